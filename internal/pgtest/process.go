@@ -1,0 +1,230 @@
+package pgtest
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// scratch is the directory that holds everything this process puts on disk.
+//
+// A deferred call does not run when the process is killed or a test times out, so a shell removes the directory
+// instead. It waits for the end of a pipe that this process and every server hold open.
+type scratch struct {
+	dir  string
+	pipe *os.File
+	// account runs the servers when we are root, whom PostgreSQL and PgBouncer refuse. Otherwise it is nil.
+	account *syscall.Credential
+}
+
+var processScratch = sync.OnceValues(func() (*scratch, error) {
+	s := &scratch{}
+	var err error
+	parent := os.TempDir()
+	if os.Geteuid() == 0 {
+		if s.account, err = nobody(); err != nil {
+			return nil, err
+		}
+	}
+	// Root's TMPDIR may be closed to others, and a socket's whole path must fit in 104 bytes.
+	if s.account != nil || len(parent) > 50 {
+		parent = "/tmp"
+	}
+	if s.dir, err = os.MkdirTemp(parent, "pgtest"); err != nil {
+		return nil, err
+	}
+	janitor := exec.Command("/bin/sh", "-c", `read -r _; rm -rf "$0" || { sleep 2; rm -rf "$0"; }`, s.dir)
+	if s.pipe, err = startDetached(janitor); err != nil {
+		return nil, err
+	}
+	return s, os.Chmod(s.dir, 0o711)
+})
+
+func nobody() (*syscall.Credential, error) {
+	account, err := user.Lookup("nobody")
+	if err != nil {
+		return nil, fmt.Errorf("PostgreSQL refuses to run as root, and there is no user to run it as: %w", err)
+	}
+	// macOS numbers this user -2.
+	uid, err := strconv.ParseInt(account.Uid, 10, 64)
+	if err != nil {
+		return nil, err
+	}
+	gid, err := strconv.ParseInt(account.Gid, 10, 64)
+	return &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}, err
+}
+
+// startDetached starts cmd out of reach of signals sent to our process group, and returns its standard input.
+func startDetached(cmd *exec.Cmd) (*os.File, error) {
+	read, write, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer read.Close()
+	cmd.Stdin = read
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{}
+	}
+	cmd.SysProcAttr.Setsid = true
+	if err := cmd.Start(); err != nil {
+		write.Close()
+		return nil, err
+	}
+	return write, nil
+}
+
+// TempDir makes a private directory that is removed when this process ends, however it ends.
+func TempDir(prefix string) (string, error) {
+	s, err := processScratch()
+	if err != nil {
+		return "", err
+	}
+	return os.MkdirTemp(s.dir, prefix)
+}
+
+// home is a private directory of the user that runs the servers.
+type home struct {
+	dir     string
+	scratch *scratch
+}
+
+func newHome() (home, error) {
+	s, err := processScratch()
+	if err != nil {
+		return home{}, err
+	}
+	h := home{scratch: s}
+	if h.dir, err = os.MkdirTemp(s.dir, ""); err != nil {
+		return home{}, err
+	}
+	return h, h.own(h.dir)
+}
+
+func (h home) path(name string) string { return filepath.Join(h.dir, name) }
+
+func (h home) own(path string) error {
+	if account := h.scratch.account; account != nil {
+		return os.Chown(path, int(account.Uid), int(account.Gid))
+	}
+	return nil
+}
+
+func (h home) write(files map[string]string) error {
+	for name, text := range files {
+		if err := os.WriteFile(h.path(name), []byte(text), 0o600); err != nil {
+			return err
+		}
+		if err := h.own(h.path(name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// command leaves out the caller's environment, whose PG* variables could point it at another server.
+func (h home) command(program string, args ...string) *exec.Cmd {
+	cmd := exec.Command(program, args...)
+	cmd.Dir = h.dir
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + h.dir, "LC_ALL=C", "TZ=UTC"}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: h.scratch.account}
+	return cmd
+}
+
+func (h home) run(program string, args ...string) (string, error) {
+	cmd := h.command(program, args...)
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w\n%s", cmd, err, out)
+	}
+	return string(out), nil
+}
+
+func (h home) log() string {
+	text, err := os.ReadFile(h.path("log"))
+	if err != nil {
+		return err.Error()
+	}
+	return string(text)
+}
+
+// daemon is a server process that cannot outlive this one.
+type daemon struct {
+	lifeline *os.File
+	exited   chan struct{}
+}
+
+// supervise turns into the server, and leaves behind a shell that signals it when standard input ends without a line.
+const supervise = `exec 4<&0; (read -r _ <&4 || kill -s "$0" $$) & exec "$@" </dev/null 4<&-`
+
+// launch starts a server and waits until ready succeeds. The signal is the one that stops it at once.
+func (h home) launch(ready func() error, signal string, command ...string) (*daemon, error) {
+	log, err := os.OpenFile(h.path("log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	cmd := h.command("/bin/sh", append([]string{"-c", supervise, signal}, command...)...)
+	cmd.Stdout, cmd.Stderr = log, log
+	cmd.ExtraFiles = []*os.File{h.scratch.pipe}
+	d := &daemon{exited: make(chan struct{})}
+	if d.lifeline, err = startDetached(cmd); err != nil {
+		return nil, err
+	}
+	go func() {
+		_ = cmd.Wait()
+		_, _ = d.lifeline.WriteString("\n")
+		close(d.exited)
+	}()
+
+	for deadline := time.Now().Add(patience); ; {
+		if err = ready(); err == nil {
+			return d, nil
+		}
+		select {
+		case <-d.exited:
+		case <-time.After(10 * time.Millisecond):
+			if time.Now().Before(deadline) {
+				continue
+			}
+		}
+		d.stop()
+		return nil, fmt.Errorf("%s did not start: %w\n%s", command[0], err, h.log())
+	}
+}
+
+func (d *daemon) stop() {
+	d.lifeline.Close()
+	<-d.exited
+}
+
+// onFreePort calls start with a port that was free a moment ago, and again if another process took it first.
+//
+// The ports lie below those that the kernel gives to outgoing connections, so that a stopped server gets its own back.
+func onFreePort(start func(port int) error) error {
+	var err error
+	for range 100 {
+		port := 15000 + rand.IntN(17000)
+		var listener net.Listener
+		if listener, err = net.Listen("tcp", net.JoinHostPort(loopback, strconv.Itoa(port))); err != nil {
+			continue
+		}
+		listener.Close()
+		if err = start(port); !isPortClash(err) {
+			break
+		}
+	}
+	return err
+}
+
+func isPortClash(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "Address already in use")
+}
