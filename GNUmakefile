@@ -1,0 +1,81 @@
+VERSION ?= 0.1.0
+
+TERRAFORM := terraform=1.15.5
+INCUMBENT := terraform-provider-postgresql=1.26.0
+
+# One setting for the tests and the provider that they build lets both share the build cache.
+export CGO_ENABLED := 0
+
+# Tests mostly wait for terraform and the server, so more run at once than there are cores.
+GO_TEST = go test -count=1 -timeout=30m -parallel=$(PARALLEL) $(TESTFLAGS)
+PARALLEL ?= 6
+FUZZTIME ?= 30s
+
+GENERATE_DOCS = scripts/with PATH:$(TERRAFORM) -- go tool tfplugindocs generate --provider-name postgresql
+
+OLDER_SERVERS := test-pg14 test-pg15 test-pg16 test-pg17
+
+.PHONY: help build install demo test test-matrix test-tools $(OLDER_SERVERS) test-opentofu test-oldest-terraform \
+	test-release bench fuzz lint docs docs-check release
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build ./terraform-provider-postgresql
+	go build -ldflags '-s -w -X main.version=$(VERSION)' -o terraform-provider-postgresql .
+
+install: ## Install it for terraform and tofu as terraform.local/pgrepl/postgresql
+	@scripts/install $(VERSION)
+
+demo: ## Show replication between disposable servers
+	@scripts/with postgresql terraform -- go run ./internal/cmd/demo
+
+test: ## Run the tests on a disposable server (TESTFLAGS='-run Import -v')
+	scripts/with postgresql terraform -- $(GO_TEST) ./...
+
+test-matrix: test-tools $(OLDER_SERVERS) test-opentofu test-oldest-terraform ## Test on PostgreSQL 14 to 18, OpenTofu and Terraform 1.5
+
+test-tools: ## Run the tests on 18, with those that need PgBouncer, GoReleaser and other programs
+	scripts/with postgresql=18 PGREPL_PG14_BIN:postgresql=14 $(TERRAFORM) $(INCUMBENT) pgbouncer gpg -- \
+		$(GO_TEST) -tags tools ./...
+
+$(OLDER_SERVERS): test-pg%:
+	scripts/with postgresql=$* $(TERRAFORM) -- $(GO_TEST) -short ./...
+
+test-opentofu:
+	scripts/with postgresql=18 opentofu=1.11.5 -- $(GO_TEST) -run '^TestMainPath' ./...
+
+test-oldest-terraform:
+	scripts/with postgresql=18 terraform=1.5.7 -- $(GO_TEST) -run '^TestMainPath' ./...
+
+test-release: ## Verify a release for all six platforms; test-tools builds only this machine's
+	PGREPL_ALL_TARGETS=1 scripts/with postgresql terraform gpg -- \
+		$(GO_TEST) -tags tools -run '^TestRelease' ./internal/acceptance
+
+bench: ## Compare with cyrilgdn/postgresql and measure scaling (BENCHFLAGS=-h)
+	@scripts/with postgresql=17 $(TERRAFORM) $(INCUMBENT) -- go run ./internal/cmd/bench $(BENCHFLAGS)
+
+fuzz: ## Run each fuzz target for FUZZTIME
+	@set -e; for file in $$(grep -rl --include='*_test.go' '^func Fuzz' internal); do \
+		for target in $$(sed -n 's/^func \(Fuzz[A-Za-z0-9_]*\).*/\1/p' $$file); do \
+			echo "$$target"; go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) ./$$(dirname $$file); \
+		done; \
+	done
+
+lint: ## Check the Go code and the workflows
+	go vet -tags tools ./...
+	scripts/with golangci-lint=2.12.2 -- golangci-lint run
+	scripts/with actionlint=1.7.12 -- actionlint .github/workflows/*.yml
+
+docs: ## Generate docs/ from templates/, examples/ and the schema
+	$(GENERATE_DOCS)
+
+# Pages that are not generated are copied first, so that they compare equal.
+docs-check: ## Fail if docs/ is not what `make docs` writes
+	@set -e; fresh=$$(mktemp -d .docs-check.XXXXXX); trap 'rm -rf $$fresh' EXIT; \
+	cp -R docs/. $$fresh; \
+	$(GENERATE_DOCS) --rendered-website-dir $$fresh >/dev/null; \
+	diff -ru docs $$fresh || { echo "docs/ is out of date: run 'make docs'." >&2; exit 1; }
+
+release: ## Write signed zips for a registry to dist/ (GPG_FINGERPRINT=...)
+	@scripts/release $(VERSION)
