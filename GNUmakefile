@@ -15,6 +15,9 @@ GENERATE_DOCS = scripts/with PATH:$(TERRAFORM) -- go tool tfplugindocs generate 
 
 OLDER_SERVERS := test-pg14 test-pg15 test-pg16 test-pg17
 
+# Two targets must not install the same program at once.
+.NOTPARALLEL:
+
 .PHONY: help build install demo test test-matrix test-tools $(OLDER_SERVERS) test-opentofu test-oldest-terraform \
 	test-release bench fuzz lint docs docs-check release
 
