@@ -38,9 +38,10 @@ test: ## Run the tests on a disposable server (TESTFLAGS='-run Import -v')
 
 test-matrix: test-tools $(OLDER_SERVERS) test-opentofu test-oldest-terraform ## Test on PostgreSQL 14 to 18, OpenTofu and Terraform 1.5
 
+# The build tag cannot be "tools": hashicorp/hcl has a file under that one that does not compile.
 test-tools: ## Run the tests on 18, with those that need PgBouncer, GoReleaser and other programs
 	scripts/with postgresql=18 PGREPL_PG14_BIN:postgresql=14 $(TERRAFORM) $(INCUMBENT) pgbouncer gpg -- \
-		$(GO_TEST) -tags tools ./...
+		$(GO_TEST) -tags extras ./...
 
 $(OLDER_SERVERS): test-pg%:
 	scripts/with postgresql=$* $(TERRAFORM) -- $(GO_TEST) -short ./...
@@ -53,7 +54,7 @@ test-oldest-terraform:
 
 test-release: ## Verify a release for all six platforms; test-tools builds only this machine's
 	PGREPL_ALL_TARGETS=1 scripts/with postgresql terraform gpg -- \
-		$(GO_TEST) -tags tools -run '^TestRelease' ./internal/acceptance
+		$(GO_TEST) -tags extras -run '^TestRelease' ./internal/acceptance
 
 bench: ## Compare with cyrilgdn/postgresql and measure scaling (BENCHFLAGS=-h)
 	@scripts/with postgresql=17 $(TERRAFORM) $(INCUMBENT) -- go run ./internal/cmd/bench $(BENCHFLAGS)
@@ -66,7 +67,7 @@ fuzz: ## Run each fuzz target for FUZZTIME
 	done
 
 lint: ## Check the Go code and the workflows
-	go vet -tags tools ./...
+	go vet -tags extras ./...
 	scripts/with golangci-lint=2.12.2 -- golangci-lint run
 	scripts/with actionlint=1.7.12 -- actionlint .github/workflows/*.yml
 
