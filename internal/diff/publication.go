@@ -1,0 +1,126 @@
+package diff
+
+import "terraform-provider-postgresql/internal/ir"
+
+// Publication returns the steps from live to desired, either of which may be nil. They belong in one transaction:
+// a table that is dropped and added again in two loses the rows written in between.
+func Publication(live, desired *ir.Publication) []Step {
+	switch {
+	case live == nil && desired == nil:
+		return nil
+	case desired == nil:
+		return []Step{DropPublication{Publication: live.Name}}
+	case live == nil:
+		steps := []Step{CreatePublication{Publication: desired}}
+		return append(steps, label(KindPublication, desired.Name, labels{}, labels{desired.Owner, desired.Comment})...)
+	case live.AllTables != desired.AllTables:
+		owner := desired.Owner
+		if owner == "" {
+			owner = live.Owner
+		}
+		steps := []Step{ReplacePublication{Old: live.Name, New: desired}}
+		return append(steps, label(KindPublication, desired.Name, labels{}, labels{owner, desired.Comment})...)
+	}
+
+	name := desired.Name
+	var steps []Step
+	if live.Name != name {
+		steps = append(steps, RenamePublication{From: live.Name, To: name})
+	}
+	// A partitioned table may have a filter or a column list only while via-root is on.
+	if desired.ViaRoot && !live.ViaRoot {
+		steps = append(steps, SetViaRoot{Publication: name, ViaRoot: true})
+	}
+	steps = append(steps, members(live, desired)...)
+	if live.ViaRoot && !desired.ViaRoot {
+		steps = append(steps, SetViaRoot{Publication: name})
+	}
+	if live.Publish != desired.Publish {
+		steps = append(steps, SetPublish{Publication: name, Publish: desired.Publish})
+	}
+	if live.Generated != desired.Generated {
+		steps = append(steps, SetGenerated{Publication: name, Generated: desired.Generated})
+	}
+	return append(steps, label(KindPublication, name, labels{live.Owner, live.Comment}, labels{desired.Owner, desired.Comment})...)
+}
+
+// members removes before it adds, because no statement may leave a schema and a column list side by side.
+func members(live, desired *ir.Publication) []Step {
+	name := desired.Name
+	var drop []ir.TableName
+	for _, table := range ir.SortedTables(live.Tables) {
+		if member, kept := desired.Tables[table]; !kept || !member.Equal(live.Tables[table]) {
+			drop = append(drop, table)
+		}
+	}
+	var add []Listing
+	for _, listing := range Listings(desired) {
+		if member, had := live.Tables[listing.Table]; !had || !member.Equal(listing.Member) {
+			add = append(add, listing)
+		}
+	}
+
+	var steps []Step
+	dropSchemas := live.Schemas.Without(desired.Schemas)
+	if len(dropSchemas) > 0 {
+		steps = append(steps, DropSchemas{Publication: name, Schemas: dropSchemas})
+	}
+	if nothingKept := len(drop) == len(live.Tables) && len(dropSchemas) == len(live.Schemas); nothingKept && len(drop) > 0 && len(add) > 0 {
+		steps = append(steps, SetTables{Publication: name, Tables: add})
+	} else {
+		if len(drop) > 0 {
+			steps = append(steps, DropTables{Publication: name, Tables: drop})
+		}
+		if len(add) > 0 {
+			steps = append(steps, AddTables{Publication: name, Tables: add})
+		}
+	}
+	if addSchemas := desired.Schemas.Without(live.Schemas); len(addSchemas) > 0 {
+		steps = append(steps, AddSchemas{Publication: name, Schemas: addSchemas})
+	}
+	return steps
+}
+
+// Listings returns a publication's tables in order.
+func Listings(publication *ir.Publication) []Listing {
+	listings := make([]Listing, 0, len(publication.Tables))
+	for _, table := range ir.SortedTables(publication.Tables) {
+		listings = append(listings, Listing{table, publication.Tables[table]})
+	}
+	return listings
+}
+
+// Written returns the listings that the steps send to the server.
+func Written(steps []Step) []Listing {
+	var written []Listing
+	for _, step := range steps {
+		switch step := step.(type) {
+		case CreatePublication:
+			written = append(written, Listings(step.Publication)...)
+		case ReplacePublication:
+			written = append(written, Listings(step.New)...)
+		case AddTables:
+			written = append(written, step.Tables...)
+		case SetTables:
+			written = append(written, step.Tables...)
+		}
+	}
+	return written
+}
+
+type labels struct {
+	owner   ir.Name
+	comment string
+}
+
+// label changes the owner last, since the former owner may lose control.
+func label(kind ObjectKind, name ir.Name, live, desired labels) []Step {
+	var steps []Step
+	if live.comment != desired.comment {
+		steps = append(steps, SetComment{Kind: kind, Name: name, Comment: desired.comment})
+	}
+	if desired.owner != "" && live.owner != desired.owner {
+		steps = append(steps, SetOwner{Kind: kind, Name: name, Owner: desired.owner})
+	}
+	return steps
+}

@@ -1,0 +1,148 @@
+package ir
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Limits on SQL text from a configuration. They keep the server's parser far from its stack limit.
+const (
+	MaxExpressionBytes = 256 << 10
+	MaxExpressionDepth = 200
+)
+
+// Expression is SQL text that cannot leave a pair of parentheses put around it. It starts and ends with a token, so
+// no comment can swallow the closing one.
+type Expression string
+
+// ParseExpression checks that text is one expression. What it means is for the server to say.
+func ParseExpression(text string) (Expression, error) {
+	tokens, err := scanExpression(text)
+	if err != nil {
+		return "", fmt.Errorf("the expression %w", err)
+	}
+	return span(text, tokens), nil
+}
+
+// ParseFilter is ParseExpression for a row filter, which may start with WHERE.
+func ParseFilter(text string) (Expression, error) {
+	tokens, err := scanExpression(text)
+	if err == nil && tokens[0].Is("where") {
+		tokens = tokens[1:]
+		err = checkShape(tokens)
+	}
+	if err != nil {
+		return "", fmt.Errorf("the filter %w", err)
+	}
+	return span(text, tokens), nil
+}
+
+// TypeName is a type as ALTER COLUMN takes it, such as numeric(12,2).
+type TypeName string
+
+// ParseTypeName checks that text holds nothing that could end the ALTER COLUMN clause and start another.
+func ParseTypeName(text string) (TypeName, error) {
+	tokens, err := scanExpression(text)
+	if err != nil {
+		return "", fmt.Errorf("the type %w", err)
+	}
+	if slices.ContainsFunc(tokens, func(t Token) bool { return t.Is("using") }) {
+		return "", errors.New("the type holds a USING clause; put that expression in the using argument")
+	}
+	return TypeName(span(text, tokens)), nil
+}
+
+func span(text string, tokens Tokens) Expression {
+	return Expression(text[tokens[0].Start:tokens[len(tokens)-1].End])
+}
+
+func scanExpression(text string) (Tokens, error) {
+	if len(text) > MaxExpressionBytes {
+		return nil, fmt.Errorf("is %d bytes long and the limit is %d; shorten it", len(text), MaxExpressionBytes)
+	}
+	if err := CheckText(text); err != nil {
+		return nil, fmt.Errorf("is not plain text: %w", err)
+	}
+	tokens, err := scan(text)
+	if err != nil {
+		return nil, err
+	}
+	return tokens, checkShape(tokens)
+}
+
+func checkShape(tokens Tokens) error {
+	if len(tokens) == 0 {
+		return errors.New("is empty; write one, or remove it")
+	}
+	var closers []string
+	for _, token := range tokens {
+		switch {
+		case token.Is("("):
+			closers = append(closers, ")")
+		case token.Is("["):
+			closers = append(closers, "]")
+		case token.Is(")"), token.Is("]"):
+			if len(closers) == 0 || closers[len(closers)-1] != token.Text {
+				return fmt.Errorf("has unbalanced parentheses: a %q closes nothing; write one SQL expression", token.Text)
+			}
+			closers = closers[:len(closers)-1]
+		case token.Is(";"):
+			return errors.New("has a semicolon outside quotes; write one SQL expression, not a statement")
+		case token.Is(",") && len(closers) == 0:
+			return errors.New("has a comma outside parentheses; write one SQL expression")
+		}
+		if len(closers) > MaxExpressionDepth {
+			return fmt.Errorf("is nested more than %d deep; flatten it", MaxExpressionDepth)
+		}
+	}
+	if len(closers) > 0 {
+		return fmt.Errorf("has unbalanced parentheses: a %q is missing; add it", closers[len(closers)-1])
+	}
+	return nil
+}
+
+// Tokens scans the expression.
+func (e Expression) Tokens() Tokens {
+	tokens, _ := scan(string(e)) // Both sources of an Expression, the parsers above and the server, give text that scans.
+	return tokens
+}
+
+// Alike reports whether two expressions differ only in white space, comments, the case of keywords and outer
+// parentheses. Only the server can tell whether others mean the same.
+func (e Expression) Alike(other Expression) bool {
+	return e == other || slices.Equal(e.outline(), other.outline())
+}
+
+func (e Expression) outline() []string {
+	tokens := e.Tokens()
+	for tokens.At(0).Is("(") && tokens.Closing(0) == len(tokens)-1 {
+		tokens = tokens[1 : len(tokens)-1]
+	}
+	isOperator := func(t Token) bool { return t.Kind == Symbol && strings.Contains("+-*/<>=~!@#%^&|`?", t.Text) }
+	var outline []string
+	for i, token := range tokens {
+		switch before := tokens.At(i - 1); {
+		case token.Kind == Word:
+			outline = append(outline, string(token.Name()))
+		case i > 0 && before.End == token.Start && (isOperator(before) && isOperator(token) || before.Kind == Word && token.Kind == Literal):
+			// Here a space would change the meaning: <= against < =, and x'1F' against x '1F'.
+			outline[len(outline)-1] += token.Text
+		default:
+			outline = append(outline, token.Text)
+		}
+	}
+	return outline
+}
+
+// HasSubquery reports whether the expression holds a query, which no row filter may.
+func (e Expression) HasSubquery() bool {
+	tokens := e.Tokens()
+	for i, token := range tokens {
+		if tokens.At(i-1).Is("(") && (token.Is("select") || token.Is("table") || token.Is("with") || token.Is("values") && tokens.At(i+1).Is("(")) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,190 @@
+package ir
+
+import (
+	"slices"
+	"strings"
+)
+
+// MaxTables is the most tables that a publication may list. With default settings the server's lock table holds
+// little more, and a larger publication could not be dropped again.
+const MaxTables = 10_000
+
+// Actions is a set of the operations that a publication sends.
+type Actions uint8
+
+// The operations, in the order of actionNames.
+const (
+	Insert Actions = 1 << iota
+	Update
+	Delete
+	Truncate
+
+	AllActions = Insert | Update | Delete | Truncate
+)
+
+var actionNames = []string{"insert", "update", "delete", "truncate"}
+
+// ParseAction reads one operation in any letter case.
+func ParseAction(text string) (Actions, error) {
+	name, err := ParseKeyword(text, actionNames...)
+	if err != nil {
+		return 0, err
+	}
+	return 1 << slices.Index(actionNames, name), nil
+}
+
+// Strings names the operations in the set.
+func (a Actions) Strings() []string {
+	var names []string
+	for i, name := range actionNames {
+		if a&(1<<i) != 0 {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (a Actions) String() string { return strings.Join(a.Strings(), ", ") }
+
+// Generated says which generated columns a publication sends.
+type Generated string
+
+// The values of publish_generated_columns.
+const (
+	GeneratedNone   Generated = "none"
+	GeneratedStored Generated = "stored"
+)
+
+// ParseGenerated reads publish_generated_columns in any letter case.
+func ParseGenerated(text string) (Generated, error) {
+	return ParseKeyword(text, GeneratedNone, GeneratedStored)
+}
+
+// Member is how a publication lists one table. The zero value sends every row and column.
+type Member struct {
+	Filter  Expression `json:"filter,omitempty"`
+	Columns Names      `json:"columns,omitempty"`
+	// FilterColumns is what the server says that Filter reads. It is a fact about the definition, not part of it.
+	FilterColumns Names `json:"-"`
+}
+
+// Equal reports whether two members have the same definition.
+func (m Member) Equal(other Member) bool {
+	return m.Filter == other.Filter && slices.Equal(m.Columns, other.Columns)
+}
+
+// Restricted reports whether the member has a filter or a column list.
+func (m Member) Restricted() bool { return m.Filter != "" || len(m.Columns) > 0 }
+
+// Publication is a publication as declared: not expanded through schemas or partitions.
+type Publication struct {
+	Name      Name                 `json:"name"`
+	AllTables bool                 `json:"all_tables"`
+	Tables    map[TableName]Member `json:"tables"`
+	Schemas   Names                `json:"schemas"`
+	Publish   Actions              `json:"publish"`
+	ViaRoot   bool                 `json:"via_root"`
+	Generated Generated            `json:"generated"`
+	// Owner is empty in a desired publication that leaves the owner alone.
+	Owner   Name   `json:"owner"`
+	Comment string `json:"comment"`
+}
+
+// Features lists the version-dependent features that the publication uses.
+func (p *Publication) Features() []Feature {
+	var filters, lists bool
+	for _, member := range p.Tables {
+		filters = filters || member.Filter != ""
+		lists = lists || len(member.Columns) > 0
+	}
+	var features []Feature
+	if len(p.Schemas) > 0 {
+		features = append(features, SchemaMembers)
+	}
+	if filters {
+		features = append(features, RowFilters)
+	}
+	if lists {
+		features = append(features, ColumnLists)
+	}
+	if p.Generated == GeneratedStored {
+		features = append(features, GeneratedColumns)
+	}
+	return features
+}
+
+// Route is the way that one table's rows leave through a publication.
+type Route struct {
+	// Table stores the rows, and its identity decides whether writes go through.
+	Table *Table
+	// As is the table that consumers see: Table, or an ancestor when publishing through the root.
+	As *Table
+	// Member is the listing of As, if any. The server ignores the listings of the other tables in the chain.
+	Member Member
+}
+
+// Routes expands the publication, as the server does, to the tables that store rows.
+func (p *Publication) Routes(tables *Tables) []Route {
+	var routes []Route
+	for _, table := range tables.All() {
+		if route, published := p.route(tables, table); published && table.Stores() {
+			routes = append(routes, route)
+		}
+	}
+	return routes
+}
+
+// Published expands the publication to the tables that consumers see, each as the route to itself.
+func (p *Publication) Published(tables *Tables) []Route {
+	var routes []Route
+	for _, table := range tables.All() {
+		route, published := p.route(tables, table)
+		if published && route.As == table && (table.Stores() || p.ViaRoot && table.Publishable()) {
+			routes = append(routes, route)
+		}
+	}
+	return routes
+}
+
+func (p *Publication) route(tables *Tables, table *Table) (route Route, published bool) {
+	route = Route{Table: table, As: table}
+	for t := table; t != nil; t = tables.Parent(t) {
+		if p.Names(t) {
+			published = true
+			if p.ViaRoot {
+				route.As = t
+			}
+		}
+	}
+	route.Member = p.Tables[route.As.Name]
+	return route, published
+}
+
+// Names reports whether the publication takes in the table itself, rather than through an ancestor.
+func (p *Publication) Names(table *Table) bool {
+	_, listed := p.Tables[table.Name]
+	return listed || p.AllTables || p.Schemas.Has(table.Name.Schema)
+}
+
+// SentColumns lists the columns that the route sends, in table order. It needs the columns of route.As.
+func (p *Publication) SentColumns(route Route) []Name {
+	var names []Name
+	for _, column := range route.As.Columns {
+		sent := column.Generation == NotGenerated || column.Generation == Stored && p.Generated == GeneratedStored
+		if len(route.Member.Columns) > 0 {
+			sent = route.Member.Columns.Has(column.Name)
+		}
+		if sent {
+			names = append(names, column.Name)
+		}
+	}
+	return names
+}
+
+// SentFilter is the filter that the route's rows really pass: none, when the table's schema is published too.
+func (p *Publication) SentFilter(route Route) Expression {
+	if p.Schemas.Has(route.As.Name.Schema) {
+		return ""
+	}
+	return route.Member.Filter
+}

@@ -1,0 +1,82 @@
+package ir
+
+import "slices"
+
+// Server is what the catalog says of the server, the database and the current role.
+type Server struct {
+	Major    Major
+	Database Name
+	Role     Name
+	// Superuser is also true for the admin role of a managed service, whose powers the catalog does not show.
+	Superuser bool
+	// CanCreate is the CREATE privilege on the database.
+	CanCreate bool
+	WALLevel  string
+}
+
+// Role is what the current role can do with another.
+type Role struct {
+	// Inherited means that the current role has its privileges; Assumable, that it may hand an object to it.
+	Inherited, Assumable bool
+	CanCreate            bool
+}
+
+// Consumer is a pgoutput slot of the database that is not lost.
+type Consumer struct {
+	Slot        Name
+	Active      bool
+	Application string
+	Address     string
+	// Streams is nil unless the slot is seen streaming, which takes pg_read_all_stats.
+	Streams Names
+}
+
+// MayRead reports whether the consumer reads the publication, or cannot be shown not to.
+func (c Consumer) MayRead(publication Name) bool {
+	return c.Streams == nil || c.Streams.Has(publication)
+}
+
+// Readers returns the consumers that may read all of the publications.
+func Readers(consumers []Consumer, publications ...Name) []Consumer {
+	var readers []Consumer
+	for _, consumer := range consumers {
+		if !slices.ContainsFunc(publications, func(name Name) bool { return !consumer.MayRead(name) }) {
+			readers = append(readers, consumer)
+		}
+	}
+	return readers
+}
+
+// ServerError is a statement's refusal.
+type ServerError struct {
+	State   string
+	Message string
+}
+
+func (e ServerError) String() string { return e.Message + " (SQLSTATE " + e.State + ")" }
+
+// FilterVerdict is what the server makes of a filter that it does not hold yet.
+type FilterVerdict struct {
+	// Error is set when it cannot be parsed against the table.
+	Error *ServerError
+	// MissingColumn marks an Error about a column that the table lacks.
+	MissingColumn bool
+	// Refused lists the functions in it that are not built in and immutable.
+	Refused Names
+}
+
+// Facts is everything that the checks know of a database.
+type Facts struct {
+	Server Server
+	Tables *Tables
+	// Schemas holds the schemas in question that exist, and whether the current role has USAGE on each.
+	Schemas   map[Name]bool
+	Roles     map[Name]Role
+	Consumers []Consumer
+	Filters   map[TableName]FilterVerdict
+	// Others holds the other publications, cut down to Tables and without the text of their filters.
+	Others []*Publication
+	// AllTables and AllSchemas supply near matches. They are read only when a name matches nothing.
+	AllTables  []TableName
+	AllSchemas Names
+}

@@ -1,0 +1,45 @@
+package ir
+
+// Major is a PostgreSQL major version, such as 17.
+type Major int
+
+// The majors whose behaviour the provider knows.
+const (
+	OldestMajor Major = 14
+	NewestMajor Major = 18
+)
+
+// Feature is something that only some majors have.
+type Feature struct {
+	// Argument asks for the feature in a configuration.
+	Argument string
+	// Value is set when only that value of the argument is new.
+	Value string
+	Since Major
+}
+
+func (f Feature) String() string {
+	if f.Value == "" {
+		return f.Argument
+	}
+	return f.Argument + ` = "` + f.Value + `"`
+}
+
+// The features of publications.
+var (
+	SchemaMembers    = Feature{Argument: "schemas", Since: 15}
+	RowFilters       = Feature{Argument: "row_filters", Since: 15}
+	ColumnLists      = Feature{Argument: "column_lists", Since: 15}
+	GeneratedColumns = Feature{Argument: "publish_generated_columns", Value: "stored", Since: 18}
+)
+
+// Changes in the server that no argument asks for.
+var (
+	// SetOption is the option of a role membership without which the member cannot hand an object to that role.
+	SetOption = Feature{Since: 16}
+	// SystemUser makes system_user a keyword, where before it could name a column.
+	SystemUser = Feature{Since: 16}
+)
+
+// Has reports whether this major has the feature.
+func (m Major) Has(feature Feature) bool { return m >= feature.Since }

@@ -1,0 +1,112 @@
+package sqlgen
+
+import (
+	"fmt"
+	"hash/crc32"
+	"slices"
+	"strings"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// Probe has the server parse a filter without DDL, a table lock or a table privilege, by planning it over typed NULLs.
+type Probe struct {
+	alias ir.Name
+	// Columns are those that the filter may read. Any other is left out of the row source.
+	Columns []ir.Column
+	filter  string
+	marked  string
+}
+
+// NewProbe prepares to ask about a filter on table.
+func NewProbe(table *ir.Table, filter ir.Expression) Probe {
+	tokens := filter.Tokens()
+	mentioned := map[ir.Name]bool{}
+	escaped := false
+	for i, token := range tokens {
+		mentioned[token.Name()] = true
+		escaped = escaped || token.Is("u") && tokens.At(i+1).Is("&")
+	}
+	for _, column := range table.Columns {
+		if mentioned[column.Name] {
+			for _, token := range column.Expression.Tokens() {
+				mentioned[token.Name()] = true
+			}
+		}
+	}
+
+	probe := Probe{alias: table.Name.Name, filter: rewrite(table.Name, filter, false), marked: rewrite(table.Name, filter, true)}
+	for _, column := range table.Columns {
+		if escaped || mentioned[column.Name] {
+			probe.Columns = append(probe.Columns, column)
+		}
+	}
+	return probe
+}
+
+// rewrite drops the schema from schema.table.column, which an alias cannot answer to. With markCollations it also puts
+// a cast that stands for the collation before each COLLATE, since EXPLAIN leaves out a COLLATE on a column.
+func rewrite(table ir.TableName, filter ir.Expression, markCollations bool) string {
+	tokens := filter.Tokens()
+	var out strings.Builder
+	done := 0
+	for i, token := range tokens {
+		switch {
+		case token.Name() == table.Schema && tokens.At(i+1).Is(".") && tokens.At(i+2).Name() == table.Name && tokens.At(i+3).Is("."):
+			start := token.Start
+			if tokens.At(i - 1).Is(".") {
+				start = tokens.At(i - 2).Start
+			}
+			if start >= done {
+				out.WriteString(string(filter[done:start]) + " ")
+				done = tokens[i+2].Start
+			}
+		case markCollations && token.Is("collate") && token.Start >= done:
+			collation := tokens.At(i + 1)
+			if tokens.At(i + 2).Is(".") {
+				collation = tokens.At(i + 3)
+			}
+			const longestVarchar, least = 10 << 20, 1 << 20
+			length := least + crc32.ChecksumIEEE([]byte(collation.Name()))%(longestVarchar-least)
+			fmt.Fprintf(&out, "%s::text::varchar(%d)::text ", filter[done:token.Start], length)
+			done = token.Start
+		}
+	}
+	return out.String() + string(filter[done:])
+}
+
+// Parses fails where the filter is no boolean condition on the table's columns.
+func (p Probe) Parses() string { return p.explain(p.filter, "") }
+
+// Meaning yields a plan whose output is the same for two filters that mean the same.
+func (p Probe) Meaning() string { return p.explain(p.marked, "") }
+
+// Reads fails as ambiguous if the filter reads the column, even in a branch that the planner folds away.
+func (p Probe) Reads(column ir.Name) string { return p.explain(p.filter, column) }
+
+func (p Probe) explain(filter string, twice ir.Name) string {
+	var stored, virtual []string
+	for _, column := range p.Columns {
+		copies := 1
+		if column.Name == twice {
+			copies = 2
+		}
+		switch {
+		case column.Generation == ir.Virtual:
+			virtual = append(virtual, slices.Repeat([]string{fmt.Sprintf("(%s)::%s AS %s", column.Expression, column.Type, Ident(column.Name))}, copies)...)
+		case column.UserDefined:
+			// Naming the type could need a privilege on its schema, and no filter may read the column anyway.
+			stored = append(stored, slices.Repeat([]string{"NULL::text AS " + Ident(column.Name)}, copies)...)
+		default:
+			stored = append(stored, slices.Repeat([]string{fmt.Sprintf("NULL::%s AS %s", column.Type, Ident(column.Name))}, copies)...)
+		}
+	}
+	// OFFSET 0 keeps the NULLs from being folded into the filter.
+	source := fmt.Sprintf("(SELECT %s OFFSET 0) AS %s", strings.Join(stored, ", "), Ident(p.alias))
+	if len(virtual) > 0 {
+		source = fmt.Sprintf("(SELECT *, %s FROM %s) AS %s", strings.Join(virtual, ", "), source, Ident(p.alias))
+	}
+	// AND asks for a boolean as the DDL does, and WHERE refuses aggregates as it does. Without the second output a
+	// filter that is one bare column would be planned as that column's NULL.
+	return fmt.Sprintf("EXPLAIN (VERBOSE, COSTS OFF, FORMAT JSON) SELECT (%[1]s) AND true, 1 FROM %[2]s WHERE true OR (%[1]s)", filter, source)
+}

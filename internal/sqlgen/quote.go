@@ -1,0 +1,36 @@
+// Package sqlgen writes SQL. It is the only place that quotes.
+package sqlgen
+
+import (
+	"strings"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// Ident quotes a name. Always quoting keeps the text right whatever keywords a server version has.
+func Ident(name ir.Name) string {
+	return `"` + strings.ReplaceAll(string(name), `"`, `""`) + `"`
+}
+
+// Table quotes a table name.
+func Table(name ir.TableName) string { return Ident(name.Schema) + "." + Ident(name.Name) }
+
+// Literal quotes text so that it reads the same whatever standard_conforming_strings is.
+func Literal(text string) string {
+	quoted := "'" + strings.ReplaceAll(text, "'", "''") + "'"
+	if strings.Contains(text, `\`) {
+		return "E" + strings.ReplaceAll(quoted, `\`, `\\`)
+	}
+	return quoted
+}
+
+func join[T any](items []T, format func(T) string) string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = format(item)
+	}
+	return strings.Join(texts, ", ")
+}
+
+// only keeps inheritance children out. It does not keep partitions out of a publication.
+func only(name ir.TableName) string { return "ONLY " + Table(name) }

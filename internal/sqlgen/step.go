@@ -1,0 +1,172 @@
+package sqlgen
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// Statement is one SQL statement with what running it safely needs to know.
+type Statement struct {
+	SQL string
+	// Redacted replaces SQL in logs and messages, when SQL holds the Secrets.
+	Redacted string
+	Secrets  []string
+	// Tables are locked by the statement: against everyone if Exclusive, otherwise against maintenance and DDL.
+	Tables    []ir.TableName
+	Exclusive bool
+	// OnlyWaits marks a statement that does nothing but wait for locks, so its whole time counts as one wait.
+	OnlyWaits bool
+}
+
+func (s Statement) String() string {
+	if s.Redacted != "" {
+		return s.Redacted
+	}
+	return s.SQL
+}
+
+// TableAt finds the table in whose listing an error lies, from the error's position in characters.
+func TableAt(sql string, position int, listings []diff.Listing) (ir.TableName, bool) {
+	offset := len(string([]rune(sql)[:min(max(position, 0), utf8.RuneCountInString(sql))]))
+	for _, l := range listings {
+		text := listing(l)
+		if start := strings.Index(sql, text); start >= 0 && start < offset && offset <= start+len(text) {
+			return l.Table, true
+		}
+	}
+	return ir.TableName{}, false
+}
+
+// Statements writes the steps as SQL.
+func Statements(steps []diff.Step) []Statement {
+	var statements []Statement
+	for _, step := range steps {
+		if replace, ok := step.(diff.ReplacePublication); ok {
+			statements = append(statements, statement(diff.DropPublication{Publication: replace.Old}))
+			step = diff.CreatePublication{Publication: replace.New}
+		}
+		statements = append(statements, statement(step))
+	}
+	return statements
+}
+
+// Script writes the steps for people to read or run.
+func Script(steps []diff.Step) string {
+	var lines []string
+	for _, statement := range Statements(steps) {
+		lines = append(lines, statement.String()+";")
+	}
+	return strings.Join(lines, "\n")
+}
+
+func statement(step diff.Step) Statement {
+	switch s := step.(type) {
+	case diff.CreatePublication:
+		return Statement{SQL: createPublication(s.Publication), Tables: ir.SortedTables(s.Publication.Tables)}
+	case diff.DropPublication:
+		return Statement{SQL: "DROP PUBLICATION " + Ident(s.Publication)}
+	case diff.RenamePublication:
+		return alter(s.From, "RENAME TO "+Ident(s.To))
+	case diff.AddTables:
+		return alter(s.Publication, "ADD TABLE "+join(s.Tables, listing), tablesOf(s.Tables)...)
+	case diff.SetTables:
+		return alter(s.Publication, "SET TABLE "+join(s.Tables, listing), tablesOf(s.Tables)...)
+	case diff.DropTables:
+		return alter(s.Publication, "DROP TABLE "+join(s.Tables, only), s.Tables...)
+	case diff.AddSchemas:
+		return alter(s.Publication, "ADD TABLES IN SCHEMA "+join(s.Schemas, Ident))
+	case diff.DropSchemas:
+		return alter(s.Publication, "DROP TABLES IN SCHEMA "+join(s.Schemas, Ident))
+	case diff.SetPublish:
+		return alter(s.Publication, "SET ("+publishOption(s.Publish)+")")
+	case diff.SetViaRoot:
+		return alter(s.Publication, "SET ("+viaRootOption(s.ViaRoot)+")")
+	case diff.SetGenerated:
+		return alter(s.Publication, "SET ("+generatedOption(s.Generated)+")")
+	case diff.SetOwner:
+		return Statement{SQL: fmt.Sprintf("ALTER %s %s OWNER TO %s", s.Kind, Ident(s.Name), Ident(s.Owner))}
+	case diff.SetComment:
+		comment := "NULL"
+		if s.Comment != "" {
+			comment = Literal(s.Comment)
+		}
+		return Statement{SQL: fmt.Sprintf("COMMENT ON %s %s IS %s", s.Kind, Ident(s.Name), comment)}
+	case diff.LockTables:
+		sql := "LOCK TABLE " + join(s.Tables, only) + " IN ACCESS EXCLUSIVE MODE"
+		return Statement{SQL: sql, Tables: s.Tables, Exclusive: true, OnlyWaits: true}
+	case diff.SetIdentity:
+		identity := strings.ToUpper(string(s.Identity.Mode))
+		if s.Identity.Mode == ir.IdentityIndex {
+			identity = "USING INDEX " + Ident(s.Identity.Index)
+		}
+		return Statement{SQL: "ALTER TABLE " + only(s.Table) + " REPLICA IDENTITY " + identity, Tables: []ir.TableName{s.Table}, Exclusive: true}
+	case diff.RetypeColumn:
+		sql := fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s TYPE %s", Table(s.Table), Ident(s.Column), s.Type)
+		if s.Using != "" {
+			sql += " USING (" + string(s.Using) + ")"
+		}
+		return Statement{SQL: sql, Tables: []ir.TableName{s.Table}, Exclusive: true}
+	}
+	panic(fmt.Sprintf("sqlgen: no SQL for %T", step))
+}
+
+func alter(publication ir.Name, clause string, tables ...ir.TableName) Statement {
+	return Statement{SQL: "ALTER PUBLICATION " + Ident(publication) + " " + clause, Tables: tables}
+}
+
+func createPublication(p *ir.Publication) string {
+	var members []string
+	if p.AllTables {
+		members = append(members, "ALL TABLES")
+	}
+	if len(p.Tables) > 0 {
+		members = append(members, "TABLE "+join(diff.Listings(p), listing))
+	}
+	if len(p.Schemas) > 0 {
+		members = append(members, "TABLES IN SCHEMA "+join(p.Schemas, Ident))
+	}
+	options := []string{publishOption(p.Publish)}
+	if p.ViaRoot {
+		options = append(options, viaRootOption(true))
+	}
+	if p.Generated == ir.GeneratedStored {
+		options = append(options, generatedOption(p.Generated))
+	}
+
+	sql := "CREATE PUBLICATION " + Ident(p.Name)
+	if len(members) > 0 {
+		sql += " FOR " + strings.Join(members, ", ")
+	}
+	return sql + " WITH (" + strings.Join(options, ", ") + ")"
+}
+
+func listing(l diff.Listing) string {
+	sql := only(l.Table)
+	if len(l.Member.Columns) > 0 {
+		sql += " (" + join(l.Member.Columns, Ident) + ")"
+	}
+	if l.Member.Filter != "" {
+		sql += " WHERE (" + string(l.Member.Filter) + ")"
+	}
+	return sql
+}
+
+func tablesOf(listings []diff.Listing) []ir.TableName {
+	tables := make([]ir.TableName, len(listings))
+	for i, l := range listings {
+		tables[i] = l.Table
+	}
+	return tables
+}
+
+func publishOption(actions ir.Actions) string { return "publish = " + Literal(actions.String()) }
+
+func viaRootOption(on bool) string { return fmt.Sprintf("publish_via_partition_root = %t", on) }
+
+func generatedOption(generated ir.Generated) string {
+	return "publish_generated_columns = " + Literal(string(generated))
+}
