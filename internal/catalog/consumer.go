@@ -1,0 +1,42 @@
+package catalog
+
+import (
+	"regexp"
+	"strings"
+
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+)
+
+type consumerRow struct {
+	Slot                        ir.Name
+	Active                      bool
+	Application, Address, Query string
+}
+
+// ReadConsumers reads the slots of the database that can still read a publication.
+func ReadConsumers(into *[]ir.Consumer) pg.Statement {
+	*into = nil
+	return pg.Query(`
+SELECT s.slot_name, s.active, COALESCE(a.application_name, ''), COALESCE(host(a.client_addr), ''), COALESCE(a.query, '')
+FROM pg_replication_slots s LEFT JOIN LATERAL (SELECT * FROM pg_stat_get_activity(s.active_pid) WHERE s.active) a ON true
+WHERE s.plugin = 'pgoutput' AND s.database = current_database() AND s.wal_status IS DISTINCT FROM 'lost'
+ORDER BY 1`, func(row consumerRow) error {
+		*into = append(*into, ir.Consumer{
+			Slot: row.Slot, Active: row.Active, Application: row.Application, Address: row.Address, Streams: streamed(row.Query),
+		})
+		return nil
+	})
+}
+
+// The closing comma or parenthesis shows that track_activity_query_size did not cut the list short.
+var publicationNames = regexp.MustCompile(`(?is)^\s*START_REPLICATION\s.*?[(,]\s*"?publication_names"?\s+'((?:[^']|'')*)'\s*[,)]`)
+
+// streamed finds the publications in a walsender's command, or returns nil.
+func streamed(query string) ir.Names {
+	match := publicationNames.FindStringSubmatch(query)
+	if match == nil {
+		return nil
+	}
+	return ir.SplitNameList(strings.ReplaceAll(match[1], "''", "'"))
+}

@@ -1,0 +1,52 @@
+package catalog
+
+import (
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+)
+
+// adminRoles may do, on their managed service, what elsewhere takes a superuser.
+var adminRoles = []ir.Name{"rds_superuser", "cloudsqlsuperuser", "alloydbsuperuser", "azure_pg_admin", "neon_superuser"}
+
+// ReadServer reads what holds for the whole connection.
+func ReadServer(major ir.Major, into *ir.Server) pg.Statement {
+	return pg.Query(`
+SELECT $1::int, current_database(), current_user,
+  current_setting('is_superuser')::bool OR EXISTS (SELECT FROM unnest($2::text[]) r WHERE pg_has_role(to_regrole(r), 'MEMBER')),
+  has_database_privilege(current_database(), 'CREATE'), current_setting('wal_level')`, func(server ir.Server) error {
+		*into = server
+		return nil
+	}, pg.Int(int(major)), pg.Array(adminRoles))
+}
+
+// ReadSchemas reads which of the schemas exist, and whether the current role may use them.
+func ReadSchemas(schemas ir.Names, facts *ir.Facts) pg.Statement {
+	facts.Schemas = map[ir.Name]bool{}
+	type row struct {
+		Name   ir.Name
+		Usable bool
+	}
+	return pg.Query(`SELECT nspname, has_schema_privilege(oid, 'USAGE') FROM pg_namespace WHERE nspname = ANY ($1::name[])`, func(r row) error {
+		facts.Schemas[r.Name] = r.Usable
+		return nil
+	}, pg.Array(schemas))
+}
+
+// ReadRoles reads how the current role stands to each of the roles that exists.
+func ReadRoles(major ir.Major, roles ir.Names, facts *ir.Facts) pg.Statement {
+	facts.Roles = map[ir.Name]ir.Role{}
+	assume := "MEMBER"
+	if major.Has(ir.SetOption) {
+		assume = "SET"
+	}
+	type row struct {
+		Name ir.Name
+		ir.Role
+	}
+	return pg.Query(`
+SELECT rolname, pg_has_role(oid, 'USAGE'), pg_has_role(oid, $2), has_database_privilege(oid, current_database(), 'CREATE')
+FROM pg_roles WHERE rolname = ANY ($1::name[])`, func(r row) error {
+		facts.Roles[r.Name] = r.Role
+		return nil
+	}, pg.Array(roles), pg.Text(assume))
+}

@@ -1,0 +1,161 @@
+package catalog
+
+import (
+	"cmp"
+	"fmt"
+
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+)
+
+// Scope chooses relations. Each comes with its partitions and its ancestors.
+type Scope struct {
+	Tables    []ir.TableName
+	Schemas   ir.Names
+	AllTables bool
+	// Detailed tables get all of their columns; the others only the generated ones, unless AllColumns is set.
+	Detailed   []ir.TableName
+	AllColumns bool
+	// AllIndexes adds the indexes that are not unique, which matter only to explain why one cannot serve.
+	AllIndexes bool
+}
+
+// ScopeOf covers everything that a publication takes in.
+func ScopeOf(publication *ir.Publication) Scope {
+	scope := Scope{Tables: ir.SortedTables(publication.Tables), Schemas: publication.Schemas, AllTables: publication.AllTables}
+	for _, table := range scope.Tables {
+		if publication.Tables[table].Restricted() {
+			scope.Detailed = append(scope.Detailed, table)
+		}
+	}
+	return scope
+}
+
+// The recursion reads pg_inherits, because pg_partition_tree waits behind a table's lock.
+const tablesQuery = `
+WITH RECURSIVE down(oid) AS (
+  SELECT c.oid FROM unnest($1::name[], $2::name[]) w(nspname, relname),
+    LATERAL (SELECT oid FROM pg_class WHERE relname = w.relname AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = w.nspname) LIMIT 1) c
+  %s
+  UNION SELECT unnest(ARRAY(SELECT inhrelid FROM pg_inherits WHERE inhparent = down.oid)) FROM down
+    WHERE (SELECT relkind FROM pg_class WHERE oid = down.oid) = 'p'
+)
+SELECT c.oid, (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace), c.relname, c.relkind::text, c.relpersistence::text,
+  c.oid < ` + firstUserOID + `, COALESCE(CASE WHEN c.relispartition THEN (SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid) END, 0),
+  pg_get_userbyid(c.relowner), pg_has_role(c.relowner, 'USAGE'), c.relreplident::text,
+  (SELECT json_agg(json_build_object(
+      'Name', (SELECT relname FROM pg_class WHERE oid = i.indexrelid),
+      'Parent', CASE WHEN c.relispartition THEN (SELECT (SELECT relname FROM pg_class WHERE oid = inhparent) FROM pg_inherits WHERE inhrelid = i.indexrelid) END,
+      'Primary', i.indisprimary, 'Unique', i.indisunique, 'Immediate', i.indimmediate, 'Valid', i.indisvalid,
+      'Partial', i.indpred IS NOT NULL, 'Expressions', 0 = ANY (i.indkey), 'IsIdentity', i.indisreplident,
+      'NotNull', (SELECT json_object_agg(attname, attnotnull) FROM pg_attribute
+        WHERE attrelid = c.oid AND attnum = ANY ((i.indkey::int2[])[0:i.indnkeyatts - 1]))))
+    FROM pg_index i WHERE i.indrelid = c.oid AND i.indislive AND (i.indisunique OR %t)),
+  (SELECT json_agg(json_build_object(
+      'Name', a.attname, 'Type', format_type(a.atttypid, a.atttypmod), 'Generation', a.attgenerated,
+      'UserDefined', a.atttypid >= ` + firstUserOID + ` OR a.attcollation >= ` + firstUserOID + ` %s) ORDER BY a.attnum)
+    FROM pg_attribute a WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped AND (a.attgenerated <> '' OR %s))
+FROM pg_class c
+WHERE c.oid = ANY (ARRAY(SELECT oid FROM down UNION ALL SELECT pg_partition_ancestors(oid)::oid FROM down))`
+
+type tableRow struct {
+	OID               uint32
+	Schema, Name      ir.Name
+	Kind, Persistence string
+	System            bool
+	Parent            uint32
+	Owner             ir.Name
+	Owned             bool
+	Identity          string
+	Indexes           []indexRow
+	Columns           []ir.Column
+}
+
+type indexRow struct {
+	ir.Index
+	IsIdentity bool
+	NotNull    map[ir.Name]bool
+}
+
+var (
+	kinds = map[string]ir.Kind{
+		"r": ir.KindTable, "p": ir.KindPartitioned, "f": ir.KindForeign, "v": "view", "m": "materialized view",
+		"S": "sequence", "i": "index", "I": "partitioned index", "c": "composite type", "t": "TOAST table",
+	}
+	persistences  = map[string]ir.Persistence{"p": ir.Permanent, "u": ir.Unlogged, "t": ir.Temporary}
+	identityModes = map[string]ir.IdentityMode{"d": ir.IdentityDefault, "f": ir.IdentityFull, "i": ir.IdentityIndex, "n": ir.IdentityNothing}
+)
+
+// ReadTables reads the relations in scope with one statement, however many they are.
+func ReadTables(major ir.Major, scope Scope, into **ir.Tables) pg.Statement {
+	sql, args := tablesSQL(major, scope)
+	var rows []tableRow
+	statement := pg.Query(sql, func(row tableRow) error {
+		rows = append(rows, row)
+		return nil
+	}, args...)
+	return statement.Then(func() { *into = buildTables(rows) })
+}
+
+func tablesSQL(major ir.Major, scope Scope) (string, []pg.Arg) {
+	var args []pg.Arg
+	param := func(arg pg.Arg) string {
+		args = append(args, arg)
+		return fmt.Sprintf("$%d", len(args))
+	}
+	schemas, names := splitNames(scope.Tables)
+	args = append(args, schemas, names)
+
+	const everyTable = "UNION ALL SELECT oid FROM pg_class WHERE relkind IN ('r', 'p') AND relpersistence <> 't' AND oid >= " + firstUserOID
+	var more string
+	if scope.AllTables {
+		more = everyTable
+	} else if len(scope.Schemas) > 0 {
+		more = everyTable + " AND relnamespace IN (SELECT oid FROM pg_namespace WHERE nspname = ANY (" + param(pg.Array(scope.Schemas)) + "::name[]))"
+	}
+
+	// Matching on the table's name alone may read a namesake's columns too, which does no harm.
+	detailed, virtual := "false", ""
+	if len(scope.Detailed) > 0 {
+		_, names := splitNames(scope.Detailed)
+		detailed = "c.relname = ANY (" + param(names) + "::name[])"
+		if major.Has(ir.GeneratedColumns) {
+			virtual = `, 'Expression', CASE WHEN a.attgenerated = 'v' AND ` + detailed + ` THEN
+        (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = c.oid AND adnum = a.attnum) END`
+		}
+	}
+	if scope.AllColumns {
+		detailed = "true"
+	}
+	return fmt.Sprintf(tablesQuery, more, scope.AllIndexes, virtual, detailed), args
+}
+
+func buildTables(rows []tableRow) *ir.Tables {
+	names := make(map[uint32]ir.TableName, len(rows))
+	for _, row := range rows {
+		names[row.OID] = ir.TableName{Schema: row.Schema, Name: row.Name}
+	}
+	tables := make([]*ir.Table, len(rows))
+	for i, row := range rows {
+		table := &ir.Table{
+			Name: names[row.OID], Parent: names[row.Parent], Kind: cmp.Or(kinds[row.Kind], "relation of another kind"),
+			Persistence: persistences[row.Persistence], System: row.System, Owner: row.Owner, Owned: row.Owned,
+			Identity: ir.Identity{Mode: identityModes[row.Identity]}, Columns: row.Columns,
+		}
+		for _, index := range row.Indexes {
+			for column, notNull := range index.NotNull {
+				index.Key = append(index.Key, column)
+				if !notNull {
+					index.Nullable = append(index.Nullable, column)
+				}
+			}
+			index.Key, index.Nullable = ir.NewNames(index.Key...), ir.NewNames(index.Nullable...)
+			if index.IsIdentity && table.Identity.Mode == ir.IdentityIndex {
+				table.Identity.Index = index.Name
+			}
+			table.Indexes = append(table.Indexes, index.Index)
+		}
+		tables[i] = table
+	}
+	return ir.NewTables(tables)
+}

@@ -1,0 +1,32 @@
+package pg
+
+import "hash/crc32"
+
+// advisoryClass is the first key of every advisory lock that the provider takes: "pgrp" in ASCII.
+const advisoryClass Arg = "1885827696"
+
+// A lock is either shared or exclusive, but the two groups below must each admit their own kind and exclude the
+// other. So one group takes one stripe exclusively and the other shares all of them.
+const stripes = 16
+
+// LockAgainstPublications keeps a change to a table apart from every change to a publication, until the transaction ends.
+func LockAgainstPublications(table string) Statement {
+	return advisoryLock(crc32.ChecksumIEEE([]byte(table)) % stripes)
+}
+
+// LockAgainstTables is the other side of LockAgainstPublications.
+func LockAgainstTables() Statement {
+	return Statement{
+		SQL:  "SELECT pg_advisory_xact_lock_shared($1::int, stripe) FROM generate_series(0, $2::int) stripe",
+		Args: []Arg{advisoryClass, Int(stripes - 1)},
+	}
+}
+
+// LockName keeps apart the transactions that give the same name.
+func LockName(name string) Statement {
+	return advisoryLock(stripes + crc32.ChecksumIEEE([]byte(name))>>2)
+}
+
+func advisoryLock(key uint32) Statement {
+	return Statement{SQL: "SELECT pg_advisory_xact_lock($1::int, $2::int)", Args: []Arg{advisoryClass, Int(int(key))}}
+}

@@ -1,0 +1,101 @@
+package pg
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// LockError is contention that outlasted the retry budget.
+type LockError struct {
+	Cause    *Error
+	Attempts int
+	Waited   time.Duration
+	Blockers []Blocker
+}
+
+// Blocker is a backend that holds a lock in the statement's way. Its query is left out, as it may hold a secret.
+type Blocker struct {
+	// PID is 0 for a prepared transaction.
+	PID                      int
+	Role, Application, State string
+	Seconds                  int
+	Holds                    string
+}
+
+func (b Blocker) String() string {
+	if b.PID == 0 {
+		return "a prepared transaction (see pg_prepared_xacts) holds " + b.Holds
+	}
+	var about []string
+	if b.Role != "" {
+		about = append(about, "role "+b.Role)
+	}
+	if b.Application != "" {
+		about = append(about, fmt.Sprintf("application %q", b.Application))
+	}
+	if b.State != "" {
+		about = append(about, fmt.Sprintf("%s, transaction open for %s", b.State, time.Duration(b.Seconds)*time.Second))
+	}
+	if len(about) == 0 {
+		about = append(about, "a server process, such as autovacuum")
+	}
+	return fmt.Sprintf("backend pid %d (%s) holds %s", b.PID, strings.Join(about, ", "), b.Holds)
+}
+
+func (e *LockError) Unwrap() error { return e.Cause }
+
+func (e *LockError) Error() string {
+	text := fmt.Sprintf("gave up waiting for a lock at attempt %d, after %s: %s (SQLSTATE %s)",
+		e.Attempts, e.Waited.Round(100*time.Millisecond), e.Cause.Message, e.Cause.State)
+	if len(e.Blockers) > 0 {
+		text += "\n\nIn the way:"
+	}
+	for _, blocker := range e.Blockers {
+		text += "\n  - " + blocker.String()
+	}
+	return text
+}
+
+// The wait is over by now, so pg_blocking_pids would say nothing. This ranks the granted locks instead: first those
+// on the statement's own tables, then those that stop anyone, then open write transactions, which a new slot awaits.
+const blockersQuery = `
+WITH held AS (
+  SELECT l.pid, l.mode, l.locktype, l.relation, l.classid,
+    CASE
+      WHEN l.locktype = 'relation' AND l.relation IN (SELECT to_regclass(t)::oid FROM unnest($1::text[]) t)
+        AND ($2 OR l.mode NOT IN ('AccessShareLock', 'RowShareLock', 'RowExclusiveLock')) THEN 1
+      WHEN l.locktype = 'advisory' AND l.classid = $3::oid
+        OR l.locktype = 'object' AND l.classid IN ('pg_publication'::regclass, 'pg_subscription'::regclass)
+        OR l.locktype = 'relation' AND l.mode = 'AccessExclusiveLock' THEN 2
+      WHEN l.locktype = 'relation' AND l.mode = 'ShareUpdateExclusiveLock' THEN 3
+      WHEN l.locktype = 'transactionid' THEN 4
+    END AS rank
+  FROM pg_locks l
+  WHERE l.granted AND l.pid IS DISTINCT FROM pg_backend_pid()
+    AND (l.database IS NULL OR l.database IN (0, (SELECT oid FROM pg_database WHERE datname = current_database())))
+)
+SELECT COALESCE(h.pid, 0), COALESCE(a.usename, ''), COALESCE(a.application_name, ''), COALESCE(a.state, ''),
+  COALESCE(extract(epoch FROM clock_timestamp() - a.xact_start)::int, 0),
+  min(CASE h.locktype
+    WHEN 'relation' THEN h.mode || ' on ' || h.relation::regclass
+    WHEN 'advisory' THEN 'the advisory lock of another Terraform change'
+    WHEN 'object' THEN h.mode || ' on a row of ' || h.classid::regclass
+    ELSE 'an open write transaction'
+  END)
+FROM held h LEFT JOIN pg_stat_activity a ON a.pid = h.pid
+WHERE h.rank = (SELECT min(rank) FROM held)
+GROUP BY 1, 2, 3, 4, a.xact_start ORDER BY a.xact_start NULLS LAST, 1 LIMIT 5`
+
+func (t *Tx) blockers(ctx context.Context, waiter Statement) []Blocker {
+	var blockers []Blocker
+	query := Query(blockersQuery, func(b Blocker) error {
+		blockers = append(blockers, b)
+		return nil
+	}, Array(waiter.Tables), Bool(waiter.Exclusive), advisoryClass)
+	if t.Run(ctx, query) != nil {
+		_ = t.finish(ctx, false) // The lock error is worth reporting without its blockers.
+	}
+	return blockers
+}

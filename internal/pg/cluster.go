@@ -1,0 +1,156 @@
+package pg
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// Cluster is one server: a pool for each database, opened on first use, under one limit on connections.
+type Cluster struct {
+	settings Settings
+	params   Params
+	major    atomic.Int64
+	// inUse has a token for each connection that is lent out.
+	inUse chan struct{}
+
+	mu    sync.Mutex
+	pools map[string]*pool
+	// reserved is the sum of the pools' shares.
+	reserved int
+}
+
+// pool opens a connection only when it has no idle one, so it never holds more than its share: the most borrowers
+// that it has had at once.
+type pool struct {
+	*pgxpool.Pool
+	borrowers, share int
+}
+
+// New checks the settings. It does not connect.
+func New(settings Settings) (*Cluster, error) {
+	params, err := settings.resolve()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := poolConfig(params, params["dbname"], settings.MaxConnections); err != nil {
+		return nil, err
+	}
+	return &Cluster{settings: settings, params: params, inUse: make(chan struct{}, settings.MaxConnections), pools: map[string]*pool{}}, nil
+}
+
+// Foreign opens another server under this one's timeouts, for one connection.
+func (c *Cluster) Foreign(params Params) (*Cluster, error) {
+	settings := c.settings
+	settings.Params, settings.Foreign, settings.Role, settings.MaxConnections, settings.OldestMajor = params, true, "", 1, 0
+	return New(settings)
+}
+
+// Database is the database that the settings name.
+func (c *Cluster) Database() string { return c.params["dbname"] }
+
+// Major is the server's major version. It connects to database only if no connection has been made yet.
+func (c *Cluster) Major(ctx context.Context, database string) (int, error) {
+	if major := c.major.Load(); major != 0 {
+		return int(major), nil
+	}
+	err := c.Read(ctx, database, func(*Tx) error { return nil })
+	return int(c.major.Load()), err
+}
+
+// Close closes every connection.
+func (c *Cluster) Close() {
+	c.mu.Lock()
+	pools := c.pools
+	c.pools, c.reserved = map[string]*pool{}, 0
+	c.mu.Unlock()
+	for _, p := range pools {
+		p.Close()
+	}
+}
+
+// borrow runs use on a connection. No caller borrows twice at once, so a limit of one cannot deadlock.
+func (c *Cluster) borrow(ctx context.Context, database string, use func(conn *pgxpool.Conn, major int) error) error {
+	select {
+	case c.inUse <- struct{}{}:
+		defer func() { <-c.inUse }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	p, err := c.reserve(ctx, database)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		p.borrowers--
+	}()
+
+	conn, err := p.Acquire(ctx)
+	if err != nil {
+		return connectError(database, err)
+	}
+	defer conn.Release()
+
+	version := conn.Conn().PgConn().ParameterStatus("server_version")
+	major, err := strconv.Atoi(version[:len(version)-len(strings.TrimLeft(version, "0123456789"))])
+	if err != nil || major < c.settings.OldestMajor {
+		return fmt.Errorf("%w: it reports version %q, and the provider needs PostgreSQL %d or later", ErrUnsupportedServer, version, c.settings.OldestMajor)
+	}
+	c.major.Store(int64(major))
+	return use(conn, major)
+}
+
+func (c *Cluster) reserve(ctx context.Context, database string) (*pool, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	p := c.pools[database]
+	if p == nil {
+		config, err := poolConfig(c.params, database, c.settings.MaxConnections)
+		if err != nil {
+			return nil, err
+		}
+		opened, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
+		if err != nil {
+			return nil, err
+		}
+		p = &pool{Pool: opened}
+		c.pools[database] = p
+	}
+	if p.borrowers == p.share {
+		if c.reserved == c.settings.MaxConnections {
+			if err := c.evict(ctx); err != nil {
+				return nil, err
+			}
+		}
+		p.share++
+		c.reserved++
+	}
+	p.borrowers++
+	return p, nil
+}
+
+// evict takes an unused share from some pool. There is one, since the caller holds a token that no pool counts yet.
+func (c *Cluster) evict(ctx context.Context) error {
+	for _, p := range c.pools {
+		if p.share == p.borrowers {
+			continue
+		}
+		if int(p.Stat().TotalConns()) >= p.share {
+			if conn, err := p.Acquire(ctx); err == nil {
+				_ = conn.Hijack().Close(ctx) // The socket is closed even when the goodbye fails.
+			}
+		}
+		p.share--
+		c.reserved--
+		return ctx.Err()
+	}
+	return errors.New("the connection pools were closed while in use")
+}

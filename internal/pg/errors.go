@@ -1,0 +1,67 @@
+package pg
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// Failures that callers tell apart.
+var (
+	ErrConnect           = errors.New("cannot connect")
+	ErrNoDatabase        = errors.New("the database does not exist")
+	ErrUnsupportedServer = errors.New("the server is too old")
+	// ErrConnectionLost means that an open transaction was rolled back.
+	ErrConnectionLost = errors.New("the connection was lost")
+	// ErrOutcomeUnknown means that the connection was lost when the change may already have been committed.
+	ErrOutcomeUnknown = errors.New("the connection was lost before the server confirmed the change")
+)
+
+// Error is the server's refusal of a statement or of a login.
+type Error struct {
+	State, Message, Detail, Hint string
+	// Position counts characters of Statement.SQL from 1, and is 0 when the server gives none.
+	Position  int
+	Statement Statement
+}
+
+func newError(cause *pgconn.PgError, statement Statement) *Error {
+	hide := func(text string) string {
+		for _, secret := range statement.Secrets {
+			text = strings.ReplaceAll(text, secret, "(hidden)")
+		}
+		return text
+	}
+	return &Error{cause.Code, hide(cause.Message), hide(cause.Detail), hide(cause.Hint), int(cause.Position), statement}
+}
+
+func (e *Error) Error() string {
+	text := fmt.Sprintf("%s (SQLSTATE %s)", e.Message, e.State)
+	for _, more := range []string{e.Detail, e.Hint} {
+		if more != "" {
+			text += "\n" + more
+		}
+	}
+	return text
+}
+
+// State returns the SQLSTATE behind err, or "".
+func State(err error) string {
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		return refusal.State
+	}
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return refusal.Code
+	}
+	return ""
+}
+
+func connectError(database string, err error) error {
+	if State(err) == pgerrcode.InvalidCatalogName {
+		return fmt.Errorf("%w: %q (SQLSTATE %s)", ErrNoDatabase, database, pgerrcode.InvalidCatalogName)
+	}
+	return fmt.Errorf("%w: %w", ErrConnect, err)
+}

@@ -1,0 +1,113 @@
+package pg
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+const (
+	commitTimeout = time.Minute
+	shortestPause = 50 * time.Millisecond
+	longestPause  = 10 * time.Second
+)
+
+type ending int
+
+const (
+	readOnly ending = iota
+	commit
+	rollBack
+)
+
+// Read runs work, which only reads, and runs it again after a lock timeout.
+func (c *Cluster) Read(ctx context.Context, database string, work func(*Tx) error) error {
+	return c.retry(ctx, database, readOnly, work)
+}
+
+// Write runs work in one transaction, and commits if it returns nil. A lock timeout or a deadlock replays all of it.
+func (c *Cluster) Write(ctx context.Context, database string, work func(*Tx) error) error {
+	return c.retry(ctx, database, commit, work)
+}
+
+// Rehearse is Write, but always rolls back.
+func (c *Cluster) Rehearse(ctx context.Context, database string, work func(*Tx) error) error {
+	return c.retry(ctx, database, rollBack, work)
+}
+
+func (c *Cluster) retry(ctx context.Context, database string, end ending, work func(*Tx) error) error {
+	start := time.Now()
+	var stuck *LockError
+	// The application's queries queued behind the attempt for up to lock_timeout, and get about as long to drain.
+	pause := min(max(c.settings.LockTimeout/2, shortestPause), longestPause)
+	for attempt := 1; ; attempt++ {
+		err := c.attempt(ctx, database, end, work)
+		wait := pause + rand.N(pause) //nolint:gosec // Jitter needs no secrecy.
+		if lock, ok := errors.AsType[*LockError](err); ok {
+			stuck = lock
+			stuck.Attempts, stuck.Waited = attempt, time.Since(start)
+			pause = min(pause*3/2, longestPause)
+		} else if stuck != nil && errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, ErrOutcomeUnknown) {
+			return errors.Join(err, stuck)
+		} else if wait = shortestPause << attempt; State(err) != pgerrcode.TooManyConnections || attempt > 4 {
+			// A backend that has just been closed counts against connection limits a moment longer.
+			return err
+		}
+
+		left := c.settings.LockRetryFor - time.Since(start)
+		if left < shortestPause {
+			return err
+		}
+		if Sleep(ctx, min(wait, left)) != nil {
+			return errors.Join(ctx.Err(), err)
+		}
+	}
+}
+
+func (c *Cluster) attempt(ctx context.Context, database string, end ending, work func(*Tx) error) error {
+	return c.borrow(ctx, database, func(conn *pgxpool.Conn, major int) error {
+		tx := &Tx{conn: conn.Conn(), settings: &c.settings, database: database, major: major, writes: end != readOnly}
+		err := work(tx)
+		if err == nil {
+			err = ctx.Err()
+		}
+		if err == nil && end == commit {
+			err = tx.finish(ctx, true)
+		} else {
+			_ = tx.finish(ctx, false) // A connection that fails to roll back is discarded, which rolls back too.
+		}
+		if refusal, ok := errors.AsType[*Error](err); ok && refusal.isContention() {
+			tx.writes = false
+			return &LockError{Cause: refusal, Blockers: tx.blockers(ctx, refusal.Statement)}
+		}
+		return err
+	})
+}
+
+func (e *Error) isContention() bool {
+	switch e.State {
+	case pgerrcode.LockNotAvailable, pgerrcode.DeadlockDetected, pgerrcode.SerializationFailure:
+		return true
+	case pgerrcode.QueryCanceled:
+		return e.Statement.OnlyWaits
+	case pgerrcode.InternalError:
+		// What the second of two concurrent changes to one catalog row gets. The message is never translated.
+		return strings.HasPrefix(e.Message, "tuple concurrently")
+	}
+	return false
+}
+
+// Sleep waits, unless ctx ends first.
+func Sleep(ctx context.Context, duration time.Duration) error {
+	select {
+	case <-time.After(duration):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

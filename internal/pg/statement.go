@@ -1,0 +1,92 @@
+package pg
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Statement is one statement and what to do with its answer.
+type Statement struct {
+	SQL  string
+	Args []Arg
+	// Redacted replaces SQL in logs and messages, and Secrets are hidden in the server's answer.
+	Redacted string
+	Secrets  []string
+	// Scan receives the rows, if it is set.
+	Scan func(pgx.Rows) error
+	// Refused, if it is set, receives the statement's error, and the transaction goes on. The statement must only read.
+	Refused func(*Error)
+	// DDL runs under the role's own search_path, which event triggers may rely on.
+	DDL bool
+	// Tables are the quoted names of those that the statement locks, in Exclusive mode or against other DDL.
+	Tables    []string
+	Exclusive bool
+	// OnlyWaits makes lock_timeout bound the whole statement, not each of its locks.
+	OnlyWaits bool
+}
+
+func (s Statement) String() string {
+	if s.Redacted != "" {
+		return s.Redacted
+	}
+	return s.SQL
+}
+
+// Arg is a parameter in the server's text format.
+type Arg string
+
+// Text makes a parameter of any string type.
+func Text[S ~string](value S) Arg { return Arg(value) }
+
+// Int makes an integer parameter.
+func Int(value int) Arg { return Arg(strconv.Itoa(value)) }
+
+// Bool makes a boolean parameter.
+func Bool(value bool) Arg {
+	if value {
+		return "t"
+	}
+	return "f"
+}
+
+var arrayEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+// Array makes an array parameter.
+func Array[S ~string](values []S) Arg {
+	quoted := make([]string, len(values))
+	for i, value := range values {
+		quoted[i] = `"` + arrayEscaper.Replace(string(value)) + `"`
+	}
+	return Arg("{" + strings.Join(quoted, ",") + "}")
+}
+
+// Query makes a statement that passes each row to visit, as a struct whose fields are the columns in order.
+func Query[Row any](sql string, visit func(Row) error, args ...Arg) Statement {
+	return Statement{SQL: sql, Args: args, Scan: func(rows pgx.Rows) error {
+		for rows.Next() {
+			row, err := pgx.RowToStructByPos[Row](rows)
+			if err == nil {
+				err = visit(row)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}}
+}
+
+// Then adds something to do once every row of a Query has been visited.
+func (s Statement) Then(done func()) Statement {
+	scan := s.Scan
+	s.Scan = func(rows pgx.Rows) error {
+		if err := scan(rows); err != nil {
+			return err
+		}
+		done()
+		return nil
+	}
+	return s
+}
