@@ -1,0 +1,121 @@
+// Package check turns the IR, catalog facts and steps into coded findings. It is pure.
+package check
+
+import (
+	"maps"
+	"slices"
+)
+
+// Code identifies a kind of finding. Codes are public: configurations waive them by name.
+type Code string
+
+// The findings about publications and replica identities.
+const (
+	PublicationNeedsVersion   Code = "publication-feature-requires-pg-version"
+	UnidentifiedTable         Code = "unidentified-published-table"
+	FilterOutsideIdentity     Code = "filter-outside-identity"
+	ColumnListOutsideIdentity Code = "column-list-outside-identity"
+	GeneratedColumnInIdentity Code = "generated-column-in-identity"
+	UnknownTable              Code = "unknown-published-table"
+	UnknownColumn             Code = "unknown-published-column"
+	UnknownIndex              Code = "unknown-replica-identity-index"
+	FilterUnmanagedColumn     Code = "publication-row-filter-references-unmanaged-column"
+	InvalidFilter             Code = "invalid-row-filter"
+	CapturesUnmanagedTable    Code = "publication-captures-unmanaged-table"
+	UnmanagedPublication      Code = "unmanaged-publication"
+	UnpublishableRelation     Code = "unpublishable-relation"
+	SchemaWithColumnList      Code = "schema-with-column-list"
+	PartitionFilterNeedsRoot  Code = "partition-filter-needs-root"
+	RedundantFilter           Code = "redundant-row-filter"
+	PartitionOutsideSchema    Code = "partition-outside-schema"
+	ColumnListConflict        Code = "column-list-conflict"
+	MissingPrivilege          Code = "missing-privilege"
+	WALLevelNotLogical        Code = "wal-level-not-logical"
+	PublicationRenamed        Code = "publication-renamed"
+	PublicationDropped        Code = "publication-dropped"
+	PublicationReplaced       Code = "publication-replaced"
+	PublicationInUse          Code = "publication-in-use"
+	SubscriberRefreshNeeded   Code = "subscriber-refresh-needed"
+)
+
+// The findings about subscriptions and slots.
+const (
+	SubscriptionNeedsVersion Code = "subscription-feature-requires-pg-version"
+	PasswordInState          Code = "subscription-password-in-state" //nolint:gosec // A code, not a credential.
+	UndeclaredPublication    Code = "subscription-references-undeclared-publication"
+	SubscriptionNotRunning   Code = "subscription-not-running"
+	CopyIntoFilledTable      Code = "subscription-copy-into-filled-table"
+	SubscriptionDropped      Code = "subscription-dropped"
+	SubscriberSchemaMismatch Code = "subscriber-schema-mismatch"
+	UnmanagedSubscription    Code = "unmanaged-subscription"
+	SlotLost                 Code = "slot-lost"
+	SlotRetainsWAL           Code = "slot-retains-wal"
+	SlotDropped              Code = "slot-dropped"
+)
+
+// Level says what a finding does to a run.
+type Level string
+
+// The levels. A guard warns in the plan and is judged again inside the apply's transaction.
+const (
+	Warning    Level = "warning"
+	Guard      Level = "guard"
+	Error      Level = "error"
+	Unwaivable Level = "error, not waivable"
+)
+
+type rule struct {
+	level Level
+	// title follows the object's name in the summary.
+	title       string
+	consequence string
+}
+
+const writesFail = "PostgreSQL accepts this definition, and then fails the application's writes to these tables " +
+	"(INSERT ... ON CONFLICT DO UPDATE too):"
+
+var rules = map[Code]rule{
+	PublicationNeedsVersion:   {Unwaivable, "needs a newer PostgreSQL", "The server would refuse it:"},
+	UnidentifiedTable:         {Guard, "blocks writes to a published table with no replica identity", writesFail},
+	FilterOutsideIdentity:     {Guard, "blocks writes: a row filter reads a column outside the replica identity", writesFail},
+	ColumnListOutsideIdentity: {Guard, "blocks writes: a column list does not cover the replica identity", writesFail},
+	GeneratedColumnInIdentity: {Guard, "blocks writes: the replica identity holds an unpublished generated column", writesFail},
+	UnknownTable:              {Warning, "names a table or schema that does not exist", "The apply fails unless these exist by then:"},
+	UnknownColumn:             {Error, "names a column that the table lacks", "The server would refuse it:"},
+	UnknownIndex:              {Error, "names an index that cannot be a replica identity", "The table would be left without a usable identity:"},
+	FilterUnmanagedColumn:     {Warning, "filters on a column that this configuration does not control", "A row filter depends on the columns that it reads:"},
+	InvalidFilter:             {Error, "has a row filter that PostgreSQL refuses", "A row filter is one boolean expression over the table's own columns, with built-in types and immutable built-in functions:"},
+	CapturesUnmanagedTable:    {Warning, "reaches outside managed_schemas", "Whoever is responsible for these may not know that their rows leave the database, and dropping one removes it from the publication silently:"},
+	UnmanagedPublication:      {Warning, "has publications that this configuration does not manage", "They can block writes and send rows out of the database without showing in any plan:"},
+	UnpublishableRelation:     {Error, "names a relation that cannot be published", "Only permanent tables, plain or partitioned, can be published:"},
+	SchemaWithColumnList:      {Unwaivable, "has both schemas and column lists", "PostgreSQL does not allow the two in one publication:"},
+	PartitionFilterNeedsRoot:  {Error, "restricts a partitioned table without publishing through its root", "PostgreSQL refuses a row filter or column list on a partitioned table while changes go out under the partitions' names:"},
+	RedundantFilter:           {Warning, "has a row filter that has no effect", "Rows that the filter is meant to hold back go out all the same:"},
+	PartitionOutsideSchema:    {Warning, "publishes partitions that live in other schemas", "A published schema brings in every partition of its partitioned tables, wherever they are:"},
+	ColumnListConflict:        {Error, "would send other columns than another publication of the same table", "A consumer that reads both stops at the next write to the table, and reverting the change does not unstick it:"},
+	MissingPrivilege:          {Warning, "needs privileges that the role lacks", "The apply fails, and changes nothing, without them:"},
+	WALLevelNotLogical:        {Warning, "is on a server whose wal_level is not logical", "Nothing can be streamed, though publications still block writes to tables without a replica identity:"},
+	PublicationRenamed:        {Warning, "will be renamed", "Subscribers and connectors go on asking for the old name. After the next write they stop (PostgreSQL 14 to 17) or silently lose rows (18):"},
+	PublicationDropped:        {Warning, "will be dropped", "Whatever reads it stops (PostgreSQL 14 to 17) or silently loses rows (18), and creating it again does not bring those rows back:"},
+	PublicationReplaced:       {Warning, "will be dropped and created again", "A write between the two stops its consumers for good (PostgreSQL 14 to 17) or is silently lost (18):"},
+	PublicationInUse:          {Error, "is in use", "A write while no publication has this name stops its consumers for good (PostgreSQL 14 to 17) or is silently lost (18):"},
+	SubscriberRefreshNeeded:   {Warning, "gains tables that its subscribers must be told about", "A subscriber gets nothing from these until it is refreshed, and if it lacks one, the first write to it stops the whole subscription:"},
+
+	SubscriptionNeedsVersion: {Unwaivable, "needs a newer PostgreSQL", "The server would refuse it:"},
+	PasswordInState:          {Warning, "keeps a password in Terraform's state", "Anyone who can read the state or a saved plan can read it:"},
+	UndeclaredPublication:    {Warning, "names a publication that does not exist", "A write on the publisher before it exists stops the consumer for good (PostgreSQL 14 to 17) or is silently lost (18):"},
+	SubscriptionNotRunning:   {Warning, "is not replicating", "Its tables fall behind, and its slot holds WAL on the publisher meanwhile:"},
+	CopyIntoFilledTable:      {Warning, "will copy into tables that already hold rows", "The copy adds every row again, so it duplicates them or fails on a duplicate key over and over:"},
+	SubscriptionDropped:      {Warning, "will be dropped", "Its tables keep their rows and stop following the publisher:"},
+	SubscriberSchemaMismatch: {Warning, "lacks tables or columns that the publisher sends", "DDL is not replicated, and the first change that does not fit stops the whole subscription:"},
+	UnmanagedSubscription:    {Warning, "has subscriptions that this configuration does not manage", "They write to its tables and hold WAL on their publishers without showing in any plan:"},
+	SlotLost:                 {Warning, "has lost its place in the WAL", "The changes that were not yet read are gone, and streaming cannot resume:"},
+	SlotRetainsWAL:           {Warning, "holds WAL without limit", "The WAL grows until the disk is full and the server stops:"},
+	SlotDropped:              {Warning, "will be dropped", "Its consumer loses its position, and a new slot starts at the present:"},
+}
+
+// Level is the code's level.
+func (c Code) Level() Level { return rules[c].level }
+
+// Codes lists every code in order.
+func Codes() []Code { return slices.Sorted(maps.Keys(rules)) }

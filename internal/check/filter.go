@@ -1,0 +1,170 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// filter reports on a filter that the server does not hold yet. Planning it shows that it parses, but only the DDL
+// applies the rules for row filters, so the known ones are applied here.
+func (c Checker) filter(table *ir.Table, member ir.Member, verdict ir.FilterVerdict) []Finding {
+	invalid := func(problem string, remedy Fix) []Finding {
+		return []Finding{c.about(InvalidFilter, AtRowFilters, table.Name, "has a filter that "+problem, remedy)}
+	}
+	if member.Filter.HasSubquery() {
+		return invalid("holds a subquery", Fix{Text: "Write the values out, or keep the answer in a column of the table."})
+	}
+	if len(verdict.Refused) > 0 {
+		return invalid(fmt.Sprintf("calls %s, which is not built in and immutable", verdict.Refused), fixedValue)
+	}
+
+	text := filterText{table, member.Filter, member.Filter.Tokens()}
+	for i, token := range text.tokens {
+		column, isColumn := text.column(i)
+		switch {
+		case text.isMutableKeyword(i, c.Facts.Server.Major):
+			return invalid(fmt.Sprintf("reads %s, which is not immutable", token.Text), fixedValue)
+		case verdict.MissingColumn && !isColumn && systemColumns.Has(token.Name()):
+			return invalid("reads the system column "+token.Text, Fix{Text: "Filter on the table's own columns."})
+		case !isColumn || verdict.Error == nil && column.Generation != ir.Virtual && !member.FilterColumns.Has(column.Name):
+		case column.UserDefined:
+			return invalid(fmt.Sprintf("reads %s, whose type (%s) or collation is user-defined", column.Name, column.Type),
+				Fix{Text: "No filter may read an enum, domain or extension type, even through a cast. Filter on a column of a built-in type."})
+		case verdict.Error == nil:
+			if problem, remedy := text.misuse(i, column); problem != "" {
+				return invalid(problem, remedy)
+			}
+		}
+	}
+
+	switch {
+	case verdict.MissingColumn:
+		return []Finding{c.about(FilterUnmanagedColumn, AtRowFilters, table.Name,
+			fmt.Sprintf("lacks a column that its filter reads: %s%s", verdict.Error, text.nearColumn(verdict.Error.Message)),
+			Fix{Text: "The apply fails unless the column exists by then. In a filter, a name with capitals needs double quotes and a string needs single ones."})}
+	case verdict.Error != nil:
+		return invalid("the server cannot parse: "+verdict.Error.String(), Fix{Text: "Write it as it would follow WHERE in a query of that table."})
+	}
+	return nil
+}
+
+var (
+	fixedValue      = Fix{Text: "Compare with a fixed value, or keep the answer in a column of the table."}
+	systemColumns   = ir.NewNames("ctid", "xmin", "xmax", "cmin", "cmax", "tableoid")
+	mutableKeywords = ir.NewNames("current_date", "current_time", "current_timestamp", "localtime", "localtimestamp",
+		"current_user", "current_role", "session_user", "user", "current_catalog", "current_schema")
+
+	// Casts between these two groups go through the types' input and output functions, which no filter may use.
+	stringTypes = ir.NewNames("text", "varchar", "character", "char")
+	valueTypes  = ir.NewNames("smallint", "integer", "int", "int2", "int4", "int8", "bigint", "numeric", "decimal", "real",
+		"double", "uuid", "date", "time", "timestamp", "timestamptz", "interval", "json", "jsonb")
+)
+
+type filterText struct {
+	table  *ir.Table
+	filter ir.Expression
+	tokens ir.Tokens
+}
+
+// column returns the column that token i refers to, if it looks like a reference.
+func (f filterText) column(i int) (ir.Column, bool) {
+	before, after := f.tokens.At(i-1), f.tokens.At(i+1)
+	if before.Is("::") || before.Is("as") || after.Is("(") || after.Is(".") || after.Kind == ir.Literal {
+		return ir.Column{}, false
+	}
+	return f.table.Column(f.tokens[i].Name())
+}
+
+func (f filterText) isMutableKeyword(i int, major ir.Major) bool {
+	token := f.tokens[i]
+	return token.Kind == ir.Word && !f.tokens.At(i-1).Is(".") && !f.tokens.At(i+1).Is(".") &&
+		(mutableKeywords.Has(token.Name()) || token.Is("system_user") && major.Has(ir.SystemUser))
+}
+
+// misuse finds a use of the column at token i that parses but that the DDL refuses.
+func (f filterText) misuse(i int, column ir.Column) (string, Fix) {
+	next := f.tokens.At(i + 1)
+	if next.Is("[") {
+		return "subscripts " + string(column.Name), Fix{Text: "Use an operator instead, such as ->> for jsonb or @> for an array."}
+	}
+	if f.isVarcharList(i, column) {
+		return fmt.Sprintf("uses IN on the varchar column %s", column.Name), Fix{
+			"The server refuses the array cast that this implies. Cast the column to text in row_filters:",
+			HCL(f.table.Name.String()) + " = " + HCL(f.withTextCasts()),
+		}
+	}
+
+	from := ir.Expression(column.Type).Tokens().At(0).Name()
+	to := f.tokens.At(i + 2)
+	cast := next.Is("::") || next.Is("as") && f.tokens.At(i-1).Is("(")
+	if cast && to.Kind == ir.Word && !strings.HasSuffix(string(column.Type), "]") &&
+		(valueTypes.Has(from) && stringTypes.Has(to.Name()) || stringTypes.Has(from) && valueTypes.Has(to.Name())) {
+		return fmt.Sprintf("casts %s from %s to %s", column.Name, column.Type, to.Text), Fix{Text: "Compare the column with a value of its own type."}
+	}
+	return "", Fix{}
+}
+
+// isVarcharList matches a bare varchar column before IN and two or more bare literals.
+func (f filterText) isVarcharList(i int, column ir.Column) bool {
+	if !strings.HasPrefix(string(column.Type), "character varying") || strings.HasSuffix(string(column.Type), "]") {
+		return false
+	}
+	first, in := i, i+1
+	for f.tokens.At(first - 1).Is(".") {
+		first -= 2
+	}
+	for f.tokens.At(first-1).Is("(") && f.tokens.At(in).Is(")") {
+		first, in = first-1, in+1
+	}
+	if f.tokens.At(in).Is("not") {
+		in++
+	}
+	starts := first <= 0 || slices.ContainsFunc([]string{"(", ",", "and", "or", "not", "when", "then", "else"}, f.tokens.At(first-1).Is)
+	if !starts || !f.tokens.At(in).Is("in") || !f.tokens.At(in+1).Is("(") {
+		return false
+	}
+	items := f.tokens[in+2 : f.tokens.Closing(in+1)]
+	return len(items) > 1 && !slices.ContainsFunc(items, func(t ir.Token) bool { return t.Kind != ir.Literal && !t.Is(",") && !t.Is("null") })
+}
+
+func (f filterText) withTextCasts() string {
+	var out strings.Builder
+	done := 0
+	for i, token := range f.tokens {
+		if column, ok := f.column(i); ok && f.isVarcharList(i, column) {
+			out.WriteString(string(f.filter[done:token.End]) + "::text")
+			done = token.End
+		}
+	}
+	return out.String() + string(f.filter[done:])
+}
+
+// nearColumn suggests a column for the name that the server's message mentions.
+func (f filterText) nearColumn(message string) string {
+	for i, token := range f.tokens {
+		name := token.Name()
+		mentioned := strings.Contains(message, `"`+string(name)+`"`) || strings.Contains(message, "."+string(name)+" ")
+		if _, exists := f.column(i); name != "" && !exists && mentioned {
+			return didYouMean(name, columnNames(f.table))
+		}
+	}
+	return ""
+}
+
+// RefusedFilters is for a refusal, of the filter of one of the tables, that no check foretold.
+func RefusedFilters(tables []ir.TableName) []Finding {
+	problem := "has the filter that was refused"
+	if len(tables) > 1 {
+		problem = "may have the filter that was refused"
+	}
+	findings := make([]Finding, len(tables))
+	for i, table := range tables {
+		findings[i] = Checker{}.about(InvalidFilter, AtRowFilters, table, problem, Fix{
+			Text: "Compare each column with a value of its own type. A comparison or cast that depends on a setting, such as the time zone, is not immutable.",
+		})
+	}
+	return findings
+}

@@ -1,0 +1,129 @@
+package check
+
+import (
+	"fmt"
+	"strings"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// Attribute is the argument that a finding points at.
+type Attribute string
+
+// The arguments that findings point at.
+const (
+	AtName        Attribute = "name"
+	AtAllTables   Attribute = "all_tables"
+	AtTables      Attribute = "tables"
+	AtSchemas     Attribute = "schemas"
+	AtRowFilters  Attribute = "row_filters"
+	AtColumnLists Attribute = "column_lists"
+	AtOwner       Attribute = "owner"
+	AtTable       Attribute = "table"
+	AtColumn      Attribute = "column"
+	AtMode        Attribute = "mode"
+	AtIndex       Attribute = "index"
+	AtManaged     Attribute = "managed"
+)
+
+// Finding is one hazard on one object.
+type Finding struct {
+	Code      Code
+	Attribute Attribute
+	// Tables is set for a finding about a table: that table, then its ancestors. A waiver may name any of them.
+	Tables []ir.TableName
+	// Object is set for a finding about another publication, subscription or slot than the report's subject.
+	Object  ir.Name
+	Problem string
+	Remedy  []Fix
+	// Refused makes an error of a warning or a guard, at apply.
+	Refused bool
+}
+
+// Fix is one way out: a sentence, and perhaps the HCL or SQL that it introduces.
+type Fix struct {
+	Text string
+	Code string
+}
+
+func advise(text string) []Fix { return []Fix{{Text: text}} }
+
+// Policy is what the provider's configuration says to the checks.
+type Policy struct {
+	MinMajor ir.Major
+	// ManagedSchemas is nil when every schema is managed.
+	ManagedSchemas ir.Names
+	// Database is the provider's own, which suggested HCL need not name.
+	Database ir.Name
+}
+
+func (p Policy) manages(schema ir.Name) bool {
+	return p.ManagedSchemas == nil || p.ManagedSchemas.Has(schema)
+}
+
+// Checker judges changes against one database.
+type Checker struct {
+	Policy
+	Facts *ir.Facts
+	// Quote writes a name for the SQL in a remedy.
+	Quote func(ir.Name) string
+}
+
+func (c Checker) quoteTable(name ir.TableName) string {
+	return c.Quote(name.Schema) + "." + c.Quote(name.Name)
+}
+
+// about starts a finding about a table, which need not exist.
+func (c Checker) about(code Code, attribute Attribute, name ir.TableName, problem string, remedy ...Fix) Finding {
+	tables := []ir.TableName{name}
+	if c.Facts != nil && c.Facts.Tables != nil && c.Facts.Tables.Get(name) != nil {
+		tables = c.Facts.Tables.Lineage(c.Facts.Tables.Get(name))
+	}
+	return Finding{Code: code, Attribute: attribute, Tables: tables, Problem: name.String() + " " + problem, Remedy: remedy}
+}
+
+var hclEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`, "\t", `\t`, "${", "$${", "%{", "%%{")
+
+// HCL quotes text as a string in a configuration.
+func HCL[S ~string](text S) string { return `"` + hclEscaper.Replace(string(text)) + `"` }
+
+func hclList[S ~string](items []S) string {
+	quoted := make([]string, len(items))
+	for i, item := range items {
+		quoted[i] = HCL(item)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+// Gate finds the features that are too new for min_pg_version or for the live server. Either major may be 0.
+func Gate(code Code, features []ir.Feature, minimum, live ir.Major) []Finding {
+	var findings []Finding
+	for _, feature := range features {
+		finding := Finding{Code: code, Attribute: Attribute(feature.Argument)}
+		needs := fmt.Sprintf("%s needs PostgreSQL %d or later", feature, feature.Since)
+		switch {
+		case live != 0 && !live.Has(feature):
+			finding.Problem = fmt.Sprintf("%s, and the server is %d", needs, live)
+			finding.Remedy = advise("Remove it, or upgrade the server.")
+		case minimum != 0 && !minimum.Has(feature):
+			finding.Problem = fmt.Sprintf("%s, and the provider's min_pg_version is %d", needs, minimum)
+			finding.Remedy = advise("Remove it, or raise min_pg_version once every server is that new.")
+		default:
+			continue
+		}
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+// Unmanaged finds the objects of a database that are not among the managed ones.
+func Unmanaged(code Code, names, managed ir.Names) []Finding {
+	var findings []Finding
+	for _, name := range names.Without(managed) {
+		findings = append(findings, Finding{
+			Code: code, Attribute: AtManaged, Object: name, Problem: string(name),
+			Remedy: advise("Import each and add it to managed, or drop it if nothing uses it."),
+		})
+	}
+	return findings
+}

@@ -1,0 +1,98 @@
+package check
+
+import (
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// Block is a reason why the server fails writes to a table.
+type Block struct {
+	Code        Code
+	Publication *ir.Publication
+	Route       ir.Route
+	// Columns are at fault: outside the identity, missing from the list, or generated.
+	Columns ir.Names
+}
+
+// Actions are the writes that fail.
+func (b Block) Actions() ir.Actions { return b.Publication.Publish & (ir.Update | ir.Delete) }
+
+// Blocks predicts what the server's own check before each UPDATE and DELETE will say. Each publication blocks on its
+// own: no other can cure it.
+func Blocks(major ir.Major, tables *ir.Tables, publications ...*ir.Publication) []Block {
+	var blocks []Block
+	for _, publication := range publications {
+		if publication == nil || publication.Publish&(ir.Update|ir.Delete) == 0 {
+			continue
+		}
+		for _, route := range publication.Routes(tables) {
+			full := route.Table.Identity.Mode == ir.IdentityFull
+			blocks = append(blocks, judge(major, publication, route, full, route.Table.IdentityKey())...)
+		}
+	}
+	return blocks
+}
+
+// judge tests one route against an identity: FULL, or the columns of a key.
+func judge(major ir.Major, publication *ir.Publication, route ir.Route, full bool, key ir.Names) []Block {
+	var blocks []Block
+	block := func(code Code, columns ir.Names) {
+		blocks = append(blocks, Block{code, publication, route, columns})
+	}
+	if !full && len(key) == 0 {
+		block(UnidentifiedTable, nil)
+		return blocks
+	}
+
+	list := route.Member.Columns
+	if outside := route.Member.FilterColumns.Without(key); !full && len(outside) > 0 {
+		block(FilterOutsideIdentity, outside)
+	}
+	// FULL fails with any list, even one that names every column.
+	if missing := key.Without(list); len(list) > 0 && (full || len(missing) > 0) {
+		block(ColumnListOutsideIdentity, missing)
+	}
+
+	// For a key, a column list overrides the option, and has been judged above.
+	if major.Has(ir.GeneratedColumns) && (full || len(list) == 0) {
+		var unpublished []ir.Name
+		for _, column := range route.Table.Columns {
+			held := full || key.Has(column.Name)
+			if held && (column.Generation == ir.Virtual || column.Generation == ir.Stored && publication.Generated != ir.GeneratedStored) {
+				unpublished = append(unpublished, column.Name)
+			}
+		}
+		if len(unpublished) > 0 {
+			block(GeneratedColumnInIdentity, ir.NewNames(unpublished...))
+		}
+	}
+	return blocks
+}
+
+// Blocked sums up which writes fail on each table.
+func Blocked(blocks []Block) map[ir.TableName]ir.Actions {
+	blocked := map[ir.TableName]ir.Actions{}
+	for _, block := range blocks {
+		blocked[block.Route.Table.Name] |= block.Actions()
+	}
+	return blocked
+}
+
+// NewBlocks returns the blocks that stop a write which went through before.
+func NewBlocks(before, after []Block) []Block {
+	blocked := Blocked(before)
+	var fresh []Block
+	for _, block := range after {
+		if block.Actions()&^blocked[block.Route.Table.Name] != 0 {
+			fresh = append(fresh, block)
+		}
+	}
+	return fresh
+}
+
+// Refuse turns findings into errors of the apply.
+func Refuse(findings []Finding) []Finding {
+	for i := range findings {
+		findings[i].Refused = true
+	}
+	return findings
+}

@@ -1,0 +1,52 @@
+package check
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// Waiver silences a code, for one object or, when Object is empty, for all.
+type Waiver struct {
+	Code   Code   `json:"code"`
+	Object string `json:"object,omitempty"`
+}
+
+// ParseWaiver reads "code" or "code:object".
+func ParseWaiver(text string) (Waiver, error) {
+	code, object, hasObject := strings.Cut(text, ":")
+	waiver := Waiver{Code(strings.TrimSpace(code)), object}
+	if _, known := rules[waiver.Code]; !known {
+		return waiver, fmt.Errorf("%q is not a finding's code%s; the findings guide lists them all", ir.Abridge(code), didYouMean(waiver.Code, Codes()))
+	}
+	if hasObject && strings.TrimSpace(object) == "" {
+		return waiver, errors.New("nothing follows the colon; name an object there, or leave the colon out to waive the code for all")
+	}
+	return waiver, nil
+}
+
+// Waivers is a set of waivers.
+type Waivers []Waiver
+
+// covers returns a test for findings that is quick however many waivers there are.
+func (w Waivers) covers(subject Subject) func(Finding) bool {
+	type tableWaiver struct {
+		code  Code
+		table ir.TableName
+	}
+	exact, tables := map[Waiver]bool{}, map[tableWaiver]bool{}
+	for _, waiver := range w {
+		exact[waiver], exact[Waiver{waiver.Code, strings.TrimSpace(waiver.Object)}] = true, true
+		if table, err := ir.ParseTableName(waiver.Object); err == nil {
+			tables[tableWaiver{waiver.Code, table}] = true
+		}
+	}
+	return func(f Finding) bool {
+		return f.Code.Level() != Unwaivable && (exact[Waiver{Code: f.Code}] ||
+			len(f.Tables) == 0 && exact[Waiver{f.Code, subject.object(f)}] ||
+			slices.ContainsFunc(f.Tables, func(table ir.TableName) bool { return tables[tableWaiver{f.Code, table}] }))
+	}
+}
