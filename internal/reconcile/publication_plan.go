@@ -1,0 +1,121 @@
+package reconcile
+
+import (
+	"context"
+	"slices"
+
+	"terraform-provider-postgresql/internal/catalog"
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+)
+
+// PublicationPlan is what a create or a change would do.
+type PublicationPlan struct {
+	Plan
+	// Recorded holds the tables whose desired filter is the one in their record, however it is spelled.
+	Recorded map[ir.TableName]bool
+	// Identities are those planned earlier in the run for tables of the publication.
+	Identities []ir.ReplicaIdentity
+}
+
+// PlanPublication runs every check on a create or a change. It only reads. An empty Database is one not known yet.
+func (c *Client) PlanPublication(ctx context.Context, change PublicationChange) (PublicationPlan, error) {
+	plan := PublicationPlan{Recorded: map[ir.TableName]bool{}}
+	for table, record := range change.Records {
+		plan.Recorded[table] = change.Desired.Tables[table].Filter.Alike(record.Written)
+	}
+	if c.Offline() || change.Database == "" {
+		findings := c.checker(nil).Ownership(change.Desired)
+		if change.Current != "" && change.Current != change.Desired.Name {
+			findings = append(findings, check.Lifecycle{Old: change.Current, New: change.Desired.Name}.Announce(nil))
+		}
+		plan.Plan = Plan{Reports: c.Reports(change.subject(), findings, change.Waivers), Incomplete: true}
+		return plan, nil
+	}
+
+	var s *survey
+	err := c.cluster.Read(ctx, string(change.Database), func(tx *pg.Tx) (err error) {
+		s, err = newSurvey(ctx, tx, change)
+		return err
+	})
+	if isNoDatabase(err) {
+		// The same run may create it, and the checks run again at apply.
+		change.Database = ""
+		return c.PlanPublication(ctx, change)
+	} else if err != nil {
+		return plan, err
+	}
+
+	for table, record := range change.Records {
+		plan.Recorded[table] = plan.Recorded[table] || s.target.Tables[table].Filter == record.Stored
+	}
+	plan.Identities = c.plannedIdentities(change.Database, s.facts.Tables)
+	s.facts.Tables = s.facts.Tables.With(plan.Identities...)
+	checker := c.checker(&s.facts)
+	guards := checker.PublicationGuards(check.Blocks(s.facts.Server.Major, s.facts.Tables, s.target))
+	plan.Plan = c.plan(change.subject(), slices.Concat(guards, s.findings(checker)), change.Waivers, s.steps)
+	if change.Partial {
+		plan.SQL, plan.Incomplete = "", true
+	}
+	return plan, nil
+}
+
+// PublicationRemoval asks for a publication to be dropped.
+type PublicationRemoval struct {
+	Database  ir.Name
+	Lifecycle check.Lifecycle
+	Waivers   check.Waivers
+	// Successor is the create that follows in a replacement.
+	Successor *PublicationChange
+}
+
+func (r PublicationRemoval) subject() check.Subject {
+	subject := PublicationSubject(r.Lifecycle.Old)
+	subject.Gone = !r.Lifecycle.Replaced
+	return subject
+}
+
+// inspect reads the publication, which is nil if it is gone, and the facts that its drop is judged by.
+func (r PublicationRemoval) inspect(ctx context.Context, tx *pg.Tx, locks ...pg.Statement) (*ir.Publication, *ir.Facts, error) {
+	found, facts := catalog.Publications{}, &ir.Facts{}
+	err := tx.Run(ctx, append(locks,
+		catalog.ReadPublicationHeader(major(tx), found, r.Lifecycle.Old),
+		catalog.ReadServer(major(tx), &facts.Server),
+		catalog.ReadConsumers(&facts.Consumers),
+	)...)
+	live := found[r.Lifecycle.Old]
+	if err == nil && live != nil && !facts.Server.Superuser {
+		err = tx.Run(ctx, catalog.ReadRoles(major(tx), ir.Names{live.Owner}, facts))
+	}
+	return live, facts, err
+}
+
+// PlanPublicationRemoval checks a drop. Only a replacement is held against its consumers here: in a plain destroy
+// they may go in the same run.
+func (c *Client) PlanPublicationRemoval(ctx context.Context, removal PublicationRemoval) (Plan, error) {
+	var live *ir.Publication
+	facts := &ir.Facts{}
+	if !c.Offline() {
+		err := c.cluster.Read(ctx, string(removal.Database), func(tx *pg.Tx) (err error) {
+			live, facts, err = removal.inspect(ctx, tx)
+			return err
+		})
+		if isNoDatabase(err) || err == nil && live == nil {
+			return Plan{}, nil
+		} else if err != nil {
+			return Plan{}, err
+		}
+	}
+
+	steps := diff.Publication(&ir.Publication{Name: removal.Lifecycle.Old}, nil)
+	findings := []check.Finding{removal.Lifecycle.Announce(facts.Consumers)}
+	if live != nil {
+		findings = append(findings, c.checker(facts).PublicationPrivileges(live, steps)...)
+	}
+	if removal.Lifecycle.Replaced {
+		findings = append(findings, removal.Lifecycle.InUse(facts.Consumers)...)
+	}
+	return c.plan(removal.subject(), findings, removal.Waivers, steps), nil
+}
