@@ -1,0 +1,128 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/jackc/pgerrcode"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+// mapKeys holds, for each argument that is a map by table, how the configuration spells its keys.
+type mapKeys map[check.Attribute]map[ir.TableName]string
+
+func addReports(diags *diag.Diagnostics, reports []check.Report, keys mapKeys) {
+	for _, report := range reports {
+		var d diag.Diagnostic = diag.NewWarningDiagnostic(report.Summary, report.Detail)
+		if report.IsError {
+			d = diag.NewErrorDiagnostic(report.Summary, report.Detail)
+		}
+		if report.Attribute != "" && !slices.Contains(secretArguments, string(report.Attribute)) {
+			at := path.Root(string(report.Attribute))
+			for _, table := range report.Tables {
+				if key, ok := keys[report.Attribute][table]; ok {
+					at = path.Root(string(report.Attribute)).AtMapKey(key)
+				}
+			}
+			d = diag.WithPath(at, d)
+		}
+		diags.Append(d)
+	}
+}
+
+// operation is something that a resource tries on the server, for the wording of its failure.
+type operation struct {
+	verb    string
+	subject check.Subject
+	// resource and id make the import command.
+	resource, id string
+	keys         mapKeys
+}
+
+// failed reports err, if there is one.
+func (o operation) failed(diags *diag.Diagnostics, err error) bool {
+	if err == nil {
+		return false
+	}
+	if refused, ok := errors.AsType[*reconcile.RefusedError](err); ok {
+		reports := slices.Clone(refused.Reports)
+		if errors.Is(err, reconcile.ErrSuccessor) {
+			for i := range reports {
+				reports[i].Detail = "The replacement was rehearsed before the drop, and failed. The existing publication is still there.\n\n" + reports[i].Detail
+			}
+		}
+		addReports(diags, reports, o.keys)
+		return true
+	}
+
+	object := strings.ToLower(o.subject.Kind[:1]) + o.subject.String()[1:]
+	if errors.Is(err, reconcile.ErrExists) && !errors.Is(err, reconcile.ErrSuccessor) {
+		diags.AddAttributeError(path.Root("name"), o.subject.String()+" already exists",
+			"Nothing was changed. Choose another name, or manage the existing one by importing it, with this resource's address:\n\n"+o.importCommand())
+		return true
+	}
+	detail := sentence(err)
+	if refusal, ok := errors.AsType[*pg.Error](err); ok && refusal.Statement.DDL {
+		detail += "\n\nThe statement was:\n\n" + check.Indent(ir.Abridge(refusal.Statement.String()))
+	}
+	if remedy := o.remedy(err); remedy != "" {
+		detail += "\n\n" + remedy
+	}
+	diags.AddError(fmt.Sprintf("Cannot %s %s", o.verb, object), detail)
+	return true
+}
+
+func (o operation) importCommand() string {
+	return check.Indent(fmt.Sprintf("terraform import %s.NAME '%s'", o.resource, strings.ReplaceAll(o.id, "'", `'\''`)))
+}
+
+func (o operation) remedy(err error) string {
+	_, locked := errors.AsType[*pg.LockError](err)
+	switch {
+	case errors.Is(err, pg.ErrOutcomeUnknown) && o.resource != "":
+		return "The server holds either the old definition or the new one, whole. Apply again once it is back. " +
+			"If that says that the name exists, the change went through; import it:\n\n" + o.importCommand()
+	case errors.Is(err, pg.ErrOutcomeUnknown):
+		return "The server holds either the old definition or the new one, whole. Look at which before you run this again."
+	case errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, pg.ErrConnect):
+		return "The operation ran out of time and was cancelled on the server. Raise the limit in the resource's timeouts block."
+	case errors.Is(err, context.Canceled):
+		return "The run was interrupted, and the statement was cancelled on the server."
+	case locked:
+		return "The transaction was rolled back. Let the other transaction end, or end it with pg_terminate_backend, and run again; " +
+			"or raise the provider's lock_retry_for. Autovacuum gives way only when lock_timeout is above the server's deadlock_timeout."
+	case errors.Is(err, pg.ErrConnectionLost):
+		return "The server rolls back what was not committed. Run again once it is reachable."
+	case errors.Is(err, pg.ErrNoDatabase):
+		return "Correct the database argument or, if this run creates the database, depend on the resource that does."
+	case errors.Is(err, errOffline):
+		return "Add a depends_on for the resource that creates the server, or apply that resource first with -target."
+	case errors.Is(err, pg.ErrConnect) && strings.Contains(err.Error(), "server refused TLS"):
+		return `The provider requires TLS by default. For a server without it, set sslmode = "disable".`
+	case errors.Is(err, pg.ErrConnect) && pg.State(err) == "":
+		return "Check the provider's host, port and TLS settings, and that the server can be reached from where Terraform runs."
+	}
+	return stateRemedies[pg.State(err)]
+}
+
+var stateRemedies = map[string]string{
+	pgerrcode.InvalidPassword:                   "Check the provider's username and password.",
+	pgerrcode.InvalidAuthorizationSpecification: "Check the provider's username and client certificate, and the server's pg_hba.conf.",
+	pgerrcode.TooManyConnections:                "Lower the provider's max_connections, or raise the server's or the role's limit.",
+	pgerrcode.InsufficientPrivilege:             "Grant the privilege to the provider's role, or use a role that has it.",
+	pgerrcode.ReadOnlySQLTransaction:            "The server is read-only. A plan works on a standby, but an apply needs the primary.",
+	pgerrcode.UndefinedObject:                   "Names are exact, letter case included. Correct the name or, if this run creates the object, depend on the resource that does.",
+	pgerrcode.StatementTooComplex:               "The expression is too deep for the server's max_stack_depth. Flatten it, for instance with = ANY (...) in place of many ORs.",
+	pgerrcode.ProgramLimitExceeded:              "The definition is more than the server can store. Shorten it.",
+	pgerrcode.OutOfMemory: "The server's lock table is probably full, as each table in a change takes a lock or two, and the change was rolled back. " +
+		"Raise max_locks_per_transaction, which takes a restart, or change fewer tables in one apply.",
+}

@@ -1,0 +1,160 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+type providerModel struct {
+	Host             types.String `tfsdk:"host"`
+	Port             types.Int64  `tfsdk:"port"`
+	Database         types.String `tfsdk:"database"`
+	Username         types.String `tfsdk:"username"`
+	Password         types.String `tfsdk:"password"`
+	SSLMode          types.String `tfsdk:"sslmode"`
+	ConnectTimeout   types.Int64  `tfsdk:"connect_timeout"`
+	ConnectionString types.String `tfsdk:"connection_string"`
+	SSLRootCert      types.String `tfsdk:"sslrootcert"`
+	SSLCert          types.String `tfsdk:"sslcert"`
+	SSLKey           types.String `tfsdk:"sslkey"`
+	Role             types.String `tfsdk:"role"`
+	MaxConnections   types.Int64  `tfsdk:"max_connections"`
+	LockTimeout      types.String `tfsdk:"lock_timeout"`
+	LockRetryFor     types.String `tfsdk:"lock_retry_for"`
+	MinPGVersion     types.Int64  `tfsdk:"min_pg_version"`
+	ManagedSchemas   stringSet    `tfsdk:"managed_schemas"`
+	Waive            stringSet    `tfsdk:"waive"`
+	ShowSQL          types.Bool   `tfsdk:"show_sql"`
+}
+
+type providerConfig struct {
+	settings pg.Settings
+	policy   check.Policy
+	waivers  check.Waivers
+}
+
+func (m providerModel) parse(p *parser) providerConfig {
+	params := pg.Params{}
+	maps.Copy(params, parseString(p, path.Root("connection_string"), m.ConnectionString, ir.ParseConnInfo))
+	for _, arg := range []struct {
+		name, keyword string
+		value         types.String
+		parse         func(string) (string, error)
+	}{
+		{"host", "host", m.Host, parseText},
+		{"database", "dbname", m.Database, parseText},
+		{"username", "user", m.Username, parseText},
+		{"password", "password", m.Password, parseText},
+		{"sslmode", "sslmode", m.SSLMode, parseSSLMode},
+		{"sslrootcert", "sslrootcert", m.SSLRootCert, parseText},
+		{"sslcert", "sslcert", m.SSLCert, parseText},
+		{"sslkey", "sslkey", m.SSLKey, parseText},
+	} {
+		if value := parseString(p, path.Root(arg.name), arg.value, arg.parse); value != "" {
+			params[arg.keyword] = value
+		}
+	}
+	if port := p.number("port", m.Port, 1, math.MaxUint16, 0); port != 0 {
+		params["port"] = strconv.Itoa(port)
+	}
+	if seconds := p.number("connect_timeout", m.ConnectTimeout, 0, math.MaxInt32, -1); seconds >= 0 {
+		params["connect_timeout"] = strconv.Itoa(seconds)
+	}
+
+	config := providerConfig{
+		settings: pg.Settings{
+			Params:         params,
+			Role:           parseString(p, path.Root("role"), m.Role, parseText),
+			MaxConnections: p.number("max_connections", m.MaxConnections, 1, math.MaxUint16, 10),
+			LockTimeout:    p.duration("lock_timeout", m.LockTimeout, time.Millisecond, 2*time.Second),
+			LockRetryFor:   p.duration("lock_retry_for", m.LockRetryFor, 0, 2*time.Minute),
+			OldestMajor:    int(ir.OldestMajor),
+			Log:            logStatement,
+		},
+		policy:  check.Policy{MinMajor: ir.Major(p.number("min_pg_version", m.MinPGVersion, int(ir.OldestMajor), 99, 0))},
+		waivers: p.waivers(m.Waive),
+	}
+	if schemas := p.names(path.Root("managed_schemas"), m.ManagedSchemas); !m.ManagedSchemas.IsNull() && !p.unknown["managed_schemas"] {
+		config.policy.ManagedSchemas = append(ir.Names{}, schemas...)
+	}
+	return config
+}
+
+func (m providerModel) open(diags *diag.Diagnostics) *session {
+	p := newParser(diags)
+	config := m.parse(p)
+	if diags.HasError() {
+		return nil
+	}
+	// These only tune a connection or add warnings, so the plan can do without them.
+	for _, name := range []string{"max_connections", "lock_timeout", "lock_retry_for", "connect_timeout", "min_pg_version", "managed_schemas"} {
+		delete(p.unknown, name)
+	}
+
+	cluster, err := pg.New(config.settings)
+	if err != nil && !p.partial() {
+		diags.AddError("Invalid connection settings", sentence(err)+"\n\nCorrect the provider block, or the PG* variable that fills in for it.")
+		return nil
+	}
+	if !p.unknown["database"] && (m.Database.ValueString() != "" || !p.unknown["connection_string"]) {
+		config.policy.Database = ir.Name(m.Database.ValueString())
+		if cluster != nil {
+			config.policy.Database = ir.Name(cluster.Database())
+		}
+	}
+	if p.partial() {
+		cluster = nil
+	}
+	return &session{reconcile.New(cluster, config.policy, config.waivers), m.ShowSQL.ValueBool()}
+}
+
+func logStatement(ctx context.Context, database, sql string) {
+	tflog.Debug(ctx, "Sending SQL", map[string]any{"database": database, "sql": sql})
+}
+
+func parseSSLMode(text string) (string, error) {
+	if text == "" {
+		return "", nil
+	}
+	return ir.ParseKeyword(text, "disable", "allow", "prefer", "require", "verify-ca", "verify-full")
+}
+
+func (p *parser) number(name string, value types.Int64, least, most, fallback int) int {
+	if !p.given(path.Root(name), value) {
+		return fallback
+	}
+	if n := value.ValueInt64(); n < int64(least) || n > int64(most) {
+		p.fail(path.Root(name), fmt.Errorf("%d is out of range; use a whole number from %d to %d", n, least, most))
+		return fallback
+	}
+	return int(value.ValueInt64())
+}
+
+func (p *parser) duration(name string, value types.String, least, fallback time.Duration) time.Duration {
+	if !p.given(path.Root(name), value) {
+		return fallback
+	}
+	const most = 24 * time.Hour
+	duration, err := time.ParseDuration(value.ValueString())
+	if err != nil {
+		p.fail(path.Root(name), errors.New(`write a duration with its unit, such as "500ms", "2s" or "5m"`))
+	} else if duration < least || duration > most {
+		p.fail(path.Root(name), fmt.Errorf("%s is out of range; use a duration from %s to 24h", duration, least))
+	}
+	return duration
+}

@@ -1,0 +1,167 @@
+package provider
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+type publicationResource struct{ *session }
+
+var (
+	_ resource.ResourceWithConfigValidators = (*publicationResource)(nil)
+	_ resource.ResourceWithModifyPlan       = (*publicationResource)(nil)
+	_ resource.ResourceWithImportState      = (*publicationResource)(nil)
+	_ resource.ResourceWithIdentity         = (*publicationResource)(nil)
+	_ resource.ResourceWithUpgradeState     = (*publicationResource)(nil)
+	_ resource.ResourceWithMoveState        = (*publicationResource)(nil)
+)
+
+var publicationKind = objectKind{publicationType, reconcile.PublicationSubject}
+
+const (
+	// filtersKey holds the server's text for each filter in the state.
+	filtersKey privateKey[map[ir.TableName]ir.Expression] = "filters"
+	// successorKey carries a replacement's create from the plan to Delete. It does not stay in the state.
+	successorKey privateKey[reconcile.PublicationChange] = "successor"
+)
+
+func (m publicationModel) object() object { return newObject(m.Database, m.Name) }
+
+func (m publicationModel) change(spec publicationSpec) reconcile.PublicationChange {
+	return reconcile.PublicationChange{
+		Database: m.object().Database, Desired: spec.Publication, Waivers: spec.waivers,
+		Partial: spec.partial(), SwapInPlace: m.SwapInPlace.ValueBool(),
+	}
+}
+
+func (m publicationModel) removal() reconcile.PublicationRemoval {
+	return reconcile.PublicationRemoval{
+		Database: m.object().Database, Lifecycle: check.Lifecycle{Old: m.object().Name}, Waivers: quietParser().waivers(m.Waive),
+	}
+}
+
+// records pairs the state's filters with the server's text for them.
+func (s publicationSpec) records(ctx context.Context, diags *diag.Diagnostics, private privateState) reconcile.FilterRecords {
+	var stored map[ir.TableName]ir.Expression
+	if found := filtersKey.get(ctx, diags, private); found != nil {
+		stored = *found
+	}
+	records := reconcile.FilterRecords{}
+	for table, member := range s.Tables {
+		if member.Filter != "" {
+			records[table] = reconcile.FilterRecord{Written: member.Filter, Stored: stored[table]}
+		}
+	}
+	return records
+}
+
+// save writes the state of a publication that the server holds as live.
+func (m publicationModel) save(ctx context.Context, diags *diag.Diagnostics, live *ir.Publication, out stateOut) {
+	stored := map[ir.TableName]ir.Expression{}
+	for table, member := range live.Tables {
+		if member.Filter != "" {
+			stored[table] = member.Filter
+		}
+	}
+	filtersKey.set(ctx, diags, out.private, &stored)
+	successorKey.set(ctx, diags, out.private, nil)
+	m.object().save(ctx, diags, out)
+	diags.Append(out.state.Set(ctx, m)...)
+}
+
+func (r *publicationResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	var plan publicationModel
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	ctx, cancel := limit(ctx, &resp.Diagnostics, plan.Timeouts.Create)
+	defer cancel()
+	r.apply(ctx, &resp.Diagnostics, req.Config, plan, nil, stateOut{&resp.State, resp.Identity, resp.Private})
+}
+
+func (r *publicationResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	var plan, prior publicationModel
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	resp.Diagnostics.Append(req.State.Get(ctx, &prior)...)
+	ctx, cancel := limit(ctx, &resp.Diagnostics, plan.Timeouts.Update)
+	defer cancel()
+	r.apply(ctx, &resp.Diagnostics, req.Config, plan, new(prior.parse(quietParser())), stateOut{&resp.State, resp.Identity, resp.Private})
+}
+
+func (r *publicationResource) apply(ctx context.Context, diags *diag.Diagnostics, config tfsdk.Config, plan publicationModel, was *publicationSpec, out stateOut) {
+	// The plan repeats the present owner where the configuration leaves it alone.
+	wanted := plan
+	diags.Append(config.GetAttribute(ctx, path.Root("owner"), &wanted.Owner)...)
+	spec := wanted.parse(newParser(diags))
+	if diags.HasError() {
+		return
+	}
+	change, op := plan.change(spec), plan.object().operation("create", publicationKind)
+	if op.keys = spec.keys; was != nil {
+		op.verb, change.Current, change.Records = "change", was.Name, was.records(ctx, diags, out.private)
+	}
+	live, err := r.ApplyPublication(ctx, change)
+	if op.failed(diags, err) {
+		return
+	}
+	if plan.Owner.IsUnknown() {
+		plan.Owner = text(live.Owner)
+	}
+	plan.save(ctx, diags, live, out)
+}
+
+func (r *publicationResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	var state publicationModel
+	diags, out := &resp.Diagnostics, stateOut{&resp.State, resp.Identity, resp.Private}
+	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() {
+		return
+	}
+	// The framework wants an identity even from a read that finds nothing.
+	self := state.object()
+	if self.save(ctx, diags, out); r.Offline() {
+		return
+	}
+	ctx, cancel := limit(ctx, diags, state.Timeouts.Read)
+	defer cancel()
+
+	was := state.parse(quietParser())
+	live, records, err := r.ReadPublication(ctx, self.Database, self.Name, was.records(ctx, diags, req.Private))
+	switch {
+	case self.operation("read", publicationKind).failed(diags, err):
+	case live == nil:
+		resp.State.RemoveResource(ctx)
+	default:
+		state.SwapInPlace, state.Waive = types.BoolValue(state.SwapInPlace.ValueBool()), state.Waive.orEmpty()
+		state.refresh(was, live, records).save(ctx, diags, live, out)
+	}
+}
+
+func (r *publicationResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	var state publicationModel
+	diags := &resp.Diagnostics
+	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() {
+		return
+	}
+	ctx, cancel := limit(ctx, diags, state.Timeouts.Delete)
+	defer cancel()
+
+	removal, verb := state.removal(), "drop"
+	if removal.Successor = successorKey.get(ctx, diags, req.Private); removal.Successor != nil {
+		removal.Lifecycle.Replaced, removal.Waivers, verb = true, removal.Successor.Waivers, "replace"
+		successorKey.set(ctx, diags, resp.Private, nil)
+	}
+	if !diags.HasError() {
+		state.object().operation(verb, publicationKind).failed(diags, r.DropPublication(ctx, removal))
+	}
+}
+
+func (r *publicationResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	r.importObject(ctx, req, resp, publicationKind, r.PublicationNames)
+}

@@ -1,0 +1,89 @@
+package provider
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+)
+
+// stringSetType is set(string) without the stock type's pairwise comparisons, which take seconds at 1,000 elements.
+type stringSetType struct{ basetypes.SetType }
+
+var stringsType = stringSetType{basetypes.SetType{ElemType: types.StringType}}
+
+func (stringSetType) Equal(other attr.Type) bool {
+	_, same := other.(stringSetType)
+	return same
+}
+
+// Validate skips the search for duplicates, which Terraform has already removed.
+func (stringSetType) Validate(context.Context, tftypes.Value, path.Path) diag.Diagnostics { return nil }
+
+func (stringSetType) ValueType(context.Context) attr.Value {
+	return stringSet{types.SetNull(types.StringType)}
+}
+
+func (stringSetType) ValueFromSet(_ context.Context, set basetypes.SetValue) (basetypes.SetValuable, diag.Diagnostics) {
+	return stringSet{set}, nil
+}
+
+func (t stringSetType) ValueFromTerraform(ctx context.Context, in tftypes.Value) (attr.Value, error) {
+	value, err := t.SetType.ValueFromTerraform(ctx, in)
+	set, _ := value.(basetypes.SetValue)
+	return stringSet{set}, err
+}
+
+type stringSet struct{ basetypes.SetValue }
+
+var _ basetypes.SetValuableWithSemanticEquals = stringSet{}
+
+func newStringSet[S ~string](items ...S) stringSet {
+	elements := make([]attr.Value, len(items))
+	for i, item := range items {
+		elements[i] = types.StringValue(string(item))
+	}
+	return stringSet{types.SetValueMust(types.StringType, elements)}
+}
+
+func (stringSet) Type(context.Context) attr.Type { return stringsType }
+
+func (s stringSet) Equal(other attr.Value) bool {
+	o, ok := other.(stringSet)
+	if !ok || s.IsNull() != o.IsNull() || s.IsUnknown() != o.IsUnknown() {
+		return false
+	}
+	ours, theirs := s.strings(), o.strings()
+	held := make(map[types.String]bool, len(ours))
+	for _, element := range ours {
+		held[element] = true
+	}
+	return len(ours) == len(theirs) && !slices.ContainsFunc(theirs, func(element types.String) bool { return !held[element] })
+}
+
+// SetSemanticEquals is plain equality. Having it spares equal sets the framework's element by element search.
+func (s stringSet) SetSemanticEquals(_ context.Context, other basetypes.SetValuable) (bool, diag.Diagnostics) {
+	return s.Equal(other), nil
+}
+
+func (s stringSet) strings() []types.String {
+	elements := s.Elements()
+	texts := make([]types.String, len(elements))
+	for i, element := range elements {
+		texts[i], _ = element.(types.String)
+	}
+	return texts
+}
+
+// orEmpty fills in a set that an import or an upgrade left null.
+func (s stringSet) orEmpty() stringSet {
+	if s.IsNull() {
+		return newStringSet[string]()
+	}
+	return s
+}

@@ -1,0 +1,42 @@
+// Command terraform-provider-postgresql manages PostgreSQL logical replication.
+package main
+
+import (
+	"context"
+	"flag"
+	"log"
+	"os"
+	"slices"
+	"strings"
+
+	framework "github.com/hashicorp/terraform-plugin-framework/provider"
+	"github.com/hashicorp/terraform-plugin-framework/providerserver"
+
+	"terraform-provider-postgresql/internal/provider"
+)
+
+var version = "0.1.0"
+
+func main() {
+	debug := flag.Bool("debug", false, "wait for Terraform to attach, for use under a debugger")
+	flag.Parse()
+	silenceUnwantedLogs()
+
+	err := providerserver.Serve(context.Background(), func() framework.Provider { return provider.New(version) },
+		providerserver.ServeOpts{Address: "terraform.local/pgrepl/postgresql", Debug: *debug})
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+// silenceUnwantedLogs saves much of a plan's time: by default the plugin libraries write everything at TRACE, for
+// Terraform to parse and throw away.
+func silenceUnwantedLogs() {
+	wanted := func(entry string) bool { return strings.HasPrefix(entry, "TF_LOG") && !strings.HasSuffix(entry, "=") }
+	if slices.ContainsFunc(os.Environ(), wanted) {
+		return
+	}
+	for _, variable := range []string{"TF_LOG_SDK", "TF_LOG_SDK_PROTO", "TF_LOG_SDK_FRAMEWORK", "TF_LOG_PROVIDER_POSTGRESQL"} {
+		_ = os.Setenv(variable, "off") // At worst the logs stay on.
+	}
+}
