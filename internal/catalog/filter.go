@@ -23,8 +23,25 @@ type Question struct {
 	Same    bool
 
 	probe                sqlgen.Probe
-	meaning, liveMeaning ir.Expression
+	meaning, liveMeaning meaning
 }
+
+// meaning is a filter as the planner prints it. A part is empty where the server gave no answer.
+type meaning struct{ plain, collated ir.Expression }
+
+func (m meaning) matches(other meaning) bool { return m.plain != "" && m.collated != "" && m == other }
+
+// read asks for both parts, with one statement unless the filter has a collation.
+func (m *meaning) read(probe sqlgen.Probe, refused func(*pg.Error)) []pg.Statement {
+	plain, collated := probe.Parses(), probe.Meaning()
+	if plain == collated {
+		return []pg.Statement{output(plain, &m.plain, refused).Then(func() { m.collated = m.plain })}
+	}
+	return []pg.Statement{output(plain, &m.plain, refused), output(collated, &m.collated, inDoubt)}
+}
+
+// inDoubt leaves a meaning empty, so that it matches no other.
+func inDoubt(*pg.Error) {}
 
 // AskAboutFilters answers the questions in at most two round trips. The first also carries along.
 func AskAboutFilters(ctx context.Context, tx *pg.Tx, questions []*Question, along ...pg.Statement) error {
@@ -61,7 +78,7 @@ GROUP BY proname HAVING NOT bool_or(provolatile = 'i' AND oid < `+firstUserOID+`
 	}
 	for _, q := range questions {
 		q.Columns = ir.NewNames(q.Columns...)
-		q.Same = q.meaning != "" && q.meaning == q.liveMeaning && slices.Equal(q.Columns, q.Live.FilterColumns)
+		q.Same = q.meaning.matches(q.liveMeaning) && slices.Equal(q.Columns, q.Live.FilterColumns)
 	}
 	return nil
 }
@@ -86,15 +103,9 @@ func (q *Question) explain() []pg.Statement {
 		q.Verdict.Error = &ir.ServerError{State: err.State, Message: err.Message}
 		q.Verdict.MissingColumn = err.State == pgerrcode.UndefinedColumn
 	}
-	inDoubt := func(*pg.Error) {}
-	var statements []pg.Statement
-	if parses := q.probe.Parses(); parses == q.probe.Meaning() {
-		statements = append(statements, output(parses, &q.meaning, refused))
-	} else {
-		statements = append(statements, pg.Statement{SQL: parses, Refused: refused}, output(q.probe.Meaning(), &q.meaning, inDoubt))
-	}
+	statements := q.meaning.read(q.probe, refused)
 	if q.Live.Filter != "" {
-		statements = append(statements, output(sqlgen.NewProbe(q.Table, q.Live.Filter).Meaning(), &q.liveMeaning, inDoubt))
+		statements = append(statements, q.liveMeaning.read(sqlgen.NewProbe(q.Table, q.Live.Filter), inDoubt)...)
 	}
 	return statements
 }
@@ -119,7 +130,7 @@ func output(explain string, into *ir.Expression, refused func(*pg.Error)) pg.Sta
 // server also counts a column in a branch that the planner folds away.
 func (q *Question) findColumns() []pg.Statement {
 	shown := map[ir.Name]bool{}
-	tokens := q.meaning.Tokens()
+	tokens := q.meaning.plain.Tokens()
 	for i, token := range tokens {
 		if tokens.At(i - 1).Is(".") {
 			shown[token.Name()] = true

@@ -68,16 +68,19 @@ type headerRow struct {
 	ViaRoot                          bool
 	Comment                          string
 	Schemas                          []ir.Name
-	StoredGenerated, AllSequences    bool
+	Generated                        string
+	AllSequences                     bool
 }
 
+var generatedColumns = map[string]ir.Generated{"n": ir.GeneratedNone, "s": ir.GeneratedStored}
+
 func headers(major ir.Major, into Publications, where string, args ...pg.Arg) pg.Statement {
-	schemas, generated, sequences := "'{}'::name[]", "false", "false"
+	schemas, generated, sequences := "'{}'::name[]", "'n'", "false"
 	if major.Has(ir.SchemaMembers) {
 		schemas = `ARRAY(SELECT (SELECT nspname FROM pg_namespace WHERE oid = s.pnnspid) FROM pg_publication_namespace s WHERE s.pnpubid = p.oid)`
 	}
 	if major.Has(ir.GeneratedColumns) {
-		generated = "p.pubgencols = 's'"
+		generated = "p.pubgencols::text"
 	}
 	if major > ir.NewestMajor {
 		sequences = `to_jsonb(p) @> '{"puballsequences": true}'`
@@ -92,17 +95,18 @@ FROM pg_publication p %s`, schemas, generated, sequences, where)
 		if row.AllSequences && where != "" {
 			return &UnsupportedError{row.Name, "publishes all sequences"}
 		}
+		generated, known := generatedColumns[row.Generated]
+		if !known {
+			return &UnsupportedError{row.Name, fmt.Sprintf("has a new setting of publish_generated_columns (%q in the catalog)", row.Generated)}
+		}
 		p := &ir.Publication{
 			Name: row.Name, Owner: row.Owner, AllTables: row.AllTables, ViaRoot: row.ViaRoot, Comment: row.Comment,
-			Schemas: ir.NewNames(row.Schemas...), Tables: map[ir.TableName]ir.Member{}, Generated: ir.GeneratedNone,
+			Schemas: ir.NewNames(row.Schemas...), Tables: map[ir.TableName]ir.Member{}, Generated: generated,
 		}
 		for i, published := range []bool{row.Insert, row.Update, row.Delete, row.Truncate} {
 			if published {
 				p.Publish |= ir.Insert << i
 			}
-		}
-		if row.StoredGenerated {
-			p.Generated = ir.GeneratedStored
 		}
 		into[row.Name] = p
 		return nil

@@ -120,8 +120,10 @@ func tablesSQL(major ir.Major, scope Scope) (string, []pg.Arg) {
 		_, names := splitNames(scope.Detailed)
 		detailed = "c.relname = ANY (" + param(names) + "::name[])"
 		if major.Has(ir.GeneratedColumns) {
+			// The server puts a virtual column's own collation into a filter along with its expression.
 			virtual = `, 'Expression', CASE WHEN a.attgenerated = 'v' AND ` + detailed + ` THEN
-        (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = c.oid AND adnum = a.attnum) END`
+        (SELECT '(' || pg_get_expr(adbin, adrelid) || ')' FROM pg_attrdef WHERE adrelid = c.oid AND adnum = a.attnum) ||
+        (SELECT CASE WHEN typcollation = a.attcollation THEN '' ELSE ' COLLATE ' || a.attcollation::regcollation END FROM pg_type WHERE oid = a.atttypid) END`
 		}
 	}
 	if scope.AllColumns {

@@ -120,14 +120,12 @@ func (e Expression) outline() []string {
 	for tokens.At(0).Is("(") && tokens.Closing(0) == len(tokens)-1 {
 		tokens = tokens[1 : len(tokens)-1]
 	}
-	isOperator := func(t Token) bool { return t.Kind == Symbol && strings.Contains("+-*/<>=~!@#%^&|`?", t.Text) }
 	var outline []string
 	for i, token := range tokens {
 		switch before := tokens.At(i - 1); {
 		case token.Kind == Word:
 			outline = append(outline, string(token.Name()))
-		case i > 0 && before.End == token.Start && (isOperator(before) && isOperator(token) || before.Kind == Word && token.Kind == Literal):
-			// Here a space would change the meaning: <= against < =, and x'1F' against x '1F'.
+		case i > 0 && before.End == token.Start && fuse(before, token):
 			outline[len(outline)-1] += token.Text
 		default:
 			outline = append(outline, token.Text)
@@ -136,11 +134,19 @@ func (e Expression) outline() []string {
 	return outline
 }
 
+// fuse reports whether a space between two tokens could change their meaning, as in <=, x'1F' and U&'0031'.
+func fuse(first, second Token) bool {
+	isOperator := func(t Token) bool { return t.Kind == Symbol && strings.Contains("+-*/<>=~!@#%^&|`?", t.Text) }
+	return isOperator(first) && isOperator(second) || first.Kind == Word && second.Kind == Literal ||
+		first.Is("u") && second.Is("&") || first.Is("&") && (second.Kind == Literal || second.Kind == QuotedName)
+}
+
 // HasSubquery reports whether the expression holds a query, which no row filter may.
 func (e Expression) HasSubquery() bool {
 	tokens := e.Tokens()
 	for i, token := range tokens {
-		if tokens.At(i-1).Is("(") && (token.Is("select") || token.Is("table") || token.Is("with") || token.Is("values") && tokens.At(i+1).Is("(")) {
+		// The expression itself always stands in parentheses.
+		if (i == 0 || tokens[i-1].Is("(")) && (token.Is("select") || token.Is("table") || token.Is("with") || token.Is("values") && tokens.At(i+1).Is("(")) {
 			return true
 		}
 	}

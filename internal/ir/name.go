@@ -26,7 +26,7 @@ type Name string
 func ParseName(text string) (Name, error) {
 	switch {
 	case text == "":
-		return "", errors.New("a name cannot be empty")
+		return "", errors.New("a name cannot be empty; write one, or leave it out")
 	case len(text) > MaxNameBytes:
 		return "", fmt.Errorf("%q is %d bytes long and PostgreSQL keeps only %d; use a shorter name", Abridge(text), len(text), MaxNameBytes)
 	}
@@ -191,8 +191,7 @@ func SplitNameList(text string) Names {
 			return nil
 		}
 		token.Text = text[:end]
-		name := token.Name()
-		names = append(names, Name(strings.ToValidUTF8(string(name[:min(len(name), MaxNameBytes)]), "")))
+		names = append(names, token.Name())
 		if text, more = strings.CutPrefix(strings.TrimLeft(text[end:], spaces), ","); !more && text != "" {
 			return nil
 		}

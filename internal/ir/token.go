@@ -24,22 +24,26 @@ type Token struct {
 	Start, End int
 }
 
-// Name returns the identifier that the token spells, or "" if it is none.
+// Name returns the identifier that the token spells, cut short as the server cuts it, or "" if it is none.
 func (t Token) Name() Name {
+	var name string
 	switch t.Kind {
 	case Word:
 		// The server folds ASCII letters only.
-		return Name(strings.Map(func(r rune) rune {
+		name = strings.Map(func(r rune) rune {
 			if 'A' <= r && r <= 'Z' {
 				return r + 'a' - 'A'
 			}
 			return r
-		}, t.Text))
+		}, t.Text)
 	case QuotedName:
-		return Name(strings.ReplaceAll(t.Text[1:len(t.Text)-1], `""`, `"`))
-	default:
-		return ""
+		name = strings.ReplaceAll(t.Text[1:len(t.Text)-1], `""`, `"`)
+	case Literal, Symbol:
 	}
+	if len(name) > MaxNameBytes {
+		name = strings.ToValidUTF8(name[:MaxNameBytes], "")
+	}
+	return Name(name)
 }
 
 // Is reports whether the token is the given symbol, or the given keyword in any letter case.

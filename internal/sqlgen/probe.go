@@ -11,11 +11,10 @@ import (
 
 // Probe has the server parse a filter without DDL, a table lock or a table privilege, by planning it over typed NULLs.
 type Probe struct {
-	alias ir.Name
+	table ir.TableName
 	// Columns are those that the filter may read. Any other is left out of the row source.
 	Columns []ir.Column
-	filter  string
-	marked  string
+	filter  ir.Expression
 }
 
 // NewProbe prepares to ask about a filter on table.
@@ -35,7 +34,7 @@ func NewProbe(table *ir.Table, filter ir.Expression) Probe {
 		}
 	}
 
-	probe := Probe{alias: table.Name.Name, filter: rewrite(table.Name, filter, false), marked: rewrite(table.Name, filter, true)}
+	probe := Probe{table: table.Name, filter: filter}
 	for _, column := range table.Columns {
 		if escaped || mentioned[column.Name] {
 			probe.Columns = append(probe.Columns, column)
@@ -61,7 +60,7 @@ func rewrite(table ir.TableName, filter ir.Expression, markCollations bool) stri
 				out.WriteString(string(filter[done:start]) + " ")
 				done = tokens[i+2].Start
 			}
-		case markCollations && token.Is("collate") && token.Start >= done:
+		case markCollations && hidesCollation(tokens, i) && token.Start >= done:
 			collation := tokens.At(i + 1)
 			if tokens.At(i + 2).Is(".") {
 				collation = tokens.At(i + 3)
@@ -75,16 +74,24 @@ func rewrite(table ir.TableName, filter ir.Expression, markCollations bool) stri
 	return out.String() + string(filter[done:])
 }
 
-// Parses fails where the filter is no boolean condition on the table's columns.
-func (p Probe) Parses() string { return p.explain(p.filter, "") }
+// hidesCollation reports whether token i is a COLLATE that EXPLAIN may leave out. It does show one on a constant.
+func hidesCollation(tokens ir.Tokens, i int) bool {
+	constant := tokens.At(i-1).Kind == ir.Literal || tokens.At(i-2).Is("::") && tokens.At(i-3).Kind == ir.Literal
+	return tokens[i].Is("collate") && !tokens.At(i-1).Is(".") && !constant
+}
 
-// Meaning yields a plan whose output is the same for two filters that mean the same.
-func (p Probe) Meaning() string { return p.explain(p.marked, "") }
+// Parses fails where the filter is no boolean condition on the table's columns. Its plan's output is the same for two
+// filters that mean the same but for their collations.
+func (p Probe) Parses() string { return p.explain(false, "") }
+
+// Meaning yields a plan whose output shows the collations, at the price of hiding the types that they apply to. It is
+// the same statement as Parses for a filter that has none.
+func (p Probe) Meaning() string { return p.explain(true, "") }
 
 // Reads fails as ambiguous if the filter reads the column, even in a branch that the planner folds away.
-func (p Probe) Reads(column ir.Name) string { return p.explain(p.filter, column) }
+func (p Probe) Reads(column ir.Name) string { return p.explain(false, column) }
 
-func (p Probe) explain(filter string, twice ir.Name) string {
+func (p Probe) explain(markCollations bool, twice ir.Name) string {
 	var stored, virtual []string
 	for _, column := range p.Columns {
 		copies := 1
@@ -93,7 +100,8 @@ func (p Probe) explain(filter string, twice ir.Name) string {
 		}
 		switch {
 		case column.Generation == ir.Virtual:
-			virtual = append(virtual, slices.Repeat([]string{fmt.Sprintf("(%s)::%s AS %s", column.Expression, column.Type, Ident(column.Name))}, copies)...)
+			value := fmt.Sprintf("(%s)::%s", rewrite(p.table, column.Expression, markCollations), printedType(column.Type))
+			virtual = append(virtual, slices.Repeat([]string{value + " AS " + Ident(column.Name)}, copies)...)
 		case column.UserDefined:
 			// Naming the type could need a privilege on its schema, and no filter may read the column anyway.
 			stored = append(stored, slices.Repeat([]string{"NULL::text AS " + Ident(column.Name)}, copies)...)
@@ -102,11 +110,20 @@ func (p Probe) explain(filter string, twice ir.Name) string {
 		}
 	}
 	// OFFSET 0 keeps the NULLs from being folded into the filter.
-	source := fmt.Sprintf("(SELECT %s OFFSET 0) AS %s", strings.Join(stored, ", "), Ident(p.alias))
+	source := fmt.Sprintf("(SELECT %s OFFSET 0) AS %s", strings.Join(stored, ", "), Ident(p.table.Name))
 	if len(virtual) > 0 {
-		source = fmt.Sprintf("(SELECT *, %s FROM %s) AS %s", strings.Join(virtual, ", "), source, Ident(p.alias))
+		source = fmt.Sprintf("(SELECT *, %s FROM %s) AS %s", strings.Join(virtual, ", "), source, Ident(p.table.Name))
 	}
 	// AND asks for a boolean as the DDL does, and WHERE refuses aggregates as it does. Without the second output a
 	// filter that is one bare column would be planned as that column's NULL.
-	return fmt.Sprintf("EXPLAIN (VERBOSE, COSTS OFF, FORMAT JSON) SELECT (%[1]s) AND true, 1 FROM %[2]s WHERE true OR (%[1]s)", filter, source)
+	return fmt.Sprintf("EXPLAIN (VERBOSE, COSTS OFF, FORMAT JSON) SELECT (%[1]s) AND true, 1 FROM %[2]s WHERE true OR (%[1]s)",
+		rewrite(p.table, p.filter, markCollations), source)
+}
+
+// printedType drops the length of a virtual varchar column, as the server does when it prints a filter that reads one.
+func printedType(name ir.TypeName) ir.TypeName {
+	if strings.HasPrefix(string(name), "character varying(") && !strings.HasSuffix(string(name), "]") {
+		return "character varying"
+	}
+	return name
 }
