@@ -17,8 +17,9 @@ func LockAgainstPublications(table string) Statement {
 // LockAgainstTables is the other side of LockAgainstPublications.
 func LockAgainstTables() Statement {
 	return Statement{
-		SQL:  "SELECT pg_advisory_xact_lock_shared($1::int, stripe) FROM generate_series(0, $2::int) stripe",
-		Args: []Arg{advisoryClass, Int(stripes - 1)},
+		SQL:      "SELECT pg_advisory_xact_lock_shared($1::int, stripe) FROM generate_series(0, $2::int) stripe",
+		Args:     []Arg{advisoryClass, Int(stripes - 1)},
+		advisory: true,
 	}
 }
 
@@ -28,5 +29,5 @@ func LockName(name string) Statement {
 }
 
 func advisoryLock(key uint32) Statement {
-	return Statement{SQL: "SELECT pg_advisory_xact_lock($1::int, $2::int)", Args: []Arg{advisoryClass, Int(int(key))}}
+	return Statement{SQL: "SELECT pg_advisory_xact_lock($1::int, $2::int)", Args: []Arg{advisoryClass, Int(int(key))}, advisory: true}
 }

@@ -21,12 +21,15 @@ type Blocker struct {
 	PID                      int
 	Role, Application, State string
 	Seconds                  int
-	Holds                    string
+	// Lock says what it holds or is queued for.
+	Lock string
+	// Certain is false when the statement's own locks are not known, and the backend only has one that could stop it.
+	Certain bool
 }
 
 func (b Blocker) String() string {
 	if b.PID == 0 {
-		return "a prepared transaction (see pg_prepared_xacts) holds " + b.Holds
+		return "a prepared transaction (see pg_prepared_xacts) " + b.Lock
 	}
 	var about []string
 	if b.Role != "" {
@@ -41,7 +44,7 @@ func (b Blocker) String() string {
 	if len(about) == 0 {
 		about = append(about, "a server process, such as autovacuum")
 	}
-	return fmt.Sprintf("backend pid %d (%s) holds %s", b.PID, strings.Join(about, ", "), b.Holds)
+	return fmt.Sprintf("backend pid %d (%s) %s", b.PID, strings.Join(about, ", "), b.Lock)
 }
 
 func (e *LockError) Unwrap() error { return e.Cause }
@@ -49,8 +52,10 @@ func (e *LockError) Unwrap() error { return e.Cause }
 func (e *LockError) Error() string {
 	text := fmt.Sprintf("gave up waiting for a lock at attempt %d, after %s: %s (SQLSTATE %s)",
 		e.Attempts, e.Waited.Round(100*time.Millisecond), e.Cause.Message, e.Cause.State)
-	if len(e.Blockers) > 0 {
+	if len(e.Blockers) > 0 && e.Blockers[0].Certain {
 		text += "\n\nIn the way:"
+	} else if len(e.Blockers) > 0 {
+		text += "\n\nPossibly in the way:"
 	}
 	for _, blocker := range e.Blockers {
 		text += "\n  - " + blocker.String()
@@ -58,42 +63,44 @@ func (e *LockError) Error() string {
 	return text
 }
 
-// The wait is over by now, so pg_blocking_pids would say nothing. This ranks the granted locks instead: first those
-// on the statement's own tables, then those that stop anyone, then open write transactions, which a new slot awaits.
+// The wait is over by now, so pg_blocking_pids would say nothing. This ranks the locks instead: first those that the
+// statement is known to need, then those that stop any reader, then open write transactions, which a new slot awaits.
+// A request that is still queued stops those behind it as a granted lock does.
 const blockersQuery = `
-WITH held AS (
-  SELECT l.pid, l.mode, l.locktype, l.relation, l.classid,
+WITH locks AS (
+  SELECT l.pid, l.mode, l.locktype, l.relation, l.classid, l.granted,
     CASE
+      WHEN $4 THEN CASE WHEN l.locktype = 'advisory' AND l.classid = $3::oid AND l.granted THEN 1 END
       WHEN l.locktype = 'relation' AND l.relation IN (SELECT to_regclass(t)::oid FROM unnest($1::text[]) t)
         AND ($2 OR l.mode NOT IN ('AccessShareLock', 'RowShareLock', 'RowExclusiveLock')) THEN 1
-      WHEN l.locktype = 'advisory' AND l.classid = $3::oid
-        OR l.locktype = 'object' AND l.classid IN ('pg_publication'::regclass, 'pg_subscription'::regclass)
-        OR l.locktype = 'relation' AND l.mode = 'AccessExclusiveLock' THEN 2
-      WHEN l.locktype = 'relation' AND l.mode = 'ShareUpdateExclusiveLock' THEN 3
-      WHEN l.locktype = 'transactionid' THEN 4
+      WHEN l.locktype = 'object' AND l.classid IN ('pg_publication'::regclass, 'pg_subscription'::regclass)
+        OR l.mode = 'AccessExclusiveLock' AND l.relation IN (SELECT prrelid FROM pg_publication_rel) THEN 2
+      WHEN l.mode = 'AccessExclusiveLock' AND l.relation IN (SELECT oid FROM pg_class WHERE relpersistence <> 't') THEN 3
+      WHEN l.locktype = 'relation' AND l.mode = 'ShareUpdateExclusiveLock' THEN 4
+      WHEN l.locktype = 'transactionid' AND l.granted THEN 5
     END AS rank
   FROM pg_locks l
-  WHERE l.granted AND l.pid IS DISTINCT FROM pg_backend_pid()
+  WHERE l.pid IS DISTINCT FROM pg_backend_pid() AND l.mode <> 'SIReadLock'
     AND (l.database IS NULL OR l.database IN (0, (SELECT oid FROM pg_database WHERE datname = current_database())))
 )
 SELECT COALESCE(h.pid, 0), COALESCE(a.usename, ''), COALESCE(a.application_name, ''), COALESCE(a.state, ''),
   COALESCE(extract(epoch FROM clock_timestamp() - a.xact_start)::int, 0),
-  min(CASE h.locktype
-    WHEN 'relation' THEN h.mode || ' on ' || h.relation::regclass
+  min(CASE WHEN h.granted THEN 'holds ' ELSE 'is queued for ' END || CASE h.locktype
     WHEN 'advisory' THEN 'the advisory lock of another Terraform change'
     WHEN 'object' THEN h.mode || ' on a row of ' || h.classid::regclass
-    ELSE 'an open write transaction'
-  END)
-FROM held h LEFT JOIN pg_stat_activity a ON a.pid = h.pid
-WHERE h.rank = (SELECT min(rank) FROM held)
-GROUP BY 1, 2, 3, 4, a.xact_start ORDER BY a.xact_start NULLS LAST, 1 LIMIT 5`
+    WHEN 'transactionid' THEN 'an open write transaction'
+    ELSE h.mode || ' on ' || h.relation::regclass
+  END), h.rank = 1
+FROM locks h LEFT JOIN pg_stat_activity a ON a.pid = h.pid
+WHERE h.rank = (SELECT min(rank) FROM locks)
+GROUP BY 1, 2, 3, 4, a.xact_start, h.rank ORDER BY bool_or(h.granted) DESC, a.xact_start NULLS LAST, 1 LIMIT 5`
 
 func (t *Tx) blockers(ctx context.Context, waiter Statement) []Blocker {
 	var blockers []Blocker
 	query := Query(blockersQuery, func(b Blocker) error {
 		blockers = append(blockers, b)
 		return nil
-	}, Array(waiter.Tables), Bool(waiter.Exclusive), advisoryClass)
+	}, Array(waiter.Tables), Bool(waiter.Exclusive), advisoryClass, Bool(waiter.advisory))
 	if t.Run(ctx, query) != nil {
 		_ = t.finish(ctx, false) // The lock error is worth reporting without its blockers.
 	}

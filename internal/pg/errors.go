@@ -14,6 +14,7 @@ var (
 	ErrConnect           = errors.New("cannot connect")
 	ErrNoDatabase        = errors.New("the database does not exist")
 	ErrUnsupportedServer = errors.New("the server is too old")
+	ErrRole              = errors.New("cannot act as the role")
 	// ErrConnectionLost means that an open transaction was rolled back.
 	ErrConnectionLost = errors.New("the connection was lost")
 	// ErrOutcomeUnknown means that the connection was lost when the change may already have been committed.
@@ -31,7 +32,9 @@ type Error struct {
 func newError(cause *pgconn.PgError, statement Statement) *Error {
 	hide := func(text string) string {
 		for _, secret := range statement.Secrets {
-			text = strings.ReplaceAll(text, secret, "(hidden)")
+			if secret != "" {
+				text = strings.ReplaceAll(text, secret, "(hidden)")
+			}
 		}
 		return text
 	}

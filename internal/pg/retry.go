@@ -47,7 +47,7 @@ func (c *Cluster) retry(ctx context.Context, database string, end ending, work f
 	pause := min(max(c.settings.LockTimeout/2, shortestPause), longestPause)
 	for attempt := 1; ; attempt++ {
 		err := c.attempt(ctx, database, end, work)
-		wait := pause + rand.N(pause) //nolint:gosec // Jitter needs no secrecy.
+		wait := pause + rand.N(pause)
 		if lock, ok := errors.AsType[*LockError](err); ok {
 			stuck = lock
 			stuck.Attempts, stuck.Waited = attempt, time.Since(start)

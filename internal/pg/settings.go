@@ -15,7 +15,6 @@ import (
 
 	"github.com/jackc/pgservicefile"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
@@ -41,52 +40,84 @@ type Settings struct {
 // How long a cancelled statement, or a rollback, may take before the connection is closed instead.
 const cleanupTimeout = 5 * time.Second
 
+const applicationName = "terraform-provider-postgresql"
+
 // fallbacks apply where neither the arguments, the service file nor the variable gives a value.
 var fallbacks = []struct{ keyword, variable, value string }{
 	{"user", "PGUSER", "postgres"},
 	{"dbname", "PGDATABASE", "postgres"},
 	{"sslmode", "PGSSLMODE", "require"},
 	{"connect_timeout", "PGCONNECT_TIMEOUT", "30"},
-	{"application_name", "PGAPPNAME", "terraform-provider-postgresql"},
+	{"application_name", "PGAPPNAME", applicationName},
+	{"hostaddr", "PGHOSTADDR", ""},
+	{"options", "PGOPTIONS", ""},
 	{"sslcert", "PGSSLCERT", ""},
 	{"sslkey", "PGSSLKEY", ""},
 	{"sslrootcert", "PGSSLROOTCERT", ""},
 }
 
-// libpqOnly are harmless keywords that pgx would pass on as server settings, which the server refuses.
-var libpqOnly = []string{
-	"keepalives", "keepalives_idle", "keepalives_interval", "keepalives_count", "tcp_user_timeout",
-	"fallback_application_name", "sslcompression", "load_balance_hosts",
-}
+// pgx would pass these libpq keywords on as server settings, which the server refuses. The first can be done without.
+// The second restrict whom to trust or say how to log in, so they are refused rather than ignored.
+var (
+	dispensable = strings.Fields(`hostaddr keepalives keepalives_idle keepalives_interval keepalives_count tcp_user_timeout
+		fallback_application_name sslcompression load_balance_hosts gsslib gssdelegation sslkeylogfile`)
+	unsupported = strings.Fields(`gssencmode requiressl requirepeer sslcrl sslcrldir ssl_min_protocol_version
+		ssl_max_protocol_version scram_client_key scram_server_key oauth_issuer oauth_client_id oauth_client_secret oauth_scope`)
+)
 
 func (s Settings) resolve() (Params, error) {
-	params := Params{}
+	find := ownParams
 	if s.Foreign {
-		params = Params{
-			"password": "", "passfile": "", "sslcert": "", "sslkey": "", "sslrootcert": "", "options": "", "port": "5432",
-			"sslmode": "prefer", "connect_timeout": "10", "user": "postgres", "dbname": cmp.Or(s.Params["user"], "postgres"),
-		}
+		find = foreignParams
 	}
-	maps.Copy(params, s.Params)
-	service, err := serviceParams(params)
+	params, err := find(s.Params)
 	if err != nil {
 		return nil, err
 	}
+	if address := params["hostaddr"]; address != "" && params["host"] == "" {
+		params["host"] = address
+	}
+	// A string copied from a connector may ask for the replication protocol, in which no ordinary statement can be sent.
+	delete(params, "replication")
+	params["client_encoding"] = "UTF8"
+	return params, nil
+}
+
+// ownParams fills in from the service file, then the variables, then the fallbacks. pgx reads the other variables.
+func ownParams(given Params) (Params, error) {
+	params, err := serviceParams(given)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(params, given)
 	for _, f := range fallbacks {
-		if _, given := params[f.keyword]; !given {
-			if value := cmp.Or(service[f.keyword], os.Getenv(f.variable), f.value); value != "" {
+		if value, set := params[f.keyword]; !set || value == "" && f.value != "" {
+			if value := cmp.Or(os.Getenv(f.variable), f.value); value != "" {
 				params[f.keyword] = value
 			}
 		}
 	}
-	if address := params["hostaddr"]; address != "" && params["host"] == "" {
-		params["host"] = address
-		delete(params, "hostaddr")
+	return params, nil
+}
+
+// foreignParams gives a value for every keyword that pgx would otherwise take from the runner's variables or files.
+func foreignParams(given Params) (Params, error) {
+	if given["service"] != "" || given["host"] == "" && given["hostaddr"] == "" {
+		return nil, errors.New("the connection string names a service or no host, so only the server that holds it can tell where it leads")
 	}
-	maps.DeleteFunc(params, func(keyword, value string) bool {
-		return slices.Contains(libpqOnly, keyword) || keyword == "gssencmode" && value != "require"
-	})
-	params["client_encoding"] = "UTF8"
+	user := cmp.Or(given["user"], "postgres")
+	params := Params{
+		"port": "5432", "sslmode": "prefer", "connect_timeout": "10", "application_name": applicationName,
+		"sslcertmode": "allow", "target_session_attrs": "any",
+	}
+	for keyword := range strings.FieldsSeq(`password sslcert sslkey sslpassword sslrootcert sslsni sslnegotiation
+		channel_binding require_auth min_protocol_version max_protocol_version krbsrvname krbspn`) {
+		params[keyword] = ""
+	}
+	maps.Copy(params, given)
+	delete(params, "service")
+	delete(params, "servicefile")
+	params["user"], params["dbname"], params["passfile"] = user, cmp.Or(given["dbname"], user), ""
 	return params, nil
 }
 
@@ -132,10 +163,44 @@ func poolConfig(resolved Params, database string, maxConnections int) (*pgxpool.
 
 	conn := &config.ConnConfig.Config
 	inline.apply(conn)
-	conn.BuildContextWatcherHandler = func(conn *pgconn.PgConn) ctxwatch.Handler {
-		return &pgconn.CancelRequestContextWatcherHandler{Conn: conn, DeadlineDelay: cleanupTimeout}
+	// pgx adds what it finds in the variables and the service file, which resolve has taken already if it may.
+	maps.DeleteFunc(conn.RuntimeParams, func(keyword, _ string) bool { return params[keyword] == "" })
+	if err := errors.Join(keepServerSettings(conn.RuntimeParams), pinAddresses(conn, params)); err != nil {
+		return nil, err
 	}
+	conn.BuildContextWatcherHandler = newCanceller
 	config.MinConns, config.MinIdleConns = 0, 0
-	config.MaxConns = int32(min(maxConnections, 1<<16)) //nolint:gosec // Bounded on this line.
+	config.MaxConns = int32(min(maxConnections, 1<<16))
 	return config, nil
+}
+
+func keepServerSettings(settings map[string]string) error {
+	maps.DeleteFunc(settings, func(keyword, value string) bool {
+		return slices.Contains(dispensable, keyword) || keyword == "gssencmode" && value != "require"
+	})
+	for _, keyword := range unsupported {
+		if _, set := settings[keyword]; set {
+			return fmt.Errorf("the provider does not support the connection setting %s; remove it", keyword)
+		}
+	}
+	return nil
+}
+
+// pinAddresses makes hostaddr stand in for the lookup of host, which still names the server in its certificate.
+func pinAddresses(conn *pgconn.Config, params Params) error {
+	if params["hostaddr"] == "" {
+		return nil
+	}
+	hosts, addresses := strings.Split(params["host"], ","), strings.Split(params["hostaddr"], ",")
+	if len(hosts) != len(addresses) {
+		return errors.New("host and hostaddr list different numbers of servers; give one address for each host")
+	}
+	lookup := conn.LookupFunc
+	conn.LookupFunc = func(ctx context.Context, host string) ([]string, error) {
+		if i := slices.Index(hosts, host); i >= 0 && addresses[i] != "" {
+			host = addresses[i]
+		}
+		return lookup(ctx, host)
+	}
+	return nil
 }

@@ -25,6 +25,8 @@ type Statement struct {
 	Exclusive bool
 	// OnlyWaits makes lock_timeout bound the whole statement, not each of its locks.
 	OnlyWaits bool
+
+	advisory, setsRole bool
 }
 
 func (s Statement) String() string {

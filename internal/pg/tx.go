@@ -1,6 +1,7 @@
 package pg
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,17 +37,17 @@ pg_catalog.set_config('jit', 'off', true)`
 func (t *Tx) lockTimeout() Arg { return Int(int(t.settings.LockTimeout.Milliseconds())) }
 
 func (t *Tx) begin() []Statement {
-	// A write must see what committed while it waited for its locks; a read must see one moment.
+	// A write must see what committed while it waited for its locks; a read must see one moment. READ WRITE is left
+	// unsaid, so that a role or database that was made read-only stays so.
 	begin := "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 	if t.writes {
-		begin = "BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE"
+		begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
 	}
-	pin := Statement{SQL: pinSettings, Args: []Arg{t.lockTimeout()}}
-	if t.settings.Role != "" {
-		pin.SQL += ", pg_catalog.set_config('role', $2, true)"
-		pin.Args = append(pin.Args, Text(t.settings.Role))
+	statements := []Statement{{SQL: begin}, {SQL: pinSettings, Args: []Arg{t.lockTimeout()}}}
+	if role := t.settings.Role; role != "" {
+		statements = append(statements, Statement{SQL: "SELECT pg_catalog.set_config('role', $1, true)", Args: []Arg{Text(role)}, setsRole: true})
 	}
-	return []Statement{{SQL: begin}, pin}
+	return statements
 }
 
 func (t *Tx) open() bool { return t.conn.PgConn().TxStatus() != 'I' }
@@ -81,7 +82,8 @@ func (t *Tx) Run(ctx context.Context, statements ...Statement) error {
 		}
 		batch = append(batch, s)
 		if s.OnlyWaits {
-			batch = append(batch, Statement{SQL: "SET LOCAL statement_timeout TO DEFAULT"})
+			// A timeout that fires just as the statement ends is raised in this one.
+			batch = append(batch, Statement{SQL: "SET LOCAL statement_timeout TO DEFAULT", OnlyWaits: true})
 		}
 		if s.Refused != nil {
 			// After an error the server skips everything up to the end of the segment.
@@ -171,6 +173,8 @@ func (t *Tx) receive(pipeline *pgconn.Pipeline, segment []Statement) error {
 			if err = refusal; s.Refused != nil && isAboutStatement(refusal.State) {
 				s.Refused(refusal)
 				err = nil
+			} else if s.setsRole && isAboutStatement(refusal.State) {
+				err = fmt.Errorf("%w: %w", ErrRole, refusal)
 			}
 		}
 		if first == nil {
@@ -178,10 +182,13 @@ func (t *Tx) receive(pipeline *pgconn.Pipeline, segment []Statement) error {
 		}
 		break
 	}
-	if _, err := pipeline.GetResults(); first == nil {
-		first = err
+	// A statement outside a transaction block commits at the end of its segment, which can fail too.
+	_, err := pipeline.GetResults()
+	if cause, ok := errors.AsType[*pgconn.PgError](err); ok && len(segment) > 0 {
+		err = newError(cause, segment[len(segment)-1])
+		_, _ = pipeline.GetResults() // The end of the segment is still to be read.
 	}
-	return first
+	return cmp.Or(first, err)
 }
 
 func (t *Tx) result(pipeline *pgconn.Pipeline, s Statement) (scanErr, err error) {
@@ -211,7 +218,13 @@ func isAboutStatement(state string) bool {
 
 // finish ends an open transaction, even after ctx is cancelled: a COMMIT that is cut short has no known outcome.
 func (t *Tx) finish(ctx context.Context, commit bool) error {
-	if t.conn.IsClosed() || !t.open() {
+	switch {
+	case commit && t.conn.IsClosed():
+		return ErrConnectionLost
+	case commit && t.conn.PgConn().TxStatus() == 'E':
+		// The server would answer COMMIT by rolling back, without an error.
+		return errors.Join(errors.New("a statement failed, so the transaction was rolled back"), t.finish(ctx, false))
+	case t.conn.IsClosed() || !t.open():
 		return nil
 	}
 	sql, timeout := "ROLLBACK", cleanupTimeout

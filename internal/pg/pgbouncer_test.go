@@ -1,0 +1,14 @@
+//go:build extras
+
+package pg_test
+
+import (
+	"testing"
+
+	"terraform-provider-postgresql/internal/pgtest"
+)
+
+func TestRunAloneThroughPgBouncer(t *testing.T) {
+	t.Parallel()
+	checkRunAlone(t, func(direct pgtest.Endpoint) pgtest.Endpoint { return pgtest.PgBouncer(t, direct) })
+}

@@ -1,0 +1,68 @@
+package pg_test
+
+import (
+	"encoding/base64"
+	"strings"
+	"testing"
+
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/pgtest"
+)
+
+func TestTLS(t *testing.T) {
+	t.Parallel()
+	ca, stranger, dir := pgtest.NewCA(t), pgtest.NewCA(t), t.TempDir()
+	db := pgtest.NewServer(t, pgtest.Options{CA: ca, HBA: []string{"hostssl all holder 127.0.0.1/32 cert"}}).NewDB(t, "CREATE ROLE holder LOGIN")
+	client, forged := ca.Client(t, "holder"), stranger.Client(t, "holder")
+	caPath, certPath, keyPath := file(t, dir, "ca", ca.CertPEM), file(t, dir, "cert", client.CertPEM), file(t, dir, "key", client.KeyPEM)
+	holder := func(cert, key string) pg.Params {
+		return pg.Params{"user": "holder", "password": "", "sslrootcert": ca.CertPEM, "sslcert": cert, "sslkey": key}
+	}
+	params := with(paramsOf(db.Endpoint()), pg.Params{"sslmode": "verify-full"})
+	otherName := pg.Params{"host": "localhost", "hostaddr": params["host"], "sslrootcert": ca.CertPEM}
+
+	for name, c := range map[string]struct {
+		params  pg.Params
+		refusal string
+	}{
+		"require":                    {pg.Params{"sslmode": "require"}, ""},
+		"channel binding":            {pg.Params{"sslmode": "require", "channel_binding": "require"}, ""},
+		"CA as text":                 {pg.Params{"sslrootcert": ca.CertPEM}, ""},
+		"CA in a bundle":             {pg.Params{"sslrootcert": stranger.CertPEM + ca.CertPEM}, ""},
+		"CA as a path":               {pg.Params{"sslrootcert": caPath}, ""},
+		"no CA":                      {nil, "unknown authority"},
+		"wrong CA":                   {pg.Params{"sslrootcert": stranger.CertPEM}, "unknown authority"},
+		"wrong CA under verify-ca":   {pg.Params{"sslrootcert": stranger.CertPEM, "sslmode": "verify-ca"}, "unknown authority"},
+		"wrong CA under require":     {pg.Params{"sslrootcert": stranger.CertPEM, "sslmode": "require"}, "unknown authority"},
+		"wrong name":                 {otherName, "localhost"},
+		"wrong name under verify-ca": {with(otherName, pg.Params{"sslmode": "verify-ca"}), ""},
+		"client as text":             {holder(client.CertPEM, client.KeyPEM), ""},
+		"client as paths":            {holder(certPath, keyPath), ""},
+		"client as both":             {holder(certPath, client.KeyPEM), ""},
+		"client of another CA":       {holder(forged.CertPEM, forged.KeyPEM), "cannot connect"},
+		"no client":                  {holder("", ""), "client certificate"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			encrypted, err := ask(t, open(t, with(params, c.params)), "SELECT ssl::text FROM pg_stat_ssl WHERE pid = pg_backend_pid()")
+			if c.refusal != "" {
+				says(t, err, c.refusal)
+				return
+			}
+			must(t, err)
+			equal(t, encrypted, "true")
+		})
+	}
+
+	t.Run("malformed keys are not echoed", func(t *testing.T) {
+		line := strings.Split(client.KeyPEM, "\n")[1]
+		encoded := base64.StdEncoding.EncodeToString([]byte(client.KeyPEM))
+		for _, key := range []string{strings.ReplaceAll(client.KeyPEM, "\n", " "), strings.ReplaceAll(client.KeyPEM, "\n", `\n`), line, encoded, forged.KeyPEM, ""} {
+			for _, cert := range []string{client.CertPEM, certPath} {
+				_, err := pg.New(settingsOf(with(params, holder(cert, key))))
+				says(t, err, "sslkey")
+				omits(t, err, line[40:60])
+				omits(t, err, encoded[40:60])
+			}
+		}
+	})
+}
