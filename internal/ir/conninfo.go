@@ -79,7 +79,7 @@ func cutValue(text string) (value, rest string, err error) {
 // parseURI follows libpq, which takes several hosts and a socket directory where net/url does not.
 func parseURI(text string) (ConnInfo, error) {
 	info := ConnInfo{}
-	if at := strings.IndexAny(text, "@/"); at >= 0 && text[at] == '@' {
+	if at := strings.IndexAny(text, "@/"); at >= 0 && text[at] == '@' && !startsQuery(text[:at]) {
 		info["user"], info["password"], _ = strings.Cut(text[:at], ":")
 		text = text[at+1:]
 	}
@@ -91,7 +91,10 @@ func parseURI(text string) (ConnInfo, error) {
 	for address := range strings.SplitSeq(text, ",") {
 		host, port, _ := strings.Cut(address, ":")
 		if inner, bracketed := strings.CutPrefix(address, "["); bracketed {
-			host, port, _ = strings.Cut(inner, "]")
+			var closed bool
+			if host, port, closed = strings.Cut(inner, "]"); !closed || port != "" && port[0] != ':' {
+				return nil, errors.New("the URI is malformed; write an IPv6 address as [address] or [address]:port")
+			}
 			port = strings.TrimPrefix(port, ":")
 		}
 		if strings.Trim(port, "0123456789") != "" || strings.Contains(host, "@") || strings.Contains(info["dbname"], "@") {
@@ -121,6 +124,14 @@ func parseURI(text string) (ConnInfo, error) {
 		}
 	}
 	return info, nil
+}
+
+// startsQuery tells an @ in a parameter from the one after the user. libpq does not, and would take the end of
+// ?password=p@ss for a host to look up and to name in errors.
+func startsQuery(text string) bool {
+	_, query, _ := strings.Cut(text, "?")
+	keyword, _, found := strings.Cut(query, "=")
+	return found && slices.Contains(connKeywords, keyword)
 }
 
 // Text writes the keyword form, secrets included.

@@ -1,0 +1,74 @@
+package ir_test
+
+import (
+	"maps"
+	"strings"
+	"testing"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+var wellFormedConnInfo = map[string]ir.ConnInfo{
+	"":                                     {},
+	" host = db\tport=5433\nport=1 ":       {"host": "db", "port": "1"},
+	`password='a \'b\' \\' user=a\ b`:      {"password": `a 'b' \`, "user": "a b"},
+	"password='' user=a=b dbname=":         {"password": "", "user": "a=b", "dbname": ""},
+	"postgresql://":                        {},
+	"postgres://u:p%40+:x@db:1/a%20b\n":    {"user": "u", "password": "p@+:x", "host": "db", "port": "1", "dbname": "a b"},
+	"postgresql://[::1]:1,b/app?ssl=true":  {"host": "::1,b", "port": "1,", "dbname": "app", "sslmode": "require"},
+	"postgresql://%2Frun%2Fpg/app":         {"host": "/run/pg", "dbname": "app"},
+	"postgresql://a/b?host=/run&user=x@y":  {"host": "/run", "dbname": "b", "user": "x@y"},
+	"postgresql://db?password=p@ss&port=1": {"host": "db", "password": "p@ss", "port": "1"},
+	"postgresql://u:what?@db":              {"user": "u", "password": "what?", "host": "db"},
+}
+
+var malformedConnInfo = []string{
+	"hunter2", "password=a hunter2", "password=a hunter2=b", "password='hunter2", "password=hunter2\x00", "mysql://u:hunter2@db",
+	"postgresql://u:hunter2/x@db", "postgresql://u:1/hunter2@db/app", "postgresql://u:a@hunter2@db", "postgresql://u:hunter2%@db",
+	"postgresql://u:hunter2%00@db", "postgresql://u:hunter2", "postgresql://db?password=a&hunter2",
+	"postgresql://u:hunter2@[::1/app", "postgresql://u:hunter2@[::1]5/app",
+}
+
+func TestParseConnInfo(t *testing.T) {
+	for text, want := range wellFormedConnInfo {
+		if got, err := ir.ParseConnInfo(text); err != nil || !maps.Equal(got, want) {
+			t.Errorf("%q: got %s, %v; want %s", text, got.Text(), err, want.Text())
+		}
+	}
+	for _, text := range malformedConnInfo {
+		if got, err := ir.ParseConnInfo(text); err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%q: got %s, %v; want an error that does not quote it", text, got.Text(), err)
+		}
+	}
+}
+
+func TestConnInfoPrintsNoSecret(t *testing.T) {
+	info := ir.ConnInfo{"host": "db", "user": "a b", "password": "x", "sslpassword": "y"}
+	if got, want := info.String(), "host=db user='a b'"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if got, want := info.Secrets().Text(), "password=x sslpassword=y"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func FuzzParseConnInfo(f *testing.F) {
+	for text := range wellFormedConnInfo {
+		f.Add(text)
+	}
+	for _, text := range malformedConnInfo {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		info, err := ir.ParseConnInfo(text)
+		if err != nil {
+			return
+		}
+		if again, err := ir.ParseConnInfo(info.Text()); err != nil || !maps.Equal(again, info) {
+			t.Fatalf("%q is written as %q, which reads as %q, %v", text, info.Text(), again.Text(), err)
+		}
+		if shown, err := ir.ParseConnInfo(info.String()); err != nil || len(shown.Secrets()) > 0 {
+			t.Fatalf("%q is shown as %q: %v", text, info, err)
+		}
+	})
+}
