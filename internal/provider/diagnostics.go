@@ -108,6 +108,10 @@ func (o operation) remedy(err error) string {
 		return "Add a depends_on for the resource that creates the server, or apply that resource first with -target."
 	case errors.Is(err, pg.ErrConnect) && strings.Contains(err.Error(), "server refused TLS"):
 		return `The provider requires TLS by default. For a server without it, set sslmode = "disable".`
+	case errors.Is(err, pg.ErrConnect) && strings.Contains(err.Error(), "x509:"):
+		return "The server's certificate was not accepted. Give the authority that signed it in sslrootcert, and use a host that the certificate names."
+	case errors.Is(err, pg.ErrRole):
+		return "Correct the provider's role, or grant that role to the user that it logs in as."
 	case errors.Is(err, pg.ErrConnect) && pg.State(err) == "":
 		return "Check the provider's host, port and TLS settings, and that the server can be reached from where Terraform runs."
 	}
@@ -119,7 +123,8 @@ var stateRemedies = map[string]string{
 	pgerrcode.InvalidAuthorizationSpecification: "Check the provider's username and client certificate, and the server's pg_hba.conf.",
 	pgerrcode.TooManyConnections:                "Lower the provider's max_connections, or raise the server's or the role's limit.",
 	pgerrcode.InsufficientPrivilege:             "Grant the privilege to the provider's role, or use a role that has it.",
-	pgerrcode.ReadOnlySQLTransaction:            "The server is read-only. A plan works on a standby, but an apply needs the primary.",
+	pgerrcode.ReadOnlySQLTransaction:            "The server or the role is read-only. A plan works on a standby, but an apply needs the primary, and default_transaction_read_only off.",
+	pgerrcode.QueryCanceled:                     "The server's statement_timeout, or an administrator, cancelled the statement. Keep that setting above the provider's lock_timeout, and run again.",
 	pgerrcode.UndefinedObject:                   "Names are exact, letter case included. Correct the name or, if this run creates the object, depend on the resource that does.",
 	pgerrcode.StatementTooComplex:               "The expression is too deep for the server's max_stack_depth. Flatten it, for instance with = ANY (...) in place of many ORs.",
 	pgerrcode.ProgramLimitExceeded:              "The definition is more than the server can store. Shorten it.",

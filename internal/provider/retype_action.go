@@ -84,11 +84,11 @@ func (a *retypeAction) ModifyPlan(ctx context.Context, req action.ModifyPlanRequ
 // Invoke has no time limit, since a retype may rewrite a large table.
 func (a *retypeAction) Invoke(ctx context.Context, req action.InvokeRequest, resp *action.InvokeResponse) {
 	retype, _ := a.parse(ctx, &resp.Diagnostics, req.Config)
-	if resp.Diagnostics.HasError() {
+	op := operation{verb: "run the", subject: retype.Subject()}
+	if resp.Diagnostics.HasError() || a.Offline() && op.failed(&resp.Diagnostics, errOffline) {
 		return
 	}
-	sql, err := a.ApplyRetype(ctx, retype)
-	if !(operation{verb: "run the", subject: retype.Subject()}).failed(&resp.Diagnostics, err) {
+	if sql, err := a.ApplyRetype(ctx, retype); !op.failed(&resp.Diagnostics, err) {
 		resp.SendProgress(action.InvokeProgressEvent{Message: "Committed:\n" + sql})
 	}
 }

@@ -2,8 +2,11 @@ package reconcile
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/jackc/pgerrcode"
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
@@ -47,7 +50,38 @@ func (r Retype) survey(ctx context.Context, tx *pg.Tx, first ...pg.Statement) (*
 	}
 	err := tx.Run(ctx, statements...)
 	s.steps = diff.Retype(diff.RetypeColumn{Table: r.Table, Column: r.Column, Type: r.Type, Using: r.Using}, s.family, s.found.Sorted())
+	if len(s.family) > 1 {
+		// The ALTER would wait a lock_timeout for each descendant, with the application queued behind the first.
+		descendants := slices.DeleteFunc(slices.Clone(s.family), func(name ir.TableName) bool { return name == r.Table })
+		s.steps = slices.Insert(s.steps, 0, diff.Step(diff.LockTables{Tables: append([]ir.TableName{r.Table}, descendants...)}))
+	}
 	return s, err
+}
+
+// lostIdentities returns the steps that restore what a retype takes from partitions. The server rebuilds their
+// indexes, perhaps under other names, but does not mark them as the identity again, and so blocks every UPDATE.
+func lostIdentities(before, after *ir.Tables) []diff.Step {
+	var steps []diff.Step
+	for _, table := range after.All() {
+		if was := before.Get(table.Name); was != nil && table.Identity.Dangling() && !was.Identity.Dangling() {
+			index := rebuiltIndex(before, after, was, was.Identity.Index)
+			steps = append(steps, diff.SetIdentity{Table: table.Name, Identity: ir.Identity{Mode: ir.IdentityIndex, Index: index}})
+		}
+	}
+	return steps
+}
+
+// rebuiltIndex follows an index up to the one that is attached to no other, which keeps its name, and down again.
+func rebuiltIndex(before, after *ir.Tables, table *ir.Table, name ir.Name) ir.Name {
+	if index, _ := table.Index(name); index.Parent != "" {
+		parent := rebuiltIndex(before, after, before.Parent(table), index.Parent)
+		for _, rebuilt := range after.Get(table.Name).Indexes {
+			if rebuilt.Parent == parent {
+				return rebuilt.Name
+			}
+		}
+	}
+	return name
 }
 
 func (r Retype) findings(c *Client, s *retypeSurvey) []check.Finding {
@@ -61,6 +95,19 @@ func (r Retype) columnType(s *retypeSurvey) ir.TypeName {
 		column, _ = table.Column(r.Column)
 	}
 	return column.Type
+}
+
+// explain adds what to do when the values, or a filter that is put back, do not fit the new type.
+func (r Retype) explain(err error, findings []check.Finding, steps []diff.Step) error {
+	if refusal, ok := errors.AsType[*pg.Error](err); ok && refusal.Statement.DDL {
+		unfit := slices.Contains([]string{pgerrcode.UndefinedFunction, pgerrcode.DatatypeMismatch, pgerrcode.CannotCoerce, pgerrcode.FeatureNotSupported}, refusal.State)
+		if unfit && !refusal.Statement.Exclusive {
+			return fmt.Errorf("a row filter does not fit the new type, so nothing was changed; first change or remove that filter:\n%w", err)
+		} else if refusal.State == pgerrcode.DatatypeMismatch {
+			return fmt.Errorf("nothing was changed; where the values need converting, give the expression in the using argument:\n%w", err)
+		}
+	}
+	return explain(err, r.Subject(), findings, steps)
 }
 
 // PlanRetype checks a retype. It only reads.
@@ -95,7 +142,12 @@ func (c *Client) ApplyRetype(ctx context.Context, retype Retype) (string, error)
 			return err
 		}
 		if after, err = retype.survey(ctx, tx, ddl(before.steps)...); err != nil {
-			return explain(err, retype.Subject(), findings, before.steps)
+			return retype.explain(err, findings, before.steps)
+		}
+		restore := lostIdentities(before.facts.Tables, after.facts.Tables)
+		before.steps = append(before.steps, restore...)
+		if err := tx.Run(ctx, ddl(restore)...); err != nil {
+			return err
 		}
 		for name, was := range before.found {
 			written := slices.DeleteFunc(slices.Clone(before.steps), func(step diff.Step) bool {
