@@ -1,0 +1,70 @@
+package acceptance
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"testing"
+
+	"terraform-provider-postgresql/internal/tfcli"
+)
+
+func listBlocks(config string) string {
+	return fmt.Sprintf(`
+		list "postgresql_publication" "all" {
+			provider = postgresql
+			config { %[1]s }
+		}
+		list "postgresql_replica_identity" "all" {
+			provider = postgresql
+			config { %[1]s }
+		}`, config)
+}
+
+func TestQueryWritesConfigurationThatPlansEmpty(t *testing.T) {
+	needsTerraform(t, 14)
+	t.Parallel()
+	f := newFixture(t, feedTable, `
+		CREATE SCHEMA "a.b"; CREATE TABLE "a.b"."Odd" (id int NOT NULL); CREATE UNIQUE INDEX "Key" ON "a.b"."Odd" (id);
+		ALTER TABLE "a.b"."Odd" REPLICA IDENTITY USING INDEX "Key";
+		CREATE TABLE agreed (id int) PARTITION BY LIST (id); CREATE TABLE agreed1 PARTITION OF agreed DEFAULT;
+		ALTER TABLE agreed REPLICA IDENTITY FULL; ALTER TABLE agreed1 REPLICA IDENTITY FULL;
+		CREATE TABLE mixed (id int PRIMARY KEY) PARTITION BY LIST (id);
+		CREATE TABLE mixed1 PARTITION OF mixed FOR VALUES IN (1); CREATE TABLE mixed2 PARTITION OF mixed FOR VALUES IN (2);
+		ALTER TABLE mixed REPLICA IDENTITY FULL; ALTER TABLE mixed1 REPLICA IDENTITY NOTHING;
+		CREATE PUBLICATION everything FOR ALL TABLES WITH (publish = 'insert'); CREATE PUBLICATION empty;
+		CREATE PUBLICATION "My.Pub" FOR TABLE "a.b"."Odd", agreed WITH (publish_via_partition_root); COMMENT ON PUBLICATION "My.Pub" IS E'${a}\n"b"'`)
+	want := []string{`"My.Pub"`, `"a.b".Odd`, "empty", "everything", "public.agreed", "public.mixed", "public.mixed1"}
+	if f.db.Server.Major() >= 15 {
+		f.db.Exec(`CREATE PUBLICATION restricted FOR TABLE t (id) WHERE (CASE WHEN id > 0 THEN id BETWEEN 1 AND 9 END);
+			CREATE PUBLICATION schemas FOR TABLE t, TABLES IN SCHEMA "a.b"`)
+		want = append(want, "restricted", "schemas")
+	}
+	before := f.db.Dump()
+
+	// The provider's own database holds none of it.
+	f.provider(`database = "postgres"`).write("find.tfquery.hcl", listBlocks("database = "+tfcli.Quote(f.db.Name)))
+	var found []string
+	for _, match := range regexp.MustCompile(`(?m) `+f.db.Name+`\.(\S+)\s*$`).FindAllStringSubmatch(f.run("query", "-generate-config-out=found.tf").ok().Text(), -1) {
+		found = append(found, match[1])
+	}
+	equal(t, slices.Sorted(slices.Values(found)), want)
+
+	imported := f.apply().ok()
+	equal(t, len(imported.Changes), len(want))
+	for address, action := range imported.Changes {
+		imported.require(action == tfcli.Import, "only an import of %s", address)
+	}
+	f.plan().empty()
+	equal(t, f.db.Dump(), before)
+}
+
+func TestQueryReportsWhatItCannotSearch(t *testing.T) {
+	needsTerraform(t, 14)
+	versionIndependent(t)
+	t.Parallel()
+	f := newFixture(t).write("find.tfquery.hcl", listBlocks(""))
+	f.run("query").ok().says("0 results")
+	f.provider(`password = "wrong"`).run("query").fails("Cannot search", "28P01")
+	f.provider().write("find.tfquery.hcl", listBlocks(`database = "absent"`)).run("query").fails("does not exist", "absent")
+}

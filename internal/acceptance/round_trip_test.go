@@ -1,0 +1,56 @@
+package acceptance
+
+import (
+	"fmt"
+	"testing"
+
+	"terraform-provider-postgresql/internal/pgtest"
+)
+
+// roundTripsAt counts, for each command of a life cycle, the round trips with this many tables, filters and partitions.
+func roundTripsAt(t *testing.T, size int) map[string]int {
+	f := newFixture(t, fmt.Sprintf(`CREATE TABLE ev (id int) PARTITION BY LIST (id);
+		DO $$ BEGIN FOR i IN 0..%d LOOP
+			EXECUTE format('CREATE TABLE t%%1$s (id int PRIMARY KEY, s text); CREATE TABLE ev%%1$s PARTITION OF ev FOR VALUES IN (%%1$s)', i);
+		END LOOP; END $$`, size-1))
+	relay := pgtest.NewRelay(t, f.db.Endpoint(), 0)
+	f.providerAt(relay.Endpoint, "max_connections = 1")
+	config := func(filter string) string {
+		return fmt.Sprintf(`
+			locals { tables = [for i in range(%d) : "t${i}"] }
+			resource "postgresql_replica_identity" "ev" {
+				table = "ev"
+				mode  = "full"
+			}
+			resource "postgresql_publication" "p" {
+				name         = "p"
+				tables       = concat(local.tables, [postgresql_replica_identity.ev.table])
+				row_filters  = { for t in local.tables : t => %q }
+				column_lists = { for t in local.tables : t => ["id"] }
+			}`, size, filter)
+	}
+	counts := map[string]int{}
+	count := func(step string, _ result) { counts[step] = relay.TakeTraffic().RoundTrips }
+	count("create", f.config(config("id > 1")).apply().quiet())
+	count("no change", f.plan().empty())
+	count("respell", f.config(config("id > 0 + 1")).plan().empty())
+	count("update", f.config(config("id > 2")).apply().quiet())
+	count("destroy", f.destroy().ok())
+	return counts
+}
+
+func TestRoundTripsDoNotGrow(t *testing.T) {
+	versionIndependent(t)
+	needsPostgreSQL(t, 15)
+	t.Parallel()
+	small, large := roundTripsAt(t, 2), roundTripsAt(t, 62)
+	t.Logf("small %v, large %v", small, large)
+	// On a busy machine the pool pings connections that sat idle, and the relay counts a long pipeline more than once
+	// if answers overtake its end. Growth would add sixty.
+	const slack = 15
+	for step, most := range map[string]int{"create": 30, "no change": 10, "respell": 15, "update": 30, "destroy": 30} {
+		if small[step] == 0 || small[step] > most+slack || large[step] > small[step]+slack {
+			t.Errorf("%s took %d round trips when small and %d when large, want about %d", step, small[step], large[step], most)
+		}
+	}
+}
