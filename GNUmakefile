@@ -66,6 +66,8 @@ fuzz: ## Run each fuzz target for FUZZTIME
 		done; \
 	done
 
+# With one cache for several checkouts, golangci-lint reports the files of another.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.cache/golangci-lint
 lint: ## Check the Go code and the workflows
 	go vet -tags extras ./...
 	scripts/with golangci-lint=2.12.2 -- golangci-lint run
