@@ -23,6 +23,7 @@ var (
 type Provider struct {
 	version string
 	session atomic.Pointer[session]
+	memory  atomic.Pointer[memory]
 }
 
 // New makes an unconfigured provider.
@@ -32,6 +33,7 @@ func New(version string) *Provider { return &Provider{version: version} }
 func (p *Provider) Close() { p.use(nil) }
 
 func (p *Provider) use(next *session) {
+	p.memory.Store(&memory{})
 	if previous := p.session.Swap(next); previous != nil {
 		previous.Close()
 	}
@@ -106,6 +108,8 @@ func (p *Provider) Resources(context.Context) []func() resource.Resource {
 	return []func() resource.Resource{
 		func() resource.Resource { return &publicationResource{p.session.Load()} },
 		func() resource.Resource { return &identityResource{p.session.Load()} },
+		func() resource.Resource { return &subscriptionResource{p.session.Load(), p.memory.Load()} },
+		func() resource.Resource { return &slotResource{p.session.Load(), p.memory.Load()} },
 	}
 }
 
@@ -114,6 +118,8 @@ func (p *Provider) DataSources(context.Context) []func() datasource.DataSource {
 	return []func() datasource.DataSource{
 		func() datasource.DataSource { return &publicationDataSource{p.session.Load()} },
 		func() datasource.DataSource { return &inventoryDataSource{p.session.Load(), publicationInventory} },
+		func() datasource.DataSource { return &inventoryDataSource{p.session.Load(), subscriptionInventory} },
+		func() datasource.DataSource { return &slotsDataSource{p.session.Load()} },
 	}
 }
 

@@ -23,11 +23,13 @@ type Client struct {
 	mu sync.Mutex
 	// planned holds the identities planned so far in this run, by database and table.
 	planned map[ir.Name]map[ir.TableName]ir.ReplicaIdentity
+	// expected holds the publications planned so far in this run, by database.
+	expected map[ir.Name][]ir.Name
 }
 
 // New makes a client. cluster is nil when the connection settings are not known yet.
 func New(cluster *pg.Cluster, policy check.Policy, waivers check.Waivers) *Client {
-	return &Client{cluster: cluster, policy: policy, waivers: waivers, planned: map[ir.Name]map[ir.TableName]ir.ReplicaIdentity{}}
+	return &Client{cluster: cluster, policy: policy, waivers: waivers, planned: map[ir.Name]map[ir.TableName]ir.ReplicaIdentity{}, expected: map[ir.Name][]ir.Name{}}
 }
 
 // Offline reports whether the connection settings are still unknown.
@@ -62,6 +64,18 @@ func (c *Client) Reports(subject check.Subject, findings []check.Finding, waiver
 		return nil
 	}
 	return check.Reports(subject, findings, slices.Concat(waivers, c.waivers))
+}
+
+func (c *Client) rememberPublication(database, name ir.Name) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.expected[database] = append(c.expected[database], name)
+}
+
+func (c *Client) plannedPublications(database ir.Name) []ir.Name {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.expected[database])
 }
 
 // Plan is what a change would do.

@@ -20,7 +20,20 @@ type Statement struct {
 	Exclusive bool
 	// OnlyWaits marks a statement that does nothing but wait for locks, so its whole time counts as one wait.
 	OnlyWaits bool
+	Channel   Channel
 }
+
+// Channel is how the server accepts a statement.
+type Channel int
+
+// The channels.
+const (
+	InTransaction Channel = iota
+	// Alone is outside any transaction block.
+	Alone
+	// Replication is as a command on a replication connection.
+	Replication
+)
 
 func (s Statement) String() string {
 	if s.Redacted != "" {
@@ -111,7 +124,7 @@ func statement(step diff.Step) Statement {
 		}
 		return Statement{SQL: sql, Tables: []ir.TableName{s.Table}, Exclusive: true}
 	}
-	panic(fmt.Sprintf("sqlgen: no SQL for %T", step))
+	return subscriberStatement(step)
 }
 
 func alter(publication ir.Name, clause string, tables ...ir.TableName) Statement {

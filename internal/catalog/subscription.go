@@ -1,0 +1,158 @@
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/sqlgen"
+)
+
+// pg_subscription is shared by all databases, and a name is unique only within one.
+const inThisDatabase = "s.subdbid = (SELECT oid FROM pg_database WHERE datname = current_database())"
+
+// optionColumns give each option as text that Option.Parse takes. substream is a boolean before 16, then a letter.
+var optionColumns = map[ir.Option]string{
+	ir.Binary:            "s.subbinary",
+	ir.Streaming:         "CASE left(s.substream::text, 1) WHEN 'p' THEN 'parallel' WHEN 't' THEN 'on' ELSE 'off' END",
+	ir.SynchronousCommit: "s.subsynccommit",
+	ir.TwoPhase:          "s.subtwophasestate <> 'd'",
+	ir.DisableOnError:    "s.subdisableonerr",
+	ir.Origin:            "s.suborigin",
+	ir.PasswordRequired:  "s.subpasswordrequired",
+	ir.RunAsOwner:        "s.subrunasowner",
+	ir.Failover:          "s.subfailover",
+}
+
+type subscriptionRow struct {
+	Name, Owner, Slot ir.Name
+	Enabled           bool
+	Publications      []ir.Name
+	Comment           string
+	Options           map[ir.Option]string
+	Readable          bool
+}
+
+// ReadSubscription reads a subscription, or returns nil. The first of its round trips also carries along.
+func ReadSubscription(ctx context.Context, tx *pg.Tx, name ir.Name, along ...pg.Statement) (*ir.Subscription, error) {
+	var options []string
+	for option, column := range optionColumns {
+		if ir.Major(tx.Major()).Has(option.Feature()) {
+			options = append(options, fmt.Sprintf("%s, (%s)::text", sqlgen.Literal(string(option)), column))
+		}
+	}
+	var live *ir.Subscription
+	var readable bool
+	err := tx.Run(ctx, append(along, pg.Query(`
+SELECT s.subname, pg_get_userbyid(s.subowner), COALESCE(s.subslotname, ''), s.subenabled, s.subpublications,
+  COALESCE(obj_description(s.oid, 'pg_subscription'), ''), json_build_object(`+strings.Join(options, ", ")+`),
+  has_column_privilege('pg_subscription', 'subconninfo', 'SELECT')
+FROM pg_subscription s WHERE s.subname = $1 AND `+inThisDatabase, func(row subscriptionRow) (err error) {
+		live, readable = &ir.Subscription{
+			Name: row.Name, Owner: row.Owner, Slot: row.Slot, Enabled: row.Enabled, Comment: row.Comment,
+			Publications: ir.NewNames(row.Publications...), Options: map[ir.Option]ir.Setting{},
+		}, row.Readable
+		for option, text := range row.Options {
+			if live.Options[option], err = option.Parse(text); err != nil {
+				return fmt.Errorf("the subscription's %s is one that this release of the provider cannot express: %w", option, err)
+			}
+		}
+		return nil
+	}, pg.Text(name)))...)
+	if err != nil || !readable {
+		return live, err
+	}
+
+	// Even an owner may be denied this column, and a query that names it then fails whole.
+	return live, tx.Run(ctx, pg.Query("SELECT s.subconninfo FROM pg_subscription s WHERE s.subname = $1 AND "+inThisDatabase,
+		func(row struct{ Text string }) error {
+			if live.Connection, err = ir.ParseConnInfo(row.Text); err != nil {
+				live.Connection = ir.ConnInfo{} // It then differs from any configuration, and an apply sets it.
+			}
+			return nil
+		}, pg.Text(name)))
+}
+
+// ReadSubscriptionNames names the subscriptions of the database.
+func ReadSubscriptionNames(into *ir.Names) pg.Statement {
+	return readNames("SELECT s.subname FROM pg_subscription s WHERE "+inThisDatabase, into)
+}
+
+// ReadStatus takes one look at a subscription's workers and tables.
+func ReadStatus(major ir.Major, name ir.Name, into *ir.Status) []pg.Statement {
+	*into = ir.Status{Copied: map[ir.TableName]bool{}}
+	counts, leader := "-1::int8, -1::int8", ""
+	if major.Has(ir.ErrorCounts) {
+		counts = "(pg_stat_get_subscription_stats(s.oid)).apply_error_count, (SELECT COALESCE(to_jsonb(t) ->> 'sync_error_count', to_jsonb(t) ->> 'sync_table_error_count')::int8 FROM pg_stat_get_subscription_stats(s.oid) t)"
+	}
+	if major.Has(ir.ParallelStreaming) {
+		leader = "AND w.leader_pid IS NULL"
+	}
+	type workerRow struct {
+		Worker                  int
+		Heard                   bool
+		Position                string
+		SyncWorkers             []int
+		ApplyErrors, SyncErrors int64
+		RestartMilliseconds     int
+	}
+	type tableRow struct {
+		ir.TableName
+		Copied bool
+	}
+	return []pg.Statement{
+		pg.Query(`
+SELECT COALESCE(w.pid, 0), w.last_msg_receipt_time IS NOT NULL, COALESCE(w.received_lsn::text, ''),
+  ARRAY(SELECT pid FROM pg_stat_subscription WHERE subid = s.oid AND relid IS NOT NULL), `+counts+`,
+  (extract(epoch FROM current_setting('wal_retrieve_retry_interval')::interval) * 1000)::int
+FROM pg_subscription s LEFT JOIN pg_stat_subscription w ON w.subid = s.oid AND w.relid IS NULL `+leader+`
+WHERE s.subname = $1 AND `+inThisDatabase, func(row workerRow) error {
+			into.Worker, into.Heard, into.Position, into.SyncWorkers = row.Worker, row.Heard, row.Position, row.SyncWorkers
+			into.ApplyErrors, into.SyncErrors = row.ApplyErrors, row.SyncErrors
+			into.RestartAfter = time.Duration(row.RestartMilliseconds) * time.Millisecond
+			return nil
+		}, pg.Text(name)),
+		// A table stays at 's' until the publisher next sends something, but its copy is done.
+		pg.Query(`
+SELECT n.nspname, c.relname, r.srsubstate IN ('s', 'r')
+FROM pg_subscription s JOIN pg_subscription_rel r ON r.srsubid = s.oid
+JOIN pg_class c ON c.oid = r.srrelid JOIN pg_namespace n ON n.oid = c.relnamespace
+WHERE s.subname = $1 AND `+inThisDatabase, func(row tableRow) error {
+			into.Copied[row.TableName] = row.Copied
+			return nil
+		}, pg.Text(name)),
+	}
+}
+
+// ReadOrigin fills in the position of a subscription that has no worker, if the role may see it.
+func ReadOrigin(name ir.Name, into *ir.Status) pg.Statement {
+	statement := pg.Query(`
+SELECT o.remote_lsn::text FROM pg_subscription s JOIN pg_replication_origin_status o ON o.external_id = 'pg_' || s.oid
+WHERE o.remote_lsn <> '0/0' AND s.subname = $1 AND `+inThisDatabase, func(row struct{ Position string }) error {
+		if into.Position == "" {
+			into.Position = row.Position
+		}
+		return nil
+	}, pg.Text(name))
+	statement.Refused = func(*pg.Error) {}
+	return statement
+}
+
+// ReadFilled lists those of the tables that hold a row. One that is missing or may not be read is left out.
+func ReadFilled(tables []ir.TableName, into *[]ir.TableName) []pg.Statement {
+	*into = nil
+	statements := make([]pg.Statement, len(tables))
+	for i, table := range tables {
+		statements[i] = pg.Query(sqlgen.HasRows(table), func(row struct{ Filled bool }) error {
+			if row.Filled {
+				*into = append(*into, table)
+			}
+			return nil
+		})
+		statements[i].Refused = func(*pg.Error) {}
+	}
+	return statements
+}

@@ -1,0 +1,91 @@
+package check
+
+import (
+	"fmt"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// retentionAlarm is how much WAL an idle slot may hold before it is worth a warning.
+const retentionAlarm = 1 << 30
+
+// AtPublications is the argument of a subscription or a slot that names publications.
+const AtPublications Attribute = "publications"
+
+// SlotHealth checks a slot, whether or not it changes.
+func SlotHealth(slot *ir.SlotStatus) []Finding {
+	switch {
+	case slot.Lost():
+		return []Finding{{
+			Code: SlotLost, Object: slot.Name, Problem: fmt.Sprintf("slot %s has the wal_status lost", slot.Name),
+			Remedy: advise("Replace the slot, or the subscription that made it (terraform apply -replace=...), and have its consumer empty its tables and copy them again."),
+		}}
+	case slot.PID == 0 && slot.Unlimited && slot.Retained > retentionAlarm:
+		return []Finding{{
+			Code: SlotRetainsWAL, Object: slot.Name,
+			Problem: fmt.Sprintf("slot %s is idle and holds %s, and max_slot_wal_keep_size is not set", slot.Name, size(slot.Retained)),
+			Remedy: []Fix{{
+				"Start its consumer, or drop the slot. To have the server give up such a slot before the disk is full, set a limit:",
+				"ALTER SYSTEM SET max_slot_wal_keep_size = '50GB';\nSELECT pg_reload_conf();",
+			}},
+		}}
+	}
+	return nil
+}
+
+// SlotDrop says what dropping a slot loses.
+func SlotDrop(slot *ir.SlotStatus) Finding {
+	finding := Finding{
+		Code: SlotDropped, Object: slot.Name, Problem: unread(slot),
+		Remedy: advise("Let its consumer catch up and stop it first. To stop managing the slot and keep it, use a removed block or terraform state rm."),
+	}
+	if slot.PID != 0 {
+		finding.Problem += fmt.Sprintf("; pid %d is using it, and the apply will not drop it while that lasts", slot.PID)
+	}
+	return finding
+}
+
+func unread(slot *ir.SlotStatus) string {
+	if slot.Position == "" {
+		return fmt.Sprintf("slot %s has no confirmed position", slot.Name)
+	}
+	return fmt.Sprintf("slot %s is at %s, with %s of WAL unread", slot.Name, slot.Position, size(slot.Unread))
+}
+
+func size(bytes int64) string {
+	if bytes < 1<<10 {
+		return fmt.Sprintf("%d bytes", bytes)
+	}
+	value, units := float64(bytes)/(1<<10), []string{"KiB", "MiB", "GiB", "TiB"}
+	for ; value >= 1<<10 && len(units) > 1; units = units[1:] {
+		value /= 1 << 10
+	}
+	return fmt.Sprintf("%.1f %s", value, units[0])
+}
+
+// Undeclared finds the wanted publications that are not among those that exist.
+func Undeclared(wanted, existing ir.Names) []Finding {
+	var findings []Finding
+	for _, name := range wanted.Without(existing) {
+		findings = append(findings, Finding{
+			Code: UndeclaredPublication, Attribute: AtPublications, Remedy: publicationFirst,
+			Problem: fmt.Sprintf("publication %s does not exist on the publisher%s", name, didYouMean(name, existing)),
+		})
+	}
+	return findings
+}
+
+var publicationFirst = []Fix{{
+	"Correct the name. If this run creates the publication, refer to its resource so that it comes first:",
+	"publications = [postgresql_publication.NAME.name]",
+}}
+
+// SlotPrivileges finds the grant that creating, changing or dropping a slot lacks.
+func (c Checker) SlotPrivileges(canReplicate bool) []Finding {
+	n := c.needs()
+	if !canReplicate {
+		n.add(AtName, fmt.Sprintf("%s lacks the REPLICATION attribute", c.Facts.Server.Role),
+			fmt.Sprintf("ALTER ROLE %s REPLICATION; -- on Amazon RDS, grant rds_replication", n.me()))
+	}
+	return n.findings
+}

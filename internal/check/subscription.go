@@ -1,0 +1,182 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// The arguments of a subscription that findings point at.
+const (
+	AtSlotName       Attribute = "slot_name"
+	AtCopyData       Attribute = "copy_data"
+	AtCheckPublisher Attribute = "check_publisher"
+)
+
+// PublisherUnreachable is check_publisher failing.
+const PublisherUnreachable Code = "publisher-unreachable"
+
+func init() {
+	rules[PublisherUnreachable] = rule{Warning, "could not be checked against its publisher", "The plan cannot tell whether its publications, slot and tables are in order, or whether a refresh is due:"}
+}
+
+// SubscriberRole is the role whose members may create subscriptions.
+const SubscriberRole ir.Name = "pg_create_subscription"
+
+// Password checks the conninfo argument, as the configuration has it.
+func Password(conninfo ir.ConnInfo) []Finding {
+	if conninfo["password"] == "" {
+		return nil
+	}
+	return []Finding{{Code: PasswordInState, Problem: "conninfo holds a password", Remedy: []Fix{{
+		"With Terraform or OpenTofu 1.11 or later, take it out of conninfo and pass it as a write-only argument:",
+		"password_wo         = var.replication_password\npassword_wo_version = 1",
+	}}}}
+}
+
+// SubscriptionChange checks the steps from live, which may be nil.
+func (c Checker) SubscriptionChange(live *ir.Subscription, steps []diff.Step) []Finding {
+	if len(steps) == 0 {
+		return nil
+	}
+	n, owner := c.needs(), c.Facts.Server.Role
+	if live != nil {
+		owner = live.Owner
+		n.ownership(AtName, "subscription "+string(live.Name), owner, c.Facts.Roles[owner].Inherited)
+	}
+	var findings []Finding
+	for _, step := range steps {
+		switch step := step.(type) {
+		case diff.CreateSubscription:
+			n.createSubscription()
+		case diff.RenameSubscription:
+			if c.Facts.Server.Major.Has(ir.SubscriberRole) {
+				n.createOnDatabase(AtName, c.Facts.Server.Role, c.Facts.Server.CanCreate)
+			}
+		case diff.SetOwner:
+			n.handOver(owner, step.Owner)
+		case diff.SetOption:
+			if step.Option == ir.TwoPhase && !c.Facts.Server.Major.Has(ir.AlterTwoPhase) {
+				findings = append(findings, Finding{
+					Code: SubscriptionNeedsVersion, Attribute: Attribute(ir.TwoPhase),
+					Problem: fmt.Sprintf("changing two_phase needs PostgreSQL %d or later, and the server is %d", ir.AlterTwoPhase.Since, c.Facts.Server.Major),
+					Remedy:  advise("Leave it as it is, or destroy the subscription and create it again, which loses its position."),
+				})
+			}
+		case diff.SetSlot:
+			if step.Slot != "" && live != nil && live.Slot != "" {
+				findings = append(findings, SlotLeft(live.Slot, AtSlotName, fmt.Sprintf("; the subscription goes on from wherever %s stands, which must exist", step.Slot)))
+			}
+		}
+	}
+	return append(findings, n.findings...)
+}
+
+func (n *needs) createSubscription() {
+	role := n.Facts.Server.Role
+	if !n.Facts.Server.Major.Has(ir.SubscriberRole) {
+		n.superuser(AtName, "a subscription before PostgreSQL 16")
+		return
+	}
+	if !n.Facts.Roles[SubscriberRole].Inherited {
+		n.add(AtName, fmt.Sprintf("%s is not a member of %s", role, SubscriberRole), fmt.Sprintf("GRANT %s TO %s;", SubscriberRole, n.me()))
+	}
+	n.createOnDatabase(AtName, role, n.Facts.Server.CanCreate)
+}
+
+// SlotLeft warns of a slot that stays on the publisher with nothing to read it.
+func SlotLeft(slot ir.Name, attribute Attribute, more string) Finding {
+	return Finding{
+		Code: SlotRetainsWAL, Attribute: attribute, Problem: fmt.Sprintf("slot %s stays on the publisher%s", slot, more),
+		// A slot's name needs no escaping.
+		Remedy: []Fix{{"Unless something else will read it, run on the publisher:", fmt.Sprintf("SELECT pg_drop_replication_slot('%s');", slot)}},
+	}
+}
+
+// SubscriptionDrop says what dropping a subscription loses. slot is nil unless the publisher was asked.
+func SubscriptionDrop(live *ir.Subscription, status ir.Status, slot *ir.SlotStatus, keepSlot bool) Finding {
+	position := "its position is not visible from here"
+	switch {
+	case slot != nil:
+		position = unread(slot)
+	case status.Position != "":
+		position = "it has reached the publisher's position " + status.Position
+	}
+	fate := fmt.Sprintf("slot %s is dropped with it, so that position and every change after it are lost", live.Slot)
+	switch {
+	case live.Slot == "":
+		fate = "it has no slot"
+	case keepSlot:
+		fate = fmt.Sprintf("slot %s stays on the publisher, and holds WAL until something reads or drops it", live.Slot)
+	}
+	return Finding{
+		Code: SubscriptionDropped, Problem: position + "; " + fate,
+		Remedy: advise("A new subscription with a new slot must copy into empty tables. To pause instead, set enabled = false. " +
+			"To stop managing it and keep it, use a removed block or terraform state rm."),
+	}
+}
+
+// Filled warns of a first copy into tables that hold rows.
+func Filled(tables []ir.TableName, problem string) []Finding {
+	findings := make([]Finding, len(tables))
+	for i, table := range tables {
+		findings[i] = Checker{}.about(CopyIntoFilledTable, AtCopyData, table, problem,
+			Fix{"Empty the tables on the subscriber first. Or, if they hold what the publisher does, skip the copy:", "copy_data = false"})
+	}
+	return findings
+}
+
+// Unreachable warns that check_publisher could not do its work.
+func Unreachable(cause error) Finding {
+	return Finding{
+		Code: PublisherUnreachable, Attribute: AtCheckPublisher, Problem: cause.Error(),
+		Remedy: advise("conninfo is written for the subscriber. If the publisher cannot be reached that way from where Terraform runs, turn check_publisher off."),
+	}
+}
+
+// Publisher checks a subscription against its publisher. Facts.Tables holds the subscriber's side of its tables.
+func (c Checker) Publisher(desired *ir.Subscription, publisher *ir.Publisher, needsSlot bool) []Finding {
+	findings := Undeclared(desired.Publications, publisher.Publications)
+	if publisher.Slot != nil {
+		findings = append(findings, SlotHealth(publisher.Slot)...)
+	} else if needsSlot {
+		findings = append(findings, Finding{
+			Code: SlotLost, Attribute: AtSlotName, Object: desired.Slot, Problem: fmt.Sprintf("slot %s does not exist on the publisher", desired.Slot),
+			Remedy: advise("If the subscription is new, create the slot first. If it has run before, set keep_slot = true, apply, " +
+				"empty its tables and replace it (terraform apply -replace=...)."),
+		})
+	}
+
+	remedy := Fix{Text: "Make the change on the subscriber first: add tables and columns there before the publisher sends them."}
+	for _, name := range ir.SortedTables(publisher.Tables) {
+		switch table := c.Facts.Tables.Get(name); {
+		case publisher.Covered[name]:
+		case table == nil || !table.IsTable():
+			findings = append(findings, c.about(SubscriberSchemaMismatch, AtPublications, name, "does not exist as a table on the subscriber", remedy))
+		default:
+			if missing := publisher.Tables[name].Without(ir.NewNames(columnNames(table)...)); len(missing) > 0 {
+				findings = append(findings, c.about(SubscriberSchemaMismatch, AtPublications, name, "lacks the column "+missing.String(), remedy))
+			}
+		}
+	}
+	return findings
+}
+
+// RefreshDue reports whether a refresh would change the subscribed tables and succeed, and which tables it would add.
+// With a publication missing it would only unsubscribe that one's tables.
+func (c Checker) RefreshDue(desired *ir.Subscription, publisher *ir.Publisher, status ir.Status) (due bool, added []ir.TableName) {
+	possible := len(desired.Publications.Without(publisher.Publications)) == 0
+	for _, name := range ir.SortedTables(publisher.Tables) {
+		if _, subscribed := status.Copied[name]; !subscribed && !publisher.Covered[name] {
+			added = append(added, name)
+			possible = possible && c.Facts.Tables.Get(name) != nil
+		}
+	}
+	removed := slices.ContainsFunc(ir.SortedTables(status.Copied), func(name ir.TableName) bool {
+		_, published := publisher.Tables[name]
+		return !published
+	})
+	return possible && (len(added) > 0 || removed), added
+}

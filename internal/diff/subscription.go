@@ -1,0 +1,157 @@
+package diff
+
+import (
+	"maps"
+	"slices"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// KindSubscription is a subscription.
+const KindSubscription ObjectKind = "SUBSCRIPTION"
+
+// The steps that change a subscription.
+type (
+	// CreateSubscription creates it disabled, so that nothing is copied before every other step has passed.
+	CreateSubscription struct {
+		isStep
+		Subscription         *ir.Subscription
+		CreateSlot, CopyData bool
+	}
+	// DropSubscription drops it and, if it still has one, its slot on the publisher.
+	DropSubscription struct {
+		isStep
+		Subscription ir.Name
+		HasSlot      bool
+	}
+	// RenameSubscription renames it. Its slot keeps its name.
+	RenameSubscription struct {
+		isStep
+		From, To ir.Name
+	}
+	// SetConnection sets how it reaches the publisher.
+	SetConnection struct {
+		isStep
+		Subscription ir.Name
+		Connection   ir.ConnInfo
+	}
+	// SetPublications replaces the list. With Refresh, the tables follow in the same statement.
+	SetPublications struct {
+		isStep
+		Subscription      ir.Name
+		Publications      ir.Names
+		Refresh, CopyData bool
+	}
+	// Refresh brings the subscribed tables into line with the publications.
+	Refresh struct {
+		isStep
+		Subscription ir.Name
+		CopyData     bool
+	}
+	// SetEnabled starts or stops it.
+	SetEnabled struct {
+		isStep
+		Subscription ir.Name
+		Enabled      bool
+	}
+	// SetSlot points it at a slot, or at none.
+	SetSlot struct {
+		isStep
+		Subscription, Slot ir.Name
+	}
+	// SetOption sets one option.
+	SetOption struct {
+		isStep
+		Subscription ir.Name
+		Option       ir.Option
+		Value        ir.Setting
+	}
+)
+
+// ReachesSlot reports whether the step also changes the slot, which the server allows only while the subscription is
+// disabled, and outside a transaction.
+func (s SetOption) ReachesSlot() bool { return s.Option == ir.Failover || s.Option == ir.TwoPhase }
+
+// Intent holds what a subscription's change should do that no catalog shows.
+type Intent struct {
+	CreateSlot, CopyData, Refresh bool
+}
+
+// Subscription returns the steps from live, which may be nil, to desired.
+func Subscription(live, desired *ir.Subscription, intent Intent) []Step {
+	if live == nil {
+		steps := []Step{CreateSubscription{Subscription: desired, CreateSlot: intent.CreateSlot, CopyData: intent.CopyData}}
+		if desired.Enabled {
+			steps = append(steps, SetEnabled{Subscription: desired.Name, Enabled: true})
+		}
+		return append(steps, label(KindSubscription, desired.Name, labels{}, labels{desired.Owner, desired.Comment})...)
+	}
+
+	name := live.Name
+	steps, whileDisabled := settings(live, desired)
+	enabled := live.Enabled
+	if enabled && (!desired.Enabled || len(whileDisabled) > 0) {
+		steps, enabled = append(steps, SetEnabled{Subscription: name}), false
+	}
+	steps = append(steps, whileDisabled...)
+
+	// Only an enabled subscription can refresh. Doing so in the same statement means that a failure changes nothing.
+	listChanges := !slices.Equal(live.Publications, desired.Publications)
+	if listChanges {
+		steps = append(steps, SetPublications{Subscription: name, Publications: desired.Publications, Refresh: enabled, CopyData: intent.CopyData})
+	}
+	if desired.Enabled && !enabled {
+		steps = append(steps, SetEnabled{Subscription: name, Enabled: true})
+	}
+	if desired.Enabled && (listChanges && !enabled || !listChanges && intent.Refresh) {
+		steps = append(steps, Refresh{Subscription: name, CopyData: intent.CopyData})
+	}
+
+	if name != desired.Name {
+		steps = append(steps, RenameSubscription{From: name, To: desired.Name})
+	}
+	return append(steps, label(KindSubscription, desired.Name, labels{live.Owner, live.Comment}, labels{desired.Owner, desired.Comment})...)
+}
+
+func settings(live, desired *ir.Subscription) (steps, whileDisabled []Step) {
+	name := live.Name
+	for _, option := range ir.SortedOptions(desired.Options) {
+		switch step := (SetOption{Subscription: name, Option: option, Value: desired.Options[option]}); {
+		case live.Options[option] == step.Value:
+		case step.ReachesSlot():
+			whileDisabled = append(whileDisabled, step)
+		default:
+			steps = append(steps, step)
+		}
+	}
+	// The connection follows the options, because password_required decides whether it is accepted.
+	if desired.Connection != nil && (live.Connection == nil || !maps.Equal(live.Connection, desired.Connection)) {
+		steps = append(steps, SetConnection{Subscription: name, Connection: desired.Connection})
+	}
+	if desired.Slot != "" && desired.Slot != live.Slot {
+		steps = append(steps, SetSlot{Subscription: name, Slot: desired.Slot})
+	}
+	return steps, whileDisabled
+}
+
+// Unsubscribe returns the steps that drop a subscription. With keepSlot, none of them needs the publisher.
+func Unsubscribe(live *ir.Subscription, keepSlot bool) []Step {
+	name := live.Name
+	if live.Slot == "" || !keepSlot {
+		return []Step{DropSubscription{Subscription: name, HasSlot: live.Slot != ""}}
+	}
+	return []Step{SetEnabled{Subscription: name}, SetSlot{Subscription: name}, DropSubscription{Subscription: name}}
+}
+
+// Refreshes reports whether the steps bring the subscribed tables into line with the publications.
+func Refreshes(steps []Step) bool {
+	return slices.ContainsFunc(steps, func(step Step) bool {
+		switch step := step.(type) {
+		case CreateSubscription, Refresh:
+			return true
+		case SetPublications:
+			return step.Refresh
+		}
+		return false
+	})
+}

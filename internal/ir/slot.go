@@ -1,0 +1,54 @@
+package ir
+
+import (
+	"fmt"
+	"strings"
+)
+
+// OutputPlugin is the plugin that reads publications, and that subscriptions need.
+const OutputPlugin Name = "pgoutput"
+
+// ParseSlotName checks a name against the server's rule for slots.
+func ParseSlotName(text string) (Name, error) {
+	if strings.Trim(text, "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
+		return "", fmt.Errorf("%q cannot name a replication slot; use only lower-case letters, digits and underscores", Abridge(text))
+	}
+	return ParseName(text)
+}
+
+// Slot is a logical replication slot. Its options are TwoPhase and Failover; a desired slot leaves a missing one alone,
+// since a subscription changes them on the slot that it reads.
+type Slot struct {
+	Name    Name
+	Plugin  Name
+	Options map[Option]Setting
+}
+
+// Features lists the version-dependent features that the slot uses.
+func (s *Slot) Features() []Feature {
+	if s.Options[Failover] == On {
+		return []Feature{Failover.Feature()}
+	}
+	return nil
+}
+
+// SlotStatus is a slot as the server has it, logical or physical.
+type SlotStatus struct {
+	Slot
+	// Database and Plugin are empty for a physical slot.
+	Database  Name
+	Temporary bool
+	// PID is the process that is using the slot, or 0.
+	PID int
+	// WALStatus is pg_replication_slots.wal_status.
+	WALStatus string
+	// Position is the LSN that its consumer has confirmed.
+	Position string
+	// Retained is the bytes of WAL that it keeps on disk; Unread, those past Position.
+	Retained, Unread int64
+	// Unlimited reports that the server has no max_slot_wal_keep_size.
+	Unlimited bool
+}
+
+// Lost reports whether the server has given up the WAL or the rows that the slot needs.
+func (s *SlotStatus) Lost() bool { return s.WALStatus == "lost" }

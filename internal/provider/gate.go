@@ -1,0 +1,26 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// gate holds features against min_pg_version and the live server. A config validator runs without the provider's
+// configuration in terraform validate, and again with it in every plan, which is when the gate applies.
+func (s *session) gate(ctx context.Context, diags *diag.Diagnostics, database types.String, limits timeouts.Value,
+	subject check.Subject, code check.Code, features []ir.Feature,
+) {
+	if s == nil || len(features) == 0 || diags.HasError() {
+		return
+	}
+	ctx, cancel := limit(ctx, diags, limits.Read)
+	defer cancel()
+	addReports(diags, s.Reports(subject, s.Gate(ctx, cmp.Or(s.database(database), s.Database()), code, features), nil), nil)
+}

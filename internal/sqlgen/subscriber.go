@@ -1,0 +1,95 @@
+package sqlgen
+
+import (
+	"fmt"
+	"strings"
+
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/ir"
+)
+
+func subscriberStatement(step diff.Step) Statement {
+	alter := func(name ir.Name, clause string) string { return "ALTER SUBSCRIPTION " + Ident(name) + " " + clause }
+	switch s := step.(type) {
+	case diff.CreateSubscription:
+		return createSubscription(s)
+	case diff.DropSubscription:
+		return Statement{SQL: "DROP SUBSCRIPTION " + Ident(s.Subscription), Channel: aloneIf(s.HasSlot)}
+	case diff.RenameSubscription:
+		return Statement{SQL: alter(s.From, "RENAME TO "+Ident(s.To))}
+	case diff.SetConnection:
+		return withConnection(alter(s.Subscription, "CONNECTION "), s.Connection, "")
+	case diff.SetPublications:
+		options := "refresh = false"
+		if s.Refresh {
+			options = fmt.Sprintf("copy_data = %t", s.CopyData)
+		}
+		return Statement{SQL: alter(s.Subscription, "SET PUBLICATION "+join(s.Publications, Ident)+" WITH ("+options+")"), Channel: aloneIf(s.Refresh)}
+	case diff.Refresh:
+		return Statement{SQL: alter(s.Subscription, fmt.Sprintf("REFRESH PUBLICATION WITH (copy_data = %t)", s.CopyData)), Channel: Alone}
+	case diff.SetEnabled:
+		if s.Enabled {
+			return Statement{SQL: alter(s.Subscription, "ENABLE")}
+		}
+		return Statement{SQL: alter(s.Subscription, "DISABLE")}
+	case diff.SetSlot:
+		return Statement{SQL: alter(s.Subscription, "SET ("+slotOption(s.Slot)+")")}
+	case diff.SetOption:
+		return Statement{SQL: alter(s.Subscription, "SET ("+option(s.Option, s.Value)+")"), Channel: aloneIf(s.ReachesSlot())}
+	case diff.CreateSlot:
+		arguments := fmt.Sprintf("%s, %s, false, %t", Literal(string(s.Slot.Name)), Literal(string(s.Slot.Plugin)), s.Slot.Options[ir.TwoPhase] == ir.On)
+		if s.Slot.Options[ir.Failover] == ir.On {
+			arguments += ", true"
+		}
+		return Statement{SQL: "SELECT pg_catalog.pg_create_logical_replication_slot(" + arguments + ")", Channel: Alone}
+	case diff.DropSlot:
+		return Statement{SQL: "SELECT pg_catalog.pg_drop_replication_slot(" + Literal(string(s.Slot)) + ")", Channel: Alone}
+	case diff.SetSlotOption:
+		return Statement{SQL: fmt.Sprintf("ALTER_REPLICATION_SLOT %s (%s %s)", Ident(s.Slot), strings.ToUpper(string(s.Option)), Literal(string(s.Value))), Channel: Replication}
+	}
+	panic(fmt.Sprintf("sqlgen: no SQL for %T", step))
+}
+
+func aloneIf(alone bool) Channel {
+	if alone {
+		return Alone
+	}
+	return InTransaction
+}
+
+func createSubscription(step diff.CreateSubscription) Statement {
+	s := step.Subscription
+	options := []string{"enabled = false", fmt.Sprintf("create_slot = %t", step.CreateSlot), fmt.Sprintf("copy_data = %t", step.CopyData), slotOption(s.Slot)}
+	for _, name := range ir.SortedOptions(s.Options) {
+		options = append(options, option(name, s.Options[name]))
+	}
+	statement := withConnection("CREATE SUBSCRIPTION "+Ident(s.Name)+" CONNECTION ", s.Connection,
+		" PUBLICATION "+join(s.Publications, Ident)+" WITH ("+strings.Join(options, ", ")+")")
+	statement.Channel = aloneIf(step.CreateSlot)
+	return statement
+}
+
+func withConnection(before string, connection ir.ConnInfo, after string) Statement {
+	statement, shown := Statement{SQL: before + Literal(connection.Text()) + after}, connection.Public()
+	for keyword, secret := range connection.Secrets() {
+		if shown[keyword] = "********"; secret != "" {
+			statement.Secrets = append(statement.Secrets, secret)
+		}
+	}
+	statement.Redacted = before + Literal(shown.Text()) + after
+	return statement
+}
+
+func option(name ir.Option, value ir.Setting) string {
+	return string(name) + " = " + Literal(string(value))
+}
+
+func slotOption(slot ir.Name) string {
+	if slot == "" {
+		return "slot_name = NONE"
+	}
+	return "slot_name = " + Literal(string(slot))
+}
+
+// HasRows asks whether a table holds any row.
+func HasRows(table ir.TableName) string { return "SELECT EXISTS (SELECT FROM " + Table(table) + ")" }
