@@ -14,8 +14,9 @@ type Lifecycle struct {
 	Old ir.Name
 	// New is set for a rename in place.
 	New ir.Name
-	// Replaced is set when Terraform drops it and then creates another; Swap, when that is for all_tables alone.
-	Replaced, Swap bool
+	// Replaced is set when Terraform drops it and then creates another; Swap, when that is for all_tables alone; Moved,
+	// when the other is in another database.
+	Replaced, Swap, Moved bool
 }
 
 // Announce warns of a drop, a replacement or a rename.
@@ -36,6 +37,21 @@ func (l Lifecycle) Announce(consumers []ir.Consumer) Finding {
 	return finding
 }
 
+// Taken warns of a create whose name consumers are reading. Terraform plans a tainted resource as a plain create, so
+// the provider cannot tell that replacement from a publication that was never imported.
+func Taken(name ir.Name, consumers []ir.Consumer) []Finding {
+	readers := ir.Readers(consumers, name)
+	if len(readers) == 0 {
+		return nil
+	}
+	return []Finding{{
+		Code: PublicationReplaced, Attribute: AtName, Object: name, Title: "is planned as new, but exists and has consumers",
+		Problem: fmt.Sprintf("%s may be read by %s, so the apply will refuse to drop it", name, slotNames(readers)),
+		Remedy: advise("If the resource is tainted, run terraform untaint. If its address has changed, add a moved block. " +
+			"If Terraform does not manage the publication yet, import it."),
+	}}
+}
+
 // InUse names each consumer that the change may cut off.
 func (l Lifecycle) InUse(consumers []ir.Consumer) []Finding {
 	var findings []Finding
@@ -49,6 +65,8 @@ func (l Lifecycle) attribute() Attribute {
 	switch {
 	case l.Swap:
 		return AtAllTables
+	case l.Moved:
+		return AtDatabase
 	case l.Replaced || l.New != "":
 		return AtName
 	}

@@ -90,7 +90,7 @@ var rules = map[Code]rule{
 	UnpublishableRelation:     {Error, "names a relation that cannot be published", "Only permanent tables, plain or partitioned, can be published:"},
 	SchemaWithColumnList:      {Unwaivable, "has both schemas and column lists", "PostgreSQL does not allow the two in one publication:"},
 	PartitionFilterNeedsRoot:  {Error, "restricts a partitioned table without publishing through its root", "PostgreSQL refuses a row filter or column list on a partitioned table while changes go out under the partitions' names:"},
-	RedundantFilter:           {Warning, "has a row filter that has no effect", "Rows that the filter is meant to hold back go out all the same:"},
+	RedundantFilter:           {Warning, "has a row filter or column list that has no effect", "What it is meant to hold back goes out all the same:"},
 	PartitionOutsideSchema:    {Warning, "publishes partitions that live in other schemas", "A published schema brings in every partition of its partitioned tables, wherever they are:"},
 	ColumnListConflict:        {Error, "would send other columns than another publication of the same table", "A consumer that reads both stops at the next write to the table, and reverting the change does not unstick it:"},
 	MissingPrivilege:          {Warning, "needs privileges that the role lacks", "The apply fails, and changes nothing, without them:"},

@@ -136,8 +136,8 @@ func (c Checker) listing(p *ir.Publication, table *ir.Table, member ir.Member) [
 		findings = append(findings, c.about(PartitionFilterNeedsRoot, attribute, table.Name, "is partitioned",
 			Fix{"List and restrict each partition instead, or send changes under the root's name:", "publish_via_partition_root = true"}))
 	}
-	if member.Filter != "" {
-		findings = append(findings, c.redundantFilter(p, table)...)
+	if member.Restricted() {
+		findings = append(findings, c.overridden(p, table, member)...)
 	}
 	return findings
 }
@@ -155,17 +155,27 @@ func (c Checker) unlistable(table *ir.Table, name ir.Name) (problem, remedy stri
 	return "", ""
 }
 
-// redundantFilter leaves out a partition of a published table without via-root, whose own filter does apply.
-func (c Checker) redundantFilter(p *ir.Publication, table *ir.Table) []Finding {
-	if p.Schemas.Has(table.Name.Schema) {
-		return []Finding{c.about(RedundantFilter, AtRowFilters, table.Name, "is also published through schema "+string(table.Name.Schema),
-			Fix{Text: "Remove the filter, or list the schema's tables in tables instead of the schema."})}
-	}
+// overridden leaves out a partition of a published table without via-root, whose own filter and list do apply.
+func (c Checker) overridden(p *ir.Publication, table *ir.Table, member ir.Member) []Finding {
+	var top *ir.Table
 	for ancestor := c.Facts.Tables.Parent(table); ancestor != nil && p.ViaRoot; ancestor = c.Facts.Tables.Parent(ancestor) {
 		if p.Names(ancestor) {
-			return []Finding{c.about(RedundantFilter, AtRowFilters, table.Name, "is published through its ancestor "+ancestor.Name.String(),
-				Fix{Text: "Put the filter on the topmost published ancestor, or stop publishing that ancestor."})}
+			top = ancestor
 		}
+	}
+	switch {
+	case top != nil:
+		attribute, ignored := AtRowFilters, "filter is"
+		if member.Filter == "" {
+			attribute, ignored = AtColumnLists, "column list is"
+		} else if len(member.Columns) > 0 {
+			ignored = "filter and column list are"
+		}
+		return []Finding{c.about(RedundantFilter, attribute, table.Name, fmt.Sprintf("is published through its ancestor %s, so its own %s ignored", top.Name, ignored),
+			Fix{Text: "Restrict that ancestor instead, or stop publishing it, or turn publish_via_partition_root off."})}
+	case member.Filter != "" && p.Schemas.Has(table.Name.Schema):
+		return []Finding{c.about(RedundantFilter, AtRowFilters, table.Name, fmt.Sprintf("is also published through schema %s, so its filter is ignored", table.Name.Schema),
+			Fix{Text: "Remove the filter, or list the schema's tables in tables instead of the schema."})}
 	}
 	return nil
 }

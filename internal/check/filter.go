@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,6 +28,8 @@ func (c Checker) filter(table *ir.Table, member ir.Member, verdict ir.FilterVerd
 		switch {
 		case text.isMutableKeyword(i, c.Facts.Server.Major):
 			return invalid(fmt.Sprintf("reads %s, which is not immutable", token.Text), fixedValue)
+		case text.isUserObject(i):
+			return invalid(fmt.Sprintf("uses a type, collation or operator of schema %s", token.Name()), Fix{Text: "Use built-in ones only."})
 		case verdict.MissingColumn && !isColumn && systemColumns.Has(token.Name()):
 			return invalid("reads the system column "+token.Text, Fix{Text: "Filter on the table's own columns."})
 		case !isColumn || verdict.Error == nil && column.Generation != ir.Virtual && !member.FilterColumns.Has(column.Name):
@@ -46,7 +49,8 @@ func (c Checker) filter(table *ir.Table, member ir.Member, verdict ir.FilterVerd
 			fmt.Sprintf("lacks a column that its filter reads: %s%s", verdict.Error, text.nearColumn(verdict.Error.Message)),
 			Fix{Text: "The apply fails unless the column exists by then. In a filter, a name with capitals needs double quotes and a string needs single ones."})}
 	case verdict.Error != nil:
-		return invalid("the server cannot parse: "+verdict.Error.String(), Fix{Text: "Write it as it would follow WHERE in a query of that table."})
+		return invalid("the server cannot evaluate: "+verdict.Error.String(),
+			Fix{Text: "Write it as it would follow WHERE in a query of that table. Only built-in types, operators and collations exist for a filter."})
 	}
 	return nil
 }
@@ -84,6 +88,14 @@ func (f filterText) isMutableKeyword(i int, major ir.Major) bool {
 		(mutableKeywords.Has(token.Name()) || token.Is("system_user") && major.Has(ir.SystemUser))
 }
 
+// isUserObject matches a schema, other than the built-in one, that qualifies a type, a collation or an operator.
+func (f filterText) isUserObject(i int) bool {
+	before := f.tokens.At(i - 1)
+	qualifies := before.Is("::") || before.Is("as") || before.Is("collate") || before.Is("(") && f.tokens.At(i-2).Is("operator")
+	builtIn := ir.NewNames("pg_catalog", "information_schema").Has(f.tokens[i].Name())
+	return qualifies && f.tokens.At(i+1).Is(".") && !builtIn
+}
+
 // misuse finds a use of the column at token i that parses but that the DDL refuses.
 func (f filterText) misuse(i int, column ir.Column) (string, Fix) {
 	next := f.tokens.At(i + 1)
@@ -97,6 +109,12 @@ func (f filterText) misuse(i int, column ir.Column) (string, Fix) {
 		}
 	}
 
+	if to, found := f.castOfJSONText(i); found {
+		return fmt.Sprintf("casts text from %s to %s", column.Name, to), Fix{
+			Text: "Compare it as text. For a number or a boolean in jsonb, take it with -> and cast that, as in (payload -> 'n')::int.",
+		}
+	}
+
 	from := ir.Expression(column.Type).Tokens().At(0).Name()
 	to := f.tokens.At(i + 2)
 	cast := next.Is("::") || next.Is("as") && f.tokens.At(i-1).Is("(")
@@ -107,7 +125,24 @@ func (f filterText) misuse(i int, column ir.Column) (string, Fix) {
 	return "", Fix{}
 }
 
-// isVarcharList matches a bare varchar column before IN and two or more bare literals.
+var jsonText = regexp.MustCompile(`^(?:\s*[-#]>\s*'[^']*')*\s*[-#]>>\s*'[^']*'\s*\)\s*::\s*(\w+)`)
+
+// castOfJSONText matches (column ->> 'key')::type.
+func (f filterText) castOfJSONText(i int) (ir.Name, bool) {
+	match := jsonText.FindStringSubmatch(string(f.filter[f.tokens[i].End:]))
+	if match == nil || !f.tokens.At(i-1).Is("(") || !f.startsOperand(i-1) {
+		return "", false
+	}
+	to := ir.Name(strings.ToLower(match[1]))
+	return to, valueTypes.Has(to) || to == "bool" || to == "boolean"
+}
+
+// startsOperand reports whether no operator or function takes what starts at token i as its argument.
+func (f filterText) startsOperand(i int) bool {
+	return i <= 0 || slices.ContainsFunc([]string{"(", ",", "and", "or", "not", "when", "then", "else"}, f.tokens.At(i-1).Is)
+}
+
+// isVarcharList matches a bare varchar column before IN and two or more literals.
 func (f filterText) isVarcharList(i int, column ir.Column) bool {
 	if !strings.HasPrefix(string(column.Type), "character varying") || strings.HasSuffix(string(column.Type), "]") {
 		return false
@@ -122,12 +157,19 @@ func (f filterText) isVarcharList(i int, column ir.Column) bool {
 	if f.tokens.At(in).Is("not") {
 		in++
 	}
-	starts := first <= 0 || slices.ContainsFunc([]string{"(", ",", "and", "or", "not", "when", "then", "else"}, f.tokens.At(first-1).Is)
-	if !starts || !f.tokens.At(in).Is("in") || !f.tokens.At(in+1).Is("(") {
+	if !f.startsOperand(first) || !f.tokens.At(in).Is("in") || !f.tokens.At(in+1).Is("(") {
 		return false
 	}
-	items := f.tokens[in+2 : f.tokens.Closing(in+1)]
-	return len(items) > 1 && !slices.ContainsFunc(items, func(t ir.Token) bool { return t.Kind != ir.Literal && !t.Is(",") && !t.Is("null") })
+	several := false
+	for at, end := in+2, f.tokens.Closing(in+1); at < end; at++ {
+		token := f.tokens[at]
+		textCast := token.Is("::") || f.tokens.At(at-1).Is("::") && (token.Is("text") || token.Is("varchar"))
+		if token.Kind != ir.Literal && !token.Is(",") && !token.Is("null") && !textCast {
+			return false
+		}
+		several = several || token.Is(",")
+	}
+	return several
 }
 
 func (f filterText) withTextCasts() string {
@@ -163,7 +205,8 @@ func RefusedFilters(tables []ir.TableName) []Finding {
 	findings := make([]Finding, len(tables))
 	for i, table := range tables {
 		findings[i] = Checker{}.about(InvalidFilter, AtRowFilters, table, problem, Fix{
-			Text: "Compare each column with a value of its own type. A comparison or cast that depends on a setting, such as the time zone, is not immutable.",
+			Text: "Compare each column with a value of its own type, and cast nothing to or from text. " +
+				"Whatever depends on a setting is not immutable: for a timestamptz, write column AT TIME ZONE 'UTC'.",
 		})
 	}
 	return findings

@@ -13,6 +13,7 @@ type Attribute string
 // The arguments that findings point at.
 const (
 	AtName        Attribute = "name"
+	AtDatabase    Attribute = "database"
 	AtAllTables   Attribute = "all_tables"
 	AtTables      Attribute = "tables"
 	AtSchemas     Attribute = "schemas"
@@ -38,6 +39,10 @@ type Finding struct {
 	Remedy  []Fix
 	// Refused makes an error of a warning or a guard, at apply.
 	Refused bool
+	// Imminent marks a guard that the apply will refuse, unless something else in the run cures it.
+	Imminent bool
+	// Title replaces the code's own in the summary, where that would claim more than is known.
+	Title string
 }
 
 // Fix is one way out: a sentence, and perhaps the HCL or SQL that it introduces.

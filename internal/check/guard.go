@@ -1,8 +1,13 @@
 package check
 
 import (
+	"slices"
+
 	"terraform-provider-postgresql/internal/ir"
 )
+
+// identifiedActions are those that the server publishes only with a replica identity.
+const identifiedActions = ir.Update | ir.Delete
 
 // Block is a reason why the server fails writes to a table.
 type Block struct {
@@ -11,17 +16,19 @@ type Block struct {
 	Route       ir.Route
 	// Columns are at fault: outside the identity, missing from the list, or generated.
 	Columns ir.Names
+	// Standing marks writes that fail before the change too.
+	Standing bool
 }
 
 // Actions are the writes that fail.
-func (b Block) Actions() ir.Actions { return b.Publication.Publish & (ir.Update | ir.Delete) }
+func (b Block) Actions() ir.Actions { return b.Publication.Publish & identifiedActions }
 
 // Blocks predicts what the server's own check before each UPDATE and DELETE will say. Each publication blocks on its
 // own: no other can cure it.
 func Blocks(major ir.Major, tables *ir.Tables, publications ...*ir.Publication) []Block {
 	var blocks []Block
 	for _, publication := range publications {
-		if publication == nil || publication.Publish&(ir.Update|ir.Delete) == 0 {
+		if publication == nil || publication.Publish&identifiedActions == 0 {
 			continue
 		}
 		for _, route := range publication.Routes(tables) {
@@ -36,7 +43,7 @@ func Blocks(major ir.Major, tables *ir.Tables, publications ...*ir.Publication) 
 func judge(major ir.Major, publication *ir.Publication, route ir.Route, full bool, key ir.Names) []Block {
 	var blocks []Block
 	block := func(code Code, columns ir.Names) {
-		blocks = append(blocks, Block{code, publication, route, columns})
+		blocks = append(blocks, Block{Code: code, Publication: publication, Route: route, Columns: columns})
 	}
 	if !full && len(key) == 0 {
 		block(UnidentifiedTable, nil)
@@ -77,16 +84,18 @@ func Blocked(blocks []Block) map[ir.TableName]ir.Actions {
 	return blocked
 }
 
+// Against returns the blocks after a change, with those marked that stop no write which went through before.
+func Against(before, after []Block) []Block {
+	blocked, marked := Blocked(before), slices.Clone(after)
+	for i, block := range marked {
+		marked[i].Standing = block.Actions()&^blocked[block.Route.Table.Name] == 0
+	}
+	return marked
+}
+
 // NewBlocks returns the blocks that stop a write which went through before.
 func NewBlocks(before, after []Block) []Block {
-	blocked := Blocked(before)
-	var fresh []Block
-	for _, block := range after {
-		if block.Actions()&^blocked[block.Route.Table.Name] != 0 {
-			fresh = append(fresh, block)
-		}
-	}
-	return fresh
+	return slices.DeleteFunc(Against(before, after), func(b Block) bool { return b.Standing })
 }
 
 // Refuse turns findings into errors of the apply.

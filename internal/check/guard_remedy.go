@@ -9,130 +9,76 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// PublicationGuards words blocks for the publication that causes them.
-func (c Checker) PublicationGuards(blocks []Block) []Finding {
-	findings := make([]Finding, len(blocks))
-	for i, block := range blocks {
-		attribute := source(block, c.Facts.Tables)
-		remedy := append(c.cure(block), Fix{
-			Text: "Or, if consumers need no updates or deletes, stop publishing them:",
-			Code: "publish = " + hclList((block.Publication.Publish&^block.Actions() | ir.Insert).Strings()),
-		})
-		findings[i] = c.about(block.Code, attribute, block.Route.Table.Name, c.explain(block), remedy...)
-	}
-	return findings
+// exposure is one way that a table's updates or deletes are published.
+type exposure struct {
+	publication *ir.Publication
+	route       ir.Route
 }
 
-// IdentityGuards words blocks for the replica identity that causes them.
-func (c Checker) IdentityGuards(blocks []Block) []Finding {
-	findings := make([]Finding, len(blocks))
-	for i, block := range blocks {
-		var remedy []Fix
-		if identity, ok := c.workingIdentity(block); ok {
-			remedy = append(remedy, Fix{Text: "Use an identity that suits the publication:", Code: identityArguments(identity, "")})
+// advisor finds identities that suit every publication of a table and of its partitions, so that following one remedy
+// trips no other guard.
+type advisor struct {
+	Checker
+	under      map[ir.TableName][]exposure
+	identities map[ir.TableName]ir.Identity
+	fixes      map[ir.TableName][]Fix
+	labels     map[string]bool
+}
+
+func (c Checker) advisor(blocks []Block) *advisor {
+	a := &advisor{c, map[ir.TableName][]exposure{}, map[ir.TableName]ir.Identity{}, map[ir.TableName][]Fix{}, map[string]bool{}}
+	if len(blocks) == 0 {
+		return a
+	}
+	publications := c.Facts.Others
+	if !slices.Contains(publications, blocks[0].Publication) {
+		publications = append(slices.Clone(publications), blocks[0].Publication)
+	}
+	for _, p := range publications {
+		if p.Publish&identifiedActions == 0 {
+			continue
 		}
-		name := block.Publication.Name
-		first := map[Code]string{
-			UnidentifiedTable:         "take the table out of it, or set publish = [\"insert\"]",
-			FilterOutsideIdentity:     "remove the table's row filter, or filter on identity columns only",
-			ColumnListOutsideIdentity: "remove the table's column list",
-			GeneratedColumnInIdentity: "set publish_generated_columns = \"stored\" (a virtual column can never be published)",
-		}[block.Code]
-		if block.Code == ColumnListOutsideIdentity && len(block.Columns) > 0 {
-			first = "add " + block.Columns.String() + " to the table's column list"
+		for _, route := range p.Routes(c.Facts.Tables) {
+			for _, name := range c.Facts.Tables.Lineage(route.Table) {
+				a.under[name] = append(a.under[name], exposure{p, route})
+			}
 		}
-		remedy = append(remedy, Fix{Text: fmt.Sprintf("To have this identity, change publication %q first: %s. Terraform applies an identity "+
-			"before a publication that refers to it, so apply that change on its own, then this one.", name, first)})
-		findings[i] = c.about(block.Code, AtMode, block.Route.Table.Name, fmt.Sprintf("is in publication %q and %s", name, c.explain(block)), remedy...)
 	}
-	return findings
+	return a
 }
 
-// source finds the argument that brings the block about.
-func source(block Block, tables *ir.Tables) Attribute {
-	listed := func(name ir.TableName) bool {
-		_, ok := block.Publication.Tables[name]
-		return ok
+// identity finds the cheapest identity under which writes go through, if the table has what one needs.
+func (a *advisor) identity(table *ir.Table) (ir.Identity, bool) {
+	identity, known := a.identities[table.Name]
+	if !known {
+		identity = a.search(table)
+		a.identities[table.Name] = identity
 	}
-	switch {
-	case block.Code == FilterOutsideIdentity:
-		return AtRowFilters
-	case block.Code == ColumnListOutsideIdentity:
-		return AtColumnLists
-	case block.Publication.AllTables:
-		return AtAllTables
-	case slices.ContainsFunc(tables.Lineage(block.Route.Table), listed):
-		return AtTables
-	}
-	return AtSchemas
+	return identity, identity.Mode != ""
 }
 
-func (c Checker) explain(block Block) string {
-	table := block.Route.Table
-	identity := "(" + table.IdentityKey().String() + ")"
-	if table.Identity.Mode == ir.IdentityFull {
-		identity = "FULL"
-	}
-	var cause string
-	switch {
-	case block.Code == UnidentifiedTable:
-		cause = whyUnidentified(table)
-	case block.Code == FilterOutsideIdentity:
-		cause = fmt.Sprintf("has a filter that reads %s, outside its identity %s", block.Columns, identity)
-	case block.Code == GeneratedColumnInIdentity:
-		cause = fmt.Sprintf("has the unpublished generated column %s in its identity %s", block.Columns, identity)
-	case len(block.Columns) == 0:
-		cause = "has the identity FULL, which no column list can cover"
-	default:
-		cause = fmt.Sprintf("has a column list that leaves out %s, of its identity %s", block.Columns, identity)
-	}
-	if verbs := block.Actions().Strings(); len(verbs) == 1 {
-		return cause + ", so " + strings.ToUpper(verbs[0]) + " fails"
-	}
-	return cause + ", so UPDATE and DELETE fail"
-}
-
-func whyUnidentified(table *ir.Table) string {
-	key, hasKey := table.PrimaryKey()
-	switch {
-	case table.Identity.Mode == ir.IdentityNothing:
-		return "has the identity NOTHING"
-	case table.Identity.Dangling():
-		return "has lost its identity index"
-	case table.Identity.Mode == ir.IdentityIndex:
-		return fmt.Sprintf("has the identity index %s, which is not usable", table.Identity.Index)
-	case !hasKey:
-		return "has no primary key"
-	case !key.Immediate:
-		return "has a deferrable primary key"
-	}
-	return "has an invalid primary key"
-}
-
-// root is the table whose identity a remedy sets, so that every partition gets it.
-func (c Checker) root(block Block) *ir.Table {
-	lineage := c.Facts.Tables.Lineage(block.Route.Table)
-	return c.Facts.Tables.Get(lineage[len(lineage)-1])
-}
-
-// workingIdentity finds the cheapest identity under which the block's publication lets writes through.
-func (c Checker) workingIdentity(block Block) (ir.Identity, bool) {
+func (a *advisor) search(table *ir.Table) ir.Identity {
 	works := func(full bool, key ir.Names) bool {
-		return len(judge(c.Facts.Server.Major, block.Publication, block.Route, full, key)) == 0
+		return !slices.ContainsFunc(a.under[table.Name], func(e exposure) bool {
+			return len(judge(a.Facts.Server.Major, e.publication, e.route, full, key)) > 0
+		})
 	}
-	root := c.root(block)
-	if key, ok := root.PrimaryKey(); ok && key.Flaw() == "" && works(false, key.Key) {
-		return ir.Identity{Mode: ir.IdentityDefault}, true
+	if key, ok := table.PrimaryKey(); ok && key.Flaw() == "" && works(false, key.Key) {
+		return ir.Identity{Mode: ir.IdentityDefault}
 	}
-	for _, index := range root.Indexes {
+	for _, index := range table.Indexes {
 		if index.Flaw() == "" && works(false, index.Key) {
-			return ir.Identity{Mode: ir.IdentityIndex, Index: index.Name}, true
+			return ir.Identity{Mode: ir.IdentityIndex, Index: index.Name}
 		}
 	}
-	return ir.Identity{Mode: ir.IdentityFull}, works(true, nil)
+	if works(true, nil) {
+		return ir.Identity{Mode: ir.IdentityFull}
+	}
+	return ir.Identity{}
 }
 
-func (c Checker) cure(block Block) []Fix {
+// cure is the remedy that keeps publishing the block's actions.
+func (a *advisor) cure(block Block) []Fix {
 	route := block.Route
 	isVirtual := func(name ir.Name) bool {
 		column, _ := route.Table.Column(name)
@@ -140,57 +86,120 @@ func (c Checker) cure(block Block) []Fix {
 	}
 	switch {
 	case block.Code == ColumnListOutsideIdentity && len(block.Columns) > 0:
-		list := ir.NewNames(slices.Concat(route.Member.Columns, block.Columns)...)
-		return []Fix{{"Add the identity's columns to the entry in column_lists:", HCL(route.As.Name.String()) + " = " + hclList(list)}}
+		return []Fix{widen(route, block.Columns)}
 	case block.Code == GeneratedColumnInIdentity && !slices.ContainsFunc(block.Columns, isVirtual):
 		return []Fix{{"Publish the generated columns:", `publish_generated_columns = "stored"`}}
 	}
 
-	root := c.root(block)
-	identity, ok := c.workingIdentity(block)
+	// One resource on the topmost published table serves all of its partitions.
+	top := route.Table
+	for table := top; table != nil; table = a.Facts.Tables.Parent(table) {
+		if block.Publication.Names(table) {
+			top = table
+		}
+	}
+	if a.fixes[top.Name] == nil {
+		a.fixes[top.Name] = a.newIdentity(top, block.Publication)
+	}
+	return slices.Clone(a.fixes[top.Name])
+}
+
+func widen(route ir.Route, columns ir.Names) Fix {
+	list := ir.NewNames(slices.Concat(route.Member.Columns, columns)...)
+	return Fix{"Add the identity's columns to the entry in column_lists:", HCL(route.As.Name.String()) + " = " + hclList(list)}
+}
+
+func (a *advisor) newIdentity(table *ir.Table, p *ir.Publication) []Fix {
+	label := a.label(table.Name)
+	identity, ok := a.identity(table)
 	var fixes []Fix
 	if !ok {
-		key, _ := root.PrimaryKey()
-		identity = ir.Identity{Mode: ir.IdentityIndex, Index: ir.Name(label(root.Name) + "_identity")}
-		columns := []string{}
-		for _, column := range ir.NewNames(slices.Concat(key.Key, route.Member.FilterColumns)...) {
-			columns = append(columns, c.Quote(column))
-		}
-		if len(key.Key) == 0 {
-			columns = append(columns, "/* columns that tell rows apart */")
-		}
-		fixes = append(fixes, Fix{
-			"FULL cannot serve here. Make a unique index on NOT NULL columns, which holds every column of the row filter and none outside the column list:",
-			fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s);", c.Quote(identity.Index), c.quoteTable(root.Name), strings.Join(columns, ", ")),
-		})
+		const suffix = "_identity"
+		stem := strings.ToValidUTF8(label[:min(len(label), ir.MaxNameBytes-len(suffix))], "")
+		identity = ir.Identity{Mode: ir.IdentityIndex, Index: ir.Name(stem + suffix)}
+		fixes = a.newIndex(table, identity.Index, p)
 	}
-
-	resource := "postgresql_replica_identity." + label(root.Name)
-	hcl := fmt.Sprintf("resource \"postgresql_replica_identity\" %q {\n  table = %s\n", label(root.Name), HCL(root.Name.String()))
-	if c.Facts.Server.Database != c.Database {
-		hcl += "  database = " + HCL(c.Facts.Server.Database) + "\n"
+	arguments := [][2]string{{"table", HCL(table.Name.String())}}
+	if a.Facts.Server.Database != a.Database {
+		arguments = append(arguments, [2]string{"database", HCL(a.Facts.Server.Database)})
 	}
+	hcl := fmt.Sprintf("resource \"postgresql_replica_identity\" %q {\n%s\n}", label, hclArguments("  ", append(arguments, identityArguments(identity)...)))
 	return append(fixes,
-		Fix{"Give the table a replica identity that suits the publication:", hcl + identityArguments(identity, "  ") + "\n}"},
-		Fix{"Have it applied first, by using its table attribute in tables or by adding to the publication:", "depends_on = [" + resource + "]"},
+		Fix{"Give the table a replica identity that suits its publications (if a resource sets one already, change that):", hcl},
+		Fix{"Have it applied first, by using its table attribute in tables or by adding to the publication:", dependsOn + "postgresql_replica_identity." + label + "]"},
 	)
 }
 
-func identityArguments(identity ir.Identity, indent string) string {
-	hcl := indent + "mode  = " + HCL(identity.Mode)
-	if identity.Index != "" {
-		hcl += "\n" + indent + "index = " + HCL(identity.Index)
+// newIndex is for a table that neither FULL nor any of its indexes can serve.
+func (a *advisor) newIndex(table *ir.Table, name ir.Name, p *ir.Publication) []Fix {
+	key, _ := table.PrimaryKey()
+	var filtered []ir.Name
+	for _, e := range a.under[table.Name] {
+		filtered = append(filtered, e.route.Member.FilterColumns...)
 	}
-	return hcl
+	added := ir.NewNames(filtered...).Without(key.Key)
+
+	var sql, columns []string
+	for _, column := range added {
+		sql = append(sql, fmt.Sprintf("ALTER TABLE %s ALTER %s SET NOT NULL;", a.quoteTable(table.Name), a.Quote(column)))
+	}
+	held := slices.Concat(key.Key, added)
+	for _, column := range held {
+		columns = append(columns, a.Quote(column))
+	}
+	if len(key.Key) == 0 {
+		columns = append(columns, "/* NOT NULL columns that tell rows apart */")
+	}
+	sql = append(sql, fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s);", a.Quote(name), a.quoteTable(table.Name), strings.Join(columns, ", ")))
+
+	fixes := []Fix{{
+		"FULL cannot serve beside a column list or an unpublished generated column, in any publication of the table. " +
+			"Make a unique index that holds every filtered column:", strings.Join(sql, "\n"),
+	}}
+	for _, e := range a.under[table.Name] {
+		list := e.route.Member.Columns
+		if missing := ir.NewNames(held...).Without(list); e.publication == p && len(list) > 0 && len(missing) > 0 {
+			if fix := widen(e.route, missing); !slices.Contains(fixes, fix) && len(fixes) <= mostListed {
+				fixes = append(fixes, fix)
+			}
+		}
+	}
+	return fixes
 }
 
-var notInLabel = regexp.MustCompile(`^[^A-Za-z_]|[^A-Za-z0-9_]+`)
-
-// label makes a Terraform resource name for a table.
-func label(table ir.TableName) string {
-	name := string(table.Name)
-	if table.Schema != ir.DefaultSchema {
-		name = string(table.Schema) + "_" + name
+func identityArguments(identity ir.Identity) [][2]string {
+	arguments := [][2]string{{"mode", HCL(identity.Mode)}}
+	if identity.Index != "" {
+		arguments = append(arguments, [2]string{"index", HCL(identity.Index)})
 	}
-	return notInLabel.ReplaceAllString(name[:min(len(name), ir.MaxNameBytes-len("_identity"))], "_")
+	return arguments
+}
+
+// hclArguments lays out names and values as terraform fmt does.
+func hclArguments(indent string, arguments [][2]string) string {
+	width := 0
+	for _, argument := range arguments {
+		width = max(width, len(argument[0]))
+	}
+	lines := make([]string, len(arguments))
+	for i, argument := range arguments {
+		lines[i] = fmt.Sprintf("%s%-*s = %s", indent, width, argument[0], argument[1])
+	}
+	return strings.Join(lines, "\n")
+}
+
+var notInLabel = regexp.MustCompile(`^[^\pL_]|[^\pL0-9_]+`)
+
+// label makes a Terraform resource name that no other table in the message has.
+func (a *advisor) label(table ir.TableName) string {
+	stem := string(table.Name)
+	if table.Schema != ir.DefaultSchema {
+		stem = string(table.Schema) + "_" + stem
+	}
+	label := notInLabel.ReplaceAllString(stem, "_")
+	for a.labels[label] {
+		label += fmt.Sprint("_", len(a.labels))
+	}
+	a.labels[label] = true
+	return label
 }

@@ -12,7 +12,7 @@ import (
 // nearest finds the candidate that a mistyped name most likely meant.
 func nearest[T any](name string, candidates []T, spell func(T) string) (match T, found bool) {
 	name = strings.ToLower(strings.TrimSpace(name))
-	best := min(1+len(name)/4, 4)
+	best := min(1+len(name)/3, 4)
 	for _, candidate := range candidates {
 		if distance := levenshtein.Distance(name, strings.ToLower(spell(candidate)), nil); distance < best {
 			match, found, best = candidate, true, distance

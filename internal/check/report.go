@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -113,6 +114,8 @@ func report(subject Subject, findings []Finding, refusal string) Report {
 		paragraphs = append(paragraphs, "The server refused the change, and nothing was changed: "+refusal)
 	case refused:
 		paragraphs = append(paragraphs, "The apply was refused, and nothing was changed.")
+	case slices.ContainsFunc(findings, func(f Finding) bool { return f.Imminent }):
+		paragraphs = append(paragraphs, "The apply will be refused unless this is cured first.")
 	}
 	paragraphs = append(paragraphs, rule.consequence, problems(findings))
 	if first.Code == MissingPrivilege {
@@ -126,7 +129,7 @@ func report(subject Subject, findings []Finding, refusal string) Report {
 	return Report{
 		Code: first.Code, Attribute: first.Attribute, Tables: first.Tables,
 		IsError: refused || refusal != "" || rule.level == Error || rule.level == Unwaivable,
-		Summary: fmt.Sprintf("%s %s (%s)", subject, rule.title, first.Code),
+		Summary: fmt.Sprintf("%s %s (%s)", subject, cmp.Or(first.Title, rule.title), first.Code),
 		Detail:  strings.Join(paragraphs, "\n\n"),
 	}
 }
@@ -149,7 +152,7 @@ func remedies(findings []Finding) []string {
 			}
 			if fix.Code != "" && !seen[fix] {
 				seen[fix] = true
-				code[fix.Text] = append(code[fix.Text], Indent(fix.Code))
+				code[fix.Text] = addCode(code[fix.Text], fix.Code)
 			}
 		}
 	}
@@ -157,10 +160,20 @@ func remedies(findings []Finding) []string {
 	for _, text := range texts {
 		paragraphs = append(paragraphs, text)
 		if len(code[text]) > 0 {
-			paragraphs = append(paragraphs, strings.Join(code[text], "\n"))
+			paragraphs = append(paragraphs, Indent(strings.Join(code[text], "\n")))
 		}
 	}
 	return paragraphs
+}
+
+const dependsOn = "depends_on = ["
+
+// addCode joins depends_on lists, since a block takes the argument only once.
+func addCode(pieces []string, code string) []string {
+	if more, ok := strings.CutPrefix(code, dependsOn); ok && len(pieces) > 0 {
+		return []string{strings.TrimSuffix(pieces[0], "]") + ", " + more}
+	}
+	return append(pieces, code)
 }
 
 // Indent sets code off in a message.

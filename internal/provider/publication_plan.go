@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -32,6 +33,12 @@ func (m publicationModel) swapReplaces(prior types.Bool) bool {
 		return false
 	}
 	return !m.SwapInPlace.ValueBool() && (m.AllTables.IsUnknown() || m.AllTables.ValueBool() != prior.ValueBool())
+}
+
+// hingesOn gives the option without whose value a finding is a guess. Terraform plans again at apply, once it is known.
+var hingesOn = map[check.Code]string{
+	check.GeneratedColumnInIdentity: "publish_generated_columns",
+	check.RedundantFilter:           "publish_via_partition_root",
 }
 
 func (r *publicationResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
@@ -78,7 +85,7 @@ func (r *publicationResource) ModifyPlan(ctx context.Context, req resource.Modif
 	} else if old != nil {
 		var err error
 		removal, err = r.PlanPublicationRemoval(ctx, reconcile.PublicationRemoval{
-			Database: old.Database, Waivers: spec.waivers, Lifecycle: check.Lifecycle{Old: old.Name, Replaced: true, Swap: swaps && !moves},
+			Database: old.Database, Waivers: spec.waivers, Lifecycle: check.Lifecycle{Old: old.Name, Replaced: true, Swap: swaps && !moves, Moved: moves},
 		})
 		if old.operation("plan", publicationKind).failed(diags, err) {
 			return
@@ -108,6 +115,7 @@ func (r *publicationResource) ModifyPlan(ctx context.Context, req resource.Modif
 	}
 	diags.Append(resp.Plan.Set(ctx, plan)...)
 
+	result.Reports = slices.DeleteFunc(result.Reports, func(r check.Report) bool { return spec.unknown[hingesOn[r.Code]] })
 	result.Reports = append(removal.Reports, result.Reports...)
 	if removal.SQL != "" && result.SQL != "" {
 		result.SQL = strings.Join([]string{removal.SQL, "-- and, in a later transaction:", result.SQL}, "\n")

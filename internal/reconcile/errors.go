@@ -42,13 +42,14 @@ func isNoDatabase(err error) bool { return errors.Is(err, pg.ErrNoDatabase) }
 
 // foretellers are the findings that foretell each of the server's refusals.
 var foretellers = map[string][]check.Code{
-	pgerrcode.UndefinedTable:        {check.UnknownTable},
-	pgerrcode.InvalidSchemaName:     {check.UnknownTable},
-	pgerrcode.UndefinedColumn:       {check.UnknownColumn, check.FilterUnmanagedColumn},
-	pgerrcode.InsufficientPrivilege: {check.MissingPrivilege},
-	pgerrcode.InvalidParameterValue: {check.UnpublishableRelation, check.PartitionFilterNeedsRoot},
-	pgerrcode.WrongObjectType:       {check.UnpublishableRelation},
-	pgerrcode.FeatureNotSupported:   {check.InvalidFilter},
+	pgerrcode.UndefinedTable:         {check.UnknownTable},
+	pgerrcode.InvalidSchemaName:      {check.UnknownTable},
+	pgerrcode.UndefinedColumn:        {check.UnknownColumn, check.FilterUnmanagedColumn},
+	pgerrcode.InvalidColumnReference: {check.UnknownColumn},
+	pgerrcode.InsufficientPrivilege:  {check.MissingPrivilege},
+	pgerrcode.InvalidParameterValue:  {check.UnpublishableRelation, check.PartitionFilterNeedsRoot},
+	pgerrcode.WrongObjectType:        {check.UnpublishableRelation},
+	pgerrcode.FeatureNotSupported:    {check.InvalidFilter},
 
 	pgerrcode.ObjectNotInPrerequisiteState: {check.WALLevelNotLogical},
 }

@@ -80,7 +80,7 @@ func (s *identitySurvey) blocks(tables *ir.Tables) []check.Block {
 func (s *identitySurvey) guards(c *Client, tables *ir.Tables, blocks []check.Block) []check.Finding {
 	facts := s.facts
 	facts.Tables = tables
-	return c.checker(&facts).IdentityGuards(blocks)
+	return c.checker(&facts).IdentityGuards(s.Desired.Table, blocks)
 }
 
 // PlanIdentity runs every check on an identity, and remembers it for the publications that are planned later.
@@ -103,7 +103,7 @@ func (c *Client) PlanIdentity(ctx context.Context, change IdentityChange) (Plan,
 	findings := s.findings(c)
 	if !slices.ContainsFunc(findings, func(f check.Finding) bool { return f.Code == check.UnknownIndex }) {
 		after := s.facts.Tables.With(change.Desired)
-		findings = append(findings, s.guards(c, after, s.blocks(after))...)
+		findings = append(findings, s.guards(c, after, check.Against(s.blocks(s.facts.Tables), s.blocks(after)))...)
 	}
 	return c.plan(IdentitySubject(change.Desired.Table), findings, change.Waivers, s.steps), nil
 }

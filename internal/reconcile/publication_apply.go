@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/jackc/pgerrcode"
+
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/diff"
@@ -91,19 +93,25 @@ func (c *Client) guardPublication(ctx context.Context, tx *pg.Tx, s *survey, res
 	if len(blocks) == 0 {
 		return nil
 	}
-	others, err := s.readOthers(ctx, tx, tables)
+	standing, err := s.standingBlocks(ctx, tx)
 	if err != nil {
 		return err
 	}
-	blocks = check.NewBlocks(check.Blocks(major(tx), tables, append(others, s.live)...), blocks)
+	blocks = check.NewBlocks(standing, blocks)
 	return c.refuse(s.subject(), check.Refuse(c.checker(&s.facts).PublicationGuards(blocks)), s.Waivers)
+}
+
+// standingBlocks reads the other publications, and returns what blocks writes before the change.
+func (s *survey) standingBlocks(ctx context.Context, tx *pg.Tx) (blocks []check.Block, err error) {
+	s.facts.Others, err = s.readOthers(ctx, tx, s.facts.Tables)
+	return check.Blocks(major(tx), s.facts.Tables, append([]*ir.Publication{s.live}, s.facts.Others...)...), err
 }
 
 // DropPublication drops a publication, unless a consumer may read it or its successor could not be created.
 func (c *Client) DropPublication(ctx context.Context, removal PublicationRemoval) error {
 	if removal.Successor != nil {
 		if err := c.rehearse(ctx, removal); err != nil {
-			return fmt.Errorf("%w: %w", ErrSuccessor, err)
+			return successorError(removal.Successor, err)
 		}
 	}
 	name := removal.Lifecycle.Old
@@ -135,6 +143,27 @@ func (c *Client) dropPublication(ctx context.Context, tx *pg.Tx, removal Publica
 	}
 	steps := diff.Publication(live, nil)
 	return explain(tx.Run(ctx, ddl(steps)...), removal.subject(), c.checker(facts).PublicationPrivileges(live, steps), steps)
+}
+
+// successorError says how to get past a failed rehearsal. No dependency helps: Terraform drops before it creates anything.
+func successorError(successor *PublicationChange, err error) error {
+	const order = "Terraform drops the publication before it creates or changes what the replacement depends on. " +
+		"If this run provides what is missing, apply that first with -target."
+	if refused, ok := errors.AsType[*RefusedError](err); ok {
+		for i, report := range refused.Reports {
+			if report.Code.Level() != check.Guard {
+				refused.Reports[i].Detail += "\n\n" + order
+			}
+		}
+	}
+	failed := fmt.Errorf("%w, so the existing publication is still there", ErrSuccessor)
+	switch {
+	case errors.Is(err, ErrExists):
+		return fmt.Errorf("%w: database %q has another publication named %q; choose another name", failed, successor.Database, successor.Desired.Name)
+	case isNoDatabase(err), pg.State(err) == pgerrcode.UndefinedObject:
+		return fmt.Errorf("%w: %s.\n\n%s", failed, err.Error(), order)
+	}
+	return fmt.Errorf("%w: %w", failed, err)
 }
 
 // rehearse runs a replacement's drop and create, guards included, and rolls both back.

@@ -36,8 +36,13 @@ func (c *Client) PlanPublication(ctx context.Context, change PublicationChange) 
 	}
 
 	var s *survey
+	var blocks []check.Block
 	err := c.cluster.Read(ctx, string(change.Database), func(tx *pg.Tx) (err error) {
-		s, err = newSurvey(ctx, tx, change)
+		if s, err = newSurvey(ctx, tx, change); err != nil {
+			return err
+		}
+		plan.Identities = c.plannedIdentities(change.Database, s.facts.Tables)
+		blocks, err = s.foresee(ctx, tx, plan.Identities)
 		return err
 	})
 	if isNoDatabase(err) {
@@ -51,15 +56,28 @@ func (c *Client) PlanPublication(ctx context.Context, change PublicationChange) 
 	for table, record := range change.Records {
 		plan.Recorded[table] = plan.Recorded[table] || s.target.Tables[table].Filter == record.Stored
 	}
-	plan.Identities = c.plannedIdentities(change.Database, s.facts.Tables)
-	s.facts.Tables = s.facts.Tables.With(plan.Identities...)
 	checker := c.checker(&s.facts)
-	guards := checker.PublicationGuards(check.Blocks(s.facts.Server.Major, s.facts.Tables, s.target))
-	plan.Plan = c.plan(change.subject(), slices.Concat(guards, s.findings(checker)), change.Waivers, s.steps)
+	findings := slices.Concat(checker.PublicationGuards(blocks), s.findings(checker))
+	if s.taken && change.Current == "" && change.Replaces != change.Desired.Name {
+		findings = append(findings, check.Taken(change.Desired.Name, s.facts.Consumers)...)
+	}
+	plan.Plan = c.plan(change.subject(), findings, change.Waivers, s.steps)
 	if change.Partial {
 		plan.SQL, plan.Incomplete = "", true
 	}
 	return plan, nil
+}
+
+// foresee takes the identities as applied, and returns what the target then blocks.
+func (s *survey) foresee(ctx context.Context, tx *pg.Tx, identities []ir.ReplicaIdentity) (blocks []check.Block, err error) {
+	tables := s.facts.Tables.With(identities...)
+	if blocks = check.Blocks(major(tx), tables, s.target); len(blocks) > 0 {
+		var standing []check.Block
+		standing, err = s.standingBlocks(ctx, tx)
+		blocks = check.Against(standing, blocks)
+	}
+	s.facts.Tables = tables
+	return blocks, err
 }
 
 // PublicationRemoval asks for a publication to be dropped.
