@@ -136,7 +136,7 @@ func (e Expression) outline() []string {
 
 // fuse reports whether a space between two tokens could change their meaning, as in <=, x'1F' and U&'0031'.
 func fuse(first, second Token) bool {
-	isOperator := func(t Token) bool { return t.Kind == Symbol && strings.Contains("+-*/<>=~!@#%^&|`?", t.Text) }
+	isOperator := func(t Token) bool { return t.Kind == Symbol && strings.ContainsAny(t.Text, "+-*/<>=~!@#%^&|`?") }
 	return isOperator(first) && isOperator(second) || first.Kind == Word && second.Kind == Literal ||
 		first.Is("u") && second.Is("&") || first.Is("&") && (second.Kind == Literal || second.Kind == QuotedName)
 }

@@ -32,6 +32,8 @@ const (
 	filtersKey privateKey[map[ir.TableName]ir.Expression] = "filters"
 	// successorKey carries a replacement's create from the plan to Delete. It does not stay in the state.
 	successorKey privateKey[reconcile.PublicationChange] = "successor"
+	// unreadKey marks a state whose last refresh was made while the connection settings were unknown.
+	unreadKey privateKey[bool] = "unread"
 )
 
 func (m publicationModel) object() object { return newObject(m.Database, m.Name) }
@@ -49,12 +51,24 @@ func (m publicationModel) removal() reconcile.PublicationRemoval {
 	}
 }
 
-// records pairs the state's filters with the server's text for them.
+// records is storedRecords for a plan. Terraform plans again at apply and wants the same answer, so after a plan that
+// could not ask the server, the second must not learn from it that two filters are the same either.
 func (s publicationSpec) records(ctx context.Context, diags *diag.Diagnostics, private privateState) reconcile.FilterRecords {
-	var stored map[ir.TableName]ir.Expression
-	if found := filtersKey.get(ctx, diags, private); found != nil {
-		stored = *found
+	if unreadKey.get(ctx, diags, private) != nil {
+		return s.pair(nil)
 	}
+	return s.storedRecords(ctx, diags, private)
+}
+
+// storedRecords pairs the state's filters with the server's text for them.
+func (s publicationSpec) storedRecords(ctx context.Context, diags *diag.Diagnostics, private privateState) reconcile.FilterRecords {
+	if stored := filtersKey.get(ctx, diags, private); stored != nil {
+		return s.pair(*stored)
+	}
+	return s.pair(nil)
+}
+
+func (s publicationSpec) pair(stored map[ir.TableName]ir.Expression) reconcile.FilterRecords {
 	records := reconcile.FilterRecords{}
 	for table, member := range s.Tables {
 		if member.Filter != "" {
@@ -74,6 +88,7 @@ func (m publicationModel) save(ctx context.Context, diags *diag.Diagnostics, liv
 	}
 	filtersKey.set(ctx, diags, out.private, &stored)
 	successorKey.set(ctx, diags, out.private, nil)
+	unreadKey.set(ctx, diags, out.private, nil)
 	m.object().save(ctx, diags, out)
 	diags.Append(out.state.Set(ctx, m)...)
 }
@@ -105,7 +120,7 @@ func (r *publicationResource) apply(ctx context.Context, diags *diag.Diagnostics
 	}
 	change, op := plan.change(spec), plan.object().operation("create", publicationKind)
 	if op.keys = spec.keys; was != nil {
-		op.verb, change.Current, change.Records = "change", was.Name, was.records(ctx, diags, out.private)
+		op.verb, change.Current, change.Records = "change", was.Name, was.storedRecords(ctx, diags, out.private)
 	}
 	live, err := r.ApplyPublication(ctx, change)
 	if op.failed(diags, err) {
@@ -126,13 +141,14 @@ func (r *publicationResource) Read(ctx context.Context, req resource.ReadRequest
 	// The framework wants an identity even from a read that finds nothing.
 	self := state.object()
 	if self.save(ctx, diags, out); r.Offline() {
+		unreadKey.set(ctx, diags, out.private, new(true))
 		return
 	}
 	ctx, cancel := limit(ctx, diags, state.Timeouts.Read)
 	defer cancel()
 
 	was := state.parse(quietParser())
-	live, records, err := r.ReadPublication(ctx, self.Database, self.Name, was.records(ctx, diags, req.Private))
+	live, records, err := r.ReadPublication(ctx, self.Database, self.Name, was.storedRecords(ctx, diags, req.Private))
 	switch {
 	case self.operation("read", publicationKind).failed(diags, err):
 	case live == nil:
