@@ -22,8 +22,11 @@ func main() {
 	flag.Parse()
 	silenceUnwantedLogs()
 
-	err := providerserver.Serve(context.Background(), func() framework.Provider { return provider.New(version) },
+	served := provider.New(version)
+	err := providerserver.Serve(context.Background(), func() framework.Provider { return served },
 		providerserver.ServeOpts{Address: "terraform.local/pgrepl/postgresql", Debug: *debug})
+	// Terraform does not wait for an action that it interrupts. This does, so that the cancel reaches the server.
+	served.Close()
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -1,6 +1,7 @@
 package acceptance
 
 import (
+	"runtime"
 	"strings"
 	"testing"
 
@@ -68,7 +69,13 @@ func TestFaultKillsSomethingMidApply(t *testing.T) {
 			must(f.t, f.db.Server.Restart())
 			f.outcome(apply.Wait()).fails("connection was lost")
 		},
-		"terraform": func(_ *fixture, apply *tfcli.Process) { apply.Kill() },
+		"terraform": func(f *fixture, apply *tfcli.Process) {
+			apply.Kill()
+			if runtime.GOOS == "linux" {
+				// The backend leaves the lock queue, although the lock is still held.
+				f.db.WaitFor(providerWaits, "0")
+			}
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -15,6 +15,19 @@ const (
 	identityOfT   = "SELECT relreplident FROM pg_class WHERE relname = 't'"
 )
 
+// forEachExclusiveChange runs a test with each configuration whose apply takes ACCESS EXCLUSIVE on table t.
+func forEachExclusiveChange(t *testing.T, test func(t *testing.T, config string)) {
+	t.Run("identity", func(t *testing.T) {
+		t.Parallel()
+		test(t, feedIdentity)
+	})
+	t.Run("retype", func(t *testing.T) {
+		needsTerraform(t, 14)
+		t.Parallel()
+		test(t, retypeOnCreate(`table = "t"`, `column = "s"`, `type = "varchar"`))
+	})
+}
+
 func TestLockWaitLetsTheApplicationThrough(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, feedTable).config(feedIdentity)
@@ -45,6 +58,10 @@ func TestLockTimeoutBoundsReads(t *testing.T) {
 	migration.Exec("BEGIN; LOCK t")
 	f.provider(`lock_timeout = "50ms"`, `lock_retry_for = "0s"`).plan().
 		fails("Cannot read publication", fmt.Sprint("backend pid ", migration.PID), "AccessExclusiveLock on public.t")
+
+	hurried := feedWith(`row_filters = { t = "id > 0" }`, `timeouts { read = "500ms" }`)
+	f.provider(`lock_timeout = "1h"`).config(hurried).plan("-refresh=false").fails("ran out of time", "timeouts block")
+	f.config(feedWith(`row_filters = { t = "id > 0" }`))
 
 	plan, err := f.provider(`lock_timeout = "300ms"`).tf.Start("plan", "-json")
 	must(t, err)
@@ -86,32 +103,26 @@ func TestLockDeadlockIsReplayed(t *testing.T) {
 // Each partition is let go well within lock_timeout, but all of them together are not.
 func TestLockTimeoutCoversAllPartitions(t *testing.T) {
 	t.Parallel()
-	for name, config := range map[string]string{"identity": feedIdentity, "retype": retypeOnCreate(`table = "t"`, `column = "s"`, `type = "varchar"`)} {
-		t.Run(name, func(t *testing.T) {
-			if name == "retype" {
-				needsTerraform(t, 14)
+	forEachExclusiveChange(t, func(t *testing.T, config string) {
+		f := newFixture(t, "CREATE TABLE t (id int, s text) PARTITION BY LIST (id)")
+		var readers []*pgtest.Conn
+		for i := range 8 {
+			f.db.Exec(fmt.Sprintf("CREATE TABLE t%[1]d PARTITION OF t FOR VALUES IN (%[1]d)", i))
+			readers = append(readers, f.db.Conn())
+			readers[i].Exec(fmt.Sprintf("BEGIN; TABLE t%d", i))
+		}
+		apply := f.provider(`lock_timeout = "600ms"`, `lock_retry_for = "0s"`).config(config).startApply()
+		for _, reader := range readers {
+			pgtest.Eventually(t, "the provider to wait for a partition, or to give up", func() bool {
+				return apply.Exited() || f.db.Value(providerWaits+" AND $1 = ANY (pg_blocking_pids(pid))", reader.PID) == "1"
+			})
+			if !apply.Exited() {
+				reader.Exec("SELECT pg_sleep(0.15); COMMIT")
 			}
-			t.Parallel()
-			f := newFixture(t, "CREATE TABLE t (id int, s text) PARTITION BY LIST (id)")
-			var readers []*pgtest.Conn
-			for i := range 8 {
-				f.db.Exec(fmt.Sprintf("CREATE TABLE t%[1]d PARTITION OF t FOR VALUES IN (%[1]d)", i))
-				readers = append(readers, f.db.Conn())
-				readers[i].Exec(fmt.Sprintf("BEGIN; TABLE t%d", i))
-			}
-			apply := f.provider(`lock_timeout = "600ms"`, `lock_retry_for = "0s"`).config(config).startApply()
-			for _, reader := range readers {
-				pgtest.Eventually(t, "the provider to wait for a partition, or to give up", func() bool {
-					return apply.Exited() || f.db.Value(providerWaits+" AND $1 = ANY (pg_blocking_pids(pid))", reader.PID) == "1"
-				})
-				if !apply.Exited() {
-					reader.Exec("SELECT pg_sleep(0.15); COMMIT")
-				}
-			}
-			f.outcome(apply.Wait()).fails("waiting for a lock", "AccessShareLock on public.t")
-			equal(t, f.db.Dump(), "")
-		})
-	}
+		}
+		f.outcome(apply.Wait()).fails("waiting for a lock", "AccessShareLock on public.t")
+		equal(t, f.db.Dump(), "")
+	})
 }
 
 func TestLockWaitEndsWithTheTimeoutsBlock(t *testing.T) {
@@ -140,17 +151,24 @@ func TestLockWaitEndsWithTheTimeoutsBlock(t *testing.T) {
 func TestInterruptCancelsOnTheServer(t *testing.T) {
 	versionIndependent(t)
 	t.Parallel()
-	f := newFixture(t, feedTable).provider(`lock_timeout = "1h"`).config(feedIdentity)
-	reader := f.db.Conn()
-	reader.Exec("BEGIN; TABLE t")
-	apply := f.startApply()
-	f.db.WaitFor(providerWaits, "1")
-	apply.Interrupt()
-	f.outcome(apply.Wait()).fails("interrupted")
-	// A backend that waits for a lock does not notice that its client has gone.
-	equal(t, f.db.Value(providerWaits), "0")
-	reader.Close()
-	equal(t, f.db.Value(identityOfT), "d")
+	forEachExclusiveChange(t, func(t *testing.T, config string) {
+		f := newFixture(t, feedTable).provider(`lock_timeout = "1h"`).config(config)
+		reader := f.db.Conn()
+		reader.Exec("BEGIN; TABLE t")
+		apply := f.startApply()
+		f.db.WaitFor(providerWaits, "1")
+		apply.Interrupt()
+		pgtest.Eventually(t, "terraform to exit", apply.Exited)
+		// Terraform does not show the error of an action that it has interrupted.
+		if interrupted := f.outcome(apply.Wait()).fails(); config == feedIdentity {
+			interrupted.fails("interrupted")
+		}
+		f.db.WaitFor(providerWaits, "0")
+		interrupt := f.db.Name + " ERROR:  canceling statement due to user request"
+		pgtest.Eventually(t, "the server to log the cancel", func() bool { return strings.Contains(f.db.Server.Log(), interrupt) })
+		reader.Close()
+		equal(t, f.db.Value(identityOfT)+" "+typeOfColumn(f.db, "t", "s"), "d text")
+	})
 }
 
 func TestLockIsTakenFromAutovacuum(t *testing.T) {

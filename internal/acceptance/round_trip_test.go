@@ -48,7 +48,7 @@ func TestRoundTripsDoNotGrow(t *testing.T) {
 	// On a busy machine the pool pings connections that sat idle, and the relay counts a long pipeline more than once
 	// if answers overtake its end. Growth would add sixty.
 	const slack = 15
-	for step, most := range map[string]int{"create": 30, "no change": 10, "respell": 15, "update": 30, "destroy": 30} {
+	for step, most := range map[string]int{"create": 22, "no change": 8, "respell": 9, "update": 18, "destroy": 24} {
 		if small[step] == 0 || small[step] > most+slack || large[step] > small[step]+slack {
 			t.Errorf("%s took %d round trips when small and %d when large, want about %d", step, small[step], large[step], most)
 		}

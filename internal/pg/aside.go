@@ -28,7 +28,7 @@ func (c *Cluster) Command(ctx context.Context, database string, command Statemen
 	if err != nil {
 		return connectError(database, err)
 	}
-	defer conn.Close(ctx) //nolint:errcheck // The socket is closed even when the goodbye fails.
+	defer conn.Close(ctx)
 
 	c.settings.Log(ctx, database, command.String())
 	_, err = conn.Exec(ctx, command.SQL).ReadAll()

@@ -52,15 +52,17 @@ func (e *LockError) Unwrap() error { return e.Cause }
 func (e *LockError) Error() string {
 	text := fmt.Sprintf("gave up waiting for a lock at attempt %d, after %s: %s (SQLSTATE %s)",
 		e.Attempts, e.Waited.Round(100*time.Millisecond), e.Cause.Message, e.Cause.State)
-	if len(e.Blockers) > 0 && e.Blockers[0].Certain {
-		text += "\n\nIn the way:"
-	} else if len(e.Blockers) > 0 {
-		text += "\n\nPossibly in the way:"
+	if len(e.Blockers) == 0 {
+		return text
+	}
+	lines := []string{"Possibly in the way:"}
+	if e.Blockers[0].Certain {
+		lines[0] = "In the way:"
 	}
 	for _, blocker := range e.Blockers {
-		text += "\n  - " + blocker.String()
+		lines = append(lines, blocker.String())
 	}
-	return text
+	return text + "\n\n" + strings.Join(lines, "\n  - ")
 }
 
 // The wait is over by now, so pg_blocking_pids would say nothing. This ranks the locks instead: first those that the

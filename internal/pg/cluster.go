@@ -94,7 +94,9 @@ func (c *Cluster) borrow(ctx context.Context, database string, use func(conn *pg
 	}()
 
 	conn, err := p.Acquire(ctx)
-	if err != nil {
+	if err != nil && ctx.Err() != nil {
+		return fmt.Errorf("the server had not yet accepted the connection: %w", ctx.Err())
+	} else if err != nil {
 		return connectError(database, err)
 	}
 	defer conn.Release()

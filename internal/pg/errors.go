@@ -3,6 +3,7 @@ package pg
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgerrcode"
@@ -42,13 +43,8 @@ func newError(cause *pgconn.PgError, statement Statement) *Error {
 }
 
 func (e *Error) Error() string {
-	text := fmt.Sprintf("%s (SQLSTATE %s)", e.Message, e.State)
-	for _, more := range []string{e.Detail, e.Hint} {
-		if more != "" {
-			text += "\n" + more
-		}
-	}
-	return text
+	lines := []string{fmt.Sprintf("%s (SQLSTATE %s)", e.Message, e.State), e.Detail, e.Hint}
+	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
 }
 
 // State returns the SQLSTATE behind err, or "".

@@ -43,10 +43,12 @@ func (c *Cluster) Rehearse(ctx context.Context, database string, work func(*Tx) 
 func (c *Cluster) retry(ctx context.Context, database string, end ending, work func(*Tx) error) error {
 	start := time.Now()
 	var stuck *LockError
-	// The application's queries queued behind the attempt for up to lock_timeout, and get about as long to drain.
-	pause := min(max(c.settings.LockTimeout/2, shortestPause), longestPause)
+	pause := shortestPause
 	for attempt := 1; ; attempt++ {
+		began := time.Now()
 		err := c.attempt(ctx, database, end, work)
+		// The application's queries queued behind the attempt for up to lock_timeout, and get about as long to drain.
+		pause = min(max(pause, min(time.Since(began), c.settings.LockTimeout)/2), longestPause)
 		wait := pause + rand.N(pause)
 		if lock, ok := errors.AsType[*LockError](err); ok {
 			stuck = lock

@@ -24,7 +24,8 @@ type Tx struct {
 func (t *Tx) Major() int { return t.major }
 
 // pinSettings fixes everything that changes how the server reads or prints an expression. JIT would spend longer on
-// a catalog query than the query takes, and a runner that vanishes must not keep its locks.
+// a catalog query than the query takes, and a runner that vanishes must not keep its locks, whether between
+// statements or in one. Servers on some other systems refuse the setting for the latter.
 const pinSettings = `SELECT pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true),
 pg_catalog.set_config('lock_timeout', $1, true), pg_catalog.set_config('idle_in_transaction_session_timeout', '60s', true),
 pg_catalog.set_config('DateStyle', 'ISO, MDY', true), pg_catalog.set_config('IntervalStyle', 'postgres', true),
@@ -32,7 +33,8 @@ pg_catalog.set_config('TimeZone', 'UTC', true), pg_catalog.set_config('extra_flo
 pg_catalog.set_config('bytea_output', 'hex', true), pg_catalog.set_config('lc_monetary', 'C', true),
 pg_catalog.set_config('standard_conforming_strings', 'on', true), pg_catalog.set_config('quote_all_identifiers', 'off', true),
 pg_catalog.set_config('transform_null_equals', 'off', true), pg_catalog.set_config('array_nulls', 'on', true),
-pg_catalog.set_config('jit', 'off', true)`
+pg_catalog.set_config('jit', 'off', true),
+CASE WHEN pg_catalog.version() LIKE '%linux%' THEN pg_catalog.set_config('client_connection_check_interval', '2s', true) END`
 
 func (t *Tx) lockTimeout() Arg { return Int(int(t.settings.LockTimeout.Milliseconds())) }
 
