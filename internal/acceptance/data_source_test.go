@@ -2,6 +2,7 @@ package acceptance
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"terraform-provider-postgresql/internal/pgtest"
@@ -79,11 +80,12 @@ func TestPublicationsDataSourceFindsTheUnmanaged(t *testing.T) {
 		"waived":   {body: `managed = ["ours", "dbz_publication"]` + "\n" + `waive = ["` + code + `:By Hand"]`},
 		"database": {body: `database = "` + other.Name + `"` + "\nmanaged = []", warns: code, says: []string{other.Name, "- elsewhere"}},
 	}
-	hcl := `output "some" { value = { for key in ["names", "unmanaged"] : key => data.postgresql_publications.some[key] } }` + "\n"
+	blocks := []string{`output "some" { value = { for key in ["names", "unmanaged"] : key => data.postgresql_publications.some[key] } }`}
 	for name, c := range cases {
-		hcl += fmt.Sprintf("data \"postgresql_publications\" %q {\n%s\n}\n", name, c.body)
+		blocks = append(blocks, fmt.Sprintf("data \"postgresql_publications\" %q {\n%s\n}", name, c.body))
 	}
-	equal(t, output[map[string][]string](cases.judge(f.config(hcl).apply().ok()), "some"), map[string][]string{
+	applied := cases.judge(f.config(strings.Join(blocks, "\n")).apply().ok())
+	equal(t, output[map[string][]string](applied, "some"), map[string][]string{
 		"names": {"By Hand", "dbz_publication", "ours"}, "unmanaged": {"By Hand", "dbz_publication"},
 	})
 

@@ -57,10 +57,9 @@ var findingCode = regexp.MustCompile(`\(([a-z-]+)\)$`)
 func (cases findingCases) judge(r result) result {
 	r.t.Helper()
 	for name, c := range cases {
-		var text string
+		text := fmt.Sprint(r.about(name))
 		codes := map[tfcli.Severity][]string{}
 		for _, d := range r.about(name) {
-			text += d.String() + "\n"
 			code := d.Summary
 			if match := findingCode.FindStringSubmatch(code); match != nil {
 				code = match[1]

@@ -1,6 +1,7 @@
 package acceptance
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"strings"
@@ -93,16 +94,18 @@ func TestMainPathGuardRefusesAndItsRemedyWorks(t *testing.T) {
 	equal(t, f.db.Dump(), before)
 	requireWrites(f, tables...)
 
-	var identities string
+	var identities []string
 	for name, c := range cases {
 		pieces := offeredCode(plan.about(name)[0])
 		// The last two are the other ways out: to publish less, and to waive.
 		for _, piece := range pieces[:len(pieces)-2] {
 			switch {
 			case strings.HasSuffix(piece, ";"):
-				f.db.Exec(piece)
+				for statement := range strings.Lines(piece) {
+					f.db.Exec(statement)
+				}
 			case strings.HasPrefix(piece, "resource "):
-				identities += piece + "\n"
+				identities = append(identities, piece)
 			case strings.HasPrefix(piece, `"`):
 				c.body = columnListsArgument.ReplaceAllLiteralString(c.body, "column_lists = { "+piece+" }")
 			default:
@@ -111,7 +114,7 @@ func TestMainPathGuardRefusesAndItsRemedyWorks(t *testing.T) {
 		}
 		cases[name] = c
 	}
-	f.config(cases.hcl() + identities).apply().quiet()
+	f.config(cases.hcl() + strings.Join(identities, "\n")).apply().quiet()
 	requireWrites(f, tables...)
 	equal(t, f.db.Strings("SELECT pubname FROM pg_publication WHERE NOT pubupdate OR NOT pubdelete"), nil)
 	f.plan().empty().quiet()
@@ -138,8 +141,8 @@ func TestGuardSparesInsertsAndYieldsToAWaiver(t *testing.T) {
 	equal(t, f.db.Dump(), before)
 
 	f.config(with(func(name string) string { return offeredWaiver(refused.about(name)[0]) })).apply().quiet()
-	for _, table := range tables {
-		if published := f.db.Value("SELECT EXISTS (SELECT FROM pg_publication_tables WHERE format('%I.%I', schemaname, tablename)::regclass = $1::regclass)", table); published == "t" && writeFailure(f.db, table) == "" {
+	for _, table := range f.db.Strings("SELECT format('%I.%I', schemaname, tablename) FROM pg_publication_tables WHERE pubname <> 'theirs'") {
+		if writeFailure(f.db, table) == "" {
 			t.Errorf("%s takes writes, so its finding was a false alarm", table)
 		}
 	}
@@ -177,4 +180,14 @@ func TestGuardJudgesAtApply(t *testing.T) {
 		refuses("unidentified-published-table", `"everything"`, "public.later has")
 	equal(t, f.db.Dump(), "")
 	requireWrites(f, "t", "later")
+}
+
+func TestChecksRunAtApplyWhenTheServerIsUnknown(t *testing.T) {
+	t.Parallel()
+	versionIndependent(t)
+	f := newFixture(t, "CREATE TABLE k (a int); CREATE VIEW v AS SELECT 1").provider("port = terraform_data.port.output")
+	cases := findingCases{"keyless": {body: `tables = ["k"]`}, "view": {body: `tables = ["v"]`}}
+	f.config(cases.hcl() + fmt.Sprintf(`resource "terraform_data" "port" { input = %d }`, f.db.Server.Port)).plan("-out=saved").quiet()
+	f.apply("saved").refuses("unidentified-published-table", "public.k").refuses("unpublishable-relation", "public.v")
+	equal(t, f.db.Dump(), "")
 }

@@ -63,3 +63,24 @@ func TestRehearsalAllowsCreateBeforeDestroy(t *testing.T) {
 	f.config(feedHCL("p", `name = "new"; all_tables = true`+lifecycle)).apply().ok()
 	equal(t, f.db.Strings("SELECT pubname FROM pg_publication"), []string{"new"})
 }
+
+// Either identity is applied between the drop and the create, and would leave the database with no publication.
+func TestRehearsalForeseesWhatBecomesOfAnIdentity(t *testing.T) {
+	t.Parallel()
+	versionIndependent(t)
+	needsPostgreSQL(t, 15)
+	f := newFixture(t, `
+CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE shared (id int PRIMARY KEY, s text); CREATE PUBLICATION theirs FOR TABLE shared (id)`)
+	f.config(feedHCL("harmed", `tables = ["t"]`) + feedHCL("uncured", `tables = ["shared"]`)).apply().quiet()
+	before := f.db.Dump()
+
+	f.config(findingCases{
+		"t":       {body: `table = "t"; mode = "nothing"`},
+		"harmed":  {body: "tables = [postgresql_replica_identity.t.table]"},
+		"shared":  {body: `table = "shared"; mode = "full"`},
+		"uncured": {body: `tables = [postgresql_replica_identity.shared.table]; row_filters = { shared = "s = 'a'" }`},
+	}.hcl()).apply("-replace=postgresql_publication.harmed", "-replace=postgresql_publication.uncured").
+		refuses("unidentified-published-table", `Publication "harmed"`, rehearsalFailed).
+		refuses("filter-outside-identity", `Publication "uncured"`, rehearsalFailed)
+	equal(t, f.db.Dump(), before)
+}

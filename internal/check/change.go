@@ -46,7 +46,7 @@ func Taken(name ir.Name, consumers []ir.Consumer) []Finding {
 	}
 	return []Finding{{
 		Code: PublicationReplaced, Attribute: AtName, Object: name, Title: "is planned as new, but exists and has consumers",
-		Problem: fmt.Sprintf("%s may be read by %s, so the apply will refuse to drop it", name, slotNames(readers)),
+		Problem: fmt.Sprintf("%s may be read by %s, so the apply drops it only if %s is waived", name, slotNames(readers), PublicationInUse),
 		Remedy: advise("If the resource is tainted, run terraform untaint. If its address has changed, add a moved block. " +
 			"If Terraform does not manage the publication yet, import it."),
 	}}

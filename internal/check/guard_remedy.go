@@ -106,7 +106,7 @@ func (a *advisor) cure(block Block) []Fix {
 
 func widen(route ir.Route, columns ir.Names) Fix {
 	list := ir.NewNames(slices.Concat(route.Member.Columns, columns)...)
-	return Fix{"Add the identity's columns to the entry in column_lists:", HCL(route.As.Name.String()) + " = " + hclList(list)}
+	return Fix{"Add the identity's columns, which consumers then receive, to the table's entry in column_lists:", HCL(route.As.Name.String()) + " = " + hclList(list)}
 }
 
 func (a *advisor) newIdentity(table *ir.Table, p *ir.Publication) []Fix {
@@ -150,11 +150,16 @@ func (a *advisor) newIndex(table *ir.Table, name ir.Name, p *ir.Publication) []F
 	if len(key.Key) == 0 {
 		columns = append(columns, "/* NOT NULL columns that tell rows apart */")
 	}
-	sql = append(sql, fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s);", a.Quote(name), a.quoteTable(table.Name), strings.Join(columns, ", ")))
+	// A plain build stops writes while it runs, but a partitioned table allows no other.
+	create := "CREATE UNIQUE INDEX"
+	if table.Kind != ir.KindPartitioned {
+		create += " CONCURRENTLY"
+	}
+	sql = append(sql, fmt.Sprintf("%s %s ON %s (%s);", create, a.Quote(name), a.quoteTable(table.Name), strings.Join(columns, ", ")))
 
 	fixes := []Fix{{
 		"FULL cannot serve beside a column list or an unpublished generated column, in any publication of the table. " +
-			"Make a unique index that holds every filtered column:", strings.Join(sql, "\n"),
+			"Make a unique index that holds every filtered column, at a quiet time if the table is large:", strings.Join(sql, "\n"),
 	}}
 	for _, e := range a.under[table.Name] {
 		list := e.route.Member.Columns

@@ -87,7 +87,9 @@ func asWritten(target, result *ir.Publication, steps []diff.Step) *ir.Publicatio
 
 // guardPublication refuses a result that stops a write which went through before.
 func (c *Client) guardPublication(ctx context.Context, tx *pg.Tx, s *survey, result *ir.Publication) error {
-	s.facts.Tables = s.facts.Tables.With(s.Identities...)
+	if err := s.assumeIdentities(ctx, tx); err != nil {
+		return err
+	}
 	tables := s.facts.Tables
 	blocks := check.NewBlocks(check.Blocks(major(tx), tables, s.live), check.Blocks(major(tx), tables, result))
 	if len(blocks) == 0 {
@@ -99,6 +101,26 @@ func (c *Client) guardPublication(ctx context.Context, tx *pg.Tx, s *survey, res
 	}
 	blocks = check.NewBlocks(standing, blocks)
 	return c.refuse(s.subject(), check.Refuse(c.checker(&s.facts).PublicationGuards(blocks)), s.Waivers)
+}
+
+// assumeIdentities takes a rehearsal's planned identities as applied, except those whose own apply would be refused.
+func (s *survey) assumeIdentities(ctx context.Context, tx *pg.Tx) error {
+	if len(s.Identities) == 0 {
+		return nil
+	}
+	tables := s.facts.Tables
+	others, err := s.readOthers(ctx, tx, tables)
+	if err != nil {
+		return err
+	}
+	harmed := check.Blocked(check.NewBlocks(check.Blocks(major(tx), tables, others...), check.Blocks(major(tx), tables.With(s.Identities...), others...)))
+	refused := func(identity ir.ReplicaIdentity) bool {
+		return slices.ContainsFunc(diff.Differing(tables, identity), func(name ir.TableName) bool {
+			return harmed[name] != 0 || !tables.Get(name).Owned && !s.facts.Server.Superuser
+		})
+	}
+	s.facts.Tables = tables.With(slices.DeleteFunc(slices.Clone(s.Identities), refused)...)
+	return nil
 }
 
 // standingBlocks reads the other publications, and returns what blocks writes before the change.
@@ -150,10 +172,8 @@ func successorError(successor *PublicationChange, err error) error {
 	const order = "Terraform drops the publication before it creates or changes what the replacement depends on. " +
 		"If this run provides what is missing, apply that first with -target."
 	if refused, ok := errors.AsType[*RefusedError](err); ok {
-		for i, report := range refused.Reports {
-			if report.Code.Level() != check.Guard {
-				refused.Reports[i].Detail += "\n\n" + order
-			}
+		for i := range refused.Reports {
+			refused.Reports[i].Detail += "\n\n" + order
 		}
 	}
 	failed := fmt.Errorf("%w, so the existing publication is still there", ErrSuccessor)
