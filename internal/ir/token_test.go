@@ -9,7 +9,7 @@ import (
 // The scanner accepts "), (" only where it takes it to be quoted or commented out. If the server disagreed, the
 // query would have a second column.
 func TestScannerAgreesWithTheServerOnWhereQuotesEnd(t *testing.T) {
-	pieces := []string{"", "'", "''", `'\'`, "E''", `E'\'`, "x''", "U&''", "$$", "$a$", "\n", "--\r", "--", "/*", "*/"}
+	pieces := []string{"", "'", "''", `'\'`, `'\''`, "E''", `E'\'`, `E'\''`, "x''", "U&''", "$$", "$a$", "\n", "--\r", "--", "/*", "*/"}
 	conn := pgtest.NewDB(t).Conn()
 	conn.Exec("SET log_min_messages = fatal")
 
@@ -17,8 +17,9 @@ func TestScannerAgreesWithTheServerOnWhereQuotesEnd(t *testing.T) {
 	for _, first := range pieces {
 		for _, second := range pieces {
 			for _, third := range pieces {
-				for _, end := range []string{"'", "'' --'", "''--$$", "''--$a$", "''--*/''", "\n''"} {
-					filter, err := ParseFilter(first + second + third + "), (" + end)
+				for _, end := range []string{"'", "$$", "$a$", "*/", ""} {
+					// Whichever of the two has a quote or comment open, the text after it is a valid expression.
+					filter, err := ParseFilter(first + second + third + "), (''--" + end + "\n::text")
 					if err != nil || asked[filter] {
 						continue
 					}
