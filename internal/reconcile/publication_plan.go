@@ -26,6 +26,7 @@ func (c *Client) PlanPublication(ctx context.Context, change PublicationChange) 
 	for table, record := range change.Records {
 		plan.Recorded[table] = change.Desired.Tables[table].Filter.Alike(record.Written)
 	}
+	c.rememberPublication(change.Database, change.Desired.Name)
 	if c.Offline() || change.Database == "" {
 		findings := c.checker(nil).Ownership(change.Desired)
 		if change.Current != "" && change.Current != change.Desired.Name {
