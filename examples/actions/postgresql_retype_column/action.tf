@@ -1,0 +1,7 @@
+action "postgresql_retype_column" "customer_id" {
+  config {
+    table  = "sales.customers"
+    column = "id"
+    type   = "bigint"
+  }
+}

@@ -1,0 +1,1 @@
+terraform apply -invoke=action.postgresql_retype_column.customer_id

@@ -1,0 +1,7 @@
+data "postgresql_publications" "all" {
+  managed = ["orders"]
+}
+
+output "strays" {
+  value = data.postgresql_publications.all.unmanaged
+}

@@ -1,0 +1,7 @@
+data "postgresql_subscriptions" "all" {
+  managed = ["warehouse"]
+}
+
+output "strays" {
+  value = data.postgresql_subscriptions.all.unmanaged
+}

@@ -1,0 +1,3 @@
+terraform state replace-provider cyrilgdn/postgresql terraform.local/pgrepl/postgresql
+terraform init
+terraform plan

@@ -1,0 +1,3 @@
+list "postgresql_publication" "all" {
+  provider = postgresql
+}

@@ -1,0 +1,3 @@
+list "postgresql_replica_identity" "all" {
+  provider = postgresql
+}

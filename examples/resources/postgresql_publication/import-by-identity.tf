@@ -1,0 +1,4 @@
+import {
+  to       = postgresql_publication.eu
+  identity = { name = "eu_sales" }
+}

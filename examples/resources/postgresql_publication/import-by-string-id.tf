@@ -1,0 +1,4 @@
+import {
+  to = postgresql_publication.eu
+  id = "eu_sales"
+}

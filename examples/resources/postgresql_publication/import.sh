@@ -1,0 +1,1 @@
+terraform import postgresql_publication.eu eu_sales

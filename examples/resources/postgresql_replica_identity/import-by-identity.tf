@@ -1,0 +1,4 @@
+import {
+  to       = postgresql_replica_identity.customers
+  identity = { table = "sales.customers" }
+}

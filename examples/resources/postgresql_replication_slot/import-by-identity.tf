@@ -1,0 +1,4 @@
+import {
+  to       = postgresql_replication_slot.orders
+  identity = { name = "orders_reader" }
+}

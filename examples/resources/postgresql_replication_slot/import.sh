@@ -1,0 +1,1 @@
+terraform import postgresql_replication_slot.orders orders_reader

@@ -1,0 +1,50 @@
+package acceptance
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/ir"
+)
+
+func TestFindingsGuideGivesEveryCodeAndItsLevel(t *testing.T) {
+	t.Parallel()
+	documented, defined := map[check.Code]check.Level{}, map[check.Code]check.Level{}
+	row := regexp.MustCompile("(?m)^\\| `([a-z-]+)` \\| ([a-z, ]+) \\| [^|]+ \\| [^|]+ \\|$")
+	for _, cells := range row.FindAllStringSubmatch(checkoutFile(t, "templates/guides/findings.md.tmpl"), -1) {
+		documented[check.Code(cells[1])] = check.Level(cells[2])
+	}
+	for _, code := range check.Codes() {
+		defined[code] = code.Level()
+	}
+	equal(t, documented, defined)
+}
+
+func TestLimitsGuideGivesTheLimits(t *testing.T) {
+	t.Parallel()
+	page := checkoutFile(t, "templates/guides/busy-databases.md.tmpl")
+	for _, limit := range []string{
+		fmt.Sprintf("%d,%03d", ir.MaxTables/1000, ir.MaxTables%1000), fmt.Sprintf("%d KiB", ir.MaxExpressionBytes>>10),
+		fmt.Sprintf("%d levels", ir.MaxExpressionDepth), fmt.Sprintf("%d bytes", ir.MaxNameBytes),
+	} {
+		if !strings.Contains(page, "| "+limit+" |") {
+			t.Errorf("the table of limits lacks %s", limit)
+		}
+	}
+}
+
+func TestReadmeLinksToEveryPage(t *testing.T) {
+	t.Parallel()
+	readme := checkoutFile(t, "README.md")
+	must(t, fs.WalkDir(os.DirFS(checkout), "docs", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && !strings.Contains(readme, "]("+path+")") {
+			t.Errorf("README.md does not link to %s", path)
+		}
+		return err
+	}))
+}

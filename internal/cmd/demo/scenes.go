@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+)
+
+// The parts of Terraform's output that are shown.
+var (
+	progress   = regexp.MustCompile(`(?m)^(\S+: (Creation|Modifications|Destruction) complete|(Apply|Destroy) complete!).*`)
+	columnDiff = regexp.MustCompile(`(?ms)^  # postgresql_publication\.eu will be updated in-place$.*"tax_id".*^Plan: 0 to add, 1 to change, 0 to destroy\.$`)
+	noChanges  = regexp.MustCompile(`(?m)^No changes\..*`)
+	refusal    = regexp.MustCompile(`(?ms)^Error: [^\n]*\(unidentified-published-table\)$.*`)
+)
+
+const (
+	apply     = "apply -auto-approve"
+	plan      = "plan -detailed-exitcode"
+	customers = "SELECT id, name, region, tax_id FROM sales.customers ORDER BY id"
+	pageViews = "SELECT url, views FROM sales.page_views"
+	listed    = "postgresql_replica_identity.customers.table"
+	keyless   = "[" + listed + `, "sales.page_views"]`
+)
+
+// scene is a claim and the steps that bear it out.
+type scene struct {
+	title string
+	steps []func() error
+}
+
+// play runs the scenes until a step fails or ctx ends, and then stops the servers.
+func (s *stage) play(ctx context.Context) error {
+	defer s.close()
+	for i, scene := range s.scenes(ctx) {
+		fmt.Fprintf(s.out, "\n%d. %s\n", i+1, scene.title)
+		for _, step := range scene.steps {
+			if err := step(); ctx.Err() != nil {
+				return ctx.Err()
+			} else if err != nil {
+				return fmt.Errorf("step %d did not turn out as told: %w", i+1, err)
+			}
+		}
+	}
+	s.close()
+	fmt.Fprintln(s.out, "\nThe servers are stopped and removed. The configuration is in examples/replication.")
+	return nil
+}
+
+func (s *stage) scenes(ctx context.Context) []scene {
+	publisher, subscriber := &s.publisher, &s.subscriber
+	start := func(on *side, prompt string) func() error {
+		return func() (err error) {
+			*on, err = s.startSide(prompt)
+			return err
+		}
+	}
+	terraform := func(command string, exitCode int, excerpt *regexp.Regexp) func() error {
+		return func() error { return s.terraform(ctx, command, exitCode, excerpt) }
+	}
+	exec := func(on *side, sql string) func() error { return func() error { return s.exec(*on, sql) } }
+	query := func(on *side, sql string, want ...string) func() error {
+		return func() error { return s.query(ctx, *on, sql, want...) }
+	}
+	edit := func(from, to string) func() error { return func() error { return s.edit(from, to) } }
+
+	return []scene{
+		{"Start two disposable servers. Terraform's output below is cut to the lines that matter.\n", []func() error{
+			start(publisher, "publisher"),
+			start(subscriber, "subscriber"),
+			s.openWorkspace,
+			exec(publisher, "INSERT INTO sales.customers VALUES (1, 'North Mill', 'eu', 'DE-111'), (2, 'West Dock', 'us', 'US-222')"),
+			exec(publisher, "INSERT INTO sales.page_views VALUES ('/pricing', 1)"),
+		}},
+		{"One apply replicates European customers, without their tax_id.", []func() error{
+			terraform(apply, 0, progress),
+			exec(publisher, "INSERT INTO sales.customers VALUES (3, 'East Yard', 'us', 'US-333'), (4, 'South Farm', 'eu', 'FR-444')"),
+			query(subscriber, customers, "1|North Mill|eu|NULL", "4|South Farm|eu|NULL"),
+		}},
+		{"Someone publishes tax_id by hand. The plan catches it, and an apply repairs it.", []func() error{
+			exec(publisher, "ALTER PUBLICATION eu_sales SET TABLE sales.customers (id, name, region, tax_id) WHERE (region = 'eu')"),
+			terraform(plan, 2, columnDiff),
+			terraform(apply, 0, progress),
+			query(publisher, "SELECT tablename, attnames FROM pg_publication_tables", "customers|{id,name,region}"),
+		}},
+		{"Publishing a table with no key would make its UPDATEs fail, so the apply is refused.", []func() error{
+			edit("["+listed+"]", keyless),
+			terraform(apply, 1, refusal),
+			query(publisher, "UPDATE sales.page_views SET views = 2 RETURNING url, views", "/pricing|2"),
+		}},
+		{"With the identity that the error offers, the table is published and its updates arrive.", []func() error{
+			func() error { return s.add("page_views.tf", pageViewsIdentity) },
+			edit(keyless, "["+listed+", postgresql_replica_identity.sales_page_views.table]"),
+			terraform(apply, 0, progress),
+			exec(publisher, "UPDATE sales.page_views SET views = 3"),
+			query(subscriber, pageViews, "/pricing|3"),
+			terraform(plan, 0, noChanges),
+		}},
+		{"Destroy leaves no publication and no slot.", []func() error{
+			terraform("destroy -auto-approve", 0, progress),
+			query(publisher, "SELECT count(*) FROM pg_publication", "0"),
+			query(publisher, "SELECT count(*) FROM pg_replication_slots", "0"),
+		}},
+	}
+}
+
+const pageViewsIdentity = `resource "postgresql_replica_identity" "sales_page_views" {
+  provider = postgresql.publisher
+  table    = "sales.page_views"
+  mode     = "full"
+}`
