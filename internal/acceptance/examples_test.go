@@ -87,10 +87,10 @@ func TestEveryExampleHasATest(t *testing.T) {
 // imports takes the object at the address over in each of the three ways, starting from no state for it each time.
 func (e *example) imports(f *fixture, address string, want tfcli.Action) {
 	e.t.Helper()
-	needsTerraform(e.t, 12)
 	f.run("state", "rm", address).ok()
-	for _, name := range []string{"import-by-string-id.tf", "import-by-identity.tf"} {
-		f.write("import.tf", e.file(name)).plan().quiet().plans(changes{address: want})
+	f.write("import.tf", e.file("import-by-string-id.tf")).plan().quiet().plans(changes{address: want})
+	if byIdentity := e.file("import-by-identity.tf"); !cli.OpenTofu && cli.Minor >= 12 {
+		f.write("import.tf", byIdentity).plan().quiet().plans(changes{address: want})
 	}
 	e.script(f.remove("import.tf"), "import.sh")
 	equal(e.t, f.state(address) != nil, true)
@@ -143,7 +143,7 @@ func exampleIdentity(t *testing.T, e *example) {
 
 func exampleSlot(t *testing.T, e *example) {
 	f := e.ownShop(pgtest.Options{}).config(e.file("resource.tf"))
-	f.apply().quiet()
+	f.apply().ok()
 	equal(t, f.db.Value("SELECT slot_name, plugin FROM pg_replication_slots"), "orders_reader|pgoutput")
 	e.imports(f, "postgresql_replication_slot.orders", tfcli.Import)
 }
@@ -155,7 +155,7 @@ func exampleSubscription(t *testing.T, e *example) {
 	f.env("TF_VAR_publisher_conninfo="+conninfoWithoutPassword(publisher), "TF_VAR_replication_password="+publisher.Password).apply().quiet()
 	equal(t, f.db.Value("SELECT total FROM sales.orders"), "10.00")
 	equal(t, strings.Contains(f.read("terraform.tfstate"), publisher.Password), false)
-	// No import can know password_wo_version.
+	// No import can know the timeouts block.
 	e.imports(f, "postgresql_subscription.warehouse", tfcli.Update)
 }
 

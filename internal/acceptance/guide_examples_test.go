@@ -1,6 +1,7 @@
 package acceptance
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -13,17 +14,28 @@ func guideFindings(t *testing.T, e *example) {
 	equal(t, f.db.Strings(shopPublished), []string{"traffic|orders", "traffic|page_views"})
 }
 
+// guideConsumers renames a publication by the guide's steps and then swaps it, with a write before each step.
 func guideConsumers(t *testing.T, e *example) {
-	f := e.shop(shopRowsSQL).config(`resource "postgresql_publication" "orders" {
-		name   = "orders"
-		tables = ["sales.orders"]
-	}`)
+	publication := func(name string) string {
+		return fmt.Sprintf("resource \"postgresql_publication\" %[1]q {\nname = %[1]q\ntables = [\"sales.orders\"]\n}\n", name)
+	}
+	f := e.shop().config(publication("former"))
+	write := func() { f.db.Exec("INSERT INTO sales.orders (customer_id, total) VALUES (1, 1)") }
 	f.apply().quiet()
-	subscriber := f.db.Subscribe("orders")
+	subscriber := f.db.Subscribe("former")
+
+	write()
+	f.config(publication("former") + publication("orders")).apply().quiet()
+	write()
+	f.db.WaitFor(fmt.Sprintf("SELECT confirmed_flush_lsn >= '%s' FROM pg_replication_slots WHERE slot_name = '%s'",
+		f.db.Value("SELECT pg_current_wal_lsn()"), subscriber.Subscription), "t")
+	write()
+	subscriber.Exec("ALTER SUBSCRIPTION " + subscriber.Subscription + " SET PUBLICATION orders")
+	write()
 	f.config(e.file("swap.tf")).apply().ok().lacks("publication-in-use").lacks("unidentified-published-table")
-	equal(t, f.db.Value("SELECT puballtables FROM pg_publication"), "t")
-	f.db.Exec("UPDATE sales.orders SET total = 11")
-	subscriber.WaitFor("SELECT total FROM sales.orders", "11.00")
+	equal(t, f.db.Value("SELECT pubname, puballtables FROM pg_publication"), "orders|t")
+	write()
+	subscriber.WaitSame("SELECT * FROM sales.orders ORDER BY id")
 }
 
 func guideTerraformCloud(_ *testing.T, e *example) {
@@ -49,7 +61,7 @@ func guidePrivileges(t *testing.T, e *example) {
 
 func guideCDC(t *testing.T, e *example) {
 	f := e.ownShop(pgtest.Options{}).config(e.file("main.tf"))
-	properties := output[map[string]string](f.apply().quiet(), "connector_properties")
+	properties := output[map[string]string](f.apply().ok(), "connector_properties")
 	equal(t, properties["table.include.list"], `sales\.customers,sales\.orders`)
 
 	f.db.Exec(shopRowsSQL)

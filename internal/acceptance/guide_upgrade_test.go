@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -59,12 +60,16 @@ func TestGuideUpgrade(t *testing.T) {
 
 	e.script(f, "copy-schema.sh")
 	failedWith(write(to), pgerrcode.ReadOnlySQLTransaction)
-	applied := f.config(e.file("main.tf")).write("watch.tf", e.file("watch.tf")).apply().quiet()
+	applied := f.config(e.file("main.tf")).write("watch.tf", e.file("watch.tf")).apply().ok()
+	for _, d := range applied.Diagnostics {
+		applied.require(strings.HasSuffix(d.Summary, "(subscription-references-undeclared-publication)"), "only the warning that the guide foretells")
+	}
 	equal(t, output[*int](applied, "unread_bytes") != nil, true)
 
 	e.script(f, "migrate.sh")
 	from.Exec("INSERT INTO sales.refunds VALUES (1); UPDATE sales.orders SET note = 'refunded' WHERE id = 1")
 
+	f.plan().quiet().empty()
 	e.script(f, "stop-writes.sh")
 	application.Wait()
 	failedWith(stoppedBy, pgerrcode.InvalidAuthorizationSpecification, pgerrcode.AdminShutdown)
