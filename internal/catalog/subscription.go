@@ -93,9 +93,8 @@ func ReadStatus(major ir.Major, name ir.Name, into *ir.Status) []pg.Statement {
 	}
 	type workerRow struct {
 		Worker                  int
-		Heard                   bool
 		Position                string
-		SyncWorkers             []int
+		SyncWorkers, Young      []int
 		ApplyErrors, SyncErrors int64
 		RestartMilliseconds     int
 	}
@@ -104,17 +103,21 @@ func ReadStatus(major ir.Major, name ir.Name, into *ir.Status) []pg.Statement {
 		Copied bool
 	}
 	return []pg.Statement{
+		// The times of the last message are set when a worker starts, so only received_lsn shows that it has connected.
 		pg.Query(`
-SELECT COALESCE(w.pid, 0), w.last_msg_receipt_time IS NOT NULL, COALESCE(w.received_lsn::text, ''),
-  ARRAY(SELECT pid FROM pg_stat_subscription WHERE subid = s.oid AND relid IS NOT NULL), `+counts+`,
+SELECT COALESCE(w.pid, 0), COALESCE(w.received_lsn::text, ''),
+  ARRAY(SELECT pid FROM pg_stat_subscription WHERE subid = s.oid AND relid IS NOT NULL),
+  ARRAY(SELECT a.pid FROM pg_stat_subscription x, pg_stat_get_activity(x.pid) a
+    WHERE x.subid = s.oid AND a.pid = x.pid AND a.backend_start > clock_timestamp() - $2::interval),
+  `+counts+`,
   (extract(epoch FROM current_setting('wal_retrieve_retry_interval')::interval) * 1000)::int
 FROM pg_subscription s LEFT JOIN pg_stat_subscription w ON w.subid = s.oid AND w.relid IS NULL `+leader+`
 WHERE s.subname = $1 AND `+inThisDatabase, func(row workerRow) error {
-			into.Worker, into.Heard, into.Position, into.SyncWorkers = row.Worker, row.Heard, row.Position, row.SyncWorkers
+			into.Worker, into.Position, into.SyncWorkers, into.Young = row.Worker, row.Position, row.SyncWorkers, row.Young
 			into.ApplyErrors, into.SyncErrors = row.ApplyErrors, row.SyncErrors
 			into.RestartAfter = time.Duration(row.RestartMilliseconds) * time.Millisecond
 			return nil
-		}, pg.Text(name)),
+		}, pg.Text(name), pg.Text(ir.Probation.String())),
 		// A table stays at 's' until the publisher next sends something, but its copy is done.
 		pg.Query(`
 SELECT n.nspname, c.relname, r.srsubstate IN ('s', 'r')

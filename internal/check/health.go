@@ -14,15 +14,25 @@ type Health struct {
 	Before, Now ir.Status
 }
 
-// Applying reports whether one apply worker has been hearing from the publisher throughout.
-func (h Health) Applying() bool {
-	return h.Now.Worker != 0 && h.Now.Worker == h.Before.Worker && h.Before.Heard
+// Running reports whether one apply worker has lived throughout.
+func (h Health) Running() bool {
+	return h.Now.Worker != 0 && h.Now.Worker == h.Before.Worker && h.proven(h.Now.Worker, h.Now.ApplyErrors)
 }
+
+// proven doubts a young worker where others have failed, or where the server does not count failures.
+func (h Health) proven(worker int, failures int64) bool {
+	return failures == 0 || !slices.Contains(h.Now.Young, worker)
+}
+
+// Applying reports whether one apply worker has been hearing from the publisher throughout.
+func (h Health) Applying() bool { return h.Running() && h.Before.Position != "" }
 
 // Copying reports whether the first copy is done or getting on.
 func (h Health) Copying() bool {
 	left := len(h.Now.Uncopied())
-	lasting := slices.ContainsFunc(h.Now.SyncWorkers, func(pid int) bool { return slices.Contains(h.Before.SyncWorkers, pid) })
+	lasting := slices.ContainsFunc(h.Now.SyncWorkers, func(pid int) bool {
+		return slices.Contains(h.Before.SyncWorkers, pid) && h.proven(pid, h.Now.SyncErrors)
+	})
 	return left == 0 || h.Now.SyncErrors == h.Before.SyncErrors && (lasting || left < len(h.Before.Uncopied()))
 }
 
@@ -36,7 +46,7 @@ func (h Health) Findings(filled []ir.TableName) []Finding {
 	}
 	if !h.Applying() {
 		problem := "no apply worker stays running"
-		if h.Now.Worker != 0 && h.Now.Worker == h.Before.Worker {
+		if h.Running() {
 			problem = "the apply worker has heard nothing from the publisher"
 		}
 		return []Finding{{Code: SubscriptionNotRunning, Problem: problem + errorCount(h.Now.ApplyErrors), Remedy: advise(

@@ -128,14 +128,18 @@ func (s *Subscription) On(major Major) *Subscription {
 // SortedOptions returns the keys of options in order.
 func SortedOptions(options map[Option]Setting) []Option { return slices.Sorted(maps.Keys(options)) }
 
+// Probation is how long a worker must live, where others have failed before it, to be taken for one that works.
+const Probation = 2 * time.Second
+
 // Status is one look at a subscription's workers.
 type Status struct {
-	// Worker is the apply worker's pid, or 0. Heard is set once it has had a message from the publisher.
+	// Worker is the apply worker's pid, or 0.
 	Worker int
-	Heard  bool
-	// Position is the publisher's LSN that the subscription has reached, if the role can see it.
+	// Position is the publisher's LSN that the worker has reached. It is empty until the publisher has sent something.
 	Position    string
 	SyncWorkers []int
+	// Young holds those of the workers that started less than Probation ago.
+	Young []int
 	// Copied holds every subscribed table, and whether its first copy is done.
 	Copied map[TableName]bool
 	// The counts are -1 on a server that keeps none.

@@ -42,12 +42,12 @@ func (c *Client) watch(ctx context.Context, database, name ir.Name, first ir.Sta
 }
 
 func watchFor(status ir.Status) time.Duration {
-	return min(status.RestartAfter+startAllowance, longestWatch)
+	return min(status.RestartAfter+startAllowance+ir.Probation, longestWatch)
 }
 
 // health checks an enabled subscription. Any ALTER restarts its worker, so one that looks broken gets time to start.
 func (c *Client) health(ctx context.Context, database, name ir.Name, first ir.Status) ([]check.Finding, error) {
-	if first.Heard && first.ApplyErrors == 0 && len(first.Uncopied()) == 0 {
+	if glance := (check.Health{Before: first, Now: first}); glance.Applying() && len(first.Uncopied()) == 0 {
 		return nil, nil
 	}
 	start := time.Now()
@@ -71,12 +71,13 @@ func (c *Client) waitForSync(ctx context.Context, change SubscriptionChange) err
 	synced := func(h check.Health) bool { return h.Applying() && len(h.Now.Uncopied()) == 0 }
 	lastProgress := time.Now()
 	health, err := c.watch(ctx, database, name, first, func(h check.Health) bool {
-		if h.Applying() && h.Copying() {
+		// A publisher is silent while it decodes its way up to the slot's position, so any lasting worker counts.
+		if h.Running() && h.Copying() {
 			lastProgress = time.Now()
 		}
 		failures := h.Now.ApplyErrors - first.ApplyErrors + h.Now.SyncErrors - first.SyncErrors
 		// Without failures, a copy may only be waiting for a free worker. PostgreSQL 14 does not count them.
-		hopeless := failures >= hopelessErrors || h.Now.SyncErrors < 0 || !h.Applying()
+		hopeless := failures >= hopelessErrors || h.Now.SyncErrors < 0 || !h.Running()
 		return synced(h) || hopeless && time.Since(lastProgress) > 2*watchFor(first)
 	})
 	if err == nil && synced(health) {
