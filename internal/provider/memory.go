@@ -57,9 +57,10 @@ func (m *memory) predecessor(ctx context.Context, diags *diag.Diagnostics, priva
 type fate string
 
 const (
-	// Terraform hides the warnings of a plan under -replace, so Delete gives them again.
-	fateReplaced fate = "replaced"
-	fateSpared   fate = "spared"
+	// fateDestroyed marks a drop whose plan has said what is lost. Delete says it for any other: Terraform hides a plan's
+	// warnings under -replace, and does not tell the plan of a tainted resource what it was called.
+	fateDestroyed fate = "destroyed"
+	fateSpared    fate = "spared"
 
 	fateKey privateKey[fate] = "fate"
 )

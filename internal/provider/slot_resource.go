@@ -55,6 +55,7 @@ func (r *slotResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 			ctx, cancel := limit(ctx, diags, prior.Timeouts.Read)
 			defer cancel()
 			r.planRemoval(ctx, diags, prior.object(), quietParser().waivers(prior.Waive), false)
+			fateKey.set(ctx, diags, resp.Private, new(fateDestroyed))
 		}
 		return
 	}
@@ -79,7 +80,6 @@ func (r *slotResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 	if exists && change.Create {
 		r.planRemoval(ctx, diags, prior.object(), change.Waivers, true)
 	} else if old := r.memory.predecessor(ctx, diags, req.Private, slotType, plan.object()); !exists && old != nil {
-		fateKey.set(ctx, diags, resp.Private, new(fateReplaced))
 		r.planRemoval(ctx, diags, *old, change.Waivers, true)
 	}
 	subject, result := reconcile.SlotSubject(cmp.Or(change.Desired.Name, unknownName)), reconcile.Plan{Incomplete: true}
@@ -186,7 +186,7 @@ func (r *slotResource) Delete(ctx context.Context, req resource.DeleteRequest, r
 	ctx, cancel := limit(ctx, diags, state.Timeouts.Delete)
 	defer cancel()
 	self := state.object()
-	if takeFate(ctx, diags, req.Private, resp.Private) == fateReplaced {
+	if takeFate(ctx, diags, req.Private, resp.Private) != fateDestroyed {
 		r.planRemoval(ctx, diags, self, quietParser().waivers(state.Waive), true)
 	}
 	self.operation("drop", slotKind).failed(diags, r.DropSlot(ctx, self.Database, self.Name))

@@ -100,7 +100,7 @@ func (m *subscriptionModel) parse(p *parser) reconcile.SubscriptionChange {
 	case m.ConnInfo.IsNull() && change.CheckPublisher:
 		p.fail(path.Root("check_publisher"), errors.New("check_publisher connects by conninfo; set that too"))
 	case hasPassword && connection["password"] != "":
-		p.fail(path.Root("password_wo"), errors.New("conninfo holds a password too; take it out of conninfo"))
+		p.fail(path.Root("password_wo"), errors.New("there is a password in conninfo too; take that one out"))
 	case hasPassword && connection != nil:
 		connection["password"] = password
 	}
@@ -156,6 +156,7 @@ func (m *subscriptionModel) fillDefaults() {
 			*field = types.BoolValue(fallback)
 		}
 	}
+	m.PasswordVersion = types.Int64Value(m.PasswordVersion.ValueInt64())
 	if m.RefreshTriggers.IsNull() {
 		m.RefreshTriggers = types.MapValueMust(types.StringType, nil)
 	}

@@ -53,6 +53,7 @@ func (r *subscriptionResource) ModifyPlan(ctx context.Context, req resource.Modi
 			ctx, cancel := limit(ctx, p.diags, p.prior.Timeouts.Read)
 			defer cancel()
 			r.planRemoval(ctx, p.diags, p.prior.removal())
+			fateKey.set(ctx, p.diags, resp.Private, new(fateDestroyed))
 		}
 		return
 	}
@@ -83,7 +84,7 @@ func (r *subscriptionResource) ModifyPlan(ctx context.Context, req resource.Modi
 func (p *subscriptionPlanner) planCreate(ctx context.Context, exists bool) {
 	parser := newParser(p.diags)
 	if p.config.ConnInfo.IsNull() {
-		parser.fail(path.Root("conninfo"), errors.New("conninfo is required to create a subscription; say where the publisher is"))
+		parser.fail(path.Root("conninfo"), errors.New("a new subscription needs conninfo; say where the publisher is"))
 	}
 	if p.config.Slot.IsNull() && !p.config.Name.IsUnknown() {
 		p.change.Desired.Slot = defaultSlot(parser, p.change.Desired.Name)
@@ -109,7 +110,6 @@ func (p *subscriptionPlanner) planCreate(ctx context.Context, exists bool) {
 			"Terraform shows a replacement because the apply that created it failed. The subscription, its slot and the rows copied so far are kept. "+
 				"To start over instead, destroy it first.")
 	case old != nil:
-		fateKey.set(ctx, p.diags, p.resp.Private, new(fateReplaced))
 		p.planRemoval(ctx, p.diags, reconcile.SubscriptionRemoval{
 			Database: old.Database, Name: old.Name, KeepSlot: p.memory.read(subscriptionType, *old).keepsSlot, Waivers: p.change.Waivers, Replaced: true,
 		})
@@ -149,7 +149,7 @@ func (p *subscriptionPlanner) planChange(ctx context.Context) {
 		plan.ConnInfo = prior.ConnInfo
 	}
 	plan.TableCount = prior.TableCount
-	if progress.Imported && p.onlyHabitsDiffer(ctx) {
+	if progress.Imported && p.onlyHabitsDiffer(ctx, result.Connected) {
 		plan = prior
 	}
 	p.diags.Append(p.resp.Plan.Set(ctx, plan)...)
@@ -166,8 +166,11 @@ func (p *subscriptionPlanner) planChange(ctx context.Context) {
 
 // onlyHabitsDiffer reports whether the plan differs from the state in nothing but arguments that no import can know and
 // that every later apply reads from the configuration. Only keep_slot is read from the state, so it must not stay false.
-func (p *subscriptionPlanner) onlyHabitsDiffer(ctx context.Context) bool {
+func (p *subscriptionPlanner) onlyHabitsDiffer(ctx context.Context, connected bool) bool {
 	plan, scratch := p.plan, p.resp.Plan
+	if connected {
+		plan.PasswordVersion = p.prior.PasswordVersion
+	}
 	plan.CreateSlot, plan.CopyData, plan.WaitForSync, plan.CheckPublisher = p.prior.CreateSlot, p.prior.CopyData, p.prior.WaitForSync, p.prior.CheckPublisher
 	if p.config.KeepSlot.IsNull() && p.prior.KeepSlot.ValueBool() {
 		plan.KeepSlot = p.prior.KeepSlot

@@ -128,7 +128,8 @@ func (r *subscriptionResource) apply(ctx context.Context, diags *diag.Diagnostic
 	defer cancel()
 	state := plan
 	if !result.Applied && prior != nil {
-		state = prior
+		// keep_slot is the way out when the publisher is gone, which is also when other changes fail.
+		state, prior.KeepSlot = prior, plan.KeepSlot
 	}
 	live, _ := r.ReadSubscription(ctx, self.Database, state.object().Name)
 	if live == nil && state == prior && !errors.Is(err, reconcile.ErrExists) {
@@ -182,7 +183,8 @@ func (r *subscriptionResource) Delete(ctx context.Context, req resource.DeleteRe
 	case fateSpared:
 		r.memory.write(subscriptionType, state.object(), note{spared: true})
 		return
-	case fateReplaced:
+	case fateDestroyed:
+	default:
 		removal.Replaced = true
 		r.planRemoval(ctx, diags, removal)
 	}

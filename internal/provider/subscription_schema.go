@@ -5,6 +5,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/int64default"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 )
 
@@ -38,11 +39,12 @@ func (*subscriptionResource) Schema(ctx context.Context, _ resource.SchemaReques
 				"a libpq connection string, in keyword or URI form. It is required to create a subscription, and left alone when unset on an imported one."},
 			"password_wo": schema.StringAttribute{Optional: true, Sensitive: true, WriteOnly: true, MarkdownDescription: "The password for `conninfo`, " +
 				"which stays out of the state and the plan. Needs Terraform or OpenTofu 1.11."},
-			"password_wo_version": schema.Int64Attribute{Optional: true, MarkdownDescription: "Change this to have a new `password_wo` sent."},
-			"enabled":             optionalBool("Whether it replicates. A disabled subscription's slot holds WAL on the publisher. Defaults to `true`.", true),
-			"slot_name":           stringOption("The slot on the publisher. A new subscription's defaults to its name."),
-			"owner":               stringOption("The owning role."),
-			"comment":             optionalString("The subscription's comment.", ""),
+			"password_wo_version": schema.Int64Attribute{Optional: true, Computed: true, Default: int64default.StaticInt64(0),
+				MarkdownDescription: "Change this to have a new `password_wo` sent. Defaults to `0`."},
+			"enabled":   optionalBool("Whether it replicates. A disabled subscription's slot holds WAL on the publisher. Defaults to `true`.", true),
+			"slot_name": stringOption("The slot on the publisher. A new subscription's defaults to its name."),
+			"owner":     stringOption("The owning role."),
+			"comment":   optionalString("The subscription's comment.", ""),
 
 			"binary":             boolOption("Receive values in binary form."),
 			"streaming":          stringOption("How transactions in progress arrive: `off`, `on` or, from PostgreSQL 16, `parallel`."),

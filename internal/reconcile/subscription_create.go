@@ -62,7 +62,7 @@ func orphanAdvice(slot ir.Name) string {
 // appear here, cancels the statement, which lets the slot finish, and runs it again with that slot.
 func (c *Client) createDisabled(ctx context.Context, s *subscriptionSurvey) error {
 	publisherDatabase := ir.Name(cmp.Or(s.target.Connection["dbname"], s.target.Connection["user"]))
-	if !s.CreateSlot || publisherDatabase == s.Database {
+	if !s.CreateSlot {
 		return c.execute(ctx, s.Database, s.steps[:1])
 	}
 	before, err := c.surveySlot(ctx, s.Database, s.target.Slot)
@@ -85,6 +85,11 @@ func (c *Client) createDisabled(ctx context.Context, s *subscriptionSurvey) erro
 	cancel(nil)
 	if <-watched; err == nil || !errors.Is(context.Cause(attempt), errSameServer) {
 		return err
+	}
+	// A publisher with the same database name may be subscribing to this server just now, so the slot is not surely ours.
+	if publisherDatabase == s.Database {
+		return errors.New("the subscription would read its own database, or it and one in the other direction wait for each other; " +
+			"give the resource the subscriber's provider or database, or order the two with depends_on")
 	}
 	return c.createWithLocalSlot(ctx, s, publisherDatabase)
 }

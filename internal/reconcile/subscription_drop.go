@@ -53,6 +53,10 @@ func (c *Client) PlanSubscriptionRemoval(ctx context.Context, removal Subscripti
 	}
 	var slot *ir.SlotStatus
 	if removal.Publisher != nil {
+		// The server's settings have the password, which the state may lack.
+		if len(s.live.Connection) > 0 {
+			removal.Publisher = s.live.Connection
+		}
 		if publisher, err := c.readPublisher(ctx, &ir.Subscription{Connection: removal.Publisher, Slot: s.live.Slot}); err == nil {
 			slot = publisher.Slot
 		}
