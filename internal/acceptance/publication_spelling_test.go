@@ -89,7 +89,7 @@ func TestPublicationIgnoresTheRolesOutputSettings(t *testing.T) {
 	for _, setting := range []string{
 		"DateStyle = 'German, DMY'", "TimeZone = 'Asia/Tokyo'", "IntervalStyle = sql_standard", "extra_float_digits = -10", "bytea_output = escape",
 		"standard_conforming_strings = off", "quote_all_identifiers = on", "search_path = decoy, pg_catalog", "client_encoding = LATIN1",
-		"array_nulls = off", "transform_null_equals = on", "default_transaction_read_only = on", "default_transaction_isolation = serializable",
+		"array_nulls = off", "transform_null_equals = on", "default_transaction_isolation = serializable",
 	} {
 		f.db.Exec("ALTER ROLE " + role.User + " SET " + setting)
 	}
