@@ -143,7 +143,7 @@ func exampleIdentity(t *testing.T, e *example) {
 
 func exampleSlot(t *testing.T, e *example) {
 	f := e.ownShop(pgtest.Options{}).config(e.file("resource.tf"))
-	f.apply().ok()
+	f.apply().quiet()
 	equal(t, f.db.Value("SELECT slot_name, plugin FROM pg_replication_slots"), "orders_reader|pgoutput")
 	e.imports(f, "postgresql_replication_slot.orders", tfcli.Import)
 }

@@ -61,7 +61,7 @@ func guidePrivileges(t *testing.T, e *example) {
 
 func guideCDC(t *testing.T, e *example) {
 	f := e.ownShop(pgtest.Options{}).config(e.file("main.tf"))
-	properties := output[map[string]string](f.apply().ok(), "connector_properties")
+	properties := output[map[string]string](f.apply().quiet(), "connector_properties")
 	equal(t, properties["table.include.list"], `sales\.customers,sales\.orders`)
 
 	f.db.Exec(shopRowsSQL)

@@ -27,13 +27,14 @@ func TestMainPathDemo(t *testing.T) {
 	var out strings.Builder
 	s := &stage{out: &out}
 	err := s.play(t.Context())
-	if len(s.servers) > 0 && s.servers[0].Major() < 15 {
+	switch {
+	case len(s.servers) > 0 && s.servers[0].Major() < 15:
 		if err == nil || !strings.Contains(err.Error(), "need PostgreSQL 15") {
 			t.Errorf("want an error that names 15, got %v", err)
 		}
-	} else if err != nil {
+	case err != nil:
 		t.Errorf("%v\n%s", err, &out)
-	} else {
+	default:
 		for _, want := range []string{"South Farm | eu | NULL", `- "tax_id"`, "The apply was refused", "/pricing | 3", "4 destroyed"} {
 			if !strings.Contains(out.String(), want) {
 				t.Errorf("the output lacks %q:\n%s", want, &out)
