@@ -26,7 +26,7 @@ func TestMainPathSlotFollowsItsPublication(t *testing.T) {
 		  name   = "p"
 		  tables = ["t"]
 		}
-		` + slotBlock(name, "publications = [postgresql_publication.p.name]")).apply().ok()
+		` + slotBlock(name, "publications = [postgresql_publication.p.name]")).apply().quiet()
 	f.plan().quiet().empty()
 
 	f.db.Exec("INSERT INTO t VALUES (1, 'first')")

@@ -1,6 +1,9 @@
 package acceptance
 
 import (
+	"fmt"
+	"net"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -25,11 +28,13 @@ func TestSubscriptionBadInputIsRefusedByValidate(t *testing.T) {
 		"streaming": {`streaming = "sometimes"`, "parallel"},
 		"origin":    {`origin = "local"`, "any"},
 	}
-	config := "resource \"postgresql_subscription\" \"nothing\" {\nname = \"s\"\npublications = []\n}\n"
+	const block = "resource \"postgresql_subscription\" %q {\nname = \"s\"\npublications = %s\n%s\n}\n"
+	var config strings.Builder
+	fmt.Fprintf(&config, block, "nothing", "[]", "")
 	for label, c := range cases {
-		config += "resource \"postgresql_subscription\" \"" + label + "\" {\nname = \"s\"\npublications = [\"p\"]\n" + c.arguments + "\n}\n"
+		fmt.Fprintf(&config, block, label, `["p"]`, c.arguments)
 	}
-	r := newFixture(t).config(config).validate().fails("at least one publication")
+	r := newFixture(t).config(config.String()).validate().fails("at least one publication")
 	for _, c := range cases {
 		r.fails(c.want)
 	}
@@ -166,16 +171,30 @@ func TestSubscriptionIsDestroyedWithoutItsPublisherByKeepSlot(t *testing.T) {
 	equal(t, l.publisher.Strings(linkSlots), []string{l.name})
 }
 
+// hangUpAt holds the port of a server that has stopped, so that no other takes it, and turns every client away.
+func hangUpAt(t *testing.T, e pgtest.Endpoint) {
+	t.Helper()
+	listener, err := net.Listen("tcp", net.JoinHostPort(e.Host, strconv.Itoa(e.Port)))
+	must(t, err)
+	t.Cleanup(func() { listener.Close() })
+	go func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			client.Close()
+		}
+	}()
+}
+
 func TestSubscriptionOutlivesItsPublisher(t *testing.T) {
 	t.Parallel()
 	versionIndependent(t)
 	l := linkBetween(t, pgtest.NewServer(t, pgtest.Options{}), pgtest.SharedSubscriber(t)).start("check_publisher = true")
 	l.publisher.Server.Crash()
+	hangUpAt(t, l.publisher.Endpoint())
 	l.destroy().fails("keep_slot = true")
 	l.set("keep_slot = true").apply().plans(linkUpdate).warns("publisher-unreachable").warns("subscription-not-running")
 	l.destroy().ok()
 	equal(t, l.catalog("subname"), "")
 
-	l.apply().fails("could not connect to the publisher", "Check conninfo")
+	l.apply().fails("connect to the publisher", "Check conninfo")
 	equal(t, l.catalog("subname"), "")
 }

@@ -69,6 +69,7 @@ func TestSubscriptionWhosePublisherNeverAnswersIsReported(t *testing.T) {
 
 	l.via(e).plan().empty().warns(linkNotRunning, "heard nothing from the publisher")
 	l.set(`waive = ["subscription-not-running"]`).plan().quiet()
+	l.db.Exec("ALTER SUBSCRIPTION " + l.name + " DISABLE")
 }
 
 func TestSubscriptionWithALostSlotIsReportedAndCanStartOver(t *testing.T) {

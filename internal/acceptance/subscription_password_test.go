@@ -81,7 +81,7 @@ func TestSubscriptionPasswordInConnInfoIsWarnedOfAndCanLeaveTheState(t *testing.
 	l.set("password_wo", "check_publisher = true", "conninfo = "+tfcli.Quote(role.ConnInfo()+" sslmode=sometimes"))
 	hidden(l.apply()).warns("publisher-unreachable").fails("sslmode")
 	// These mean something to libpq alone.
-	l.set("conninfo = " + tfcli.Quote(role.ConnInfo()+" keepalives=1 keepalives_idle=30 gssencmode=disable fallback_application_name=x"))
+	l.set("conninfo = " + tfcli.Quote(role.ConnInfo()+" keepalives=1 keepalives_idle=30 gssencmode=disable fallback_application_name=x replication=database"))
 	hidden(l.run("apply", "-auto-approve")).ok().warns("subscription-password-in-state", "password_wo").lacks("publisher-unreachable")
 
 	l.streams("t").db.Exec("ALTER SUBSCRIPTION " + l.name + " CONNECTION " + pgtest.Literal(l.publisher.Endpoint().ConnInfo()))

@@ -60,7 +60,7 @@ func (h Health) Findings(filled []ir.TableName) []Finding {
 		problem, remedy := "has not finished its first copy", "The subscriber's log has any error. Common causes are a missing column, a row that breaks a constraint, "+
 			"no SELECT privilege on the publisher, and too few workers on the subscriber or slots on the publisher. The copy is retried by itself."
 		if _, holds := slices.BinarySearchFunc(filled, table, ir.TableName.Compare); holds {
-			problem, remedy = "already holds rows, so its first copy probably fails on a duplicate key", "Empty the table on the subscriber; the copy is retried by itself."
+			problem, remedy = "already holds rows, so its first copy probably fails on a duplicate key", "Empty the table on the subscriber; the copy is retried by itself. It is too late for copy_data = false to stop it."
 		}
 		findings = append(findings, Checker{}.about(SubscriptionNotRunning, "", table, problem+errorCount(h.Now.SyncErrors), Fix{Text: remedy}))
 	}

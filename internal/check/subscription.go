@@ -123,7 +123,7 @@ func Filled(tables []ir.TableName, problem string) []Finding {
 	findings := make([]Finding, len(tables))
 	for i, table := range tables {
 		findings[i] = Checker{}.about(CopyIntoFilledTable, AtCopyData, table, problem,
-			Fix{"Empty the tables on the subscriber first. Or, if they hold what the publisher does, skip the copy:", "copy_data = false"})
+			Fix{"Empty the tables on the subscriber. Or, if they hold what the publisher does, skip the copy, which works only for a table that is not subscribed yet:", "copy_data = false"})
 	}
 	return findings
 }

@@ -40,13 +40,7 @@ func (c *Client) askPublisher(ctx context.Context, s *subscriptionSurvey) error 
 
 // readPublisher connects as the subscription would, from where Terraform runs.
 func (c *Client) readPublisher(ctx context.Context, subscription *ir.Subscription) (*ir.Publisher, error) {
-	params := pg.Params{}
-	for keyword, value := range subscription.Connection {
-		if keyword != "replication" {
-			params[keyword] = value
-		}
-	}
-	cluster, err := c.cluster.Foreign(params)
+	cluster, err := c.cluster.Foreign(pg.Params(subscription.Connection))
 	if err != nil {
 		return nil, err
 	}
