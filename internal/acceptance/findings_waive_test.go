@@ -66,7 +66,7 @@ func TestShowSQLIsWhatApplyRuns(t *testing.T) {
 		restrictions = `; row_filters = { t = "id > 0 -- why\nAND 'it''s' <> '\\'" }; column_lists = { t = ["id", "s"] }`
 	}
 	for _, hcl := range []string{
-		identity("full") + feedHCL("p", `tables = ["t", "orders"]; comment = "it's \\ here"; owner = "`+owner+`"`) +
+		identity("full") + feedHCL("p", `tables = ["t", "orders"]; comment = "it's\n  \\ here"; owner = "`+owner+`"`) +
 			feedHCL("swapped", `all_tables = true; publish = ["insert"]`) + feedHCL("in_place", `tables = ["orders"]; comment = "kept"`),
 		identity("default") + feedHCL("p", `name = "My \"p\""; tables = ["t", "ev"]; publish = ["insert", "update"]; publish_via_partition_root = true`+restrictions) +
 			feedHCL("swapped", `tables = ["orders"]`) + feedHCL("in_place", `all_tables = true; publish = ["insert"]; swap_in_place = true; comment = "kept"`),

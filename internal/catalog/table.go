@@ -127,7 +127,7 @@ func tablesSQL(major ir.Major, scope Scope) (string, []pg.Arg) {
 		}
 	}
 	if scope.AllColumns {
-		detailed = "true"
+		detailed = "true OR " + detailed
 	}
 	return fmt.Sprintf(tablesQuery, more, scope.AllIndexes, virtual, detailed), args
 }

@@ -18,8 +18,8 @@ func Table(name ir.TableName) string { return Ident(name.Schema) + "." + Ident(n
 // Literal quotes text so that it reads the same whatever standard_conforming_strings is.
 func Literal(text string) string {
 	quoted := "'" + strings.ReplaceAll(text, "'", "''") + "'"
-	if strings.Contains(text, `\`) {
-		return "E" + strings.ReplaceAll(quoted, `\`, `\\`)
+	if strings.ContainsAny(text, "\\\n\r") {
+		return "E" + strings.NewReplacer(`\`, `\\`, "\n", `\n`, "\r", `\r`).Replace(quoted)
 	}
 	return quoted
 }
