@@ -168,7 +168,7 @@ func poolConfig(resolved Params, database string, maxConnections int) (*pgxpool.
 	if err := errors.Join(keepServerSettings(conn.RuntimeParams), pinAddresses(conn, params)); err != nil {
 		return nil, err
 	}
-	conn.BuildContextWatcherHandler = newCanceller
+	conn.BuildContextWatcherHandler, conn.OnNotice = newCanceller, onNotice
 	config.MinConns, config.MinIdleConns = 0, 0
 	config.MaxConns = int32(min(maxConnections, 1<<16))
 	return config, nil

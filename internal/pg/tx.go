@@ -126,6 +126,7 @@ func (t *Tx) RunAlone(ctx context.Context, statement Statement) error {
 
 // send pipelines the segments, and returns the first error that no statement accepts.
 func (t *Tx) send(ctx context.Context, segments ...[]Statement) error {
+	listen(ctx, t.conn.PgConn())
 	pipeline := t.conn.PgConn().StartPipeline(ctx)
 	for _, segment := range segments {
 		for _, s := range segment {
