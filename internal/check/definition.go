@@ -187,10 +187,7 @@ func (c Checker) strayPartitions(p *ir.Publication) []Finding {
 	var findings []Finding
 	for _, route := range p.Routes(c.Facts.Tables) {
 		lineage := c.Facts.Tables.Lineage(route.Table)
-		listed := slices.ContainsFunc(lineage, func(name ir.TableName) bool {
-			_, ok := p.Tables[name]
-			return ok
-		})
+		listed := slices.ContainsFunc(lineage, p.Lists)
 		if through := slices.IndexFunc(lineage, func(name ir.TableName) bool { return p.Schemas.Has(name.Schema) }); !listed && through > 0 {
 			findings = append(findings, c.about(PartitionOutsideSchema, AtSchemas, route.Table.Name, "is a partition of "+lineage[through].String(),
 				Fix{Text: "If that is meant, add the partitioned table to tables. If not, detach the partition or list only the tables that you want."}))

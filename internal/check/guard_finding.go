@@ -61,10 +61,6 @@ func (c Checker) guard(block Block, attribute Attribute, problem string, remedy 
 
 // source finds the argument that brings the block about.
 func source(block Block, tables *ir.Tables) Attribute {
-	listed := func(name ir.TableName) bool {
-		_, ok := block.Publication.Tables[name]
-		return ok
-	}
 	switch {
 	case block.Code == FilterOutsideIdentity:
 		return AtRowFilters
@@ -72,7 +68,7 @@ func source(block Block, tables *ir.Tables) Attribute {
 		return AtColumnLists
 	case block.Publication.AllTables:
 		return AtAllTables
-	case slices.ContainsFunc(tables.Lineage(block.Route.Table), listed):
+	case slices.ContainsFunc(tables.Lineage(block.Route.Table), block.Publication.Lists):
 		return AtTables
 	}
 	return AtSchemas

@@ -1,6 +1,10 @@
 package diff
 
-import "terraform-provider-postgresql/internal/ir"
+import (
+	"slices"
+
+	"terraform-provider-postgresql/internal/ir"
+)
 
 // Publication returns the steps from live to desired, either of which may be nil. They belong in one transaction:
 // a table that is dropped and added again in two loses the rows written in between.
@@ -65,7 +69,9 @@ func members(live, desired *ir.Publication) []Step {
 	if len(dropSchemas) > 0 {
 		steps = append(steps, DropSchemas{Publication: name, Schemas: dropSchemas})
 	}
-	if nothingKept := len(drop) == len(live.Tables) && len(dropSchemas) == len(live.Schemas); nothingKept && len(drop) > 0 && len(add) > 0 {
+	// SET TABLE compares old and new listings pairwise, which takes seconds once thousands of tables are in both.
+	nothingKept := len(drop) == len(live.Tables) && len(dropSchemas) == len(live.Schemas) && !slices.ContainsFunc(drop, desired.Lists)
+	if nothingKept && len(drop) > 0 && len(add) > 0 {
 		steps = append(steps, SetTables{Publication: name, Tables: add})
 	} else {
 		if len(drop) > 0 {

@@ -160,10 +160,15 @@ func (p *Publication) route(tables *Tables, table *Table) (route Route, publishe
 	return route, published
 }
 
+// Lists reports whether the table is among the publication's own.
+func (p *Publication) Lists(table TableName) bool {
+	_, listed := p.Tables[table]
+	return listed
+}
+
 // Names reports whether the publication takes in the table itself, rather than through an ancestor.
 func (p *Publication) Names(table *Table) bool {
-	_, listed := p.Tables[table.Name]
-	return listed || p.AllTables || p.Schemas.Has(table.Name.Schema)
+	return p.Lists(table.Name) || p.AllTables || p.Schemas.Has(table.Name.Schema)
 }
 
 // SentColumns lists the columns that the route sends, in table order. It needs the columns of route.As.
