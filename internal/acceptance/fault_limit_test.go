@@ -47,6 +47,9 @@ func TestFiltersAtTheLimitsWork(t *testing.T) {
 	for _, filter := range []string{nestedFilter(ir.MaxExpressionDepth), filterOfLength(ir.MaxExpressionBytes)} {
 		f.converge(filterOnFeed(filter)).quiet()
 		f.db.Exec("UPDATE t SET s = 'x'")
+		f.run("state", "rm", "postgresql_publication.feed").ok()
+		f.run("import", "postgresql_publication.feed", "feed").ok()
+		f.plan().empty()
 	}
 	// A chain of operators is as deep as it is long, with no parentheses to count.
 	f.config(filterOnFeed("id" + strings.Repeat(" + 1", 30_000) + " > 0")).apply().fails("54001")

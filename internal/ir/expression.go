@@ -3,6 +3,7 @@ package ir
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 )
@@ -19,7 +20,7 @@ type Expression string
 
 // ParseExpression checks that text is one expression. What it means is for the server to say.
 func ParseExpression(text string) (Expression, error) {
-	tokens, err := scanExpression(text)
+	tokens, err := scanExpression(text, MaxExpressionBytes, MaxExpressionDepth)
 	if err != nil {
 		return "", fmt.Errorf("the expression %w", err)
 	}
@@ -28,10 +29,19 @@ func ParseExpression(text string) (Expression, error) {
 
 // ParseFilter is ParseExpression for a row filter, which may start with WHERE.
 func ParseFilter(text string) (Expression, error) {
-	tokens, err := scanExpression(text)
+	return parseFilter(text, MaxExpressionBytes, MaxExpressionDepth)
+}
+
+// ParseStoredFilter is ParseFilter without the limits, since the server's spelling of a filter is longer and deeper.
+func ParseStoredFilter(text string) (Expression, error) {
+	return parseFilter(text, math.MaxInt, math.MaxInt)
+}
+
+func parseFilter(text string, maxBytes, maxDepth int) (Expression, error) {
+	tokens, err := scanExpression(text, maxBytes, maxDepth)
 	if err == nil && tokens[0].Is("where") {
 		tokens = tokens[1:]
-		err = checkShape(tokens)
+		err = checkShape(tokens, maxDepth)
 	}
 	if err != nil {
 		return "", fmt.Errorf("the filter %w", err)
@@ -44,7 +54,7 @@ type TypeName string
 
 // ParseTypeName checks that text holds nothing that could end the ALTER COLUMN clause and start another.
 func ParseTypeName(text string) (TypeName, error) {
-	tokens, err := scanExpression(text)
+	tokens, err := scanExpression(text, MaxExpressionBytes, MaxExpressionDepth)
 	if err != nil {
 		return "", fmt.Errorf("the type %w", err)
 	}
@@ -58,9 +68,9 @@ func span(text string, tokens Tokens) Expression {
 	return Expression(text[tokens[0].Start:tokens[len(tokens)-1].End])
 }
 
-func scanExpression(text string) (Tokens, error) {
-	if len(text) > MaxExpressionBytes {
-		return nil, fmt.Errorf("is %d bytes long and the limit is %d; shorten it", len(text), MaxExpressionBytes)
+func scanExpression(text string, maxBytes, maxDepth int) (Tokens, error) {
+	if len(text) > maxBytes {
+		return nil, fmt.Errorf("is %d bytes long and the limit is %d; shorten it", len(text), maxBytes)
 	}
 	if err := CheckText(text); err != nil {
 		return nil, fmt.Errorf("is not plain text: %w", err)
@@ -69,10 +79,10 @@ func scanExpression(text string) (Tokens, error) {
 	if err != nil {
 		return nil, err
 	}
-	return tokens, checkShape(tokens)
+	return tokens, checkShape(tokens, maxDepth)
 }
 
-func checkShape(tokens Tokens) error {
+func checkShape(tokens Tokens, maxDepth int) error {
 	if len(tokens) == 0 {
 		return errors.New("is empty; write one, or remove it")
 	}
@@ -93,8 +103,8 @@ func checkShape(tokens Tokens) error {
 		case token.Is(",") && len(closers) == 0:
 			return errors.New("has a comma outside parentheses; write one SQL expression")
 		}
-		if len(closers) > MaxExpressionDepth {
-			return fmt.Errorf("is nested more than %d deep; flatten it", MaxExpressionDepth)
+		if len(closers) > maxDepth {
+			return fmt.Errorf("is nested more than %d deep; flatten it", maxDepth)
 		}
 	}
 	if len(closers) > 0 {

@@ -22,14 +22,19 @@ type parser struct {
 	diags            *diag.Diagnostics
 	unknown, invalid map[string]bool
 	failures         int
+	filter           func(string) (ir.Expression, error)
 }
 
 func newParser(diags *diag.Diagnostics) *parser {
-	return &parser{diags: diags, unknown: map[string]bool{}, invalid: map[string]bool{}}
+	return &parser{diags: diags, unknown: map[string]bool{}, invalid: map[string]bool{}, filter: ir.ParseFilter}
 }
 
 // quietParser is for state, which may hold what the server allows and a configuration may not.
-func quietParser() *parser { return newParser(&diag.Diagnostics{}) }
+func quietParser() *parser {
+	p := newParser(&diag.Diagnostics{})
+	p.filter = ir.ParseStoredFilter
+	return p
+}
 
 func (p *parser) partial() bool { return len(p.unknown) > 0 }
 

@@ -71,7 +71,7 @@ func (m publicationModel) parse(p *parser) publicationSpec {
 
 	s.eachEntry(check.AtRowFilters, m.RowFilters, func(at path.Path, member *ir.Member, value attr.Value) {
 		filter, _ := value.(types.String)
-		member.Filter = parseString(p, at, filter, ir.ParseFilter)
+		member.Filter = parseString(p, at, filter, p.filter)
 	})
 	s.eachEntry(check.AtColumnLists, m.ColumnLists, func(at path.Path, member *ir.Member, value attr.Value) {
 		list, _ := value.(stringSet)
