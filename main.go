@@ -6,6 +6,7 @@ import (
 	"flag"
 	"log"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -18,13 +19,14 @@ import (
 var version = "0.1.0"
 
 func main() {
-	debug := flag.Bool("debug", false, "wait for Terraform to attach, for use under a debugger")
+	attach := flag.Bool("debug", false, "wait for Terraform to attach, for use under a debugger")
 	flag.Parse()
 	silenceUnwantedLogs()
+	relaxCollector()
 
 	served := provider.New(version)
 	err := providerserver.Serve(context.Background(), func() framework.Provider { return served },
-		providerserver.ServeOpts{Address: "terraform.local/pgrepl/postgresql", Debug: *debug})
+		providerserver.ServeOpts{Address: "terraform.local/pgrepl/postgresql", Debug: *attach})
 	// Terraform does not wait for an action that it interrupts. This does, so that the cancel reaches the server.
 	served.Close()
 	if err != nil {
@@ -41,5 +43,13 @@ func silenceUnwantedLogs() {
 	}
 	for _, variable := range []string{"TF_LOG_SDK", "TF_LOG_SDK_PROTO", "TF_LOG_SDK_FRAMEWORK", "TF_LOG_PROVIDER_POSTGRESQL"} {
 		_ = os.Setenv(variable, "off") // At worst the logs stay on.
+	}
+}
+
+// relaxCollector trades memory for time: the framework makes much garbage over a heap of a few megabytes.
+func relaxCollector() {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(800)
+		debug.SetMemoryLimit(100 << 20)
 	}
 }

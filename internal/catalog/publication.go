@@ -51,7 +51,7 @@ func ReadAllPublications(major ir.Major, into Publications) []pg.Statement {
 // ReadPublicationsOver reads every publication, with only those members that are among tables. Printing a filter
 // waits for its table's lock, so without filterText a member has only the columns that its filter reads.
 func ReadPublicationsOver(major ir.Major, into Publications, tables []ir.TableName, filterText bool) []pg.Statement {
-	const among = "JOIN unnest($1::name[], $2::name[]) w(nspname, relname) ON w.nspname = n.nspname AND w.relname = c.relname"
+	const among = "WHERE r.prrelid IN (" + namedTables + ")"
 	schemas, names := splitNames(tables)
 	return []pg.Statement{headers(major, into, ""), members(major, into, filterText, among, schemas, names)}
 }
@@ -114,9 +114,10 @@ FROM pg_publication p %s`, schemas, generated, sequences, where)
 }
 
 type memberRow struct {
-	Publication, Schema, Table ir.Name
-	Filter                     ir.Expression
-	Columns, FilterColumns     []ir.Name
+	Publication            ir.Name
+	Table                  []ir.Name
+	Filter                 ir.Expression
+	Columns, FilterColumns []ir.Name
 }
 
 // members reads pg_publication_rel, which holds what was declared; the pg_publication_tables view is the expansion.
@@ -133,18 +134,18 @@ func members(major ir.Major, into Publications, filterText bool, clause string, 
   CASE WHEN r.prqual IS NOT NULL THEN ARRAY(
     SELECT attname FROM pg_attribute WHERE attrelid = r.prrelid AND attnum > 0 AND strpos(r.prqual::text, ':varattno ' || attnum || ' ') > 0) END`
 	}
+	// Planning a join to pg_class and pg_namespace would take longer than the whole query does.
 	sql := fmt.Sprintf(`
-SELECT p.pubname, n.nspname, c.relname, %s
-FROM pg_publication p JOIN pg_publication_rel r ON r.prpubid = p.oid
-JOIN pg_class c ON c.oid = r.prrelid JOIN pg_namespace n ON n.oid = c.relnamespace %s`, restrictions, clause)
+SELECT p.pubname, (pg_identify_object_as_address('pg_class'::regclass, r.prrelid, 0)).object_names, %s
+FROM pg_publication p JOIN pg_publication_rel r ON r.prpubid = p.oid %s`, restrictions, clause)
 
 	return pg.Query(sql, func(row memberRow) error {
 		switch p := into[row.Publication]; {
-		case p == nil: // Created between the two statements of a read-committed transaction.
+		case p == nil || len(row.Table) != 2: // The publication was created, or the table dropped, a moment ago.
 		case p.AllTables:
 			return &UnsupportedError{p.Name, "is for all tables but also lists some, as EXCEPT does"}
 		default:
-			p.Tables[ir.TableName{Schema: row.Schema, Name: row.Table}] = ir.Member{
+			p.Tables[ir.TableName{Schema: row.Table[0], Name: row.Table[1]}] = ir.Member{
 				Filter: row.Filter, Columns: ir.NewNames(row.Columns...), FilterColumns: ir.NewNames(row.FilterColumns...),
 			}
 		}

@@ -31,11 +31,14 @@ func ScopeOf(publication *ir.Publication) Scope {
 	return scope
 }
 
+// namedTables finds the tables of splitNames with one index lookup each. to_regclass would need USAGE on the schema.
+const namedTables = `SELECT (SELECT oid FROM pg_class WHERE relname = w.relname AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = w.nspname))
+  FROM unnest($1::name[], $2::name[]) w(nspname, relname)`
+
 // The recursion reads pg_inherits, because pg_partition_tree waits behind a table's lock.
 const tablesQuery = `
 WITH RECURSIVE down(oid) AS (
-  SELECT c.oid FROM unnest($1::name[], $2::name[]) w(nspname, relname),
-    LATERAL (SELECT oid FROM pg_class WHERE relname = w.relname AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = w.nspname) LIMIT 1) c
+  ` + namedTables + `
   %s
   UNION SELECT unnest(ARRAY(SELECT inhrelid FROM pg_inherits WHERE inhparent = down.oid)) FROM down
     WHERE (SELECT relkind FROM pg_class WHERE oid = down.oid) = 'p'

@@ -52,7 +52,7 @@ func (*identityResource) Schema(ctx context.Context, _ resource.SchemaRequest, r
 			"include_partitions": optionalBool("Set the identity on every partition too, each with its own attached index. "+
 				"The server judges writes by the partition's identity, not the parent's. Defaults to `true`.", true),
 			"differing_partitions": schema.SetAttribute{Computed: true, CustomType: stringsType, MarkdownDescription: "The partitions whose identity is not the table's, " +
-				"such as ones created since the last apply. A plan that empties this repairs them."},
+				"such as ones created since the last apply. The next apply repairs them."},
 		})
 }
 

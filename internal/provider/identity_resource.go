@@ -28,7 +28,7 @@ func identityOperation(verb string, change reconcile.IdentityChange) operation {
 
 func (*identityResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	var config identityModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
+	if get(ctx, &resp.Diagnostics, req.Config, &config); !resp.Diagnostics.HasError() {
 		config.parse(newParser(&resp.Diagnostics))
 	}
 }
@@ -38,7 +38,7 @@ func (r *identityResource) ModifyPlan(ctx context.Context, req resource.ModifyPl
 	var plan, prior identityModel
 	exists := !req.State.Raw.IsNull()
 	if exists {
-		diags.Append(req.State.Get(ctx, &prior)...)
+		get(ctx, diags, req.State, &prior)
 	}
 	was := prior.parse(quietParser())
 	if req.Plan.Raw.IsNull() {
@@ -47,7 +47,7 @@ func (r *identityResource) ModifyPlan(ctx context.Context, req resource.ModifyPl
 		}
 		return
 	}
-	diags.Append(req.Plan.Get(ctx, &plan)...)
+	get(ctx, diags, req.Plan, &plan)
 	diags.Append(req.Config.GetAttribute(ctx, path.Root("database"), &plan.Database)...)
 	var replaced bool
 	plan.Database, replaced = r.planDatabase(plan.Database, prior.Database, resp)
@@ -68,7 +68,7 @@ func (r *identityResource) ModifyPlan(ctx context.Context, req resource.ModifyPl
 		plan.Mode = prior.Mode
 	}
 	plan.ID, plan.Differing = objectID(plan.Database, table.Schema, table.Name), newStringSet[string]()
-	diags.Append(resp.Plan.Set(ctx, plan)...)
+	put(ctx, diags, &resp.Plan, &plan)
 
 	if replaced {
 		r.planReset(ctx, diags, prior)
@@ -97,7 +97,7 @@ func (r *identityResource) planReset(ctx context.Context, diags *diag.Diagnostic
 
 func (r *identityResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var plan identityModel
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	get(ctx, &resp.Diagnostics, req.Plan, &plan)
 	ctx, cancel := limit(ctx, &resp.Diagnostics, plan.Timeouts.Create)
 	defer cancel()
 	r.apply(ctx, &resp.Diagnostics, plan, stateOut{state: &resp.State, identity: resp.Identity})
@@ -105,7 +105,7 @@ func (r *identityResource) Create(ctx context.Context, req resource.CreateReques
 
 func (r *identityResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	var plan identityModel
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	get(ctx, &resp.Diagnostics, req.Plan, &plan)
 	ctx, cancel := limit(ctx, &resp.Diagnostics, plan.Timeouts.Update)
 	defer cancel()
 	r.apply(ctx, &resp.Diagnostics, plan, stateOut{state: &resp.State, identity: resp.Identity})
@@ -117,13 +117,13 @@ func (r *identityResource) apply(ctx context.Context, diags *diag.Diagnostics, p
 		return
 	}
 	diags.Append(out.identity.Set(ctx, plan.identity())...)
-	diags.Append(out.state.Set(ctx, plan)...)
+	put(ctx, diags, out.state, &plan)
 }
 
 func (r *identityResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	var state identityModel
 	diags := &resp.Diagnostics
-	diags.Append(req.State.Get(ctx, &state)...)
+	get(ctx, diags, req.State, &state)
 	if diags.Append(resp.Identity.Set(ctx, state.identity())...); diags.HasError() || r.Offline() {
 		return
 	}
@@ -136,14 +136,14 @@ func (r *identityResource) Read(ctx context.Context, req resource.ReadRequest, r
 	case live == nil:
 		resp.State.RemoveResource(ctx)
 	default:
-		diags.Append(resp.State.Set(ctx, state.refresh(live))...)
+		put(ctx, diags, &resp.State, new(state.refresh(live)))
 	}
 }
 
 func (r *identityResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	var state identityModel
 	diags := &resp.Diagnostics
-	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() {
+	if get(ctx, diags, req.State, &state); diags.HasError() {
 		return
 	}
 	ctx, cancel := limit(ctx, diags, state.Timeouts.Delete)

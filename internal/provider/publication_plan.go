@@ -22,7 +22,7 @@ func replaceOnSwap() planmodifier.Bool {
 	const description = "A swap between all tables and a selection replaces the publication, unless swap_in_place is set."
 	return boolplanmodifier.RequiresReplaceIf(func(ctx context.Context, req planmodifier.BoolRequest, resp *boolplanmodifier.RequiresReplaceIfFuncResponse) {
 		var plan publicationModel
-		resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+		get(ctx, &resp.Diagnostics, req.Plan, &plan)
 		resp.RequiresReplace = plan.swapReplaces(req.StateValue)
 	}, description, description)
 }
@@ -46,7 +46,7 @@ func (r *publicationResource) ModifyPlan(ctx context.Context, req resource.Modif
 	var plan, prior publicationModel
 	exists := !req.State.Raw.IsNull()
 	if exists {
-		diags.Append(req.State.Get(ctx, &prior)...)
+		get(ctx, diags, req.State, &prior)
 	}
 	successorKey.set(ctx, diags, resp.Private, nil)
 	if req.Plan.Raw.IsNull() {
@@ -55,7 +55,7 @@ func (r *publicationResource) ModifyPlan(ctx context.Context, req resource.Modif
 		}
 		return
 	}
-	diags.Append(req.Plan.Get(ctx, &plan)...)
+	get(ctx, diags, req.Plan, &plan)
 	diags.Append(req.Config.GetAttribute(ctx, path.Root("database"), &plan.Database)...)
 	diags.Append(req.Config.GetAttribute(ctx, path.Root("owner"), &plan.Owner)...)
 	spec := plan.parse(newParser(diags))
@@ -113,7 +113,7 @@ func (r *publicationResource) ModifyPlan(ctx context.Context, req resource.Modif
 		change.Identities = result.Identities
 		successorKey.set(ctx, diags, resp.Private, &change)
 	}
-	diags.Append(resp.Plan.Set(ctx, plan)...)
+	put(ctx, diags, &resp.Plan, &plan)
 
 	result.Reports = slices.DeleteFunc(result.Reports, func(r check.Report) bool { return spec.unknown[hingesOn[r.Code]] })
 	result.Reports = append(removal.Reports, result.Reports...)

@@ -90,12 +90,12 @@ func (m publicationModel) save(ctx context.Context, diags *diag.Diagnostics, liv
 	successorKey.set(ctx, diags, out.private, nil)
 	unreadKey.set(ctx, diags, out.private, nil)
 	m.object().save(ctx, diags, out)
-	diags.Append(out.state.Set(ctx, m)...)
+	put(ctx, diags, out.state, &m)
 }
 
 func (r *publicationResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var plan publicationModel
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	get(ctx, &resp.Diagnostics, req.Plan, &plan)
 	ctx, cancel := limit(ctx, &resp.Diagnostics, plan.Timeouts.Create)
 	defer cancel()
 	r.apply(ctx, &resp.Diagnostics, req.Config, plan, nil, stateOut{&resp.State, resp.Identity, resp.Private})
@@ -103,8 +103,8 @@ func (r *publicationResource) Create(ctx context.Context, req resource.CreateReq
 
 func (r *publicationResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	var plan, prior publicationModel
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	resp.Diagnostics.Append(req.State.Get(ctx, &prior)...)
+	get(ctx, &resp.Diagnostics, req.Plan, &plan)
+	get(ctx, &resp.Diagnostics, req.State, &prior)
 	ctx, cancel := limit(ctx, &resp.Diagnostics, plan.Timeouts.Update)
 	defer cancel()
 	r.apply(ctx, &resp.Diagnostics, req.Config, plan, new(prior.parse(quietParser())), stateOut{&resp.State, resp.Identity, resp.Private})
@@ -135,7 +135,7 @@ func (r *publicationResource) apply(ctx context.Context, diags *diag.Diagnostics
 func (r *publicationResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	var state publicationModel
 	diags, out := &resp.Diagnostics, stateOut{&resp.State, resp.Identity, resp.Private}
-	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() {
+	if get(ctx, diags, req.State, &state); diags.HasError() {
 		return
 	}
 	// The framework wants an identity even from a read that finds nothing.
@@ -162,7 +162,7 @@ func (r *publicationResource) Read(ctx context.Context, req resource.ReadRequest
 func (r *publicationResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	var state publicationModel
 	diags := &resp.Diagnostics
-	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() {
+	if get(ctx, diags, req.State, &state); diags.HasError() {
 		return
 	}
 	ctx, cancel := limit(ctx, diags, state.Timeouts.Delete)

@@ -31,19 +31,13 @@ func (r *publicationResource) ConfigValidators(context.Context) []resource.Confi
 	return []resource.ConfigValidator{configValidator{"The definition is well formed and uses no feature that is too new.", r.validate}}
 }
 
-// validate runs without the provider's configuration in terraform validate, and again with it in every plan, which
-// is when the version gate can be held.
 func (r *publicationResource) validate(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	var config publicationModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
+	if get(ctx, &resp.Diagnostics, req.Config, &config); resp.Diagnostics.HasError() {
 		return
 	}
 	spec := config.parse(newParser(&resp.Diagnostics))
-	findings := check.Shape(spec.Publication)
-	if r.session != nil && !resp.Diagnostics.HasError() {
-		ctx, cancel := limit(ctx, &resp.Diagnostics, config.Timeouts.Read)
-		defer cancel()
-		findings = append(findings, r.Gate(ctx, cmp.Or(r.database(config.Database), r.Database()), check.PublicationNeedsVersion, spec.Features())...)
-	}
-	addReports(&resp.Diagnostics, check.Reports(reconcile.PublicationSubject(cmp.Or(spec.Name, unknownName)), findings, nil), spec.keys)
+	subject := reconcile.PublicationSubject(cmp.Or(spec.Name, unknownName))
+	r.gate(ctx, &resp.Diagnostics, config.Database, config.Timeouts, subject, check.PublicationNeedsVersion, spec.Features())
+	addReports(&resp.Diagnostics, check.Reports(subject, check.Shape(spec.Publication), nil), spec.keys)
 }
