@@ -67,18 +67,18 @@ func size(bytes int64) string {
 func Undeclared(wanted, existing ir.Names) []Finding {
 	var findings []Finding
 	for _, name := range wanted.Without(existing) {
-		findings = append(findings, Finding{
-			Code: UndeclaredPublication, Attribute: AtPublications, Remedy: publicationFirst,
-			Problem: fmt.Sprintf("publication %s does not exist on the publisher%s", name, didYouMean(name, existing)),
-		})
+		findings = append(findings, MissingPublication(fmt.Sprintf("publication %s does not exist on the publisher%s", name, didYouMean(name, existing))))
 	}
 	return findings
 }
 
-var publicationFirst = []Fix{{
-	"Correct the name. If this run creates the publication, refer to its resource so that it comes first:",
-	"publications = [postgresql_publication.NAME.name]",
-}}
+// MissingPublication warns of a publication that does not exist. problem may be the server's own words.
+func MissingPublication(problem string) Finding {
+	return Finding{Code: UndeclaredPublication, Attribute: AtPublications, Problem: problem, Remedy: []Fix{{
+		"Correct the name. If this run creates the publication, refer to its resource so that it comes first:",
+		"publications = [postgresql_publication.NAME.name]",
+	}}}
+}
 
 // SlotPrivileges finds the grant that creating, changing or dropping a slot lacks.
 func (c Checker) SlotPrivileges(canReplicate bool) []Finding {

@@ -47,10 +47,17 @@ func (c *Client) ApplySubscription(ctx context.Context, change SubscriptionChang
 	}
 
 	var warnings []check.Finding
+	var said pg.Warnings
 	if s.live == nil {
-		result.Exists, warnings, err = c.createSubscription(ctx, s)
+		result.Exists, warnings, err = c.createSubscription(said.Collect(ctx), s)
 	} else {
-		err = c.alterSubscription(ctx, s)
+		err = c.alterSubscription(said.Collect(ctx), s)
+	}
+	// From PostgreSQL 15 the server warns of a publication that the publisher lacks.
+	for _, warning := range said {
+		if warning.State == pgerrcode.UndefinedObject && !s.publisherAsked {
+			warnings = append(warnings, check.MissingPublication(warning.Message))
+		}
 	}
 	result.Warnings = c.Reports(subject, warnings, change.Waivers)
 	if err != nil {
