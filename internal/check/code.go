@@ -48,6 +48,7 @@ const (
 	SubscriptionDropped      Code = "subscription-dropped"
 	SubscriberSchemaMismatch Code = "subscriber-schema-mismatch"
 	UnmanagedSubscription    Code = "unmanaged-subscription"
+	PublisherUnreachable     Code = "publisher-unreachable"
 	SlotLost                 Code = "slot-lost"
 	SlotRetainsWAL           Code = "slot-retains-wal"
 	SlotDropped              Code = "slot-dropped"
@@ -109,6 +110,7 @@ var rules = map[Code]rule{
 	SubscriptionDropped:      {Warning, "will be dropped", "Its tables keep their rows and stop following the publisher:"},
 	SubscriberSchemaMismatch: {Warning, "lacks tables or columns that the publisher sends", "DDL is not replicated, and the first change that does not fit stops the whole subscription:"},
 	UnmanagedSubscription:    {Warning, "has subscriptions that this configuration does not manage", "They write to its tables and hold WAL on their publishers without showing in any plan:"},
+	PublisherUnreachable:     {Warning, "could not be checked against its publisher", "The plan cannot tell whether its publications, slot and tables are in order, or whether a refresh is due:"},
 	SlotLost:                 {Warning, "has lost its place in the WAL", "The changes that were not yet read are gone, and streaming cannot resume:"},
 	SlotRetainsWAL:           {Warning, "holds WAL without limit", "The WAL grows until the disk is full and the server stops:"},
 	SlotDropped:              {Warning, "will be dropped", "Its consumer loses its position, and a new slot starts at the present:"},

@@ -75,7 +75,7 @@ func Undeclared(wanted, existing ir.Names) []Finding {
 // MissingPublication warns of a publication that does not exist. problem may be the server's own words.
 func MissingPublication(problem string) Finding {
 	return Finding{Code: UndeclaredPublication, Attribute: AtPublications, Problem: problem, Remedy: []Fix{{
-		"Correct the name. If this run creates the publication, refer to its resource so that it comes first:",
+		"Correct the name: a slot resource is not created without it. If this run creates the publication, all is well as long as it comes first, which this reference ensures:",
 		"publications = [postgresql_publication.NAME.name]",
 	}}}
 }

@@ -15,13 +15,6 @@ const (
 	AtCheckPublisher Attribute = "check_publisher"
 )
 
-// PublisherUnreachable is check_publisher failing.
-const PublisherUnreachable Code = "publisher-unreachable"
-
-func init() {
-	rules[PublisherUnreachable] = rule{Warning, "could not be checked against its publisher", "The plan cannot tell whether its publications, slot and tables are in order, or whether a refresh is due:"}
-}
-
 // SubscriberRole is the role whose members may create subscriptions.
 const SubscriberRole ir.Name = "pg_create_subscription"
 

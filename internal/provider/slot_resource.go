@@ -35,7 +35,7 @@ func (r *slotResource) ConfigValidators(context.Context) []resource.ConfigValida
 
 func (r *slotResource) validate(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	var config slotModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
+	if get(ctx, &resp.Diagnostics, req.Config, &config); resp.Diagnostics.HasError() {
 		return
 	}
 	desired := config.parse(newParser(&resp.Diagnostics)).Desired
@@ -47,7 +47,7 @@ func (r *slotResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 	var config, plan, prior slotModel
 	exists := !req.State.Raw.IsNull()
 	if exists {
-		diags.Append(req.State.Get(ctx, &prior)...)
+		get(ctx, diags, req.State, &prior)
 	}
 	fateKey.set(ctx, diags, resp.Private, nil)
 	if req.Plan.Raw.IsNull() {
@@ -59,8 +59,8 @@ func (r *slotResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 		}
 		return
 	}
-	diags.Append(req.Config.Get(ctx, &config)...)
-	diags.Append(req.Plan.Get(ctx, &plan)...)
+	get(ctx, diags, req.Config, &config)
+	get(ctx, diags, req.Plan, &plan)
 	p := newParser(diags)
 	change := config.parse(p)
 	if diags.HasError() {
@@ -74,7 +74,7 @@ func (r *slotResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 	if exists {
 		r.keepOrReplace(ctx, &plan, &config, &prior, resp)
 	}
-	diags.Append(resp.Plan.Set(ctx, plan)...)
+	put(ctx, diags, &resp.Plan, &plan)
 
 	change.Create = !exists || len(resp.RequiresReplace) > 0
 	if exists && change.Create {
@@ -118,7 +118,7 @@ func (r *slotResource) planRemoval(ctx context.Context, diags *diag.Diagnostics,
 
 func (r *slotResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var plan slotModel
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	get(ctx, &resp.Diagnostics, req.Plan, &plan)
 	ctx, cancel := limit(ctx, &resp.Diagnostics, plan.Timeouts.Create)
 	defer cancel()
 	r.apply(ctx, &resp.Diagnostics, req.Config, &plan, true, stateOut{&resp.State, resp.Identity, resp.Private})
@@ -126,7 +126,7 @@ func (r *slotResource) Create(ctx context.Context, req resource.CreateRequest, r
 
 func (r *slotResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	var plan slotModel
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	get(ctx, &resp.Diagnostics, req.Plan, &plan)
 	ctx, cancel := limit(ctx, &resp.Diagnostics, plan.Timeouts.Update)
 	defer cancel()
 	r.apply(ctx, &resp.Diagnostics, req.Config, &plan, false, stateOut{&resp.State, resp.Identity, resp.Private})
@@ -134,7 +134,7 @@ func (r *slotResource) Update(ctx context.Context, req resource.UpdateRequest, r
 
 func (r *slotResource) apply(ctx context.Context, diags *diag.Diagnostics, from tfsdk.Config, plan *slotModel, create bool, out stateOut) {
 	var config slotModel
-	diags.Append(from.Get(ctx, &config)...)
+	get(ctx, diags, from, &config)
 	change, self := config.parse(newParser(diags)), plan.object()
 	if diags.HasError() {
 		return
@@ -150,13 +150,13 @@ func (r *slotResource) apply(ctx context.Context, diags *diag.Diagnostics, from 
 	plan.options().refresh(live.Options, true)
 	fateKey.set(ctx, diags, out.private, nil)
 	self.save(ctx, diags, out)
-	diags.Append(out.state.Set(ctx, plan)...)
+	put(ctx, diags, out.state, &plan)
 }
 
 func (r *slotResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	var state slotModel
 	diags := &resp.Diagnostics
-	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() {
+	if get(ctx, diags, req.State, &state); diags.HasError() {
 		return
 	}
 	self := state.object()
@@ -172,7 +172,7 @@ func (r *slotResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 		resp.State.RemoveResource(ctx)
 	default:
 		state.refresh(&live.Slot)
-		diags.Append(resp.State.Set(ctx, state)...)
+		put(ctx, diags, &resp.State, &state)
 		r.memory.write(slotType, self, note{inState: true})
 	}
 }
@@ -180,7 +180,7 @@ func (r *slotResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 func (r *slotResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	var state slotModel
 	diags := &resp.Diagnostics
-	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() {
+	if get(ctx, diags, req.State, &state); diags.HasError() {
 		return
 	}
 	ctx, cancel := limit(ctx, diags, state.Timeouts.Delete)

@@ -22,7 +22,7 @@ func (r *subscriptionResource) ConfigValidators(context.Context) []resource.Conf
 
 func (r *subscriptionResource) validate(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	var config subscriptionModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
+	if get(ctx, &resp.Diagnostics, req.Config, &config); resp.Diagnostics.HasError() {
 		return
 	}
 	desired := config.parse(newParser(&resp.Diagnostics)).Desired
@@ -45,7 +45,7 @@ func (r *subscriptionResource) ModifyPlan(ctx context.Context, req resource.Modi
 	p := subscriptionPlanner{subscriptionResource: r, req: req, resp: resp, diags: &resp.Diagnostics}
 	exists := !req.State.Raw.IsNull()
 	if exists {
-		p.diags.Append(req.State.Get(ctx, &p.prior)...)
+		get(ctx, p.diags, req.State, &p.prior)
 	}
 	fateKey.set(ctx, p.diags, resp.Private, nil)
 	if req.Plan.Raw.IsNull() {
@@ -57,8 +57,8 @@ func (r *subscriptionResource) ModifyPlan(ctx context.Context, req resource.Modi
 		}
 		return
 	}
-	p.diags.Append(req.Config.Get(ctx, &p.config)...)
-	p.diags.Append(req.Plan.Get(ctx, &p.plan)...)
+	get(ctx, p.diags, req.Config, &p.config)
+	get(ctx, p.diags, req.Plan, &p.plan)
 	if p.change = p.config.parse(newParser(p.diags)); p.diags.HasError() {
 		return
 	}
@@ -115,7 +115,7 @@ func (p *subscriptionPlanner) planCreate(ctx context.Context, exists bool) {
 		})
 	}
 	if result, ok := p.check(ctx); ok {
-		p.diags.Append(p.resp.Plan.Set(ctx, p.plan)...)
+		put(ctx, p.diags, &p.resp.Plan, &p.plan)
 		p.show(p.diags, p.subject(), result.Plan, true, nil)
 	}
 }
@@ -152,14 +152,14 @@ func (p *subscriptionPlanner) planChange(ctx context.Context) {
 	if progress.Imported && p.onlyHabitsDiffer(ctx, result.Connected) {
 		plan = prior
 	}
-	p.diags.Append(p.resp.Plan.Set(ctx, plan)...)
+	put(ctx, p.diags, &p.resp.Plan, &plan)
 
 	changes := !p.resp.Plan.Raw.Equal(p.req.State.Raw)
 	waits := progress.Unfinished && p.change.WaitForSync && p.change.Desired.Enabled
 	// The publisher may gain a table between the plan and the apply, which then refreshes too.
 	if result.Refreshes || waits || changes && (result.Incomplete || p.change.CheckPublisher || !plan.RefreshTriggers.Equal(prior.RefreshTriggers)) {
 		p.plan.TableCount, changes = types.Int64Unknown(), true
-		p.diags.Append(p.resp.Plan.Set(ctx, p.plan)...)
+		put(ctx, p.diags, &p.resp.Plan, &p.plan)
 	}
 	p.show(p.diags, p.subject(), result.Plan, changes, nil)
 }
@@ -175,7 +175,7 @@ func (p *subscriptionPlanner) onlyHabitsDiffer(ctx context.Context, connected bo
 	if p.config.KeepSlot.IsNull() && p.prior.KeepSlot.ValueBool() {
 		plan.KeepSlot = p.prior.KeepSlot
 	}
-	p.diags.Append(scratch.Set(ctx, plan)...)
+	put(ctx, p.diags, &scratch, &plan)
 	return !p.change.Partial && scratch.Raw.Equal(p.req.State.Raw)
 }
 

@@ -73,14 +73,14 @@ func (m *subscriptionModel) save(ctx context.Context, diags *diag.Diagnostics, s
 	progressKey.set(ctx, diags, out.private, &so)
 	fateKey.set(ctx, diags, out.private, nil)
 	m.object().save(ctx, diags, out)
-	diags.Append(out.state.Set(ctx, m)...)
+	put(ctx, diags, out.state, &m)
 }
 
 func (r *subscriptionResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var config, plan subscriptionModel
 	diags := &resp.Diagnostics
-	diags.Append(req.Config.Get(ctx, &config)...)
-	diags.Append(req.Plan.Get(ctx, &plan)...)
+	get(ctx, diags, req.Config, &config)
+	get(ctx, diags, req.Plan, &plan)
 	change := config.parse(newParser(diags))
 	if self := plan.object(); r.memory.read(subscriptionType, self).spared {
 		change.Current, change.Reconnect, change.Unfinished = self.Name, true, true
@@ -93,9 +93,9 @@ func (r *subscriptionResource) Create(ctx context.Context, req resource.CreateRe
 func (r *subscriptionResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	var config, plan, prior subscriptionModel
 	diags := &resp.Diagnostics
-	diags.Append(req.Config.Get(ctx, &config)...)
-	diags.Append(req.Plan.Get(ctx, &plan)...)
-	diags.Append(req.State.Get(ctx, &prior)...)
+	get(ctx, diags, req.Config, &config)
+	get(ctx, diags, req.Plan, &plan)
+	get(ctx, diags, req.State, &prior)
 	change := config.parse(newParser(diags))
 	continueFrom(&change, &plan, &prior, readProgress(ctx, diags, req.Private))
 	ctx, cancel := limit(ctx, diags, plan.Timeouts.Update)
@@ -147,7 +147,7 @@ func (r *subscriptionResource) apply(ctx context.Context, diags *diag.Diagnostic
 func (r *subscriptionResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	var state subscriptionModel
 	diags, out := &resp.Diagnostics, stateOut{&resp.State, resp.Identity, resp.Private}
-	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() {
+	if get(ctx, diags, req.State, &state); diags.HasError() {
 		return
 	}
 	self := state.object()
@@ -172,7 +172,7 @@ func (r *subscriptionResource) Read(ctx context.Context, req resource.ReadReques
 func (r *subscriptionResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	var state subscriptionModel
 	diags := &resp.Diagnostics
-	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() {
+	if get(ctx, diags, req.State, &state); diags.HasError() {
 		return
 	}
 	ctx, cancel := limit(ctx, diags, state.Timeouts.Delete)

@@ -65,6 +65,6 @@ func (*subscriptionResource) Schema(ctx context.Context, _ resource.SchemaReques
 				"missing publications, a missing or lost slot, and tables or columns that the subscriber lacks. Defaults to `false`.", false),
 			"keep_slot": schema.BoolAttribute{Optional: true, Computed: true, MarkdownDescription: "Destroy leaves the slot, and does not need the publisher. " +
 				"It must be applied before the destroy. Defaults to `true` where `create_slot` is `false`, and otherwise to `false`."},
-			"table_count": schema.Int64Attribute{Computed: true, MarkdownDescription: "How many tables are subscribed. A plan in which this is not known until apply may refresh the subscription."},
+			"table_count": schema.Int64Attribute{Computed: true, MarkdownDescription: "How many tables are subscribed. It shows as known after apply when the apply may refresh the subscription."},
 		})
 }
