@@ -2,7 +2,6 @@
 package main
 
 import (
-	"context"
 	"flag"
 	"log"
 	"os"
@@ -10,8 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	framework "github.com/hashicorp/terraform-plugin-framework/provider"
-	"github.com/hashicorp/terraform-plugin-framework/providerserver"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 
 	"terraform-provider-postgresql/internal/provider"
 )
@@ -25,8 +23,11 @@ func main() {
 	relaxCollector()
 
 	served := provider.New(version)
-	err := providerserver.Serve(context.Background(), func() framework.Provider { return served },
-		providerserver.ServeOpts{Address: "terraform.local/pgrepl/postgresql", Debug: *attach})
+	var options []tf6server.ServeOpt
+	if *attach {
+		options = append(options, tf6server.WithManagedDebug())
+	}
+	err := tf6server.Serve("terraform.local/pgrepl/postgresql", served.Server, options...)
 	// Terraform does not wait for an action that it interrupts. This does, so that the cancel reaches the server.
 	served.Close()
 	if err != nil {
@@ -50,6 +51,6 @@ func silenceUnwantedLogs() {
 func relaxCollector() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetGCPercent(800)
-		debug.SetMemoryLimit(100 << 20)
+		debug.SetMemoryLimit(80 << 20)
 	}
 }

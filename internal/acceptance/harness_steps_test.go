@@ -4,7 +4,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
 
@@ -39,7 +38,7 @@ func providerFactories(t *testing.T) map[string]func() (tfprotov6.ProviderServer
 		"postgresql": func() (tfprotov6.ProviderServer, error) {
 			closeCurrent()
 			current = provider.New(tfcli.Version)
-			return providerserver.NewProtocol6WithError(current)()
+			return current.Server(), nil
 		},
 	}
 }

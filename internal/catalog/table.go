@@ -121,7 +121,7 @@ func tablesSQL(major ir.Major, scope Scope) (string, []pg.Arg) {
 	detailed, virtual := "false", ""
 	if len(scope.Detailed) > 0 {
 		_, names := splitNames(scope.Detailed)
-		detailed = "c.relname = ANY (" + param(names) + "::name[])"
+		detailed = "c.relname IN (SELECT unnest(" + param(names) + "::name[]))"
 		if major.Has(ir.GeneratedColumns) {
 			// The server puts a virtual column's own collation into a filter along with its expression.
 			virtual = `, 'Expression', CASE WHEN a.attgenerated = 'v' AND ` + detailed + ` THEN

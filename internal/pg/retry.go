@@ -73,7 +73,7 @@ func (c *Cluster) retry(ctx context.Context, database string, end ending, work f
 
 func (c *Cluster) attempt(ctx context.Context, database string, end ending, work func(*Tx) error) error {
 	return c.borrow(ctx, database, func(conn *pgxpool.Conn, major int) error {
-		tx := &Tx{conn: conn.Conn(), settings: &c.settings, database: database, major: major, writes: end != readOnly}
+		tx := &Tx{conn: conn.Conn(), prepared: preparedOn(conn.Conn().PgConn()), settings: &c.settings, database: database, major: major, writes: end != readOnly}
 		err := work(tx)
 		if err == nil {
 			err = ctx.Err()

@@ -27,6 +27,7 @@ type Statement struct {
 	OnlyWaits bool
 
 	advisory, setsRole bool
+	preparing          string
 }
 
 func (s Statement) String() string {

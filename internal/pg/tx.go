@@ -10,10 +10,11 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// Tx sends statements on one connection. Everything that it sets is local to a transaction and nothing is prepared by
-// name, so it works through a pooler in transaction mode.
+// Tx sends statements on one connection. Everything that it sets is local to a transaction, so it works
+// through a pooler in transaction mode.
 type Tx struct {
 	conn     *pgx.Conn
+	prepared *prepared
 	settings *Settings
 	database string
 	major    int
@@ -33,7 +34,7 @@ pg_catalog.set_config('TimeZone', 'UTC', true), pg_catalog.set_config('extra_flo
 pg_catalog.set_config('bytea_output', 'hex', true), pg_catalog.set_config('lc_monetary', 'C', true),
 pg_catalog.set_config('standard_conforming_strings', 'on', true), pg_catalog.set_config('quote_all_identifiers', 'off', true),
 pg_catalog.set_config('transform_null_equals', 'off', true), pg_catalog.set_config('array_nulls', 'on', true),
-pg_catalog.set_config('jit', 'off', true),
+pg_catalog.set_config('jit', 'off', true), pg_catalog.set_config('plan_cache_mode', 'force_generic_plan', true),
 CASE WHEN pg_catalog.version() LIKE '%linux%' THEN pg_catalog.set_config('client_connection_check_interval', '2s', true) END`
 
 func (t *Tx) lockTimeout() Arg { return Int(int(t.settings.LockTimeout.Milliseconds())) }
@@ -48,6 +49,9 @@ func (t *Tx) begin() []Statement {
 	statements := []Statement{{SQL: begin}, {SQL: pinSettings, Args: []Arg{t.lockTimeout()}}}
 	if role := t.settings.Role; role != "" {
 		statements = append(statements, Statement{SQL: "SELECT pg_catalog.set_config('role', $1, true)", Args: []Arg{Text(role)}, setsRole: true})
+	}
+	if !t.prepared.checked {
+		statements = append(statements, t.prepared.check(t.conn.PgConn()))
 	}
 	return statements
 }
@@ -129,13 +133,9 @@ func (t *Tx) send(ctx context.Context, segments ...[]Statement) error {
 	listen(ctx, t.conn.PgConn())
 	pipeline := t.conn.PgConn().StartPipeline(ctx)
 	for _, segment := range segments {
-		for _, s := range segment {
-			t.settings.Log(ctx, t.database, s.String())
-			args := make([][]byte, len(s.Args))
-			for i, arg := range s.Args {
-				args[i] = append([]byte{}, arg...)
-			}
-			pipeline.SendQueryParams(s.SQL, args, nil, nil, nil)
+		for i := range segment {
+			t.settings.Log(ctx, t.database, segment[i].String())
+			t.prepared.send(pipeline, &segment[i])
 		}
 		pipeline.SendPipelineSync()
 	}
@@ -195,6 +195,9 @@ func (t *Tx) receive(pipeline *pgconn.Pipeline, segment []Statement) error {
 }
 
 func (t *Tx) result(pipeline *pgconn.Pipeline, s Statement) (scanErr, err error) {
+	if err := t.prepared.confirm(pipeline, s); err != nil {
+		return nil, err
+	}
 	result, err := pipeline.GetResults()
 	if err != nil {
 		return nil, err

@@ -90,12 +90,12 @@ func tryString[T any](p *parser, at path.Path, value types.String, parse func(st
 
 var errNullElement = errors.New("an element is null; remove it, for instance with compact()")
 
-func parseSet[T any](p *parser, at path.Path, set stringSet, parse func(string) (T, error)) []T {
+func parseSet[T any](p *parser, at path.Path, set collection, parse func(string) (T, error)) []T {
 	if !p.given(at, set) {
 		return nil
 	}
 	var parsed []T
-	for _, element := range set.strings() {
+	for _, element := range stringsOf(set) {
 		if element.IsNull() {
 			p.fail(at, errNullElement)
 		} else if item, ok := tryString(p, at, element, parse); ok {

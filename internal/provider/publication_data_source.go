@@ -49,7 +49,7 @@ func (*publicationDataSource) Schema(_ context.Context, _ datasource.SchemaReque
 			"database":                   dataDatabase(),
 			"id":                         dataString("`database.name`."),
 			"all_tables":                 dataBool("Whether it is for all tables."),
-			"tables":                     dataSet("The tables that it lists, as `schema.table`."),
+			"tables":                     dataList("The tables that it lists, as `schema.table`."),
 			"schemas":                    dataSet("The schemas that it lists."),
 			"row_filters":                schema.MapAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "Row filters by table, in the server's spelling."},
 			"column_lists":               schema.MapAttribute{Computed: true, ElementType: stringsType, MarkdownDescription: "Column lists by table."},

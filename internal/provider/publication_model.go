@@ -21,7 +21,7 @@ type definitionModel struct {
 	Name        types.String `tfsdk:"name"`
 	Database    types.String `tfsdk:"database"`
 	AllTables   types.Bool   `tfsdk:"all_tables"`
-	Tables      stringSet    `tfsdk:"tables"`
+	Tables      types.List   `tfsdk:"tables"` // A set to Terraform: see server.
 	Schemas     stringSet    `tfsdk:"schemas"`
 	RowFilters  types.Map    `tfsdk:"row_filters"`
 	ColumnLists types.Map    `tfsdk:"column_lists"`
@@ -108,7 +108,7 @@ func (s publicationSpec) parsePublish(set stringSet) {
 	}
 }
 
-func (s publicationSpec) parseTables(set stringSet) {
+func (s publicationSpec) parseTables(set types.List) {
 	at := path.Root("tables")
 	if count := len(set.Elements()); count > ir.MaxTables {
 		s.fail(at, fmt.Errorf("there are %d tables and the limit is %d, past which the server runs out of locks; "+

@@ -86,7 +86,11 @@ func (m publicationModel) save(ctx context.Context, diags *diag.Diagnostics, liv
 			stored[table] = member.Filter
 		}
 	}
-	filtersKey.set(ctx, diags, out.private, &stored)
+	if len(stored) > 0 {
+		filtersKey.set(ctx, diags, out.private, &stored)
+	} else {
+		filtersKey.set(ctx, diags, out.private, nil)
+	}
 	successorKey.set(ctx, diags, out.private, nil)
 	unreadKey.set(ctx, diags, out.private, nil)
 	m.object().save(ctx, diags, out)

@@ -6,6 +6,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/listdefault"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/mapdefault"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -33,8 +34,11 @@ func (*publicationResource) Schema(ctx context.Context, _ resource.SchemaRequest
 		"`database.name`", map[string]schema.Attribute{
 			"name":       schema.StringAttribute{Required: true, MarkdownDescription: "The exact name. Changing it renames the publication in place."},
 			"all_tables": allTables,
-			"tables": optionalSet("Tables as `schema.table`, or `table` for one in `public`. " +
-				"A partitioned table brings its partitions; an inheritance parent does not bring its children."),
+			"tables": schema.ListAttribute{
+				Optional: true, Computed: true, ElementType: types.StringType, Default: listdefault.StaticValue(types.ListValueMust(types.StringType, nil)),
+				MarkdownDescription: "Tables as `schema.table`, or `table` for one in `public`. " +
+					"A partitioned table brings its partitions; an inheritance parent does not bring its children.",
+			},
 			"schemas":                    optionalSet("Schemas whose tables, present and future, are published. Needs PostgreSQL 15."),
 			"row_filters":                optionalMap("For tables in `tables`, the SQL condition that a row must meet to be sent. Needs PostgreSQL 15.", types.StringType),
 			"column_lists":               optionalMap("For tables in `tables`, the columns to send. Needs PostgreSQL 15, and excludes `schemas`.", stringsType),

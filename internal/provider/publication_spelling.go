@@ -14,11 +14,11 @@ import (
 
 // newDefinition writes a publication as a model, spelling its tables as keys does and otherwise in full.
 func newDefinition(database ir.Name, p *ir.Publication, keys mapKeys) definitionModel {
-	var tables []string
+	var tables []attr.Value
 	filters, lists := map[string]attr.Value{}, map[string]attr.Value{}
 	for _, table := range ir.SortedTables(p.Tables) {
 		member, spelling := p.Tables[table], cmp.Or(keys[check.AtTables][table], table.String())
-		tables = append(tables, spelling)
+		tables = append(tables, text(spelling))
 		if member.Filter != "" {
 			filters[cmp.Or(keys[check.AtRowFilters][table], spelling)] = text(member.Filter)
 		}
@@ -28,7 +28,7 @@ func newDefinition(database ir.Name, p *ir.Publication, keys mapKeys) definition
 	}
 	return definitionModel{
 		ID: objectID(text(database), p.Name), Name: text(p.Name), Database: text(database),
-		AllTables: types.BoolValue(p.AllTables), Tables: newStringSet(tables...), Schemas: newStringSet(p.Schemas...),
+		AllTables: types.BoolValue(p.AllTables), Tables: types.ListValueMust(types.StringType, tables), Schemas: newStringSet(p.Schemas...),
 		RowFilters: types.MapValueMust(types.StringType, filters), ColumnLists: types.MapValueMust(stringsType, lists),
 		Publish: newStringSet(p.Publish.Strings()...), ViaRoot: types.BoolValue(p.ViaRoot), Generated: text(p.Generated),
 		Owner: text(p.Owner), Comment: text(p.Comment),

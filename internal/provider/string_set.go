@@ -58,7 +58,7 @@ func (s stringSet) Equal(other attr.Value) bool {
 	if !ok || s.IsNull() != o.IsNull() || s.IsUnknown() != o.IsUnknown() {
 		return false
 	}
-	ours, theirs := s.strings(), o.strings()
+	ours, theirs := stringsOf(s), stringsOf(o)
 	held := make(map[types.String]bool, len(ours))
 	for _, element := range ours {
 		held[element] = true
@@ -71,8 +71,14 @@ func (s stringSet) SetSemanticEquals(_ context.Context, other basetypes.SetValua
 	return s.Equal(other), nil
 }
 
-func (s stringSet) strings() []types.String {
-	elements := s.Elements()
+// collection is a set or a list.
+type collection interface {
+	attr.Value
+	Elements() []attr.Value
+}
+
+func stringsOf(c collection) []types.String {
+	elements := c.Elements()
 	texts := make([]types.String, len(elements))
 	for i, element := range elements {
 		texts[i], _ = element.(types.String)

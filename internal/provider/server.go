@@ -1,0 +1,44 @@
+package provider
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/providerserver"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+)
+
+// frameworkServer is all that the framework serves.
+type frameworkServer interface {
+	tfprotov6.ProviderServer
+	tfprotov6.ListResourceServer
+	tfprotov6.ActionServer
+}
+
+// server shows Terraform a publication's tables as a set, which the framework knows as a list. The framework compares
+// whole states several times in a plan, and for a set that is quadratic whatever its type. The two are encoded alike,
+// so making the attribute a real set again would change nothing for users but the time.
+type server struct{ frameworkServer }
+
+// Server serves the provider over protocol 6.
+func (p *Provider) Server() tfprotov6.ProviderServer {
+	return server{providerserver.NewProtocol6(p)().(frameworkServer)} //nolint:forcetypeassert // It has list resources and actions.
+}
+
+func (s server) GetProviderSchema(ctx context.Context, req *tfprotov6.GetProviderSchemaRequest) (*tfprotov6.GetProviderSchemaResponse, error) {
+	resp, err := s.frameworkServer.GetProviderSchema(ctx, req)
+	if err != nil {
+		return resp, err
+	}
+	for _, schema := range []*tfprotov6.Schema{resp.ResourceSchemas[publicationType], resp.DataSourceSchemas[publicationType]} {
+		if schema == nil {
+			continue
+		}
+		for _, attribute := range schema.Block.Attributes {
+			if attribute.Name == "tables" {
+				attribute.Type = tftypes.Set{ElementType: tftypes.String}
+			}
+		}
+	}
+	return resp, nil
+}
