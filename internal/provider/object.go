@@ -29,7 +29,8 @@ type objectKind struct {
 	subject  func(ir.Name) check.Subject
 }
 
-// objectKey tells the plan of a replacement, which has no prior state, what it replaces.
+// objectKey carries the prior object from the first plan of a replacement to the second, which has no prior state.
+// It does not stay in the state, which Terraform writes out whole after each resource.
 const objectKey privateKey[object] = "object"
 
 func newObject(database, name types.String) object {
@@ -47,9 +48,9 @@ type stateOut struct {
 	private  privateState
 }
 
-// save writes the resource identity and its twin in private state, which every CLI keeps.
+// save writes the resource identity.
 func (o object) save(ctx context.Context, diags *diag.Diagnostics, out stateOut) {
-	objectKey.set(ctx, diags, out.private, &o)
+	objectKey.set(ctx, diags, out.private, nil)
 	diags.Append(out.identity.Set(ctx, o)...)
 }
 

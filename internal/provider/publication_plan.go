@@ -78,6 +78,7 @@ func (r *publicationResource) ModifyPlan(ctx context.Context, req resource.Modif
 	old := objectKey.get(ctx, diags, req.Private)
 	if exists {
 		old = new(prior.object())
+		objectKey.set(ctx, diags, resp.Private, old)
 	}
 	var removal reconcile.Plan
 	if exists && !moves && !swaps {

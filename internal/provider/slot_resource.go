@@ -48,6 +48,7 @@ func (r *slotResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 	exists := !req.State.Raw.IsNull()
 	if exists {
 		get(ctx, diags, req.State, &prior)
+		objectKey.set(ctx, diags, resp.Private, new(prior.object()))
 	}
 	fateKey.set(ctx, diags, resp.Private, nil)
 	if req.Plan.Raw.IsNull() {

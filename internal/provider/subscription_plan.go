@@ -46,6 +46,7 @@ func (r *subscriptionResource) ModifyPlan(ctx context.Context, req resource.Modi
 	exists := !req.State.Raw.IsNull()
 	if exists {
 		get(ctx, p.diags, req.State, &p.prior)
+		objectKey.set(ctx, p.diags, resp.Private, new(p.prior.object()))
 	}
 	fateKey.set(ctx, p.diags, resp.Private, nil)
 	if req.Plan.Raw.IsNull() {
