@@ -151,7 +151,7 @@ func (r *slotResource) apply(ctx context.Context, diags *diag.Diagnostics, from 
 	plan.options().refresh(live.Options, true)
 	fateKey.set(ctx, diags, out.private, nil)
 	self.save(ctx, diags, out)
-	put(ctx, diags, out.state, &plan)
+	put(ctx, diags, out.state, plan)
 }
 
 func (r *slotResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {

@@ -153,7 +153,7 @@ func (p *subscriptionPlanner) planChange(ctx context.Context) {
 	if progress.Imported && p.onlyHabitsDiffer(ctx, result.Connected) {
 		plan = prior
 	}
-	put(ctx, p.diags, &p.resp.Plan, &plan)
+	put(ctx, p.diags, &p.resp.Plan, plan)
 
 	changes := !p.resp.Plan.Raw.Equal(p.req.State.Raw)
 	waits := progress.Unfinished && p.change.WaitForSync && p.change.Desired.Enabled

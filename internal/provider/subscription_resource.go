@@ -73,7 +73,7 @@ func (m *subscriptionModel) save(ctx context.Context, diags *diag.Diagnostics, s
 	progressKey.set(ctx, diags, out.private, &so)
 	fateKey.set(ctx, diags, out.private, nil)
 	m.object().save(ctx, diags, out)
-	put(ctx, diags, out.state, &m)
+	put(ctx, diags, out.state, m)
 }
 
 func (r *subscriptionResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
