@@ -76,10 +76,8 @@ lint: ## Check the Go code and the workflows
 docs: ## Generate docs/ from templates/, examples/ and the schema
 	$(GENERATE_DOCS)
 
-# Pages that are not generated are copied first, so that they compare equal.
 docs-check: ## Fail if docs/ is not what `make docs` writes
 	@set -e; fresh=$$(mktemp -d .docs-check.XXXXXX); trap 'rm -rf $$fresh' EXIT; \
-	cp -R docs/. $$fresh; \
 	$(GENERATE_DOCS) --rendered-website-dir $$fresh >/dev/null; \
 	diff -ru docs $$fresh || { echo "docs/ is out of date: run 'make docs'." >&2; exit 1; }
 

@@ -112,3 +112,17 @@ func TestManyResourcesStayWithinMaxConnections(t *testing.T) {
 		})
 	}
 }
+
+func TestDestroyWhileTheServerStaysUnknown(t *testing.T) {
+	versionIndependent(t)
+	t.Parallel()
+	f := newFixture(t, feedTable)
+	f.providerOnly("connection_string = terraform_data.server.output")
+	server := fmt.Sprintf("resource \"terraform_data\" \"server\" {\ninput = %s\n}\n", tfcli.Quote(f.db.Endpoint().ConnInfo()))
+	f.config(server + feedConfig).apply().quiet()
+	before := f.db.Dump()
+
+	f.run("state", "rm", "terraform_data.server").ok()
+	f.destroy().fails("not known yet", "terraform state rm")
+	equal(t, f.db.Dump(), before)
+}

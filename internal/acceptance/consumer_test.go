@@ -172,3 +172,29 @@ func TestConsumersNeedARefreshAndOneColumnList(t *testing.T) {
 	f.db.Exec("INSERT INTO t VALUES (1, 'a'); INSERT INTO u VALUES (1, 'a')")
 	subscriber.WaitFor("SELECT * FROM t UNION ALL SELECT * FROM u", "1|a", "1|NULL")
 }
+
+func TestSendingAPartitionUnderAnotherNameNeedsTheWaiver(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, consumerSchema,
+		"CREATE TABLE ev (id int PRIMARY KEY) PARTITION BY RANGE (id); CREATE TABLE ev1 PARTITION OF ev FOR VALUES FROM (0) TO (100)")
+	feed := func(name, tables, more string) string {
+		return fmt.Sprintf("resource \"postgresql_publication\" %[1]q {\nname = %[1]q\ntables = %s\n%s\n}\n", name, tables, more)
+	}
+	const viaRoot = "publish_via_partition_root = true\n"
+	f.config(feed("events", `["ev", "t"]`, "") + feed("plain", `["u"]`, "")).apply().quiet()
+	subscriber := f.db.Subscribe("events", "plain")
+
+	plain := feed("plain", `["u"]`, viaRoot)
+	f.config(feed("events", `["ev", "t"]`, "") + plain).apply().quiet()
+	before := f.db.Dump()
+	f.config(feed("events", `["ev", "t"]`, viaRoot)+plain).apply().
+		refuses(consumerInUse, "changes to public.ev1 would go out as public.ev instead of public.ev1", "slot "+subscriber.Subscription)
+	equal(t, f.db.Dump(), before)
+
+	// The loss that the error foretells is real: a later row arrives, and the partition's never does.
+	f.config(feed("events", `["ev", "t"]`, viaRoot+`waive = ["publication-in-use:events"]`) + plain).apply().ok()
+	f.db.Exec("INSERT INTO ev VALUES (1)")
+	f.db.Exec("INSERT INTO t VALUES (1)")
+	subscriber.WaitSame("SELECT id FROM t")
+	equal(t, subscriber.Value("SELECT count(*) FROM ev"), "0")
+}

@@ -39,9 +39,9 @@ type subscriptionRow struct {
 // ReadSubscription reads a subscription, or returns nil. The first of its round trips also carries along.
 func ReadSubscription(ctx context.Context, tx *pg.Tx, name ir.Name, along ...pg.Statement) (*ir.Subscription, error) {
 	var options []string
-	for option, column := range optionColumns {
+	for _, option := range ir.SortedOptions(optionColumns) {
 		if ir.Major(tx.Major()).Has(option.Feature()) {
-			options = append(options, fmt.Sprintf("%s, (%s)::text", sqlgen.Literal(string(option)), column))
+			options = append(options, fmt.Sprintf("%s, (%s)::text", sqlgen.Literal(string(option)), optionColumns[option]))
 		}
 	}
 	var live *ir.Subscription

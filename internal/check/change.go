@@ -56,7 +56,7 @@ func Taken(name ir.Name, consumers []ir.Consumer) []Finding {
 func (l Lifecycle) InUse(consumers []ir.Consumer) []Finding {
 	var findings []Finding
 	for _, consumer := range ir.Readers(consumers, l.Old) {
-		findings = append(findings, Finding{Code: PublicationInUse, Attribute: l.attribute(), Object: l.Old, Problem: Describe(consumer), Remedy: l.remedy()})
+		findings = append(findings, Finding{Code: PublicationInUse, Attribute: l.attribute(), Object: l.Old, Problem: describe(consumer), Remedy: l.remedy()})
 	}
 	return findings
 }
@@ -83,8 +83,8 @@ func (l Lifecycle) remedy() []Fix {
 	return advise("Remove its subscriptions and connectors, and their slots, first. To stop managing it and keep it, use a removed block or terraform state rm.")
 }
 
-// Describe says who holds a slot and what is known of what it reads.
-func Describe(consumer ir.Consumer) string {
+// describe says who holds a slot and what is known of what it reads.
+func describe(consumer ir.Consumer) string {
 	var who []string
 	if consumer.Application != "" {
 		who = append(who, fmt.Sprintf("application %q", consumer.Application))
@@ -139,6 +139,7 @@ func (c Checker) Change(live, desired *ir.Publication, steps []diff.Step) []Find
 		return findings
 	}
 	if readers := ir.Readers(c.Facts.Consumers, live.Name); len(readers) > 0 {
+		findings = append(findings, c.rerouted(live, desired, readers)...)
 		remedy := Fix{
 			Text: fmt.Sprintf("Create them on each subscriber first (%s may read this publication). "+
 				"After the apply, change refresh_triggers on its postgresql_subscription, or run there:", slotNames(readers)),
@@ -147,6 +148,29 @@ func (c Checker) Change(live, desired *ir.Publication, steps []diff.Step) []Find
 		for _, name := range ir.SortedTables(after) {
 			if _, had := before[name]; !had {
 				findings = append(findings, c.about(SubscriberRefreshNeeded, source(Block{Publication: desired, Route: after[name]}, c.Facts.Tables), name, "is added", remedy))
+			}
+		}
+	}
+	return findings
+}
+
+// rerouted finds the partitions whose changes would go out under another name, which cuts them off as a rename does.
+func (c Checker) rerouted(live, desired *ir.Publication, readers []ir.Consumer) []Finding {
+	was := map[*ir.Table]*ir.Table{}
+	for _, route := range live.Routes(c.Facts.Tables) {
+		was[route.Table] = route.As
+	}
+	var findings []Finding
+	for _, route := range desired.Routes(c.Facts.Tables) {
+		if old := was[route.Table]; old != nil && old != route.As {
+			findings = append(findings, Finding{
+				Code: PublicationInUse, Attribute: AtTables, Object: live.Name,
+				Consequence: "A subscriber silently skips changes that come under a name that it is not subscribed to, and a refresh does not bring them back:",
+				Problem:     fmt.Sprintf("changes to %s would go out as %s instead of %s, and %s may read them", route.Table.Name, route.As.Name, old.Name, slotNames(readers)),
+				Remedy:      advise("Stop writes to the table until each subscriber has caught up and then, after the apply, has been refreshed with copy_data = false."),
+			})
+			if live.ViaRoot != desired.ViaRoot {
+				findings[len(findings)-1].Attribute = AtViaRoot
 			}
 		}
 	}

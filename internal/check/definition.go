@@ -69,7 +69,7 @@ func (c Checker) Definition(p *ir.Publication) []Finding {
 		if _, exists := c.Facts.Schemas[schema]; !exists {
 			findings = append(findings, Finding{
 				Code: UnknownTable, Attribute: AtSchemas, Remedy: []Fix{createFirst},
-				Problem: fmt.Sprintf("schema %s does not exist%s", schema, didYouMean(schema, c.Facts.AllSchemas)),
+				Problem: fmt.Sprintf("schema %s does not exist%s", schema, DidYouMean(schema, c.Facts.SchemaNames)),
 			})
 		}
 	}
@@ -94,7 +94,7 @@ func (c Checker) missingTables(attribute Attribute, names ...ir.TableName) []Fin
 	for i, name := range names {
 		problem := "does not exist"
 		if i < mostListed {
-			problem += NearTable(name, c.Facts.AllTables)
+			problem += NearTable(name, c.Facts.TableNames)
 		}
 		findings[i] = c.about(UnknownTable, attribute, name, problem, createFirst)
 	}
@@ -145,7 +145,7 @@ func (c Checker) listing(p *ir.Publication, table *ir.Table, member ir.Member) [
 func (c Checker) unlistable(table *ir.Table, name ir.Name) (problem, remedy string) {
 	switch column, exists := table.Column(name); {
 	case !exists:
-		return fmt.Sprintf("has no column %s%s", name, didYouMean(name, columnNames(table))),
+		return fmt.Sprintf("has no column %s%s", name, DidYouMean(name, columnNames(table))),
 			"Column names are exact, letter case included. Correct the name, or add the column first."
 	case column.Generation == ir.Virtual:
 		return fmt.Sprintf("has %s only as a virtual generated column", name), "Take it out of the list: no virtual column can be published."
@@ -159,7 +159,7 @@ func (c Checker) unlistable(table *ir.Table, name ir.Name) (problem, remedy stri
 func (c Checker) overridden(p *ir.Publication, table *ir.Table, member ir.Member) []Finding {
 	var top *ir.Table
 	for ancestor := c.Facts.Tables.Parent(table); ancestor != nil && p.ViaRoot; ancestor = c.Facts.Tables.Parent(ancestor) {
-		if p.Names(ancestor) {
+		if p.TakesIn(ancestor) {
 			top = ancestor
 		}
 	}

@@ -190,7 +190,7 @@ func (f filterText) nearColumn(message string) string {
 		name := token.Name()
 		mentioned := strings.Contains(message, `"`+string(name)+`"`) || strings.Contains(message, "."+string(name)+" ")
 		if _, exists := f.column(i); name != "" && !exists && mentioned {
-			return didYouMean(name, columnNames(f.table))
+			return DidYouMean(name, columnNames(f.table))
 		}
 	}
 	return ""

@@ -19,6 +19,7 @@ const (
 	AtSchemas     Attribute = "schemas"
 	AtRowFilters  Attribute = "row_filters"
 	AtColumnLists Attribute = "column_lists"
+	AtViaRoot     Attribute = "publish_via_partition_root"
 	AtOwner       Attribute = "owner"
 	AtTable       Attribute = "table"
 	AtColumn      Attribute = "column"
@@ -41,8 +42,8 @@ type Finding struct {
 	Refused bool
 	// Imminent marks a guard that the apply will refuse, unless something else in the run cures it.
 	Imminent bool
-	// Title replaces the code's own in the summary, where that would claim more than is known.
-	Title string
+	// Title and Consequence replace the code's own, where those would claim more than is known, or something else.
+	Title, Consequence string
 }
 
 // Fix is one way out: a sentence, and perhaps the HCL or SQL that it introduces.

@@ -94,7 +94,7 @@ func (a *advisor) cure(block Block) []Fix {
 	// One resource on the topmost published table serves all of its partitions.
 	top := route.Table
 	for table := top; table != nil; table = a.Facts.Tables.Parent(table) {
-		if block.Publication.Names(table) {
+		if block.Publication.TakesIn(table) {
 			top = table
 		}
 	}

@@ -26,7 +26,7 @@ func (c Checker) Identity(desired ir.ReplicaIdentity) []Finding {
 			for _, index := range table.Indexes {
 				names = append(names, index.Name)
 			}
-			return []Finding{c.about(UnknownIndex, AtIndex, name, fmt.Sprintf("has no index %s%s", wanted, didYouMean(wanted, names)), remedy)}
+			return []Finding{c.about(UnknownIndex, AtIndex, name, fmt.Sprintf("has no index %s%s", wanted, DidYouMean(wanted, names)), remedy)}
 		case index.Flaw() != "":
 			findings = append(findings, c.about(UnknownIndex, AtIndex, name, fmt.Sprintf("has the index %s, but it %s", wanted, index.Flaw()), remedy))
 		}

@@ -21,15 +21,13 @@ func nearest[T any](name string, candidates []T, spell func(T) string) (match T,
 	return match, found
 }
 
-func didYouMean[S ~string](name S, candidates []S) string {
+// DidYouMean suggests the nearest of the candidates, or returns "".
+func DidYouMean[S ~string](name S, candidates []S) string {
 	if match, found := nearest(string(name), candidates, func(s S) string { return string(s) }); found {
 		return fmt.Sprintf(" (did you mean `%s`?)", match)
 	}
 	return ""
 }
-
-// DidYouMean suggests the nearest of the names, or returns "".
-func DidYouMean(name ir.Name, names ir.Names) string { return didYouMean(name, names) }
 
 // NearTable suggests one of all, or returns "". It prefers a slip in the table's own name, then the same name elsewhere.
 func NearTable(name ir.TableName, all []ir.TableName) string {

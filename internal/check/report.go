@@ -117,7 +117,7 @@ func report(subject Subject, findings []Finding, refusal string) Report {
 	case slices.ContainsFunc(findings, func(f Finding) bool { return f.Imminent }):
 		paragraphs = append(paragraphs, "The apply will be refused unless this is cured first.")
 	}
-	paragraphs = append(paragraphs, rule.consequence, problems(findings))
+	paragraphs = append(paragraphs, cmp.Or(first.Consequence, rule.consequence), problems(findings))
 	if first.Code == MissingPrivilege {
 		paragraphs = append(paragraphs, remedies(findings)...)
 	} else {

@@ -67,7 +67,7 @@ func size(bytes int64) string {
 func Undeclared(wanted, existing ir.Names) []Finding {
 	var findings []Finding
 	for _, name := range wanted.Without(existing) {
-		findings = append(findings, MissingPublication(fmt.Sprintf("publication %s does not exist on the publisher%s", name, didYouMean(name, existing))))
+		findings = append(findings, MissingPublication(fmt.Sprintf("publication %s does not exist on the publisher%s", name, DidYouMean(name, existing))))
 	}
 	return findings
 }

@@ -79,12 +79,16 @@ func (n *needs) createSubscription() {
 	n.createOnDatabase(AtName, role, n.Facts.Server.CanCreate)
 }
 
+// DropSlotSQL is for a remedy. A slot's name needs no escaping.
+func DropSlotSQL(slot ir.Name) string {
+	return fmt.Sprintf("SELECT pg_drop_replication_slot('%s');", slot)
+}
+
 // SlotLeft warns of a slot that stays on the publisher with nothing to read it.
 func SlotLeft(slot ir.Name, attribute Attribute, more string) Finding {
 	return Finding{
 		Code: SlotRetainsWAL, Attribute: attribute, Problem: fmt.Sprintf("slot %s stays on the publisher%s", slot, more),
-		// A slot's name needs no escaping.
-		Remedy: []Fix{{"Unless something else will read it, run on the publisher:", fmt.Sprintf("SELECT pg_drop_replication_slot('%s');", slot)}},
+		Remedy: []Fix{{"Unless something else will read it, run on the publisher:", DropSlotSQL(slot)}},
 	}
 }
 

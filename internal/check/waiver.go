@@ -20,7 +20,7 @@ func ParseWaiver(text string) (Waiver, error) {
 	code, object, hasObject := strings.Cut(text, ":")
 	waiver := Waiver{Code(strings.TrimSpace(code)), object}
 	if _, known := rules[waiver.Code]; !known {
-		return waiver, fmt.Errorf("%q is not a finding's code%s; the findings guide lists them all", ir.Abridge(code), didYouMean(waiver.Code, Codes()))
+		return waiver, fmt.Errorf("%q is not a finding's code%s; the findings guide lists them all", ir.Abridge(code), DidYouMean(waiver.Code, Codes()))
 	}
 	if hasObject && strings.TrimSpace(object) == "" {
 		return waiver, errors.New("nothing follows the colon; name an object there, or leave the colon out to waive the code for all")

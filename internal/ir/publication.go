@@ -149,7 +149,7 @@ func (p *Publication) Published(tables *Tables) []Route {
 func (p *Publication) route(tables *Tables, table *Table) (route Route, published bool) {
 	route = Route{Table: table, As: table}
 	for t := table; t != nil; t = tables.Parent(t) {
-		if p.Names(t) {
+		if p.TakesIn(t) {
 			published = true
 			if p.ViaRoot {
 				route.As = t
@@ -166,8 +166,8 @@ func (p *Publication) Lists(table TableName) bool {
 	return listed
 }
 
-// Names reports whether the publication takes in the table itself, rather than through an ancestor.
-func (p *Publication) Names(table *Table) bool {
+// TakesIn reports whether the publication takes in the table itself, rather than through an ancestor.
+func (p *Publication) TakesIn(table *Table) bool {
 	return p.Lists(table.Name) || p.AllTables || p.Schemas.Has(table.Name.Schema)
 }
 

@@ -31,8 +31,8 @@ type Consumer struct {
 	Streams Names
 }
 
-// MayRead reports whether the consumer reads the publication, or cannot be shown not to.
-func (c Consumer) MayRead(publication Name) bool {
+// mayRead reports whether the consumer reads the publication, or cannot be shown not to.
+func (c Consumer) mayRead(publication Name) bool {
 	return c.Streams == nil || c.Streams.Has(publication)
 }
 
@@ -40,7 +40,7 @@ func (c Consumer) MayRead(publication Name) bool {
 func Readers(consumers []Consumer, publications ...Name) []Consumer {
 	var readers []Consumer
 	for _, consumer := range consumers {
-		if !slices.ContainsFunc(publications, func(name Name) bool { return !consumer.MayRead(name) }) {
+		if !slices.ContainsFunc(publications, func(name Name) bool { return !consumer.mayRead(name) }) {
 			readers = append(readers, consumer)
 		}
 	}
@@ -76,7 +76,7 @@ type Facts struct {
 	Filters   map[TableName]FilterVerdict
 	// Others holds the other publications, cut down to Tables and without the text of their filters.
 	Others []*Publication
-	// AllTables and AllSchemas supply near matches. They are read only when a name matches nothing.
-	AllTables  []TableName
-	AllSchemas Names
+	// TableNames and SchemaNames supply near matches. They are read only when a name matches nothing.
+	TableNames  []TableName
+	SchemaNames Names
 }

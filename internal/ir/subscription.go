@@ -126,7 +126,7 @@ func (s *Subscription) On(major Major) *Subscription {
 }
 
 // SortedOptions returns the keys of options in order.
-func SortedOptions(options map[Option]Setting) []Option { return slices.Sorted(maps.Keys(options)) }
+func SortedOptions[V any](options map[Option]V) []Option { return slices.Sorted(maps.Keys(options)) }
 
 // Probation is how long a worker must live, where others have failed before it, to be taken for one that works.
 const Probation = 2 * time.Second

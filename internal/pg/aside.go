@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strconv"
 
 	"github.com/jackc/pgx/v5/pgconn"
 )
@@ -16,10 +17,10 @@ func (c *Cluster) Aside() (*Cluster, error) {
 	return New(settings)
 }
 
-// Command sends a command of the replication protocol, which takes a connection of its own.
+// Command sends a command of the replication protocol, which takes a connection of its own, as the login role.
 func (c *Cluster) Command(ctx context.Context, database string, command Statement) error {
 	params := maps.Clone(c.params)
-	params["replication"] = "database"
+	params["replication"], params["lock_timeout"] = "database", strconv.FormatInt(c.settings.LockTimeout.Milliseconds(), 10)
 	config, err := poolConfig(params, database, 1)
 	if err != nil {
 		return err

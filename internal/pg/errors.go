@@ -12,7 +12,9 @@ import (
 
 // Failures that callers tell apart.
 var (
-	ErrConnect           = errors.New("cannot connect")
+	ErrConnect = errors.New("cannot connect")
+	// ErrOffline is what a nil Cluster answers.
+	ErrOffline           = errors.New("the provider's connection settings are not known yet")
 	ErrNoDatabase        = errors.New("the database does not exist")
 	ErrUnsupportedServer = errors.New("the server is too old")
 	ErrRole              = errors.New("cannot act as the role")

@@ -41,6 +41,9 @@ func (c *Cluster) Rehearse(ctx context.Context, database string, work func(*Tx) 
 }
 
 func (c *Cluster) retry(ctx context.Context, database string, end ending, work func(*Tx) error) error {
+	if c == nil {
+		return ErrOffline
+	}
 	start := time.Now()
 	var stuck *LockError
 	pause := shortestPause

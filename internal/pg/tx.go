@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// Tx sends statements on one connection. Everything that it sets is local to a transaction, so it works
+// Tx sends statements on one connection. No setting outlasts the statements that it is for, so it works
 // through a pooler in transaction mode.
 type Tx struct {
 	conn     *pgx.Conn
@@ -26,7 +26,8 @@ func (t *Tx) Major() int { return t.major }
 
 // pinSettings fixes everything that changes how the server reads or prints an expression. JIT would spend longer on
 // a catalog query than the query takes, and a runner that vanishes must not keep its locks, whether between
-// statements or in one. Servers on some other systems refuse the setting for the latter.
+// statements or in one. Servers on some other systems refuse the setting for the latter. A generic plan is
+// what lets a prepared statement skip planning.
 const pinSettings = `SELECT pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true),
 pg_catalog.set_config('lock_timeout', $1, true), pg_catalog.set_config('idle_in_transaction_session_timeout', '60s', true),
 pg_catalog.set_config('DateStyle', 'ISO, MDY', true), pg_catalog.set_config('IntervalStyle', 'postgres', true),

@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/booldefault"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/mapdefault"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/setdefault"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringdefault"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -52,4 +53,21 @@ func resourceSchema(ctx context.Context, description, id string, attributes map[
 func noTimeouts() timeouts.Value {
 	entries := map[string]attr.Type{"create": types.StringType, "read": types.StringType, "update": types.StringType, "delete": types.StringType}
 	return timeouts.Value{Object: types.ObjectNull(entries)}
+}
+
+func optionalMap(description string, element attr.Type) schema.MapAttribute {
+	return schema.MapAttribute{
+		Optional: true, Computed: true, ElementType: element, MarkdownDescription: description,
+		Default: mapdefault.StaticValue(types.MapValueMust(element, nil)),
+	}
+}
+
+const leftAlone = " It is left alone when unset."
+
+func boolOption(description string) schema.BoolAttribute {
+	return schema.BoolAttribute{Optional: true, Computed: true, MarkdownDescription: description + leftAlone}
+}
+
+func stringOption(description string) schema.StringAttribute {
+	return schema.StringAttribute{Optional: true, Computed: true, MarkdownDescription: description + leftAlone}
 }

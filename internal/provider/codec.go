@@ -12,7 +12,7 @@ import (
 )
 
 // get and put stand in for the framework's Get and Set on a resource's model, all of whose fields are attr.Values.
-// Those compile a regular expression for each field on each call, which was a tenth of a plan's time.
+// Those compile a regular expression for each field on each call.
 
 func get[Source tfsdk.Config | tfsdk.Plan | tfsdk.State, Model any](ctx context.Context, diags *diag.Diagnostics, from Source, into *Model) {
 	source := tfsdk.State(from)

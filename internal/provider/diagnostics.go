@@ -104,8 +104,9 @@ func (o operation) remedy(err error) string {
 		return "The server rolls back what was not committed. Run again once it is reachable."
 	case errors.Is(err, pg.ErrNoDatabase):
 		return "Correct the database argument or, if this run creates the database, depend on the resource that does."
-	case errors.Is(err, errOffline):
-		return "Add a depends_on for the resource that creates the server, or apply that resource first with -target."
+	case errors.Is(err, pg.ErrOffline):
+		return "Add a depends_on for the resource that creates the server, or apply that resource first with -target. " +
+			"If the server is gone for good, remove this resource with terraform state rm."
 	case errors.Is(err, pg.ErrConnect) && strings.Contains(err.Error(), "server refused TLS"):
 		return `The provider requires TLS by default. For a server without it, set sslmode = "disable".`
 	case errors.Is(err, pg.ErrConnect) && strings.Contains(err.Error(), "x509:"):

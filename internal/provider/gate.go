@@ -6,6 +6,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-postgresql/internal/check"
@@ -23,4 +24,20 @@ func (s *session) gate(ctx context.Context, diags *diag.Diagnostics, database ty
 	ctx, cancel := limit(ctx, diags, limits.Read)
 	defer cancel()
 	addReports(diags, s.Reports(subject, s.Gate(ctx, cmp.Or(s.database(database), s.Database()), code, features), nil), nil)
+}
+
+// unknownName stands in messages for a name that another resource will supply.
+const unknownName ir.Name = "(known after apply)"
+
+// configValidator is a function as a resource.ConfigValidator.
+type configValidator struct {
+	description string
+	validate    func(context.Context, resource.ValidateConfigRequest, *resource.ValidateConfigResponse)
+}
+
+func (v configValidator) Description(context.Context) string         { return v.description }
+func (v configValidator) MarkdownDescription(context.Context) string { return v.description }
+
+func (v configValidator) ValidateResource(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	v.validate(ctx, req, resp)
 }

@@ -48,7 +48,7 @@ type stateOut struct {
 	private  privateState
 }
 
-// save writes the resource identity.
+// save writes the resource identity, and clears objectKey.
 func (o object) save(ctx context.Context, diags *diag.Diagnostics, out stateOut) {
 	objectKey.set(ctx, diags, out.private, nil)
 	diags.Append(out.identity.Set(ctx, o)...)

@@ -108,13 +108,13 @@ func (s publicationSpec) parsePublish(set stringSet) {
 	}
 }
 
-func (s publicationSpec) parseTables(set types.List) {
+func (s publicationSpec) parseTables(tables types.List) {
 	at := path.Root("tables")
-	if count := len(set.Elements()); count > ir.MaxTables {
+	if count := len(tables.Elements()); count > ir.MaxTables {
 		s.fail(at, fmt.Errorf("there are %d tables and the limit is %d, past which the server runs out of locks; "+
 			"use schemas or all_tables, or split the publication", count, ir.MaxTables))
 	}
-	for _, table := range parseSet(s.parser, at, set, s.speller(check.AtTables)) {
+	for _, table := range parseSet(s.parser, at, tables, s.speller(check.AtTables)) {
 		s.Tables[table] = ir.Member{}
 	}
 }

@@ -3,11 +3,9 @@ package provider
 import (
 	"context"
 
-	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/listdefault"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/mapdefault"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
@@ -50,11 +48,4 @@ func (*publicationResource) Schema(ctx context.Context, _ resource.SchemaRequest
 			"swap_in_place": optionalBool("Change `all_tables` by an update that drops and creates the publication in one transaction, "+
 				"keeping its owner and comment. Consumers lose no row. Defaults to `false`.", false),
 		})
-}
-
-func optionalMap(description string, element attr.Type) schema.MapAttribute {
-	return schema.MapAttribute{
-		Optional: true, Computed: true, ElementType: element, MarkdownDescription: description,
-		Default: mapdefault.StaticValue(types.MapValueMust(element, nil)),
-	}
 }

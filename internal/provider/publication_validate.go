@@ -7,25 +7,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"terraform-provider-postgresql/internal/check"
-	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/reconcile"
 )
-
-// unknownName stands in messages for a name that another resource will supply.
-const unknownName ir.Name = "(known after apply)"
-
-// configValidator is a function as a resource.ConfigValidator.
-type configValidator struct {
-	description string
-	validate    func(context.Context, resource.ValidateConfigRequest, *resource.ValidateConfigResponse)
-}
-
-func (v configValidator) Description(context.Context) string         { return v.description }
-func (v configValidator) MarkdownDescription(context.Context) string { return v.description }
-
-func (v configValidator) ValidateResource(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
-	v.validate(ctx, req, resp)
-}
 
 func (r *publicationResource) ConfigValidators(context.Context) []resource.ConfigValidator {
 	return []resource.ConfigValidator{configValidator{"The definition is well formed and uses no feature that is too new.", r.validate}}

@@ -85,7 +85,7 @@ func (a *retypeAction) ModifyPlan(ctx context.Context, req action.ModifyPlanRequ
 func (a *retypeAction) Invoke(ctx context.Context, req action.InvokeRequest, resp *action.InvokeResponse) {
 	retype, _ := a.parse(ctx, &resp.Diagnostics, req.Config)
 	op := operation{verb: "run the", subject: retype.Subject()}
-	if resp.Diagnostics.HasError() || a.Offline() && op.failed(&resp.Diagnostics, errOffline) {
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	if sql, err := a.ApplyRetype(ctx, retype); !op.failed(&resp.Diagnostics, err) {

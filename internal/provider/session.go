@@ -2,7 +2,6 @@ package provider
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -12,6 +11,7 @@ import (
 
 	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
 )
 
@@ -20,8 +20,6 @@ type session struct {
 	*reconcile.Client
 	showSQL bool
 }
-
-var errOffline = errors.New("the provider's connection settings are not known until apply")
 
 // database resolves a database argument. It is "" while that is unknown.
 func (s *session) database(value types.String) ir.Name {
@@ -93,7 +91,7 @@ func (s *session) query(ctx context.Context, diags *diag.Diagnostics, op operati
 	case diags.HasError():
 		return false
 	case s == nil || s.Offline():
-		return !op.failed(diags, errOffline)
+		return !op.failed(diags, pg.ErrOffline)
 	}
 	ctx, cancel := context.WithTimeout(ctx, defaultTimeout)
 	defer cancel()

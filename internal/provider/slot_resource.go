@@ -190,7 +190,9 @@ func (r *slotResource) Delete(ctx context.Context, req resource.DeleteRequest, r
 	if takeFate(ctx, diags, req.Private, resp.Private) != fateDestroyed {
 		r.planRemoval(ctx, diags, self, quietParser().waivers(state.Waive), true)
 	}
-	self.operation("drop", slotKind).failed(diags, r.DropSlot(ctx, self.Database, self.Name))
+	if !diags.HasError() {
+		self.operation("drop", slotKind).failed(diags, r.DropSlot(ctx, self.Database, self.Name))
+	}
 }
 
 func (r *slotResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {

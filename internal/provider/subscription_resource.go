@@ -188,6 +188,9 @@ func (r *subscriptionResource) Delete(ctx context.Context, req resource.DeleteRe
 		removal.Replaced = true
 		r.planRemoval(ctx, diags, removal)
 	}
+	if diags.HasError() {
+		return
+	}
 	// A slot that the subscription did not make is someone else's to look after.
 	if left, err := r.DropSubscription(ctx, removal); !op.failed(diags, err) && left != "" && state.CreateSlot.ValueBool() {
 		op.subject.Gone = true

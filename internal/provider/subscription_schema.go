@@ -20,16 +20,6 @@ func (*subscriptionResource) IdentitySchema(_ context.Context, _ resource.Identi
 	resp.IdentitySchema = identitySchema("name", "The subscription's name.")
 }
 
-const leftAlone = " It is left alone when unset."
-
-func boolOption(description string) schema.BoolAttribute {
-	return schema.BoolAttribute{Optional: true, Computed: true, MarkdownDescription: description + leftAlone}
-}
-
-func stringOption(description string) schema.StringAttribute {
-	return schema.StringAttribute{Optional: true, Computed: true, MarkdownDescription: description + leftAlone}
-}
-
 func (*subscriptionResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = resourceSchema(ctx, "A subscription. Everything but its database changes in place, so no change copies the data a second time.",
 		"`database.name`", map[string]schema.Attribute{

@@ -15,7 +15,7 @@ import (
 
 // Client works on one server for one Terraform run. It keeps nothing that it has read from the catalog.
 type Client struct {
-	// cluster is nil while the connection settings are unknown. Only the Plan methods may be called then.
+	// cluster is nil while the connection settings are unknown. Plans then skip the server, and all else fails.
 	cluster *pg.Cluster
 	policy  check.Policy
 	waivers check.Waivers

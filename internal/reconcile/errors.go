@@ -85,3 +85,26 @@ func suspectFilters(refusal *pg.Error, written []diff.Listing) []ir.TableName {
 	}
 	return tables
 }
+
+func refusedFor(code check.Code) func(error) bool {
+	return func(err error) bool {
+		refused, ok := errors.AsType[*RefusedError](err)
+		return ok && refused.Reports[0].Code == code
+	}
+}
+
+// advisedError is a failure with what to do about it.
+type advisedError struct {
+	err    error
+	advice string
+}
+
+func (e *advisedError) Error() string { return e.err.Error() + "\n\n" + e.advice }
+func (e *advisedError) Unwrap() error { return e.err }
+
+func advised(err error, advice string) error {
+	if err == nil {
+		return nil
+	}
+	return &advisedError{err, advice}
+}

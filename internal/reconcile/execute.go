@@ -50,19 +50,3 @@ func stillRunning(step diff.Step) func(error) bool {
 		return false
 	}
 }
-
-// advisedError is a failure with what to do about it.
-type advisedError struct {
-	err    error
-	advice string
-}
-
-func (e *advisedError) Error() string { return e.err.Error() + "\n\n" + e.advice }
-func (e *advisedError) Unwrap() error { return e.err }
-
-func advised(err error, advice string) error {
-	if err == nil {
-		return nil
-	}
-	return &advisedError{err, advice}
-}

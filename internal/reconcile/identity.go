@@ -44,7 +44,7 @@ func newIdentitySurvey(ctx context.Context, tx *pg.Tx, change IdentityChange, lo
 	}
 	if s.facts.Tables.Get(change.Desired.Table) == nil {
 		s.steps = []diff.Step{diff.SetIdentity{Table: change.Desired.Table, Identity: change.Desired.Identity}}
-		return s, tx.Run(ctx, catalog.ReadTableNames(&s.facts.AllTables))
+		return s, tx.Run(ctx, catalog.ReadTableNames(&s.facts.TableNames))
 	}
 
 	s.steps = diff.Identity(s.facts.Tables, change.Desired)

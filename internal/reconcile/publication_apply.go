@@ -42,7 +42,7 @@ func (c *Client) ApplyPublication(ctx context.Context, change PublicationChange)
 }
 
 func (c *Client) applyPublication(ctx context.Context, tx *pg.Tx, change PublicationChange) (*ir.Publication, error) {
-	s, err := newSurvey(ctx, tx, change, lockPublications(change.Current, change.Desired.Name)...)
+	s, err := newPublicationSurvey(ctx, tx, change, lockPublications(change.Current, change.Desired.Name)...)
 	switch {
 	case err != nil:
 		return nil, err
@@ -86,7 +86,7 @@ func asWritten(target, result *ir.Publication, steps []diff.Step) *ir.Publicatio
 }
 
 // guardPublication refuses a result that stops a write which went through before.
-func (c *Client) guardPublication(ctx context.Context, tx *pg.Tx, s *survey, result *ir.Publication) error {
+func (c *Client) guardPublication(ctx context.Context, tx *pg.Tx, s *publicationSurvey, result *ir.Publication) error {
 	if err := s.assumeIdentities(ctx, tx); err != nil {
 		return err
 	}
@@ -104,7 +104,7 @@ func (c *Client) guardPublication(ctx context.Context, tx *pg.Tx, s *survey, res
 }
 
 // assumeIdentities takes a rehearsal's planned identities as applied, except those whose own apply would be refused.
-func (s *survey) assumeIdentities(ctx context.Context, tx *pg.Tx) error {
+func (s *publicationSurvey) assumeIdentities(ctx context.Context, tx *pg.Tx) error {
 	if len(s.Identities) == 0 {
 		return nil
 	}
@@ -124,7 +124,7 @@ func (s *survey) assumeIdentities(ctx context.Context, tx *pg.Tx) error {
 }
 
 // standingBlocks reads the other publications, and returns what blocks writes before the change.
-func (s *survey) standingBlocks(ctx context.Context, tx *pg.Tx) (blocks []check.Block, err error) {
+func (s *publicationSurvey) standingBlocks(ctx context.Context, tx *pg.Tx) (blocks []check.Block, err error) {
 	s.facts.Others, err = s.readOthers(ctx, tx, s.facts.Tables)
 	return check.Blocks(major(tx), s.facts.Tables, append([]*ir.Publication{s.live}, s.facts.Others...)...), err
 }
@@ -137,11 +137,7 @@ func (c *Client) DropPublication(ctx context.Context, removal PublicationRemoval
 		}
 	}
 	name := removal.Lifecycle.Old
-	inUse := func(err error) bool {
-		refused, ok := errors.AsType[*RefusedError](err)
-		return ok && refused.Reports[0].Code == check.PublicationInUse
-	}
-	err := patiently(ctx, inUse, func() error {
+	err := patiently(ctx, refusedFor(check.PublicationInUse), func() error {
 		return c.write(ctx, removal.Database, func(tx *pg.Tx) error {
 			return c.dropPublication(ctx, tx, removal)
 		}, func(ctx context.Context, tx *pg.Tx) (bool, error) {

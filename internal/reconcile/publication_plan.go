@@ -36,10 +36,10 @@ func (c *Client) PlanPublication(ctx context.Context, change PublicationChange) 
 		return plan, nil
 	}
 
-	var s *survey
+	var s *publicationSurvey
 	var blocks []check.Block
 	err := c.cluster.Read(ctx, string(change.Database), func(tx *pg.Tx) (err error) {
-		if s, err = newSurvey(ctx, tx, change); err != nil {
+		if s, err = newPublicationSurvey(ctx, tx, change); err != nil {
 			return err
 		}
 		plan.Identities = c.plannedIdentities(change.Database, s.facts.Tables)
@@ -70,7 +70,7 @@ func (c *Client) PlanPublication(ctx context.Context, change PublicationChange) 
 }
 
 // foresee takes the identities as applied, and returns what the target then blocks.
-func (s *survey) foresee(ctx context.Context, tx *pg.Tx, identities []ir.ReplicaIdentity) (blocks []check.Block, err error) {
+func (s *publicationSurvey) foresee(ctx context.Context, tx *pg.Tx, identities []ir.ReplicaIdentity) (blocks []check.Block, err error) {
 	tables := s.facts.Tables.With(identities...)
 	if blocks = check.Blocks(major(tx), tables, s.target); len(blocks) > 0 {
 		var standing []check.Block

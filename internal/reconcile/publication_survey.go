@@ -50,8 +50,8 @@ func PublicationSubject(name ir.Name) check.Subject {
 	return check.Subject{Kind: "Publication", Name: string(name)}
 }
 
-// survey is a change set against the catalog. Plan and apply both make one, each from its own reading.
-type survey struct {
+// publicationSurvey is a change set against the catalog. Plan and apply both make one, each from its own reading.
+type publicationSurvey struct {
 	PublicationChange
 	live *ir.Publication
 	// target is Desired, but holds the server's text for each filter that the server has already.
@@ -62,9 +62,9 @@ type survey struct {
 	steps  []diff.Step
 }
 
-// newSurvey takes one round trip when nothing changes, and a fixed few more otherwise. It takes the locks first.
-func newSurvey(ctx context.Context, tx *pg.Tx, change PublicationChange, locks ...pg.Statement) (*survey, error) {
-	s := &survey{PublicationChange: change, scope: catalog.ScopeOf(change.Desired)}
+// newPublicationSurvey takes one round trip when nothing changes, and a fixed few more otherwise. It takes the locks first.
+func newPublicationSurvey(ctx context.Context, tx *pg.Tx, change PublicationChange, locks ...pg.Statement) (*publicationSurvey, error) {
+	s := &publicationSurvey{PublicationChange: change, scope: catalog.ScopeOf(change.Desired)}
 	found := catalog.Publications{}
 	if err := tx.Run(ctx, slices.Concat(locks, catalog.ReadPublications(major(tx), found, change.Current, change.Desired.Name), []pg.Statement{
 		catalog.ReadTables(major(tx), s.scope, &s.facts.Tables),
@@ -95,7 +95,7 @@ func newSurvey(ctx context.Context, tx *pg.Tx, change PublicationChange, locks .
 }
 
 // resolveFilters settles the filters whose text shows that they have not changed, and returns questions on the rest.
-func (s *survey) resolveFilters() []*catalog.Question {
+func (s *publicationSurvey) resolveFilters() []*catalog.Question {
 	target := *s.Desired
 	target.Tables = maps.Clone(s.Desired.Tables)
 	s.target = &target
@@ -119,7 +119,7 @@ func (s *survey) resolveFilters() []*catalog.Question {
 	return questions
 }
 
-func (s *survey) takeAnswers(questions []*catalog.Question) {
+func (s *publicationSurvey) takeAnswers(questions []*catalog.Question) {
 	s.facts.Filters = map[ir.TableName]ir.FilterVerdict{}
 	for _, q := range questions {
 		if q.Same {
@@ -131,12 +131,12 @@ func (s *survey) takeAnswers(questions []*catalog.Question) {
 	}
 }
 
-func (s *survey) setFilter(table ir.TableName, filter ir.Expression, columns ir.Names) {
+func (s *publicationSurvey) setFilter(table ir.TableName, filter ir.Expression, columns ir.Names) {
 	s.target.Tables[table] = ir.Member{Filter: filter, FilterColumns: columns, Columns: s.target.Tables[table].Columns}
 }
 
 // readSurroundings reads what matters only to a change.
-func (s *survey) readSurroundings(major ir.Major) []pg.Statement {
+func (s *publicationSurvey) readSurroundings(major ir.Major) []pg.Statement {
 	statements := []pg.Statement{catalog.ReadConsumers(&s.facts.Consumers)}
 	schemas, roles := slices.Clone(s.Desired.Schemas), []ir.Name{s.Desired.Owner}
 	newSchemas := s.Desired.Schemas
@@ -157,17 +157,17 @@ func (s *survey) readSurroundings(major ir.Major) []pg.Statement {
 		statements = append(statements, catalog.ReadSchemas(ir.NewNames(schemas...), &s.facts))
 	}
 	if len(newSchemas) > 0 {
-		statements = append(statements, catalog.ReadSchemaNames(&s.facts.AllSchemas))
+		statements = append(statements, catalog.ReadSchemaNames(&s.facts.SchemaNames))
 	}
 	if slices.ContainsFunc(s.scope.Tables, func(name ir.TableName) bool { return s.facts.Tables.Get(name) == nil }) {
-		statements = append(statements, catalog.ReadTableNames(&s.facts.AllTables))
+		statements = append(statements, catalog.ReadTableNames(&s.facts.TableNames))
 	}
 	return statements
 }
 
 // readRivals reads what a conflict between column lists is judged by. Two writers that each saw no conflict could
 // make one together, so they take turns.
-func (s *survey) readRivals(ctx context.Context, tx *pg.Tx, writing bool) (err error) {
+func (s *publicationSurvey) readRivals(ctx context.Context, tx *pg.Tx, writing bool) (err error) {
 	var locks []pg.Statement
 	if writing {
 		locks = append(locks, pg.LockName("column lists"))
@@ -193,7 +193,7 @@ func (s *survey) readRivals(ctx context.Context, tx *pg.Tx, writing bool) (err e
 	return tx.Run(ctx, catalog.ReadTables(major(tx), scope, &s.facts.Tables))
 }
 
-func (s *survey) readOthers(ctx context.Context, tx *pg.Tx, tables *ir.Tables, first ...pg.Statement) ([]*ir.Publication, error) {
+func (s *publicationSurvey) readOthers(ctx context.Context, tx *pg.Tx, tables *ir.Tables, first ...pg.Statement) ([]*ir.Publication, error) {
 	found := catalog.Publications{}
 	err := tx.Run(ctx, append(first, catalog.ReadPublicationsOver(major(tx), found, tables.Names(), false)...)...)
 	for _, own := range []ir.Name{s.Current, s.Desired.Name, s.Replaces} {
@@ -203,7 +203,7 @@ func (s *survey) readOthers(ctx context.Context, tx *pg.Tx, tables *ir.Tables, f
 }
 
 // findings runs every check but the guards.
-func (s *survey) findings(checker check.Checker) []check.Finding {
+func (s *publicationSurvey) findings(checker check.Checker) []check.Finding {
 	findings := slices.Concat(check.Shape(s.target), checker.Ownership(s.target), checker.Definition(s.target))
 	if s.live != nil && s.live.Name != s.target.Name {
 		rename := check.Lifecycle{Old: s.live.Name, New: s.target.Name}

@@ -46,7 +46,7 @@ func (r Retype) survey(ctx context.Context, tx *pg.Tx, first ...pg.Statement) (*
 	scope := catalog.Scope{Tables: append([]ir.TableName{r.Table}, s.family...), Detailed: []ir.TableName{r.Table}}
 	statements := append(catalog.ReadPublicationsOver(major(tx), s.found, s.family, true), catalog.ReadTables(major(tx), scope, &s.facts.Tables))
 	if len(s.family) == 0 {
-		statements = append(statements, catalog.ReadTableNames(&s.facts.AllTables))
+		statements = append(statements, catalog.ReadTableNames(&s.facts.TableNames))
 	}
 	err := tx.Run(ctx, statements...)
 	s.steps = diff.Retype(diff.RetypeColumn{Table: r.Table, Column: r.Column, Type: r.Type, Using: r.Using}, s.family, s.found.Sorted())

@@ -128,7 +128,9 @@ func (c *Client) ApplySlot(ctx context.Context, change SlotChange) (*ir.SlotStat
 		live, err := settledSlot(ctx, tx, name)
 		return live != nil && len(diff.Slot(&live.Slot, change.Desired)) == 0, err
 	})
-	if state := pg.State(err); state == pgerrcode.UndefinedFile || state == pgerrcode.InsufficientPrivilege && (s.canReplicate || s.facts.Server.Superuser) {
+	if state := pg.State(err); !change.Create && state == pgerrcode.InsufficientPrivilege {
+		return nil, advised(err, "A slot is changed over a replication connection, for which the role that logs in needs REPLICATION itself.")
+	} else if state == pgerrcode.UndefinedFile || state == pgerrcode.InsufficientPrivilege && (s.canReplicate || s.facts.Server.Superuser) {
 		return nil, advised(err, "Check the plugin's name, that it is installed on the server, and that the server allows it.")
 	} else if state == pgerrcode.ConfigurationLimitExceeded {
 		return nil, advised(err, "Drop a slot that nothing reads, or raise max_replication_slots, which takes a restart.")
@@ -158,13 +160,6 @@ func slotInUse(slot *ir.SlotStatus) error {
 }
 
 const stopConsumer = "Nothing was changed. Stop its consumer, or destroy or disable its subscription, and run again."
-
-func refusedFor(code check.Code) func(error) bool {
-	return func(err error) bool {
-		refused, ok := errors.AsType[*RefusedError](err)
-		return ok && refused.Reports[0].Code == code
-	}
-}
 
 // PlanSlotRemoval says what a drop loses.
 func (c *Client) PlanSlotRemoval(ctx context.Context, database, name ir.Name, waivers check.Waivers, replaced bool) (Plan, error) {

@@ -54,7 +54,7 @@ func (c *Client) createSubscription(ctx context.Context, s *subscriptionSurvey) 
 func orphanAdvice(slot ir.Name) string {
 	return fmt.Sprintf("Making a slot waits for the publisher's open write transactions. Unless the subscription exists, slot %s may have been left "+
 		"on the publisher, where it holds WAL. Set create_slot = false to use it, or run there:\n\n%s",
-		slot, check.Indent(fmt.Sprintf("SELECT pg_drop_replication_slot('%s');", slot)))
+		slot, check.Indent(check.DropSlotSQL(slot)))
 }
 
 // createDisabled runs the CREATE. When the publisher is another database of the same server, the new slot waits for
