@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 )
@@ -17,8 +18,8 @@ type Cluster struct {
 	settings Settings
 	params   Params
 	major    atomic.Int64
-	// inUse has a token for each connection that is lent out.
-	inUse chan struct{}
+	// A borrower holds a token. Those in spare come into use only once borrowers have had to wait.
+	free, spare chan struct{}
 
 	mu    sync.Mutex
 	pools map[string]*pool
@@ -42,7 +43,18 @@ func New(settings Settings) (*Cluster, error) {
 	if _, err := poolConfig(params, params["dbname"], settings.MaxConnections); err != nil {
 		return nil, err
 	}
-	return &Cluster{settings: settings, params: params, inUse: make(chan struct{}, settings.MaxConnections), pools: map[string]*pool{}}, nil
+	c := &Cluster{
+		settings: settings, params: params, pools: map[string]*pool{},
+		free: make(chan struct{}, settings.MaxConnections), spare: make(chan struct{}, settings.MaxConnections),
+	}
+	for i := range settings.MaxConnections {
+		if i < firstConnections {
+			c.free <- struct{}{}
+		} else {
+			c.spare <- struct{}{}
+		}
+	}
+	return c, nil
 }
 
 // Foreign opens another server under this one's timeouts, for one connection.
@@ -75,14 +87,34 @@ func (c *Cluster) Close() {
 	}
 }
 
+// A few connections keep a nearby server busy, and each further one costs it a login and cold caches. A distant
+// server or a lock wait makes borrowers queue, and then the rest are opened.
+const (
+	firstConnections = 3
+	growAfter        = 50 * time.Millisecond
+)
+
+func (c *Cluster) takeToken(ctx context.Context) error {
+	var spare chan struct{}
+	for patience := time.After(growAfter); ; spare = c.spare {
+		select {
+		case <-c.free:
+			return nil
+		case <-spare:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-patience:
+		}
+	}
+}
+
 // borrow runs use on a connection. No caller borrows twice at once, so a limit of one cannot deadlock.
 func (c *Cluster) borrow(ctx context.Context, database string, use func(conn *pgxpool.Conn, major int) error) error {
-	select {
-	case c.inUse <- struct{}{}:
-		defer func() { <-c.inUse }()
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := c.takeToken(ctx); err != nil {
+		return err
 	}
+	defer func() { c.free <- struct{}{} }()
 	p, err := c.reserve(ctx, database)
 	if err != nil {
 		return err
