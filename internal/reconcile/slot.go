@@ -128,13 +128,14 @@ func (c *Client) ApplySlot(ctx context.Context, change SlotChange) (*ir.SlotStat
 		live, err := settledSlot(ctx, tx, name)
 		return live != nil && len(diff.Slot(&live.Slot, change.Desired)) == 0, err
 	})
-	if state := pg.State(err); !change.Create && state == pgerrcode.InsufficientPrivilege {
+	switch state := pg.State(err); {
+	case !change.Create && state == pgerrcode.InsufficientPrivilege:
 		return nil, advised(err, "A slot is changed over a replication connection, for which the role that logs in needs REPLICATION itself.")
-	} else if state == pgerrcode.UndefinedFile || state == pgerrcode.InsufficientPrivilege && (s.canReplicate || s.facts.Server.Superuser) {
+	case state == pgerrcode.UndefinedFile || state == pgerrcode.InsufficientPrivilege && (s.canReplicate || s.facts.Server.Superuser):
 		return nil, advised(err, "Check the plugin's name, that it is installed on the server, and that the server allows it.")
-	} else if state == pgerrcode.ConfigurationLimitExceeded {
+	case state == pgerrcode.ConfigurationLimitExceeded:
 		return nil, advised(err, "Drop a slot that nothing reads, or raise max_replication_slots, which takes a restart.")
-	} else if err != nil {
+	case err != nil:
 		return nil, explain(err, subject, findings, steps)
 	}
 
