@@ -114,7 +114,7 @@ linters:
             - terraform-provider-postgresql/internal/reconcile$
           deny: *other-packages
         pgtest:
-          files: ["**/internal/pgtest/**", "!$test"]
+          files: ["**/internal/dev/pgtest/**", "!$test"]
           list-mode: lax
           deny: *other-packages
         driver:

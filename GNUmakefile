@@ -1,4 +1,4 @@
-VERSION ?= 0.1.0
+VERSION ?= 0.2.0
 
 TERRAFORM := terraform=1.15.5
 INCUMBENT := terraform-provider-postgresql=1.26.0
@@ -31,7 +31,7 @@ install: ## Install it for terraform and tofu as terraform.local/pgrepl/postgres
 	@scripts/install $(VERSION)
 
 demo: ## Show replication between disposable servers
-	@scripts/with postgresql terraform -- go run ./internal/cmd/demo
+	@scripts/with postgresql terraform -- go run ./internal/dev/demo
 
 test: ## Run the tests on a disposable server (TESTFLAGS='-run Import -v')
 	scripts/with postgresql terraform -- $(GO_TEST) ./...
@@ -57,7 +57,7 @@ test-release: ## Verify a release for all six platforms; test-tools builds only 
 		$(GO_TEST) -tags extras -run '^TestRelease' ./internal/acceptance
 
 bench: ## Compare with cyrilgdn/postgresql and measure scaling (BENCHFLAGS=-h)
-	@scripts/with postgresql=17 $(TERRAFORM) $(INCUMBENT) -- go run ./internal/cmd/bench $(BENCHFLAGS)
+	@scripts/with postgresql=17 $(TERRAFORM) $(INCUMBENT) -- go run ./internal/dev/bench $(BENCHFLAGS)
 
 fuzz: ## Run each fuzz target for FUZZTIME
 	@set -e; for file in $$(grep -rl --include='*_test.go' '^func Fuzz' internal); do \

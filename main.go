@@ -14,7 +14,7 @@ import (
 	"terraform-provider-postgresql/internal/provider"
 )
 
-var version = "0.1.0"
+var version = "0.2.0"
 
 func main() {
 	attach := flag.Bool("debug", false, "wait for Terraform to attach, for use under a debugger")

@@ -1,4 +1,4 @@
-# A tag such as v0.1.0 becomes a GitHub release, from which the public registries read.
+# A tag such as v0.2.0 becomes a GitHub release, from which the public registries read.
 # The secrets GPG_PRIVATE_KEY and GPG_PASSPHRASE hold the RSA key that the registry knows.
 name: Release
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"testing"
 
-	"terraform-provider-postgresql/internal/pgtest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"terraform-provider-postgresql/internal/pgtest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
 // keepWriting inserts, updates and deletes until the returned function is called. No write undoes the trace of another.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"terraform-provider-postgresql/internal/pgtest"
-	"terraform-provider-postgresql/internal/tfcli"
+	"terraform-provider-postgresql/internal/dev/pgtest"
+	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 // faultyChanges lead each from the one before. The text is that of the statement that makes the change.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-postgresql/internal/dev/tfcli"
 	"terraform-provider-postgresql/internal/ir"
-	"terraform-provider-postgresql/internal/tfcli"
 )
 
 func filterOnFeed(filter string) string {

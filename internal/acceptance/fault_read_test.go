@@ -3,8 +3,8 @@ package acceptance
 import (
 	"testing"
 
-	"terraform-provider-postgresql/internal/pgtest"
-	"terraform-provider-postgresql/internal/tfcli"
+	"terraform-provider-postgresql/internal/dev/pgtest"
+	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 func TestOnlyADroppedDatabaseIsGone(t *testing.T) {

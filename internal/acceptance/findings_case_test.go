@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"terraform-provider-postgresql/internal/tfcli"
+	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 // findingCase is one resource of a run that holds many, and all that must be said of it.

@@ -3,7 +3,7 @@ package acceptance
 import (
 	"testing"
 
-	"terraform-provider-postgresql/internal/pgtest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
 const findingsSchema = `

@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
-	"terraform-provider-postgresql/internal/pgtest"
 	"terraform-provider-postgresql/internal/reconcile"
 )
 

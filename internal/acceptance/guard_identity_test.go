@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"terraform-provider-postgresql/internal/tfcli"
+	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 func TestGuardOnAnIdentity(t *testing.T) {

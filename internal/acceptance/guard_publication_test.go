@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/pg"
-	"terraform-provider-postgresql/internal/pgtest"
 )
 
 // writeFailure deletes from and updates a table, undoes that, and gives the SQLSTATE of a failure or "".

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/ir"
-	"terraform-provider-postgresql/internal/pgtest"
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 

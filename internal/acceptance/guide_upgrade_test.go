@@ -15,7 +15,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"terraform-provider-postgresql/internal/pgtest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
 // TestGuideUpgrade follows the guide from PostgreSQL 14 to the server under test, while an application writes.

@@ -7,9 +7,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
 
-	"terraform-provider-postgresql/internal/pgtest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
+	"terraform-provider-postgresql/internal/dev/tfcli"
 	"terraform-provider-postgresql/internal/provider"
-	"terraform-provider-postgresql/internal/tfcli"
 )
 
 // runSteps runs terraform-plugin-testing steps, with a provider block for the database added to each Config.

@@ -8,8 +8,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
 	"github.com/hashicorp/terraform-plugin-testing/plancheck"
 
-	"terraform-provider-postgresql/internal/pgtest"
-	"terraform-provider-postgresql/internal/tfcli"
+	"terraform-provider-postgresql/internal/dev/pgtest"
+	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 // treeSchema has ev, with the leaf ev1 and, under mid, the leaf other.ev2. Each has an index attached to ev_key.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"terraform-provider-postgresql/internal/tfcli"
+	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 func TestMainPathPublicationDriftIsRepaired(t *testing.T) {

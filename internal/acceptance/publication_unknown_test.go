@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	"terraform-provider-postgresql/internal/pgtest"
-	"terraform-provider-postgresql/internal/tfcli"
+	"terraform-provider-postgresql/internal/dev/pgtest"
+	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 // laterHCL is a resource whose output, like local.later, is unknown at plan whenever the round changes.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"terraform-provider-postgresql/internal/tfcli"
+	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 func listBlocks(config string) string {

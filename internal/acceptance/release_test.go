@@ -18,8 +18,8 @@ import (
 	"strings"
 	"testing"
 
-	"terraform-provider-postgresql/internal/pgtest"
-	"terraform-provider-postgresql/internal/tfcli"
+	"terraform-provider-postgresql/internal/dev/pgtest"
+	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 const releasePrefix = "terraform-provider-postgresql_" + tfcli.Version + "_"

@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"terraform-provider-postgresql/internal/pgtest"
-	"terraform-provider-postgresql/internal/tfcli"
+	"terraform-provider-postgresql/internal/dev/pgtest"
+	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 const invokeRetype = "-invoke=action.postgresql_retype_column.it"

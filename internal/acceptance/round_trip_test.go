@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"terraform-provider-postgresql/internal/pgtest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
 // roundTripsAt counts, for each command of a life cycle, the round trips with this many tables, filters and partitions.

@@ -3,7 +3,7 @@ package acceptance
 import (
 	"testing"
 
-	"terraform-provider-postgresql/internal/pgtest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
 var slotLosingServer = pgtest.Options{Settings: map[string]string{"max_slot_wal_keep_size": "1MB", "wal_init_zero": "off"}}

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
-	"terraform-provider-postgresql/internal/pgtest"
-	"terraform-provider-postgresql/internal/tfcli"
+	"terraform-provider-postgresql/internal/dev/pgtest"
+	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 func TestMainPathOneApplyGivesWorkingReplication(t *testing.T) {

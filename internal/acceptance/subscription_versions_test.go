@@ -6,7 +6,7 @@ import (
 	"os"
 	"testing"
 
-	"terraform-provider-postgresql/internal/pgtest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
 func TestSubscriptionAcrossMajors(t *testing.T) {

@@ -3,7 +3,7 @@ package ir
 import (
 	"testing"
 
-	"terraform-provider-postgresql/internal/pgtest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
 // The scanner accepts "), (" only where it takes it to be quoted or commented out. If the server disagreed, the

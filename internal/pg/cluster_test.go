@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/pg"
-	"terraform-provider-postgresql/internal/pgtest"
 )
 
 func paramsOf(e pgtest.Endpoint) pg.Params {

@@ -5,7 +5,7 @@ package pg_test
 import (
 	"testing"
 
-	"terraform-provider-postgresql/internal/pgtest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
 func TestRunAloneThroughPgBouncer(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/pg"
-	"terraform-provider-postgresql/internal/pgtest"
 )
 
 // TestMain keeps the user's own variables and files from steering any test.

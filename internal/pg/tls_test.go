@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/pg"
-	"terraform-provider-postgresql/internal/pgtest"
 )
 
 func TestTLS(t *testing.T) {

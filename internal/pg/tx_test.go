@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/pg"
-	"terraform-provider-postgresql/internal/pgtest"
 )
 
 func sql(text string) pg.Statement { return pg.Statement{SQL: text} }

@@ -12,9 +12,9 @@ import (
 	"pgregory.net/rapid"
 
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
-	"terraform-provider-postgresql/internal/pgtest"
 	"terraform-provider-postgresql/internal/reconcile"
 )
 

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/ir"
-	"terraform-provider-postgresql/internal/pgtest"
 	"terraform-provider-postgresql/internal/reconcile"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"terraform-provider-postgresql/internal/tfcli"
+	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 const megabyte = 1_000_000

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"terraform-provider-postgresql/internal/dev/pgtest"
+	"terraform-provider-postgresql/internal/dev/tfcli"
 	"terraform-provider-postgresql/internal/ir"
-	"terraform-provider-postgresql/internal/pgtest"
-	"terraform-provider-postgresql/internal/tfcli"
 )
 
 // stage is the servers and the workspace. Each of its actions prints what it does and what came of it.

@@ -5,8 +5,8 @@ package tfcli_test
 import (
 	"testing"
 
-	"terraform-provider-postgresql/internal/pgtest"
-	"terraform-provider-postgresql/internal/tfcli"
+	"terraform-provider-postgresql/internal/dev/pgtest"
+	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 func TestPluginRunsWithAndWithoutInit(t *testing.T) {

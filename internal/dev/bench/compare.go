@@ -5,7 +5,7 @@ import (
 	"log"
 	"time"
 
-	"terraform-provider-postgresql/internal/tfcli"
+	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 func (b bench) printComparisons(races []comparison) error {

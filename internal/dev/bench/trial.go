@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"time"
 
-	"terraform-provider-postgresql/internal/pgtest"
-	"terraform-provider-postgresql/internal/tfcli"
+	"terraform-provider-postgresql/internal/dev/pgtest"
+	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 const stateFile = "terraform.tfstate"

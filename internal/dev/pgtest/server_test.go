@@ -13,7 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"terraform-provider-postgresql/internal/pgtest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
 var _ pgtest.TB = (*rapid.T)(nil)

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"terraform-provider-postgresql/internal/tfcli"
+	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 const farAway = 20 * time.Millisecond

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"terraform-provider-postgresql/internal/pgtest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
 // Quote writes any text as an HCL string.

@@ -10,13 +10,13 @@ import (
 	"strings"
 	"sync"
 
-	"terraform-provider-postgresql/internal/pgtest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
 // The source addresses and versions under which providers are installed.
 const (
 	Source           = "terraform.local/pgrepl/postgresql"
-	Version          = "0.1.0"
+	Version          = "0.2.0"
 	IncumbentSource  = "registry.terraform.io/cyrilgdn/postgresql"
 	IncumbentVersion = "1.26.0"
 )

@@ -9,7 +9,7 @@ import (
 
 	tfjson "github.com/hashicorp/terraform-json"
 
-	"terraform-provider-postgresql/internal/pgtest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
 // Workspace is a root module in a temporary directory.

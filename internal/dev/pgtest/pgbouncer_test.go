@@ -5,7 +5,7 @@ package pgtest_test
 import (
 	"testing"
 
-	"terraform-provider-postgresql/internal/pgtest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
 func TestPgBouncerSharesABackendBetweenClients(t *testing.T) {

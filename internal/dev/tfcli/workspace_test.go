@@ -6,7 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"terraform-provider-postgresql/internal/tfcli"
+	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 func equal[T any](t *testing.T, got, want T) {
