@@ -7,6 +7,7 @@ import (
 
 	"terraform-provider-postgresql/internal/dev/tfcli"
 	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlscan"
 )
 
 func filterOnFeed(filter string) string {
@@ -30,8 +31,8 @@ func TestLimitsAreRefusedWithoutAServer(t *testing.T) {
 	versionIndependent(t)
 	t.Parallel()
 	f := newFixture(t)
-	f.config(filterOnFeed(nestedFilter(ir.MaxExpressionDepth+1))).validate().fails("nested more than", fmt.Sprint(ir.MaxExpressionDepth))
-	f.config(filterOnFeed(filterOfLength(ir.MaxExpressionBytes+1))).validate().fails("bytes long", fmt.Sprint(ir.MaxExpressionBytes))
+	f.config(filterOnFeed(nestedFilter(sqlscan.MaxExpressionDepth+1))).validate().fails("nested more than", fmt.Sprint(sqlscan.MaxExpressionDepth))
+	f.config(filterOnFeed(filterOfLength(sqlscan.MaxExpressionBytes+1))).validate().fails("bytes long", fmt.Sprint(sqlscan.MaxExpressionBytes))
 	tables := make([]string, ir.MaxTables+1)
 	for i := range tables {
 		tables[i] = fmt.Sprint("t", i)
@@ -44,7 +45,7 @@ func TestFiltersAtTheLimitsWork(t *testing.T) {
 	needsPostgreSQL(t, 15)
 	t.Parallel()
 	f := newFixture(t, feedTable)
-	for _, filter := range []string{nestedFilter(ir.MaxExpressionDepth), filterOfLength(ir.MaxExpressionBytes)} {
+	for _, filter := range []string{nestedFilter(sqlscan.MaxExpressionDepth), filterOfLength(sqlscan.MaxExpressionBytes)} {
 		f.converge(filterOnFeed(filter)).quiet()
 		f.db.Exec("UPDATE t SET s = 'x'")
 		f.run("state", "rm", "postgresql_publication.feed").ok()

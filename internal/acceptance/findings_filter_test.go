@@ -11,6 +11,7 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/sqlscan"
 )
 
 const filterVerdictSchema = `
@@ -248,7 +249,7 @@ func TestFilterVerdictsFollowTheDDL(t *testing.T) {
 		verdict := conn.TryExec("CREATE PUBLICATION oracle FOR TABLE t WHERE (" + text + "\n)")
 		conn.Exec("ROLLBACK")
 
-		filter, err := ir.ParseFilter(text)
+		filter, err := sqlscan.ParseFilter(text)
 		must(t, err)
 		change := reconcile.PublicationChange{Database: ir.Name(db.Name), Desired: &ir.Publication{
 			Name: "p", Publish: ir.Insert, Generated: ir.GeneratedNone, Tables: map[ir.TableName]ir.Member{table: {Filter: filter}},

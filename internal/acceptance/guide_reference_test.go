@@ -10,6 +10,7 @@ import (
 
 	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlscan"
 )
 
 func TestFindingsGuideGivesEveryCodeAndItsLevel(t *testing.T) {
@@ -29,8 +30,8 @@ func TestLimitsGuideGivesTheLimits(t *testing.T) {
 	t.Parallel()
 	page := checkoutFile(t, "templates/guides/busy-databases.md.tmpl")
 	for _, limit := range []string{
-		fmt.Sprintf("%d,%03d", ir.MaxTables/1000, ir.MaxTables%1000), fmt.Sprintf("%d KiB", ir.MaxExpressionBytes>>10),
-		fmt.Sprintf("%d levels", ir.MaxExpressionDepth), fmt.Sprintf("%d bytes", ir.MaxNameBytes),
+		fmt.Sprintf("%d,%03d", ir.MaxTables/1000, ir.MaxTables%1000), fmt.Sprintf("%d KiB", sqlscan.MaxExpressionBytes>>10),
+		fmt.Sprintf("%d levels", sqlscan.MaxExpressionDepth), fmt.Sprintf("%d bytes", ir.MaxNameBytes),
 	} {
 		if !strings.Contains(page, "| "+limit+" |") {
 			t.Errorf("the table of limits lacks %s", limit)

@@ -6,6 +6,7 @@ import (
 
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/sqlscan"
 )
 
 type consumerRow struct {
@@ -38,5 +39,5 @@ func streamed(query string) ir.Names {
 	if match == nil {
 		return nil
 	}
-	return ir.SplitNameList(strings.ReplaceAll(match[1], "''", "'"))
+	return sqlscan.SplitNameList(strings.ReplaceAll(match[1], "''", "'"))
 }

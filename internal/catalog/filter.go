@@ -9,6 +9,7 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/sqlgen"
+	"terraform-provider-postgresql/internal/sqlscan"
 )
 
 // Question asks what the server makes of a filter, and whether it is the one that the server holds.
@@ -46,7 +47,7 @@ func inDoubt(*pg.Error) {}
 // AskAboutFilters answers the questions in at most two round trips. The first also carries along.
 func AskAboutFilters(ctx context.Context, tx *pg.Tx, questions []*Question, along ...pg.Statement) error {
 	// A subquery would lock and read what it names, and the checks refuse it on sight.
-	questions = slices.DeleteFunc(slices.Clone(questions), func(q *Question) bool { return q.Filter.HasSubquery() })
+	questions = slices.DeleteFunc(slices.Clone(questions), func(q *Question) bool { return sqlscan.HasSubquery(q.Filter) })
 
 	var functions []ir.Name
 	var probes []pg.Statement
@@ -89,7 +90,7 @@ var syntax = ir.NewNames("and", "or", "not", "in", "any", "all", "some", "cast",
 
 func called(filter ir.Expression) []ir.Name {
 	var names []ir.Name
-	tokens := filter.Tokens()
+	tokens := sqlscan.Scan(filter)
 	for i, token := range tokens {
 		if name := token.Name(); name != "" && tokens.At(i+1).Is("(") && !syntax.Has(name) && !tokens.At(i-1).Is("::") && !tokens.At(i-1).Is("as") {
 			names = append(names, name)
@@ -130,7 +131,7 @@ func output(explain string, into *ir.Expression, refused func(*pg.Error)) pg.Sta
 // server also counts a column in a branch that the planner folds away.
 func (q *Question) findColumns() []pg.Statement {
 	shown := map[ir.Name]bool{}
-	tokens := q.meaning.plain.Tokens()
+	tokens := sqlscan.Scan(q.meaning.plain)
 	for i, token := range tokens {
 		if tokens.At(i - 1).Is(".") {
 			shown[token.Name()] = true

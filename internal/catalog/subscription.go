@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"terraform-provider-postgresql/internal/conninfo"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/sqlgen"
@@ -69,7 +70,7 @@ FROM pg_subscription s WHERE s.subname = $1 AND `+inThisDatabase, func(row subsc
 	// Even an owner may be denied this column, and a query that names it then fails whole.
 	return live, tx.Run(ctx, pg.Query("SELECT s.subconninfo FROM pg_subscription s WHERE s.subname = $1 AND "+inThisDatabase,
 		func(row struct{ Text string }) error {
-			if live.Connection, err = ir.ParseConnInfo(row.Text); err != nil {
+			if live.Connection, err = conninfo.Parse(row.Text); err != nil {
 				live.Connection = ir.ConnInfo{} // It then differs from any configuration, and an apply sets it.
 			}
 			return nil

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlscan"
 )
 
 // filter reports on a filter that the server does not hold yet. Planning it shows that it parses, but only the DDL
@@ -15,14 +16,14 @@ func (c Checker) filter(table *ir.Table, member ir.Member, verdict ir.FilterVerd
 	invalid := func(problem string, remedy Fix) []Finding {
 		return []Finding{c.about(InvalidFilter, AtRowFilters, table.Name, "has a filter that "+problem, remedy)}
 	}
-	if member.Filter.HasSubquery() {
+	if sqlscan.HasSubquery(member.Filter) {
 		return invalid("holds a subquery", Fix{Text: "Write the values out, or keep the answer in a column of the table."})
 	}
 	if len(verdict.Refused) > 0 {
 		return invalid(fmt.Sprintf("calls %s, which is not built in and immutable", verdict.Refused), fixedValue)
 	}
 
-	text := filterText{table, member.Filter, member.Filter.Tokens()}
+	text := filterText{table, member.Filter, sqlscan.Scan(member.Filter)}
 	for i, token := range text.tokens {
 		column, isColumn := text.column(i)
 		switch {
@@ -70,13 +71,13 @@ var (
 type filterText struct {
 	table  *ir.Table
 	filter ir.Expression
-	tokens ir.Tokens
+	tokens sqlscan.Tokens
 }
 
 // column returns the column that token i refers to, if it looks like a reference.
 func (f filterText) column(i int) (ir.Column, bool) {
 	before, after := f.tokens.At(i-1), f.tokens.At(i+1)
-	if before.Is("::") || before.Is("as") || after.Is("(") || after.Is(".") || after.Kind == ir.Literal {
+	if before.Is("::") || before.Is("as") || after.Is("(") || after.Is(".") || after.Kind == sqlscan.Literal {
 		return ir.Column{}, false
 	}
 	return f.table.Column(f.tokens[i].Name())
@@ -84,7 +85,7 @@ func (f filterText) column(i int) (ir.Column, bool) {
 
 func (f filterText) isMutableKeyword(i int, major ir.Major) bool {
 	token := f.tokens[i]
-	return token.Kind == ir.Word && !f.tokens.At(i-1).Is(".") && !f.tokens.At(i+1).Is(".") &&
+	return token.Kind == sqlscan.Word && !f.tokens.At(i-1).Is(".") && !f.tokens.At(i+1).Is(".") &&
 		(mutableKeywords.Has(token.Name()) || token.Is("system_user") && major.Has(ir.SystemUser))
 }
 
@@ -115,10 +116,10 @@ func (f filterText) misuse(i int, column ir.Column) (string, Fix) {
 		}
 	}
 
-	from := ir.Expression(column.Type).Tokens().At(0).Name()
+	from := sqlscan.Scan(ir.Expression(column.Type)).At(0).Name()
 	to := f.tokens.At(i + 2)
 	cast := next.Is("::") || next.Is("as") && f.tokens.At(i-1).Is("(")
-	if cast && to.Kind == ir.Word && !strings.HasSuffix(string(column.Type), "]") &&
+	if cast && to.Kind == sqlscan.Word && !strings.HasSuffix(string(column.Type), "]") &&
 		(valueTypes.Has(from) && stringTypes.Has(to.Name()) || stringTypes.Has(from) && valueTypes.Has(to.Name())) {
 		return fmt.Sprintf("casts %s from %s to %s", column.Name, column.Type, to.Text), Fix{Text: "Compare the column with a value of its own type."}
 	}
@@ -164,7 +165,7 @@ func (f filterText) isVarcharList(i int, column ir.Column) bool {
 	for at, end := in+2, f.tokens.Closing(in+1); at < end; at++ {
 		token := f.tokens[at]
 		textCast := token.Is("::") || f.tokens.At(at-1).Is("::") && (token.Is("text") || token.Is("varchar"))
-		if token.Kind != ir.Literal && !token.Is(",") && !token.Is("null") && !textCast {
+		if token.Kind != sqlscan.Literal && !token.Is(",") && !token.Is("null") && !textCast {
 			return false
 		}
 		several = several || token.Is(",")

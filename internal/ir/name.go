@@ -17,7 +17,8 @@ const MaxNameBytes = 63
 // DefaultSchema holds a table that is named without a schema, whatever the search_path.
 const DefaultSchema Name = "public"
 
-const spaces = " \t\r\n\f\v"
+// Spaces are the characters that the server and libpq take for white space.
+const Spaces = " \t\r\n\f\v"
 
 // Name is one identifier, exactly as the catalog has it.
 type Name string
@@ -70,13 +71,13 @@ func ParseDotted(text string) ([]Name, error) {
 
 // cutPart returns the first part of a dotted name, and the text from the following dot on.
 func cutPart(text string) (part, rest string, err error) {
-	text = strings.TrimLeft(text, spaces)
+	text = strings.TrimLeft(text, Spaces)
 	if strings.HasPrefix(text, `"`) {
-		end := closingQuote(text, '"', false)
+		end := ClosingQuote(text, '"', false)
 		if end < 0 {
 			return "", "", errors.New("has a double quote that is never closed; close it")
 		}
-		part, rest = strings.ReplaceAll(text[1:end-1], `""`, `"`), strings.TrimLeft(text[end:], spaces)
+		part, rest = strings.ReplaceAll(text[1:end-1], `""`, `"`), strings.TrimLeft(text[end:], Spaces)
 		if rest != "" && rest[0] != '.' {
 			return "", "", errors.New("has text after a closing quote; put a dot there, or write a quote inside a name twice")
 		}
@@ -85,7 +86,7 @@ func cutPart(text string) (part, rest string, err error) {
 		if end < 0 {
 			end = len(text)
 		}
-		part, rest = strings.TrimRight(text[:end], spaces), text[end:]
+		part, rest = strings.TrimRight(text[:end], Spaces), text[end:]
 		if strings.Contains(part, `"`) {
 			return "", "", errors.New("has a double quote inside a name; quote the whole name and write that quote twice")
 		}
@@ -96,8 +97,8 @@ func cutPart(text string) (part, rest string, err error) {
 	return part, rest, nil
 }
 
-// closingQuote returns the offset just past the quote that closes text[0], or -1.
-func closingQuote(text string, quote byte, backslashEscapes bool) int {
+// ClosingQuote returns the offset just past the quote that closes text[0], or -1.
+func ClosingQuote(text string, quote byte, backslashEscapes bool) int {
 	for i := 1; i < len(text); i++ {
 		switch {
 		case backslashEscapes && text[i] == '\\':
@@ -117,7 +118,7 @@ func Dotted(names ...Name) string {
 	parts := make([]string, len(names))
 	for i, name := range names {
 		parts[i] = string(name)
-		if strings.ContainsAny(parts[i], `."`) || strings.Trim(parts[i], spaces) != parts[i] {
+		if strings.ContainsAny(parts[i], `."`) || strings.Trim(parts[i], Spaces) != parts[i] {
 			parts[i] = `"` + strings.ReplaceAll(parts[i], `"`, `""`) + `"`
 		}
 	}
@@ -174,29 +175,6 @@ type Names []Name
 // NewNames makes a set from names in any order.
 func NewNames(names ...Name) Names {
 	return slices.Compact(slices.Sorted(slices.Values(names)))
-}
-
-// SplitNameList reads names separated by commas as the server does, folding those without quotes. It returns nil for
-// text that is no such list.
-func SplitNameList(text string) Names {
-	var names []Name
-	for more := true; more; {
-		token := Token{Kind: Word}
-		text = strings.TrimLeft(text, spaces)
-		end := strings.IndexAny(text+",", ","+spaces)
-		if strings.HasPrefix(text, `"`) {
-			token.Kind, end = QuotedName, closingQuote(text, '"', false)
-		}
-		if end <= 0 {
-			return nil
-		}
-		token.Text = text[:end]
-		names = append(names, token.Name())
-		if text, more = strings.CutPrefix(strings.TrimLeft(text[end:], spaces), ","); !more && text != "" {
-			return nil
-		}
-	}
-	return NewNames(names...)
 }
 
 // Has reports whether name is in the set.

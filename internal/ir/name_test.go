@@ -86,21 +86,6 @@ func TestNamesAreASet(t *testing.T) {
 	}
 }
 
-func TestSplitNameList(t *testing.T) {
-	for text, want := range map[string]Names{
-		`Orders, "My, ""p"""`:   {`My, "p"`, "orders"},
-		strings.Repeat("x", 70): {Name(strings.Repeat("x", MaxNameBytes))},
-		"":                      nil,
-		"a,":                    nil,
-		"a b":                   nil,
-		`"open`:                 nil,
-	} {
-		if got := SplitNameList(text); !slices.Equal(got, want) {
-			t.Errorf("%q: got %q, want %q", text, got, want)
-		}
-	}
-}
-
 func TestKeywordsTakeAnyCase(t *testing.T) {
 	if got, err := ParseAction("UpDate"); err != nil || got != Update {
 		t.Errorf("got %v, %v", got, err)

@@ -14,6 +14,7 @@ import (
 
 	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlscan"
 )
 
 // parser reads arguments into the IR. It leaves out what is null, unknown or invalid, and notes which arguments
@@ -26,13 +27,13 @@ type parser struct {
 }
 
 func newParser(diags *diag.Diagnostics) *parser {
-	return &parser{diags: diags, unknown: map[string]bool{}, invalid: map[string]bool{}, filter: ir.ParseFilter}
+	return &parser{diags: diags, unknown: map[string]bool{}, invalid: map[string]bool{}, filter: sqlscan.ParseFilter}
 }
 
 // quietParser is for state, which may hold what the server allows and a configuration may not.
 func quietParser() *parser {
 	p := newParser(&diag.Diagnostics{})
-	p.filter = ir.ParseStoredFilter
+	p.filter = sqlscan.ParseStoredFilter
 	return p
 }
 

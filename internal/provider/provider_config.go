@@ -15,6 +15,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/conninfo"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -50,7 +51,7 @@ type providerConfig struct {
 
 func (m providerModel) parse(p *parser) providerConfig {
 	params := pg.Params{}
-	maps.Copy(params, parseString(p, path.Root("connection_string"), m.ConnectionString, ir.ParseConnInfo))
+	maps.Copy(params, parseString(p, path.Root("connection_string"), m.ConnectionString, conninfo.Parse))
 	for _, arg := range []struct {
 		name, keyword string
 		value         types.String

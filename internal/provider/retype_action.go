@@ -12,6 +12,7 @@ import (
 
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/sqlscan"
 )
 
 type retypeAction struct{ *session }
@@ -56,8 +57,8 @@ func (a *retypeAction) parse(ctx context.Context, diags *diag.Diagnostics, confi
 		Database: p.name("database", m.Database),
 		Table:    parseString(p, path.Root("table"), m.Table, ir.ParseTableName),
 		Column:   p.name("column", m.Column),
-		Type:     parseString(p, path.Root("type"), m.Type, ir.ParseTypeName),
-		Using:    parseString(p, path.Root("using"), m.Using, ir.ParseExpression),
+		Type:     parseString(p, path.Root("type"), m.Type, sqlscan.ParseTypeName),
+		Using:    parseString(p, path.Root("using"), m.Using, sqlscan.ParseExpression),
 	}
 	if a.session != nil {
 		retype.Database = a.database(m.Database)

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"terraform-provider-postgresql/internal/conninfo"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/reconcile"
 )
@@ -61,7 +62,7 @@ func (m *subscriptionModel) object() object { return newObject(m.Database, m.Nam
 // conninfo is the argument alone, without password_wo. It is nil when it is null, unknown or invalid.
 func (m *subscriptionModel) conninfo(p *parser) ir.ConnInfo {
 	return parseString(p, path.Root("conninfo"), m.ConnInfo, func(text string) (ir.ConnInfo, error) {
-		info, err := ir.ParseConnInfo(text)
+		info, err := conninfo.Parse(text)
 		if err == nil && len(info) == 0 {
 			err = errors.New("it is empty; say where the publisher is, as in host=db.example.com dbname=app user=replicator")
 		}

@@ -9,6 +9,7 @@ import (
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/sqlscan"
 )
 
 // PublicationPlan is what a create or a change would do.
@@ -24,7 +25,7 @@ type PublicationPlan struct {
 func (c *Client) PlanPublication(ctx context.Context, change PublicationChange) (PublicationPlan, error) {
 	plan := PublicationPlan{Recorded: map[ir.TableName]bool{}}
 	for table, record := range change.Records {
-		plan.Recorded[table] = change.Desired.Tables[table].Filter.Alike(record.Written)
+		plan.Recorded[table] = sqlscan.Alike(change.Desired.Tables[table].Filter, record.Written)
 	}
 	c.rememberPublication(change.Database, change.Desired.Name)
 	if c.Offline() || change.Database == "" {

@@ -10,6 +10,7 @@ import (
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/sqlscan"
 )
 
 // FilterRecord pairs a filter as the user wrote it with the server's text for it.
@@ -110,7 +111,7 @@ func (s *publicationSurvey) resolveFilters() []*catalog.Question {
 		record := s.Records[name]
 		switch {
 		case filter == "":
-		case live.Filter != "" && (record.Stored == live.Filter && filter.Alike(record.Written) || filter.Alike(live.Filter)):
+		case live.Filter != "" && (record.Stored == live.Filter && sqlscan.Alike(filter, record.Written) || sqlscan.Alike(filter, live.Filter)):
 			s.setFilter(name, live.Filter, live.FilterColumns)
 		case table != nil && table.Publishable():
 			questions = append(questions, &catalog.Question{Table: table, Filter: filter, Live: live})

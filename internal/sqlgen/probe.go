@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlscan"
 )
 
 // Probe has the server parse a filter without DDL, a table lock or a table privilege, by planning it over typed NULLs.
@@ -19,7 +20,7 @@ type Probe struct {
 
 // NewProbe prepares to ask about a filter on table.
 func NewProbe(table *ir.Table, filter ir.Expression) Probe {
-	tokens := filter.Tokens()
+	tokens := sqlscan.Scan(filter)
 	mentioned := map[ir.Name]bool{}
 	escaped := false
 	for i, token := range tokens {
@@ -28,7 +29,7 @@ func NewProbe(table *ir.Table, filter ir.Expression) Probe {
 	}
 	for _, column := range table.Columns {
 		if mentioned[column.Name] {
-			for _, token := range column.Expression.Tokens() {
+			for _, token := range sqlscan.Scan(column.Expression) {
 				mentioned[token.Name()] = true
 			}
 		}
@@ -46,7 +47,7 @@ func NewProbe(table *ir.Table, filter ir.Expression) Probe {
 // rewrite drops the schema from schema.table.column, which an alias cannot answer to. With markCollations it also puts
 // a cast that stands for the collation before each COLLATE, since EXPLAIN leaves out a COLLATE on a column.
 func rewrite(table ir.TableName, filter ir.Expression, markCollations bool) string {
-	tokens := filter.Tokens()
+	tokens := sqlscan.Scan(filter)
 	var out strings.Builder
 	done := 0
 	for i, token := range tokens {
@@ -75,8 +76,8 @@ func rewrite(table ir.TableName, filter ir.Expression, markCollations bool) stri
 }
 
 // hidesCollation reports whether token i is a COLLATE that EXPLAIN may leave out. It does show one on a constant.
-func hidesCollation(tokens ir.Tokens, i int) bool {
-	constant := tokens.At(i-1).Kind == ir.Literal || tokens.At(i-2).Is("::") && tokens.At(i-3).Kind == ir.Literal
+func hidesCollation(tokens sqlscan.Tokens, i int) bool {
+	constant := tokens.At(i-1).Kind == sqlscan.Literal || tokens.At(i-2).Is("::") && tokens.At(i-3).Kind == sqlscan.Literal
 	return tokens[i].Is("collate") && !tokens.At(i-1).Is(".") && !constant
 }
 

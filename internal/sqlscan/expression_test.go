@@ -1,12 +1,14 @@
-package ir
+package sqlscan
 
 import (
 	"slices"
 	"strings"
 	"testing"
+
+	"terraform-provider-postgresql/internal/ir"
 )
 
-var wholeFilters = map[string]Expression{
+var wholeFilters = map[string]ir.Expression{
 	"id > 1":                             "id > 1",
 	"(id > 1)":                           "(id > 1)",
 	"WHERE id > 1":                       "id > 1",
@@ -87,7 +89,7 @@ func TestParseTypeName(t *testing.T) {
 
 func TestAlike(t *testing.T) {
 	for _, c := range []struct {
-		a, b Expression
+		a, b ir.Expression
 		want bool
 	}{
 		{"id>1 and OK", "((id > 1 /* why */\r\n AND ok))", true},
@@ -102,14 +104,14 @@ func TestAlike(t *testing.T) {
 		{`i = u&'0031'`, `i = u & '0031'`, false},
 		{`u&"a" > 0`, `u& "a" > 0`, false},
 	} {
-		if got := c.a.Alike(c.b); got != c.want {
+		if got := Alike(c.a, c.b); got != c.want {
 			t.Errorf("%q and %q: got %t", c.a, c.b, got)
 		}
 	}
 }
 
 func TestHasSubquery(t *testing.T) {
-	for filter, want := range map[Expression]bool{
+	for filter, want := range map[ir.Expression]bool{
 		"id IN (SELECT id FROM other)": true,
 		"EXISTS (/* */ TABLE other)":   true,
 		"id IN (VALUES (1))":           true,
@@ -122,7 +124,7 @@ func TestHasSubquery(t *testing.T) {
 		"values > 1":                       false,
 		"at > timestamp with time zone ''": false,
 	} {
-		if got := filter.HasSubquery(); got != want {
+		if got := HasSubquery(filter); got != want {
 			t.Errorf("%q: got %t", filter, got)
 		}
 	}
@@ -141,7 +143,7 @@ func FuzzParseFilter(f *testing.F) {
 		if err != nil {
 			return
 		}
-		own := filter.Tokens()
+		own := Scan(filter)
 		tokens, err := scan("(" + string(filter) + "), next WHERE (s = '')")
 		if err != nil || tokens.Closing(0) != len(own)+1 || !tokens.At(len(own)+3).Is("next") {
 			t.Fatalf("%q leaves its parentheses: %v, %v", filter, tokens, err)
@@ -149,7 +151,7 @@ func FuzzParseFilter(f *testing.F) {
 		if !slices.EqualFunc(own, tokens[1:len(own)+1], func(a, b Token) bool { return a.Text == b.Text && !a.Is(";") }) {
 			t.Fatalf("%q scans differently inside a statement", filter)
 		}
-		if !filter.Alike("( " + filter + " -- why\n)") {
+		if !Alike(filter, "( "+filter+" -- why\n)") {
 			t.Fatalf("%q is not alike to itself in parentheses", filter)
 		}
 	})

@@ -1,9 +1,10 @@
-package ir
+package sqlscan
 
 import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/pgtest"
+	"terraform-provider-postgresql/internal/ir"
 )
 
 // The scanner accepts "), (" only where it takes it to be quoted or commented out. If the server disagreed, the
@@ -13,7 +14,7 @@ func TestScannerAgreesWithTheServerOnWhereQuotesEnd(t *testing.T) {
 	conn := pgtest.NewDB(t).Conn()
 	conn.Exec("SET log_min_messages = fatal")
 
-	asked, ran := map[Expression]bool{}, 0
+	asked, ran := map[ir.Expression]bool{}, 0
 	for _, first := range pieces {
 		for _, second := range pieces {
 			for _, third := range pieces {

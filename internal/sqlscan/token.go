@@ -1,9 +1,12 @@
-package ir
+// Package sqlscan reads the SQL text that a configuration may hold, as the server would split it.
+package sqlscan
 
 import (
 	"errors"
 	"regexp"
 	"strings"
+
+	"terraform-provider-postgresql/internal/ir"
 )
 
 // TokenKind classifies a piece of SQL text.
@@ -25,7 +28,7 @@ type Token struct {
 }
 
 // Name returns the identifier that the token spells, cut short as the server cuts it, or "" if it is none.
-func (t Token) Name() Name {
+func (t Token) Name() ir.Name {
 	var name string
 	switch t.Kind {
 	case Word:
@@ -40,10 +43,10 @@ func (t Token) Name() Name {
 		name = strings.ReplaceAll(t.Text[1:len(t.Text)-1], `""`, `"`)
 	case Literal, Symbol:
 	}
-	if len(name) > MaxNameBytes {
-		name = strings.ToValidUTF8(name[:MaxNameBytes], "")
+	if len(name) > ir.MaxNameBytes {
+		name = strings.ToValidUTF8(name[:ir.MaxNameBytes], "")
 	}
-	return Name(name)
+	return ir.Name(name)
 }
 
 // Is reports whether the token is the given symbol, or the given keyword in any letter case.
@@ -105,7 +108,7 @@ func scan(text string) (Tokens, error) {
 
 func nextToken(text string) (kind TokenKind, size int, err error) {
 	switch {
-	case strings.IndexByte(spaces, text[0]) >= 0:
+	case strings.IndexByte(ir.Spaces, text[0]) >= 0:
 		return 0, 1, nil
 	case strings.HasPrefix(text, "--"):
 		if end := strings.IndexAny(text, "\r\n"); end >= 0 {
@@ -124,7 +127,7 @@ func nextToken(text string) (kind TokenKind, size int, err error) {
 		size, err = stringLiteral(text[1:], true)
 		return Literal, size + 1, err
 	case text[0] == '"':
-		if size = closingQuote(text, '"', false); size < 0 {
+		if size = ir.ClosingQuote(text, '"', false); size < 0 {
 			return 0, 0, errOpenQuote
 		}
 		return QuotedName, size, nil
@@ -138,7 +141,7 @@ func nextToken(text string) (kind TokenKind, size int, err error) {
 	if number := numberPattern.FindString(text); number != "" {
 		// Server versions disagree on where such a number ends, and so on whether a string follows it.
 		if rest := text[len(number):]; wordPattern.MatchString(rest) || rest != "" && (rest[0] == '\'' || rest[0] == '$') {
-			return 0, 0, errors.New("has a number that runs into other text; put a space after " + Abridge(number))
+			return 0, 0, errors.New("has a number that runs into other text; put a space after " + ir.Abridge(number))
 		}
 		return Literal, len(number), nil
 	}
@@ -164,7 +167,7 @@ func blockComment(text string) (int, error) {
 
 func stringLiteral(text string, backslashEscapes bool) (int, error) {
 	for at := 0; ; {
-		end := closingQuote(text[at:], '\'', backslashEscapes)
+		end := ir.ClosingQuote(text[at:], '\'', backslashEscapes)
 		if end < 0 {
 			return 0, errOpenQuote
 		}

@@ -1,10 +1,11 @@
-package ir_test
+package conninfo_test
 
 import (
 	"maps"
 	"strings"
 	"testing"
 
+	"terraform-provider-postgresql/internal/conninfo"
 	"terraform-provider-postgresql/internal/ir"
 )
 
@@ -31,12 +32,12 @@ var malformedConnInfo = []string{
 
 func TestParseConnInfo(t *testing.T) {
 	for text, want := range wellFormedConnInfo {
-		if got, err := ir.ParseConnInfo(text); err != nil || !maps.Equal(got, want) {
+		if got, err := conninfo.Parse(text); err != nil || !maps.Equal(got, want) {
 			t.Errorf("%q: got %s, %v; want %s", text, got.Text(), err, want.Text())
 		}
 	}
 	for _, text := range malformedConnInfo {
-		if got, err := ir.ParseConnInfo(text); err == nil || strings.Contains(err.Error(), "hunter2") {
+		if got, err := conninfo.Parse(text); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: got %s, %v; want an error that does not quote it", text, got.Text(), err)
 		}
 	}
@@ -60,14 +61,14 @@ func FuzzParseConnInfo(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		info, err := ir.ParseConnInfo(text)
+		info, err := conninfo.Parse(text)
 		if err != nil {
 			return
 		}
-		if again, err := ir.ParseConnInfo(info.Text()); err != nil || !maps.Equal(again, info) {
+		if again, err := conninfo.Parse(info.Text()); err != nil || !maps.Equal(again, info) {
 			t.Fatalf("%q is written as %q, which reads as %q, %v", text, info.Text(), again.Text(), err)
 		}
-		if shown, err := ir.ParseConnInfo(info.String()); err != nil || len(shown.Secrets()) > 0 {
+		if shown, err := conninfo.Parse(info.String()); err != nil || len(shown.Secrets()) > 0 {
 			t.Fatalf("%q is shown as %q: %v", text, info, err)
 		}
 	})
