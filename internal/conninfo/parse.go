@@ -26,7 +26,17 @@ func Parse(text string) (ir.ConnInfo, error) {
 	if err := ir.CheckText(text); err != nil {
 		return nil, err
 	}
-	text = strings.TrimLeft(text, ir.Spaces)
+	info, err := parseEitherForm(strings.TrimLeft(text, ir.Spaces))
+	if err != nil {
+		return nil, err
+	}
+	if err := CheckSecrets(info); err != nil {
+		return nil, err
+	}
+	return info, nil
+}
+
+func parseEitherForm(text string) (ir.ConnInfo, error) {
 	for _, scheme := range []string{"postgresql://", "postgres://"} {
 		if rest, ok := strings.CutPrefix(text, scheme); ok {
 			return parseURI(strings.TrimRight(rest, ir.Spaces))
@@ -39,7 +49,12 @@ func Parse(text string) (ir.ConnInfo, error) {
 		if !found || !slices.Contains(keywords, keyword) {
 			return nil, badSetting(position)
 		}
-		value, rest, err := cutValue(strings.TrimLeft(rest, ir.Spaces))
+		trimmed := strings.TrimLeft(rest, ir.Spaces)
+		// After "user= " libpq takes the whole of the next setting for the user's name.
+		if trimmed != rest && startsWithSetting(trimmed) {
+			return nil, fmt.Errorf("setting %d, %s, has no value, so it would swallow the next one; give it a value, or remove it", position, keyword)
+		}
+		value, rest, err := cutValue(trimmed)
 		if err != nil {
 			return nil, err
 		}
@@ -128,6 +143,10 @@ func parseURI(text string) (ir.ConnInfo, error) {
 // ?password=p@ss for a host to look up and to name in errors.
 func startsQuery(text string) bool {
 	_, query, _ := strings.Cut(text, "?")
-	keyword, _, found := strings.Cut(query, "=")
-	return found && slices.Contains(keywords, keyword)
+	return startsWithSetting(query)
+}
+
+func startsWithSetting(text string) bool {
+	keyword, _, found := strings.Cut(text, "=")
+	return found && slices.Contains(keywords, strings.TrimRight(keyword, ir.Spaces))
 }

@@ -25,6 +25,8 @@ type Blocker struct {
 	Lock string
 	// Certain is false when the statement's own locks are not known, and the backend only has one that could stop it.
 	Certain bool
+	// Maintains is the quoted name of a table of the statement's on which it holds the lock of DDL or a vacuum, if any.
+	Maintains string
 }
 
 func (b Blocker) String() string {
@@ -92,7 +94,8 @@ SELECT COALESCE(h.pid, 0), COALESCE(a.usename, ''), COALESCE(a.application_name,
     WHEN 'object' THEN h.mode || ' on a row of ' || h.classid::regclass
     WHEN 'transactionid' THEN 'an open write transaction'
     ELSE h.mode || ' on ' || h.relation::regclass
-  END), h.rank = 1
+  END), h.rank = 1,
+  COALESCE(min(h.relation::regclass::text) FILTER (WHERE h.rank = 1 AND h.mode NOT IN ('AccessShareLock', 'RowShareLock', 'RowExclusiveLock')), '')
 FROM locks h LEFT JOIN pg_stat_activity a ON a.pid = h.pid
 WHERE h.rank = (SELECT min(rank) FROM locks)
 GROUP BY 1, 2, 3, 4, a.xact_start, h.rank ORDER BY bool_or(h.granted) DESC, a.xact_start NULLS LAST, 1 LIMIT 5`
@@ -103,7 +106,7 @@ func (t *Tx) blockers(ctx context.Context, waiter Statement) []Blocker {
 		blockers = append(blockers, b)
 		return nil
 	}, Array(waiter.Tables), Bool(waiter.Exclusive), advisoryClass, Bool(waiter.advisory))
-	if t.Run(ctx, query) != nil {
+	if err := t.Run(ctx, query); err != nil {
 		_ = t.finish(ctx, false) // The lock error is worth reporting without its blockers.
 	}
 	return blockers

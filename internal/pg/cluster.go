@@ -1,3 +1,4 @@
+// Package pg owns pools, session settings, transactions and the retry of lock waits.
 package pg
 
 import (
@@ -10,16 +11,33 @@ import (
 	"sync/atomic"
 	"time"
 
+	"terraform-provider-postgresql/internal/connect"
+
 	"github.com/jackc/pgx/v5/pgxpool"
 )
+
+// Settings say which server to use and how to behave on it.
+type Settings struct {
+	Server         *connect.Server
+	Role           string
+	MaxConnections int
+	LockTimeout    time.Duration
+	LockRetryFor   time.Duration
+	// OldestMajor is the oldest server that may be used.
+	OldestMajor int
+	// Log receives every statement before it is sent.
+	Log func(ctx context.Context, database, sql string)
+}
 
 // Cluster is one server: a pool for each database, opened on first use, under one limit on connections.
 type Cluster struct {
 	settings Settings
-	params   Params
 	major    atomic.Int64
 	// A borrower holds a token. Those in spare come into use only once borrowers have had to wait.
 	free, spare chan struct{}
+
+	// manyLocksTurn holds a token while a transaction that takes many locks is open.
+	manyLocksTurn chan struct{}
 
 	mu    sync.Mutex
 	pools map[string]*pool
@@ -34,18 +52,12 @@ type pool struct {
 	borrowers, share int
 }
 
-// New checks the settings. It does not connect.
-func New(settings Settings) (*Cluster, error) {
-	params, err := settings.resolve()
-	if err != nil {
-		return nil, err
-	}
-	if _, err := poolConfig(params, params["dbname"], settings.MaxConnections); err != nil {
-		return nil, err
-	}
+// New makes a cluster. It does not connect.
+func New(settings Settings) *Cluster {
 	c := &Cluster{
-		settings: settings, params: params, pools: map[string]*pool{},
-		free: make(chan struct{}, settings.MaxConnections), spare: make(chan struct{}, settings.MaxConnections),
+		settings: settings, pools: map[string]*pool{},
+		manyLocksTurn: make(chan struct{}, 1),
+		free:          make(chan struct{}, settings.MaxConnections), spare: make(chan struct{}, settings.MaxConnections),
 	}
 	for i := range settings.MaxConnections {
 		if i < firstConnections {
@@ -54,18 +66,26 @@ func New(settings Settings) (*Cluster, error) {
 			c.spare <- struct{}{}
 		}
 	}
-	return c, nil
+	return c
 }
 
-// Foreign opens another server under this one's timeouts, for one connection.
-func (c *Cluster) Foreign(params Params) (*Cluster, error) {
+// Remote opens another server under this one's timeouts, for one connection.
+func (c *Cluster) Remote(server *connect.Server) *Cluster {
 	settings := c.settings
-	settings.Params, settings.Foreign, settings.Role, settings.MaxConnections, settings.OldestMajor = params, true, "", 1, 0
+	settings.Server, settings.Role = server, ""
+	settings.MaxConnections, settings.OldestMajor = 1, 0
+	return New(settings)
+}
+
+// ExtraConnection opens the same server for one connection beyond the limit, to watch a statement that holds one within it.
+func (c *Cluster) ExtraConnection() *Cluster {
+	settings := c.settings
+	settings.MaxConnections = 1
 	return New(settings)
 }
 
 // Database is the database that the settings name.
-func (c *Cluster) Database() string { return c.params["dbname"] }
+func (c *Cluster) Database() string { return c.settings.Server.Database() }
 
 // Major is the server's major version. It connects to database only if no connection has been made yet.
 func (c *Cluster) Major(ctx context.Context, database string) (int, error) {
@@ -147,11 +167,7 @@ func (c *Cluster) reserve(ctx context.Context, database string) (*pool, error) {
 	defer c.mu.Unlock()
 	p := c.pools[database]
 	if p == nil {
-		config, err := poolConfig(c.params, database, c.settings.MaxConnections)
-		if err != nil {
-			return nil, err
-		}
-		opened, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
+		opened, err := c.settings.Server.Pool(context.WithoutCancel(ctx), database, c.settings.MaxConnections)
 		if err != nil {
 			return nil, err
 		}

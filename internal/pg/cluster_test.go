@@ -9,29 +9,27 @@ import (
 	"testing"
 	"time"
 
+	"terraform-provider-postgresql/internal/connect"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/pg"
 )
 
-func paramsOf(e pgtest.Endpoint) pg.Params {
-	return pg.Params{"host": e.Host, "port": strconv.Itoa(e.Port), "dbname": e.Database, "user": e.User, "password": e.Password, "sslmode": "disable"}
+func paramsOf(e pgtest.Endpoint) connect.Params {
+	return connect.Params{"host": e.Host, "port": strconv.Itoa(e.Port), "dbname": e.Database, "user": e.User, "password": e.Password, "sslmode": "disable"}
 }
 
-func settingsOf(params pg.Params) pg.Settings {
-	return pg.Settings{
-		Params: params, MaxConnections: 2, LockTimeout: time.Minute, LockRetryFor: time.Minute, OldestMajor: 14,
+func open(t *testing.T, params connect.Params, adjust ...func(*pg.Settings)) *pg.Cluster {
+	t.Helper()
+	server, err := connect.Own(params)
+	must(t, err)
+	settings := pg.Settings{
+		Server: server, MaxConnections: 2, LockTimeout: time.Minute, LockRetryFor: time.Minute, OldestMajor: 14,
 		Log: func(context.Context, string, string) {},
 	}
-}
-
-func open(t *testing.T, params pg.Params, adjust ...func(*pg.Settings)) *pg.Cluster {
-	t.Helper()
-	settings := settingsOf(params)
 	for _, change := range adjust {
 		change(&settings)
 	}
-	cluster, err := pg.New(settings)
-	must(t, err)
+	cluster := pg.New(settings)
 	t.Cleanup(cluster.Close)
 	return cluster
 }

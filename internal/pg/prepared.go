@@ -1,7 +1,9 @@
 package pg
 
 import (
+	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 )
@@ -33,34 +35,43 @@ func (p *prepared) check(conn *pgconn.PgConn) Statement {
 	})
 }
 
-// send queues a statement. If it queues a prepare first, it notes the name in the statement.
-func (p *prepared) send(pipeline *pgconn.Pipeline, s *Statement) {
-	args := make([][]byte, len(s.Args))
-	for i, arg := range s.Args {
-		args[i] = append([]byte{}, arg...)
+var placeholder = regexp.MustCompile(`\$[0-9]+`)
+
+// inline gives the statement with its arguments in its text, after the PREPARE that it needs, if any.
+func (p *prepared) inline(s Statement) []Statement {
+	recurs := (s.scan != nil || len(s.Args) > 0) && s.Refused == nil
+	s.Redacted = s.String()
+	if !p.direct || !recurs {
+		s.SQL = withLiterals(s.SQL, s.Args)
+		return []Statement{s}
 	}
-	if recurs := (s.Scan != nil || len(args) > 0) && s.Refused == nil; !p.direct || !recurs {
-		pipeline.SendQueryParams(s.SQL, args, nil, nil, nil)
-		return
-	}
-	name, known := p.names[s.SQL]
+
+	var statements []Statement
+	sql := s.SQL
+	name, known := p.names[sql]
 	if !known {
 		p.count++
 		name = "terraform_" + strconv.Itoa(p.count)
-		pipeline.SendPrepare(name, s.SQL, nil)
-		s.preparing = name
+		statements = append(statements, Statement{SQL: "PREPARE " + name + " AS " + sql, done: func() { p.names[sql] = name }})
 	}
-	pipeline.SendQueryPrepared(name, args, nil, nil)
+	s.SQL = "EXECUTE " + name
+	if len(s.Args) > 0 {
+		literals := make([]string, len(s.Args))
+		for i, arg := range s.Args {
+			literals[i] = arg.literal()
+		}
+		s.SQL += "(" + strings.Join(literals, ", ") + ")"
+	}
+	return append(statements, s)
 }
 
-// confirm reads the answer to the statement's prepare, if it had one.
-func (p *prepared) confirm(pipeline *pgconn.Pipeline, s Statement) error {
-	if s.preparing == "" {
-		return nil
+// withLiterals is safe because only the provider's own SQL has arguments, and none of that has a $ in a string.
+func withLiterals(sql string, args []Arg) string {
+	if len(args) == 0 {
+		return sql
 	}
-	_, err := pipeline.GetResults()
-	if err == nil {
-		p.names[s.SQL] = s.preparing
-	}
-	return err
+	return placeholder.ReplaceAllStringFunc(sql, func(mark string) string {
+		number, _ := strconv.Atoi(mark[1:]) // The pattern admits only digits.
+		return args[number-1].literal()
+	})
 }

@@ -23,6 +23,7 @@ const (
 	readOnly ending = iota
 	commit
 	rollBack
+	noTransaction
 )
 
 // Read runs work, which only reads, and runs it again after a lock timeout.
@@ -40,6 +41,11 @@ func (c *Cluster) Rehearse(ctx context.Context, database string, work func(*Tx) 
 	return c.retry(ctx, database, rollBack, work)
 }
 
+// RunAlone runs a statement that the server refuses inside a transaction block, and again after a lock timeout.
+func (c *Cluster) RunAlone(ctx context.Context, database string, statement Statement) error {
+	return c.retry(ctx, database, noTransaction, func(tx *Tx) error { return tx.runAlone(ctx, statement) })
+}
+
 func (c *Cluster) retry(ctx context.Context, database string, end ending, work func(*Tx) error) error {
 	if c == nil {
 		return ErrOffline
@@ -52,15 +58,21 @@ func (c *Cluster) retry(ctx context.Context, database string, end ending, work f
 		err := c.attempt(ctx, database, end, work)
 		// The application's queries queued behind the attempt for up to lock_timeout, and get about as long to drain.
 		pause = min(max(pause, min(time.Since(began), c.settings.LockTimeout)/2), longestPause)
-		wait := pause + rand.N(pause)
-		if lock, ok := errors.AsType[*LockError](err); ok {
+
+		var wait time.Duration
+		lock, locked := errors.AsType[*LockError](err)
+		switch {
+		case locked:
 			stuck = lock
 			stuck.Attempts, stuck.Waited = attempt, time.Since(start)
+			wait = pause + rand.N(pause)
 			pause = min(pause*3/2, longestPause)
-		} else if stuck != nil && errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, ErrOutcomeUnknown) {
+		case stuck != nil && errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, ErrOutcomeUnknown):
 			return errors.Join(err, stuck)
-		} else if wait = shortestPause << attempt; State(err) != pgerrcode.TooManyConnections || attempt > 4 {
+		case State(err) == pgerrcode.TooManyConnections && attempt <= 4:
 			// A backend that has just been closed counts against connection limits a moment longer.
+			wait = shortestPause << attempt
+		default:
 			return err
 		}
 
@@ -68,15 +80,33 @@ func (c *Cluster) retry(ctx context.Context, database string, end ending, work f
 		if left < shortestPause {
 			return err
 		}
-		if Sleep(ctx, min(wait, left)) != nil {
-			return errors.Join(ctx.Err(), err)
+		interrupted := Sleep(ctx, min(wait, left))
+		if interrupted != nil {
+			return errors.Join(interrupted, err)
 		}
 	}
 }
 
+// attempt is one try or, if that gave up on a lock in a hurry, two.
 func (c *Cluster) attempt(ctx context.Context, database string, end ending, work func(*Tx) error) error {
+	err := c.try(ctx, database, end, lockState{}, work)
+	lock, locked := errors.AsType[*LockError](err)
+	if !locked || !lock.Cause.Statement.hurried {
+		return err
+	}
+	if err := c.awaitMaintenance(ctx, database, lock.Blockers); err != nil {
+		return err
+	}
+	return c.try(ctx, database, end, lockState{secondTry: true}, work)
+}
+
+func (c *Cluster) try(ctx context.Context, database string, end ending, locks lockState, work func(*Tx) error) error {
 	return c.borrow(ctx, database, func(conn *pgxpool.Conn, major int) error {
-		tx := &Tx{conn: conn.Conn(), prepared: preparedOn(conn.Conn().PgConn()), settings: &c.settings, database: database, major: major, writes: end != readOnly}
+		tx := &Tx{
+			conn: conn.Conn(), prepared: preparedOn(conn.Conn().PgConn()), cluster: c, database: database, major: major,
+			writes: end == commit || end == rollBack, locks: locks,
+		}
+		defer tx.endTurn()
 		err := work(tx)
 		if err == nil {
 			err = ctx.Err()

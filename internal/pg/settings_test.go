@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-postgresql/internal/connect"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/pg"
 )
@@ -32,7 +33,7 @@ func file(t *testing.T, dir, name, text string) string {
 	return path
 }
 
-func with(params, more pg.Params) pg.Params {
+func with(params, more connect.Params) connect.Params {
 	params = maps.Clone(params)
 	maps.Copy(params, more)
 	return params
@@ -48,8 +49,8 @@ func TestSettingsPrecedence(t *testing.T) {
 
 	_, err := ask(t, open(t, nil), whoAmI)
 	says(t, err, "server refused TLS")
-	answers(t, open(t, pg.Params{"host": db.Server.SocketDir()}), whoAmI, "postgres postgres terraform-provider-postgresql")
-	_, err = ask(t, open(t, pg.Params{"sslmode": ""}), whoAmI)
+	answers(t, open(t, connect.Params{"host": db.Server.SocketDir()}), whoAmI, "postgres postgres terraform-provider-postgresql")
+	_, err = ask(t, open(t, connect.Params{"sslmode": ""}), whoAmI)
 	says(t, err, "server refused TLS")
 
 	t.Setenv("PGSSLMODE", "disable")
@@ -67,13 +68,13 @@ func TestSettingsPrecedence(t *testing.T) {
 	answers(t, open(t, nil), "SHOW work_mem", "77MB")
 
 	file(t, home, ".pg_service.conf", fmt.Sprintf("[app]\nuser=%s\npassword=%s\ndbname=postgres\nkeepalives=1\n", fromService.User, fromService.Password))
-	answers(t, open(t, pg.Params{"service": "app"}), whoAmI, fromService.User+" postgres variable")
+	answers(t, open(t, connect.Params{"service": "app"}), whoAmI, fromService.User+" postgres variable")
 	t.Setenv("PGSERVICE", "app")
 	answers(t, open(t, nil), whoAmI, fromService.User+" postgres variable")
 	answers(t, open(t, paramsOf(fromArguments)), whoAmI, fromArguments.User+" "+db.Name+" variable")
 
 	t.Setenv("PGSERVICE", "other")
-	_, err = pg.New(settingsOf(nil))
+	_, err = connect.Own(nil)
 	says(t, err, `has no service "other"`)
 }
 
@@ -84,26 +85,26 @@ func TestLibpqKeywords(t *testing.T) {
 	role.Password = `a b'c\d=é`
 	db.Exec("ALTER ROLE " + role.User + " PASSWORD " + pgtest.Literal(role.Password))
 	params := paramsOf(role)
-	for _, more := range []pg.Params{
+	for _, more := range []connect.Params{
 		{"keepalives": "1", "gssencmode": "disable", "replication": "database", "client_encoding": "LATIN1", "sslcrl": ""},
 		{"host": "", "hostaddr": role.Host},
 		{"host": "localhost", "hostaddr": role.Host},
 	} {
 		answers(t, open(t, with(params, more)), "SELECT chr(233)", "é")
 	}
-	for want, more := range map[string]pg.Params{
+	for want, more := range map[string]connect.Params{
 		"setting sslcrl":          {"sslcrl": "revoked.pem"},
 		"setting gssencmode":      {"gssencmode": "require"},
 		"one address for each":    {"hostaddr": role.Host + "," + role.Host},
 		"invalid connect_timeout": {"connect_timeout": "soon"},
 	} {
-		_, err := pg.New(settingsOf(with(params, more)))
+		_, err := connect.Own(with(params, more))
 		says(t, err, want)
 		omits(t, err, "a b")
 	}
 }
 
-func TestForeignTakesNothingFromTheRunner(t *testing.T) {
+func TestRemoteTakesNothingFromTheRunner(t *testing.T) {
 	db := pgtest.NewDB(t)
 	home, role := t.TempDir(), db.NewRole("")
 	passfile := file(t, home, ".pgpass", "*:*:*:*:"+role.Password+"\n")
@@ -118,24 +119,25 @@ func TestForeignTakesNothingFromTheRunner(t *testing.T) {
 		t.Setenv(name, value)
 	}
 	own := open(t, paramsOf(db.Endpoint()), func(s *pg.Settings) { s.Role = "absent" })
-	foreign := func(params pg.Params) *pg.Cluster {
-		cluster, err := own.Foreign(params)
+	remote := func(params connect.Params) *pg.Cluster {
+		server, err := connect.Remote(params)
 		must(t, err)
+		cluster := own.Remote(server)
 		t.Cleanup(cluster.Close)
 		return cluster
 	}
 
-	params := pg.Params{"host": role.Host, "port": strconv.Itoa(role.Port), "user": role.User, "dbname": db.Name}
-	for _, more := range []pg.Params{nil, {"passfile": passfile}} {
-		_, err := ask(t, foreign(with(params, more)), whoAmI)
+	params := connect.Params{"host": role.Host, "port": strconv.Itoa(role.Port), "user": role.User, "dbname": db.Name}
+	for _, more := range []connect.Params{nil, {"passfile": passfile}} {
+		_, err := ask(t, remote(with(params, more)), whoAmI)
 		says(t, err, "28P01")
 	}
-	cluster := foreign(with(params, pg.Params{"password": role.Password}))
+	cluster := remote(with(params, connect.Params{"password": role.Password}))
 	answers(t, cluster, whoAmI, role.User+" "+db.Name+" terraform-provider-postgresql")
 	answers(t, cluster, "SELECT count(*)::text FROM pg_settings WHERE reset_val IN ('78848', 'Asia/Tokyo')", "0")
 
-	for _, more := range []pg.Params{{"host": ""}, {"service": "app"}} {
-		_, err := own.Foreign(with(params, more))
+	for _, more := range []connect.Params{{"host": ""}, {"service": "app"}} {
+		_, err := connect.Remote(with(params, more))
 		says(t, err, "names a service or no host")
 	}
 }

@@ -14,20 +14,23 @@ type Statement struct {
 	// Redacted replaces SQL in logs and messages, and Secrets are hidden in the server's answer.
 	Redacted string
 	Secrets  []string
-	// Scan receives the rows, if it is set.
-	Scan func(pgx.Rows) error
 	// Refused, if it is set, receives the statement's error, and the transaction goes on. The statement must only read.
 	Refused func(*Error)
+	// SkipIfLocked makes a statement with Refused give up at once, and be refused, where it would wait for a lock.
+	SkipIfLocked bool
 	// DDL runs under the role's own search_path, which event triggers may rely on.
 	DDL bool
 	// Tables are the quoted names of those that the statement locks, in Exclusive mode or against other DDL.
 	Tables    []string
 	Exclusive bool
-	// OnlyWaits makes lock_timeout bound the whole statement, not each of its locks.
+	// OnlyWaits marks a LOCK statement, all of whose time counts as one wait.
 	OnlyWaits bool
 
-	advisory, setsRole bool
-	preparing          string
+	// scan receives each row, and done is called after the last.
+	scan func(pgx.CollectableRow) error
+	done func()
+	// hurried marks a statement that got less than lock_timeout to wait.
+	advisory, setsRole, hurried bool
 }
 
 func (s Statement) String() string {
@@ -39,6 +42,11 @@ func (s Statement) String() string {
 
 // Arg is a parameter in the server's text format.
 type Arg string
+
+var literalEscaper = strings.NewReplacer(`\`, `\\`, `'`, `''`)
+
+// literal reads the same whatever standard_conforming_strings is.
+func (a Arg) literal() string { return "E'" + literalEscaper.Replace(string(a)) + "'" }
 
 // Text makes a parameter of any string type.
 func Text[S ~string](value S) Arg { return Arg(value) }
@@ -67,29 +75,17 @@ func Array[S ~string](values []S) Arg {
 
 // Query makes a statement that passes each row to visit, as a struct whose fields are the columns in order.
 func Query[Row any](sql string, visit func(Row) error, args ...Arg) Statement {
-	return Statement{SQL: sql, Args: args, Scan: func(rows pgx.Rows) error {
-		for rows.Next() {
-			row, err := pgx.RowToStructByPos[Row](rows)
-			if err == nil {
-				err = visit(row)
-			}
-			if err != nil {
-				return err
-			}
+	return Statement{SQL: sql, Args: args, scan: func(values pgx.CollectableRow) error {
+		row, err := pgx.RowToStructByPos[Row](values)
+		if err != nil {
+			return err
 		}
-		return nil
+		return visit(row)
 	}}
 }
 
-// Then adds something to do once every row of a Query has been visited.
+// Then sets something to do once every row of a Query has been visited.
 func (s Statement) Then(done func()) Statement {
-	scan := s.Scan
-	s.Scan = func(rows pgx.Rows) error {
-		if err := scan(rows); err != nil {
-			return err
-		}
-		done()
-		return nil
-	}
+	s.done = done
 	return s
 }

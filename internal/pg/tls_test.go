@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-postgresql/internal/connect"
 	"terraform-provider-postgresql/internal/dev/pgtest"
-	"terraform-provider-postgresql/internal/pg"
 )
 
 func TestTLS(t *testing.T) {
@@ -15,27 +15,27 @@ func TestTLS(t *testing.T) {
 	db := pgtest.NewServer(t, pgtest.Options{CA: ca, HBA: []string{"hostssl all holder 127.0.0.1/32 cert"}}).NewDB(t, "CREATE ROLE holder LOGIN")
 	client, forged := ca.Client(t, "holder"), stranger.Client(t, "holder")
 	caPath, certPath, keyPath := file(t, dir, "ca", ca.CertPEM), file(t, dir, "cert", client.CertPEM), file(t, dir, "key", client.KeyPEM)
-	holder := func(cert, key string) pg.Params {
-		return pg.Params{"user": "holder", "password": "", "sslrootcert": ca.CertPEM, "sslcert": cert, "sslkey": key}
+	holder := func(cert, key string) connect.Params {
+		return connect.Params{"user": "holder", "password": "", "sslrootcert": ca.CertPEM, "sslcert": cert, "sslkey": key}
 	}
-	params := with(paramsOf(db.Endpoint()), pg.Params{"sslmode": "verify-full"})
-	otherName := pg.Params{"host": "localhost", "hostaddr": params["host"], "sslrootcert": ca.CertPEM}
+	params := with(paramsOf(db.Endpoint()), connect.Params{"sslmode": "verify-full"})
+	otherName := connect.Params{"host": "localhost", "hostaddr": params["host"], "sslrootcert": ca.CertPEM}
 
 	for name, c := range map[string]struct {
-		params  pg.Params
+		params  connect.Params
 		refusal string
 	}{
-		"require":                    {pg.Params{"sslmode": "require"}, ""},
-		"channel binding":            {pg.Params{"sslmode": "require", "channel_binding": "require"}, ""},
-		"CA as text":                 {pg.Params{"sslrootcert": ca.CertPEM}, ""},
-		"CA in a bundle":             {pg.Params{"sslrootcert": stranger.CertPEM + ca.CertPEM}, ""},
-		"CA as a path":               {pg.Params{"sslrootcert": caPath}, ""},
+		"require":                    {connect.Params{"sslmode": "require"}, ""},
+		"channel binding":            {connect.Params{"sslmode": "require", "channel_binding": "require"}, ""},
+		"CA as text":                 {connect.Params{"sslrootcert": ca.CertPEM}, ""},
+		"CA in a bundle":             {connect.Params{"sslrootcert": stranger.CertPEM + ca.CertPEM}, ""},
+		"CA as a path":               {connect.Params{"sslrootcert": caPath}, ""},
 		"no CA":                      {nil, "unknown authority"},
-		"wrong CA":                   {pg.Params{"sslrootcert": stranger.CertPEM}, "unknown authority"},
-		"wrong CA under verify-ca":   {pg.Params{"sslrootcert": stranger.CertPEM, "sslmode": "verify-ca"}, "unknown authority"},
-		"wrong CA under require":     {pg.Params{"sslrootcert": stranger.CertPEM, "sslmode": "require"}, "unknown authority"},
+		"wrong CA":                   {connect.Params{"sslrootcert": stranger.CertPEM}, "unknown authority"},
+		"wrong CA under verify-ca":   {connect.Params{"sslrootcert": stranger.CertPEM, "sslmode": "verify-ca"}, "unknown authority"},
+		"wrong CA under require":     {connect.Params{"sslrootcert": stranger.CertPEM, "sslmode": "require"}, "unknown authority"},
 		"wrong name":                 {otherName, "localhost"},
-		"wrong name under verify-ca": {with(otherName, pg.Params{"sslmode": "verify-ca"}), ""},
+		"wrong name under verify-ca": {with(otherName, connect.Params{"sslmode": "verify-ca"}), ""},
 		"client as text":             {holder(client.CertPEM, client.KeyPEM), ""},
 		"client as paths":            {holder(certPath, keyPath), ""},
 		"client as both":             {holder(certPath, client.KeyPEM), ""},
@@ -58,7 +58,7 @@ func TestTLS(t *testing.T) {
 		encoded := base64.StdEncoding.EncodeToString([]byte(client.KeyPEM))
 		for _, key := range []string{strings.ReplaceAll(client.KeyPEM, "\n", " "), strings.ReplaceAll(client.KeyPEM, "\n", `\n`), line, encoded, forged.KeyPEM, ""} {
 			for _, cert := range []string{client.CertPEM, certPath} {
-				_, err := pg.New(settingsOf(with(params, holder(cert, key))))
+				_, err := connect.Own(with(params, holder(cert, key)))
 				says(t, err, "sslkey")
 				omits(t, err, line[40:60])
 				omits(t, err, encoded[40:60])

@@ -14,7 +14,7 @@ import (
 func sql(text string) pg.Statement { return pg.Statement{SQL: text} }
 
 func alone(ctx context.Context, cluster *pg.Cluster, statement pg.Statement) error {
-	return cluster.Read(ctx, cluster.Database(), func(tx *pg.Tx) error { return tx.RunAlone(ctx, statement) })
+	return cluster.RunAlone(ctx, cluster.Database(), statement)
 }
 
 func TestCommitsOnlyAWholeWrite(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
 )
 
 // Warning is something that the server said of a statement that it accepted.
@@ -20,16 +20,10 @@ func (w *Warnings) Collect(ctx context.Context) context.Context {
 	return context.WithValue(ctx, warningsKey{}, w)
 }
 
-// pgx hands over a notice without the statement's context, so the collector waits on the connection.
-const warningsSlot = "warnings"
-
-func listen(ctx context.Context, conn *pgconn.PgConn) {
-	conn.CustomData()[warningsSlot] = ctx.Value(warningsKey{})
-}
-
-func onNotice(conn *pgconn.PgConn, notice *pgconn.Notice) {
-	w, listening := conn.CustomData()[warningsSlot].(*Warnings)
-	if warning := (Warning{notice.Code, notice.Message}); listening && notice.SeverityUnlocalized == "WARNING" && !slices.Contains(*w, warning) {
-		*w = append(*w, warning)
+func collectWarning(ctx context.Context, notice *pgproto3.NoticeResponse) {
+	warnings, collecting := ctx.Value(warningsKey{}).(*Warnings)
+	warning := Warning{notice.Code, notice.Message}
+	if collecting && notice.SeverityUnlocalized == "WARNING" && !slices.Contains(*warnings, warning) {
+		*warnings = append(*warnings, warning)
 	}
 }

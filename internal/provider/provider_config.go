@@ -15,6 +15,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/connect"
 	"terraform-provider-postgresql/internal/conninfo"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -44,13 +45,14 @@ type providerModel struct {
 }
 
 type providerConfig struct {
+	params   connect.Params
 	settings pg.Settings
 	policy   check.Policy
 	waivers  check.Waivers
 }
 
 func (m providerModel) parse(p *parser) providerConfig {
-	params := pg.Params{}
+	params := connect.Params{}
 	maps.Copy(params, parseString(p, path.Root("connection_string"), m.ConnectionString, conninfo.Parse))
 	for _, arg := range []struct {
 		name, keyword string
@@ -78,8 +80,8 @@ func (m providerModel) parse(p *parser) providerConfig {
 	}
 
 	config := providerConfig{
+		params: params,
 		settings: pg.Settings{
-			Params:         params,
 			Role:           parseString(p, path.Root("role"), m.Role, parseText),
 			MaxConnections: p.number("max_connections", m.MaxConnections, 1, math.MaxUint16, 10),
 			LockTimeout:    p.duration("lock_timeout", m.LockTimeout, time.Millisecond, 2*time.Second),
@@ -107,7 +109,12 @@ func (m providerModel) open(diags *diag.Diagnostics) *session {
 		delete(p.unknown, name)
 	}
 
-	cluster, err := pg.New(config.settings)
+	var cluster *pg.Cluster
+	server, err := connect.Own(config.params)
+	if err == nil {
+		config.settings.Server = server
+		cluster = pg.New(config.settings)
+	}
 	if err != nil && !p.partial() {
 		diags.AddError("Invalid connection settings", sentence(err)+"\n\nCorrect the provider block, or the PG* variable that fills in for it.")
 		return nil

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/connect"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -22,15 +23,15 @@ import (
 func superuserClient(t *testing.T, db *pgtest.DB) *reconcile.Client {
 	t.Helper()
 	e := db.Endpoint()
-	cluster, err := pg.New(pg.Settings{
-		Params: pg.Params{
-			"host": e.Host, "port": strconv.Itoa(e.Port), "dbname": e.Database, "user": e.User, "password": e.Password, "sslmode": "disable",
-		},
-		MaxConnections: 1, LockTimeout: time.Minute, Log: func(context.Context, string, string) {},
+	server, err := connect.Own(connect.Params{
+		"host": e.Host, "port": strconv.Itoa(e.Port), "dbname": e.Database, "user": e.User, "password": e.Password, "sslmode": "disable",
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
+	cluster := pg.New(pg.Settings{
+		Server: server, MaxConnections: 1, LockTimeout: time.Minute, Log: func(context.Context, string, string) {},
+	})
 	t.Cleanup(cluster.Close)
 	return reconcile.New(cluster, check.Policy{Database: ir.Name(db.Name)}, nil)
 }

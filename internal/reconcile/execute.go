@@ -25,7 +25,7 @@ func (c *Client) execute(ctx context.Context, database ir.Name, steps []diff.Ste
 			err = c.cluster.Write(ctx, string(database), func(tx *pg.Tx) error { return tx.Run(ctx, ddl(steps[:count])...) })
 		case sqlgen.Alone:
 			err = patiently(ctx, stillRunning(steps[0]), func() error {
-				return c.cluster.Read(ctx, string(database), func(tx *pg.Tx) error { return tx.RunAlone(ctx, statement) })
+				return c.cluster.RunAlone(ctx, string(database), statement)
 			})
 		case sqlgen.Replication:
 			err = c.cluster.Command(ctx, string(database), statement)

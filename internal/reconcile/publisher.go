@@ -7,6 +7,7 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/connect"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 )
@@ -40,10 +41,11 @@ func (c *Client) askPublisher(ctx context.Context, s *subscriptionSurvey) error 
 
 // readPublisher connects as the subscription would, from where Terraform runs.
 func (c *Client) readPublisher(ctx context.Context, subscription *ir.Subscription) (*ir.Publisher, error) {
-	cluster, err := c.cluster.Foreign(pg.Params(subscription.Connection))
+	server, err := connect.Remote(connect.Params(subscription.Connection))
 	if err != nil {
 		return nil, err
 	}
+	cluster := c.cluster.Remote(server)
 	defer cluster.Close()
 
 	publisher := &ir.Publisher{Tables: map[ir.TableName]ir.Names{}, Covered: map[ir.TableName]bool{}}

@@ -95,10 +95,7 @@ func (c *Client) createDisabled(ctx context.Context, s *subscriptionSurvey) erro
 }
 
 func (c *Client) slotAppears(ctx context.Context, from, slot, in ir.Name) bool {
-	aside, err := c.cluster.Aside()
-	if err != nil {
-		return false
-	}
+	aside := c.cluster.ExtraConnection()
 	defer aside.Close()
 	for pg.Sleep(ctx, 2*pollEvery) == nil {
 		found := catalog.Slots{}

@@ -1,4 +1,4 @@
-package pg
+package connect
 
 import (
 	"context"
@@ -9,6 +9,9 @@ import (
 	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
 )
 
+// CancelTimeout is how long a cancelled statement may take to return before its connection is given up.
+const CancelTimeout = 5 * time.Second
+
 // canceller cancels the running statement on the server when its context ends. pgx's own handler hangs up on the
 // cancel request as soon as the statement returns, which can crash PgBouncer 1.18. This one waits for the other
 // side to hang up, as libpq does.
@@ -18,10 +21,16 @@ type canceller struct {
 	sending  sync.WaitGroup
 }
 
-func newCanceller(conn *pgconn.PgConn) ctxwatch.Handler { return &canceller{conn: conn} }
+// CancelWhenDone cancels the connection's running statement if ctx ends before stop is called. The request takes the
+// connection's own route.
+func CancelWhenDone(ctx context.Context, conn *pgconn.PgConn) (stop func()) {
+	watcher := ctxwatch.NewContextWatcher(&canceller{conn: conn})
+	watcher.Watch(ctx)
+	return watcher.Unwatch
+}
 
 func (c *canceller) HandleCancel(ctx context.Context) {
-	deadline := time.Now().Add(cleanupTimeout)
+	deadline := time.Now().Add(CancelTimeout)
 	_ = c.conn.Conn().SetDeadline(deadline) // This fails only on a closed connection, whose statement returns anyway.
 	c.returned = make(chan struct{})
 	c.sending.Go(func() {

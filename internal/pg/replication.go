@@ -4,28 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"strconv"
 
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// Aside opens the same server for one connection outside the limit, to watch a statement that holds one within it.
-func (c *Cluster) Aside() (*Cluster, error) {
-	settings := c.settings
-	settings.MaxConnections = 1
-	return New(settings)
-}
-
 // Command sends a command of the replication protocol, which takes a connection of its own, as the login role.
 func (c *Cluster) Command(ctx context.Context, database string, command Statement) error {
-	params := maps.Clone(c.params)
-	params["replication"], params["lock_timeout"] = "database", strconv.FormatInt(c.settings.LockTimeout.Milliseconds(), 10)
-	config, err := poolConfig(params, database, 1)
-	if err != nil {
-		return err
-	}
-	conn, err := pgconn.ConnectConfig(ctx, &config.ConnConfig.Config)
+	conn, err := c.settings.Server.Replication(ctx, database, c.settings.LockTimeout)
 	if err != nil {
 		return connectError(database, err)
 	}

@@ -1,4 +1,4 @@
-package pg
+package connect
 
 import (
 	"crypto/tls"

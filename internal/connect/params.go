@@ -1,0 +1,107 @@
+package connect
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"terraform-provider-postgresql/internal/conninfo"
+
+	"github.com/jackc/pgservicefile"
+)
+
+// Params holds libpq connection keywords and their values. sslrootcert, sslcert and sslkey may be PEM text.
+type Params map[string]string
+
+const applicationName = "terraform-provider-postgresql"
+
+// fallbacks apply where neither the arguments, the service file nor the variable gives a value.
+var fallbacks = []struct{ keyword, variable, value string }{
+	{"user", "PGUSER", "postgres"},
+	{"dbname", "PGDATABASE", "postgres"},
+	{"sslmode", "PGSSLMODE", "require"},
+	{"connect_timeout", "PGCONNECT_TIMEOUT", "30"},
+	{"application_name", "PGAPPNAME", applicationName},
+	{"hostaddr", "PGHOSTADDR", ""},
+	{"options", "PGOPTIONS", ""},
+	{"sslcert", "PGSSLCERT", ""},
+	{"sslkey", "PGSSLKEY", ""},
+	{"sslrootcert", "PGSSLROOTCERT", ""},
+}
+
+// pgx would pass these libpq keywords on as server settings, which the server refuses. The dispensable ones are dropped.
+// The unsupported ones restrict whom to trust or say how to log in, so they are refused rather than ignored.
+var (
+	dispensable = strings.Fields(`hostaddr keepalives keepalives_idle keepalives_interval keepalives_count tcp_user_timeout
+		fallback_application_name sslcompression load_balance_hosts gsslib gssdelegation sslkeylogfile`)
+	unsupported = strings.Fields(`gssencmode requiressl requirepeer sslcrl sslcrldir ssl_min_protocol_version
+		ssl_max_protocol_version scram_client_key scram_server_key oauth_issuer oauth_client_id oauth_client_secret oauth_scope`)
+)
+
+// ownParams fills in from the service file, then the variables, then the fallbacks. pgx reads the other variables.
+func ownParams(given Params) (Params, error) {
+	params, err := serviceParams(given)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(params, given)
+	for _, f := range fallbacks {
+		if value, set := params[f.keyword]; !set || value == "" && f.value != "" {
+			if value := cmp.Or(os.Getenv(f.variable), f.value); value != "" {
+				params[f.keyword] = value
+			}
+		}
+	}
+	for keyword, variable := range map[string]string{"host": "PGHOST", "port": "PGPORT"} {
+		if _, set := params[keyword]; set {
+			continue
+		}
+		if err := conninfo.CheckPrintable(keyword, os.Getenv(variable)); err != nil {
+			return nil, err
+		}
+	}
+	return params, nil
+}
+
+// remoteParams gives a value for every keyword that pgx would otherwise take from the runner's variables or files.
+func remoteParams(given Params) (Params, error) {
+	if given["service"] != "" || given["host"] == "" && given["hostaddr"] == "" {
+		return nil, errors.New("the connection string names a service or no host, so only the server that holds it can tell where it leads")
+	}
+	user := cmp.Or(given["user"], "postgres")
+	params := Params{
+		"port": "5432", "sslmode": "prefer", "connect_timeout": "10", "application_name": applicationName,
+		"sslcertmode": "allow", "target_session_attrs": "any",
+	}
+	for keyword := range strings.FieldsSeq(`password sslcert sslkey sslpassword sslrootcert sslsni sslnegotiation
+		channel_binding require_auth min_protocol_version max_protocol_version krbsrvname krbspn`) {
+		params[keyword] = ""
+	}
+	maps.Copy(params, given)
+	delete(params, "service")
+	delete(params, "servicefile")
+	params["user"], params["dbname"], params["passfile"] = user, cmp.Or(given["dbname"], user), ""
+	return params, nil
+}
+
+func serviceParams(params Params) (Params, error) {
+	name := cmp.Or(params["service"], os.Getenv("PGSERVICE"))
+	if name == "" {
+		return Params{}, nil
+	}
+	home, _ := os.UserHomeDir() // Without a home the default file is simply not found.
+	path := cmp.Or(params["servicefile"], os.Getenv("PGSERVICEFILE"), filepath.Join(home, ".pg_service.conf"))
+	file, err := pgservicefile.ReadServicefile(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the service file for service %q: %w", name, err)
+	}
+	service, err := file.GetService(name)
+	if err != nil {
+		return nil, fmt.Errorf("%s has no service %q", path, name)
+	}
+	return service.Settings, nil
+}

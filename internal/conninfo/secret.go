@@ -1,0 +1,53 @@
+package conninfo
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+const secretSetting = `(?:password|passwd|pwd|scram_client_key|scram_server_key|oauth_client_secret)\s*=`
+
+var (
+	// straySecret matches a secret setting, or a login as a URI writes it, inside another setting's value.
+	straySecret = regexp.MustCompile(`(?i)` + secretSetting + `|://[^/]*:.*@`)
+	// In options, a server setting such as app.password is at home.
+	straySecretInOptions = regexp.MustCompile(`(?i)(?:^|[\s,;&])(?:ssl)?` + secretSetting)
+)
+
+// CheckSecrets refuses settings in which a secret has slipped into a value that errors, logs and plans would print.
+func CheckSecrets(settings map[string]string) error {
+	public := ir.ConnInfo(settings).Public()
+	for _, keyword := range slices.Sorted(maps.Keys(public)) {
+		if err := CheckPrintable(keyword, public[keyword]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// CheckPrintable refuses the value of a setting that is no secret, if it seems to hold one.
+func CheckPrintable(keyword, value string) error {
+	var holdsSecret bool
+	switch keyword {
+	case "sslcert", "sslkey", "sslrootcert":
+		// PEM text is never printed, and its base64 may spell anything.
+		holdsSecret = !strings.Contains(value, "-----BEGIN") && straySecret.MatchString(value)
+	case "options":
+		holdsSecret = straySecretInOptions.MatchString(value)
+	case "host", "hostaddr":
+		login, _, hasLogin := strings.Cut(value, "@")
+		holdsSecret = hasLogin && strings.Contains(login, ":") || straySecret.MatchString(value)
+	default:
+		holdsSecret = straySecret.MatchString(value)
+	}
+	if !holdsSecret {
+		return nil
+	}
+	return fmt.Errorf("the value of %s seems to hold a password, so it is not shown; give each setting its own value, "+
+		"with a space between the settings of a connection string (& between the parameters of a URI)", keyword)
+}

@@ -1,0 +1,75 @@
+package pg
+
+// message is the statements of one simple query, which the server reads whole before it runs any of them, and
+// abandons at the first error.
+type message []Statement
+
+// batch is the messages of one round trip.
+type batch struct {
+	messages []message
+	// sealed is set while the last message may take no further statement.
+	sealed bool
+}
+
+// add appends statements, with those that they need around them. The provider's own share a message. One with a user's
+// text gets a message to itself: the server parses a message whole, under the settings from before it, and logs it whole.
+func (b *batch) add(statements ...Statement) {
+	for i, s := range statements {
+		var before, after Statement
+		if i > 0 {
+			before = statements[i-1]
+		}
+		if i+1 < len(statements) {
+			after = statements[i+1]
+		}
+		switch {
+		case s.DDL:
+			b.addDDL(s, !before.DDL, !after.DDL)
+		case s.Refused != nil:
+			b.addProbe(s, before.Refused == nil, after.Refused == nil)
+		default:
+			b.join(s)
+		}
+	}
+}
+
+func (b *batch) addDDL(s Statement, first, last bool) {
+	if first {
+		b.join(Statement{SQL: "SET LOCAL search_path TO DEFAULT"})
+	}
+	b.seal(message{s})
+	if last {
+		b.join(Statement{SQL: "SET LOCAL search_path TO pg_catalog, pg_temp"})
+	}
+}
+
+// addProbe undoes the probe before, which frees its locks and clears its error.
+func (b *batch) addProbe(s Statement, first, last bool) {
+	undo := Statement{SQL: "ROLLBACK TO probe"}
+	if first {
+		b.join(Statement{SQL: "SAVEPOINT probe"})
+	}
+	probe := message{undo}
+	if s.SkipIfLocked {
+		probe = append(probe, Statement{SQL: setNoWait})
+	}
+	b.seal(append(probe, s))
+	if last {
+		b.join(undo)
+		b.join(Statement{SQL: "RELEASE probe"})
+	}
+}
+
+func (b *batch) join(s Statement) {
+	if len(b.messages) == 0 || b.sealed {
+		b.messages = append(b.messages, nil)
+		b.sealed = false
+	}
+	last := len(b.messages) - 1
+	b.messages[last] = append(b.messages[last], s)
+}
+
+func (b *batch) seal(m message) {
+	b.messages = append(b.messages, m)
+	b.sealed = true
+}

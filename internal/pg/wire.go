@@ -1,0 +1,139 @@
+package pg
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"terraform-provider-postgresql/internal/connect"
+)
+
+// send makes one round trip, and returns the first error that no statement accepts.
+//
+// It pipelines simple queries, for which pgx has no call. In a pipeline of the extended protocol the server does not
+// count as idle while it waits for the rest, so no timeout would free the locks of a runner that vanished halfway.
+func (t *Tx) send(ctx context.Context, b batch) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	messages, request, err := t.encode(ctx, b)
+	if err != nil {
+		return err
+	}
+	conn := t.conn.PgConn()
+	stopWatching := connect.CancelWhenDone(ctx, conn)
+	defer stopWatching()
+
+	// The server stops reading while its answers go unread, so a long request is written alongside.
+	var writing sync.WaitGroup
+	defer writing.Wait()
+	writing.Go(func() { _, _ = conn.Conn().Write(request) }) // A connection that fails the write fails the read too.
+
+	var first error
+	for _, m := range messages {
+		refusal, lost := t.receive(ctx, m)
+		first = cmp.Or(first, refusal)
+		if lost != nil {
+			_ = conn.Conn().Close() // This ends the write, and lets the goodbye fail at once.
+			_ = conn.Close(context.WithoutCancel(ctx))
+			return cmp.Or(ctx.Err(), fmt.Errorf("%w: %w", ErrConnectionLost, cmp.Or(first, lost)))
+		}
+	}
+	if first != nil {
+		return cmp.Or(ctx.Err(), first)
+	}
+	return nil
+}
+
+// encode logs the batch, and gives its messages as they are sent.
+func (t *Tx) encode(ctx context.Context, b batch) (messages []message, request []byte, err error) {
+	for _, original := range b.messages {
+		var m message
+		for _, s := range original {
+			t.cluster.settings.Log(ctx, t.database, s.String())
+			m = append(m, t.prepared.inline(s)...)
+		}
+		texts := make([]string, len(m))
+		for i, s := range m {
+			texts[i] = s.SQL
+		}
+		query := pgproto3.Query{String: strings.Join(texts, ";\n")}
+		request, err = query.Encode(request)
+		if err != nil {
+			return nil, nil, err
+		}
+		messages = append(messages, m)
+	}
+	return messages, request, nil
+}
+
+// receive reads the answer to one message. lost is set if the connection failed before the end of it.
+func (t *Tx) receive(ctx context.Context, m message) (refusal, lost error) {
+	current := &row{types: t.conn.TypeMap()}
+	for completed := 0; ; {
+		// A statement outside a transaction block can still fail after it has completed, as it commits.
+		s := m[min(completed, len(m)-1)]
+		answer, err := t.conn.PgConn().ReceiveMessage(context.Background())
+		if fatal, ok := errors.AsType[*pgconn.PgError](err); ok {
+			return refusal, newError(fatal, s)
+		} else if err != nil {
+			return refusal, err
+		}
+
+		switch answer := answer.(type) {
+		case *pgproto3.RowDescription:
+			current.describe(answer.Fields)
+		case *pgproto3.DataRow:
+			if s.scan != nil && refusal == nil {
+				current.values = answer.Values
+				refusal = s.scan(current)
+			}
+		case *pgproto3.CommandComplete:
+			if s.done != nil {
+				s.done()
+			}
+			completed++
+		case *pgproto3.NoticeResponse:
+			collectWarning(ctx, answer)
+		case *pgproto3.ErrorResponse:
+			// A probe's syntax error stops its whole message before the first statement.
+			if last := m[len(m)-1]; last.Refused != nil {
+				s = last
+			}
+			refusal = cmp.Or(refusal, unaccepted(newError(pgconn.ErrorResponseToPgError(answer), s)))
+		case *pgproto3.ReadyForQuery:
+			return refusal, nil
+		}
+	}
+}
+
+// unaccepted hands a refusal to its statement if that takes it, and otherwise returns it.
+func unaccepted(refusal *Error) error {
+	s := refusal.Statement
+	skipped := s.SkipIfLocked && refusal.State == pgerrcode.LockNotAvailable
+	switch {
+	case s.Refused != nil && (skipped || isAboutStatement(refusal.State)):
+		s.Refused(refusal)
+		return nil
+	case s.setsRole && isAboutStatement(refusal.State):
+		return fmt.Errorf("%w: %w", ErrRole, refusal)
+	}
+	return refusal
+}
+
+// isAboutStatement tells a verdict on the statement's text from trouble with locks, resources, the transaction or the
+// connection.
+func isAboutStatement(state string) bool {
+	switch state[:min(2, len(state))] {
+	case "08", "25", "3B", "40", "53", "55", "57", "58":
+		return false
+	}
+	return true
+}
