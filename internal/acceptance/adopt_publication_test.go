@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
@@ -40,47 +41,47 @@ var adoptionEdit = strings.NewReplacer("_param =", " =", "drop_cascade = true", 
 func TestAdoptPublications(t *testing.T) {
 	t.Parallel()
 	ours := tfcli.RequiredProviders(map[string]string{"postgresql": tfcli.Source})
-	beside := func(f *fixture) *fixture {
-		return f.write("versions.tf", tfcli.RequiredProviders(map[string]string{"postgresql": tfcli.IncumbentSource, "pgrepl": tfcli.Source})).
-			write("pgrepl.tf", tfcli.ProviderBlock("pgrepl", f.db.Endpoint()))
+	beside := func(f *acctest.Fixture) *acctest.Fixture {
+		return f.Write("versions.tf", tfcli.RequiredProviders(map[string]string{"postgresql": tfcli.IncumbentSource, "pgrepl": tfcli.Source})).
+			Write("pgrepl.tf", tfcli.ProviderBlock("pgrepl", f.DB.Endpoint()))
 	}
-	for name, adopt := range map[string]func(*fixture){
-		"replace-provider": func(f *fixture) {
-			f.write("versions.tf", ours).config(adoptionEdit(formerConfig("", "")))
-			f.run("state", "replace-provider", "-auto-approve", tfcli.IncumbentSource, tfcli.Source).ok()
+	for name, adopt := range map[string]func(*acctest.Fixture){
+		"replace-provider": func(f *acctest.Fixture) {
+			f.Write("versions.tf", ours).Config(adoptionEdit(formerConfig("", "")))
+			f.Run("state", "replace-provider", "-auto-approve", tfcli.IncumbentSource, tfcli.Source).OK()
 		},
-		"side by side": func(f *fixture) { beside(f).config(adoptionEdit(formerConfig("", "provider = pgrepl"))) },
-		"moved": func(f *fixture) {
+		"side by side": func(f *acctest.Fixture) { beside(f).Config(adoptionEdit(formerConfig("", "provider = pgrepl"))) },
+		"moved": func(f *acctest.Fixture) {
 			var moves strings.Builder
 			for name := range formerPublications {
 				fmt.Fprintf(&moves, "moved {\nfrom = postgresql_publication.%[1]s\nto = postgresql_publication.%[1]s_new\n}\n", name)
 			}
-			beside(f).config(adoptionEdit(formerConfig("_new", "provider = pgrepl")) + moves.String())
+			beside(f).Config(adoptionEdit(formerConfig("_new", "provider = pgrepl")) + moves.String())
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			incumbent, err := tfcli.Incumbent()
-			must(t, err)
-			f := fixtureOn(t, pgtest.NewDB(t, `CREATE SCHEMA billing; CREATE TABLE billing.invoices (id int PRIMARY KEY);
+			acctest.Must(t, err)
+			f := acctest.FixtureOn(t, pgtest.NewDB(t, `CREATE SCHEMA billing; CREATE TABLE billing.invoices (id int PRIMARY KEY);
 				CREATE TABLE orders (id int PRIMARY KEY); CREATE TABLE "OrderLines" (id int PRIMARY KEY);
 				CREATE TABLE events (id int PRIMARY KEY) PARTITION BY LIST (id);
 				CREATE TABLE events_1 PARTITION OF events FOR VALUES IN (1); CREATE TABLE events_2 PARTITION OF events DEFAULT`), incumbent)
-			f.write("versions.tf", tfcli.RequiredProviders(map[string]string{"postgresql": tfcli.IncumbentSource})).config(formerConfig("", "")).apply().ok()
+			f.Write("versions.tf", tfcli.RequiredProviders(map[string]string{"postgresql": tfcli.IncumbentSource})).Config(formerConfig("", "")).Apply().OK()
 			const rows = "SELECT oid, xmin FROM pg_publication UNION ALL SELECT oid, xmin FROM pg_publication_rel ORDER BY 1"
-			before := f.db.Strings(rows)
+			before := f.DB.Strings(rows)
 
 			adopt(f)
-			adopted := f.apply().quiet()
+			adopted := f.Apply().Quiet()
 			for address, action := range adopted.Changes {
-				adopted.require(action == tfcli.Move, "no change to %s", address)
+				adopted.Require(action == tfcli.Move, "no change to %s", address)
 			}
-			f.plan().quiet().empty()
-			equal(t, f.db.Strings(rows), before)
-			equal(t, strings.Contains(f.read("terraform.tfstate"), tfcli.IncumbentSource), false)
+			f.Plan().Quiet().Empty()
+			acctest.Equal(t, f.DB.Strings(rows), before)
+			acctest.Equal(t, strings.Contains(f.Read("terraform.tfstate"), tfcli.IncumbentSource), false)
 
-			f.config(strings.Replace(f.read("main.tf"), `name = "empty"`, "name = \"renamed\"\ntables = [\"orders\"]", 1)).apply().ok()
-			equal(t, f.db.Value("SELECT tablename FROM pg_publication_tables WHERE pubname = 'renamed'"), "orders")
+			f.Config(strings.Replace(f.Read("main.tf"), `name = "empty"`, "name = \"renamed\"\ntables = [\"orders\"]", 1)).Apply().OK()
+			acctest.Equal(t, f.DB.Value("SELECT tablename FROM pg_publication_tables WHERE pubname = 'renamed'"), "orders")
 		})
 	}
 }

@@ -7,48 +7,49 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 func TestThroughPgBouncer(t *testing.T) {
-	needsPostgreSQL(t, 15)
+	acctest.NeedsPostgreSQL(t, 15)
 	t.Parallel()
-	f := newFixture(t, feedTable)
-	owner := f.db.NewRole("SUPERUSER").User
-	pooled := pgtest.PgBouncer(t, f.db.Endpoint())
-	f.providerAt(pooled, "role = "+tfcli.Quote(owner))
+	f := acctest.NewFixture(t, acctest.FeedTable)
+	owner := f.DB.NewRole("SUPERUSER").User
+	pooled := pgtest.PgBouncer(t, f.DB.Endpoint())
+	f.ProviderAt(pooled, "role = "+tfcli.Quote(owner))
 	config := func(filter string) string {
-		return feedIdentity + fmt.Sprintf(`resource "postgresql_publication" "p" {
+		return acctest.FeedIdentity + fmt.Sprintf(`resource "postgresql_publication" "p" {
 			count       = 12
 			name        = "p${count.index}"
 			tables      = [postgresql_replica_identity.t.table]
 			row_filters = { t = %q }
 		}`, filter)
 	}
-	f.converge(config("id > 1")).quiet()
-	f.config(config("absent > 1 AND")).plan().refuses("invalid-row-filter")
-	f.converge(config("s IN ('a', 'b')")).quiet()
-	equal(t, f.db.Value("SELECT DISTINCT pubowner::regrole FROM pg_publication"), owner)
+	f.Converge(config("id > 1")).Quiet()
+	f.Config(config("absent > 1 AND")).Plan().Refuses("invalid-row-filter")
+	f.Converge(config("s IN ('a', 'b')")).Quiet()
+	acctest.Equal(t, f.DB.Value("SELECT DISTINCT pubowner::regrole FROM pg_publication"), owner)
 
 	// The application shares these server connections.
 	for range 8 {
 		rows, err := pooled.TryStrings("SELECT current_user, current_setting('lock_timeout'), current_setting('search_path'), (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid())")
-		must(t, err)
-		equal(t, rows, []string{`postgres|0|"$user", public|0`})
+		acctest.Must(t, err)
+		acctest.Equal(t, rows, []string{`postgres|0|"$user", public|0`})
 	}
 
-	reader := f.db.Conn()
+	reader := f.DB.Conn()
 	reader.Exec("BEGIN; TABLE t")
-	f.config(strings.Replace(config("s IN ('a', 'b')"), `mode  = "full"`, "mode = \"nothing\"\nwaive = [\"unidentified-published-table\"]", 1))
-	f.providerAt(pooled, `lock_timeout = "50ms"`, `lock_retry_for = "0s"`).apply().fails(fmt.Sprint("backend pid ", reader.PID))
-	apply := f.providerAt(pooled, `lock_timeout = "1h"`).startApply()
-	f.db.WaitFor(providerWaits, "1")
+	f.Config(strings.Replace(config("s IN ('a', 'b')"), `mode  = "full"`, "mode = \"nothing\"\nwaive = [\"unidentified-published-table\"]", 1))
+	f.ProviderAt(pooled, `lock_timeout = "50ms"`, `lock_retry_for = "0s"`).Apply().Fails(fmt.Sprint("backend pid ", reader.PID))
+	apply := f.ProviderAt(pooled, `lock_timeout = "1h"`).StartApply()
+	f.DB.WaitFor(acctest.ProviderWaits, "1")
 	apply.Interrupt()
-	f.outcome(apply.Wait()).fails("interrupted")
-	f.db.WaitFor(providerWaits, "0")
+	f.Outcome(apply.Wait()).Fails("interrupted")
+	f.DB.WaitFor(acctest.ProviderWaits, "0")
 	reader.Close()
 
-	f.destroy().ok()
-	equal(t, f.db.Dump(), "")
+	f.Destroy().OK()
+	acctest.Equal(t, f.DB.Dump(), "")
 }

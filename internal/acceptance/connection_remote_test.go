@@ -5,72 +5,73 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 func TestSavedPlanAppliesInAnotherDirectory(t *testing.T) {
-	versionIndependent(t)
+	acctest.VersionIndependent(t)
 	t.Parallel()
-	planner := newFixture(t, feedTable).config(feedConfig + feedIdentity)
-	planner.plan("-out=saved").quiet()
-	equal(t, planner.db.Dump(), "")
+	planner := acctest.NewFixture(t, acctest.FeedTable).Config(acctest.FeedConfig + acctest.FeedIdentity)
+	planner.Plan("-out=saved").Quiet()
+	acctest.Equal(t, planner.DB.Dump(), "")
 
-	runner := fixtureOn(t, planner.db).remove("provider.tf").write("saved", planner.read("saved"))
-	runner.apply("saved").quiet()
-	runner.provider().config(feedConfig + feedIdentity).plan().empty()
-	equal(t, holds(runner.db.Dump(), "ADD TABLE ONLY public.t", "REPLICA IDENTITY FULL"), true)
+	runner := acctest.FixtureOn(t, planner.DB).Remove("provider.tf").Write("saved", planner.Read("saved"))
+	runner.Apply("saved").Quiet()
+	runner.Provider().Config(acctest.FeedConfig + acctest.FeedIdentity).Plan().Empty()
+	acctest.Equal(t, acctest.Holds(runner.DB.Dump(), "ADD TABLE ONLY public.t", "REPLICA IDENTITY FULL"), true)
 }
 
 func TestServerUnknownAtPlan(t *testing.T) {
-	versionIndependent(t)
+	acctest.VersionIndependent(t)
 	t.Parallel()
-	f := newFixture(t, feedTable, "CREATE TABLE keyless (a int)")
-	relay := pgtest.NewRelay(t, f.db.Endpoint(), 0)
+	f := acctest.NewFixture(t, acctest.FeedTable, "CREATE TABLE keyless (a int)")
+	relay := pgtest.NewRelay(t, f.DB.Endpoint(), 0)
 	server := func(generation int) string {
 		return fmt.Sprintf("resource \"terraform_data\" \"server\" {\ninput = %s\ntriggers_replace = %d\n}\n", tfcli.Quote(relay.Endpoint.ConnInfo()), generation)
 	}
-	f.providerOnly("connection_string = terraform_data.server.output")
+	f.ProviderOnly("connection_string = terraform_data.server.output")
 
-	f.config(server(1) + feedConfig + feedIdentity).plan("-out=saved").quiet()
-	equal(t, relay.TakeTraffic().Connections, 0)
-	f.apply("saved").quiet()
-	f.plan().empty()
-	before := f.db.Dump()
-	equal(t, holds(before, "ADD TABLE ONLY public.t", "REPLICA IDENTITY FULL"), true)
+	f.Config(server(1) + acctest.FeedConfig + acctest.FeedIdentity).Plan("-out=saved").Quiet()
+	acctest.Equal(t, relay.TakeTraffic().Connections, 0)
+	f.Apply("saved").Quiet()
+	f.Plan().Empty()
+	before := f.DB.Dump()
+	acctest.Equal(t, acctest.Holds(before, "ADD TABLE ONLY public.t", "REPLICA IDENTITY FULL"), true)
 
 	// While the server is being replaced nothing can be read, and the checks wait for the apply.
-	f.providerAt(relay.Endpoint, fmt.Sprintf(`port = terraform_data.server.id == "" ? null : %d`, relay.Endpoint.Port))
-	f.config(server(2) + strings.Replace(feedConfig, `["t"]`, `["t", "keyless"]`, 1) + feedIdentity)
-	f.plan("-out=saved").quiet().plans(changes{"terraform_data.server": tfcli.Replace, feedAddress: tfcli.Update})
-	f.apply("saved").refuses("unidentified-published-table", "keyless")
-	equal(t, f.db.Dump(), before)
+	f.ProviderAt(relay.Endpoint, fmt.Sprintf(`port = terraform_data.server.id == "" ? null : %d`, relay.Endpoint.Port))
+	f.Config(server(2) + strings.Replace(acctest.FeedConfig, `["t"]`, `["t", "keyless"]`, 1) + acctest.FeedIdentity)
+	f.Plan("-out=saved").Quiet().Plans(acctest.Changes{"terraform_data.server": tfcli.Replace, acctest.FeedAddress: tfcli.Update})
+	f.Apply("saved").Refuses("unidentified-published-table", "keyless")
+	acctest.Equal(t, f.DB.Dump(), before)
 }
 
 func TestDatabaseMadeByTheSameRun(t *testing.T) {
-	versionIndependent(t)
+	acctest.VersionIndependent(t)
 	t.Parallel()
 	for name, argument := range map[string]string{"unknown": "terraform_data.database.output", "known": "terraform_data.database.input", "the provider's": "null"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			later := pgtest.Shared(t).Database(pgtest.UniqueName("later"))
-			t.Cleanup(func() { must(t, later.Drop()) })
-			f := fixtureOn(t, later.For(t))
+			t.Cleanup(func() { acctest.Must(t, later.Drop()) })
+			f := acctest.FixtureOn(t, later.For(t))
 			lines := "database = " + argument + "\ndepends_on = [terraform_data.database]\n"
-			f.config(fmt.Sprintf("resource \"terraform_data\" \"database\" { input = %q }\n", later.Name) +
-				feedWith(lines) + strings.Replace(feedIdentity, "}", lines+"}", 1))
-			f.plan("-out=saved").quiet()
+			f.Config(fmt.Sprintf("resource \"terraform_data\" \"database\" { input = %q }\n", later.Name) +
+				acctest.FeedWith(lines) + strings.Replace(acctest.FeedIdentity, "}", lines+"}", 1))
+			f.Plan("-out=saved").Quiet()
 
-			_, err := later.Server.CreateDatabase(later.Name, feedTable)
-			must(t, err)
-			f.apply("saved").quiet()
-			equal(t, holds(f.db.Dump(), "ADD TABLE ONLY public.t", "REPLICA IDENTITY FULL"), true)
+			_, err := later.Server.CreateDatabase(later.Name, acctest.FeedTable)
+			acctest.Must(t, err)
+			f.Apply("saved").Quiet()
+			acctest.Equal(t, acctest.Holds(f.DB.Dump(), "ADD TABLE ONLY public.t", "REPLICA IDENTITY FULL"), true)
 		})
 	}
 }
 
 func TestManyResourcesStayWithinMaxConnections(t *testing.T) {
-	versionIndependent(t)
+	acctest.VersionIndependent(t)
 	t.Parallel()
 	for _, limit := range []int{1, 8} {
 		t.Run(fmt.Sprint(limit), func(t *testing.T) {
@@ -78,8 +79,8 @@ func TestManyResourcesStayWithinMaxConnections(t *testing.T) {
 			const tables = "CREATE TABLE t0 (id int PRIMARY KEY); CREATE TABLE t1 (id int PRIMARY KEY); CREATE TABLE t2 (id int PRIMARY KEY)"
 			databases := []*pgtest.DB{pgtest.NewDB(t, tables), pgtest.NewDB(t, tables), pgtest.NewDB(t, tables)}
 			relay := pgtest.NewRelay(t, databases[0].Endpoint(), 0)
-			f := fixtureOn(t, databases[0]).providerAt(relay.Endpoint, fmt.Sprint("max_connections = ", limit))
-			f.config(fmt.Sprintf(`
+			f := acctest.FixtureOn(t, databases[0]).ProviderAt(relay.Endpoint, fmt.Sprint("max_connections = ", limit))
+			f.Config(fmt.Sprintf(`
 				locals { databases = %s }
 				resource "postgresql_publication" "p" {
 					count    = 30
@@ -94,7 +95,7 @@ func TestManyResourcesStayWithinMaxConnections(t *testing.T) {
 					mode     = "full"
 				}`, tfcli.List(databases[0].Name, databases[1].Name, databases[2].Name)))
 			run := func(args ...string) {
-				f.run(append(args, "-json", "-parallelism=30")...).ok()
+				f.Run(append(args, "-json", "-parallelism=30")...).OK()
 				// The relay may see a connection open before it has seen the one that made room for it close.
 				if peak := relay.TakeTraffic().PeakConnections; peak > 2*limit {
 					t.Errorf("%s had %d connections at once", args[0], peak)
@@ -103,26 +104,26 @@ func TestManyResourcesStayWithinMaxConnections(t *testing.T) {
 			const counts = "SELECT (SELECT count(*) FROM pg_publication_rel), (SELECT count(*) FROM pg_class WHERE relreplident = 'f')"
 			run("apply", "-auto-approve")
 			for _, db := range databases {
-				equal(t, db.Value(counts), "30|3")
+				acctest.Equal(t, db.Value(counts), "30|3")
 			}
 			run("destroy", "-auto-approve")
 			for _, db := range databases {
-				equal(t, db.Value(counts), "0|0")
+				acctest.Equal(t, db.Value(counts), "0|0")
 			}
 		})
 	}
 }
 
 func TestDestroyWhileTheServerStaysUnknown(t *testing.T) {
-	versionIndependent(t)
+	acctest.VersionIndependent(t)
 	t.Parallel()
-	f := newFixture(t, feedTable)
-	f.providerOnly("connection_string = terraform_data.server.output")
-	server := fmt.Sprintf("resource \"terraform_data\" \"server\" {\ninput = %s\n}\n", tfcli.Quote(f.db.Endpoint().ConnInfo()))
-	f.config(server + feedConfig).apply().quiet()
-	before := f.db.Dump()
+	f := acctest.NewFixture(t, acctest.FeedTable)
+	f.ProviderOnly("connection_string = terraform_data.server.output")
+	server := fmt.Sprintf("resource \"terraform_data\" \"server\" {\ninput = %s\n}\n", tfcli.Quote(f.DB.Endpoint().ConnInfo()))
+	f.Config(server + acctest.FeedConfig).Apply().Quiet()
+	before := f.DB.Dump()
 
-	f.run("state", "rm", "terraform_data.server").ok()
-	f.destroy().fails("not known yet", "terraform state rm")
-	equal(t, f.db.Dump(), before)
+	f.Run("state", "rm", "terraform_data.server").OK()
+	f.Destroy().Fails("not known yet", "terraform state rm")
+	acctest.Equal(t, f.DB.Dump(), before)
 }

@@ -9,139 +9,115 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
-// A table, and a publication of it, for tests in which what is published does not matter.
-const (
-	feedTable  = "CREATE TABLE t (id int PRIMARY KEY, s text)"
-	feedConfig = `resource "postgresql_publication" "feed" {
-		name   = "feed"
-		tables = ["t"]
-	}
-	`
-	feedAddress  = "postgresql_publication.feed"
-	feedIdentity = `resource "postgresql_replica_identity" "t" {
-		table = "t"
-		mode  = "full"
-	}
-	`
-	feedOwner = "SELECT pubowner::regrole FROM pg_publication"
-)
-
-// feedWith is feedConfig with further lines.
-func feedWith(lines ...string) string {
-	return strings.Replace(feedConfig, "}", strings.Join(lines, "\n")+"\n}", 1)
-}
-
-// providerOnly writes a provider block that has these arguments and no others.
-func (f *fixture) providerOnly(arguments ...string) *fixture {
-	return f.write("provider.tf", "provider \"postgresql\" {\n"+strings.Join(arguments, "\n")+"\n}\n")
-}
+const feedOwner = "SELECT pubowner::regrole FROM pg_publication"
 
 func TestConnectionSettingsFromEachSource(t *testing.T) {
-	versionIndependent(t)
+	acctest.VersionIndependent(t)
 	t.Parallel()
-	sources := map[string]func(f *fixture, e pgtest.Endpoint){
-		"variables, with no home": func(f *fixture, e pgtest.Endpoint) {
-			f.tf.Env = slices.DeleteFunc(f.tf.Env, func(entry string) bool {
+	sources := map[string]func(f *acctest.Fixture, e pgtest.Endpoint){
+		"variables, with no home": func(f *acctest.Fixture, e pgtest.Endpoint) {
+			f.TF.Env = slices.DeleteFunc(f.TF.Env, func(entry string) bool {
 				return strings.HasPrefix(entry, "HOME=") || strings.HasPrefix(entry, "PATH=")
 			})
-			f.providerOnly().env("PGHOST="+e.Host, "PGPORT="+strconv.Itoa(e.Port), "PGDATABASE="+e.Database,
+			f.ProviderOnly().Env("PGHOST="+e.Host, "PGPORT="+strconv.Itoa(e.Port), "PGDATABASE="+e.Database,
 				"PGUSER="+e.User, "PGPASSWORD="+e.Password, "PGSSLMODE=disable")
 		},
-		"service and password files": func(f *fixture, e pgtest.Endpoint) {
-			f.write("../.pg_service.conf", fmt.Sprintf("[app]\nhost=%s\nport=%d\ndbname=%s\nuser=%s\nsslmode=disable\n", e.Host, e.Port, e.Database, e.User))
-			f.write("../.pgpass", fmt.Sprintf("%s:%d:%s:%s:%s\n", e.Host, e.Port, e.Database, e.User, strings.ReplaceAll(e.Password, ":", `\:`)))
-			f.providerOnly().env("PGSERVICE=app", "PGUSER=nobody")
+		"service and password files": func(f *acctest.Fixture, e pgtest.Endpoint) {
+			f.Write("../.pg_service.conf", fmt.Sprintf("[app]\nhost=%s\nport=%d\ndbname=%s\nuser=%s\nsslmode=disable\n", e.Host, e.Port, e.Database, e.User))
+			f.Write("../.pgpass", fmt.Sprintf("%s:%d:%s:%s:%s\n", e.Host, e.Port, e.Database, e.User, strings.ReplaceAll(e.Password, ":", `\:`)))
+			f.ProviderOnly().Env("PGSERVICE=app", "PGUSER=nobody")
 		},
-		"keywords over variables": func(f *fixture, e pgtest.Endpoint) {
-			f.providerOnly("connection_string = "+tfcli.Quote(e.ConnInfo())).env("PGUSER=nobody", "PGPASSWORD=wrong", "PGDATABASE=postgres", "PGSSLMODE=require")
+		"keywords over variables": func(f *acctest.Fixture, e pgtest.Endpoint) {
+			f.ProviderOnly("connection_string = "+tfcli.Quote(e.ConnInfo())).Env("PGUSER=nobody", "PGPASSWORD=wrong", "PGDATABASE=postgres", "PGSSLMODE=require")
 		},
-		"URI": func(f *fixture, e pgtest.Endpoint) {
+		"URI": func(f *acctest.Fixture, e pgtest.Endpoint) {
 			uri := fmt.Sprintf("postgresql://%s@%s:%d/%s?sslmode=disable&keepalives=1", url.UserPassword(e.User, e.Password), e.Host, e.Port, e.Database)
-			f.providerOnly("connection_string = " + tfcli.Quote(uri))
+			f.ProviderOnly("connection_string = " + tfcli.Quote(uri))
 		},
-		"arguments over connection_string": func(f *fixture, e pgtest.Endpoint) {
-			f.providerAt(e, fmt.Sprintf(`connection_string = "postgresql://nobody:wrong@%s:%d/postgres?sslmode=require"`, e.Host, e.Port))
+		"arguments over connection_string": func(f *acctest.Fixture, e pgtest.Endpoint) {
+			f.ProviderAt(e, fmt.Sprintf(`connection_string = "postgresql://nobody:wrong@%s:%d/postgres?sslmode=require"`, e.Host, e.Port))
 		},
 	}
 	for name, configure := range sources {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			f := newFixture(t, feedTable)
-			role := f.db.NewRole("SUPERUSER")
+			f := acctest.NewFixture(t, acctest.FeedTable)
+			role := f.DB.NewRole("SUPERUSER")
 			role.Password = `p@ss: w/o'rd%?é`
-			f.db.Exec("ALTER ROLE " + role.User + " PASSWORD " + pgtest.Literal(role.Password))
+			f.DB.Exec("ALTER ROLE " + role.User + " PASSWORD " + pgtest.Literal(role.Password))
 			configure(f, role)
-			f.config(feedConfig).apply().quiet()
-			equal(t, f.db.Value(feedOwner), role.User)
+			f.Config(acctest.FeedConfig).Apply().Quiet()
+			acctest.Equal(t, f.DB.Value(feedOwner), role.User)
 		})
 	}
 }
 
 func TestConnectionRefusesBadSettings(t *testing.T) {
-	versionIndependent(t)
+	acctest.VersionIndependent(t)
 	t.Parallel()
-	f := newFixture(t, feedTable).config(feedConfig)
-	f.provider(`port = 70000`, `sslmode = "on"`, `max_connections = 0`, `lock_timeout = "2"`, `lock_retry_for = "-1s"`, `connection_string = "password=two words"`).
-		validate().fails("Invalid port", "65535").fails("Invalid sslmode", "verify-full").fails("Invalid max_connections").
-		fails("Invalid lock_timeout", `"2s"`).fails("Invalid lock_retry_for").fails("Invalid connection_string", "single quotes")
-	f.provider("sslmode = null").plan().fails("requires TLS by default", `sslmode = "disable"`)
-	f.provider(`sslmode = "verify-full"`, `sslrootcert = "absent.pem"`).plan().fails("Invalid connection settings", "absent.pem")
-	f.provider(`role = "absent"`).plan().fails(`role "absent" does not exist`, "provider's role")
+	f := acctest.NewFixture(t, acctest.FeedTable).Config(acctest.FeedConfig)
+	f.Provider(`port = 70000`, `sslmode = "on"`, `max_connections = 0`, `lock_timeout = "2"`, `lock_retry_for = "-1s"`, `connection_string = "password=two words"`).
+		Validate().Fails("Invalid port", "65535").Fails("Invalid sslmode", "verify-full").Fails("Invalid max_connections").
+		Fails("Invalid lock_timeout", `"2s"`).Fails("Invalid lock_retry_for").Fails("Invalid connection_string", "single quotes")
+	f.Provider("sslmode = null").Plan().Fails("requires TLS by default", `sslmode = "disable"`)
+	f.Provider(`sslmode = "verify-full"`, `sslrootcert = "absent.pem"`).Plan().Fails("Invalid connection settings", "absent.pem")
+	f.Provider(`role = "absent"`).Plan().Fails(`role "absent" does not exist`, "provider's role")
 }
 
 func TestConnectionAsAnOrdinaryOwner(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, feedTable, "CREATE TABLE u (id int PRIMARY KEY)")
-	owner, login := f.db.NewRole(""), f.db.NewRole("NOINHERIT")
-	f.db.Exec(fmt.Sprintf("ALTER TABLE t OWNER TO %[1]s; ALTER TABLE u OWNER TO %[1]s; GRANT CREATE ON DATABASE %s TO %[1]s; GRANT %[1]s TO %[3]s",
-		owner.User, f.db.Name, login.User))
+	f := acctest.NewFixture(t, acctest.FeedTable, "CREATE TABLE u (id int PRIMARY KEY)")
+	owner, login := f.DB.NewRole(""), f.DB.NewRole("NOINHERIT")
+	f.DB.Exec(fmt.Sprintf("ALTER TABLE t OWNER TO %[1]s; ALTER TABLE u OWNER TO %[1]s; GRANT CREATE ON DATABASE %s TO %[1]s; GRANT %[1]s TO %[3]s",
+		owner.User, f.DB.Name, login.User))
 
-	f.providerAt(login, "role = "+tfcli.Quote(owner.User)).config(feedConfig + feedIdentity).apply().quiet()
-	equal(t, f.db.Value(feedOwner), owner.User)
-	f.providerAt(owner).converge(strings.Replace(feedWith(`comment = "ours"`), `["t"]`, `["t", "u"]`, 1) + feedIdentity).quiet()
-	equal(t, f.db.Strings("SELECT tablename FROM pg_publication_tables ORDER BY 1"), []string{"t", "u"})
-	f.destroy().ok()
-	equal(t, f.db.Dump(), "")
+	f.ProviderAt(login, "role = "+tfcli.Quote(owner.User)).Config(acctest.FeedConfig + acctest.FeedIdentity).Apply().Quiet()
+	acctest.Equal(t, f.DB.Value(feedOwner), owner.User)
+	f.ProviderAt(owner).Converge(strings.Replace(acctest.FeedWith(`comment = "ours"`), `["t"]`, `["t", "u"]`, 1) + acctest.FeedIdentity).Quiet()
+	acctest.Equal(t, f.DB.Strings("SELECT tablename FROM pg_publication_tables ORDER BY 1"), []string{"t", "u"})
+	f.Destroy().OK()
+	acctest.Equal(t, f.DB.Dump(), "")
 }
 
 func TestConnectionOverTLSKeepsSecrets(t *testing.T) {
-	versionIndependent(t)
+	acctest.VersionIndependent(t)
 	t.Parallel()
 	ca := pgtest.NewCA(t)
 	server := pgtest.NewServer(t, pgtest.Options{CA: ca, HBA: []string{"hostssl all all 127.0.0.1/32 scram-sha-256 clientcert=verify-full", "host all all 127.0.0.1/32 reject"}})
-	f := fixtureOn(t, server.NewDB(t, feedTable)).config(feedConfig + feedIdentity)
+	f := acctest.FixtureOn(t, server.NewDB(t, acctest.FeedTable)).Config(acctest.FeedConfig + acctest.FeedIdentity)
 	client := ca.Client(t, pgtest.Superuser)
-	log := filepath.Join(f.tf.Dir, "trace.log")
-	f.env("TF_LOG=TRACE", "TF_LOG_PATH="+log)
-	secure := func(more ...string) *fixture {
-		return f.provider(append([]string{
+	log := filepath.Join(f.TF.Dir, "trace.log")
+	f.Env("TF_LOG=TRACE", "TF_LOG_PATH="+log)
+	secure := func(more ...string) *acctest.Fixture {
+		return f.Provider(append([]string{
 			`sslmode = "verify-full"`, "sslrootcert = " + tfcli.Quote(ca.CertPEM), "sslcert = " + tfcli.Quote(client.CertPEM), "sslkey = " + tfcli.Quote(client.KeyPEM),
 		}, more...)...)
 	}
-	f.write("ca.pem", ca.CertPEM).write("cert.pem", client.CertPEM).write("key.pem", client.KeyPEM)
+	f.Write("ca.pem", ca.CertPEM).Write("cert.pem", client.CertPEM).Write("key.pem", client.KeyPEM)
 	const wrong = "a-wrong-secret"
 	keyLine := strings.Split(client.KeyPEM, "\n")[1]
 
-	results := []result{
-		secure().apply().quiet(),
-		secure(`sslrootcert = "ca.pem"`, `sslcert = "cert.pem"`, `sslkey = "key.pem"`).plan().empty(),
-		secure("sslrootcert = "+tfcli.Quote(pgtest.NewCA(t).CertPEM)).plan().fails("unknown authority", "sslrootcert"),
-		secure(`host = "localhost"`, `connection_string = "hostaddr=127.0.0.1"`).plan().fails("certificate", "localhost"),
-		secure("sslcert = null", "sslkey = null").plan().fails("client certificate"),
-		secure("password = "+tfcli.Quote(wrong)).plan().fails("28P01", "username and password"),
-		secure(`sslcert = "cert.pem"`, "sslkey = "+tfcli.Quote(keyLine)).plan().fails("sslkey is neither"),
-		secure(`connection_string = "postgresql://postgres:1/` + wrong + `@127.0.0.1/app"`).plan().fails("percent-encode"),
-		secure(`connection_string = "connect_timeout=soon sslpassword=` + wrong + `"`).plan().fails("connect_timeout"),
+	results := []acctest.Result{
+		secure().Apply().Quiet(),
+		secure(`sslrootcert = "ca.pem"`, `sslcert = "cert.pem"`, `sslkey = "key.pem"`).Plan().Empty(),
+		secure("sslrootcert = "+tfcli.Quote(pgtest.NewCA(t).CertPEM)).Plan().Fails("unknown authority", "sslrootcert"),
+		secure(`host = "localhost"`, `connection_string = "hostaddr=127.0.0.1"`).Plan().Fails("certificate", "localhost"),
+		secure("sslcert = null", "sslkey = null").Plan().Fails("client certificate"),
+		secure("password = "+tfcli.Quote(wrong)).Plan().Fails("28P01", "username and password"),
+		secure(`sslcert = "cert.pem"`, "sslkey = "+tfcli.Quote(keyLine)).Plan().Fails("sslkey is neither"),
+		secure(`connection_string = "postgresql://postgres:1/` + wrong + `@127.0.0.1/app"`).Plan().Fails("percent-encode"),
+		secure(`connection_string = "connect_timeout=soon sslpassword=` + wrong + `"`).Plan().Fails("connect_timeout"),
 	}
-	places := map[string]string{"the log": f.read("trace.log"), "the state": f.read("terraform.tfstate"), "the server's log": server.Log()}
+	places := map[string]string{"the log": f.Read("trace.log"), "the state": f.Read("terraform.tfstate"), "the server's log": server.Log()}
 	for _, r := range results {
 		places["the output"] += r.Stdout + r.Stderr
 	}
-	equal(t, holds(places["the log"], "Sending SQL", "CREATE PUBLICATION", "REPLICA IDENTITY FULL"), true)
+	acctest.Equal(t, acctest.Holds(places["the log"], "Sending SQL", "CREATE PUBLICATION", "REPLICA IDENTITY FULL"), true)
 	for place, text := range places {
 		for _, secret := range []string{pgtest.Password, wrong, keyLine[40:]} {
 			if at := strings.Index(text, secret); at >= 0 {

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"testing"
 
+	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
 const (
-	consumerSchema = "CREATE TABLE t (id int PRIMARY KEY, s text); CREATE TABLE u (id int PRIMARY KEY, s text)"
-	consumerInUse  = "publication-in-use"
-	consumerOIDs   = "SELECT oid, pubname FROM pg_publication ORDER BY 1"
+	consumerInUse = "publication-in-use"
+	consumerOIDs  = "SELECT oid, pubname FROM pg_publication ORDER BY 1"
 )
 
 // consumerCuts holds, by resource name, each change that takes a name away from consumers.
@@ -19,182 +19,177 @@ var consumerCuts = []string{"renamed", "swapped", "forced", "moved"}
 
 // consumedFeeds writes one publication for each of consumerCuts, as it is before the cut.
 func consumedFeeds() string {
-	cases := findingCases{}
+	cases := acctest.FindingCases{}
 	for _, name := range consumerCuts {
-		cases[name] = findingCase{body: `tables = ["t"]`}
+		cases[name] = acctest.FindingCase{Body: `tables = ["t"]`}
 	}
-	return cases.hcl()
+	return cases.HCL()
 }
 
 // planCuts plans every cut. A reader, if there is one, must be named in an error for each.
-func planCuts(f *fixture, elsewhere *pgtest.DB, reader ...string) {
-	f.t.Helper()
-	cases := findingCases{
-		"renamed": {body: `name = "another"; tables = ["t"]`, warns: "publication-renamed", at: "name", says: []string{"renamed becomes another"}},
-		"swapped": {body: "all_tables = true", warns: "publication-replaced", at: "all_tables", says: []string{"swap_in_place = true"}},
-		"moved":   {body: `tables = ["t"]; database = "` + elsewhere.Name + `"`, warns: "publication-replaced", at: "database"},
+func planCuts(f *acctest.Fixture, elsewhere *pgtest.DB, reader ...string) {
+	f.T.Helper()
+	cases := acctest.FindingCases{
+		"renamed": {Body: `name = "another"; tables = ["t"]`, Warns: "publication-renamed", At: "name", Says: []string{"renamed becomes another"}},
+		"swapped": {Body: "all_tables = true", Warns: "publication-replaced", At: "all_tables", Says: []string{"swap_in_place = true"}},
+		"moved":   {Body: `tables = ["t"]; database = "` + elsewhere.Name + `"`, Warns: "publication-replaced", At: "database"},
 		// Unless it fails, Terraform shows no warning from the only call that tells the provider of -replace.
-		"forced": {body: `tables = ["t"]`},
+		"forced": {Body: `tables = ["t"]`},
 	}
 	for name, c := range cases {
 		if len(reader) > 0 {
-			c.refuses, c.says = consumerInUse, append(append(c.says, reader...), consumerInUse+":"+name)
-			c.warns = cmp.Or(c.warns, "publication-replaced")
+			c.Refuses, c.Says = consumerInUse, append(append(c.Says, reader...), consumerInUse+":"+name)
+			c.Warns = cmp.Or(c.Warns, "publication-replaced")
 			cases[name] = c
 		}
 	}
-	cases.judge(f.config(cases.hcl()).plan("-replace=postgresql_publication.forced"))
+	cases.Judge(f.Config(cases.HCL()).Plan("-replace=postgresql_publication.forced"))
 }
 
 func TestConsumersOfEveryKindAgainstEveryCut(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, consumerSchema, "CREATE PUBLICATION theirs FOR TABLE u")
-	elsewhere := f.db.Server.NewDB(t, consumerSchema)
-	f.config(consumedFeeds()).apply().quiet()
+	f := acctest.NewFixture(t, acctest.ConsumerSchema, "CREATE PUBLICATION theirs FOR TABLE u")
+	elsewhere := f.DB.Server.NewDB(t, acctest.ConsumerSchema)
+	f.Config(consumedFeeds()).Apply().Quiet()
 
 	// None of these can read the publications.
-	f.db.Exec("SELECT pg_create_logical_replication_slot($1, 'test_decoding')", pgtest.UniqueName("slot"))
-	f.db.Server.NewDB(t).Exec("SELECT pg_create_logical_replication_slot($1, 'pgoutput')", pgtest.UniqueName("slot"))
-	stranger := f.db.Subscribe("theirs")
-	onlySlots(f.db, 1)
+	f.DB.Exec("SELECT pg_create_logical_replication_slot($1, 'test_decoding')", pgtest.UniqueName("slot"))
+	f.DB.Server.NewDB(t).Exec("SELECT pg_create_logical_replication_slot($1, 'pgoutput')", pgtest.UniqueName("slot"))
+	stranger := f.DB.Subscribe("theirs")
+	acctest.OnlySlots(f.DB, 1)
 	planCuts(f, elsewhere)
 
-	blind := f.db.NewRole("")
-	f.providerAt(blind).config(consumedFeeds()).plan("-replace=postgresql_publication.forced").
-		refuses(consumerInUse, "slot "+stranger.Subscription, "pg_read_all_stats")
-	f.db.Exec("GRANT pg_read_all_stats TO " + blind.User)
-	f.plan("-replace=postgresql_publication.forced").ok()
-	f.provider()
+	blind := f.DB.NewRole("")
+	f.ProviderAt(blind).Config(consumedFeeds()).Plan("-replace=postgresql_publication.forced").
+		Refuses(consumerInUse, "slot "+stranger.Subscription, "pg_read_all_stats")
+	f.DB.Exec("GRANT pg_read_all_stats TO " + blind.User)
+	f.Plan("-replace=postgresql_publication.forced").OK()
+	f.Provider()
 
-	reader := f.db.Subscribe(consumerCuts...)
-	onlySlots(f.db, 2)
+	reader := f.DB.Subscribe(consumerCuts...)
+	acctest.OnlySlots(f.DB, 2)
 	planCuts(f, elsewhere, "slot "+reader.Subscription, "from 127.0.0.1", "is streaming forced, moved, renamed, swapped")
 	reader.Disable()
 	planCuts(f, elsewhere, "slot "+reader.Subscription+" is idle")
 }
 
-// onlySlots waits for the slots of the first copy to go, which would count as consumers.
-func onlySlots(db *pgtest.DB, count int) {
-	db.WaitFor("SELECT count(*) FROM pg_replication_slots WHERE database = current_database() AND plugin = 'pgoutput'", fmt.Sprint(count))
-}
-
 func TestConsumerWithALostSlotDoesNotCount(t *testing.T) {
 	t.Parallel()
 	server := pgtest.NewServer(t, pgtest.Options{Settings: map[string]string{"max_slot_wal_keep_size": "0"}})
-	f := fixtureOn(t, server.NewDB(t, consumerSchema))
-	f.config(consumedFeeds()).apply().quiet()
-	f.db.Exec("SELECT pg_create_logical_replication_slot('behind', 'pgoutput')")
+	f := acctest.FixtureOn(t, server.NewDB(t, acctest.ConsumerSchema))
+	f.Config(consumedFeeds()).Apply().Quiet()
+	f.DB.Exec("SELECT pg_create_logical_replication_slot('behind', 'pgoutput')")
 	pgtest.Eventually(t, "the slot to be lost", func() bool {
-		f.db.Exec("SELECT pg_switch_wal(); CHECKPOINT")
-		return f.db.Value("SELECT wal_status FROM pg_replication_slots") == "lost"
+		f.DB.Exec("SELECT pg_switch_wal(); CHECKPOINT")
+		return f.DB.Value("SELECT wal_status FROM pg_replication_slots") == "lost"
 	})
-	planCuts(f, server.NewDB(t, consumerSchema))
-	f.config("").apply().ok().warns("publication-dropped", "no replication slot is known")
-	equal(t, f.db.Dump(), "")
+	planCuts(f, server.NewDB(t, acctest.ConsumerSchema))
+	f.Config("").Apply().OK().Warns("publication-dropped", "no replication slot is known")
+	acctest.Equal(t, f.DB.Dump(), "")
 }
 
 // Every cut is planned while nothing reads, so only the apply can see the consumer.
 func TestConsumerIsJudgedAtApply(t *testing.T) {
 	t.Parallel()
-	versionIndependent(t)
-	f := newFixture(t, consumerSchema)
+	acctest.VersionIndependent(t)
+	f := acctest.NewFixture(t, acctest.ConsumerSchema)
 	const listed = `tables = ["t"]`
-	f.config(findingCases{"renamed": {body: listed}, "swapped": {body: listed}, "tainted": {body: listed}, "dropped": {body: listed}}.hcl()).apply().quiet()
-	before := f.db.Strings(consumerOIDs)
-	f.run("taint", "postgresql_publication.tainted").ok()
-	cuts := findingCases{"renamed": {body: `name = "another"; ` + listed}, "swapped": {body: "all_tables = true"}, "tainted": {body: listed}}
-	f.config(cuts.hcl()).plan("-out=saved").ok().lacks(consumerInUse)
+	f.Config(acctest.FindingCases{"renamed": {Body: listed}, "swapped": {Body: listed}, "tainted": {Body: listed}, "dropped": {Body: listed}}.HCL()).Apply().Quiet()
+	before := f.DB.Strings(consumerOIDs)
+	f.Run("taint", "postgresql_publication.tainted").OK()
+	cuts := acctest.FindingCases{"renamed": {Body: `name = "another"; ` + listed}, "swapped": {Body: "all_tables = true"}, "tainted": {Body: listed}}
+	f.Config(cuts.HCL()).Plan("-out=saved").OK().Lacks(consumerInUse)
 
-	subscriber := f.db.Subscribe("renamed", "swapped", "tainted", "dropped")
-	refused := f.apply("saved").refuses(consumerInUse, `Publication "dropped"`, "add to the provider block", consumerInUse+":dropped")
+	subscriber := f.DB.Subscribe("renamed", "swapped", "tainted", "dropped")
+	refused := f.Apply("saved").Refuses(consumerInUse, `Publication "dropped"`, "add to the provider block", consumerInUse+":dropped")
 	for name := range cuts {
-		refused.refuses(consumerInUse, `Publication "`+name+`"`, "slot "+subscriber.Subscription)
+		refused.Refuses(consumerInUse, `Publication "`+name+`"`, "slot "+subscriber.Subscription)
 	}
-	equal(t, f.db.Strings(consumerOIDs), before)
-	f.db.Exec("INSERT INTO t VALUES (1)")
+	acctest.Equal(t, f.DB.Strings(consumerOIDs), before)
+	f.DB.Exec("INSERT INTO t VALUES (1)")
 	subscriber.WaitFor("SELECT id FROM t", "1")
 
-	f.plan().warns("publication-replaced", `Publication "tainted"`, "slot "+subscriber.Subscription, "terraform untaint").
-		warns("publication-dropped", "may be read by slot", subscriber.Subscription)
+	f.Plan().Warns("publication-replaced", `Publication "tainted"`, "slot "+subscriber.Subscription, "terraform untaint").
+		Warns("publication-dropped", "may be read by slot", subscriber.Subscription)
 
 	// A replacement goes by the new configuration's waiver, which is not in the state yet.
 	for name, c := range cuts {
-		cuts[name] = findingCase{body: c.body + `; waive = ["` + consumerInUse + ":" + name + `"]`}
+		cuts[name] = acctest.FindingCase{Body: c.Body + `; waive = ["` + consumerInUse + ":" + name + `"]`}
 	}
-	f.provider(`waive = ["` + consumerInUse + `:dropped"]`).config(cuts.hcl()).apply().ok()
-	equal(t, f.db.Strings("SELECT pubname, puballtables FROM pg_publication ORDER BY 1"), []string{"another|f", "swapped|t", "tainted|f"})
+	f.Provider(`waive = ["` + consumerInUse + `:dropped"]`).Config(cuts.HCL()).Apply().OK()
+	acctest.Equal(t, f.DB.Strings("SELECT pubname, puballtables FROM pg_publication ORDER BY 1"), []string{"another|f", "swapped|t", "tainted|f"})
 }
 
 func TestConsumerMayLeaveDuringTheDestroy(t *testing.T) {
 	t.Parallel()
-	versionIndependent(t)
-	f := newFixture(t, consumerSchema)
-	f.config(feedHCL("p", `tables = ["t"]`)).apply().quiet()
+	acctest.VersionIndependent(t)
+	f := acctest.NewFixture(t, acctest.ConsumerSchema)
+	f.Config(acctest.FeedHCL("p", `tables = ["t"]`)).Apply().Quiet()
 	slot := pgtest.UniqueName("slot")
-	f.db.Exec("SELECT pg_create_logical_replication_slot($1, 'pgoutput')", slot)
+	f.DB.Exec("SELECT pg_create_logical_replication_slot($1, 'pgoutput')", slot)
 
-	destroy := f.startApply("-destroy")
+	destroy := f.StartApply("-destroy")
 	// The provider rolls back each time that it finds the slot.
-	f.db.WaitFor("SELECT count(*) > 0 FROM pg_stat_activity WHERE datname = current_database() AND query = 'ROLLBACK'", "t")
-	f.db.Exec("SELECT pg_drop_replication_slot($1)", slot)
-	f.outcome(destroy.Wait()).ok().warns("publication-dropped", slot)
-	equal(t, f.db.Dump(), "")
+	f.DB.WaitFor("SELECT count(*) > 0 FROM pg_stat_activity WHERE datname = current_database() AND query = 'ROLLBACK'", "t")
+	f.DB.Exec("SELECT pg_drop_replication_slot($1)", slot)
+	f.Outcome(destroy.Wait()).OK().Warns("publication-dropped", slot)
+	acctest.Equal(t, f.DB.Dump(), "")
 }
 
 func TestConsumersNeedARefreshAndOneColumnList(t *testing.T) {
 	t.Parallel()
-	needsPostgreSQL(t, 15)
-	f := newFixture(t, consumerSchema, "CREATE TABLE k (id int PRIMARY KEY); CREATE PUBLICATION theirs FOR TABLE t; CREATE PUBLICATION hiding FOR TABLE u (id)")
+	acctest.NeedsPostgreSQL(t, 15)
+	f := acctest.NewFixture(t, acctest.ConsumerSchema, "CREATE TABLE k (id int PRIMARY KEY); CREATE PUBLICATION theirs FOR TABLE t; CREATE PUBLICATION hiding FOR TABLE u (id)")
 	const conflict, refresh, listed = "column-list-conflict", "subscriber-refresh-needed", `tables = ["t"]`
-	cases := findingCases{
-		"narrowed":     {body: listed + `; column_lists = { t = ["id"] }`, refuses: conflict, at: "column_lists", says: []string{"public.t would send (id) here", `"theirs"`}},
-		"every_column": {body: listed + `; column_lists = { t = ["id", "s"] }`},
-		"widened":      {body: `tables = ["t", "u"]`, refuses: conflict, warns: refresh, says: []string{`(id) in publication "hiding"`}},
-		"agreeing":     {body: `tables = ["t", "u"]; column_lists = { u = ["id"] }`, warns: refresh, at: "tables", says: []string{"public.u is added", "REFRESH PUBLICATION"}},
-		"filtered":     {body: listed + `; row_filters = { t = "id > 0" }`},
+	cases := acctest.FindingCases{
+		"narrowed":     {Body: listed + `; column_lists = { t = ["id"] }`, Refuses: conflict, At: "column_lists", Says: []string{"public.t would send (id) here", `"theirs"`}},
+		"every_column": {Body: listed + `; column_lists = { t = ["id", "s"] }`},
+		"widened":      {Body: `tables = ["t", "u"]`, Refuses: conflict, Warns: refresh, Says: []string{`(id) in publication "hiding"`}},
+		"agreeing":     {Body: `tables = ["t", "u"]; column_lists = { u = ["id"] }`, Warns: refresh, At: "tables", Says: []string{"public.u is added", "REFRESH PUBLICATION"}},
+		"filtered":     {Body: listed + `; row_filters = { t = "id > 0" }`},
 		"emptied":      {},
-		"unread":       {body: `tables = ["t", "k"]; column_lists = { t = ["id"] }`},
+		"unread":       {Body: `tables = ["t", "k"]; column_lists = { t = ["id"] }`},
 	}
-	before, read := findingCases{}, []string{"theirs", "hiding"}
+	before, read := acctest.FindingCases{}, []string{"theirs", "hiding"}
 	for name := range cases {
-		if before[name] = (findingCase{body: listed}); name != "unread" {
+		if before[name] = (acctest.FindingCase{Body: listed}); name != "unread" {
 			read = append(read, name)
 		}
 	}
-	f.config(before.hcl()).apply().quiet()
-	subscriber := f.db.Subscribe(read...)
-	onlySlots(f.db, 1)
-	cases.judge(f.config(cases.hcl()).plan())
+	f.Config(before.HCL()).Apply().Quiet()
+	subscriber := f.DB.Subscribe(read...)
+	acctest.OnlySlots(f.DB, 1)
+	cases.Judge(f.Config(cases.HCL()).Plan())
 
 	// What the plan let through must not stop the subscriber.
 	cases["narrowed"], cases["widened"] = before["narrowed"], before["widened"]
-	f.config(cases.hcl()).apply().ok()
-	f.db.Exec("INSERT INTO t VALUES (1, 'a'); INSERT INTO u VALUES (1, 'a')")
+	f.Config(cases.HCL()).Apply().OK()
+	f.DB.Exec("INSERT INTO t VALUES (1, 'a'); INSERT INTO u VALUES (1, 'a')")
 	subscriber.WaitFor("SELECT * FROM t UNION ALL SELECT * FROM u", "1|a", "1|NULL")
 }
 
 func TestSendingAPartitionUnderAnotherNameNeedsTheWaiver(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, consumerSchema,
+	f := acctest.NewFixture(t, acctest.ConsumerSchema,
 		"CREATE TABLE ev (id int PRIMARY KEY) PARTITION BY RANGE (id); CREATE TABLE ev1 PARTITION OF ev FOR VALUES FROM (0) TO (100)")
 	feed := func(name, tables, more string) string {
 		return fmt.Sprintf("resource \"postgresql_publication\" %[1]q {\nname = %[1]q\ntables = %s\n%s\n}\n", name, tables, more)
 	}
 	const viaRoot = "publish_via_partition_root = true\n"
-	f.config(feed("events", `["ev", "t"]`, "") + feed("plain", `["u"]`, "")).apply().quiet()
-	subscriber := f.db.Subscribe("events", "plain")
+	f.Config(feed("events", `["ev", "t"]`, "") + feed("plain", `["u"]`, "")).Apply().Quiet()
+	subscriber := f.DB.Subscribe("events", "plain")
 
 	plain := feed("plain", `["u"]`, viaRoot)
-	f.config(feed("events", `["ev", "t"]`, "") + plain).apply().quiet()
-	before := f.db.Dump()
-	f.config(feed("events", `["ev", "t"]`, viaRoot)+plain).apply().
-		refuses(consumerInUse, "changes to public.ev1 would go out as public.ev instead of public.ev1", "slot "+subscriber.Subscription)
-	equal(t, f.db.Dump(), before)
+	f.Config(feed("events", `["ev", "t"]`, "") + plain).Apply().Quiet()
+	before := f.DB.Dump()
+	f.Config(feed("events", `["ev", "t"]`, viaRoot)+plain).Apply().
+		Refuses(consumerInUse, "changes to public.ev1 would go out as public.ev instead of public.ev1", "slot "+subscriber.Subscription)
+	acctest.Equal(t, f.DB.Dump(), before)
 
 	// The loss that the error foretells is real: a later row arrives, and the partition's never does.
-	f.config(feed("events", `["ev", "t"]`, viaRoot+`waive = ["publication-in-use:events"]`) + plain).apply().ok()
-	f.db.Exec("INSERT INTO ev VALUES (1)")
-	f.db.Exec("INSERT INTO t VALUES (1)")
+	f.Config(feed("events", `["ev", "t"]`, viaRoot+`waive = ["publication-in-use:events"]`) + plain).Apply().OK()
+	f.DB.Exec("INSERT INTO ev VALUES (1)")
+	f.DB.Exec("INSERT INTO t VALUES (1)")
 	subscriber.WaitSame("SELECT id FROM t")
-	equal(t, subscriber.Value("SELECT count(*) FROM ev"), "0")
+	acctest.Equal(t, subscriber.Value("SELECT count(*) FROM ev"), "0")
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
@@ -45,31 +46,31 @@ func keepWriting(t *testing.T, db *pgtest.DB) (stop func()) {
 
 func TestChangesInPlaceLoseNoRow(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, `
+	f := acctest.NewFixture(t, `
 CREATE TABLE t (id int PRIMARY KEY, n int, extra text); CREATE TABLE other (id int PRIMARY KEY);
 CREATE FUNCTION linger() RETURNS event_trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(0.02); END'`)
-	f.config(feedHCL("p", `tables = ["t"]`)).apply().quiet()
-	subscriber := f.db.Subscribe("p")
+	f.Config(acctest.FeedHCL("p", `tables = ["t"]`)).Apply().Quiet()
+	subscriber := f.DB.Subscribe("p")
 	// Writes land between any two statements of a change.
-	f.db.Exec("CREATE EVENT TRIGGER linger ON ddl_command_start EXECUTE FUNCTION linger()")
-	stop := keepWriting(t, f.db)
+	f.DB.Exec("CREATE EVENT TRIGGER linger ON ddl_command_start EXECUTE FUNCTION linger()")
+	stop := keepWriting(t, f.DB)
 
-	for _, step := range []findingCase{
-		{body: `tables = ["t"]; row_filters = { t = "id > 0" }`, since: 15},
-		{body: `tables = ["t", "other"]`},
-		{body: `tables = ["t", "other"]; row_filters = { t = "id >= 0" }`, since: 15},
-		{body: `tables = ["t", "other"]; column_lists = { t = ["id", "n"] }`, since: 15},
-		{body: `tables = ["t"]; column_lists = { t = ["id", "n", "extra"] }`, since: 15},
-		{body: `schemas = ["public"]`, since: 15},
-		{body: `tables = ["t"]; publish = ["insert", "update", "delete"]`},
-		{body: `all_tables = true; swap_in_place = true`},
-		{body: `tables = ["t"]; swap_in_place = true`},
+	for _, step := range []acctest.FindingCase{
+		{Body: `tables = ["t"]; row_filters = { t = "id > 0" }`, Since: 15},
+		{Body: `tables = ["t", "other"]`},
+		{Body: `tables = ["t", "other"]; row_filters = { t = "id >= 0" }`, Since: 15},
+		{Body: `tables = ["t", "other"]; column_lists = { t = ["id", "n"] }`, Since: 15},
+		{Body: `tables = ["t"]; column_lists = { t = ["id", "n", "extra"] }`, Since: 15},
+		{Body: `schemas = ["public"]`, Since: 15},
+		{Body: `tables = ["t"]; publish = ["insert", "update", "delete"]`},
+		{Body: `all_tables = true; swap_in_place = true`},
+		{Body: `tables = ["t"]; swap_in_place = true`},
 	} {
-		if step.since <= f.db.Server.Major() {
-			f.config(feedHCL("p", step.body)).apply().plans(changes{"postgresql_publication.p": "update"}).lacks("publication-replaced")
+		if step.Since <= f.DB.Server.Major() {
+			f.Config(acctest.FeedHCL("p", step.Body)).Apply().Plans(acctest.Changes{"postgresql_publication.p": "update"}).Lacks("publication-replaced")
 		}
 	}
-	f.db.WaitFor("SELECT max(id) > "+f.db.Value("SELECT max(id) FROM t")+" FROM t", "t")
+	f.DB.WaitFor("SELECT max(id) > "+f.DB.Value("SELECT max(id) FROM t")+" FROM t", "t")
 	stop()
 	subscriber.WaitSame("SELECT id, n FROM t ORDER BY id")
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
@@ -21,16 +22,16 @@ CREATE TABLE bare (id int) PARTITION BY LIST (id)`
 
 func TestPublicationDataSourceAgreesWithTheServer(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, describedSchema, `
+	f := acctest.NewFixture(t, describedSchema, `
 CREATE PUBLICATION nothing; CREATE PUBLICATION everything FOR ALL TABLES WITH (publish = 'insert');
 CREATE PUBLICATION roots FOR ALL TABLES WITH (publish = 'insert', publish_via_partition_root);
 CREATE PUBLICATION "My 'feed'" FOR TABLE t, k, bare; COMMENT ON PUBLICATION "My 'feed'" IS 'a note';
 CREATE PUBLICATION leaves FOR TABLE sales.ev; CREATE PUBLICATION middle FOR TABLE mid, leaf1 WITH (publish_via_partition_root)`)
-	major := f.db.Server.Major()
+	major := f.DB.Server.Major()
 	view := "SELECT schemaname || '.' || tablename FROM pg_publication_tables WHERE pubname = $1 ORDER BY schemaname, tablename"
 	if major >= 15 {
 		view = strings.Replace(view, " FROM", ", array_to_string(attnames, ','), rowfilter FROM", 1)
-		f.db.Exec(`
+		f.DB.Exec(`
 CREATE PUBLICATION restricted FOR TABLE ONLY t (id, s) WHERE (id > 0), sales.ev (id) WHERE (id < 5) WITH (publish_via_partition_root);
 CREATE PUBLICATION mixed FOR TABLE sales.lines WHERE (id > 0), leaf1 WHERE (id > 1), TABLES IN SCHEMA sales`)
 	}
@@ -38,11 +39,11 @@ CREATE PUBLICATION mixed FOR TABLE sales.lines WHERE (id > 0), leaf1 WHERE (id >
 	if major >= 18 {
 		const generated = "CREATE TABLE gen (id int PRIMARY KEY, g int GENERATED ALWAYS AS (id) STORED, v int GENERATED ALWAYS AS (id) VIRTUAL)"
 		schema += "; " + generated
-		f.db.Exec(generated + "; CREATE PUBLICATION stored FOR TABLE gen WITH (publish_generated_columns = stored)")
+		f.DB.Exec(generated + "; CREATE PUBLICATION stored FOR TABLE gen WITH (publish_generated_columns = stored)")
 	}
 
-	found, twin := describePublications(f), f.db.Server.NewDB(t, schema)
-	equal(t, fmt.Sprint(len(found)), f.db.Value("SELECT count(*) FROM pg_publication"))
+	found, twin := acctest.DescribePublications(f), f.DB.Server.NewDB(t, schema)
+	acctest.Equal(t, fmt.Sprint(len(found)), f.DB.Value("SELECT count(*) FROM pg_publication"))
 	for name, p := range found {
 		var rows []string
 		for _, table := range p.Published {
@@ -54,26 +55,26 @@ CREATE PUBLICATION mixed FOR TABLE sales.lines WHERE (id > 0), leaf1 WHERE (id >
 				row += "|" + strings.Join(table.Columns, ",") + "|" + *filter
 			}
 			rows = append(rows, row)
-			equal(t, len(table.FilterColumns) > 0, table.Filter != nil)
-			equal(t, table.Writable, writeFailure(f.db, table.Name) == "")
-			equal(t, table.Identity[:1], f.db.Value("SELECT relreplident FROM pg_class WHERE oid = $1::regclass", table.Name))
+			acctest.Equal(t, len(table.FilterColumns) > 0, table.Filter != nil)
+			acctest.Equal(t, table.Writable, acctest.WriteFailure(f.DB, table.Name) == "")
+			acctest.Equal(t, table.Identity[:1], f.DB.Value("SELECT relreplident FROM pg_class WHERE oid = $1::regclass", table.Name))
 		}
-		equal(t, rows, f.db.Strings(view, name))
+		acctest.Equal(t, rows, f.DB.Strings(view, name))
 		twin.Exec(p.SQL)
 	}
-	equal(t, twin.Dump(), f.db.Dump())
+	acctest.Equal(t, twin.Dump(), f.DB.Dump())
 
 	feed := found["My 'feed'"]
 	feed.SQL, feed.Published = "", nil
-	equal(t, feed, describedPublication{
-		ID: f.db.Name + ".My 'feed'", Tables: []string{"public.bare", "public.child", "public.k", "public.t"},
+	acctest.Equal(t, feed, acctest.DescribedPublication{
+		ID: f.DB.Name + ".My 'feed'", Tables: []string{"public.bare", "public.child", "public.k", "public.t"},
 		Publish: []string{"delete", "insert", "truncate", "update"}, Owner: pgtest.Superuser, Comment: "a note",
 	})
-	equal(t, found["roots"].AllTables && found["roots"].ViaRoot, true)
+	acctest.Equal(t, found["roots"].AllTables && found["roots"].ViaRoot, true)
 	if major >= 15 {
-		equal(t, found["mixed"].Schemas, []string{"sales"})
-		equal(t, found["restricted"].RowFilters, map[string]string{"public.t": "(id > 0)", "sales.ev": "(id < 5)"})
-		equal(t, found["restricted"].ColumnLists, map[string][]string{"public.t": {"id", "s"}, "sales.ev": {"id"}})
-		equal(t, found["restricted"].Published[0].FilterColumns, []string{"id"})
+		acctest.Equal(t, found["mixed"].Schemas, []string{"sales"})
+		acctest.Equal(t, found["restricted"].RowFilters, map[string]string{"public.t": "(id > 0)", "sales.ev": "(id < 5)"})
+		acctest.Equal(t, found["restricted"].ColumnLists, map[string][]string{"public.t": {"id", "s"}, "sales.ev": {"id"}})
+		acctest.Equal(t, found["restricted"].Published[0].FilterColumns, []string{"id"})
 	}
 }

@@ -5,75 +5,65 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 // faultyChanges lead each from the one before. The text is that of the statement that makes the change.
 var faultyChanges = []struct{ statement, config string }{
-	{"CREATE PUBLICATION", feedConfig},
-	{"RENAME TO", strings.NewReplacer(`= "feed"`, `= "renamed"`, `["t"]`, `["t", "u"]`).Replace(feedConfig)},
+	{"CREATE PUBLICATION", acctest.FeedConfig},
+	{"RENAME TO", strings.NewReplacer(`= "feed"`, `= "renamed"`, `["t"]`, `["t", "u"]`).Replace(acctest.FeedConfig)},
 	{"DROP PUBLICATION", ""},
-	{"REPLICA IDENTITY FULL", feedIdentity},
+	{"REPLICA IDENTITY FULL", acctest.FeedIdentity},
 	{"REPLICA IDENTITY DEFAULT", ""},
 }
 
-const secondFeedTable = "CREATE TABLE u (id int PRIMARY KEY)"
-
-// holdDDL makes every ALTER and CREATE wait, once it has done its work, for the session that it returns to close.
-func holdDDL(db *pgtest.DB) *pgtest.Conn {
-	db.Exec(`CREATE OR REPLACE FUNCTION hold() RETURNS event_trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_advisory_xact_lock_shared(1); END';
-		DROP EVENT TRIGGER IF EXISTS hold; CREATE EVENT TRIGGER hold ON ddl_command_end EXECUTE FUNCTION hold()`)
-	holder := db.Conn()
-	holder.Exec("SELECT pg_advisory_lock(1)")
-	return holder
-}
-
 func TestFaultAroundTheCommit(t *testing.T) {
-	versionIndependent(t)
+	acctest.VersionIndependent(t)
 	t.Parallel()
-	f := newFixture(t, feedTable, secondFeedTable)
-	relay := pgtest.NewRelay(t, f.db.Endpoint(), 0)
-	f.providerAt(relay.Endpoint, `lock_timeout = "1h"`)
+	f := acctest.NewFixture(t, acctest.FeedTable, acctest.SecondFeedTable)
+	relay := pgtest.NewRelay(t, f.DB.Endpoint(), 0)
+	f.ProviderAt(relay.Endpoint, `lock_timeout = "1h"`)
 	// Reads commit too, so the cut is armed only once the change itself is under way.
-	applyAndCut := func(cut func(string) func() bool) result {
-		holder, apply := holdDDL(f.db), f.startApply()
-		f.db.WaitFor(providerWaits, "1")
+	applyAndCut := func(cut func(string) func() bool) acctest.Result {
+		holder, apply := acctest.HoldDDL(f.DB), f.StartApply()
+		f.DB.WaitFor(acctest.ProviderWaits, "1")
 		fired := cut(pgtest.Commit)
 		holder.Close()
-		r := f.outcome(apply.Wait())
-		return r.require(fired(), "a cut")
+		r := f.Outcome(apply.Wait())
+		return r.Require(fired(), "a cut")
 	}
 	for _, change := range faultyChanges {
-		before := f.config(change.config).db.Dump()
+		before := f.Config(change.config).DB.Dump()
 		relay.CutAfter(change.statement)
-		f.apply().fails("connection was lost", "rolls back")
-		applyAndCut(relay.CutBefore).fails("lost before the commit")
-		equal(t, f.db.Dump(), before)
+		f.Apply().Fails("connection was lost", "rolls back")
+		applyAndCut(relay.CutBefore).Fails("lost before the commit")
+		acctest.Equal(t, f.DB.Dump(), before)
 
-		applyAndCut(relay.CutAfter).ok().require(f.db.Dump() != before, "%s to be committed", change.statement)
-		f.plan("-refresh=false").empty()
+		applyAndCut(relay.CutAfter).OK().Require(f.DB.Dump() != before, "%s to be committed", change.statement)
+		f.Plan("-refresh=false").Empty()
 	}
-	equal(t, f.db.Dump(), "")
+	acctest.Equal(t, f.DB.Dump(), "")
 }
 
 func TestFaultKillsSomethingMidApply(t *testing.T) {
-	versionIndependent(t)
+	acctest.VersionIndependent(t)
 	t.Parallel()
-	for name, kill := range map[string]func(*fixture, *tfcli.Process){
-		"backend": func(f *fixture, apply *tfcli.Process) {
-			f.db.Exec("SELECT pg_terminate_backend(pid) " + providerBackends)
-			f.outcome(apply.Wait()).fails("connection was lost", "57P01")
+	for name, kill := range map[string]func(*acctest.Fixture, *tfcli.Process){
+		"backend": func(f *acctest.Fixture, apply *tfcli.Process) {
+			f.DB.Exec("SELECT pg_terminate_backend(pid) " + acctest.ProviderBackends)
+			f.Outcome(apply.Wait()).Fails("connection was lost", "57P01")
 		},
-		"server": func(f *fixture, apply *tfcli.Process) {
-			must(f.t, f.db.Server.Restart())
-			f.outcome(apply.Wait()).fails("connection was lost")
+		"server": func(f *acctest.Fixture, apply *tfcli.Process) {
+			acctest.Must(f.T, f.DB.Server.Restart())
+			f.Outcome(apply.Wait()).Fails("connection was lost")
 		},
-		"terraform": func(f *fixture, apply *tfcli.Process) {
+		"terraform": func(f *acctest.Fixture, apply *tfcli.Process) {
 			apply.Kill()
 			if runtime.GOOS == "linux" {
 				// The backend leaves the lock queue, although the lock is still held.
-				f.db.WaitFor(providerWaits, "0")
+				f.DB.WaitFor(acctest.ProviderWaits, "0")
 			}
 		},
 	} {
@@ -83,54 +73,54 @@ func TestFaultKillsSomethingMidApply(t *testing.T) {
 			if name == "server" {
 				server = pgtest.NewServer(t, pgtest.Options{})
 			}
-			f := fixtureOn(t, server.NewDB(t, feedTable, secondFeedTable)).provider(`lock_timeout = "1h"`)
-			f.config(feedConfig).apply().quiet()
-			before, holder := f.db.Dump(), f.db.Conn()
+			f := acctest.FixtureOn(t, server.NewDB(t, acctest.FeedTable, acctest.SecondFeedTable)).Provider(`lock_timeout = "1h"`)
+			f.Config(acctest.FeedConfig).Apply().Quiet()
+			before, holder := f.DB.Dump(), f.DB.Conn()
 			// The rename is done by the time the provider waits for this.
 			holder.Exec("BEGIN; LOCK u IN SHARE MODE")
-			apply := f.config(faultyChanges[1].config).startApply()
-			f.db.WaitFor(providerWaits, "1")
+			apply := f.Config(faultyChanges[1].config).StartApply()
+			f.DB.WaitFor(acctest.ProviderWaits, "1")
 			kill(f, apply)
 			holder.Close()
-			f.db.WaitFor("SELECT count(*) "+providerBackends, "0")
-			equal(t, f.db.Dump(), before)
+			f.DB.WaitFor("SELECT count(*) "+acctest.ProviderBackends, "0")
+			acctest.Equal(t, f.DB.Dump(), before)
 
-			f.apply().plans(changes{feedAddress: tfcli.Update})
-			equal(t, f.db.Strings("SELECT pubname, tablename FROM pg_publication_tables ORDER BY 2"), []string{"renamed|t", "renamed|u"})
+			f.Apply().Plans(acctest.Changes{acctest.FeedAddress: tfcli.Update})
+			acctest.Equal(t, f.DB.Strings("SELECT pubname, tablename FROM pg_publication_tables ORDER BY 2"), []string{"renamed|t", "renamed|u"})
 		})
 	}
 }
 
 // A commit that waits for a synchronous standby is made, but not yet answered.
 func TestFaultAfterTheCommitSaysWhatToImport(t *testing.T) {
-	versionIndependent(t)
+	acctest.VersionIndependent(t)
 	t.Parallel()
 	server := pgtest.NewServer(t, pgtest.Options{Settings: map[string]string{"synchronous_standby_names": "absent", "synchronous_commit": "local"}})
-	f := fixtureOn(t, server.NewDB(t, feedTable, secondFeedTable))
-	role := f.db.NewRole("SUPERUSER")
-	f.db.Exec("ALTER ROLE " + role.User + " SET synchronous_commit = on")
+	f := acctest.FixtureOn(t, server.NewDB(t, acctest.FeedTable, acctest.SecondFeedTable))
+	role := f.DB.NewRole("SUPERUSER")
+	f.DB.Exec("ALTER ROLE " + role.User + " SET synchronous_commit = on")
 	committing := func(config string) *tfcli.Process {
-		apply := f.providerAt(role).config(config).startApply()
-		f.db.WaitFor("SELECT count(*) "+providerBackends+" AND wait_event = 'SyncRep'", "1")
+		apply := f.ProviderAt(role).Config(config).StartApply()
+		f.DB.WaitFor("SELECT count(*) "+acctest.ProviderBackends+" AND wait_event = 'SyncRep'", "1")
 		return apply
 	}
 
-	apply := committing(feedConfig)
-	must(t, server.Restart())
-	f.outcome(apply.Wait()).quiet()
-	f.plan().empty()
+	apply := committing(acctest.FeedConfig)
+	acctest.Must(t, server.Restart())
+	f.Outcome(apply.Wait()).Quiet()
+	f.Plan().Empty()
 
 	committing(faultyChanges[1].config).Kill()
-	f.db.Exec("SELECT pg_terminate_backend(pid, 60000) " + providerBackends)
-	id := f.db.Name + ".renamed"
-	f.provider().apply().fails("already exists", "terraform import postgresql_publication.NAME '"+id+"'")
-	f.run("import", feedAddress, id).ok()
-	f.plan().empty()
+	f.DB.Exec("SELECT pg_terminate_backend(pid, 60000) " + acctest.ProviderBackends)
+	id := f.DB.Name + ".renamed"
+	f.Provider().Apply().Fails("already exists", "terraform import postgresql_publication.NAME '"+id+"'")
+	f.Run("import", acctest.FeedAddress, id).OK()
+	f.Plan().Empty()
 }
 
 func TestFaultOnAStandbySaysToUseThePrimary(t *testing.T) {
-	versionIndependent(t)
+	acctest.VersionIndependent(t)
 	t.Parallel()
-	standby := pgtest.NewServer(t, pgtest.Options{}).NewDB(t, feedTable).Standby()
-	fixtureOn(t, standby).config(feedConfig).apply().fails("25006", "needs the primary")
+	standby := pgtest.NewServer(t, pgtest.Options{}).NewDB(t, acctest.FeedTable).Standby()
+	acctest.FixtureOn(t, standby).Config(acctest.FeedConfig).Apply().Fails("25006", "needs the primary")
 }

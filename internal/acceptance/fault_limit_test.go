@@ -5,13 +5,14 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/sqlscan"
 )
 
 func filterOnFeed(filter string) string {
-	return feedWith("row_filters = { t = " + tfcli.Quote(filter) + " }")
+	return acctest.FeedWith("row_filters = { t = " + tfcli.Quote(filter) + " }")
 }
 
 func nestedFilter(depth int) string {
@@ -28,30 +29,30 @@ func filterOfLength(length int) string {
 }
 
 func TestLimitsAreRefusedWithoutAServer(t *testing.T) {
-	versionIndependent(t)
+	acctest.VersionIndependent(t)
 	t.Parallel()
-	f := newFixture(t)
-	f.config(filterOnFeed(nestedFilter(sqlscan.MaxExpressionDepth+1))).validate().fails("nested more than", fmt.Sprint(sqlscan.MaxExpressionDepth))
-	f.config(filterOnFeed(filterOfLength(sqlscan.MaxExpressionBytes+1))).validate().fails("bytes long", fmt.Sprint(sqlscan.MaxExpressionBytes))
+	f := acctest.NewFixture(t)
+	f.Config(filterOnFeed(nestedFilter(sqlscan.MaxExpressionDepth+1))).Validate().Fails("nested more than", fmt.Sprint(sqlscan.MaxExpressionDepth))
+	f.Config(filterOnFeed(filterOfLength(sqlscan.MaxExpressionBytes+1))).Validate().Fails("bytes long", fmt.Sprint(sqlscan.MaxExpressionBytes))
 	tables := make([]string, ir.MaxTables+1)
 	for i := range tables {
 		tables[i] = fmt.Sprint("t", i)
 	}
-	f.config(strings.Replace(feedConfig, `["t"]`, tfcli.List(tables...), 1)).validate().fails(fmt.Sprint("the limit is ", ir.MaxTables), "split the publication")
+	f.Config(strings.Replace(acctest.FeedConfig, `["t"]`, tfcli.List(tables...), 1)).Validate().Fails(fmt.Sprint("the limit is ", ir.MaxTables), "split the publication")
 }
 
 func TestFiltersAtTheLimitsWork(t *testing.T) {
-	versionIndependent(t)
-	needsPostgreSQL(t, 15)
+	acctest.VersionIndependent(t)
+	acctest.NeedsPostgreSQL(t, 15)
 	t.Parallel()
-	f := newFixture(t, feedTable)
+	f := acctest.NewFixture(t, acctest.FeedTable)
 	for _, filter := range []string{nestedFilter(sqlscan.MaxExpressionDepth), filterOfLength(sqlscan.MaxExpressionBytes)} {
-		f.converge(filterOnFeed(filter)).quiet()
-		f.db.Exec("UPDATE t SET s = 'x'")
-		f.run("state", "rm", "postgresql_publication.feed").ok()
-		f.run("import", "postgresql_publication.feed", "feed").ok()
-		f.plan().empty()
+		f.Converge(filterOnFeed(filter)).Quiet()
+		f.DB.Exec("UPDATE t SET s = 'x'")
+		f.Run("state", "rm", "postgresql_publication.feed").OK()
+		f.Run("import", "postgresql_publication.feed", "feed").OK()
+		f.Plan().Empty()
 	}
 	// A chain of operators is as deep as it is long, with no parentheses to count.
-	f.config(filterOnFeed("id" + strings.Repeat(" + 1", 30_000) + " > 0")).apply().fails("54001")
+	f.Config(filterOnFeed("id" + strings.Repeat(" + 1", 30_000) + " > 0")).Apply().Fails("54001")
 }

@@ -3,216 +3,200 @@ package acceptance
 import (
 	"testing"
 
+	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
-const findingsSchema = `
-CREATE TABLE t (id int PRIMARY KEY, s text, v varchar(9), g int GENERATED ALWAYS AS (id + 1) STORED);
-CREATE TABLE orders (id int PRIMARY KEY);
-CREATE TABLE ev (id int PRIMARY KEY, s text) PARTITION BY RANGE (id);
-CREATE TABLE ev1 PARTITION OF ev FOR VALUES FROM (0) TO (10);
-CREATE TABLE ev2 PARTITION OF ev FOR VALUES FROM (10) TO (20);
-CREATE SCHEMA sales; CREATE SCHEMA archive;
-CREATE TABLE sales.lines (id int PRIMARY KEY, s text);
-CREATE SCHEMA logs;
-CREATE TABLE logs.log (id int PRIMARY KEY) PARTITION BY RANGE (id);
-CREATE TABLE archive.log_old PARTITION OF logs.log FOR VALUES FROM (0) TO (10);
-CREATE VIEW a_view AS SELECT 1 AS id;
-CREATE MATERIALIZED VIEW a_snapshot AS SELECT 1 AS id;
-CREATE UNLOGGED TABLE scratch (id int PRIMARY KEY);
-CREATE FOREIGN DATA WRAPPER nowhere; CREATE SERVER nowhere FOREIGN DATA WRAPPER nowhere;
-CREATE FOREIGN TABLE remote (id int) SERVER nowhere`
-
 func TestFindingsOfADefinition(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, findingsSchema)
-	session := f.db.Conn()
+	f := acctest.NewFixture(t, acctest.FindingsSchema)
+	session := f.DB.Conn()
 	session.Exec("CREATE TEMP TABLE brief (id int PRIMARY KEY)")
 	temporary := session.Value("SELECT pg_my_temp_schema()::regnamespace") + ".brief"
 
 	const viaRoot, insertOnly = "; publish_via_partition_root = true", `; publish = ["insert"]`
-	cases := findingCases{
-		"healthy":    {body: `tables = ["t", "ev", "sales.lines"]`},
-		"everything": {body: `all_tables = true`},
+	cases := acctest.FindingCases{
+		"healthy":    {Body: `tables = ["t", "ev", "sales.lines"]`},
+		"everything": {Body: `all_tables = true`},
 		"nothing":    {},
-		"mixed":      {body: `tables = ["t"]; schemas = ["sales"]; row_filters = { t = "id > 0" }`, since: 15},
-		"restricted": {body: `tables = ["t"]; row_filters = { t = "id > 0" }; column_lists = { t = ["id", "s"] }`, since: 15},
+		"mixed":      {Body: `tables = ["t"]; schemas = ["sales"]; row_filters = { t = "id > 0" }`, Since: 15},
+		"restricted": {Body: `tables = ["t"]; row_filters = { t = "id > 0" }; column_lists = { t = ["id", "s"] }`, Since: 15},
 
 		"no_table": {
-			body: `tables = ["t", "Orders", "lines"]`, warns: "unknown-published-table", at: "tables",
-			says: []string{"public.Orders does not exist (did you mean `public.orders`?)", "`sales.lines`"},
+			Body: `tables = ["t", "Orders", "lines"]`, Warns: "unknown-published-table", At: "tables",
+			Says: []string{"public.Orders does not exist (did you mean `public.orders`?)", "`sales.lines`"},
 		},
-		"no_schema": {body: `schemas = ["sale"]`, since: 15, warns: "unknown-published-table", at: "schemas", says: []string{"`sales`"}},
+		"no_schema": {Body: `schemas = ["sale"]`, Since: 15, Warns: "unknown-published-table", At: "schemas", Says: []string{"`sales`"}},
 		"no_column": {
-			body: `tables = ["t"]; column_lists = { t = ["id", "S"] }`, since: 15,
-			refuses: "unknown-published-column", at: "column_lists", says: []string{"public.t has no column S (did you mean `s`?)"},
+			Body: `tables = ["t"]; column_lists = { t = ["id", "S"] }`, Since: 15,
+			Refuses: "unknown-published-column", At: "column_lists", Says: []string{"public.t has no column S (did you mean `s`?)"},
 		},
 		"no_filter_column": {
-			body: `tables = ["t"]; row_filters = { t = "tenant = 1" }`, since: 15,
-			warns: "publication-row-filter-references-unmanaged-column", at: "row_filters", says: []string{`"tenant"`, "42703"},
+			Body: `tables = ["t"]; row_filters = { t = "tenant = 1" }`, Since: 15,
+			Warns: "publication-row-filter-references-unmanaged-column", At: "row_filters", Says: []string{`"tenant"`, "42703"},
 		},
 		"varchar_in": {
-			body: `tables = ["t"]; row_filters = { t = "v IN ('a','b')" }` + insertOnly, since: 15,
-			refuses: "invalid-row-filter", at: "row_filters", says: []string{`"v::text IN ('a','b')"`},
+			Body: `tables = ["t"]; row_filters = { t = "v IN ('a','b')" }` + insertOnly, Since: 15,
+			Refuses: "invalid-row-filter", At: "row_filters", Says: []string{`"v::text IN ('a','b')"`},
 		},
-		"varchar_cast": {body: `tables = ["t"]; row_filters = { t = "v::text IN ('a','b')" }` + insertOnly, since: 15},
+		"varchar_cast": {Body: `tables = ["t"]; row_filters = { t = "v::text IN ('a','b')" }` + insertOnly, Since: 15},
 		"mutable": {
-			body: `tables = ["t"]; row_filters = { t = "now() > '2020-01-01'" }`, since: 15, refuses: "invalid-row-filter", says: []string{"calls now"},
+			Body: `tables = ["t"]; row_filters = { t = "now() > '2020-01-01'" }`, Since: 15, Refuses: "invalid-row-filter", Says: []string{"calls now"},
 		},
-		"syntax": {body: `tables = ["t"]; row_filters = { t = "id >" }`, since: 15, refuses: "invalid-row-filter", says: []string{"42601"}},
+		"syntax": {Body: `tables = ["t"]; row_filters = { t = "id >" }`, Since: 15, Refuses: "invalid-row-filter", Says: []string{"42601"}},
 		// The DDL takes this one, and streaming would then fail on every row.
-		"never_true": {body: `tables = ["t"]; row_filters = { t = "id > 1 / 0" }`, since: 15, refuses: "invalid-row-filter", says: []string{"22012"}},
+		"never_true": {Body: `tables = ["t"]; row_filters = { t = "id > 1 / 0" }`, Since: 15, Refuses: "invalid-row-filter", Says: []string{"22012"}},
 
 		"unpublishable": {
-			body: `tables = ["a_view", "a_snapshot", "scratch", "remote", "pg_catalog.pg_class", "` + temporary + `"]`, refuses: "unpublishable-relation", at: "tables",
-			says: []string{
+			Body: `tables = ["a_view", "a_snapshot", "scratch", "remote", "pg_catalog.pg_class", "` + temporary + `"]`, Refuses: "unpublishable-relation", At: "tables",
+			Says: []string{
 				"a_view is a view", "a_snapshot is a materialized view", "scratch is unlogged", "remote is a foreign table",
 				"pg_class is a system table", "brief is temporary", `ALTER TABLE "public"."scratch" SET LOGGED;`,
 			},
 		},
 
 		"root_filter": {
-			body: `tables = ["ev"]; row_filters = { ev = "id > 0" }`, since: 15,
-			refuses: "partition-filter-needs-root", at: "row_filters", says: []string{"publish_via_partition_root = true"},
+			Body: `tables = ["ev"]; row_filters = { ev = "id > 0" }`, Since: 15,
+			Refuses: "partition-filter-needs-root", At: "row_filters", Says: []string{"publish_via_partition_root = true"},
 		},
-		"root_list":   {body: `tables = ["ev"]; column_lists = { ev = ["id"] }`, since: 15, refuses: "partition-filter-needs-root", at: "column_lists"},
-		"via_root":    {body: `tables = ["ev"]; row_filters = { ev = "id > 0" }; column_lists = { ev = ["id"] }` + viaRoot, since: 15},
-		"leaf_filter": {body: `tables = ["ev", "ev1"]; row_filters = { ev1 = "id > 0" }`, since: 15},
+		"root_list":   {Body: `tables = ["ev"]; column_lists = { ev = ["id"] }`, Since: 15, Refuses: "partition-filter-needs-root", At: "column_lists"},
+		"via_root":    {Body: `tables = ["ev"]; row_filters = { ev = "id > 0" }; column_lists = { ev = ["id"] }` + viaRoot, Since: 15},
+		"leaf_filter": {Body: `tables = ["ev", "ev1"]; row_filters = { ev1 = "id > 0" }`, Since: 15},
 		"ignored_filter": {
-			body: `tables = ["ev", "ev1"]; row_filters = { ev1 = "s = 'a'" }` + viaRoot, since: 15,
-			warns: "redundant-row-filter", at: "row_filters", says: []string{"public.ev1 is published through its ancestor public.ev"},
+			Body: `tables = ["ev", "ev1"]; row_filters = { ev1 = "s = 'a'" }` + viaRoot, Since: 15,
+			Warns: "redundant-row-filter", At: "row_filters", Says: []string{"public.ev1 is published through its ancestor public.ev"},
 		},
 		"ignored_list": {
-			body: `tables = ["ev", "ev1"]; column_lists = { ev1 = ["id"] }` + viaRoot, since: 15,
-			warns: "redundant-row-filter", at: "column_lists", says: []string{"its own column list is ignored"},
+			Body: `tables = ["ev", "ev1"]; column_lists = { ev1 = ["id"] }` + viaRoot, Since: 15,
+			Warns: "redundant-row-filter", At: "column_lists", Says: []string{"its own column list is ignored"},
 		},
 		"filter_in_schema": {
-			body: `tables = ["sales.lines"]; schemas = ["sales"]; row_filters = { "sales.lines" = "id > 0" }`, since: 15,
-			warns: "redundant-row-filter", says: []string{"through schema sales"},
+			Body: `tables = ["sales.lines"]; schemas = ["sales"]; row_filters = { "sales.lines" = "id > 0" }`, Since: 15,
+			Warns: "redundant-row-filter", Says: []string{"through schema sales"},
 		},
 
 		"stray": {
-			body: `schemas = ["logs"]`, since: 15, warns: "partition-outside-schema", at: "schemas", says: []string{"archive.log_old is a partition of logs.log"},
+			Body: `schemas = ["logs"]`, Since: 15, Warns: "partition-outside-schema", At: "schemas", Says: []string{"archive.log_old is a partition of logs.log"},
 		},
-		"stray_listed": {body: `schemas = ["logs"]; tables = ["logs.log"]`, since: 15},
-		"both_schemas": {body: `schemas = ["logs", "archive"]`, since: 15},
-	}.on(f)
-	cases.judge(f.config(cases.hcl()).plan())
+		"stray_listed": {Body: `schemas = ["logs"]; tables = ["logs.log"]`, Since: 15},
+		"both_schemas": {Body: `schemas = ["logs", "archive"]`, Since: 15},
+	}.On(f)
+	cases.Judge(f.Config(cases.HCL()).Plan())
 }
 
 func TestFindingsOfAnIdentityIndex(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, `
+	f := acctest.NewFixture(t, `
 CREATE TABLE t (id int NOT NULL, n int, late int NOT NULL CONSTRAINT late UNIQUE DEFERRABLE, same int NOT NULL);
 INSERT INTO t VALUES (1, 1, 1, 0), (2, 2, 2, 0);
 CREATE UNIQUE INDEX good ON t (id) INCLUDE (n); CREATE INDEX plain ON t (id); CREATE UNIQUE INDEX nullable ON t (n);
 CREATE UNIQUE INDEX partial ON t (id) WHERE n > 0; CREATE UNIQUE INDEX computed ON t ((id + 1));
 CREATE TABLE ev (id int NOT NULL) PARTITION BY RANGE (id); CREATE TABLE ev1 PARTITION OF ev DEFAULT;
 CREATE UNIQUE INDEX unattached ON ONLY ev (id)`)
-	if f.db.TryExec("CREATE UNIQUE INDEX CONCURRENTLY broken ON t (same)") == nil {
+	if f.DB.TryExec("CREATE UNIQUE INDEX CONCURRENTLY broken ON t (same)") == nil {
 		t.Fatal("the duplicates should have left the index invalid")
 	}
-	cases := findingCases{
-		"good":     {body: `table = "t"; mode = "index"; index = "good"`},
-		"no_table": {body: `table = "evv"; mode = "full"`, warns: "unknown-published-table", at: "table", says: []string{"`public.ev`"}},
+	cases := acctest.FindingCases{
+		"good":     {Body: `table = "t"; mode = "index"; index = "good"`},
+		"no_table": {Body: `table = "evv"; mode = "full"`, Warns: "unknown-published-table", At: "table", Says: []string{"`public.ev`"}},
 		"unattached": {
-			body: `table = "ev"; mode = "index"; index = "unattached"`, refuses: "unknown-replica-identity-index", says: []string{"public.ev1 has no index attached"},
+			Body: `table = "ev"; mode = "index"; index = "unattached"`, Refuses: "unknown-replica-identity-index", Says: []string{"public.ev1 has no index attached"},
 		},
 	}
 	for index, flaw := range map[string]string{
 		"goood": "did you mean `good`?", "plain": "is not unique", "nullable": "not NOT NULL (n)", "partial": "is partial",
 		"computed": "is on an expression", "late": "deferrable", "broken": "is invalid",
 	} {
-		cases[index] = findingCase{
-			body: `table = "t"; mode = "index"; index = "` + index + `"`, refuses: "unknown-replica-identity-index", at: "index", says: []string{flaw},
+		cases[index] = acctest.FindingCase{
+			Body: `table = "t"; mode = "index"; index = "` + index + `"`, Refuses: "unknown-replica-identity-index", At: "index", Says: []string{flaw},
 		}
 	}
-	cases.judge(f.config(cases.hcl()).plan())
+	cases.Judge(f.Config(cases.HCL()).Plan())
 }
 
 func TestFindingsThatCannotBeWaived(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, findingsSchema)
+	f := acctest.NewFixture(t, acctest.FindingsSchema)
 	const gate, shape = "publication-feature-requires-pg-version", "schema-with-column-list"
-	f.config(feedHCL("p", `tables = ["t"]; schemas = ["sales"]; column_lists = { t = ["id"] }; waive = ["`+shape+`"]`))
-	f.validate().refuses(shape, "public.t has a column list", "cannot be waived").pointsAt("column_lists")
+	f.Config(acctest.FeedHCL("p", `tables = ["t"]; schemas = ["sales"]; column_lists = { t = ["id"] }; waive = ["`+shape+`"]`))
+	f.Validate().Refuses(shape, "public.t has a column list", "cannot be waived").PointsAt("column_lists")
 
-	f.provider("min_pg_version = 14", `waive = ["`+gate+`"]`)
-	cases := findingCases{
-		"old_enough": {body: `tables = ["t"]; publish_generated_columns = "none"`},
-		"schemas":    {body: `schemas = ["sales"]`, refuses: gate, at: "schemas", says: []string{"PostgreSQL 15", "cannot be waived"}},
-		"filter":     {body: `tables = ["t"]; row_filters = { t = "id > 0" }`, refuses: gate, at: "row_filters"},
-		"list":       {body: `tables = ["t"]; column_lists = { t = ["id"] }`, refuses: gate, at: "column_lists"},
-		"generated":  {body: `publish_generated_columns = "stored"`, refuses: gate, says: []string{"PostgreSQL 18"}},
+	f.Provider("min_pg_version = 14", `waive = ["`+gate+`"]`)
+	cases := acctest.FindingCases{
+		"old_enough": {Body: `tables = ["t"]; publish_generated_columns = "none"`},
+		"schemas":    {Body: `schemas = ["sales"]`, Refuses: gate, At: "schemas", Says: []string{"PostgreSQL 15", "cannot be waived"}},
+		"filter":     {Body: `tables = ["t"]; row_filters = { t = "id > 0" }`, Refuses: gate, At: "row_filters"},
+		"list":       {Body: `tables = ["t"]; column_lists = { t = ["id"] }`, Refuses: gate, At: "column_lists"},
+		"generated":  {Body: `publish_generated_columns = "stored"`, Refuses: gate, Says: []string{"PostgreSQL 18"}},
 	}
-	cases.judge(f.config(cases.hcl()).plan())
+	cases.Judge(f.Config(cases.HCL()).Plan())
 }
 
 func TestFindingsOutsideManagedSchemas(t *testing.T) {
 	t.Parallel()
-	versionIndependent(t)
-	f := newFixture(t, findingsSchema).provider(`managed_schemas = ["public", "archive"]`)
+	acctest.VersionIndependent(t)
+	f := acctest.NewFixture(t, acctest.FindingsSchema).Provider(`managed_schemas = ["public", "archive"]`)
 	const captures = "publication-captures-unmanaged-table"
-	cases := findingCases{
-		"inside": {body: `tables = ["t"]; row_filters = { t = "id > 0" }; schemas = ["archive"]`, since: 15},
-		"table":  {body: `tables = ["t", "sales.lines"]`, warns: captures, at: "tables", says: []string{captures + ":sales.lines"}},
-		"schema": {body: `schemas = ["sales"]`, since: 15, warns: captures, at: "schemas", says: []string{"schema sales"}},
+	cases := acctest.FindingCases{
+		"inside": {Body: `tables = ["t"]; row_filters = { t = "id > 0" }; schemas = ["archive"]`, Since: 15},
+		"table":  {Body: `tables = ["t", "sales.lines"]`, Warns: captures, At: "tables", Says: []string{captures + ":sales.lines"}},
+		"schema": {Body: `schemas = ["sales"]`, Since: 15, Warns: captures, At: "schemas", Says: []string{"schema sales"}},
 		"filter": {
-			body: `tables = ["sales.lines"]; row_filters = { "sales.lines" = "id > 0" }`, since: 15,
-			warns: captures + " publication-row-filter-references-unmanaged-column",
+			Body: `tables = ["sales.lines"]; row_filters = { "sales.lines" = "id > 0" }`, Since: 15,
+			Warns: captures + " publication-row-filter-references-unmanaged-column",
 		},
-	}.on(f)
-	cases.judge(f.config(cases.hcl()).apply().ok())
-	cases.judge(f.plan().empty())
+	}.On(f)
+	cases.Judge(f.Config(cases.HCL()).Apply().OK())
+	cases.Judge(f.Plan().Empty())
 }
 
 func TestFindingsAreQuietOnUnknownValues(t *testing.T) {
 	t.Parallel()
-	needsPostgreSQL(t, 18)
-	f := newFixture(t, findingsSchema, "CREATE TABLE k (a int); ALTER TABLE t REPLICA IDENTITY FULL")
-	cases := findingCases{
-		"generated": {body: `tables = ["t"]; publish_generated_columns = terraform_data.later.output.generated`},
-		"publish":   {body: `tables = ["k"]; publish = [terraform_data.later.output.action]`},
-		"via_root":  {body: `tables = ["ev"]; row_filters = { ev = "id > 0" }; publish_via_partition_root = terraform_data.later.output.on`},
-		"leaf":      {body: `tables = ["ev", "ev1"]; row_filters = { ev1 = "id > 0" }; publish_via_partition_root = !terraform_data.later.output.on`},
+	acctest.NeedsPostgreSQL(t, 18)
+	f := acctest.NewFixture(t, acctest.FindingsSchema, "CREATE TABLE k (a int); ALTER TABLE t REPLICA IDENTITY FULL")
+	cases := acctest.FindingCases{
+		"generated": {Body: `tables = ["t"]; publish_generated_columns = terraform_data.later.output.generated`},
+		"publish":   {Body: `tables = ["k"]; publish = [terraform_data.later.output.action]`},
+		"via_root":  {Body: `tables = ["ev"]; row_filters = { ev = "id > 0" }; publish_via_partition_root = terraform_data.later.output.on`},
+		"leaf":      {Body: `tables = ["ev", "ev1"]; row_filters = { ev1 = "id > 0" }; publish_via_partition_root = !terraform_data.later.output.on`},
 	}
-	f.config(cases.hcl() + `resource "terraform_data" "later" { input = { generated = "stored", action = "insert", on = true } }`).apply().quiet()
+	f.Config(cases.HCL() + `resource "terraform_data" "later" { input = { generated = "stored", action = "insert", on = true } }`).Apply().Quiet()
 }
 
 func TestFindingsWithoutLogicalWAL(t *testing.T) {
 	t.Parallel()
-	versionIndependent(t)
+	acctest.VersionIndependent(t)
 	server := pgtest.NewServer(t, pgtest.Options{Settings: map[string]string{"wal_level": "replica"}})
-	f := fixtureOn(t, server.NewDB(t, "CREATE TABLE t (id int PRIMARY KEY)"))
-	f.config(feedHCL("p", `tables = ["t"]`)).apply().ok()
-	f.plan().empty().warns("wal-level-not-logical", "wal_level is replica", "ALTER SYSTEM SET wal_level = logical;")
+	f := acctest.FixtureOn(t, server.NewDB(t, "CREATE TABLE t (id int PRIMARY KEY)"))
+	f.Config(acctest.FeedHCL("p", `tables = ["t"]`)).Apply().OK()
+	f.Plan().Empty().Warns("wal-level-not-logical", "wal_level is replica", "ALTER SYSTEM SET wal_level = logical;")
 }
 
 // The subscriber shows which restrictions are ignored, and the plan must warn of just those.
 func TestRedundantFilterAtASubscriber(t *testing.T) {
 	t.Parallel()
-	needsPostgreSQL(t, 15)
-	f := newFixture(t, "CREATE SCHEMA whole; CREATE TABLE whole.t (id int PRIMARY KEY, s text); CREATE SCHEMA roots")
+	acctest.NeedsPostgreSQL(t, 15)
+	f := acctest.NewFixture(t, "CREATE SCHEMA whole; CREATE TABLE whole.t (id int PRIMARY KEY, s text); CREATE SCHEMA roots")
 	for root, leaf := range map[string]string{"a": "a1", "b": "b1", "c": "c1", "roots.d": "d1"} {
-		f.db.Exec("CREATE TABLE " + root + " (id int PRIMARY KEY, s text) PARTITION BY RANGE (id); CREATE TABLE " + leaf + " PARTITION OF " + root + " DEFAULT")
+		f.DB.Exec("CREATE TABLE " + root + " (id int PRIMARY KEY, s text) PARTITION BY RANGE (id); CREATE TABLE " + leaf + " PARTITION OF " + root + " DEFAULT")
 	}
 	write := func(rows string) {
 		for _, table := range []string{"a", "b", "c", "roots.d", "whole.t"} {
-			f.db.Exec("INSERT INTO " + table + " SELECT id, 'secret' FROM unnest('" + rows + "'::int[]) id")
+			f.DB.Exec("INSERT INTO " + table + " SELECT id, 'secret' FROM unnest('" + rows + "'::int[]) id")
 		}
 	}
 	const redundant = "redundant-row-filter"
-	cases := findingCases{
-		"leaves":       {body: `tables = ["a", "a1"]; row_filters = { a1 = "id % 2 = 0" }; column_lists = { a1 = ["id"] }`},
-		"root_filter":  {body: `tables = ["b", "b1"]; row_filters = { b1 = "id % 2 = 0" }; publish_via_partition_root = true`, warns: redundant},
-		"root_list":    {body: `tables = ["c", "c1"]; column_lists = { c1 = ["id"] }; publish_via_partition_root = true`, warns: redundant},
-		"roots_schema": {body: `tables = ["d1"]; schemas = ["roots"]; row_filters = { d1 = "id % 2 = 0" }`},
-		"own_schema":   {body: `tables = ["whole.t"]; schemas = ["whole"]; row_filters = { "whole.t" = "id % 2 = 0" }`, warns: redundant},
+	cases := acctest.FindingCases{
+		"leaves":       {Body: `tables = ["a", "a1"]; row_filters = { a1 = "id % 2 = 0" }; column_lists = { a1 = ["id"] }`},
+		"root_filter":  {Body: `tables = ["b", "b1"]; row_filters = { b1 = "id % 2 = 0" }; publish_via_partition_root = true`, Warns: redundant},
+		"root_list":    {Body: `tables = ["c", "c1"]; column_lists = { c1 = ["id"] }; publish_via_partition_root = true`, Warns: redundant},
+		"roots_schema": {Body: `tables = ["d1"]; schemas = ["roots"]; row_filters = { d1 = "id % 2 = 0" }`},
+		"own_schema":   {Body: `tables = ["whole.t"]; schemas = ["whole"]; row_filters = { "whole.t" = "id % 2 = 0" }`, Warns: redundant},
 	}
-	cases.judge(f.config(cases.hcl()).apply().ok())
+	cases.Judge(f.Config(cases.HCL()).Apply().OK())
 
 	write("{1,2}")
-	subscriber := f.db.Subscribe("leaves", "root_filter", "root_list", "roots_schema", "own_schema")
+	subscriber := f.DB.Subscribe("leaves", "root_filter", "root_list", "roots_schema", "own_schema")
 	write("{3,4}")
 	subscriber.WaitFor("SELECT * FROM a ORDER BY 1", "2|NULL", "4|NULL")
 	subscriber.WaitFor("SELECT id FROM roots.d ORDER BY 1", "2", "4")

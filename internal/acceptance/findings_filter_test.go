@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -239,9 +240,9 @@ coalesce(v, 'a') IN ('a', 'b')`
 // TestFilterVerdictsFollowTheDDL requires no false alarm in the plan, and an explanation of every refusal.
 func TestFilterVerdictsFollowTheDDL(t *testing.T) {
 	t.Parallel()
-	needsPostgreSQL(t, 15)
+	acctest.NeedsPostgreSQL(t, 15)
 	db := pgtest.NewDB(t, filterVerdictSchema)
-	conn, client := db.Conn(), reconcile.New(findingsCluster(t, db), check.Policy{}, nil)
+	conn, client := db.Conn(), reconcile.New(acctest.Cluster(t, db), check.Policy{}, nil)
 	table := ir.TableName{Schema: "public", Name: "t"}
 
 	for _, text := range strings.Split(filtersJudgedAtPlan+filtersJudgedAtApply, "\n")[1:] {
@@ -250,7 +251,7 @@ func TestFilterVerdictsFollowTheDDL(t *testing.T) {
 		conn.Exec("ROLLBACK")
 
 		filter, err := sqlscan.ParseFilter(text)
-		must(t, err)
+		acctest.Must(t, err)
 		change := reconcile.PublicationChange{Database: ir.Name(db.Name), Desired: &ir.Publication{
 			Name: "p", Publish: ir.Insert, Generated: ir.GeneratedNone, Tables: map[ir.TableName]ir.Member{table: {Filter: filter}},
 		}}
@@ -270,9 +271,9 @@ func TestFilterVerdictsFollowTheDDL(t *testing.T) {
 		// The waiver sends even a filter that is known to be bad on to the server.
 		change.Waivers = check.Waivers{{Code: check.InvalidFilter}}
 		_, err = client.ApplyPublication(t.Context(), change)
-		if _, explained := errors.AsType[*reconcile.RefusedError](err); !explained || !holds(err.Error(), "public.t ", "SQLSTATE "+pg.State(verdict)) {
+		if _, explained := errors.AsType[*reconcile.RefusedError](err); !explained || !acctest.Holds(err.Error(), "public.t ", "SQLSTATE "+pg.State(verdict)) {
 			t.Errorf("%s: the server says %v, and the apply: %v", text, verdict, err)
 		}
 	}
-	equal(t, db.Dump(), "")
+	acctest.Equal(t, db.Dump(), "")
 }

@@ -4,18 +4,20 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"terraform-provider-postgresql/internal/dev/acctest"
 )
 
 // Waivers let each of these reach the server, whose refusal must come back explained.
 func TestServerRefusalsKeepTheirSQLSTATE(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, findingsSchema, "CREATE TABLE times (id int PRIMARY KEY, tz timestamptz, d date)")
-	f.provider(`waive = ["unknown-published-table", "unknown-published-column", "unpublishable-relation", "invalid-row-filter",
+	f := acctest.NewFixture(t, acctest.FindingsSchema, "CREATE TABLE times (id int PRIMARY KEY, tz timestamptz, d date)")
+	f.Provider(`waive = ["unknown-published-table", "unknown-published-column", "unpublishable-relation", "invalid-row-filter",
 		"partition-filter-needs-root", "publication-row-filter-references-unmanaged-column"]`)
-	refusal := func(since int, body, code string, says ...string) findingCase {
-		return findingCase{body: body, since: since, refuses: code, says: append(says, "nothing was changed")}
+	refusal := func(since int, body, code string, says ...string) acctest.FindingCase {
+		return acctest.FindingCase{Body: body, Since: since, Refuses: code, Says: append(says, "nothing was changed")}
 	}
-	cases := findingCases{
+	cases := acctest.FindingCases{
 		"table":    refusal(14, `tables = ["t", "order"]`, "unknown-published-table", "SQLSTATE 42P01", "`public.orders`"),
 		"identity": refusal(14, `table = "order"; mode = "full"`, "unknown-published-table", "SQLSTATE 42P01", "`public.orders`"),
 		"view":     refusal(14, `tables = ["a_view"]`, "unpublishable-relation", "SQLSTATE 22023"),
@@ -25,54 +27,54 @@ func TestServerRefusalsKeepTheirSQLSTATE(t *testing.T) {
 		"root":     refusal(15, `tables = ["ev"]; row_filters = { ev = "id > 0" }`, "partition-filter-needs-root", "SQLSTATE 22023"),
 		"filter": refusal(15, `tables = ["t", "times"]; row_filters = { t = "id > 0", times = "tz > d" }; publish = ["insert"]`,
 			"invalid-row-filter", "SQLSTATE 0A000", "public.times has the filter that was refused"),
-	}.on(f)
-	if major := f.db.Server.Major(); major >= 15 && major < 18 {
+	}.On(f)
+	if major := f.DB.Server.Major(); major >= 15 && major < 18 {
 		cases["generated"] = refusal(15, `tables = ["t"]; column_lists = { t = ["id", "g"] }`, "unknown-published-column", "SQLSTATE", "PostgreSQL 18")
 	}
-	cases.judge(f.config(cases.hcl()).apply())
-	equal(t, f.db.Dump(), "")
+	cases.Judge(f.Config(cases.HCL()).Apply())
+	acctest.Equal(t, f.DB.Dump(), "")
 }
 
 func TestMissingPrivilegesComeAtOnce(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t)
-	me, app, cdc := f.db.NewRole(""), f.db.NewRole("").User, f.db.NewRole("").User
-	f.db.Exec(fmt.Sprintf(`CREATE SCHEMA sales; CREATE TABLE sales.t (id int PRIMARY KEY); ALTER TABLE sales.t OWNER TO %s`, app))
+	f := acctest.NewFixture(t)
+	me, app, cdc := f.DB.NewRole(""), f.DB.NewRole("").User, f.DB.NewRole("").User
+	f.DB.Exec(fmt.Sprintf(`CREATE SCHEMA sales; CREATE TABLE sales.t (id int PRIMARY KEY); ALTER TABLE sales.t OWNER TO %s`, app))
 	const code = "missing-privilege"
-	selection := feedHCL("p", `tables = ["sales.t"]; owner = "`+cdc+`"`)
-	identity := findingCases{"t": {body: `table = "sales.t"; mode = "full"`}}.hcl()
+	selection := acctest.FeedHCL("p", `tables = ["sales.t"]; owner = "`+cdc+`"`)
+	identity := acctest.FindingCases{"t": {Body: `table = "sales.t"; mode = "full"`}}.HCL()
 
 	lacks := []string{
 		me.User + " lacks CREATE on database", "lacks USAGE on schema sales", "does not own table sales.t",
 		"not a member of the new owner " + cdc, cdc + " lacks CREATE on database",
 	}
-	refused := f.providerAt(me).config(selection+identity).apply().
-		warns(code, lacks...).refuses(code, append(lacks, "SQLSTATE 42501")...).
-		refuses(code, `Replica identity of "sales.t"`, "does not own table sales.t", "SQLSTATE 42501")
-	equal(t, f.db.Dump(), "")
+	refused := f.ProviderAt(me).Config(selection+identity).Apply().
+		Warns(code, lacks...).Refuses(code, append(lacks, "SQLSTATE 42501")...).
+		Refuses(code, `Replica identity of "sales.t"`, "does not own table sales.t", "SQLSTATE 42501")
+	acctest.Equal(t, f.DB.Dump(), "")
 
-	f.db.Exec(offeredCode(refused.about("p")[0])[0])
-	f.apply().quiet()
-	before := f.db.Dump()
+	f.DB.Exec(acctest.OfferedCode(refused.About("p")[0])[0])
+	f.Apply().Quiet()
+	before := f.DB.Dump()
 
 	for _, swap := range []string{"all_tables = true", "all_tables = true; swap_in_place = true"} {
-		f.config(feedHCL("p", swap+`; owner = "`+cdc+`"`)+identity).apply().
-			warns(code, "not a superuser, which all_tables takes").refuses(code, "SQLSTATE 42501")
-		equal(t, f.db.Dump(), before)
+		f.Config(acctest.FeedHCL("p", swap+`; owner = "`+cdc+`"`)+identity).Apply().
+			Warns(code, "not a superuser, which all_tables takes").Refuses(code, "SQLSTATE 42501")
+		acctest.Equal(t, f.DB.Dump(), before)
 	}
 
-	f.db.Exec(fmt.Sprintf("REVOKE %s, %s FROM %s", app, cdc, me.User))
-	f.config(selection + identity).plan().empty().quiet()
-	f.destroy("-target=postgresql_publication.p").warns(code, "does not own publication p").refuses(code, "SQLSTATE 42501")
-	equal(t, f.db.Dump(), before)
+	f.DB.Exec(fmt.Sprintf("REVOKE %s, %s FROM %s", app, cdc, me.User))
+	f.Config(selection + identity).Plan().Empty().Quiet()
+	f.Destroy("-target=postgresql_publication.p").Warns(code, "does not own publication p").Refuses(code, "SQLSTATE 42501")
+	acctest.Equal(t, f.DB.Dump(), before)
 }
 
 func TestManagedServiceAdminCountsAsSuperuser(t *testing.T) {
 	t.Parallel()
-	versionIndependent(t)
-	f := newFixture(t, "DO $$ BEGIN CREATE ROLE rds_superuser; EXCEPTION WHEN duplicate_object THEN NULL; END $$")
-	f.providerAt(f.db.NewRole("IN ROLE rds_superuser")).config(feedHCL("p", "all_tables = true"))
+	acctest.VersionIndependent(t)
+	f := acctest.NewFixture(t, "DO $$ BEGIN CREATE ROLE rds_superuser; EXCEPTION WHEN duplicate_object THEN NULL; END $$")
+	f.ProviderAt(f.DB.NewRole("IN ROLE rds_superuser")).Config(acctest.FeedHCL("p", "all_tables = true"))
 	// This server gives that role no powers, so the apply still fails, and says why.
-	refused := f.apply().lacks("missing-privilege").fails("SQLSTATE 42501")
-	equal(t, strings.Contains(refused.Text(), "Grant the privilege"), true)
+	refused := f.Apply().Lacks("missing-privilege").Fails("SQLSTATE 42501")
+	acctest.Equal(t, strings.Contains(refused.Text(), "Grant the privilege"), true)
 }

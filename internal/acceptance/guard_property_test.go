@@ -1,7 +1,6 @@
 package acceptance
 
 import (
-	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -9,14 +8,12 @@ import (
 	"math/rand/v2"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
-	"terraform-provider-postgresql/internal/connect"
+	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
@@ -73,7 +70,7 @@ type guardTrial struct {
 func TestGuardPredictsTheServer(t *testing.T) {
 	t.Parallel()
 	db := pgtest.NewDB(t, guardOracle, "CREATE SCHEMA one; CREATE SCHEMA two")
-	trial := &guardTrial{t: t, conn: db.Conn(), cluster: findingsCluster(t, db), db: ir.Name(db.Name)}
+	trial := &guardTrial{t: t, conn: db.Conn(), cluster: acctest.Cluster(t, db), db: ir.Name(db.Name)}
 	for i := range uint64(*guardCases) {
 		trial.seed = *guardSeed + i
 		trial.schema = &guardSchema{Rand: rand.New(rand.NewPCG(trial.seed, 0)), conn: trial.conn, major: ir.Major(db.Server.Major())}
@@ -90,21 +87,6 @@ func TestGuardPredictsTheServer(t *testing.T) {
 	}
 }
 
-// findingsCluster connects as the provider does, for tests that judge too many cases to run terraform on each.
-func findingsCluster(t *testing.T, db *pgtest.DB) *pg.Cluster {
-	t.Helper()
-	e := db.Endpoint()
-	server, err := connect.Own(connect.Params{
-		"host": e.Host, "port": strconv.Itoa(e.Port), "dbname": e.Database, "user": e.User, "password": e.Password, "sslmode": "disable",
-	})
-	must(t, err)
-	cluster := pg.New(pg.Settings{
-		Server: server, MaxConnections: 2, LockTimeout: 2 * time.Second, LockRetryFor: time.Minute, Log: func(context.Context, string, string) {},
-	})
-	t.Cleanup(cluster.Close)
-	return cluster
-}
-
 func (g *guardTrial) run() {
 	s, ctx := g.schema, g.t.Context()
 	client := reconcile.New(g.cluster, check.Policy{Database: g.db}, nil)
@@ -114,7 +96,7 @@ func (g *guardTrial) run() {
 	for i := range 1 + s.IntN(3) {
 		p := s.publication(ir.Name(fmt.Sprint("p", i)))
 		plan, err := client.PlanPublication(ctx, reconcile.PublicationChange{Database: g.db, Desired: p})
-		must(g.t, err)
+		acctest.Must(g.t, err)
 		sql := sqlgen.Script(diff.Publication(nil, p))
 		if err, refusals := s.try("%s", sql), check.Errors(plan.Reports); (err == nil) != (len(refusals) == 0) {
 			g.fail("%s\ngave %v, and the plan's errors were %v", sql, err, refusals)
@@ -139,7 +121,7 @@ func (g *guardTrial) changeIdentity(client *reconcile.Client, before failingWrit
 	change := reconcile.IdentityChange{Database: g.db, Desired: g.schema.identity()}
 	g.schema.script = append(g.schema.script, fmt.Sprintf("-- then the identity %+v", change.Desired))
 	plan, err := client.PlanIdentity(g.t.Context(), change)
-	must(g.t, err)
+	acctest.Must(g.t, err)
 	if len(check.Errors(plan.Reports)) > 0 {
 		return
 	}
@@ -153,7 +135,7 @@ func (g *guardTrial) changeIdentity(client *reconcile.Client, before failingWrit
 		}
 		err = client.ApplyIdentity(g.t.Context(), change)
 	}
-	must(g.t, err)
+	acctest.Must(g.t, err)
 
 	after := g.observe()
 	if refused != after.exceeds(before) {
@@ -189,7 +171,7 @@ func (g *guardTrial) observe() failingWrites {
 	for _, row := range g.conn.Strings("SELECT * FROM failing_writes()") {
 		table, verb, _ := strings.Cut(row, "|")
 		action, err := ir.ParseAction(verb)
-		must(g.t, err)
+		acctest.Must(g.t, err)
 		failing[table] |= action
 	}
 	return failing
@@ -198,7 +180,7 @@ func (g *guardTrial) observe() failingWrites {
 func (g *guardTrial) predict() failingWrites {
 	var tables *ir.Tables
 	ctx, major, found := g.t.Context(), g.schema.major, catalog.Publications{}
-	must(g.t, g.cluster.Read(ctx, string(g.db), func(tx *pg.Tx) error {
+	acctest.Must(g.t, g.cluster.Read(ctx, string(g.db), func(tx *pg.Tx) error {
 		return tx.Run(ctx, append(catalog.ReadAllPublications(major, found), catalog.ReadTables(major, catalog.Scope{AllTables: true}, &tables))...)
 	}))
 	predicted := failingWrites{}

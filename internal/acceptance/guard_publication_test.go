@@ -7,24 +7,13 @@ import (
 	"strings"
 	"testing"
 
-	"terraform-provider-postgresql/internal/dev/pgtest"
-	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/dev/acctest"
 )
 
-// writeFailure deletes from and updates a table, undoes that, and gives the SQLSTATE of a failure or "".
-func writeFailure(db *pgtest.DB, table string) string {
-	column := db.Value("SELECT attname FROM pg_attribute WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum LIMIT 1", table)
-	err := db.TryExec("BEGIN; UPDATE " + table + " SET " + column + " = " + column + "; DELETE FROM " + table + "; ROLLBACK")
-	if err != nil && pg.State(err) == "" {
-		return err.Error()
-	}
-	return pg.State(err)
-}
-
 // guardHazards gives definitions that PostgreSQL accepts and that then block writes, each on tables of its own.
-func guardHazards(t *testing.T) (*fixture, findingCases, []string) {
+func guardHazards(t *testing.T) (*acctest.Fixture, acctest.FindingCases, []string) {
 	t.Helper()
-	f := newFixture(t, `
+	f := acctest.NewFixture(t, `
 CREATE TABLE k (a int); CREATE TABLE "2 k" (a int); CREATE TABLE "2-k" (a int);
 CREATE TABLE deferred (id int PRIMARY KEY DEFERRABLE);
 CREATE TABLE muted (id int PRIMARY KEY); ALTER TABLE muted REPLICA IDENTITY NOTHING;
@@ -38,19 +27,19 @@ CREATE TABLE whole (LIKE filtered INCLUDING ALL); ALTER TABLE whole REPLICA IDEN
 CREATE TABLE narrow (LIKE filtered INCLUDING ALL); CREATE TABLE shared (LIKE filtered INCLUDING ALL);
 CREATE TABLE stored (id int, g int GENERATED ALWAYS AS (id + 1) STORED); ALTER TABLE stored REPLICA IDENTITY FULL`)
 	tables := []string{"k", `"2 k"`, `"2-k"`, "deferred", "muted", "lost", "ev", "sales.k", "filtered", "listed", "whole", "narrow", "shared", "stored"}
-	if f.db.Server.Major() >= 15 {
-		f.db.Exec("CREATE PUBLICATION theirs FOR TABLE shared (id, s)")
+	if f.DB.Server.Major() >= 15 {
+		f.DB.Exec("CREATE PUBLICATION theirs FOR TABLE shared (id, s)")
 	}
-	if f.db.Server.Major() >= 18 {
-		f.db.Exec("CREATE TABLE virtual (id int PRIMARY KEY, v int GENERATED ALWAYS AS (id + 1) VIRTUAL); ALTER TABLE virtual REPLICA IDENTITY FULL")
+	if f.DB.Server.Major() >= 18 {
+		f.DB.Exec("CREATE TABLE virtual (id int PRIMARY KEY, v int GENERATED ALWAYS AS (id + 1) VIRTUAL); ALTER TABLE virtual REPLICA IDENTITY FULL")
 		tables = append(tables, "virtual")
 	}
 
 	const unidentified, filter, list = "unidentified-published-table", "filter-outside-identity", "column-list-outside-identity"
-	hazard := func(since int, body, code, at string, says ...string) findingCase {
-		return findingCase{body: body, since: since, warns: code, at: at, says: says}
+	hazard := func(since int, body, code, at string, says ...string) acctest.FindingCase {
+		return acctest.FindingCase{Body: body, Since: since, Warns: code, At: at, Says: says}
 	}
-	return f, findingCases{
+	return f, acctest.FindingCases{
 		"keyless":  hazard(14, `tables = ["k", "2 k", "2-k"]`, unidentified, "tables", "public.k has no primary key, so UPDATE and DELETE would fail"),
 		"deferred": hazard(14, `tables = ["deferred"]`, unidentified, "tables", "deferrable primary key", `mode = "full"`),
 		"muted":    hazard(14, `tables = ["muted"]`, unidentified, "tables", "NOTHING", `mode = "default"`),
@@ -65,16 +54,7 @@ CREATE TABLE stored (id int, g int GENERATED ALWAYS AS (id + 1) STORED); ALTER T
 		"shared":  hazard(15, `tables = ["shared"]; row_filters = { shared = "s = 'a'" }`, filter, "row_filters"),
 		"stored":  hazard(18, `tables = ["stored"]`, "generated-column-in-identity", "tables", `publish_generated_columns = "stored"`),
 		"virtual": hazard(18, `tables = ["virtual"]; publish_generated_columns = "stored"`, "generated-column-in-identity", "tables", "column v "),
-	}.on(f), tables
-}
-
-func requireWrites(f *fixture, tables ...string) {
-	f.t.Helper()
-	for _, table := range tables {
-		if failure := writeFailure(f.db, table); failure != "" {
-			f.t.Fatalf("writes to %s fail: %s", table, failure)
-		}
-	}
+	}.On(f), tables
 }
 
 var columnListsArgument = regexp.MustCompile(`column_lists = \{[^}]*\}`)
@@ -82,67 +62,67 @@ var columnListsArgument = regexp.MustCompile(`column_lists = \{[^}]*\}`)
 func TestMainPathGuardRefusesAndItsRemedyWorks(t *testing.T) {
 	t.Parallel()
 	f, cases, tables := guardHazards(t)
-	before := f.db.Dump()
-	plan := cases.judge(f.config(cases.hcl()).plan().ok()).says("The apply will be refused")
+	before := f.DB.Dump()
+	plan := cases.Judge(f.Config(cases.HCL()).Plan().OK()).Says("The apply will be refused")
 
 	refusals := maps.Clone(cases)
 	for name, c := range refusals {
-		c.refuses, c.says = c.warns, append(c.says, "nothing was changed")
+		c.Refuses, c.Says = c.Warns, append(c.Says, "nothing was changed")
 		refusals[name] = c
 	}
-	refusals.judge(f.apply())
-	equal(t, f.db.Dump(), before)
-	requireWrites(f, tables...)
+	refusals.Judge(f.Apply())
+	acctest.Equal(t, f.DB.Dump(), before)
+	acctest.RequireWrites(f, tables...)
 
 	var identities []string
 	for name, c := range cases {
-		pieces := offeredCode(plan.about(name)[0])
+		pieces := acctest.OfferedCode(plan.About(name)[0])
 		// The last two are the other ways out: to publish less, and to waive.
 		for _, piece := range pieces[:len(pieces)-2] {
 			switch {
 			case strings.HasSuffix(piece, ";"):
 				for statement := range strings.Lines(piece) {
-					f.db.Exec(statement)
+					f.DB.Exec(statement)
 				}
 			case strings.HasPrefix(piece, "resource "):
 				identities = append(identities, piece)
 			case strings.HasPrefix(piece, `"`):
-				c.body = columnListsArgument.ReplaceAllLiteralString(c.body, "column_lists = { "+piece+" }")
+				c.Body = columnListsArgument.ReplaceAllLiteralString(c.Body, "column_lists = { "+piece+" }")
 			default:
-				c.body += "; " + piece
+				c.Body += "; " + piece
 			}
 		}
 		cases[name] = c
 	}
-	f.config(cases.hcl() + strings.Join(identities, "\n")).apply().quiet()
-	requireWrites(f, tables...)
-	equal(t, f.db.Strings("SELECT pubname FROM pg_publication WHERE NOT pubupdate OR NOT pubdelete"), nil)
-	f.plan().empty().quiet()
+	f.Config(cases.HCL() + strings.Join(identities, "\n")).Apply().Quiet()
+	acctest.RequireWrites(f, tables...)
+	acctest.Equal(t, f.DB.Strings("SELECT pubname FROM pg_publication WHERE NOT pubupdate OR NOT pubdelete"), nil)
+	f.Plan().Empty().Quiet()
 }
 
 func TestGuardSparesInsertsAndYieldsToAWaiver(t *testing.T) {
 	t.Parallel()
 	f, cases, tables := guardHazards(t)
 	with := func(argument func(name string) string) string {
-		changed := findingCases{}
+		changed := acctest.FindingCases{}
 		for name, c := range cases {
-			changed[name] = findingCase{body: c.body + "; " + argument(name)}
+			changed[name] = acctest.FindingCase{Body: c.Body + "; " + argument(name)}
 		}
-		return changed.hcl()
+		return changed.HCL()
 	}
-	f.config(with(func(string) string { return `publish = ["insert", "truncate"]` })).apply().quiet()
-	requireWrites(f, tables...)
+	f.Config(with(func(string) string { return `publish = ["insert", "truncate"]` })).Apply().Quiet()
+	acctest.RequireWrites(f, tables...)
 
-	before := f.db.Dump()
-	refused := f.config(cases.hcl()).apply()
+	before := f.DB.Dump()
+	refused := f.Config(cases.HCL()).Apply()
 	for name, c := range cases {
-		refused.refuses(c.warns, `Publication "`+name+`"`)
+		refused.Refuses(c.Warns, `Publication "`+name+`"`)
 	}
-	equal(t, f.db.Dump(), before)
+	acctest.Equal(t, f.DB.Dump(), before)
 
-	f.config(with(func(name string) string { return offeredWaiver(refused.about(name)[0]) })).apply().quiet()
-	for _, table := range f.db.Strings("SELECT format('%I.%I', schemaname, tablename) FROM pg_publication_tables WHERE pubname <> 'theirs'") {
-		if writeFailure(f.db, table) == "" {
+	f.Config(with(func(name string) string { return acctest.OfferedWaiver(refused.About(name)[0]) })).Apply().Quiet()
+	for _, table := range f.DB.Strings("SELECT format('%I.%I', schemaname, tablename) FROM pg_publication_tables WHERE pubname <> 'theirs'") {
+		if acctest.WriteFailure(f.DB, table) == "" {
 			t.Errorf("%s takes writes, so its finding was a false alarm", table)
 		}
 	}
@@ -151,43 +131,43 @@ func TestGuardSparesInsertsAndYieldsToAWaiver(t *testing.T) {
 func TestGuardOnlyWarnsOfWhatIsAlreadyBlocked(t *testing.T) {
 	t.Parallel()
 	const code = "unidentified-published-table"
-	f := newFixture(t, `
+	f := acctest.NewFixture(t, `
 CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE k (a int); CREATE TABLE half (a int);
 CREATE PUBLICATION theirs FOR TABLE k; CREATE PUBLICATION deletes FOR TABLE half WITH (publish = 'delete')`)
-	f.config(feedHCL("p", `tables = ["t", "k"]`)).apply().ok().warns(code, "public.k has no primary key, so UPDATE and DELETE already fail")
+	f.Config(acctest.FeedHCL("p", `tables = ["t", "k"]`)).Apply().OK().Warns(code, "public.k has no primary key, so UPDATE and DELETE already fail")
 
-	f.db.Exec("DROP PUBLICATION theirs; ALTER TABLE t DROP CONSTRAINT t_pkey")
-	plan := f.plan().empty().warns(code, "public.t has no primary key, so UPDATE and DELETE already fail")
-	equal(t, holds(plan.Text(), "will be refused"), false)
-	f.config(feedHCL("p", `tables = ["t", "k"]; comment = "still blocked"`)).apply().ok().warns(code)
+	f.DB.Exec("DROP PUBLICATION theirs; ALTER TABLE t DROP CONSTRAINT t_pkey")
+	plan := f.Plan().Empty().Warns(code, "public.t has no primary key, so UPDATE and DELETE already fail")
+	acctest.Equal(t, acctest.Holds(plan.Text(), "will be refused"), false)
+	f.Config(acctest.FeedHCL("p", `tables = ["t", "k"]; comment = "still blocked"`)).Apply().OK().Warns(code)
 
 	// DELETE fails already, but UPDATE does not.
-	refused := f.config(feedHCL("p", `tables = ["t", "k", "half"]`)).apply().refuses(code, "public.half has")
-	f.db.Exec("UPDATE half SET a = 1")
-	errs := refused.findings(code)
-	equal(t, holds(errs[len(errs)-1].Detail, "public.k has"), false)
+	refused := f.Config(acctest.FeedHCL("p", `tables = ["t", "k", "half"]`)).Apply().Refuses(code, "public.half has")
+	f.DB.Exec("UPDATE half SET a = 1")
+	errs := refused.Findings(code)
+	acctest.Equal(t, acctest.Holds(errs[len(errs)-1].Detail, "public.k has"), false)
 }
 
 // What the plan saw does not count: the table loses its key, or turns up, only afterwards.
 func TestGuardJudgesAtApply(t *testing.T) {
 	t.Parallel()
-	versionIndependent(t)
-	f := newFixture(t, "CREATE TABLE t (id int PRIMARY KEY)")
-	f.config(feedHCL("listed", `tables = ["t"]`) + feedHCL("everything", "all_tables = true")).plan("-out=saved").quiet()
-	f.db.Exec("ALTER TABLE t DROP CONSTRAINT t_pkey; CREATE TABLE later (a int)")
-	f.apply("saved").
-		refuses("unidentified-published-table", `"listed"`, "public.t has").
-		refuses("unidentified-published-table", `"everything"`, "public.later has")
-	equal(t, f.db.Dump(), "")
-	requireWrites(f, "t", "later")
+	acctest.VersionIndependent(t)
+	f := acctest.NewFixture(t, "CREATE TABLE t (id int PRIMARY KEY)")
+	f.Config(acctest.FeedHCL("listed", `tables = ["t"]`) + acctest.FeedHCL("everything", "all_tables = true")).Plan("-out=saved").Quiet()
+	f.DB.Exec("ALTER TABLE t DROP CONSTRAINT t_pkey; CREATE TABLE later (a int)")
+	f.Apply("saved").
+		Refuses("unidentified-published-table", `"listed"`, "public.t has").
+		Refuses("unidentified-published-table", `"everything"`, "public.later has")
+	acctest.Equal(t, f.DB.Dump(), "")
+	acctest.RequireWrites(f, "t", "later")
 }
 
 func TestChecksRunAtApplyWhenTheServerIsUnknown(t *testing.T) {
 	t.Parallel()
-	versionIndependent(t)
-	f := newFixture(t, "CREATE TABLE k (a int); CREATE VIEW v AS SELECT 1").provider("port = terraform_data.port.output")
-	cases := findingCases{"keyless": {body: `tables = ["k"]`}, "view": {body: `tables = ["v"]`}}
-	f.config(cases.hcl() + fmt.Sprintf(`resource "terraform_data" "port" { input = %d }`, f.db.Server.Port)).plan("-out=saved").quiet()
-	f.apply("saved").refuses("unidentified-published-table", "public.k").refuses("unpublishable-relation", "public.v")
-	equal(t, f.db.Dump(), "")
+	acctest.VersionIndependent(t)
+	f := acctest.NewFixture(t, "CREATE TABLE k (a int); CREATE VIEW v AS SELECT 1").Provider("port = terraform_data.port.output")
+	cases := acctest.FindingCases{"keyless": {Body: `tables = ["k"]`}, "view": {Body: `tables = ["v"]`}}
+	f.Config(cases.HCL() + fmt.Sprintf(`resource "terraform_data" "port" { input = %d }`, f.DB.Server.Port)).Plan("-out=saved").Quiet()
+	f.Apply("saved").Refuses("unidentified-published-table", "public.k").Refuses("unpublishable-relation", "public.v")
+	acctest.Equal(t, f.DB.Dump(), "")
 }

@@ -6,26 +6,27 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 func TestGuideMigrating(t *testing.T) {
-	versionIndependent(t)
+	acctest.VersionIndependent(t)
 	t.Parallel()
-	e := openExample(t, migratingExample)
+	e := acctest.OpenExample(t, acctest.MigratingExample)
 	incumbent, err := tfcli.Incumbent()
-	must(t, err)
-	f := fixtureOn(t, e.shop().db, incumbent).remove("versions.tf").config(e.file("before.tf"))
-	f.apply().ok()
+	acctest.Must(t, err)
+	f := acctest.FixtureOn(t, e.Shop().DB, incumbent).Remove("versions.tf").Config(e.File("before.tf"))
+	f.Apply().OK()
 	const row = "SELECT oid, xmin FROM pg_publication"
-	before, state := f.db.Value(row), f.read("terraform.tfstate")
+	before, state := f.DB.Value(row), f.Read("terraform.tfstate")
 
-	f.config(e.file("side-by-side.tf")).write("pgrepl.tf", tfcli.ProviderBlock("pgrepl", f.db.Endpoint())).apply().quiet().empty()
-	equal(t, strings.Contains(f.read("terraform.tfstate"), tfcli.IncumbentSource), false)
+	f.Config(e.File("side-by-side.tf")).Write("pgrepl.tf", tfcli.ProviderBlock("pgrepl", f.DB.Endpoint())).Apply().Quiet().Empty()
+	acctest.Equal(t, strings.Contains(f.Read("terraform.tfstate"), tfcli.IncumbentSource), false)
 
-	f.remove("pgrepl.tf").remove(".terraform.lock.hcl").write("terraform.tfstate", state).config(e.file("replaced.tf"))
-	if out := e.script(f, "replace-provider.sh"); !strings.Contains(out, "No changes.") {
+	f.Remove("pgrepl.tf").Remove(".terraform.lock.hcl").Write("terraform.tfstate", state).Config(e.File("replaced.tf"))
+	if out := e.Script(f, "replace-provider.sh"); !strings.Contains(out, "No changes.") {
 		t.Fatalf("want an empty plan:\n%s", out)
 	}
-	equal(t, f.db.Value(row), before)
+	acctest.Equal(t, f.DB.Value(row), before)
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/sqlscan"
 )
@@ -17,18 +18,18 @@ func TestFindingsGuideGivesEveryCodeAndItsLevel(t *testing.T) {
 	t.Parallel()
 	documented, defined := map[check.Code]check.Level{}, map[check.Code]check.Level{}
 	row := regexp.MustCompile("(?m)^\\| `([a-z-]+)` \\| ([a-z, ]+) \\| [^|]+ \\| [^|]+ \\|$")
-	for _, cells := range row.FindAllStringSubmatch(checkoutFile(t, "templates/guides/findings.md.tmpl"), -1) {
+	for _, cells := range row.FindAllStringSubmatch(acctest.CheckoutFile(t, "templates/guides/findings.md.tmpl"), -1) {
 		documented[check.Code(cells[1])] = check.Level(cells[2])
 	}
 	for _, code := range check.Codes() {
 		defined[code] = code.Level()
 	}
-	equal(t, documented, defined)
+	acctest.Equal(t, documented, defined)
 }
 
 func TestLimitsGuideGivesTheLimits(t *testing.T) {
 	t.Parallel()
-	page := checkoutFile(t, "templates/guides/busy-databases.md.tmpl")
+	page := acctest.CheckoutFile(t, "templates/guides/busy-databases.md.tmpl")
 	for _, limit := range []string{
 		fmt.Sprintf("%d,%03d", ir.MaxTables/1000, ir.MaxTables%1000), fmt.Sprintf("%d KiB", sqlscan.MaxExpressionBytes>>10),
 		fmt.Sprintf("%d levels", sqlscan.MaxExpressionDepth), fmt.Sprintf("%d bytes", ir.MaxNameBytes),
@@ -41,8 +42,8 @@ func TestLimitsGuideGivesTheLimits(t *testing.T) {
 
 func TestReadmeLinksToEveryPage(t *testing.T) {
 	t.Parallel()
-	readme := checkoutFile(t, "README.md")
-	must(t, fs.WalkDir(os.DirFS(checkout), "docs", func(path string, entry fs.DirEntry, err error) error {
+	readme := acctest.CheckoutFile(t, "README.md")
+	acctest.Must(t, fs.WalkDir(os.DirFS(acctest.Checkout), "docs", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && !strings.Contains(readme, "]("+path+")") {
 			t.Errorf("README.md does not link to %s", path)
 		}

@@ -15,28 +15,29 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
 // TestGuideUpgrade follows the guide from PostgreSQL 14 to the server under test, while an application writes.
 func TestGuideUpgrade(t *testing.T) {
-	versionIndependent(t)
-	needsCLI(t, 11)
+	acctest.VersionIndependent(t)
+	acctest.NeedsCLI(t, 11)
 	t.Parallel()
 	oldBin, newBin := os.Getenv("PGREPL_PG14_BIN"), os.Getenv("PGREPL_PG_BIN")
 	if oldBin == "" || newBin == "" {
 		t.Fatal("PGREPL_PG14_BIN and PGREPL_PG_BIN are not both set: `make test-tools` sets them")
 	}
-	e := openExample(t, upgradeExample)
+	e := acctest.OpenExample(t, acctest.UpgradeExample)
 	role := "CREATE ROLE app LOGIN PASSWORD " + pgtest.Literal(pgtest.Password)
-	f := e.ownShop(pgtest.Options{BinDir: oldBin}, shopRowsSQL, role, "GRANT USAGE ON SCHEMA sales TO app; GRANT ALL ON ALL TABLES IN SCHEMA sales TO app")
+	f := e.OwnShop(pgtest.Options{BinDir: oldBin}, acctest.ShopRowsSQL, role, "GRANT USAGE ON SCHEMA sales TO app; GRANT ALL ON ALL TABLES IN SCHEMA sales TO app")
 	database, err := pgtest.NewServer(t, pgtest.Options{}).CreateDatabase("shop", role)
-	must(t, err)
-	from, to := f.db, database.For(t)
-	equal(t, from.Server.Major(), 14)
-	f.remove("provider.tf").env("PATH="+newBin+":"+os.Getenv("PATH"), "PGPASSWORD="+pgtest.Password, "TF_VAR_replication_password="+pgtest.Password,
-		"OLD="+conninfoWithoutPassword(from.Endpoint()), "TF_VAR_old="+conninfoWithoutPassword(from.Endpoint()),
-		"NEW="+conninfoWithoutPassword(to.Endpoint()), "TF_VAR_new="+conninfoWithoutPassword(to.Endpoint()))
+	acctest.Must(t, err)
+	from, to := f.DB, database.For(t)
+	acctest.Equal(t, from.Server.Major(), 14)
+	f.Remove("provider.tf").Env("PATH="+newBin+":"+os.Getenv("PATH"), "PGPASSWORD="+pgtest.Password, "TF_VAR_replication_password="+pgtest.Password,
+		"OLD="+acctest.LinkConnInfo(from.Endpoint()), "TF_VAR_old="+acctest.LinkConnInfo(from.Endpoint()),
+		"NEW="+acctest.LinkConnInfo(to.Endpoint()), "TF_VAR_new="+acctest.LinkConnInfo(to.Endpoint()))
 
 	write := func(db *pgtest.DB) error {
 		app := db.Endpoint()
@@ -58,31 +59,31 @@ func TestGuideUpgrade(t *testing.T) {
 		}
 	})
 
-	e.script(f, "copy-schema.sh")
+	e.Script(f, "copy-schema.sh")
 	failedWith(write(to), pgerrcode.ReadOnlySQLTransaction)
-	applied := f.config(e.file("main.tf")).write("watch.tf", e.file("watch.tf")).apply().ok()
+	applied := f.Config(e.File("main.tf")).Write("watch.tf", e.File("watch.tf")).Apply().OK()
 	for _, d := range applied.Diagnostics {
-		applied.require(strings.HasSuffix(d.Summary, "(subscription-references-undeclared-publication)"), "only the warning that the guide foretells")
+		applied.Require(strings.HasSuffix(d.Summary, "(subscription-references-undeclared-publication)"), "only the warning that the guide foretells")
 	}
-	equal(t, output[*int](applied, "unread_bytes") != nil, true)
+	acctest.Equal(t, acctest.Output[*int](applied, "unread_bytes") != nil, true)
 
-	e.script(f, "migrate.sh")
+	e.Script(f, "migrate.sh")
 	from.Exec("INSERT INTO sales.refunds VALUES (1); UPDATE sales.orders SET note = 'refunded' WHERE id = 1")
 
-	f.plan().quiet().empty()
-	e.script(f, "stop-writes.sh")
+	f.Plan().Quiet().Empty()
+	e.Script(f, "stop-writes.sh")
 	application.Wait()
 	failedWith(stoppedBy, pgerrcode.InvalidAuthorizationSpecification, pgerrcode.AdminShutdown)
 	for _, table := range []string{"customers", "orders", "page_views", "refunds"} {
 		rows := "SELECT * FROM sales." + table + " ORDER BY 1"
-		equal(t, to.Strings(rows), from.Strings(rows))
+		acctest.Equal(t, to.Strings(rows), from.Strings(rows))
 	}
 
-	e.script(f, "set-sequences.sh")
-	e.script(f, "switch.sh")
-	must(t, write(to))
+	e.Script(f, "set-sequences.sh")
+	e.Script(f, "switch.sh")
+	acctest.Must(t, write(to))
 	last, err := strconv.Atoi(from.Value("SELECT last_value FROM sales.orders_id_seq"))
-	must(t, err)
-	equal(t, to.Value("SELECT max(id) FROM sales.orders"), strconv.Itoa(last+1))
-	equal(t, from.Value("SELECT (SELECT count(*) FROM pg_replication_slots), (SELECT count(*) FROM pg_publication)"), "0|0")
+	acctest.Must(t, err)
+	acctest.Equal(t, to.Value("SELECT max(id) FROM sales.orders"), strconv.Itoa(last+1))
+	acctest.Equal(t, from.Value("SELECT (SELECT count(*) FROM pg_replication_slots), (SELECT count(*) FROM pg_publication)"), "0|0")
 }

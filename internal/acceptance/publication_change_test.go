@@ -4,24 +4,16 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
-// publicationChanges gives each of the named publications the same action.
-func publicationChanges(action tfcli.Action, names ...string) changes {
-	all := changes{}
-	for _, name := range names {
-		all["postgresql_publication."+name] = action
-	}
-	return all
-}
-
 func TestPublicationEditsLeaveOtherMembersAlone(t *testing.T) {
 	t.Parallel()
-	needsPostgreSQL(t, 15)
-	f := newFixture(t, shopSchema)
-	holds := dumpOracle(t, f.db, shopSchema)
+	acctest.NeedsPostgreSQL(t, 15)
+	f := acctest.NewFixture(t, acctest.ShopSchema)
+	holds := acctest.DumpOracle(t, f.DB, acctest.ShopSchema)
 	type side struct{ hcl, sql string }
 	filters := func(filter string) side {
 		return side{
@@ -45,7 +37,7 @@ func TestPublicationEditsLeaveOtherMembersAlone(t *testing.T) {
 			},
 		},
 	}
-	if f.db.Server.Major() >= 18 {
+	if f.DB.Server.Major() >= 18 {
 		edits["generated"] = [2]side{
 			{`tables = ["kept"]`, "kept"},
 			{"tables = [\"kept\"]\npublish_generated_columns = \"Stored\"", "kept WITH (publish_generated_columns = stored)"},
@@ -59,77 +51,77 @@ func TestPublicationEditsLeaveOtherMembersAlone(t *testing.T) {
 	for round := range 3 {
 		var hcl, sql string
 		for name, sides := range edits {
-			hcl += publicationHCL(name, sides[round%2].hcl)
+			hcl += acctest.PublicationHCL(name, sides[round%2].hcl)
 			sql += "CREATE PUBLICATION " + name + " FOR TABLE " + sides[round%2].sql + ";"
 		}
-		f.converge(hcl).quiet()
+		f.Converge(hcl).Quiet()
 		holds(sql)
 		if round == 0 {
-			rows = f.db.Strings(keptRows)
+			rows = f.DB.Strings(keptRows)
 		}
-		equal(t, f.db.Strings(keptRows), rows)
+		acctest.Equal(t, f.DB.Strings(keptRows), rows)
 	}
 }
 
 func TestPublicationFollowsTheDatabaseWithoutADiff(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, shopSchema, `CREATE TABLE heir (PRIMARY KEY (id)) INHERITS (t);
+	f := acctest.NewFixture(t, acctest.ShopSchema, `CREATE TABLE heir (PRIMARY KEY (id)) INHERITS (t);
 		CREATE TABLE "Nat" (id int PRIMARY KEY); CREATE TABLE nat (id int PRIMARY KEY); CREATE TABLE "Nat2" (id int PRIMARY KEY)`)
 	owner := pgtest.UniqueName("cdc-user")
-	f.db.Exec("CREATE ROLE " + pgtest.Ident(owner))
-	hcl := publicationHCL("My-Pub", `tables = ["public.Nat", "public.\"Nat2\""]`, "owner = "+tfcli.Quote(owner)) +
-		publicationHCL("parent", `tables = ["t"]`, `publish = ["UPDATE", "insert"]`) +
-		publicationHCL("partitioned", `tables = ["ev"]`)
+	f.DB.Exec("CREATE ROLE " + pgtest.Ident(owner))
+	hcl := acctest.PublicationHCL("My-Pub", `tables = ["public.Nat", "public.\"Nat2\""]`, "owner = "+tfcli.Quote(owner)) +
+		acctest.PublicationHCL("parent", `tables = ["t"]`, `publish = ["UPDATE", "insert"]`) +
+		acctest.PublicationHCL("partitioned", `tables = ["ev"]`)
 	want := []string{"My-Pub|Nat", "My-Pub|Nat2", "parent|t", "partitioned|ev1", "partitioned|ev2", "partitioned|ev3"}
-	if f.db.Server.Major() >= 15 {
-		hcl += publicationHCL("schema", `schemas = ["sales"]`)
+	if f.DB.Server.Major() >= 15 {
+		hcl += acctest.PublicationHCL("schema", `schemas = ["sales"]`)
 		want = append(want, "schema|orders", "schema|refunds")
 	}
-	f.converge(hcl).quiet()
+	f.Converge(hcl).Quiet()
 
-	f.db.Exec(`CREATE TABLE ev3 PARTITION OF ev FOR VALUES FROM (20) TO (30); CREATE TABLE sales.refunds (id int PRIMARY KEY);
+	f.DB.Exec(`CREATE TABLE ev3 PARTITION OF ev FOR VALUES FROM (20) TO (30); CREATE TABLE sales.refunds (id int PRIMARY KEY);
 		CREATE TABLE later_heir () INHERITS (t)`)
-	f.plan().quiet().empty()
-	equal(t, f.db.Strings("SELECT pubname, tablename FROM pg_publication_tables ORDER BY 1, 2"), want)
-	equal(t, f.db.Value("SELECT pg_get_userbyid(pubowner) FROM pg_publication WHERE pubname = 'My-Pub'"), owner)
-	equal(t, f.db.Value("SELECT pubinsert, pubupdate, pubdelete, pubtruncate FROM pg_publication WHERE pubname = 'parent'"), "t|t|f|f")
+	f.Plan().Quiet().Empty()
+	acctest.Equal(t, f.DB.Strings("SELECT pubname, tablename FROM pg_publication_tables ORDER BY 1, 2"), want)
+	acctest.Equal(t, f.DB.Value("SELECT pg_get_userbyid(pubowner) FROM pg_publication WHERE pubname = 'My-Pub'"), owner)
+	acctest.Equal(t, f.DB.Value("SELECT pubinsert, pubupdate, pubdelete, pubtruncate FROM pg_publication WHERE pubname = 'parent'"), "t|t|f|f")
 }
 
 func TestPublicationChangeIsWholeOrNothing(t *testing.T) {
 	t.Parallel()
-	versionIndependent(t)
-	f := newFixture(t, shopSchema, "CREATE PUBLICATION taken FOR TABLE people")
+	acctest.VersionIndependent(t)
+	f := acctest.NewFixture(t, acctest.ShopSchema, "CREATE PUBLICATION taken FOR TABLE people")
 	named := func(name string, tables ...string) string {
 		return "resource \"postgresql_publication\" \"p\" {\nname = " + tfcli.Quote(name) + "\ntables = " + tfcli.List(tables...) + "\n}\n"
 	}
-	f.config(named("old", "t")).apply().quiet()
-	before := f.db.Dump()
+	f.Config(named("old", "t")).Apply().Quiet()
+	before := f.DB.Dump()
 
-	f.config(named("new", "t", "sales.Orders")+publicationHCL("taken")).apply().
-		refuses("unknown-published-table", "did you mean `sales.orders`?").
-		fails(`"taken" already exists`, "terraform import postgresql_publication.NAME '"+f.db.Name+".taken'")
-	equal(t, f.db.Dump(), before)
+	f.Config(named("new", "t", "sales.Orders")+acctest.PublicationHCL("taken")).Apply().
+		Refuses("unknown-published-table", "did you mean `sales.orders`?").
+		Fails(`"taken" already exists`, "terraform import postgresql_publication.NAME '"+f.DB.Name+".taken'")
+	acctest.Equal(t, f.DB.Dump(), before)
 
 	// The server accepts this change, but the result is not what was asked for.
-	f.db.Exec(`CREATE FUNCTION meddle() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN COMMENT ON PUBLICATION new IS 'meddled'; END $$;
+	f.DB.Exec(`CREATE FUNCTION meddle() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN COMMENT ON PUBLICATION new IS 'meddled'; END $$;
 		CREATE EVENT TRIGGER meddle ON ddl_command_end WHEN TAG IN ('ALTER PUBLICATION') EXECUTE FUNCTION meddle()`)
-	f.config(named("new", "t", "sales.orders")).apply().fails("holds something else", "rolled back")
-	equal(t, f.db.Dump(), before)
+	f.Config(named("new", "t", "sales.orders")).Apply().Fails("holds something else", "rolled back")
+	acctest.Equal(t, f.DB.Dump(), before)
 
-	f.db.Exec("DROP EVENT TRIGGER meddle")
-	oid := f.db.Value("SELECT oid FROM pg_publication WHERE pubname = 'old'")
-	f.apply().plans(publicationChanges(tfcli.Update, "p"))
-	equal(t, f.db.Strings("SELECT pubname, tablename FROM pg_publication_tables ORDER BY 1, 2"), []string{"new|orders", "new|t", "taken|people"})
-	equal(t, f.db.Value("SELECT oid FROM pg_publication WHERE pubname = 'new'"), oid)
-	equal(t, f.state("postgresql_publication.p")["id"], any(f.db.Name+".new"))
+	f.DB.Exec("DROP EVENT TRIGGER meddle")
+	oid := f.DB.Value("SELECT oid FROM pg_publication WHERE pubname = 'old'")
+	f.Apply().Plans(acctest.PublicationChanges(tfcli.Update, "p"))
+	acctest.Equal(t, f.DB.Strings("SELECT pubname, tablename FROM pg_publication_tables ORDER BY 1, 2"), []string{"new|orders", "new|t", "taken|people"})
+	acctest.Equal(t, f.DB.Value("SELECT oid FROM pg_publication WHERE pubname = 'new'"), oid)
+	acctest.Equal(t, f.State("postgresql_publication.p")["id"], any(f.DB.Name+".new"))
 }
 
 func TestPublicationIsReplacedOnlyForASwapOrAnotherDatabase(t *testing.T) {
 	t.Parallel()
-	versionIndependent(t)
-	f, other := newFixture(t, shopSchema), pgtest.NewDB(t)
+	acctest.VersionIndependent(t)
+	f, other := acctest.NewFixture(t, acctest.ShopSchema), pgtest.NewDB(t)
 	var before, after string
-	want := changes{}
+	want := acctest.Changes{}
 	for name, c := range map[string]struct {
 		before, after string
 		action        tfcli.Action
@@ -138,7 +130,7 @@ func TestPublicationIsReplacedOnlyForASwapOrAnotherDatabase(t *testing.T) {
 		"now_unset":     {"all_tables = false", "", ""},
 		"now_null":      {"all_tables = false", "all_tables = null", ""},
 		"now_empty":     {"all_tables = true", "all_tables = true\ntables = []\nschemas = []\nrow_filters = {}\ncolumn_lists = {}", ""},
-		"same_database": {"", "database = " + tfcli.Quote(f.db.Name), ""},
+		"same_database": {"", "database = " + tfcli.Quote(f.DB.Name), ""},
 		"all_options":   {"all_tables = true", "all_tables = true\npublish = [\"insert\"]", tfcli.Update},
 		"to_all":        {`tables = ["t"]`, "all_tables = true", tfcli.Replace},
 		"to_none":       {"all_tables = true", "", tfcli.Replace},
@@ -146,18 +138,18 @@ func TestPublicationIsReplacedOnlyForASwapOrAnotherDatabase(t *testing.T) {
 		"in_place":      {"all_tables = true", "swap_in_place = true", tfcli.Update},
 		"moved":         {"", "database = " + tfcli.Quote(other.Name), tfcli.Replace},
 	} {
-		before, after = before+publicationHCL(name, c.before), after+publicationHCL(name, c.after)
+		before, after = before+acctest.PublicationHCL(name, c.before), after+acctest.PublicationHCL(name, c.after)
 		if c.action != "" {
 			want["postgresql_publication."+name] = c.action
 		}
 	}
 	// A new name lets the successor be made while the old publication is still there.
-	overlapping := publicationHCL("overlap", "all_tables = true", "lifecycle { create_before_destroy = true }")
+	overlapping := acctest.PublicationHCL("overlap", "all_tables = true", "lifecycle { create_before_destroy = true }")
 	want["postgresql_publication.overlap"] = tfcli.Replace
 
-	f.config(before + overlapping).apply().quiet()
-	f.converge(after + strings.Replace(overlapping, "name = \"overlap\"\nall_tables = true", `name = "successor"`, 1)).plans(want)
-	equal(t, f.db.Strings("SELECT pubname FROM pg_publication WHERE puballtables OR pubname IN ('moved', 'successor') ORDER BY 1"),
+	f.Config(before + overlapping).Apply().Quiet()
+	f.Converge(after + strings.Replace(overlapping, "name = \"overlap\"\nall_tables = true", `name = "successor"`, 1)).Plans(want)
+	acctest.Equal(t, f.DB.Strings("SELECT pubname FROM pg_publication WHERE puballtables OR pubname IN ('moved', 'successor') ORDER BY 1"),
 		[]string{"all_options", "now_empty", "successor", "to_all"})
-	equal(t, other.Value("SELECT pubname FROM pg_publication"), "moved")
+	acctest.Equal(t, other.Value("SELECT pubname FROM pg_publication"), "moved")
 }

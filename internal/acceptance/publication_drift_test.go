@@ -4,12 +4,13 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 func TestMainPathPublicationDriftIsRepaired(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, shopSchema, "CREATE TABLE rebuilt (id int PRIMARY KEY)")
+	f := acctest.NewFixture(t, acctest.ShopSchema, "CREATE TABLE rebuilt (id int PRIMARY KEY)")
 	const (
 		plain    = `tables = ["kept", "t"]`
 		filtered = plain + "\nrow_filters = { t = \"s > 'a' COLLATE \\\"C\\\"\" }\npublish = [\"insert\"]"
@@ -17,9 +18,9 @@ func TestMainPathPublicationDriftIsRepaired(t *testing.T) {
 		schemas  = plain + "\nschemas = [\"sales\"]"
 		alter    = "ALTER PUBLICATION @ "
 	)
-	stranger := f.db.NewRole("").User
+	stranger := f.DB.NewRole("").User
 	var hcl, drift string
-	want := changes{}
+	want := acctest.Changes{}
 	for name, c := range map[string]struct {
 		since            int
 		arguments, drift string
@@ -53,63 +54,63 @@ func TestMainPathPublicationDriftIsRepaired(t *testing.T) {
 		"generated_added":   {18, plain, alter + "SET (publish_generated_columns = stored)", tfcli.Update},
 		"generated_removed": {18, `publish_generated_columns = "stored"`, alter + "SET (publish_generated_columns = none)", tfcli.Update},
 	} {
-		if f.db.Server.Major() < c.since {
+		if f.DB.Server.Major() < c.since {
 			continue
 		}
-		hcl, drift = hcl+publicationHCL(name, c.arguments), drift+strings.ReplaceAll(c.drift, "@", name)+";"
+		hcl, drift = hcl+acctest.PublicationHCL(name, c.arguments), drift+strings.ReplaceAll(c.drift, "@", name)+";"
 		if c.action != "" {
 			want["postgresql_publication."+name] = c.action
 		}
 	}
-	f.config(hcl).apply().quiet()
-	declared := f.db.Dump()
+	f.Config(hcl).Apply().Quiet()
+	declared := f.DB.Dump()
 
-	f.db.Exec(drift)
-	f.converge(hcl).plans(want)
+	f.DB.Exec(drift)
+	f.Converge(hcl).Plans(want)
 	// The filter that was only rewritten means the same, and so stays as it is.
-	equal(t, strings.Replace(f.db.Dump(), `(true AND (s > ('a'::text COLLATE "C")))`, `(s > ('a'::text COLLATE "C"))`, 1), declared)
+	acctest.Equal(t, strings.Replace(f.DB.Dump(), `(true AND (s > ('a'::text COLLATE "C")))`, `(s > ('a'::text COLLATE "C"))`, 1), declared)
 }
 
 func TestPublicationDriftByRenameIsSeen(t *testing.T) {
 	t.Parallel()
-	needsPostgreSQL(t, 15)
-	versionIndependent(t)
-	f := newFixture(t, shopSchema)
-	f.config(publicationHCL("filter", `tables = ["people"]`, `row_filters = { people = "name <> ''" }`, `publish = ["insert"]`) +
-		publicationHCL("list", `tables = ["people"]`, `column_lists = { people = ["id", "name"] }`) +
-		publicationHCL("table", `tables = ["t"]`) + publicationHCL("schema", `schemas = ["audit"]`) + publicationHCL("own")).apply().quiet()
+	acctest.NeedsPostgreSQL(t, 15)
+	acctest.VersionIndependent(t)
+	f := acctest.NewFixture(t, acctest.ShopSchema)
+	f.Config(acctest.PublicationHCL("filter", `tables = ["people"]`, `row_filters = { people = "name <> ''" }`, `publish = ["insert"]`) +
+		acctest.PublicationHCL("list", `tables = ["people"]`, `column_lists = { people = ["id", "name"] }`) +
+		acctest.PublicationHCL("table", `tables = ["t"]`) + acctest.PublicationHCL("schema", `schemas = ["audit"]`) + acctest.PublicationHCL("own")).Apply().Quiet()
 
 	// The server follows each rename, so every publication now holds something that its configuration does not name.
-	f.db.Exec(`ALTER TABLE people RENAME name TO former; ALTER TABLE people ADD name text;
+	f.DB.Exec(`ALTER TABLE people RENAME name TO former; ALTER TABLE people ADD name text;
 		ALTER TABLE t RENAME TO former; CREATE TABLE t (id int PRIMARY KEY);
 		ALTER SCHEMA audit RENAME TO former; CREATE SCHEMA audit; CREATE TABLE audit.log (id int PRIMARY KEY);
 		ALTER PUBLICATION own RENAME TO undeclared`)
-	want := publicationChanges(tfcli.Update, "filter", "list", "table", "schema")
+	want := acctest.PublicationChanges(tfcli.Update, "filter", "list", "table", "schema")
 	want["postgresql_publication.own"] = tfcli.Create
-	f.apply().plans(want)
-	equal(t, f.db.Strings("SELECT pubname, schemaname, tablename, attnames, rowfilter FROM pg_publication_tables ORDER BY 1"), []string{
+	f.Apply().Plans(want)
+	acctest.Equal(t, f.DB.Strings("SELECT pubname, schemaname, tablename, attnames, rowfilter FROM pg_publication_tables ORDER BY 1"), []string{
 		"filter|public|people|{id,former,ssn,name}|(name <> ''::text)", "list|public|people|{id,name}|NULL",
 		"schema|audit|log|{id}|NULL", "table|public|t|{id}|NULL",
 	})
-	equal(t, f.db.Value("SELECT count(*) FROM pg_publication WHERE pubname IN ('own', 'undeclared')"), "2")
+	acctest.Equal(t, f.DB.Value("SELECT count(*) FROM pg_publication WHERE pubname IN ('own', 'undeclared')"), "2")
 }
 
 // The catalog is edited by hand to look as a newer server's would.
 func TestPublicationThatCannotBeExpressedIsAnError(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, shopSchema)
-	f.config(publicationHCL("excepting", `tables = ["t"]`) + publicationHCL("newer")).apply().quiet()
-	f.db.Exec("UPDATE pg_publication SET puballtables = true WHERE pubname = 'excepting'")
-	hasGenerated := f.db.Server.Major() >= 18
+	f := acctest.NewFixture(t, acctest.ShopSchema)
+	f.Config(acctest.PublicationHCL("excepting", `tables = ["t"]`) + acctest.PublicationHCL("newer")).Apply().Quiet()
+	f.DB.Exec("UPDATE pg_publication SET puballtables = true WHERE pubname = 'excepting'")
+	hasGenerated := f.DB.Server.Major() >= 18
 	if hasGenerated {
-		f.db.Exec("UPDATE pg_publication SET pubgencols = 'v' WHERE pubname = 'newer'")
+		f.DB.Exec("UPDATE pg_publication SET pubgencols = 'v' WHERE pubname = 'newer'")
 	}
 	const rows = "SELECT oid, xmin FROM pg_publication UNION ALL SELECT oid, xmin FROM pg_publication_rel ORDER BY 1"
-	before := f.db.Strings(rows)
+	before := f.DB.Strings(rows)
 
-	refused := f.apply().fails(`"excepting"`, "EXCEPT", "cannot express")
+	refused := f.Apply().Fails(`"excepting"`, "EXCEPT", "cannot express")
 	if hasGenerated {
-		refused.fails(`"newer"`, "publish_generated_columns", "cannot express")
+		refused.Fails(`"newer"`, "publish_generated_columns", "cannot express")
 	}
-	equal(t, f.db.Strings(rows), before)
+	acctest.Equal(t, f.DB.Strings(rows), before)
 }

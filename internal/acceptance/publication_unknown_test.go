@@ -6,26 +6,16 @@ import (
 	"slices"
 	"testing"
 
+	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
-// laterHCL is a resource whose output, like local.later, is unknown at plan whenever the round changes.
-func laterHCL(round int, values string) string {
-	return fmt.Sprintf(`
-		resource "terraform_data" "later" {
-			triggers_replace = %d
-			input            = { %s }
-		}
-		locals { later = terraform_data.later.output }
-		`, round, values)
-}
-
 func TestMainPathPublicationTakesUnknownValues(t *testing.T) {
 	t.Parallel()
-	needsPostgreSQL(t, 15)
-	f := newFixture(t, shopSchema)
-	holds := dumpOracle(t, f.db, shopSchema)
+	acctest.NeedsPostgreSQL(t, 15)
+	f := acctest.NewFixture(t, acctest.ShopSchema)
+	holds := acctest.DumpOracle(t, f.DB, acctest.ShopSchema)
 	// In the SQL, 1 is the table, 2 the filter and 3 the operation.
 	cases := map[string][2]string{
 		"element":   {`tables = ["kept", local.later.table]`, "FOR TABLE kept, %[1]s"},
@@ -50,51 +40,51 @@ func TestMainPathPublicationTakesUnknownValues(t *testing.T) {
 	hcl := `resource "postgresql_publication" "name" { name = "named_${local.later.table}" }` + "\n"
 	sql := "CREATE PUBLICATION named_%[1]s;"
 	for name, c := range cases {
-		hcl, sql = hcl+publicationHCL(name, c[0]), sql+"CREATE PUBLICATION "+pgtest.Ident(name)+" "+c[1]+";"
+		hcl, sql = hcl+acctest.PublicationHCL(name, c[0]), sql+"CREATE PUBLICATION "+pgtest.Ident(name)+" "+c[1]+";"
 	}
 
 	// The last round's values turn out to be what they were.
 	for round, values := range [][]any{{"t", "id > 1", "insert"}, {"people", "id > 2", "update"}, {"people", "id > 2", "update"}} {
-		applied := f.config(hcl + laterHCL(round, fmt.Sprintf(`table = %[1]q, tables = ["kept", %[1]q], filter = %[2]q, filters = { t = %[2]q },
-			action = %[3]q, column = "id", columns = ["id"], yes = true, schema = "sales", owner = "postgres"`, values...))).apply().ok()
+		applied := f.Config(hcl + acctest.LaterHCL(round, fmt.Sprintf(`table = %[1]q, tables = ["kept", %[1]q], filter = %[2]q, filters = { t = %[2]q },
+			action = %[3]q, column = "id", columns = ["id"], yes = true, schema = "sales", owner = "postgres"`, values...))).Apply().OK()
 		if round == 0 {
-			applied.quiet()
+			applied.Quiet()
 		} else {
-			want := publicationChanges(tfcli.Update, append(slices.Collect(maps.Keys(cases)), "name")...)
+			want := acctest.PublicationChanges(tfcli.Update, append(slices.Collect(maps.Keys(cases)), "name")...)
 			want["terraform_data.later"] = tfcli.Replace
-			applied.plans(want)
+			applied.Plans(want)
 		}
 		holds(fmt.Sprintf(sql, values...))
 	}
-	f.plan().quiet().empty()
+	f.Plan().Quiet().Empty()
 }
 
 func TestPublicationChecksUnknownValuesOnceTheyAreKnown(t *testing.T) {
 	t.Parallel()
-	needsPostgreSQL(t, 15)
-	versionIndependent(t)
-	f := newFixture(t, shopSchema)
-	f.config(laterHCL(0, `filter = "true), people WHERE (true", table = "public.t", all = true, schema = "sales"`) +
-		publicationHCL("escapes", `tables = ["t"]`, `row_filters = { t = local.later.filter }`) +
-		publicationHCL("twice", `tables = ["t", local.later.table]`) +
-		publicationHCL("stray", `tables = [local.later.table]`, `row_filters = { people = "id > 1" }`) +
-		publicationHCL("both", `tables = ["t"]`, `all_tables = local.later.all`))
-	f.apply().fails("unbalanced parentheses").fails("are the same table").fails(`"people" is not in tables`).fails("cannot be combined with tables")
-	equal(t, f.db.Dump(), "")
+	acctest.NeedsPostgreSQL(t, 15)
+	acctest.VersionIndependent(t)
+	f := acctest.NewFixture(t, acctest.ShopSchema)
+	f.Config(acctest.LaterHCL(0, `filter = "true), people WHERE (true", table = "public.t", all = true, schema = "sales"`) +
+		acctest.PublicationHCL("escapes", `tables = ["t"]`, `row_filters = { t = local.later.filter }`) +
+		acctest.PublicationHCL("twice", `tables = ["t", local.later.table]`) +
+		acctest.PublicationHCL("stray", `tables = [local.later.table]`, `row_filters = { people = "id > 1" }`) +
+		acctest.PublicationHCL("both", `tables = ["t"]`, `all_tables = local.later.all`))
+	f.Apply().Fails("unbalanced parentheses").Fails("are the same table").Fails(`"people" is not in tables`).Fails("cannot be combined with tables")
+	acctest.Equal(t, f.DB.Dump(), "")
 }
 
 // Only the server can tell that the imported filter is the configured one. A plan made without it shows a change, and
 // Terraform holds the apply to that plan.
 func TestMainPathImportedFilterSurvivesAnUnknownServer(t *testing.T) {
 	t.Parallel()
-	needsPostgreSQL(t, 15)
-	versionIndependent(t)
-	f := newFixture(t, shopSchema, "CREATE PUBLICATION p FOR TABLE t WHERE (id IN (1, 2))")
-	hcl := publicationHCL("p", `tables = ["t"]`, `row_filters = { t = "id IN (1, 2)" }`)
-	f.config(hcl + importHCL("postgresql_publication.p", "p")).apply().plans(publicationChanges(tfcli.Import, "p"))
+	acctest.NeedsPostgreSQL(t, 15)
+	acctest.VersionIndependent(t)
+	f := acctest.NewFixture(t, acctest.ShopSchema, "CREATE PUBLICATION p FOR TABLE t WHERE (id IN (1, 2))")
+	hcl := acctest.PublicationHCL("p", `tables = ["t"]`, `row_filters = { t = "id IN (1, 2)" }`)
+	f.Config(hcl + acctest.ImportHCL("postgresql_publication.p", "p")).Apply().Plans(acctest.PublicationChanges(tfcli.Import, "p"))
 	const row = "SELECT oid FROM pg_publication_rel"
-	before := f.db.Value(row)
+	before := f.DB.Value(row)
 
-	f.provider("host = local.later.host").converge(hcl + laterHCL(0, "host = "+tfcli.Quote(f.db.Endpoint().Host))).quiet()
-	equal(t, f.db.Value(row), before)
+	f.Provider("host = local.later.host").Converge(hcl + acctest.LaterHCL(0, "host = "+tfcli.Quote(f.DB.Endpoint().Host))).Quiet()
+	acctest.Equal(t, f.DB.Value(row), before)
 }

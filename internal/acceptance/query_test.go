@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
@@ -22,9 +23,9 @@ func listBlocks(config string) string {
 }
 
 func TestQueryWritesConfigurationThatPlansEmpty(t *testing.T) {
-	needsTerraform(t, 14)
+	acctest.NeedsTerraform(t, 14)
 	t.Parallel()
-	f := newFixture(t, feedTable, `
+	f := acctest.NewFixture(t, acctest.FeedTable, `
 		CREATE SCHEMA "a.b"; CREATE TABLE "a.b"."Odd" (id int NOT NULL); CREATE UNIQUE INDEX "Key" ON "a.b"."Odd" (id);
 		ALTER TABLE "a.b"."Odd" REPLICA IDENTITY USING INDEX "Key";
 		CREATE TABLE agreed (id int) PARTITION BY LIST (id); CREATE TABLE agreed1 PARTITION OF agreed DEFAULT;
@@ -35,36 +36,36 @@ func TestQueryWritesConfigurationThatPlansEmpty(t *testing.T) {
 		CREATE PUBLICATION everything FOR ALL TABLES WITH (publish = 'insert'); CREATE PUBLICATION empty;
 		CREATE PUBLICATION "My.Pub" FOR TABLE "a.b"."Odd", agreed WITH (publish_via_partition_root); COMMENT ON PUBLICATION "My.Pub" IS E'${a}\n"b"'`)
 	want := []string{`"My.Pub"`, `"a.b".Odd`, "empty", "everything", "public.agreed", "public.mixed", "public.mixed1"}
-	if f.db.Server.Major() >= 15 {
-		f.db.Exec(`CREATE PUBLICATION restricted FOR TABLE t (id) WHERE (CASE WHEN id > 0 THEN id BETWEEN 1 AND 9 END);
+	if f.DB.Server.Major() >= 15 {
+		f.DB.Exec(`CREATE PUBLICATION restricted FOR TABLE t (id) WHERE (CASE WHEN id > 0 THEN id BETWEEN 1 AND 9 END);
 			CREATE PUBLICATION schemas FOR TABLE t, TABLES IN SCHEMA "a.b"`)
 		want = append(want, "restricted", "schemas")
 	}
-	before := f.db.Dump()
+	before := f.DB.Dump()
 
 	// The provider's own database holds none of it.
-	f.provider(`database = "postgres"`).write("find.tfquery.hcl", listBlocks("database = "+tfcli.Quote(f.db.Name)))
+	f.Provider(`database = "postgres"`).Write("find.tfquery.hcl", listBlocks("database = "+tfcli.Quote(f.DB.Name)))
 	var found []string
-	for _, match := range regexp.MustCompile(`(?m) `+f.db.Name+`\.(\S+)\s*$`).FindAllStringSubmatch(f.run("query", "-generate-config-out=found.tf").ok().Text(), -1) {
+	for _, match := range regexp.MustCompile(`(?m) `+f.DB.Name+`\.(\S+)\s*$`).FindAllStringSubmatch(f.Run("query", "-generate-config-out=found.tf").OK().Text(), -1) {
 		found = append(found, match[1])
 	}
-	equal(t, slices.Sorted(slices.Values(found)), want)
+	acctest.Equal(t, slices.Sorted(slices.Values(found)), want)
 
-	imported := f.apply().ok()
-	equal(t, len(imported.Changes), len(want))
+	imported := f.Apply().OK()
+	acctest.Equal(t, len(imported.Changes), len(want))
 	for address, action := range imported.Changes {
-		imported.require(action == tfcli.Import, "only an import of %s", address)
+		imported.Require(action == tfcli.Import, "only an import of %s", address)
 	}
-	f.plan().empty()
-	equal(t, f.db.Dump(), before)
+	f.Plan().Empty()
+	acctest.Equal(t, f.DB.Dump(), before)
 }
 
 func TestQueryReportsWhatItCannotSearch(t *testing.T) {
-	needsTerraform(t, 14)
-	versionIndependent(t)
+	acctest.NeedsTerraform(t, 14)
+	acctest.VersionIndependent(t)
 	t.Parallel()
-	f := newFixture(t).write("find.tfquery.hcl", listBlocks(""))
-	f.run("query").ok().says("0 results")
-	f.provider(`password = "wrong"`).run("query").fails("Cannot search", "28P01")
-	f.provider().write("find.tfquery.hcl", listBlocks(`database = "absent"`)).run("query").fails("does not exist", "absent")
+	f := acctest.NewFixture(t).Write("find.tfquery.hcl", listBlocks(""))
+	f.Run("query").OK().Says("0 results")
+	f.Provider(`password = "wrong"`).Run("query").Fails("Cannot search", "28P01")
+	f.Provider().Write("find.tfquery.hcl", listBlocks(`database = "absent"`)).Run("query").Fails("does not exist", "absent")
 }

@@ -18,6 +18,7 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
@@ -33,19 +34,19 @@ func TestReleaseIsSignedAndRuns(t *testing.T) {
 	}
 	keys := newKeyring(t)
 	checkout := untaggedCheckout(t)
-	if out, err := runMake(t, checkout, []string{keys.env}, "release", "GPG_FINGERPRINT="+keys.generate(), "TARGETS="+targets); err != nil {
+	if out, err := acctest.RunMake(t, checkout, []string{keys.env}, "release", "GPG_FINGERPRINT="+keys.generate(), "TARGETS="+targets); err != nil {
 		t.Fatalf("make release: %v\n%s", err, out)
 	}
 	path := func(suffix string) string { return filepath.Join(checkout, "dist", releasePrefix+suffix) }
 	read := func(suffix string) []byte {
 		data, err := os.ReadFile(path(suffix))
-		must(t, err)
+		acctest.Must(t, err)
 		return data
 	}
 
 	keys.gpg("--verify", path("SHA256SUMS.sig"), path("SHA256SUMS"))
-	equal(t, bytes.HasPrefix(read("SHA256SUMS.sig"), []byte("-----")), false)
-	equal(t, holds(string(read("manifest.json")), `"protocol_versions": ["6.0"]`), true)
+	acctest.Equal(t, bytes.HasPrefix(read("SHA256SUMS.sig"), []byte("-----")), false)
+	acctest.Equal(t, acctest.Holds(string(read("manifest.json")), `"protocol_versions": ["6.0"]`), true)
 	files := []string{"manifest.json"}
 	for _, platform := range platforms {
 		files = append(files, platform+".zip")
@@ -55,16 +56,16 @@ func TestReleaseIsSignedAndRuns(t *testing.T) {
 	for _, file := range files {
 		sums = append(sums, fmt.Sprintf("%x  %s\n", sha256.Sum256(read(file)), releasePrefix+file))
 	}
-	equal(t, slices.Sorted(strings.Lines(string(read("SHA256SUMS")))), slices.Sorted(slices.Values(sums)))
+	acctest.Equal(t, slices.Sorted(strings.Lines(string(read("SHA256SUMS")))), slices.Sorted(slices.Values(sums)))
 
 	bundled := tfcli.Platform + ".zip"
-	f := uninstalledFixture(t).env("PATH=")
-	f.write(filepath.Join("terraform.d", "plugins", tfcli.Source, releasePrefix+bundled), string(read(bundled)))
-	f.runMainJob()
+	f := acctest.UninstalledFixture(t).Env("PATH=")
+	f.Write(filepath.Join("terraform.d", "plugins", tfcli.Source, releasePrefix+bundled), string(read(bundled)))
+	f.RunMainJob()
 	// A plugin that came from `make install` and not from the zip would be a link.
-	installed, err := os.Lstat(filepath.Join(f.tf.Dir, ".terraform", "providers", tfcli.Source, tfcli.Version, tfcli.Platform))
-	must(t, err)
-	equal(t, installed.IsDir(), true)
+	installed, err := os.Lstat(filepath.Join(f.TF.Dir, ".terraform", "providers", tfcli.Source, tfcli.Version, tfcli.Platform))
+	acctest.Must(t, err)
+	acctest.Equal(t, installed.IsDir(), true)
 }
 
 func TestReleaseNeedsAKey(t *testing.T) {
@@ -72,7 +73,7 @@ func TestReleaseNeedsAKey(t *testing.T) {
 	keys := newKeyring(t)
 	checkout := untaggedCheckout(t)
 	for fingerprint, want := range map[string]string{"": "GPG_FINGERPRINT=", "0123456789ABCDEF": "no secret key 0123456789ABCDEF"} {
-		out, err := runMake(t, checkout, []string{keys.env}, "release", "GPG_FINGERPRINT="+fingerprint)
+		out, err := acctest.RunMake(t, checkout, []string{keys.env}, "release", "GPG_FINGERPRINT="+fingerprint)
 		if err == nil || !strings.Contains(out, want) {
 			t.Errorf("with the key %q, want a failure that says %q; got %v\n%s", fingerprint, want, err, out)
 		}
@@ -82,7 +83,7 @@ func TestReleaseNeedsAKey(t *testing.T) {
 func requireStaticProgram(t *testing.T, zipPath, platform string) {
 	t.Helper()
 	archive, err := zip.OpenReader(zipPath)
-	must(t, err)
+	acctest.Must(t, err)
 	defer archive.Close()
 	goos, goarch, _ := strings.Cut(platform, "_")
 	name := "terraform-provider-postgresql_v" + tfcli.Version
@@ -90,9 +91,9 @@ func requireStaticProgram(t *testing.T, zipPath, platform string) {
 		name += ".exe"
 	}
 	program, err := fs.ReadFile(archive, name)
-	must(t, err)
+	acctest.Must(t, err)
 	info, err := buildinfo.Read(bytes.NewReader(program))
-	must(t, err)
+	acctest.Must(t, err)
 	for key, value := range map[string]string{"GOOS": goos, "GOARCH": goarch, "CGO_ENABLED": "0"} {
 		if !slices.Contains(info.Settings, debug.BuildSetting{Key: key, Value: value}) {
 			t.Errorf("%s was not built with %s=%s", zipPath, key, value)
@@ -104,7 +105,7 @@ func requireStaticProgram(t *testing.T, zipPath, platform string) {
 func untaggedCheckout(t *testing.T) string {
 	t.Helper()
 	root, err := tfcli.ModuleRoot()
-	must(t, err)
+	acctest.Must(t, err)
 	dir := t.TempDir()
 	cmd := exec.Command("sh", "-ec", `
 		cp -Rp main.go go.mod go.sum internal scripts GNUmakefile LICENSE .gitignore .goreleaser.yml terraform-registry-manifest.json "$0"
@@ -126,8 +127,8 @@ func newKeyring(t *testing.T) keyring {
 	t.Helper()
 	// The path of t.TempDir is too long for the agent's socket. The agent ends when its directory goes.
 	dir, err := pgtest.TempDir("gpg")
-	must(t, err)
-	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
+	acctest.Must(t, err)
+	t.Cleanup(func() { acctest.Must(t, os.RemoveAll(dir)) })
 	return keyring{t: t, env: "GNUPGHOME=" + dir}
 }
 

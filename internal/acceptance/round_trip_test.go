@@ -4,17 +4,18 @@ import (
 	"fmt"
 	"testing"
 
+	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
 // roundTripsAt counts, for each command of a life cycle, the round trips with this many tables, filters and partitions.
 func roundTripsAt(t *testing.T, size int) map[string]int {
-	f := newFixture(t, fmt.Sprintf(`CREATE TABLE ev (id int) PARTITION BY LIST (id);
+	f := acctest.NewFixture(t, fmt.Sprintf(`CREATE TABLE ev (id int) PARTITION BY LIST (id);
 		DO $$ BEGIN FOR i IN 0..%d LOOP
 			EXECUTE format('CREATE TABLE t%%1$s (id int PRIMARY KEY, s text); CREATE TABLE ev%%1$s PARTITION OF ev FOR VALUES IN (%%1$s)', i);
 		END LOOP; END $$`, size-1))
-	relay := pgtest.NewRelay(t, f.db.Endpoint(), 0)
-	f.providerAt(relay.Endpoint, "max_connections = 1")
+	relay := pgtest.NewRelay(t, f.DB.Endpoint(), 0)
+	f.ProviderAt(relay.Endpoint, "max_connections = 1")
 	config := func(filter string) string {
 		return fmt.Sprintf(`
 			locals { tables = [for i in range(%d) : "t${i}"] }
@@ -30,18 +31,18 @@ func roundTripsAt(t *testing.T, size int) map[string]int {
 			}`, size, filter)
 	}
 	counts := map[string]int{}
-	count := func(step string, _ result) { counts[step] = relay.TakeTraffic().RoundTrips }
-	count("create", f.config(config("id > 1")).apply().quiet())
-	count("no change", f.plan().empty())
-	count("respell", f.config(config("id > 0 + 1")).plan().empty())
-	count("update", f.config(config("id > 2")).apply().quiet())
-	count("destroy", f.destroy().ok())
+	count := func(step string, _ acctest.Result) { counts[step] = relay.TakeTraffic().RoundTrips }
+	count("create", f.Config(config("id > 1")).Apply().Quiet())
+	count("no change", f.Plan().Empty())
+	count("respell", f.Config(config("id > 0 + 1")).Plan().Empty())
+	count("update", f.Config(config("id > 2")).Apply().Quiet())
+	count("destroy", f.Destroy().OK())
 	return counts
 }
 
 func TestRoundTripsDoNotGrow(t *testing.T) {
-	versionIndependent(t)
-	needsPostgreSQL(t, 15)
+	acctest.VersionIndependent(t)
+	acctest.NeedsPostgreSQL(t, 15)
 	t.Parallel()
 	small, large := roundTripsAt(t, 2), roundTripsAt(t, 62)
 	t.Logf("small %v, large %v", small, large)

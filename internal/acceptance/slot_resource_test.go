@@ -5,15 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
-
-const slotAddress = "postgresql_replication_slot.s"
-
-func slotBlock(name string, arguments ...string) string {
-	return fmt.Sprintf("resource \"postgresql_replication_slot\" \"s\" {\nname = %q\n%s\n}\n", name, strings.Join(arguments, "\n"))
-}
 
 func slotColumns(db *pgtest.DB, columns string) string {
 	return strings.Join(db.Strings("SELECT "+columns+" FROM pg_replication_slots WHERE database = current_database()"), "\n")
@@ -21,139 +16,139 @@ func slotColumns(db *pgtest.DB, columns string) string {
 
 func TestMainPathSlotFollowsItsPublication(t *testing.T) {
 	t.Parallel()
-	f, name := newFixture(t, linkTables), pgtest.UniqueName("slot")
-	f.config(`resource "postgresql_publication" "p" {
+	f, name := acctest.NewFixture(t, acctest.LinkTables), pgtest.UniqueName("slot")
+	f.Config(`resource "postgresql_publication" "p" {
 		  name   = "p"
 		  tables = ["t"]
 		}
-		` + slotBlock(name, "publications = [postgresql_publication.p.name]")).apply().quiet()
-	f.plan().quiet().empty()
+		` + acctest.SlotBlock(name, "publications = [postgresql_publication.p.name]")).Apply().Quiet()
+	f.Plan().Quiet().Empty()
 
-	f.db.Exec("INSERT INTO t VALUES (1, 'first')")
-	f.db.WaitFor(fmt.Sprintf(`SELECT count(*) FROM pg_logical_slot_peek_binary_changes('%s', NULL, NULL, 'proto_version', '1', 'publication_names', 'p')
+	f.DB.Exec("INSERT INTO t VALUES (1, 'first')")
+	f.DB.WaitFor(fmt.Sprintf(`SELECT count(*) FROM pg_logical_slot_peek_binary_changes('%s', NULL, NULL, 'proto_version', '1', 'publication_names', 'p')
 		WHERE get_byte(data, 0) = ascii('I')`, name), "1")
 
-	f.destroy().ok().warns("slot-dropped", name, "of WAL unread")
-	equal(t, f.db.Strings(linkSlots), nil)
+	f.Destroy().OK().Warns("slot-dropped", name, "of WAL unread")
+	acctest.Equal(t, f.DB.Strings(acctest.LinkSlots), nil)
 }
 
 func TestSlotIsNotCreatedBeforeItsPublication(t *testing.T) {
 	t.Parallel()
-	versionIndependent(t)
+	acctest.VersionIndependent(t)
 	const code = "subscription-references-undeclared-publication"
-	f := newFixture(t).config(slotBlock(pgtest.UniqueName("slot"), `publications = ["p"]`))
-	f.apply().warns(code, "publication p does not exist").refuses(code)
-	equal(t, f.db.Strings(linkSlots), nil)
+	f := acctest.NewFixture(t).Config(acctest.SlotBlock(pgtest.UniqueName("slot"), `publications = ["p"]`))
+	f.Apply().Warns(code, "publication p does not exist").Refuses(code)
+	acctest.Equal(t, f.DB.Strings(acctest.LinkSlots), nil)
 }
 
 func TestSlotOptions(t *testing.T) {
 	t.Parallel()
-	f, name := newFixture(t), pgtest.UniqueName("slot")
-	major := f.db.Server.Major()
-	f.converge(slotBlock(name, "two_phase = true", "failover = false")).quiet()
-	equal(t, slotColumns(f.db, "plugin, two_phase"), "pgoutput|t")
-	position := slotColumns(f.db, "confirmed_flush_lsn")
+	f, name := acctest.NewFixture(t), pgtest.UniqueName("slot")
+	major := f.DB.Server.Major()
+	f.Converge(acctest.SlotBlock(name, "two_phase = true", "failover = false")).Quiet()
+	acctest.Equal(t, slotColumns(f.DB, "plugin, two_phase"), "pgoutput|t")
+	position := slotColumns(f.DB, "confirmed_flush_lsn")
 
-	if f.config(slotBlock(name, "failover = true")); major >= 17 {
-		f.apply().quiet().plans(changes{slotAddress: tfcli.Update})
-		equal(t, slotColumns(f.db, "failover, two_phase, confirmed_flush_lsn"), "t|t|"+position)
+	if f.Config(acctest.SlotBlock(name, "failover = true")); major >= 17 {
+		f.Apply().Quiet().Plans(acctest.Changes{acctest.SlotAddress: tfcli.Update})
+		acctest.Equal(t, slotColumns(f.DB, "failover, two_phase, confirmed_flush_lsn"), "t|t|"+position)
 	} else {
-		f.plan().refuses("subscription-feature-requires-pg-version", "failover needs PostgreSQL 17")
+		f.Plan().Refuses("subscription-feature-requires-pg-version", "failover needs PostgreSQL 17")
 	}
 
-	if changed := f.converge(slotBlock(name, "two_phase = false")); major >= 18 {
-		changed.quiet().plans(changes{slotAddress: tfcli.Update})
-		equal(t, slotColumns(f.db, "confirmed_flush_lsn"), position)
+	if changed := f.Converge(acctest.SlotBlock(name, "two_phase = false")); major >= 18 {
+		changed.Quiet().Plans(acctest.Changes{acctest.SlotAddress: tfcli.Update})
+		acctest.Equal(t, slotColumns(f.DB, "confirmed_flush_lsn"), position)
 	} else {
-		changed.plans(changes{slotAddress: tfcli.Replace}).warns("slot-dropped", position)
+		changed.Plans(acctest.Changes{acctest.SlotAddress: tfcli.Replace}).Warns("slot-dropped", position)
 	}
-	equal(t, slotColumns(f.db, "two_phase"), "f")
+	acctest.Equal(t, slotColumns(f.DB, "two_phase"), "f")
 }
 
 func TestSlotIsNeverReplacedWithoutAWarning(t *testing.T) {
 	t.Parallel()
-	versionIndependent(t)
-	f, name := newFixture(t), pgtest.UniqueName("slot")
-	f.config(slotBlock(name)).apply().quiet()
-	warned := func(run func(...string) result, args ...string) {
+	acctest.VersionIndependent(t)
+	f, name := acctest.NewFixture(t), pgtest.UniqueName("slot")
+	f.Config(acctest.SlotBlock(name)).Apply().Quiet()
+	warned := func(run func(...string) acctest.Result, args ...string) {
 		t.Helper()
-		position := slotColumns(f.db, "confirmed_flush_lsn")
-		run(args...).plans(changes{slotAddress: tfcli.Replace}).warns("slot-dropped", "slot "+name+" is at "+position, "of WAL unread")
+		position := slotColumns(f.DB, "confirmed_flush_lsn")
+		run(args...).Plans(acctest.Changes{acctest.SlotAddress: tfcli.Replace}).Warns("slot-dropped", "slot "+name+" is at "+position, "of WAL unread")
 	}
-	warned(f.config(slotBlock(name + "_new")).plan)
-	warned(f.config(slotBlock(name, "database = "+tfcli.Quote(pgtest.NewDB(t).Name))).plan)
-	warned(f.config(slotBlock(name, `plugin = "test_decoding"`)).plan)
-	warned(f.config(slotBlock(name)).apply, "-replace="+slotAddress)
-	f.run("taint", slotAddress).ok()
-	warned(f.plan)
-	warned(f.config(slotBlock(name + "_new")).apply)
-	equal(t, f.db.Strings(linkSlots), []string{name + "_new"})
+	warned(f.Config(acctest.SlotBlock(name + "_new")).Plan)
+	warned(f.Config(acctest.SlotBlock(name, "database = "+tfcli.Quote(pgtest.NewDB(t).Name))).Plan)
+	warned(f.Config(acctest.SlotBlock(name, `plugin = "test_decoding"`)).Plan)
+	warned(f.Config(acctest.SlotBlock(name)).Apply, "-replace="+acctest.SlotAddress)
+	f.Run("taint", acctest.SlotAddress).OK()
+	warned(f.Plan)
+	warned(f.Config(acctest.SlotBlock(name + "_new")).Apply)
+	acctest.Equal(t, f.DB.Strings(acctest.LinkSlots), []string{name + "_new"})
 }
 
 func TestSlotInUseIsNotDropped(t *testing.T) {
 	t.Parallel()
-	l := newLink(t)
-	f := fixtureOn(t, l.publisher).config(slotBlock(l.name, `publications = ["p"]`))
-	f.apply().quiet()
-	l.start("create_slot = false", "wait_for_sync = true")
-	f.plan().quiet().empty()
+	l := acctest.NewLink(t)
+	f := acctest.FixtureOn(t, l.Publisher).Config(acctest.SlotBlock(l.Name, `publications = ["p"]`))
+	f.Apply().Quiet()
+	l.Start("create_slot = false", "wait_for_sync = true")
+	f.Plan().Quiet().Empty()
 
-	f.destroy().warns("slot-dropped", "is using it").fails("55006", "Stop its consumer")
-	l.streams("t").destroy().ok().lacks("slot-retains-wal")
-	equal(t, l.publisher.Strings(linkSlots), []string{l.name})
-	f.destroy().ok()
-	l.leavesNothing()
+	f.Destroy().Warns("slot-dropped", "is using it").Fails("55006", "Stop its consumer")
+	l.Streams("t").Destroy().OK().Lacks("slot-retains-wal")
+	acctest.Equal(t, l.Publisher.Strings(acctest.LinkSlots), []string{l.Name})
+	f.Destroy().OK()
+	l.LeavesNothing()
 }
 
 func TestSlotImportPlansEmpty(t *testing.T) {
 	t.Parallel()
-	f, name := newFixture(t, "CREATE PUBLICATION p"), pgtest.UniqueName("slot")
-	position := f.db.Value("SELECT lsn FROM pg_create_logical_replication_slot($1, 'test_decoding', false, true)", name)
-	f.config(slotBlock(name, `plugin = "test_decoding"`, `publications = ["p"]`)).apply().fails("already exists", "terraform import")
-	f.run("import", slotAddress, name).quiet()
-	f.plan().quiet().empty()
+	f, name := acctest.NewFixture(t, "CREATE PUBLICATION p"), pgtest.UniqueName("slot")
+	position := f.DB.Value("SELECT lsn FROM pg_create_logical_replication_slot($1, 'test_decoding', false, true)", name)
+	f.Config(acctest.SlotBlock(name, `plugin = "test_decoding"`, `publications = ["p"]`)).Apply().Fails("already exists", "terraform import")
+	f.Run("import", acctest.SlotAddress, name).Quiet()
+	f.Plan().Quiet().Empty()
 
-	f.remove("terraform.tfstate").config(fmt.Sprintf("import {\nto = %s\nid = \"%s.%s\"\n}", slotAddress, f.db.Name, name))
-	f.plan("-generate-config-out=generated.tf").ok()
-	f.apply().quiet().plans(changes{slotAddress: tfcli.Import})
-	equal(t, slotColumns(f.db, "confirmed_flush_lsn"), position)
+	f.Remove("terraform.tfstate").Config(fmt.Sprintf("import {\nto = %s\nid = \"%s.%s\"\n}", acctest.SlotAddress, f.DB.Name, name))
+	f.Plan("-generate-config-out=generated.tf").OK()
+	f.Apply().Quiet().Plans(acctest.Changes{acctest.SlotAddress: tfcli.Import})
+	acctest.Equal(t, slotColumns(f.DB, "confirmed_flush_lsn"), position)
 
-	f.db.Exec("SELECT pg_drop_replication_slot($1)", name)
-	f.remove("main.tf").apply().plans(changes{slotAddress: tfcli.Create})
-	equal(t, slotColumns(f.db, "plugin, two_phase"), "test_decoding|t")
+	f.DB.Exec("SELECT pg_drop_replication_slot($1)", name)
+	f.Remove("main.tf").Apply().Plans(acctest.Changes{acctest.SlotAddress: tfcli.Create})
+	acctest.Equal(t, slotColumns(f.DB, "plugin, two_phase"), "test_decoding|t")
 }
 
 func TestSlotThatCannotBeCreated(t *testing.T) {
 	t.Parallel()
-	f, name := newFixture(t), pgtest.UniqueName("slot")
-	f.config(slotBlock("A-b")).validate().fails("cannot name a replication slot").pointsAt("name")
-	f.config(slotBlock(name, `plugin = "no_such_plugin"`)).apply().fails("no_such_plugin", "Check the plugin's name")
+	f, name := acctest.NewFixture(t), pgtest.UniqueName("slot")
+	f.Config(acctest.SlotBlock("A-b")).Validate().Fails("cannot name a replication slot").PointsAt("name")
+	f.Config(acctest.SlotBlock(name, `plugin = "no_such_plugin"`)).Apply().Fails("no_such_plugin", "Check the plugin's name")
 
 	pgtest.NewDB(t).Exec("SELECT pg_create_logical_replication_slot($1, 'pgoutput')", name+"_taken")
-	f.config(slotBlock(name + "_taken")).apply().fails("another database")
+	f.Config(acctest.SlotBlock(name + "_taken")).Apply().Fails("another database")
 
-	role := f.db.NewRole("")
-	f.providerAt(role).config(slotBlock(name)).apply().refuses("missing-privilege", `ALTER ROLE "`+role.User+`" REPLICATION`)
-	equal(t, f.db.Strings(linkSlots), nil)
+	role := f.DB.NewRole("")
+	f.ProviderAt(role).Config(acctest.SlotBlock(name)).Apply().Refuses("missing-privilege", `ALTER ROLE "`+role.User+`" REPLICATION`)
+	acctest.Equal(t, f.DB.Strings(acctest.LinkSlots), nil)
 
-	f.db.Exec("ALTER ROLE " + role.User + " REPLICATION")
-	f.apply().quiet()
-	equal(t, f.db.Strings(linkSlots), []string{name})
+	f.DB.Exec("ALTER ROLE " + role.User + " REPLICATION")
+	f.Apply().Quiet()
+	acctest.Equal(t, f.DB.Strings(acctest.LinkSlots), []string{name})
 }
 
 func TestSlotNeedsLogicalWAL(t *testing.T) {
 	t.Parallel()
-	versionIndependent(t)
-	f := fixtureOn(t, pgtest.NewServer(t, pgtest.Options{Settings: map[string]string{"wal_level": "replica"}}).NewDB(t))
-	f.config(slotBlock("s")).apply().warns("wal-level-not-logical").refuses("wal-level-not-logical")
+	acctest.VersionIndependent(t)
+	f := acctest.FixtureOn(t, pgtest.NewServer(t, pgtest.Options{Settings: map[string]string{"wal_level": "replica"}}).NewDB(t))
+	f.Config(acctest.SlotBlock("s")).Apply().Warns("wal-level-not-logical").Refuses("wal-level-not-logical")
 }
 
 func TestSlotBehindAnOpenTransactionNamesIt(t *testing.T) {
 	t.Parallel()
-	versionIndependent(t)
-	f := fixtureOn(t, pgtest.NewServer(t, pgtest.Options{}).NewDB(t, linkTables))
-	writer := f.db.Conn()
+	acctest.VersionIndependent(t)
+	f := acctest.FixtureOn(t, pgtest.NewServer(t, pgtest.Options{}).NewDB(t, acctest.LinkTables))
+	writer := f.DB.Conn()
 	writer.Exec("BEGIN; INSERT INTO t VALUES (1)")
-	f.provider(`lock_timeout = "200ms"`, `lock_retry_for = "500ms"`).config(slotBlock("s")).apply().fails(fmt.Sprint("pid ", writer.PID))
-	equal(t, f.db.Strings(linkSlots), nil)
+	f.Provider(`lock_timeout = "200ms"`, `lock_retry_for = "500ms"`).Config(acctest.SlotBlock("s")).Apply().Fails(fmt.Sprint("pid ", writer.PID))
+	acctest.Equal(t, f.DB.Strings(acctest.LinkSlots), nil)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
@@ -17,8 +18,8 @@ func TestAdoptSubscriptionsAndSlots(t *testing.T) {
 		t.Run(way, func(t *testing.T) {
 			t.Parallel()
 			incumbent, err := tfcli.Incumbent()
-			must(t, err)
-			l := linkBetween(t, pgtest.Shared(t), pgtest.SharedSubscriber(t), incumbent)
+			acctest.Must(t, err)
+			l := acctest.LinkBetween(t, pgtest.Shared(t), pgtest.SharedSubscriber(t), incumbent)
 			config := fmt.Sprintf(`
 				resource "postgresql_subscription" "own_old" {
 				  name         = %[1]q
@@ -35,9 +36,9 @@ func TestAdoptSubscriptionsAndSlots(t *testing.T) {
 				resource "postgresql_replication_slot" "slot_old" {
 				  name   = %[4]q
 				  plugin = "test_decoding"
-				}`, l.name, l.publisher.Endpoint().ConnInfo(), l.makeSlot(), pgtest.UniqueName("slot"))
-			l.write("versions.tf", tfcli.RequiredProviders(map[string]string{"postgresql": tfcli.IncumbentSource})).config(config).apply().ok()
-			before := l.streams("t", "u").catalog("oid, xmin")
+				}`, l.Name, l.Publisher.Endpoint().ConnInfo(), l.MakeSlot(), pgtest.UniqueName("slot"))
+			l.Write("versions.tf", tfcli.RequiredProviders(map[string]string{"postgresql": tfcli.IncumbentSource})).Config(config).Apply().OK()
+			before := l.Streams("t", "u").Catalog("oid, xmin")
 
 			const waiver = `waive = ["subscription-password-in-state"]`
 			if way == "moved" {
@@ -45,21 +46,21 @@ func TestAdoptSubscriptionsAndSlots(t *testing.T) {
 				for _, address := range []string{"postgresql_subscription.own", "postgresql_subscription.lent", "postgresql_replication_slot.slot"} {
 					config += fmt.Sprintf("\nmoved {\nfrom = %[1]s_old\nto = %[1]s\n}", address)
 				}
-				l.write("versions.tf", tfcli.RequiredProviders(map[string]string{"postgresql": tfcli.IncumbentSource, "pgrepl": tfcli.Source})).
-					write("pgrepl.tf", tfcli.ProviderBlock("pgrepl", l.db.Endpoint(), waiver)).config(config)
+				l.Write("versions.tf", tfcli.RequiredProviders(map[string]string{"postgresql": tfcli.IncumbentSource, "pgrepl": tfcli.Source})).
+					Write("pgrepl.tf", tfcli.ProviderBlock("pgrepl", l.DB.Endpoint(), waiver)).Config(config)
 			} else {
-				l.write("versions.tf", tfcli.RequiredProviders(map[string]string{"postgresql": tfcli.Source})).provider(waiver)
-				l.run("state", "replace-provider", "-auto-approve", tfcli.IncumbentSource, tfcli.Source).ok()
+				l.Write("versions.tf", tfcli.RequiredProviders(map[string]string{"postgresql": tfcli.Source})).Provider(waiver)
+				l.Run("state", "replace-provider", "-auto-approve", tfcli.IncumbentSource, tfcli.Source).OK()
 			}
-			adopted := l.apply().quiet()
+			adopted := l.Apply().Quiet()
 			for address, action := range adopted.Changes {
-				adopted.require(action == tfcli.Move, "no change to %s", address)
+				adopted.Require(action == tfcli.Move, "no change to %s", address)
 			}
-			equal(t, l.settled().streams("t", "u").catalog("oid, xmin"), before)
+			acctest.Equal(t, l.Settled().Streams("t", "u").Catalog("oid, xmin"), before)
 
-			l.destroy().ok()
-			equal(t, l.db.Strings(linkSlots), nil)
-			l.publisher.WaitFor("SELECT left(slot_name, 4) FROM ("+linkSlots+") slots", "slot")
+			l.Destroy().OK()
+			acctest.Equal(t, l.DB.Strings(acctest.LinkSlots), nil)
+			l.Publisher.WaitFor("SELECT left(slot_name, 4) FROM ("+acctest.LinkSlots+") slots", "slot")
 		})
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
@@ -28,182 +29,182 @@ var subscriptionOptions = []struct {
 
 func TestSubscriptionOptionsChangeInPlaceAndDriftIsRepaired(t *testing.T) {
 	t.Parallel()
-	l := newLink(t).start()
-	subscription := l.catalog("oid")
+	l := acctest.NewLink(t).Start()
+	subscription := l.Catalog("oid")
 	var arguments, columns, stored, drift []string
 	for _, option := range subscriptionOptions {
-		if option.since <= l.db.Server.Major() {
+		if option.since <= l.DB.Server.Major() {
 			arguments, columns = append(arguments, option.argument), append(columns, option.column)
 			stored, drift = append(stored, option.stored), append(drift, option.otherwiseBy)
 		}
 	}
 	applied := func() {
 		t.Helper()
-		l.apply().quiet().plans(linkUpdate)
-		equal(t, l.catalog(strings.Join(columns, ", ")), strings.Join(stored, "|"))
-		equal(t, l.streams("t").catalog("oid"), subscription)
+		l.Apply().Quiet().Plans(acctest.LinkUpdate)
+		acctest.Equal(t, l.Catalog(strings.Join(columns, ", ")), strings.Join(stored, "|"))
+		acctest.Equal(t, l.Streams("t").Catalog("oid"), subscription)
 	}
-	l.set(arguments...)
+	l.Set(arguments...)
 	applied()
-	l.settled()
-	if l.db.Server.Major() >= 17 {
-		equal(t, l.publisher.Value("SELECT failover FROM pg_replication_slots WHERE slot_name = $1", l.name), "t")
+	l.Settled()
+	if l.DB.Server.Major() >= 17 {
+		acctest.Equal(t, l.Publisher.Value("SELECT failover FROM pg_replication_slots WHERE slot_name = $1", l.Name), "t")
 	}
 
-	l.stopByHand()
+	l.StopByHand()
 	for _, option := range drift {
-		must(t, pgtest.Wait(func() error { return l.db.TryExec("ALTER SUBSCRIPTION " + l.name + " SET (" + option + ")") }))
+		acctest.Must(t, pgtest.Wait(func() error { return l.DB.TryExec("ALTER SUBSCRIPTION " + l.Name + " SET (" + option + ")") }))
 	}
 	applied()
 
 	for _, argument := range arguments {
-		l.set(strings.Fields(argument)[0])
+		l.Set(strings.Fields(argument)[0])
 	}
-	l.settled()
+	l.Settled()
 }
 
 func TestSubscriptionIsCreatedWithEveryOption(t *testing.T) {
 	t.Parallel()
-	l := newLink(t)
-	major := l.db.Server.Major()
+	l := acctest.NewLink(t)
+	major := l.DB.Server.Major()
 	for _, option := range subscriptionOptions {
 		if option.since <= major {
-			l.set(option.argument)
+			l.Set(option.argument)
 		}
 	}
 	if major >= 15 {
-		l.set("two_phase = true")
+		l.Set("two_phase = true")
 	}
-	l.start("wait_for_sync = true").settled()
+	l.Start("wait_for_sync = true").Settled()
 	for _, option := range subscriptionOptions {
 		if option.since <= major {
-			equal(t, l.catalog(option.column), option.stored)
+			acctest.Equal(t, l.Catalog(option.column), option.stored)
 		}
 	}
 
 	if major >= 16 {
-		l.start(`streaming = "parallel"`)
-		equal(t, l.catalog("substream"), "p")
+		l.Start(`streaming = "parallel"`)
+		acctest.Equal(t, l.Catalog("substream"), "p")
 	}
-	if l.set("two_phase = false"); major >= 18 {
-		equal(t, l.start().catalog("subtwophasestate"), "d")
+	if l.Set("two_phase = false"); major >= 18 {
+		acctest.Equal(t, l.Start().Catalog("subtwophasestate"), "d")
 	} else if major >= 15 {
-		l.plan().refuses("subscription-feature-requires-pg-version", "changing two_phase needs PostgreSQL 18")
+		l.Plan().Refuses("subscription-feature-requires-pg-version", "changing two_phase needs PostgreSQL 18")
 	}
 }
 
 func TestSubscriptionOptionsAreGatedByVersion(t *testing.T) {
 	t.Parallel()
 	const code = "subscription-feature-requires-pg-version"
-	l := newLink(t).set("two_phase = true", "disable_on_error = true", `origin = "none"`, `streaming = "parallel"`,
+	l := acctest.NewLink(t).Set("two_phase = true", "disable_on_error = true", `origin = "none"`, `streaming = "parallel"`,
 		"run_as_owner = true", "password_required = false", "failover = true")
-	gated := func(r result, major int) {
+	gated := func(r acctest.Result, major int) {
 		t.Helper()
 		for feature, since := range map[string]int{
 			"two_phase": 15, "disable_on_error": 15, "origin": 16, `streaming = "parallel"`: 16, "run_as_owner": 16, "password_required": 16, "failover": 17,
 		} {
 			text := fmt.Sprintf("%s needs PostgreSQL %d", feature, since)
-			r.require(r.has(tfcli.Error, "("+code+")", []string{text}) == (major < since), "%q only below %d", text, since)
+			r.Require(r.Has(tfcli.Error, "("+code+")", []string{text}) == (major < since), "%q only below %d", text, since)
 		}
 	}
-	gated(l.plan(), l.db.Server.Major())
-	gated(l.provider("min_pg_version = 14").plan(), 14)
+	gated(l.Plan(), l.DB.Server.Major())
+	gated(l.Provider("min_pg_version = 14").Plan(), 14)
 
 	// These say what every server does.
-	l.start("two_phase = false", "disable_on_error = false", `origin = "any"`, "failover = false", "streaming", "run_as_owner", "password_required").settled()
+	l.Start("two_phase = false", "disable_on_error = false", `origin = "any"`, "failover = false", "streaming", "run_as_owner", "password_required").Settled()
 }
 
 func TestSubscriptionIsRenamedAndLabelledInPlace(t *testing.T) {
 	t.Parallel()
-	l := newLink(t).start(`comment = "first"`)
-	subscription, owner := l.catalog("oid"), l.db.NewRole("SUPERUSER").User
+	l := acctest.NewLink(t).Start(`comment = "first"`)
+	subscription, owner := l.Catalog("oid"), l.DB.NewRole("SUPERUSER").User
 	const name, comment, labels = `My "Sub".x`, `it's a \ note; --`, "oid, subname, subslotname, subowner::regrole, obj_description(oid, 'pg_subscription')"
-	want := strings.Join([]string{subscription, name, l.name, owner, comment}, "|")
+	want := strings.Join([]string{subscription, name, l.Name, owner, comment}, "|")
 
-	l.set("name = "+tfcli.Quote(name), "owner = "+tfcli.Quote(owner), "comment = "+tfcli.Quote(comment)).apply().quiet().plans(linkUpdate)
-	equal(t, l.streams("t").settled().catalog(labels), want)
+	l.Set("name = "+tfcli.Quote(name), "owner = "+tfcli.Quote(owner), "comment = "+tfcli.Quote(comment)).Apply().Quiet().Plans(acctest.LinkUpdate)
+	acctest.Equal(t, l.Streams("t").Settled().Catalog(labels), want)
 
-	l.db.Exec(fmt.Sprintf(`ALTER SUBSCRIPTION %[1]s OWNER TO postgres; COMMENT ON SUBSCRIPTION %[1]s IS NULL;
+	l.DB.Exec(fmt.Sprintf(`ALTER SUBSCRIPTION %[1]s OWNER TO postgres; COMMENT ON SUBSCRIPTION %[1]s IS NULL;
 		ALTER SUBSCRIPTION %[1]s SET PUBLICATION q WITH (refresh = false); ALTER SUBSCRIPTION %[1]s DISABLE;
 		ALTER SUBSCRIPTION %[1]s CONNECTION 'dbname=elsewhere password=other'`, pgtest.Ident(name)))
-	l.apply().quiet().plans(linkUpdate)
-	equal(t, l.streams("t").catalog(labels), want)
+	l.Apply().Quiet().Plans(acctest.LinkUpdate)
+	acctest.Equal(t, l.Streams("t").Catalog(labels), want)
 
-	l.destroy().ok()
-	l.leavesNothing()
+	l.Destroy().OK()
+	l.LeavesNothing()
 }
 
 func TestSubscriptionIsCreatedDisabledAndEnabledLater(t *testing.T) {
 	t.Parallel()
-	l := newLink(t).set("enabled = false", "wait_for_sync = true", `slot_name = "`+pgtest.UniqueName("slot")+`"`)
-	l.apply().quiet()
-	before := l.settled().catalog("oid, subslotname")
-	equal(t, l.publisher.Strings(linkSlots), []string{strings.Trim(l.arguments["slot_name"], `"`)})
-	equal(t, l.db.Strings("SELECT id FROM t"), nil)
+	l := acctest.NewLink(t).Set("enabled = false", "wait_for_sync = true", `slot_name = "`+pgtest.UniqueName("slot")+`"`)
+	l.Apply().Quiet()
+	before := l.Settled().Catalog("oid, subslotname")
+	acctest.Equal(t, l.Publisher.Strings(acctest.LinkSlots), []string{strings.Trim(l.Arguments["slot_name"], `"`)})
+	acctest.Equal(t, l.DB.Strings("SELECT id FROM t"), nil)
 
-	l.set("enabled").apply().quiet().plans(linkUpdate)
-	equal(t, l.db.Strings("SELECT id FROM t"), []string{"1"})
-	equal(t, l.streams("t").catalog("oid, subslotname"), before)
+	l.Set("enabled").Apply().Quiet().Plans(acctest.LinkUpdate)
+	acctest.Equal(t, l.DB.Strings("SELECT id FROM t"), []string{"1"})
+	acctest.Equal(t, l.Streams("t").Catalog("oid, subslotname"), before)
 }
 
 func TestSubscriptionGainsAndLosesAPublicationInPlace(t *testing.T) {
 	t.Parallel()
-	l := newLink(t).start()
-	before := l.db.Strings("SELECT xmin FROM t ORDER BY id")
-	l.set(`publications = ["p", "q"]`).apply().quiet().plans(linkUpdate)
-	equal(t, l.streams("u").db.Strings("SELECT xmin FROM t ORDER BY id"), before)
+	l := acctest.NewLink(t).Start()
+	before := l.DB.Strings("SELECT xmin FROM t ORDER BY id")
+	l.Set(`publications = ["p", "q"]`).Apply().Quiet().Plans(acctest.LinkUpdate)
+	acctest.Equal(t, l.Streams("u").DB.Strings("SELECT xmin FROM t ORDER BY id"), before)
 
-	l.set(`publications = ["q"]`).apply().quiet().plans(linkUpdate)
-	l.publisher.Exec("INSERT INTO t VALUES (100)")
-	equal(t, l.streams("u").settled().db.Strings("SELECT xmin FROM t ORDER BY id"), before)
+	l.Set(`publications = ["q"]`).Apply().Quiet().Plans(acctest.LinkUpdate)
+	l.Publisher.Exec("INSERT INTO t VALUES (100)")
+	acctest.Equal(t, l.Streams("u").Settled().DB.Strings("SELECT xmin FROM t ORDER BY id"), before)
 }
 
 func TestSubscriptionMovesToAnotherSlot(t *testing.T) {
 	t.Parallel()
-	versionIndependent(t)
-	l := newLink(t).start()
-	slot := l.makeSlot()
-	l.set("slot_name = "+tfcli.Quote(slot)).apply().plans(linkUpdate).warns("slot-retains-wal", "pg_drop_replication_slot('"+l.name+"')")
-	l.publisher.WaitFor(linkSlots+" AND active", slot)
-	l.streams("t")
+	acctest.VersionIndependent(t)
+	l := acctest.NewLink(t).Start()
+	slot := l.MakeSlot()
+	l.Set("slot_name = "+tfcli.Quote(slot)).Apply().Plans(acctest.LinkUpdate).Warns("slot-retains-wal", "pg_drop_replication_slot('"+l.Name+"')")
+	l.Publisher.WaitFor(acctest.LinkSlots+" AND active", slot)
+	l.Streams("t")
 
-	l.db.Exec(fmt.Sprintf("ALTER SUBSCRIPTION %[1]s DISABLE; ALTER SUBSCRIPTION %[1]s SET (slot_name = NONE)", l.name))
-	equal(t, l.start().catalog("subslotname"), slot)
+	l.DB.Exec(fmt.Sprintf("ALTER SUBSCRIPTION %[1]s DISABLE; ALTER SUBSCRIPTION %[1]s SET (slot_name = NONE)", l.Name))
+	acctest.Equal(t, l.Start().Catalog("subslotname"), slot)
 }
 
 func TestSubscriptionRefreshAskedForWhileDisabledIsOwed(t *testing.T) {
 	t.Parallel()
-	versionIndependent(t)
-	l := newLink(t).start()
-	l.publisher.Exec("ALTER PUBLICATION p ADD TABLE u")
-	l.set("enabled = false", `refresh_triggers = { round = 2 }`).apply().quiet()
-	l.settled().set("enabled").apply().quiet()
-	l.streams("t", "u").settled()
+	acctest.VersionIndependent(t)
+	l := acctest.NewLink(t).Start()
+	l.Publisher.Exec("ALTER PUBLICATION p ADD TABLE u")
+	l.Set("enabled = false", `refresh_triggers = { round = 2 }`).Apply().Quiet()
+	l.Settled().Set("enabled").Apply().Quiet()
+	l.Streams("t", "u").Settled()
 }
 
 func TestSubscriptionOfAnOrdinaryRole(t *testing.T) {
 	t.Parallel()
-	l := newLink(t)
-	role := l.db.NewRole("")
-	l.providerAt(role)
-	if l.db.Server.Major() < 16 {
-		l.apply().refuses("missing-privilege", "superuser")
-		l.leavesNothing()
+	l := acctest.NewLink(t)
+	role := l.DB.NewRole("")
+	l.ProviderAt(role)
+	if l.DB.Server.Major() < 16 {
+		l.Apply().Refuses("missing-privilege", "superuser")
+		l.LeavesNothing()
 		return
 	}
-	grants := []string{`GRANT pg_create_subscription TO "` + role.User + `";`, `GRANT CREATE ON DATABASE "` + l.db.Name + `" TO "` + role.User + `";`}
-	l.apply().warns("missing-privilege", grants...).refuses("missing-privilege")
-	l.leavesNothing()
-	l.db.Exec(strings.Join(grants, "") + "ALTER TABLE t OWNER TO " + role.User)
-	l.set("password_wo").apply().fails("password_wo")
-	l.via(l.publisher.Endpoint()).start()
+	grants := []string{`GRANT pg_create_subscription TO "` + role.User + `";`, `GRANT CREATE ON DATABASE "` + l.DB.Name + `" TO "` + role.User + `";`}
+	l.Apply().Warns("missing-privilege", grants...).Refuses("missing-privilege")
+	l.LeavesNothing()
+	l.DB.Exec(strings.Join(grants, "") + "ALTER TABLE t OWNER TO " + role.User)
+	l.Set("password_wo").Apply().Fails("password_wo")
+	l.Via(l.Publisher.Endpoint()).Start()
 
 	// The owner may not read subconninfo.
-	l.remove("terraform.tfstate")
-	l.set("conninfo", "password_wo", "binary = false").run("import", linkAddress, l.name).quiet()
-	l.settled().db.Exec("ALTER SUBSCRIPTION " + l.name + " SET (binary = true)")
-	l.via(l.replicator()).apply().quiet().plans(linkUpdate)
-	equal(t, l.streams("t").settled().catalog("subbinary, subconninfo LIKE '%user=role%'"), "f|t")
-	l.destroy().ok().warns("subscription-dropped", "position")
-	l.leavesNothing()
+	l.Remove("terraform.tfstate")
+	l.Set("conninfo", "password_wo", "binary = false").Run("import", acctest.LinkAddress, l.Name).Quiet()
+	l.Settled().DB.Exec("ALTER SUBSCRIPTION " + l.Name + " SET (binary = true)")
+	l.Via(l.Replicator()).Apply().Quiet().Plans(acctest.LinkUpdate)
+	acctest.Equal(t, l.Streams("t").Settled().Catalog("subbinary, subconninfo LIKE '%user=role%'"), "f|t")
+	l.Destroy().OK().Warns("subscription-dropped", "position")
+	l.LeavesNothing()
 }

@@ -7,13 +7,14 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 func TestSubscriptionBadInputIsRefusedByValidate(t *testing.T) {
 	t.Parallel()
-	versionIndependent(t)
+	acctest.VersionIndependent(t)
 	cases := map[string]struct{ arguments, want string }{
 		"keyword":   {`conninfo = "host=db pasword=hunter2"`, "Setting 2 is not a libpq keyword=value pair"},
 		"quote":     {`conninfo = "host=db password='hunter2"`, "never closed"},
@@ -34,50 +35,50 @@ func TestSubscriptionBadInputIsRefusedByValidate(t *testing.T) {
 	for label, c := range cases {
 		fmt.Fprintf(&config, block, label, `["p"]`, c.arguments)
 	}
-	r := newFixture(t).config(config.String()).validate().fails("at least one publication")
+	r := acctest.NewFixture(t).Config(config.String()).Validate().Fails("at least one publication")
 	for _, c := range cases {
-		r.fails(c.want)
+		r.Fails(c.want)
 	}
-	r.require(len(r.Diagnostics) == len(cases)+1, "one error each")
-	r.require(!strings.Contains(r.Stdout, "hunter2"), "no password")
+	r.Require(len(r.Diagnostics) == len(cases)+1, "one error each")
+	r.Require(!strings.Contains(r.Stdout, "hunter2"), "no password")
 }
 
 func TestSubscriptionThatCannotBeCreatedLeavesNothing(t *testing.T) {
 	t.Parallel()
-	l := newLink(t)
+	l := acctest.NewLink(t)
 	refused := func(texts ...string) {
 		t.Helper()
-		l.apply().fails(texts...)
-		l.leavesNothing()
+		l.Apply().Fails(texts...)
+		l.LeavesNothing()
 	}
-	wrong := l.publisher.Endpoint()
+	wrong := l.Publisher.Endpoint()
 	wrong.Password = "not the password"
-	l.via(wrong)
+	l.Via(wrong)
 	refused("password authentication failed", "08006", "Check conninfo")
 
-	l.via(l.publisher.Endpoint()).db.Exec("ALTER TABLE t RENAME TO away")
+	l.Via(l.Publisher.Endpoint()).DB.Exec("ALTER TABLE t RENAME TO away")
 	refused("public.t", "DDL is not replicated")
-	l.db.Exec("ALTER TABLE away RENAME TO t")
+	l.DB.Exec("ALTER TABLE away RENAME TO t")
 
 	if !testing.Short() {
-		l.set(`name = "A-b"`)
+		l.Set(`name = "A-b"`)
 		refused("cannot name a replication slot", "set slot_name")
-		l.set("name = "+tfcli.Quote(l.name), "conninfo", "password_wo")
+		l.Set("name = "+tfcli.Quote(l.Name), "conninfo", "password_wo")
 		refused("needs conninfo")
-		l.via(l.publisher.Endpoint()).set(`owner = "nobody"`)
+		l.Via(l.Publisher.Endpoint()).Set(`owner = "nobody"`)
 		refused(`"nobody"`, "does not exist")
 	}
 
 	// The subscription and its slot exist by the time that the comment fails.
-	l.db.Exec(refuseComments)
-	l.set("owner", `comment = "c"`)
+	l.DB.Exec(refuseComments)
+	l.Set("owner", `comment = "c"`)
 	refused("No comments")
-	equal(t, l.db.Strings("SELECT id FROM t"), nil)
+	acctest.Equal(t, l.DB.Strings("SELECT id FROM t"), nil)
 
-	slot := l.makeSlot()
-	l.set("comment", "slot_name = "+tfcli.Quote(slot)).apply().fails("already exists", "create_slot = false")
-	l.start("create_slot = false").destroy().ok().warns("subscription-dropped", slot+" stays on the publisher")
-	equal(t, l.publisher.Strings(linkSlots), []string{slot})
+	slot := l.MakeSlot()
+	l.Set("comment", "slot_name = "+tfcli.Quote(slot)).Apply().Fails("already exists", "create_slot = false")
+	l.Start("create_slot = false").Destroy().OK().Warns("subscription-dropped", slot+" stays on the publisher")
+	acctest.Equal(t, l.Publisher.Strings(acctest.LinkSlots), []string{slot})
 }
 
 const refuseComments = `CREATE FUNCTION refuse() RETURNS event_trigger LANGUAGE plpgsql AS $$BEGIN RAISE 'No comments'; END$$;
@@ -85,97 +86,97 @@ const refuseComments = `CREATE FUNCTION refuse() RETURNS event_trigger LANGUAGE 
 
 func TestSubscriptionChangeThatFailsPartWayIsFinishedByTheNextApply(t *testing.T) {
 	t.Parallel()
-	l := newLink(t).start()
-	l.db.Exec("ALTER TABLE u RENAME TO away")
-	l.set("binary = true", `publications = ["p", "q"]`, `name = "renamed"`, `comment = "c"`).apply().fails("public.u", "DDL is not replicated")
-	equal(t, l.catalog("subname, subbinary, subpublications"), l.name+"|t|{p}")
-	state := l.state(linkAddress)
-	equal(t, []any{state["name"], state["binary"], state["publications"], state["comment"]}, []any{l.name, true, []any{"p"}, ""})
-	l.streams("t")
+	l := acctest.NewLink(t).Start()
+	l.DB.Exec("ALTER TABLE u RENAME TO away")
+	l.Set("binary = true", `publications = ["p", "q"]`, `name = "renamed"`, `comment = "c"`).Apply().Fails("public.u", "DDL is not replicated")
+	acctest.Equal(t, l.Catalog("subname, subbinary, subpublications"), l.Name+"|t|{p}")
+	state := l.State(acctest.LinkAddress)
+	acctest.Equal(t, []any{state["name"], state["binary"], state["publications"], state["comment"]}, []any{l.Name, true, []any{"p"}, ""})
+	l.Streams("t")
 
-	l.db.Exec("ALTER TABLE away RENAME TO u;" + refuseComments)
-	l.apply().fails("No comments")
-	equal(t, l.streams("t", "u").catalog("subname, subpublications"), l.name+"|{p,q}")
+	l.DB.Exec("ALTER TABLE away RENAME TO u;" + refuseComments)
+	l.Apply().Fails("No comments")
+	acctest.Equal(t, l.Streams("t", "u").Catalog("subname, subpublications"), l.Name+"|{p,q}")
 
-	l.db.Exec("DROP EVENT TRIGGER refuse")
-	equal(t, l.start().settled().catalog("subname, obj_description(oid, 'pg_subscription')"), "renamed|c")
+	l.DB.Exec("DROP EVENT TRIGGER refuse")
+	acctest.Equal(t, l.Start().Settled().Catalog("subname, obj_description(oid, 'pg_subscription')"), "renamed|c")
 }
 
 func TestSubscriptionWhoseFirstCopyFailsIsFinishedNotReplaced(t *testing.T) {
 	t.Parallel()
-	l := newLink(t).set(`publications = ["p", "q"]`, "wait_for_sync = true")
-	l.db.Exec("INSERT INTO u VALUES (1, 'in the way')")
-	l.apply().warns("subscription-copy-into-filled-table", "public.u").refuses("subscription-not-running", "public.u already holds rows", "wait_for_sync")
-	subscription := l.streams("t").catalog("oid")
+	l := acctest.NewLink(t).Set(`publications = ["p", "q"]`, "wait_for_sync = true")
+	l.DB.Exec("INSERT INTO u VALUES (1, 'in the way')")
+	l.Apply().Warns("subscription-copy-into-filled-table", "public.u").Refuses("subscription-not-running", "public.u already holds rows", "wait_for_sync")
+	subscription := l.Streams("t").Catalog("oid")
 
-	l.db.Exec("TRUNCATE u")
-	l.plan("-out=plan").ok().says("will be finished, not replaced").lacks("subscription-dropped")
-	l.run("apply", "-json", "plan").ok().lacks("subscription-dropped")
-	equal(t, l.db.Strings("SELECT s FROM u"), []string{"first"})
-	equal(t, l.streams("t", "u").settled().catalog("oid"), subscription)
+	l.DB.Exec("TRUNCATE u")
+	l.Plan("-out=plan").OK().Says("will be finished, not replaced").Lacks("subscription-dropped")
+	l.Run("apply", "-json", "plan").OK().Lacks("subscription-dropped")
+	acctest.Equal(t, l.DB.Strings("SELECT s FROM u"), []string{"first"})
+	acctest.Equal(t, l.Streams("t", "u").Settled().Catalog("oid"), subscription)
 }
 
 func TestSubscriptionWaitThatRunsOutOfTimeIsTakenUpAgain(t *testing.T) {
 	t.Parallel()
-	versionIndependent(t)
-	l := newLink(t).start()
-	l.db.Exec("ALTER TABLE u ADD CONSTRAINT never CHECK (false)")
-	l.set(`publications = ["p", "q"]`, "wait_for_sync = true", `timeouts = { update = "5s" }`).apply().
-		refuses("subscription-not-running", "public.u has not finished its first copy", "ran out of time")
-	l.db.Exec("ALTER TABLE u DROP CONSTRAINT never")
-	l.set("timeouts").matches("u").apply().quiet().plans(linkUpdate)
-	l.settled()
+	acctest.VersionIndependent(t)
+	l := acctest.NewLink(t).Start()
+	l.DB.Exec("ALTER TABLE u ADD CONSTRAINT never CHECK (false)")
+	l.Set(`publications = ["p", "q"]`, "wait_for_sync = true", `timeouts = { update = "5s" }`).Apply().
+		Refuses("subscription-not-running", "public.u has not finished its first copy", "ran out of time")
+	l.DB.Exec("ALTER TABLE u DROP CONSTRAINT never")
+	l.Set("timeouts").Matches("u").Apply().Quiet().Plans(acctest.LinkUpdate)
+	l.Settled()
 }
 
 func TestSubscriptionCutShortNamesTheSlotThatItMayLeave(t *testing.T) {
 	t.Parallel()
-	l := linkBetween(t, pgtest.NewServer(t, pgtest.Options{}), pgtest.NewServer(t, pgtest.Options{}))
-	writer := l.publisher.Conn()
+	l := acctest.LinkBetween(t, pgtest.NewServer(t, pgtest.Options{}), pgtest.NewServer(t, pgtest.Options{}))
+	writer := l.Publisher.Conn()
 	writer.Exec("BEGIN; INSERT INTO u VALUES (2)")
-	apply := l.startApply()
-	l.publisher.WaitFor(linkSlots, l.name)
+	apply := l.StartApply()
+	l.Publisher.WaitFor(acctest.LinkSlots, l.Name)
 	apply.Interrupt()
-	l.outcome(apply.Wait()).fails("open write transactions", "pg_drop_replication_slot('"+l.name+"')")
-	equal(t, l.catalog("subname"), "")
+	l.Outcome(apply.Wait()).Fails("open write transactions", "pg_drop_replication_slot('"+l.Name+"')")
+	acctest.Equal(t, l.Catalog("subname"), "")
 }
 
 func TestSubscriptionSurvivesALostAnswer(t *testing.T) {
 	t.Parallel()
-	versionIndependent(t)
-	l := newLink(t)
-	relay := pgtest.NewRelay(t, l.db.Endpoint(), 0)
-	l.providerAt(relay.Endpoint)
+	acctest.VersionIndependent(t)
+	l := acctest.NewLink(t)
+	relay := pgtest.NewRelay(t, l.DB.Endpoint(), 0)
+	l.ProviderAt(relay.Endpoint)
 	cut := relay.CutAfter("CREATE SUBSCRIPTION")
-	l.start()
-	equal(t, cut(), true)
+	l.Start()
+	acctest.Equal(t, cut(), true)
 
 	cut = relay.CutAfter("DROP SUBSCRIPTION")
-	l.destroy().ok()
-	equal(t, cut(), true)
-	l.leavesNothing()
+	l.Destroy().OK()
+	acctest.Equal(t, cut(), true)
+	l.LeavesNothing()
 }
 
 func TestSubscriptionIsDestroyedWithoutItsPublisherByKeepSlot(t *testing.T) {
 	t.Parallel()
-	l := newLink(t)
-	role := l.replicator()
-	l.via(role).start()
-	l.publisher.Exec("ALTER ROLE " + role.User + " NOLOGIN")
-	l.destroy().fails("08006", "keep_slot = true")
-	equal(t, l.catalog("subname"), l.name)
+	l := acctest.NewLink(t)
+	role := l.Replicator()
+	l.Via(role).Start()
+	l.Publisher.Exec("ALTER ROLE " + role.User + " NOLOGIN")
+	l.Destroy().Fails("08006", "keep_slot = true")
+	acctest.Equal(t, l.Catalog("subname"), l.Name)
 
 	// A refresh that cannot succeed must not stand in the way.
-	l.set("keep_slot = true", `refresh_triggers = { round = 2 }`).apply().fails("Check conninfo")
-	l.destroy().ok().warns("slot-retains-wal", "pg_drop_replication_slot('"+l.name+"')")
-	equal(t, l.catalog("subname"), "")
-	equal(t, l.publisher.Strings(linkSlots), []string{l.name})
+	l.Set("keep_slot = true", `refresh_triggers = { round = 2 }`).Apply().Fails("Check conninfo")
+	l.Destroy().OK().Warns("slot-retains-wal", "pg_drop_replication_slot('"+l.Name+"')")
+	acctest.Equal(t, l.Catalog("subname"), "")
+	acctest.Equal(t, l.Publisher.Strings(acctest.LinkSlots), []string{l.Name})
 }
 
 // hangUpAt holds the port of a server that has stopped, so that no other takes it, and turns every client away.
 func hangUpAt(t *testing.T, e pgtest.Endpoint) {
 	t.Helper()
 	listener, err := net.Listen("tcp", net.JoinHostPort(e.Host, strconv.Itoa(e.Port)))
-	must(t, err)
+	acctest.Must(t, err)
 	t.Cleanup(func() { listener.Close() })
 	go func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
@@ -186,15 +187,15 @@ func hangUpAt(t *testing.T, e pgtest.Endpoint) {
 
 func TestSubscriptionOutlivesItsPublisher(t *testing.T) {
 	t.Parallel()
-	versionIndependent(t)
-	l := linkBetween(t, pgtest.NewServer(t, pgtest.Options{}), pgtest.SharedSubscriber(t)).start("check_publisher = true")
-	l.publisher.Server.Crash()
-	hangUpAt(t, l.publisher.Endpoint())
-	l.destroy().fails("keep_slot = true")
-	l.set("keep_slot = true").apply().plans(linkUpdate).warns("publisher-unreachable").warns("subscription-not-running")
-	l.destroy().ok()
-	equal(t, l.catalog("subname"), "")
+	acctest.VersionIndependent(t)
+	l := acctest.LinkBetween(t, pgtest.NewServer(t, pgtest.Options{}), pgtest.SharedSubscriber(t)).Start("check_publisher = true")
+	l.Publisher.Server.Crash()
+	hangUpAt(t, l.Publisher.Endpoint())
+	l.Destroy().Fails("keep_slot = true")
+	l.Set("keep_slot = true").Apply().Plans(acctest.LinkUpdate).Warns("publisher-unreachable").Warns("subscription-not-running")
+	l.Destroy().OK()
+	acctest.Equal(t, l.Catalog("subname"), "")
 
-	l.apply().fails("connect to the publisher", "Check conninfo")
-	equal(t, l.catalog("subname"), "")
+	l.Apply().Fails("connect to the publisher", "Check conninfo")
+	acctest.Equal(t, l.Catalog("subname"), "")
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
@@ -16,50 +17,50 @@ const subscriptionSecret = "tr0ub4dor"
 
 func TestSubscriptionPasswordIsRotatedInPlaceAndNeverShown(t *testing.T) {
 	t.Parallel()
-	l := newLink(t)
-	role := l.replicator()
-	l.via(role).set("password_wo = var.password", "password_wo_version = 1", "check_publisher = true")
-	l.provider("show_sql = true").env("TF_LOG=TRACE", "TF_LOG_PATH=trace.log").
-		write("variables.tf", "variable \"password\" {\ntype = string\nephemeral = true\n}")
+	l := acctest.NewLink(t)
+	role := l.Replicator()
+	l.Via(role).Set("password_wo = var.password", "password_wo_version = 1", "check_publisher = true")
+	l.Provider("show_sql = true").Env("TF_LOG=TRACE", "TF_LOG_PATH=trace.log").
+		Write("variables.tf", "variable \"password\" {\ntype = string\nephemeral = true\n}")
 	var shown strings.Builder
-	run := func(r result) result {
-		shown.WriteString(r.Stdout + r.Stderr + l.read("terraform.tfstate"))
+	run := func(r acctest.Result) acctest.Result {
+		shown.WriteString(r.Stdout + r.Stderr + l.Read("terraform.tfstate"))
 		return r
 	}
 	rotate := func(password string) {
-		l.publisher.Exec("ALTER ROLE " + role.User + " PASSWORD " + pgtest.Literal(password))
-		l.env("TF_VAR_password=" + password)
+		l.Publisher.Exec("ALTER ROLE " + role.User + " PASSWORD " + pgtest.Literal(password))
+		l.Env("TF_VAR_password=" + password)
 	}
 
 	rotate(subscriptionSecret + ` it's \ "one"`)
-	shown.WriteString(l.plan("-out=plan").ok().says("CREATE SUBSCRIPTION", "password=********").lacks("subscription-password-in-state").lacks("publisher-unreachable").Stdout)
-	shown.WriteString(unzipSavedPlan(t, filepath.Join(l.tf.Dir, "plan")))
-	run(l.run("apply", "-json", "plan")).ok()
-	before := l.streams("t").catalog("oid, subconninfo")
+	shown.WriteString(l.Plan("-out=plan").OK().Says("CREATE SUBSCRIPTION", "password=********").Lacks("subscription-password-in-state").Lacks("publisher-unreachable").Stdout)
+	shown.WriteString(unzipSavedPlan(t, filepath.Join(l.TF.Dir, "plan")))
+	run(l.Run("apply", "-json", "plan")).OK()
+	before := l.Streams("t").Catalog("oid, subconninfo")
 
-	l.env("TF_VAR_password=" + subscriptionSecret + " wrong")
-	run(l.set("password_wo_version = 2").apply()).warns("publisher-unreachable").fails("password authentication failed", "Nothing was changed")
-	equal(t, l.streams("t").catalog("oid, subconninfo"), before)
+	l.Env("TF_VAR_password=" + subscriptionSecret + " wrong")
+	run(l.Set("password_wo_version = 2").Apply()).Warns("publisher-unreachable").Fails("password authentication failed", "Nothing was changed")
+	acctest.Equal(t, l.Streams("t").Catalog("oid, subconninfo"), before)
 
 	rotate(subscriptionSecret + "-two")
-	run(l.apply()).plans(linkUpdate).says("CONNECTION")
-	l.publisher.Exec("SELECT pg_terminate_backend(active_pid, 60000) FROM pg_replication_slots WHERE slot_name = $1", l.name)
-	equal(t, l.streams("t").catalog("oid"), strings.Split(before, "|")[0])
+	run(l.Apply()).Plans(acctest.LinkUpdate).Says("CONNECTION")
+	l.Publisher.Exec("SELECT pg_terminate_backend(active_pid, 60000) FROM pg_replication_slots WHERE slot_name = $1", l.Name)
+	acctest.Equal(t, l.Streams("t").Catalog("oid"), strings.Split(before, "|")[0])
 
-	trace := l.read("trace.log")
-	equal(t, holds(trace, "ALTER SUBSCRIPTION", "password=********"), true)
-	equal(t, strings.Contains(shown.String()+trace, subscriptionSecret), false)
+	trace := l.Read("trace.log")
+	acctest.Equal(t, acctest.Holds(trace, "ALTER SUBSCRIPTION", "password=********"), true)
+	acctest.Equal(t, strings.Contains(shown.String()+trace, subscriptionSecret), false)
 }
 
 func unzipSavedPlan(t *testing.T, path string) string {
 	t.Helper()
 	archive, err := zip.OpenReader(path)
-	must(t, err)
+	acctest.Must(t, err)
 	defer archive.Close()
 	var all strings.Builder
 	for _, file := range archive.File {
 		content, err := fs.ReadFile(archive, file.Name)
-		must(t, err)
+		acctest.Must(t, err)
 		all.Write(content)
 	}
 	return all.String()
@@ -67,27 +68,27 @@ func unzipSavedPlan(t *testing.T, path string) string {
 
 func TestSubscriptionPasswordInConnInfoIsWarnedOfAndCanLeaveTheState(t *testing.T) {
 	t.Parallel()
-	versionIndependent(t)
-	l := newLink(t)
-	role := l.replicator()
+	acctest.VersionIndependent(t)
+	l := acctest.NewLink(t)
+	role := l.Replicator()
 	role.Password = subscriptionSecret
-	l.publisher.Exec("ALTER ROLE " + role.User + " PASSWORD " + pgtest.Literal(role.Password))
-	l.provider("show_sql = true").env("TF_LOG=TRACE", "TF_LOG_PATH=trace.log")
-	hidden := func(r result) result {
+	l.Publisher.Exec("ALTER ROLE " + role.User + " PASSWORD " + pgtest.Literal(role.Password))
+	l.Provider("show_sql = true").Env("TF_LOG=TRACE", "TF_LOG_PATH=trace.log")
+	hidden := func(r acctest.Result) acctest.Result {
 		t.Helper()
-		return r.require(!strings.Contains(r.Stdout+r.Stderr+l.read("trace.log"), subscriptionSecret), "no password in the output or the log")
+		return r.Require(!strings.Contains(r.Stdout+r.Stderr+l.Read("trace.log"), subscriptionSecret), "no password in the output or the log")
 	}
 
-	l.set("password_wo", "check_publisher = true", "conninfo = "+tfcli.Quote(role.ConnInfo()+" sslmode=sometimes"))
-	hidden(l.apply()).warns("publisher-unreachable").fails("sslmode")
+	l.Set("password_wo", "check_publisher = true", "conninfo = "+tfcli.Quote(role.ConnInfo()+" sslmode=sometimes"))
+	hidden(l.Apply()).Warns("publisher-unreachable").Fails("sslmode")
 	// These mean something to libpq alone.
-	l.set("conninfo = " + tfcli.Quote(role.ConnInfo()+" keepalives=1 keepalives_idle=30 gssencmode=disable fallback_application_name=x replication=database"))
-	hidden(l.run("apply", "-auto-approve")).ok().warns("subscription-password-in-state", "password_wo").lacks("publisher-unreachable")
+	l.Set("conninfo = " + tfcli.Quote(role.ConnInfo()+" keepalives=1 keepalives_idle=30 gssencmode=disable fallback_application_name=x replication=database"))
+	hidden(l.Run("apply", "-auto-approve")).OK().Warns("subscription-password-in-state", "password_wo").Lacks("publisher-unreachable")
 
-	l.streams("t").db.Exec("ALTER SUBSCRIPTION " + l.name + " CONNECTION " + pgtest.Literal(l.publisher.Endpoint().ConnInfo()))
-	hidden(l.apply("-refresh-only")).ok()
-	equal(t, strings.Contains(l.read("terraform.tfstate"), pgtest.Password), false)
+	l.Streams("t").DB.Exec("ALTER SUBSCRIPTION " + l.Name + " CONNECTION " + pgtest.Literal(l.Publisher.Endpoint().ConnInfo()))
+	hidden(l.Apply("-refresh-only")).OK()
+	acctest.Equal(t, strings.Contains(l.Read("terraform.tfstate"), pgtest.Password), false)
 
-	hidden(l.via(role).apply()).plans(linkUpdate).lacks("subscription-password-in-state")
-	equal(t, strings.Contains(l.streams("t").read("terraform.tfstate"), subscriptionSecret), false)
+	hidden(l.Via(role).Apply()).Plans(acctest.LinkUpdate).Lacks("subscription-password-in-state")
+	acctest.Equal(t, strings.Contains(l.Streams("t").Read("terraform.tfstate"), subscriptionSecret), false)
 }

@@ -1,15 +1,19 @@
 package acceptance
 
-import "testing"
+import (
+	"testing"
+
+	"terraform-provider-postgresql/internal/dev/acctest"
+)
 
 // From PostgreSQL 15 the subscriber's server asks the publisher itself, so this needs no check_publisher.
 func TestSubscriptionToAMissingPublicationIsReportedAtApply(t *testing.T) {
 	t.Parallel()
-	needsPostgreSQL(t, 15)
+	acctest.NeedsPostgreSQL(t, 15)
 	const code = "subscription-references-undeclared-publication"
-	l := newLink(t)
-	l.set(`publications = ["missing"]`).apply().ok().warns(code, "missing")
-	l.destroy().ok()
-	l.start(`publications = ["p"]`)
-	l.set(`publications = ["p", "absent"]`).apply().ok().warns(code, "absent")
+	l := acctest.NewLink(t)
+	l.Set(`publications = ["missing"]`).Apply().OK().Warns(code, "missing")
+	l.Destroy().OK()
+	l.Start(`publications = ["p"]`)
+	l.Set(`publications = ["p", "absent"]`).Apply().OK().Warns(code, "absent")
 }

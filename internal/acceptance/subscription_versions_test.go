@@ -6,6 +6,7 @@ import (
 	"os"
 	"testing"
 
+	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
@@ -16,18 +17,18 @@ func TestSubscriptionAcrossMajors(t *testing.T) {
 		t.Fatal("PGREPL_PG14_BIN is not set: `make test-tools` installs PostgreSQL 14 and sets it")
 	}
 	old := pgtest.NewServer(t, pgtest.Options{BinDir: programs})
-	equal(t, old.Major(), 14)
+	acctest.Equal(t, old.Major(), 14)
 	t.Run("from 14", func(t *testing.T) {
 		t.Parallel()
-		replicateThroughTwoAliases(linkBetween(t, old, pgtest.SharedSubscriber(t)))
+		acctest.ReplicateThroughTwoAliases(acctest.LinkBetween(t, old, pgtest.SharedSubscriber(t)))
 	})
 	t.Run("from 14, checking the publisher", func(t *testing.T) {
 		t.Parallel()
-		linkBetween(t, old, pgtest.SharedSubscriber(t)).start("check_publisher = true").settled()
+		acctest.LinkBetween(t, old, pgtest.SharedSubscriber(t)).Start("check_publisher = true").Settled()
 	})
 	t.Run("back to 14", func(t *testing.T) {
 		t.Parallel()
 		to := pgtest.NewServer(t, pgtest.Options{BinDir: programs})
-		linkBetween(t, pgtest.Shared(t), to).start("check_publisher = true").settled()
+		acctest.LinkBetween(t, pgtest.Shared(t), to).Start("check_publisher = true").Settled()
 	})
 }

@@ -6,12 +6,13 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 func TestMainPathValidateRefusesBadInputWithoutAServer(t *testing.T) {
 	t.Parallel()
-	versionIndependent(t)
+	acctest.VersionIndependent(t)
 	const publication, identity = "postgresql_publication", "postgresql_replica_identity"
 	const listed, named = "name = \"p\"\ntables = [\"t\"]", `name = "p"`
 	long := strings.Repeat("x", 64)
@@ -58,14 +59,14 @@ func TestMainPathValidateRefusesBadInputWithoutAServer(t *testing.T) {
 		fmt.Fprintf(&hcl, "resource %q \"r%d\" {\n%s\n%s # case %[2]d.\n}\n", c.resource, i, c.good, c.bad)
 	}
 
-	f := newFixture(t)
-	validated := f.remove("provider.tf").config(hcl.String()).validate()
+	f := acctest.NewFixture(t)
+	validated := f.Remove("provider.tf").Config(hcl.String()).Validate()
 	for i, c := range cases {
-		validated.require(slices.ContainsFunc(validated.Diagnostics, func(d tfcli.Diagnostic) bool {
-			return d.Severity == tfcli.Error && holds(d.Snippet.Code, fmt.Sprintf("# case %d.", i)) && holds(d.Summary+" "+d.Detail, c.says)
+		validated.Require(slices.ContainsFunc(validated.Diagnostics, func(d tfcli.Diagnostic) bool {
+			return d.Severity == tfcli.Error && acctest.Holds(d.Snippet.Code, fmt.Sprintf("# case %d.", i)) && acctest.Holds(d.Summary+" "+d.Detail, c.says)
 		}), "an error at %s that says %q", c.bad, c.says)
 	}
-	validated.require(len(validated.Diagnostics) == len(cases), "one error for each of the %d cases", len(cases))
+	validated.Require(len(validated.Diagnostics) == len(cases), "one error for each of the %d cases", len(cases))
 }
 
 func TestPublicationFeaturesAreGatedByVersion(t *testing.T) {
@@ -80,15 +81,15 @@ func TestPublicationFeaturesAreGatedByVersion(t *testing.T) {
 		{"column_lists", `{ t = ["id"] }`, 15},
 		{"publish_generated_columns", `"stored"`, 18},
 	}
-	f := newFixture(t, shopSchema).config(publicationHCL("plain",
+	f := acctest.NewFixture(t, acctest.ShopSchema).Config(acctest.PublicationHCL("plain",
 		`tables = ["t", "kept"]`, `schemas = []`, `row_filters = { t = null }`, `column_lists = {}`, `publish_generated_columns = "none"`))
 	for _, feature := range features {
-		f.write(feature.argument+".tf", publicationHCL(feature.argument, `tables = ["t"]`, feature.argument+" = "+feature.value))
+		f.Write(feature.argument+".tf", acctest.PublicationHCL(feature.argument, `tables = ["t"]`, feature.argument+" = "+feature.value))
 	}
-	live := f.db.Server.Major()
+	live := f.DB.Server.Major()
 
 	for minimum, gate := range map[string]int{"14": 14, "15": min(15, live), "18": min(18, live), "null": live} {
-		planned, refused := f.provider("min_pg_version = "+minimum).plan(), 0
+		planned, refused := f.Provider("min_pg_version = "+minimum).Plan(), 0
 		for _, feature := range features {
 			if feature.since <= gate {
 				continue
@@ -97,15 +98,15 @@ func TestPublicationFeaturesAreGatedByVersion(t *testing.T) {
 			if feature.since <= live {
 				because = "min_pg_version is " + minimum
 			}
-			planned.refuses(code, feature.argument, fmt.Sprint("needs PostgreSQL ", feature.since), because).pointsAt(feature.argument + " =")
+			planned.Refuses(code, feature.argument, fmt.Sprint("needs PostgreSQL ", feature.since), because).PointsAt(feature.argument + " =")
 			refused++
 		}
-		planned.require(len(planned.Diagnostics) == refused, "%d diagnostics with min_pg_version = %s", refused, minimum)
+		planned.Require(len(planned.Diagnostics) == refused, "%d diagnostics with min_pg_version = %s", refused, minimum)
 	}
 
 	// A feature that is unknown at plan meets the gate at apply, before any DDL.
-	fixtureOn(t, f.db).provider("min_pg_version = 14").
-		config(laterHCL(0, `filters = { t = "id > 1" }`)+publicationHCL("p", `tables = ["t"]`, "row_filters = local.later.filters")).
-		apply().refuses(code, "row_filters needs PostgreSQL 15")
-	equal(t, f.db.Dump(), "")
+	acctest.FixtureOn(t, f.DB).Provider("min_pg_version = 14").
+		Config(acctest.LaterHCL(0, `filters = { t = "id > 1" }`)+acctest.PublicationHCL("p", `tables = ["t"]`, "row_filters = local.later.filters")).
+		Apply().Refuses(code, "row_filters needs PostgreSQL 15")
+	acctest.Equal(t, f.DB.Dump(), "")
 }

@@ -1,0 +1,40 @@
+package acctest
+
+import (
+	"testing"
+
+	"terraform-provider-postgresql/internal/dev/pgtest"
+)
+
+// NeedsPostgreSQL skips a test of something that servers before this major lack.
+func NeedsPostgreSQL(t *testing.T, major int) {
+	t.Helper()
+	if have := pgtest.Shared(t).Major(); have < major {
+		t.Skipf("needs PostgreSQL %d; this is %d", major, have)
+	}
+}
+
+// NeedsTerraform skips a test of something that came with Terraform 1.minor and that OpenTofu lacks.
+func NeedsTerraform(t *testing.T, minor int) {
+	t.Helper()
+	if CLI.OpenTofu || CLI.Minor < minor {
+		t.Skipf("needs Terraform 1.%d; this is %s", minor, CLI)
+	}
+}
+
+// NeedsCLI skips a test of something that came with version 1.minor of both Terraform and OpenTofu.
+func NeedsCLI(t *testing.T, minor int) {
+	t.Helper()
+	if CLI.Minor < minor {
+		t.Skipf("needs version 1.%d; this is %s", minor, CLI)
+	}
+}
+
+// VersionIndependent marks a test whose outcome does not depend on the server's version. The matrix runs it on the
+// newest only, and passes -short on the others.
+func VersionIndependent(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("does not depend on the server's version")
+	}
+}
