@@ -3,8 +3,8 @@ package pgtest
 import (
 	"bytes"
 	"context"
-	"io"
 	"net"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -14,10 +14,7 @@ import (
 // Commit is what a client sends to commit, for CutBefore and CutAfter. The final byte ends the statement's text.
 const Commit = "commit\x00"
 
-// terminate is a client's last message, to which no answer comes.
-const terminate = "X\x00\x00\x00\x04"
-
-// Relay stands for the network between a client and a server: it delays, counts and cuts their traffic.
+// Relay stands for the network between a client and a server: it delays, counts, cuts and silences their traffic.
 type Relay struct {
 	// Endpoint is the target's login, through the relay.
 	Endpoint Endpoint
@@ -31,7 +28,7 @@ type Relay struct {
 	mu      sync.Mutex
 	traffic Traffic
 	open    int
-	cut     *cut
+	fault   *fault
 }
 
 // Traffic is what has passed through a relay.
@@ -39,14 +36,27 @@ type Traffic struct {
 	Connections int
 	// PeakConnections is the most that were open at once.
 	PeakConnections int
-	// RoundTrips counts each time a client sent first, or sent after having received. Logging in takes some.
+	// RoundTrips counts each time a client sent with all its earlier requests answered. Logging in takes some, and a
+	// pool's pings take none.
 	RoundTrips int
 }
 
-type cut struct {
-	text    []byte
-	forward bool
-	fired   atomic.Bool
+type faultKind int
+
+const (
+	cutBefore faultKind = iota
+	cutAfter
+	silenceAfter
+)
+
+// fault is what happens to the next connection that sends the text.
+type fault struct {
+	kind faultKind
+	// text is in lower case.
+	text []byte
+	// extraBytes is how much after the text silenceAfter lets through.
+	extraBytes int
+	fired      atomic.Bool
 }
 
 // StartRelay listens on a loopback port and adds the given time to every round trip to the target.
@@ -103,33 +113,43 @@ func (r *Relay) TakeTraffic() Traffic {
 
 // CutBefore cuts the next connection that sends the text, in any letter case, so that the server never gets it.
 // The result tells whether that has happened.
-func (r *Relay) CutBefore(text string) (fired func() bool) { return r.arm(text, false) }
+func (r *Relay) CutBefore(text string) (fired func() bool) { return r.arm(cutBefore, text, 0) }
 
 // CutAfter is like CutBefore, but the server gets the text and acts on it. Only its answer is lost.
-func (r *Relay) CutAfter(text string) (fired func() bool) { return r.arm(text, true) }
+func (r *Relay) CutAfter(text string) (fired func() bool) { return r.arm(cutAfter, text, 0) }
 
-func (r *Relay) arm(text string, forward bool) func() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.cut = &cut{text: lowerASCII([]byte(text)), forward: forward}
-	return r.cut.fired.Load
+// SilenceAfter makes the next connection that sends the text, in any letter case, go silent as a vanished client's
+// does. The server gets the text and up to extraBytes more of the same burst. From then on nothing passes either way,
+// nothing reads what the server writes, and the server's socket stays open until the relay is closed, whatever the
+// client does. Other connections, such as a cancel request's, still work.
+// The result tells whether the client has sent the text.
+func (r *Relay) SilenceAfter(text string, extraBytes int) (fired func() bool) {
+	return r.arm(silenceAfter, text, extraBytes)
 }
 
-// trip disarms and returns the cut whose text ends in this chunk, if there is one.
-func (r *Relay) trip(previous, chunk []byte) *cut {
+func (r *Relay) arm(kind faultKind, text string, extraBytes int) func() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	c := r.cut
-	if c == nil {
-		return nil
+	r.fault = &fault{kind: kind, text: lowerASCII([]byte(text)), extraBytes: extraBytes}
+	return r.fault.fired.Load
+}
+
+// takeFault disarms and returns the fault whose text ends in this chunk, if there is one, and where the text ends.
+func (r *Relay) takeFault(previous, chunk []byte) (f *fault, textEnd int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	f = r.fault
+	if f == nil {
+		return nil, 0
 	}
-	overlap := previous[max(0, len(previous)-len(c.text)+1):]
-	if !bytes.Contains(append(lowerASCII(overlap), lowerASCII(chunk)...), c.text) {
-		return nil
+	overlap := previous[max(0, len(previous)-len(f.text)+1):]
+	start := bytes.Index(lowerASCII(slices.Concat(overlap, chunk)), f.text)
+	if start < 0 {
+		return nil, 0
 	}
-	r.cut = nil
-	c.fired.Store(true)
-	return c
+	r.fault = nil
+	f.fired.Store(true)
+	return f, start + len(f.text) - len(overlap)
 }
 
 func lowerASCII(data []byte) []byte {
@@ -161,89 +181,13 @@ func (r *Relay) serve(ctx context.Context, client net.Conn) {
 	defer context.AfterFunc(ctx, func() { client.Close(); server.Close() })()
 	r.count(1, 0)
 
-	var answered, muted atomic.Bool
-	answered.Store(true)
+	c := &relayConn{relay: r, client: client, server: server}
 	var requests sync.WaitGroup
-	requests.Go(func() {
-		line := newDelayLine(server, r.oneWay)
-		var previous []byte
-		for chunk := range chunks(client) {
-			if answered.Swap(false) && string(chunk) != terminate {
-				r.count(0, 1)
-			}
-			if c := r.trip(previous, chunk); c != nil {
-				muted.Store(true)
-				if c.forward {
-					line.send(chunk)
-				}
-				break
-			}
-			line.send(chunk)
-			previous = chunk
-		}
-		r.count(-1, 0)
-		line.drain()
-		// The server finishes what it was sent before it sees the end and hangs up.
-		_ = server.(*net.TCPConn).CloseWrite()
-	})
-
-	line := newDelayLine(writerFunc(func(chunk []byte) (int, error) {
-		answered.Store(true)
-		return client.Write(chunk)
-	}), r.oneWay)
-	for chunk := range chunks(server) {
-		if !muted.Load() {
-			line.send(chunk)
-		}
+	requests.Go(c.forwardRequests)
+	c.forwardAnswers()
+	if c.silent.Load() {
+		<-ctx.Done()
 	}
-	line.drain()
 	client.Close()
 	requests.Wait()
-}
-
-type writerFunc func([]byte) (int, error)
-
-func (f writerFunc) Write(data []byte) (int, error) { return f(data) }
-
-func chunks(from io.Reader) func(yield func([]byte) bool) {
-	return func(yield func([]byte) bool) {
-		buffer := make([]byte, 64<<10)
-		for {
-			n, err := from.Read(buffer)
-			if n > 0 && !yield(bytes.Clone(buffer[:n])) || err != nil {
-				return
-			}
-		}
-	}
-}
-
-// delayLine writes each chunk a fixed time after it arrived, so chunks sent together also arrive together.
-type delayLine struct {
-	delay time.Duration
-	queue chan delayed
-	done  chan struct{}
-}
-
-type delayed struct {
-	chunk []byte
-	due   time.Time
-}
-
-func newDelayLine(to io.Writer, delay time.Duration) *delayLine {
-	line := &delayLine{delay: delay, queue: make(chan delayed, 4096), done: make(chan struct{})}
-	go func() {
-		defer close(line.done)
-		for next := range line.queue {
-			time.Sleep(time.Until(next.due))
-			_, _ = to.Write(next.chunk) // The reader of that connection sees the failure too.
-		}
-	}()
-	return line
-}
-
-func (l *delayLine) send(chunk []byte) { l.queue <- delayed{chunk, time.Now().Add(l.delay)} }
-
-func (l *delayLine) drain() {
-	close(l.queue)
-	<-l.done
 }
