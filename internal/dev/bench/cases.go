@@ -39,14 +39,17 @@ type comparison struct {
 }
 
 func comparisons() []comparison {
+	one := publications(1, 5)
 	many := publications(200, 5)
 	grow := publications(1, 300)
 	grow.before = publications(1, 1).config
 	return []comparison{
-		{"plan-200", "No-change plan, 200 publications of 5 tables", many.replanned(), 0, 0.35},
-		{"plan-200-far", "No-change plan, 200 publications of 5 tables", many.replanned(), farAway, 0.20},
+		{"plan-1", "No-change plan, one publication of 5 tables", one.replanned(), 0, 0.78},
+		{"plan-1-far", "No-change plan, one publication of 5 tables", one.replanned(), farAway, 0.34},
+		{"plan-200", "No-change plan, 200 publications of 5 tables", many.replanned(), 0, 0.30},
+		{"plan-200-far", "No-change plan, 200 publications of 5 tables", many.replanned(), farAway, 0.14},
 		{"create-200", "Creating those 200", many, 0, 0.70},
-		{"create-200-far", "Creating those 200", many, farAway, 0.70},
+		{"create-200-far", "Creating those 200", many, farAway, 0.50},
 		{"add-299-far", "Adding 299 tables to one publication", grow, farAway, 0.20},
 		{"plan-1000", "No-change plan, one publication of 1,000 tables", publications(1, 1000).replanned(), 0, 1.00},
 	}
@@ -62,7 +65,7 @@ type scaling struct {
 func scalings() []scaling {
 	return []scaling{
 		{"scale-filters", "Filtered tables in one publication", 100, filteredTables},
-		{"scale-all-tables", "Tables under `all_tables`", 1000, allTables},
+		{"scale-all-tables", "Tables under `all_tables`", 2000, allTables},
 		{"scale-partitions", "Partitions under one identity", 100, partitionedIdentity},
 		{"scale-identities", "Identity resources", 50, identities},
 	}
