@@ -8,6 +8,15 @@ import (
 	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
+// wantRoundTrips is what each command takes at any size, logins included.
+var wantRoundTrips = map[string]int{
+	"create":    22,
+	"no change": 8,
+	"respell":   9,
+	"update":    18,
+	"destroy":   24,
+}
+
 // roundTripsAt counts, for each command of a life cycle, the round trips with this many tables, filters and partitions.
 func roundTripsAt(t *testing.T, size int) map[string]int {
 	f := acctest.NewFixture(t, fmt.Sprintf(`CREATE TABLE ev (id int) PARTITION BY LIST (id);
@@ -44,14 +53,6 @@ func TestRoundTripsDoNotGrow(t *testing.T) {
 	acctest.VersionIndependent(t)
 	acctest.NeedsPostgreSQL(t, 15)
 	t.Parallel()
-	small, large := roundTripsAt(t, 2), roundTripsAt(t, 62)
-	t.Logf("small %v, large %v", small, large)
-	// On a busy machine the pool pings connections that sat idle, and the relay counts a long pipeline more than once
-	// if answers overtake its end. Growth would add sixty.
-	const slack = 15
-	for step, most := range map[string]int{"create": 22, "no change": 8, "respell": 9, "update": 18, "destroy": 24} {
-		if small[step] == 0 || small[step] > most+slack || large[step] > small[step]+slack {
-			t.Errorf("%s took %d round trips when small and %d when large, want about %d", step, small[step], large[step], most)
-		}
-	}
+	acctest.Equal(t, roundTripsAt(t, 2), wantRoundTrips)
+	acctest.Equal(t, roundTripsAt(t, 62), wantRoundTrips)
 }
