@@ -36,6 +36,15 @@ func FixtureOn(t *testing.T, db *pgtest.DB, others ...tfcli.Plugin) *Fixture {
 	return f.Env("TF_CLI_ARGS=-no-color").Provider()
 }
 
+// UseBuild has later commands run another build of the provider, such as tfcli.ReleasedProvider, on the same state.
+func (f *Fixture) UseBuild(build func() (tfcli.Plugin, error)) *Fixture {
+	f.T.Helper()
+	plugin, err := build()
+	Must(f.T, err)
+	Must(f.T, f.TF.Install(plugin))
+	return f
+}
+
 // Provider rewrites provider.tf with further arguments, one each, such as `show_sql = true`.
 func (f *Fixture) Provider(arguments ...string) *Fixture {
 	f.T.Helper()

@@ -39,19 +39,24 @@ var buildProvider = sync.OnceValues(func() (Plugin, error) {
 	if err != nil {
 		return Plugin{}, err
 	}
+	return buildFrom(root, Version)
+})
+
+func buildFrom(sourceDir, version string) (Plugin, error) {
 	dir, err := pgtest.TempDir("provider")
 	if err != nil {
 		return Plugin{}, err
 	}
 	program := filepath.Join(dir, "terraform-provider-postgresql")
-	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags", "-s -w -X main.version="+Version, "-o", program, ".")
-	build.Dir = root
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := build.CombinedOutput(); err != nil {
-		return Plugin{}, fmt.Errorf("building the provider: %w\n%s", err, out)
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags", "-s -w -X main.version="+version, "-o", program, ".")
+	cmd.Dir = sourceDir
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		return Plugin{}, fmt.Errorf("building version %s of the provider: %w\n%s", version, err, out)
 	}
-	return Plugin{Source: Source, Version: Version, Program: program}, nil
-})
+	return Plugin{Source: Source, Version: version, Program: program}, nil
+}
 
 // Incumbent is cyrilgdn/postgresql, from $PGREPL_INCUMBENT.
 func Incumbent() (Plugin, error) {

@@ -19,7 +19,7 @@ type Workspace struct {
 	Env []string
 	CLI CLI
 
-	base string
+	base, mirror string
 }
 
 // New makes a workspace in which the plugins are installed, the first under the local name postgresql in versions.tf.
@@ -36,7 +36,7 @@ func New(plugins ...Plugin) (*Workspace, error) {
 		return nil, err
 	}
 	mirror, config := filepath.Join(base, "mirror"), filepath.Join(base, "terraformrc")
-	w := &Workspace{Dir: filepath.Join(base, "module"), CLI: cli, base: base, Env: []string{
+	w := &Workspace{Dir: filepath.Join(base, "module"), CLI: cli, base: base, mirror: mirror, Env: []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + base, "TF_CLI_CONFIG_FILE=" + config,
 		"CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "TF_INPUT=0",
 		// A killed provider leaves its socket here.
@@ -51,20 +51,29 @@ func New(plugins ...Plugin) (*Workspace, error) {
 		return w, err
 	}
 
-	var lock strings.Builder
-	for _, plugin := range plugins {
-		fmt.Fprintf(&lock, "provider %q {\n  version = %q\n}\n", plugin.Source, plugin.Version)
-		if err := plugin.linkInto(mirror); err != nil {
-			return nil, err
-		}
-		if err := plugin.linkInto(filepath.Join(w.Dir, ".terraform", "providers")); err != nil {
-			return nil, err
-		}
-	}
-	if err := w.Write(".terraform.lock.hcl", lock.String()); err != nil {
+	if err := w.Install(plugins...); err != nil {
 		return nil, err
 	}
 	return w, w.Write("versions.tf", RequiredProviders(map[string]string{"postgresql": plugins[0].Source}))
+}
+
+// Install makes these the only plugins of the workspace, and leaves its configuration and state as they are.
+func (w *Workspace) Install(plugins ...Plugin) error {
+	for _, folder := range []string{w.mirror, filepath.Join(w.Dir, ".terraform", "providers")} {
+		if err := os.RemoveAll(folder); err != nil {
+			return err
+		}
+		for _, plugin := range plugins {
+			if err := plugin.linkInto(folder); err != nil {
+				return err
+			}
+		}
+	}
+	var lock strings.Builder
+	for _, plugin := range plugins {
+		fmt.Fprintf(&lock, "provider %q {\n  version = %q\n}\n", plugin.Source, plugin.Version)
+	}
+	return w.Write(".terraform.lock.hcl", lock.String())
 }
 
 // Close removes the workspace.
