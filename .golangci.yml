@@ -23,6 +23,7 @@ linters:
     - durationcheck
     - errorlint
     - exhaustive
+    - forbidigo
     - gocritic
     - godox
     - intrange
@@ -44,11 +45,17 @@ linters:
     rules:
       # A test reads best with its values in sight, even if they repeat.
       - path: _test\.go
-        linters: [dupl, unparam]
+        linters: [dupl, forbidigo, unparam]
+      - path: internal/(connect|dev)/
+        linters: [forbidigo]
 
   settings:
     exhaustive:
       default-signifies-exhaustive: true
+    forbidigo:
+      forbid:
+        - pattern: ^(pgx|pgconn|pgxpool)\.(Connect|New$|NewWithConfig|ParseConfig$)|^net\.Dial
+          msg: every connection gets its route and password from connect
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -61,6 +68,12 @@ linters:
           deny: &other-packages
             - pkg: terraform-provider-postgresql/internal
               desc: it is against the direction in which data flows
+        parsers:
+          files: ["**/internal/sqlscan/**", "**/internal/conninfo/**", "!$test"]
+          list-mode: lax
+          allow:
+            - terraform-provider-postgresql/internal/ir$
+          deny: *other-packages
         diff:
           files: ["**/internal/diff/**", "!$test"]
           list-mode: lax
@@ -72,6 +85,7 @@ linters:
           list-mode: lax
           allow:
             - terraform-provider-postgresql/internal/ir$
+            - terraform-provider-postgresql/internal/sqlscan$
             - terraform-provider-postgresql/internal/diff$
           deny: *other-packages
         check:
@@ -79,51 +93,105 @@ linters:
           list-mode: lax
           allow:
             - terraform-provider-postgresql/internal/ir$
+            - terraform-provider-postgresql/internal/sqlscan$
             - terraform-provider-postgresql/internal/diff$
+            - terraform-provider-postgresql/internal/sqlgen$
+          deny: *other-packages
+        connect:
+          files: ["**/internal/connect/**", "!$test"]
+          list-mode: lax
+          allow:
+            - terraform-provider-postgresql/internal/conninfo$
           deny: *other-packages
         pg:
           files: ["**/internal/pg/**", "!$test"]
           list-mode: lax
+          allow:
+            - terraform-provider-postgresql/internal/connect$
           deny: *other-packages
         catalog:
           files: ["**/internal/catalog/**", "!$test"]
           list-mode: lax
           allow:
             - terraform-provider-postgresql/internal/ir$
-            - terraform-provider-postgresql/internal/pg$
+            - terraform-provider-postgresql/internal/sqlscan$
+            - terraform-provider-postgresql/internal/conninfo$
             - terraform-provider-postgresql/internal/sqlgen$
+            - terraform-provider-postgresql/internal/pg$
           deny: *other-packages
+        # The shared packages, reconcile and provider/base, import no feature.
         reconcile:
-          files: ["**/internal/reconcile/**", "!$test"]
+          files: ["**/internal/reconcile/*.go", "!$test"]
           list-mode: lax
           allow:
             - terraform-provider-postgresql/internal/ir$
             - terraform-provider-postgresql/internal/diff$
+            - terraform-provider-postgresql/internal/sqlscan$
             - terraform-provider-postgresql/internal/sqlgen$
             - terraform-provider-postgresql/internal/check$
             - terraform-provider-postgresql/internal/pg$
             - terraform-provider-postgresql/internal/catalog$
           deny: *other-packages
-        provider:
-          files: ["**/internal/provider/**", "!$test"]
+        reconcile-features:
+          files: ["**/internal/reconcile/*/*.go", "!$test"]
           list-mode: lax
           allow:
             - terraform-provider-postgresql/internal/ir$
+            - terraform-provider-postgresql/internal/diff$
+            - terraform-provider-postgresql/internal/sqlscan$
+            - terraform-provider-postgresql/internal/sqlgen$
+            - terraform-provider-postgresql/internal/check$
+            - terraform-provider-postgresql/internal/pg$
+            - terraform-provider-postgresql/internal/catalog$
+            - terraform-provider-postgresql/internal/connect$
+            - terraform-provider-postgresql/internal/reconcile$
+            - terraform-provider-postgresql/internal/reconcile/
+          deny: *other-packages
+        provider-base:
+          files: ["**/internal/provider/base/**", "!$test"]
+          list-mode: lax
+          allow:
+            - terraform-provider-postgresql/internal/ir$
+            - terraform-provider-postgresql/internal/conninfo$
             - terraform-provider-postgresql/internal/check$
             - terraform-provider-postgresql/internal/pg$
             - terraform-provider-postgresql/internal/reconcile$
+          deny: *other-packages
+        provider-features:
+          files: ["**/internal/provider/*/*.go", "!**/internal/provider/base/**", "!$test"]
+          list-mode: lax
+          allow:
+            - terraform-provider-postgresql/internal/ir$
+            - terraform-provider-postgresql/internal/sqlscan$
+            - terraform-provider-postgresql/internal/conninfo$
+            - terraform-provider-postgresql/internal/check$
+            - terraform-provider-postgresql/internal/reconcile$
+            - terraform-provider-postgresql/internal/reconcile/
+            - terraform-provider-postgresql/internal/provider/base$
+          deny: *other-packages
+        provider:
+          files: ["**/internal/provider/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - terraform-provider-postgresql/internal/ir$
+            - terraform-provider-postgresql/internal/conninfo$
+            - terraform-provider-postgresql/internal/check$
+            - terraform-provider-postgresql/internal/connect$
+            - terraform-provider-postgresql/internal/pg$
+            - terraform-provider-postgresql/internal/reconcile$
+            - terraform-provider-postgresql/internal/provider/
           deny: *other-packages
         pgtest:
           files: ["**/internal/dev/pgtest/**", "!$test"]
           list-mode: lax
           deny: *other-packages
         driver:
-          files: ["**/internal/ir/**", "**/internal/diff/**", "**/internal/sqlgen/**", "**/internal/check/**", "**/internal/provider/**", "!$test"]
+          files: ["**/internal/ir/**", "**/internal/sqlscan/**", "**/internal/conninfo/**", "**/internal/diff/**", "**/internal/sqlgen/**", "**/internal/check/**", "**/internal/provider/**", "!$test"]
           deny:
             - pkg: github.com/jackc/pgx
-              desc: only pg, catalog and reconcile talk to the server
+              desc: only connect, pg, catalog and reconcile talk to the server
         framework:
-          files: ["**/internal/**", "!**/internal/provider/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/provider/**", "!**/internal/dev/acctest/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/hashicorp/terraform-plugin-log

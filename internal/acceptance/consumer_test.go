@@ -3,6 +3,7 @@ package acceptance
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
@@ -152,17 +153,24 @@ func TestConsumersNeedARefreshAndOneColumnList(t *testing.T) {
 	}
 	before, read := acctest.FindingCases{}, []string{"theirs", "hiding"}
 	for name := range cases {
-		if before[name] = (acctest.FindingCase{Body: listed}); name != "unread" {
+		before[name] = acctest.FindingCase{Body: listed}
+		if name != "unread" {
 			read = append(read, name)
 		}
 	}
 	f.Config(before.HCL()).Apply().Quiet()
 	subscriber := f.DB.Subscribe(read...)
 	acctest.OnlySlots(f.DB, 1)
+	// These would conflict with some of the others too, so each is planned alone.
+	for _, name := range []string{"narrowed", "widened"} {
+		alone := maps.Clone(before)
+		alone[name] = cases[name]
+		alone.Judge(f.Config(alone.HCL()).Plan())
+		cases[name] = before[name]
+	}
 	cases.Judge(f.Config(cases.HCL()).Plan())
 
 	// What the plan let through must not stop the subscriber.
-	cases["narrowed"], cases["widened"] = before["narrowed"], before["widened"]
 	f.Config(cases.HCL()).Apply().OK()
 	f.DB.Exec("INSERT INTO t VALUES (1, 'a'); INSERT INTO u VALUES (1, 'a')")
 	subscriber.WaitFor("SELECT * FROM t UNION ALL SELECT * FROM u", "1|a", "1|NULL")

@@ -34,7 +34,7 @@ func TestOnlyADroppedDatabaseIsGone(t *testing.T) {
 
 	relay := pgtest.NewRelay(t, f.DB.Endpoint(), 0)
 	relay.CutAfter("FROM pg_publication p")
-	f.ProviderAt(relay.Endpoint).Plan().Fails("Cannot read publication", "connection was lost")
+	f.ProviderAt(relay.Endpoint).Plan("-target="+acctest.FeedAddress).Fails("Cannot read publication", "connection was lost")
 
 	acctest.Must(t, f.DB.Drop())
 	f.Plan().Plans(acctest.Changes{acctest.FeedAddress: tfcli.Create, "postgresql_replica_identity.t": tfcli.Create})

@@ -111,7 +111,7 @@ CREATE UNIQUE INDEX unattached ON ONLY ev (id)`)
 			Body: `table = "t"; mode = "index"; index = "` + index + `"`, Refuses: "unknown-replica-identity-index", At: "index", Says: []string{flaw},
 		}
 	}
-	cases.Judge(f.Config(cases.HCL()).Plan())
+	cases.Judge(f.Provider(`waive = ["declared-twice"]`).Config(cases.HCL()).Plan())
 }
 
 func TestFindingsThatCannotBeWaived(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-postgresql/internal/reconcile/publication"
+
 	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
@@ -252,10 +254,10 @@ func TestFilterVerdictsFollowTheDDL(t *testing.T) {
 
 		filter, err := sqlscan.ParseFilter(text)
 		acctest.Must(t, err)
-		change := reconcile.PublicationChange{Database: ir.Name(db.Name), Desired: &ir.Publication{
+		change := publication.Change{Database: ir.Name(db.Name), Desired: &ir.Publication{
 			Name: "p", Publish: ir.Insert, Generated: ir.GeneratedNone, Tables: map[ir.TableName]ir.Member{table: {Filter: filter}},
 		}}
-		plan, err := client.PlanPublication(t.Context(), change)
+		plan, err := publication.Plan(t.Context(), client, change)
 		switch {
 		case err != nil:
 			t.Errorf("%s: the plan failed: %v", text, err)
@@ -270,7 +272,7 @@ func TestFilterVerdictsFollowTheDDL(t *testing.T) {
 
 		// The waiver sends even a filter that is known to be bad on to the server.
 		change.Waivers = check.Waivers{{Code: check.InvalidFilter}}
-		_, err = client.ApplyPublication(t.Context(), change)
+		_, err = publication.Apply(t.Context(), client, change)
 		if _, explained := errors.AsType[*reconcile.RefusedError](err); !explained || !acctest.Holds(err.Error(), "public.t ", "SQLSTATE "+pg.State(verdict)) {
 			t.Errorf("%s: the server says %v, and the apply: %v", text, verdict, err)
 		}

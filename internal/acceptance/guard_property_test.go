@@ -11,6 +11,9 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-postgresql/internal/reconcile/publication"
+	"terraform-provider-postgresql/internal/reconcile/replicaidentity"
+
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/dev/acctest"
@@ -95,7 +98,7 @@ func (g *guardTrial) run() {
 	planned := failingWrites{}
 	for i := range 1 + s.IntN(3) {
 		p := s.publication(ir.Name(fmt.Sprint("p", i)))
-		plan, err := client.PlanPublication(ctx, reconcile.PublicationChange{Database: g.db, Desired: p})
+		plan, err := publication.Plan(ctx, client, publication.Change{Database: g.db, Desired: p})
 		acctest.Must(g.t, err)
 		sql := sqlgen.Script(diff.Publication(nil, p))
 		if err, refusals := s.try("%s", sql), check.Errors(plan.Reports); (err == nil) != (len(refusals) == 0) {
@@ -118,14 +121,14 @@ func (g *guardTrial) run() {
 
 // changeIdentity requires a refusal exactly when the identity, forced through by a waiver, stops another write.
 func (g *guardTrial) changeIdentity(client *reconcile.Client, before failingWrites) {
-	change := reconcile.IdentityChange{Database: g.db, Desired: g.schema.identity()}
+	change := replicaidentity.Change{Database: g.db, Desired: g.schema.identity()}
 	g.schema.script = append(g.schema.script, fmt.Sprintf("-- then the identity %+v", change.Desired))
-	plan, err := client.PlanIdentity(g.t.Context(), change)
+	plan, err := replicaidentity.Plan(g.t.Context(), client, change)
 	acctest.Must(g.t, err)
 	if len(check.Errors(plan.Reports)) > 0 {
 		return
 	}
-	err = client.ApplyIdentity(g.t.Context(), change)
+	_, err = replicaidentity.Apply(g.t.Context(), client, change)
 	refusal, refused := errors.AsType[*reconcile.RefusedError](err)
 	if refused {
 		g.refusals++
@@ -133,7 +136,7 @@ func (g *guardTrial) changeIdentity(client *reconcile.Client, before failingWrit
 		for _, report := range refusal.Reports {
 			change.Waivers = append(change.Waivers, check.Waiver{Code: report.Code})
 		}
-		err = client.ApplyIdentity(g.t.Context(), change)
+		_, err = replicaidentity.Apply(g.t.Context(), client, change)
 	}
 	acctest.Must(g.t, err)
 

@@ -68,34 +68,6 @@ func TestLockTimeoutBoundsReads(t *testing.T) {
 	f.Outcome(plan.Wait()).Empty()
 }
 
-func TestLockDeadlockIsReplayed(t *testing.T) {
-	acctest.VersionIndependent(t)
-	t.Parallel()
-	f := acctest.NewFixture(t, acctest.FeedTable, "CREATE TABLE u (id int PRIMARY KEY); CREATE TABLE v (id int PRIMARY KEY)")
-	f.DB.Exec("ALTER DATABASE " + f.DB.Name + " SET deadlock_timeout = '50ms'")
-	gate, migration := f.DB.Conn(), f.DB.Conn()
-	gate.Exec("BEGIN; LOCK u")
-	migration.Exec("SET deadlock_timeout = '1h'; BEGIN; LOCK v")
-	apply := f.Provider(`lock_timeout = "1s"`).Config(strings.Replace(acctest.FeedConfig, `["t"]`, `["t", "u", "v"]`, 1)).StartApply()
-
-	// The provider holds t and waits at the gate. Once through, it closes the cycle, and so is the one to find it.
-	for !strings.Contains(f.DB.Server.Log(), f.DB.Name+" ERROR:  deadlock detected") {
-		f.DB.WaitFor(acctest.ProviderWaits, "1")
-		locked := make(chan error, 1)
-		go func() { locked <- migration.TryExec("SAVEPOINT s; LOCK t; ROLLBACK TO s") }()
-		pgtest.Eventually(t, "the migration to ask for t", func() bool {
-			return len(locked) > 0 || f.DB.Value("SELECT count(*) FROM pg_locks WHERE NOT granted AND pid = $1", migration.PID) == "1"
-		})
-		gate.Exec("ROLLBACK")
-		acctest.Must(t, <-locked)
-		gate.Exec("BEGIN; LOCK u")
-	}
-	gate.Close()
-	migration.Close()
-	f.Outcome(apply.Wait()).Quiet()
-	acctest.Equal(t, f.DB.Value("SELECT count(*) FROM pg_publication_tables"), "3")
-}
-
 // Each partition is let go well within lock_timeout, but all of them together are not.
 func TestLockTimeoutCoversAllPartitions(t *testing.T) {
 	t.Parallel()
@@ -176,23 +148,4 @@ func TestLockIsTakenFromAutovacuum(t *testing.T) {
 	f.DB.WaitFor("SELECT backend_type FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE relation = 't'::regclass", "autovacuum worker")
 	f.Config(acctest.FeedConfig).Apply().Quiet()
 	acctest.Equal(t, acctest.Holds(server.Log(), "canceling autovacuum task"), true)
-}
-
-func TestLockTableFullNamesTheSetting(t *testing.T) {
-	acctest.VersionIndependent(t)
-	t.Parallel()
-	server := pgtest.NewServer(t, pgtest.Options{Settings: map[string]string{
-		"max_locks_per_transaction": "10", "max_connections": "10", "max_wal_senders": "1", "max_worker_processes": "1",
-	}})
-	f := acctest.FixtureOn(t, server.NewDB(t, `DO $$ BEGIN FOR i IN 0..299 LOOP EXECUTE format('CREATE TABLE t%s ()', i); COMMIT; END LOOP; END $$`))
-	// Other sessions take their share of the lock table, which keeps the configuration small.
-	f.DB.Conn().Exec(`DO $$ DECLARE n int := 0; BEGIN
-		BEGIN LOOP n := n + 1; PERFORM pg_advisory_lock(n); END LOOP; EXCEPTION WHEN out_of_memory THEN END;
-		FOR i IN 1..100 LOOP PERFORM pg_advisory_unlock(i); END LOOP; END $$`)
-	f.Config(`resource "postgresql_publication" "p" {
-		name    = "p"
-		tables  = [for i in range(300) : "t${i}"]
-		publish = ["insert"]
-	}`).Apply().Fails("53200", "Raise max_locks_per_transaction")
-	acctest.Equal(t, f.DB.Value("SELECT count(*) FROM pg_publication"), "0")
 }

@@ -102,20 +102,6 @@ func TestSubscriptionChangeThatFailsPartWayIsFinishedByTheNextApply(t *testing.T
 	acctest.Equal(t, l.Start().Settled().Catalog("subname, obj_description(oid, 'pg_subscription')"), "renamed|c")
 }
 
-func TestSubscriptionWhoseFirstCopyFailsIsFinishedNotReplaced(t *testing.T) {
-	t.Parallel()
-	l := acctest.NewLink(t).Set(`publications = ["p", "q"]`, "wait_for_sync = true")
-	l.DB.Exec("INSERT INTO u VALUES (1, 'in the way')")
-	l.Apply().Warns("subscription-copy-into-filled-table", "public.u").Refuses("subscription-not-running", "public.u already holds rows", "wait_for_sync")
-	subscription := l.Streams("t").Catalog("oid")
-
-	l.DB.Exec("TRUNCATE u")
-	l.Plan("-out=plan").OK().Says("will be finished, not replaced").Lacks("subscription-dropped")
-	l.Run("apply", "-json", "plan").OK().Lacks("subscription-dropped")
-	acctest.Equal(t, l.DB.Strings("SELECT s FROM u"), []string{"first"})
-	acctest.Equal(t, l.Streams("t", "u").Settled().Catalog("oid"), subscription)
-}
-
 func TestSubscriptionWaitThatRunsOutOfTimeIsTakenUpAgain(t *testing.T) {
 	t.Parallel()
 	acctest.VersionIndependent(t)

@@ -12,8 +12,8 @@ import (
 	"terraform-provider-postgresql/internal/sqlscan"
 )
 
-// Question asks what the server makes of a filter, and whether it is the one that the server holds.
-type Question struct {
+// FilterProbe asks what the server makes of a filter, and whether it is the one that the server holds.
+type FilterProbe struct {
 	Table  *ir.Table
 	Filter ir.Expression
 	Live   ir.Member
@@ -23,7 +23,7 @@ type Question struct {
 	Columns ir.Names
 	Same    bool
 
-	probe                sqlgen.Probe
+	sql                  sqlgen.Probe
 	meaning, liveMeaning meaning
 }
 
@@ -38,48 +38,48 @@ func (m *meaning) read(probe sqlgen.Probe, refused func(*pg.Error)) []pg.Stateme
 	if plain == collated {
 		return []pg.Statement{output(plain, &m.plain, refused).Then(func() { m.collated = m.plain })}
 	}
-	return []pg.Statement{output(plain, &m.plain, refused), output(collated, &m.collated, inDoubt)}
+	return []pg.Statement{output(plain, &m.plain, refused), output(collated, &m.collated, leaveUnknown)}
 }
 
-// inDoubt leaves a meaning empty, so that it matches no other.
-func inDoubt(*pg.Error) {}
+// leaveUnknown leaves a meaning empty, so that it matches no other.
+func leaveUnknown(*pg.Error) {}
 
-// AskAboutFilters answers the questions in at most two round trips. The first also carries along.
-func AskAboutFilters(ctx context.Context, tx *pg.Tx, questions []*Question, along ...pg.Statement) error {
+// ProbeFilters answers the probes in at most two round trips. The statements alongside travel in the first.
+func ProbeFilters(ctx context.Context, tx *pg.Tx, probes []*FilterProbe, alongside ...pg.Statement) error {
 	// A subquery would lock and read what it names, and the checks refuse it on sight.
-	questions = slices.DeleteFunc(slices.Clone(questions), func(q *Question) bool { return sqlscan.HasSubquery(q.Filter) })
+	probes = slices.DeleteFunc(slices.Clone(probes), func(p *FilterProbe) bool { return sqlscan.HasSubquery(p.Filter) })
 
 	var functions []ir.Name
-	var probes []pg.Statement
-	for _, q := range questions {
-		q.probe = sqlgen.NewProbe(q.Table, q.Filter)
-		functions = append(functions, called(q.Filter)...)
-		probes = append(probes, q.explain()...)
+	var statements []pg.Statement
+	for _, p := range probes {
+		p.sql = sqlgen.NewProbe(p.Table, p.Filter)
+		functions = append(functions, called(p.Filter)...)
+		statements = append(statements, p.explain()...)
 	}
 	var refused ir.Names
 	if len(functions) > 0 {
-		along = append(along, readNames(`
+		alongside = append(alongside, readNames(`
 SELECT proname FROM pg_proc WHERE proname = ANY ($1::name[])
 GROUP BY proname HAVING NOT bool_or(provolatile = 'i' AND oid < `+firstUserOID+`)`, &refused, pg.Array(ir.NewNames(functions...))))
 	}
-	if err := tx.Run(ctx, append(along, probes...)...); err != nil {
+	if err := tx.Run(ctx, append(alongside, statements...)...); err != nil {
 		return err
 	}
 
-	probes = nil
-	for _, q := range questions {
-		names := ir.NewNames(called(q.Filter)...)
-		q.Verdict.Refused = names.Without(names.Without(refused))
-		if q.Verdict.Error == nil {
-			probes = append(probes, q.findColumns()...)
+	statements = nil
+	for _, p := range probes {
+		names := ir.NewNames(called(p.Filter)...)
+		p.Verdict.Refused = names.Without(names.Without(refused))
+		if p.Verdict.Error == nil {
+			statements = append(statements, p.findColumns()...)
 		}
 	}
-	if err := tx.Run(ctx, probes...); err != nil {
+	if err := tx.Run(ctx, statements...); err != nil {
 		return err
 	}
-	for _, q := range questions {
-		q.Columns = ir.NewNames(q.Columns...)
-		q.Same = q.meaning.matches(q.liveMeaning) && slices.Equal(q.Columns, q.Live.FilterColumns)
+	for _, p := range probes {
+		p.Columns = ir.NewNames(p.Columns...)
+		p.Same = p.meaning.matches(p.liveMeaning) && slices.Equal(p.Columns, p.Live.FilterColumns)
 	}
 	return nil
 }
@@ -99,14 +99,14 @@ func called(filter ir.Expression) []ir.Name {
 	return names
 }
 
-func (q *Question) explain() []pg.Statement {
+func (p *FilterProbe) explain() []pg.Statement {
 	refused := func(err *pg.Error) {
-		q.Verdict.Error = &ir.ServerError{State: err.State, Message: err.Message}
-		q.Verdict.MissingColumn = err.State == pgerrcode.UndefinedColumn
+		p.Verdict.Error = &ir.ServerError{State: err.State, Message: err.Message}
+		p.Verdict.MissingColumn = err.State == pgerrcode.UndefinedColumn
 	}
-	statements := q.meaning.read(q.probe, refused)
-	if q.Live.Filter != "" {
-		statements = append(statements, q.liveMeaning.read(sqlgen.NewProbe(q.Table, q.Live.Filter), inDoubt)...)
+	statements := p.meaning.read(p.sql, refused)
+	if p.Live.Filter != "" {
+		statements = append(statements, p.liveMeaning.read(sqlgen.NewProbe(p.Table, p.Live.Filter), leaveUnknown)...)
 	}
 	return statements
 }
@@ -129,24 +129,24 @@ func output(explain string, into *ir.Expression, refused func(*pg.Error)) pg.Sta
 
 // findColumns takes the columns that the plan shows, and asks about each other one that the text mentions: the
 // server also counts a column in a branch that the planner folds away.
-func (q *Question) findColumns() []pg.Statement {
+func (p *FilterProbe) findColumns() []pg.Statement {
 	shown := map[ir.Name]bool{}
-	tokens := sqlscan.Scan(q.meaning.plain)
+	tokens := sqlscan.Scan(p.meaning.plain)
 	for i, token := range tokens {
 		if tokens.At(i - 1).Is(".") {
 			shown[token.Name()] = true
 		}
 	}
 	var statements []pg.Statement
-	for _, column := range q.probe.Columns {
+	for _, column := range p.sql.Columns {
 		switch {
 		case column.Generation == ir.Virtual: // The server stores its expression instead, whose columns are probed.
 		case shown[column.Name]:
-			q.Columns = append(q.Columns, column.Name)
+			p.Columns = append(p.Columns, column.Name)
 		default:
-			statements = append(statements, pg.Statement{SQL: q.probe.Reads(column.Name), Refused: func(err *pg.Error) {
+			statements = append(statements, pg.Statement{SQL: p.sql.Reads(column.Name), Refused: func(err *pg.Error) {
 				if err.State == pgerrcode.AmbiguousColumn {
-					q.Columns = append(q.Columns, column.Name)
+					p.Columns = append(p.Columns, column.Name)
 				}
 			}})
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -31,29 +32,32 @@ func (e *UnsupportedError) Error() string {
 		"manage it outside Terraform, or upgrade the provider", e.Publication, e.What)
 }
 
-// ReadPublications reads the named publications whole. Those that do not exist stay out of into.
-func ReadPublications(major ir.Major, into Publications, names ...ir.Name) []pg.Statement {
-	return []pg.Statement{ReadPublicationHeader(major, into, names...), members(major, into, true, named, pg.Array(names))}
+// FilterDetail says how much of a row filter is read.
+type FilterDetail bool
+
+// Printing a filter waits for its table's lock. Without the text, a member has only the columns that its filter reads.
+const (
+	WithFilterText    FilterDetail = true
+	WithoutFilterText FilterDetail = false
+)
+
+// ReadPublications reads the named publications. Those that do not exist stay out of into.
+func ReadPublications(major ir.Major, into Publications, detail FilterDetail, names ...ir.Name) []pg.Statement {
+	return []pg.Statement{headers(major, into, named, pg.Array(names)), members(major, into, detail, named, pg.Array(names))}
 }
 
 const named = "WHERE p.pubname = ANY ($1::name[])"
 
-// ReadPublicationHeader reads the named publications without their tables, and so waits for no lock.
-func ReadPublicationHeader(major ir.Major, into Publications, names ...ir.Name) pg.Statement {
-	return headers(major, into, named, pg.Array(names))
-}
-
 // ReadAllPublications reads every publication whole.
 func ReadAllPublications(major ir.Major, into Publications) []pg.Statement {
-	return []pg.Statement{headers(major, into, ""), members(major, into, true, "")}
+	return []pg.Statement{headers(major, into, ""), members(major, into, WithFilterText, "")}
 }
 
-// ReadPublicationsOver reads every publication, with only those members that are among tables. Printing a filter
-// waits for its table's lock, so without filterText a member has only the columns that its filter reads.
-func ReadPublicationsOver(major ir.Major, into Publications, tables []ir.TableName, filterText bool) []pg.Statement {
+// ReadPublicationsOver reads every publication, with only those members that are among tables.
+func ReadPublicationsOver(major ir.Major, into Publications, tables []ir.TableName, detail FilterDetail) []pg.Statement {
 	const among = "WHERE r.prrelid IN (" + namedTables + ")"
 	schemas, names := splitNames(tables)
-	return []pg.Statement{headers(major, into, ""), members(major, into, filterText, among, schemas, names)}
+	return []pg.Statement{headers(major, into, ""), members(major, into, detail, among, schemas, names)}
 }
 
 // ReadPublicationNames reads only the names, in order.
@@ -62,55 +66,73 @@ func ReadPublicationNames(into *ir.Names) pg.Statement {
 }
 
 type headerRow struct {
-	Name, Owner                      ir.Name
-	AllTables                        bool
-	Insert, Update, Delete, Truncate bool
-	ViaRoot                          bool
-	Comment                          string
-	Schemas                          []ir.Name
-	Generated                        string
-	AllSequences                     bool
+	Name, Owner  ir.Name
+	AllTables    bool
+	Comment      string
+	Schemas      []ir.Name
+	AllSequences bool
+	// Options holds the settings of the options that the server has, in order.
+	Options []string
 }
 
-var generatedColumns = map[string]ir.Generated{"n": ir.GeneratedNone, "s": ir.GeneratedStored}
+// publicationOptionColumns give each option as values that Option.Parse takes, with commas between them.
+var publicationOptionColumns = map[ir.Option]string{
+	ir.Publish: `concat_ws(', ', CASE WHEN p.pubinsert THEN 'insert' END, CASE WHEN p.pubupdate THEN 'update' END,
+    CASE WHEN p.pubdelete THEN 'delete' END, CASE WHEN p.pubtruncate THEN 'truncate' END)`,
+	ir.PublishViaRoot:   "p.pubviaroot::text",
+	ir.PublishGenerated: "CASE p.pubgencols WHEN 'n' THEN 'none' WHEN 's' THEN 'stored' ELSE p.pubgencols::text END",
+}
 
 func headers(major ir.Major, into Publications, where string, args ...pg.Arg) pg.Statement {
-	schemas, generated, sequences := "'{}'::name[]", "'n'", "false"
+	schemas, sequences := "'{}'::name[]", "false"
 	if major.Has(ir.SchemaMembers) {
 		schemas = `ARRAY(SELECT (SELECT nspname FROM pg_namespace WHERE oid = s.pnnspid) FROM pg_publication_namespace s WHERE s.pnpubid = p.oid)`
-	}
-	if major.Has(ir.GeneratedColumns) {
-		generated = "p.pubgencols::text"
 	}
 	if major > ir.NewestMajor {
 		sequences = `to_jsonb(p) @> '{"puballsequences": true}'`
 	}
+	options := slices.DeleteFunc(ir.PublicationOptions(), func(option ir.Option) bool { return !major.Has(option.Feature()) })
+	var columns []string
+	for _, option := range options {
+		columns = append(columns, publicationOptionColumns[option])
+	}
 	sql := fmt.Sprintf(`
-SELECT p.pubname, pg_get_userbyid(p.pubowner), p.puballtables, p.pubinsert, p.pubupdate, p.pubdelete, p.pubtruncate, p.pubviaroot,
-  COALESCE((SELECT description FROM pg_description WHERE objoid = p.oid AND classoid = p.tableoid), ''), %s, %s, %s
-FROM pg_publication p %s`, schemas, generated, sequences, where)
+SELECT p.pubname, pg_get_userbyid(p.pubowner), p.puballtables,
+  COALESCE((SELECT description FROM pg_description WHERE objoid = p.oid AND classoid = p.tableoid), ''), %s, %s, ARRAY[%s]
+FROM pg_publication p %s`, schemas, sequences, strings.Join(columns, ", "), where)
 
 	return pg.Query(sql, func(row headerRow) error {
 		// Sequences bear on no table, so they matter only to the publication that is asked for by name.
 		if row.AllSequences && where != "" {
 			return &UnsupportedError{row.Name, "publishes all sequences"}
 		}
-		generated, known := generatedColumns[row.Generated]
-		if !known {
-			return &UnsupportedError{row.Name, fmt.Sprintf("has a new setting of publish_generated_columns (%q in the catalog)", row.Generated)}
+		settings, err := row.settings(options)
+		if err != nil {
+			return err
 		}
-		p := &ir.Publication{
-			Name: row.Name, Owner: row.Owner, AllTables: row.AllTables, ViaRoot: row.ViaRoot, Comment: row.Comment,
-			Schemas: ir.NewNames(row.Schemas...), Tables: map[ir.TableName]ir.Member{}, Generated: generated,
+		into[row.Name] = &ir.Publication{
+			Name: row.Name, Owner: row.Owner, AllTables: row.AllTables, Comment: row.Comment,
+			Schemas: ir.NewNames(row.Schemas...), Tables: map[ir.TableName]ir.Member{},
 		}
-		for i, published := range []bool{row.Insert, row.Update, row.Delete, row.Truncate} {
-			if published {
-				p.Publish |= ir.Insert << i
-			}
-		}
-		into[row.Name] = p
+		into[row.Name].SetOptions(settings)
 		return nil
 	}, args...)
+}
+
+func (row headerRow) settings(options []ir.Option) (map[ir.Option]ir.Setting, error) {
+	settings := map[ir.Option]ir.Setting{}
+	for i, option := range options {
+		var values []ir.Setting
+		for _, text := range ir.Setting(row.Options[i]).Values() {
+			value, err := option.Parse(text)
+			if err != nil {
+				return nil, &UnsupportedError{row.Name, fmt.Sprintf("has a new setting of %s (%q in the catalog)", option, text)}
+			}
+			values = append(values, value)
+		}
+		settings[option] = option.Combine(values)
+	}
+	return settings, nil
 }
 
 type memberRow struct {
@@ -121,11 +143,11 @@ type memberRow struct {
 }
 
 // members reads pg_publication_rel, which holds what was declared; the pg_publication_tables view is the expansion.
-func members(major ir.Major, into Publications, filterText bool, clause string, args ...pg.Arg) pg.Statement {
+func members(major ir.Major, into Publications, detail FilterDetail, clause string, args ...pg.Arg) pg.Statement {
 	restrictions := "'', NULL::name[], NULL::name[]"
 	if major.Has(ir.RowFilters) {
 		filter := "''"
-		if filterText {
+		if detail == WithFilterText {
 			filter = "COALESCE(pg_get_expr(r.prqual, r.prrelid), '')"
 		}
 		// pg_depend would mix the filter's columns with the list's, so they come from the stored tree.

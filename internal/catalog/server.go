@@ -13,7 +13,8 @@ func ReadServer(major ir.Major, into *ir.Server) pg.Statement {
 	return pg.Query(`
 SELECT $1::int, current_database(), current_user,
   current_setting('is_superuser')::bool OR EXISTS (SELECT FROM unnest($2::text[]) r WHERE pg_has_role(to_regrole(r), 'MEMBER')),
-  has_database_privilege(current_database(), 'CREATE'), current_setting('wal_level')`, func(server ir.Server) error {
+  has_database_privilege(current_database(), 'CREATE'), current_setting('wal_level'),
+  pg_is_in_recovery() OR current_setting('default_transaction_read_only')::bool`, func(server ir.Server) error {
 		*into = server
 		return nil
 	}, pg.Int(int(major)), pg.Array(adminRoles))
@@ -44,9 +45,24 @@ func ReadRoles(major ir.Major, roles ir.Names, facts *ir.Facts) pg.Statement {
 		ir.Role
 	}
 	return pg.Query(`
-SELECT rolname, pg_has_role(oid, 'USAGE'), pg_has_role(oid, $2), has_database_privilege(oid, current_database(), 'CREATE')
+SELECT rolname, pg_has_role(oid, 'USAGE'), pg_has_role(oid, $2), has_database_privilege(oid, current_database(), 'CREATE'),
+  rolsuper OR EXISTS (SELECT FROM unnest($3::text[]) r WHERE pg_has_role(oid, to_regrole(r), 'MEMBER'))
 FROM pg_roles WHERE rolname = ANY ($1::name[])`, func(r row) error {
 		facts.Roles[r.Name] = r.Role
 		return nil
-	}, pg.Array(roles), pg.Text(assume))
+	}, pg.Array(roles), pg.Text(assume), pg.Array(adminRoles))
+}
+
+// ReadLockTable reads the size and the use of the lock table. From PostgreSQL 18, autovacuum_worker_slots takes the
+// place of autovacuum_max_workers in its size.
+func ReadLockTable(into *ir.LockTable) pg.Statement {
+	return pg.Query(`
+SELECT current_setting('max_locks_per_transaction')::int,
+  current_setting('max_connections')::int + current_setting('max_worker_processes')::int + current_setting('max_wal_senders')::int
+    + COALESCE(current_setting('autovacuum_worker_slots', true), current_setting('autovacuum_max_workers'))::int + 1
+    + current_setting('max_prepared_transactions')::int,
+  (SELECT count(*) FROM pg_locks WHERE NOT fastpath AND mode <> 'SIReadLock')`, func(table ir.LockTable) error {
+		*into = table
+		return nil
+	})
 }

@@ -37,8 +37,8 @@ type subscriptionRow struct {
 	Readable          bool
 }
 
-// ReadSubscription reads a subscription, or returns nil. The first of its round trips also carries along.
-func ReadSubscription(ctx context.Context, tx *pg.Tx, name ir.Name, along ...pg.Statement) (*ir.Subscription, error) {
+// ReadSubscription reads a subscription, or returns nil. The statements alongside travel in its first round trip.
+func ReadSubscription(ctx context.Context, tx *pg.Tx, name ir.Name, alongside ...pg.Statement) (*ir.Subscription, error) {
 	var options []string
 	for _, option := range ir.SortedOptions(optionColumns) {
 		if ir.Major(tx.Major()).Has(option.Feature()) {
@@ -47,7 +47,7 @@ func ReadSubscription(ctx context.Context, tx *pg.Tx, name ir.Name, along ...pg.
 	}
 	var live *ir.Subscription
 	var readable bool
-	err := tx.Run(ctx, append(along, pg.Query(`
+	err := tx.Run(ctx, append(alongside, pg.Query(`
 SELECT s.subname, pg_get_userbyid(s.subowner), COALESCE(s.subslotname, ''), s.subenabled, s.subpublications,
   COALESCE(obj_description(s.oid, 'pg_subscription'), ''), json_build_object(`+strings.Join(options, ", ")+`),
   has_column_privilege('pg_subscription', 'subconninfo', 'SELECT')
@@ -57,7 +57,8 @@ FROM pg_subscription s WHERE s.subname = $1 AND `+inThisDatabase, func(row subsc
 			Publications: ir.NewNames(row.Publications...), Options: map[ir.Option]ir.Setting{},
 		}, row.Readable
 		for option, text := range row.Options {
-			if live.Options[option], err = option.Parse(text); err != nil {
+			live.Options[option], err = option.Parse(text)
+			if err != nil {
 				return fmt.Errorf("the subscription's %s is one that this release of the provider cannot express: %w", option, err)
 			}
 		}
@@ -70,7 +71,8 @@ FROM pg_subscription s WHERE s.subname = $1 AND `+inThisDatabase, func(row subsc
 	// Even an owner may be denied this column, and a query that names it then fails whole.
 	return live, tx.Run(ctx, pg.Query("SELECT s.subconninfo FROM pg_subscription s WHERE s.subname = $1 AND "+inThisDatabase,
 		func(row struct{ Text string }) error {
-			if live.Connection, err = conninfo.Parse(row.Text); err != nil {
+			live.Connection, err = conninfo.Parse(row.Text)
+			if err != nil {
 				live.Connection = ir.ConnInfo{} // It then differs from any configuration, and an apply sets it.
 			}
 			return nil
@@ -145,8 +147,9 @@ WHERE o.remote_lsn <> '0/0' AND s.subname = $1 AND `+inThisDatabase, func(row st
 	return statement
 }
 
-// ReadFilled lists those of the tables that hold a row. One that is missing or may not be read is left out.
-func ReadFilled(tables []ir.TableName, into *[]ir.TableName) []pg.Statement {
+// ReadFilled lists those of the tables that hold a row. One that is missing or may not be read is left out, and
+// so is one that is locked, unless waitForLocks is set.
+func ReadFilled(tables []ir.TableName, waitForLocks bool, into *[]ir.TableName) []pg.Statement {
 	*into = nil
 	statements := make([]pg.Statement, len(tables))
 	for i, table := range tables {
@@ -157,6 +160,7 @@ func ReadFilled(tables []ir.TableName, into *[]ir.TableName) []pg.Statement {
 			return nil
 		})
 		statements[i].Refused = func(*pg.Error) {}
+		statements[i].SkipIfLocked = !waitForLocks
 	}
 	return statements
 }

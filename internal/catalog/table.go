@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -163,4 +164,10 @@ func buildTables(rows []tableRow) *ir.Tables {
 		tables[i] = table
 	}
 	return ir.NewTables(tables)
+}
+
+// Equal reports whether two scopes choose the same.
+func (s Scope) Equal(other Scope) bool {
+	return slices.Equal(s.Tables, other.Tables) && slices.Equal(s.Schemas, other.Schemas) && s.AllTables == other.AllTables &&
+		slices.Equal(s.Detailed, other.Detailed) && s.AllColumns == other.AllColumns && s.AllIndexes == other.AllIndexes
 }

@@ -7,6 +7,7 @@ import (
 
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlgen"
 )
 
 // Lifecycle is a change after which, for a moment or for good, no publication has a name that consumers know.
@@ -17,6 +18,8 @@ type Lifecycle struct {
 	// Replaced is set when Terraform drops it and then creates another; Swap, when that is for all_tables alone; Moved,
 	// when the other is in another database.
 	Replaced, Swap, Moved bool
+	// Tainted is set when that is the reason for the replacement.
+	Tainted bool
 }
 
 // Announce warns of a drop, a replacement or a rename.
@@ -35,21 +38,6 @@ func (l Lifecycle) Announce(consumers []ir.Consumer) Finding {
 		finding.Problem = fmt.Sprintf("%s becomes %s; %s", l.Old, l.New, readers)
 	}
 	return finding
-}
-
-// Taken warns of a create whose name consumers are reading. Terraform plans a tainted resource as a plain create, so
-// the provider cannot tell that replacement from a publication that was never imported.
-func Taken(name ir.Name, consumers []ir.Consumer) []Finding {
-	readers := ir.Readers(consumers, name)
-	if len(readers) == 0 {
-		return nil
-	}
-	return []Finding{{
-		Code: PublicationReplaced, Attribute: AtName, Object: name, Title: "is planned as new, but exists and has consumers",
-		Problem: fmt.Sprintf("%s may be read by %s, so the apply drops it only if %s is waived", name, slotNames(readers), PublicationInUse),
-		Remedy: advise("If the resource is tainted, run terraform untaint. If its address has changed, add a moved block. " +
-			"If Terraform does not manage the publication yet, import it."),
-	}}
 }
 
 // InUse names each consumer that the change may cut off.
@@ -75,6 +63,8 @@ func (l Lifecycle) attribute() Attribute {
 
 func (l Lifecycle) remedy() []Fix {
 	switch {
+	case l.Tainted:
+		return advise("The resource is tainted. To keep the publication, run terraform untaint.")
 	case l.Swap:
 		return []Fix{{"To swap between all tables and a selection in one transaction, which loses no row, add:", "swap_in_place = true"}}
 	case l.Replaced || l.New != "":
@@ -124,7 +114,7 @@ func (c Checker) Change(live, desired *ir.Publication, steps []diff.Step) []Find
 	if len(steps) == 0 {
 		return nil
 	}
-	findings := c.PublicationPrivileges(live, steps)
+	findings := c.PublicationPrivileges(live, desired, steps)
 	if len(c.Facts.Consumers) == 0 {
 		return findings
 	}
@@ -143,7 +133,7 @@ func (c Checker) Change(live, desired *ir.Publication, steps []diff.Step) []Find
 		remedy := Fix{
 			Text: fmt.Sprintf("Create them on each subscriber first (%s may read this publication). "+
 				"After the apply, change refresh_triggers on its postgresql_subscription, or run there:", slotNames(readers)),
-			Code: "ALTER SUBSCRIPTION name REFRESH PUBLICATION;",
+			Code: sqlgen.RefreshSubscription,
 		}
 		for _, name := range ir.SortedTables(after) {
 			if _, had := before[name]; !had {
@@ -189,7 +179,8 @@ func byPublishedName(p *ir.Publication, tables *ir.Tables) map[ir.TableName]ir.R
 // conflicts compares the columns that are really sent: a list of every column is the same as no list.
 func (c Checker) conflicts(live, desired *ir.Publication, before, after map[ir.TableName]ir.Route) []Finding {
 	var findings []Finding
-	for _, other := range c.Facts.Others {
+	seen := map[string]bool{}
+	for _, other := range slices.Concat(c.Facts.Others, c.Facts.Planned) {
 		readers := ir.Readers(c.Facts.Consumers, desired.Name, other.Name)
 		if len(readers) == 0 {
 			continue
@@ -204,9 +195,13 @@ func (c Checker) conflicts(live, desired *ir.Publication, before, after map[ir.T
 			if old, had := before[name]; slices.Equal(sent, theySend) || had && slices.Equal(sent, live.SentColumns(old)) {
 				continue
 			}
-			findings = append(findings, c.about(ColumnListConflict, AtColumnLists, name,
+			finding := c.about(ColumnListConflict, AtColumnLists, name,
 				fmt.Sprintf("would send %s here but %s in publication %q, and %s may read both", columnsOf(route), columnsOf(theirs[name]), other.Name, slotNames(readers)),
-				Fix{Text: "Send the same columns in both, or take the table out of one of them first."}))
+				Fix{Text: "Send the same columns in both, or take the table out of one of them first."})
+			if !seen[finding.Problem] {
+				seen[finding.Problem] = true
+				findings = append(findings, finding)
+			}
 		}
 	}
 	return findings

@@ -54,10 +54,19 @@ const (
 	SlotDropped              Code = "slot-dropped"
 )
 
+// The findings about any resource.
+const (
+	StalePlan      Code = "stale-plan"
+	NameTaken      Code = "name-taken"
+	DeclaredTwice  Code = "declared-twice"
+	LockTableFull  Code = "lock-table-full"
+	ServerReadOnly Code = "server-read-only"
+)
+
 // Level says what a finding does to a run.
 type Level string
 
-// The levels. A guard warns in the plan and is judged again inside the apply's transaction.
+// The levels. A guard warns in the plan and is judged again by the apply, which it then stops.
 const (
 	Warning    Level = "warning"
 	Guard      Level = "guard"
@@ -102,6 +111,12 @@ var rules = map[Code]rule{
 	PublicationInUse:          {Error, "is in use", "A write while no publication has this name stops its consumers for good (PostgreSQL 14 to 17) or is silently lost (18):"},
 	SubscriberRefreshNeeded:   {Warning, "gains tables that its subscribers must be told about", "A subscriber gets nothing from these until it is refreshed, and if it lacks one, the first write to it stops the whole subscription:"},
 
+	StalePlan:      {Guard, "has changed since Terraform read it", "The plan does not show these changes, and applying the resource would undo them:"},
+	NameTaken:      {Guard, "already exists", "Terraform does not take over an object by creating it:"},
+	DeclaredTwice:  {Error, "is declared by two resources", "Each undoes what the other applies, and destroying one takes the object from both:"},
+	LockTableFull:  {Guard, "needs more locks than the server can spare", "Once the lock table is full, the application's queries fail with \"out of shared memory\", on any table of any database:"},
+	ServerReadOnly: {Warning, "cannot be changed on a read-only server", "The apply fails, and changes nothing:"},
+
 	SubscriptionNeedsVersion: {Unwaivable, "needs a newer PostgreSQL", "The server would refuse it:"},
 	PasswordInState:          {Warning, "keeps a password in Terraform's state", "Anyone who can read the state or a saved plan can read it:"},
 	UndeclaredPublication:    {Warning, "names a publication that does not exist", "A write on the publisher before it exists stops the consumer for good (PostgreSQL 14 to 17) or is silently lost (18):"},
@@ -114,6 +129,12 @@ var rules = map[Code]rule{
 	SlotLost:                 {Warning, "has lost its place in the WAL", "The changes that were not yet read are gone, and streaming cannot resume:"},
 	SlotRetainsWAL:           {Warning, "holds WAL without limit", "The WAL grows until the disk is full and the server stops:"},
 	SlotDropped:              {Warning, "will be dropped", "Its consumer loses its position, and a new slot starts at the present:"},
+}
+
+// foretellsRefusal reports whether the code is an error only because the server would refuse the change. A waiver then
+// gets the plan through, but not the apply.
+func (c Code) foretellsRefusal() bool {
+	return slices.Contains([]Code{UnknownColumn, UnknownIndex, InvalidFilter, UnpublishableRelation, PartitionFilterNeedsRoot}, c)
 }
 
 // Level is the code's level.

@@ -3,9 +3,11 @@ package check
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlgen"
 )
 
 // Shape checks what needs neither a server nor the provider's configuration.
@@ -66,7 +68,12 @@ func (c Checker) Definition(p *ir.Publication) []Finding {
 	}
 	findings = append(findings, c.missingTables(AtTables, missing...)...)
 	for _, schema := range p.Schemas {
-		if _, exists := c.Facts.Schemas[schema]; !exists {
+		if isSystemSchema(schema) {
+			findings = append(findings, Finding{
+				Code: UnpublishableRelation, Attribute: AtSchemas, Title: "names a schema that cannot be published",
+				Problem: fmt.Sprintf("schema %s holds system or temporary tables", schema), Remedy: advise("Remove it from schemas."),
+			})
+		} else if _, exists := c.Facts.Schemas[schema]; !exists {
 			findings = append(findings, Finding{
 				Code: UnknownTable, Attribute: AtSchemas, Remedy: []Fix{createFirst},
 				Problem: fmt.Sprintf("schema %s does not exist%s", schema, DidYouMean(schema, c.Facts.SchemaNames)),
@@ -76,11 +83,14 @@ func (c Checker) Definition(p *ir.Publication) []Finding {
 	return slices.Concat(findings, c.strayPartitions(p), c.WALLevel())
 }
 
+// isSystemSchema relies on the server's keeping the prefix for its own schemas.
+func isSystemSchema(schema ir.Name) bool { return strings.HasPrefix(string(schema), "pg_") }
+
 // WALLevel checks that the server can stream at all.
 func (c Checker) WALLevel() []Finding {
 	if level := c.Facts.Server.WALLevel; level != "" && level != "logical" {
 		return []Finding{{Code: WALLevelNotLogical, Attribute: AtName, Problem: "wal_level is " + level, Remedy: []Fix{{
-			"Change it, in the parameter group on a managed service, and restart the server:", "ALTER SYSTEM SET wal_level = logical;",
+			"Change it, in the parameter group on a managed service, and restart the server:", sqlgen.SetLogicalWAL,
 		}}}}
 	}
 	return nil
@@ -113,7 +123,7 @@ func (c Checker) unpublishable(attribute Attribute, table *ir.Table) Finding {
 		problem = "is an index"
 	}
 	if table.Kind == ir.KindTable && table.Persistence == ir.Unlogged {
-		remedy = Fix{"Remove it, or have it write WAL, which rewrites the table:", "ALTER TABLE " + c.quoteTable(table.Name) + " SET LOGGED;"}
+		remedy = Fix{"Remove it, or have it write WAL, which rewrites the table:", sqlgen.SetLogged(table.Name)}
 	}
 	return c.about(UnpublishableRelation, attribute, table.Name, problem, remedy)
 }

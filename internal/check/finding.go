@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"terraform-provider-postgresql/internal/ir"
@@ -25,6 +26,7 @@ const (
 	AtColumn      Attribute = "column"
 	AtMode        Attribute = "mode"
 	AtIndex       Attribute = "index"
+	AtComment     Attribute = "comment"
 	AtManaged     Attribute = "managed"
 )
 
@@ -42,6 +44,10 @@ type Finding struct {
 	Refused bool
 	// Imminent marks a guard that the apply will refuse, unless something else in the run cures it.
 	Imminent bool
+	// OnlyWarns makes a warning of an error whose harm is not proved.
+	OnlyWarns bool
+	// Final marks a refusal that no waiver gets past, because the change cannot be made at all.
+	Final bool
 	// Title and Consequence replace the code's own, where those would claim more than is known, or something else.
 	Title, Consequence string
 }
@@ -71,12 +77,6 @@ func (p Policy) manages(schema ir.Name) bool {
 type Checker struct {
 	Policy
 	Facts *ir.Facts
-	// Quote writes a name for the SQL in a remedy.
-	Quote func(ir.Name) string
-}
-
-func (c Checker) quoteTable(name ir.TableName) string {
-	return c.Quote(name.Schema) + "." + c.Quote(name.Name)
 }
 
 // about starts a finding about a table, which need not exist.
@@ -132,4 +132,25 @@ func Unmanaged(code Code, names, managed ir.Names) []Finding {
 		})
 	}
 	return findings
+}
+
+// Refuse turns findings into errors of the apply.
+func Refuse(findings []Finding) []Finding {
+	for i := range findings {
+		findings[i].Refused = true
+	}
+	return findings
+}
+
+// AtApply raises the findings of a plan to what they are at apply, where a guard refuses, and where a waiver no longer
+// helps against what the server is sure to refuse.
+func AtApply(findings []Finding) []Finding {
+	raised := slices.Clone(findings)
+	for i, finding := range raised {
+		// The server itself would accept an invalid index.
+		final := finding.Code == UnknownIndex || finding.Code == NameTaken
+		raised[i].Final = finding.Final || final
+		raised[i].Refused = finding.Refused || finding.Code.Level() == Guard || finding.Code.foretellsRefusal()
+	}
+	return raised
 }

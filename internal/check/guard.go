@@ -97,11 +97,3 @@ func Against(before, after []Block) []Block {
 func NewBlocks(before, after []Block) []Block {
 	return slices.DeleteFunc(Against(before, after), func(b Block) bool { return b.Standing })
 }
-
-// Refuse turns findings into errors of the apply.
-func Refuse(findings []Finding) []Finding {
-	for i := range findings {
-		findings[i].Refused = true
-	}
-	return findings
-}

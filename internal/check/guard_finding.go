@@ -23,7 +23,7 @@ func (c Checker) PublicationGuards(blocks []Block) []Finding {
 			Text: "Or, if consumers need no updates or deletes, stop publishing them:",
 			Code: "publish = " + hclList((block.Publication.Publish&^block.Actions() | ir.Insert).Strings()),
 		})
-		findings[i] = c.guard(block, source(block, c.Facts.Tables), explain(block), remedy)
+		findings[i] = c.guard(block, source(block, c.Facts.Tables), describeBlock(block), remedy)
 	}
 	return findings
 }
@@ -48,7 +48,7 @@ func (c Checker) IdentityGuards(table ir.TableName, blocks []Block) []Finding {
 		}
 		remedy = append(remedy, Fix{Text: fmt.Sprintf("To have this identity, change publication %q first: %s. Terraform applies an identity "+
 			"before a publication that refers to it, so apply that change on its own, then this one.", name, first)})
-		findings[i] = c.guard(block, AtMode, fmt.Sprintf("is in publication %q and %s", name, explain(block)), remedy)
+		findings[i] = c.guard(block, AtMode, fmt.Sprintf("is in publication %q and %s", name, describeBlock(block)), remedy)
 	}
 	return findings
 }
@@ -74,7 +74,7 @@ func source(block Block, tables *ir.Tables) Attribute {
 	return AtSchemas
 }
 
-func explain(block Block) string {
+func describeBlock(block Block) string {
 	table := block.Route.Table
 	identity := "(" + table.IdentityKey().String() + ")"
 	if table.Identity.Mode == ir.IdentityFull {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlgen"
 )
 
 // exposure is one way that a table's updates or deletes are published.
@@ -139,27 +140,10 @@ func (a *advisor) newIndex(table *ir.Table, name ir.Name, p *ir.Publication) []F
 	}
 	added := ir.NewNames(filtered...).Without(key.Key)
 
-	var sql, columns []string
-	for _, column := range added {
-		sql = append(sql, fmt.Sprintf("ALTER TABLE %s ALTER %s SET NOT NULL;", a.quoteTable(table.Name), a.Quote(column)))
-	}
 	held := slices.Concat(key.Key, added)
-	for _, column := range held {
-		columns = append(columns, a.Quote(column))
-	}
-	if len(key.Key) == 0 {
-		columns = append(columns, "/* NOT NULL columns that tell rows apart */")
-	}
-	// A plain build stops writes while it runs, but a partitioned table allows no other.
-	create := "CREATE UNIQUE INDEX"
-	if table.Kind != ir.KindPartitioned {
-		create += " CONCURRENTLY"
-	}
-	sql = append(sql, fmt.Sprintf("%s %s ON %s (%s);", create, a.Quote(name), a.quoteTable(table.Name), strings.Join(columns, ", ")))
-
 	fixes := []Fix{{
 		"FULL cannot serve beside a column list or an unpublished generated column, in any publication of the table. " +
-			"Make a unique index that holds every filtered column, at a quiet time if the table is large:", strings.Join(sql, "\n"),
+			"Make a unique index that holds every filtered column, at a quiet time if the table is large:", sqlgen.CreateIdentityIndex(table, name, key.Key, added),
 	}}
 	for _, e := range a.under[table.Name] {
 		list := e.route.Member.Columns

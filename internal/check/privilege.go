@@ -5,7 +5,10 @@ import (
 
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlgen"
 )
+
+const askAdministrator = "Have an administrator run:"
 
 // needs collects what a change lacks, each thing once.
 type needs struct {
@@ -23,35 +26,43 @@ func (n *needs) add(attribute Attribute, problem, sql string) {
 	n.seen[problem] = true
 	n.findings = append(n.findings, Finding{
 		Code: MissingPrivilege, Attribute: attribute, Problem: problem,
-		Remedy: []Fix{{"Have an administrator run:", sql}},
+		Remedy: []Fix{{askAdministrator, sql}},
 	})
 }
 
-func (n *needs) me() string { return n.Quote(n.Facts.Server.Role) }
+// writable is for a change that the server refuses in a read-only transaction.
+func (n *needs) writable() {
+	if n.Facts.Server.ReadOnly {
+		n.findings = append(n.findings, Finding{
+			Code: ServerReadOnly, Problem: "the server is a standby, or default_transaction_read_only is on",
+			Remedy: advise("Point the provider at the primary, and use a role whose transactions may write."),
+		})
+	}
+}
 
 func (n *needs) createOnDatabase(attribute Attribute, role ir.Name, has bool) {
 	if !has {
 		n.add(attribute, fmt.Sprintf("%s lacks CREATE on database %s", role, n.Facts.Server.Database),
-			fmt.Sprintf("GRANT CREATE ON DATABASE %s TO %s;", n.Quote(n.Facts.Server.Database), n.Quote(role)))
+			sqlgen.GrantCreate(n.Facts.Server.Database, role))
 	}
 }
 
 func (n *needs) superuser(attribute Attribute, what string) {
 	n.add(attribute, fmt.Sprintf("%s is not a superuser, which %s takes", n.Facts.Server.Role, what),
-		fmt.Sprintf("ALTER ROLE %s SUPERUSER; -- on a managed service, grant its admin role", n.me()))
+		sqlgen.MakeSuperuser(n.Facts.Server.Role))
 }
 
 func (n *needs) schemaUsage(attribute Attribute, schema ir.Name) {
 	if usable, exists := n.Facts.Schemas[schema]; exists && !usable {
 		n.add(attribute, fmt.Sprintf("%s lacks USAGE on schema %s", n.Facts.Server.Role, schema),
-			fmt.Sprintf("GRANT USAGE ON SCHEMA %s TO %s;", n.Quote(schema), n.me()))
+			sqlgen.GrantUsage(schema, n.Facts.Server.Role))
 	}
 }
 
 func (n *needs) ownership(attribute Attribute, what string, owner ir.Name, owned bool) {
 	if !owned {
 		n.add(attribute, fmt.Sprintf("%s does not own %s, nor inherit from its owner %s", n.Facts.Server.Role, what, owner),
-			fmt.Sprintf("GRANT %s TO %s; -- or change the object's OWNER TO %[2]s", n.Quote(owner), n.me()))
+			sqlgen.GrantOwnership(owner, n.Facts.Server.Role))
 	}
 }
 
@@ -62,26 +73,34 @@ func (n *needs) tableOwnership(attribute Attribute, name ir.TableName) {
 	}
 }
 
-// handOver leaves alone a role that does not exist, which the same run may create.
-func (n *needs) handOver(from, to ir.Name) {
+// handOver returns the new owner if it differs. It leaves alone a role that does not exist, which the same run may create.
+func (n *needs) handOver(from, to ir.Name) (owner ir.Role, changes bool) {
 	role, exists := n.Facts.Roles[to]
 	if !exists || from == to {
-		return
+		return role, false
 	}
 	if !role.Assumable {
-		option := ""
-		if n.Facts.Server.Major.Has(ir.SetOption) {
-			option = " WITH SET TRUE"
-		}
 		n.add(AtOwner, fmt.Sprintf("%s is not a member of the new owner %s", n.Facts.Server.Role, to),
-			fmt.Sprintf("GRANT %s TO %s%s;", n.Quote(to), n.me(), option))
+			sqlgen.GrantAssumable(n.Facts.Server.Major, to, n.Facts.Server.Role))
 	}
-	n.createOnDatabase(AtOwner, to, role.CanCreate)
+	return role, true
 }
 
-// PublicationPrivileges finds every grant that the steps lack. live may be nil.
-func (c Checker) PublicationPrivileges(live *ir.Publication, steps []diff.Step) []Finding {
+func (n *needs) handOverPublication(p *ir.Publication, from, to ir.Name) {
+	owner, changes := n.handOver(from, to)
+	if !changes {
+		return
+	}
+	n.createOnDatabase(AtOwner, to, owner.CanCreate)
+	if (p.AllTables || len(p.Schemas) > 0) && !owner.Superuser {
+		n.superuser(AtOwner, fmt.Sprintf("handing a publication of schemas or of all tables to the ordinary role %s", to))
+	}
+}
+
+// PublicationPrivileges finds every grant that the steps from live to desired lack. Either may be nil.
+func (c Checker) PublicationPrivileges(live, desired *ir.Publication, steps []diff.Step) []Finding {
 	n := c.needs()
+	n.writable()
 	owner := c.Facts.Server.Role
 	if live != nil {
 		owner = live.Owner
@@ -110,7 +129,7 @@ func (c Checker) PublicationPrivileges(live *ir.Publication, steps []diff.Step) 
 				n.schemaUsage(AtTables, table.Schema)
 			}
 		case diff.SetOwner:
-			n.handOver(owner, step.Owner)
+			n.handOverPublication(desired, owner, step.Owner)
 		}
 	}
 	for _, listing := range diff.Written(steps) {
@@ -122,6 +141,9 @@ func (c Checker) PublicationPrivileges(live *ir.Publication, steps []diff.Step) 
 // TablePrivileges finds every grant that altering the tables lacks.
 func (c Checker) TablePrivileges(tables []ir.TableName) []Finding {
 	n := c.needs()
+	if len(tables) > 0 {
+		n.writable()
+	}
 	for _, table := range tables {
 		n.tableOwnership(AtTable, table)
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlgen"
 )
 
 // mostListed is how many objects a report names before it gives a count.
@@ -17,8 +18,8 @@ type Subject struct {
 	// Kind starts the summary, as in "Publication".
 	Kind string
 	Name string
-	// Gone marks a destroy, whose resource block may no longer exist to hold a waiver.
-	Gone bool
+	// WaivedOnProvider is set where no block can hold a waiver: for a destroy, and for an action.
+	WaivedOnProvider bool
 }
 
 func (s Subject) String() string { return s.Kind + ` "` + s.Name + `"` }
@@ -71,11 +72,15 @@ func byCode(findings []Finding) [][]Finding {
 func Kept(subject Subject, guards []Finding) []Report {
 	var reports []Report
 	for _, group := range byCode(guards) {
+		var resets []string
+		for _, guard := range group[:min(len(group), mostListed)] {
+			resets = append(resets, sqlgen.ResetIdentity(guard.Tables[0]))
+		}
 		reports = append(reports, Report{
 			Code:    group[0].Code,
 			Summary: fmt.Sprintf("%s was left as it is (%s)", subject, group[0].Code),
 			Detail: "Terraform no longer manages it. Going back to the default identity would have blocked writes:\n\n" + problems(group) +
-				"\n\nOnce the table is no longer published, ALTER TABLE ... REPLICA IDENTITY DEFAULT finishes the job.",
+				"\n\nOnce the table is no longer published, this finishes the job:\n\n" + Indent(strings.Join(resets, "\n")),
 		})
 	}
 	return reports
@@ -97,6 +102,20 @@ func Errors(reports []Report) []Report {
 	return slices.DeleteFunc(slices.Clone(reports), func(r Report) bool { return !r.IsError })
 }
 
+// Postponed makes warnings of the errors of a plan whose configuration has not changed. Terraform plans a configuration
+// before it destroys it, so an error that drift alone causes would stop the destroy too.
+func Postponed(reports []Report) []Report {
+	postponed := slices.Clone(reports)
+	for i, report := range reports {
+		if report.IsError {
+			postponed[i].IsError = false
+			postponed[i].Detail = "This only warns because the configuration has not changed, and may be about to be destroyed. " +
+				"An apply that changes the resource will be refused unless it is cured first.\n\n" + report.Detail
+		}
+	}
+	return postponed
+}
+
 // Explain reports a statement's refusal through the findings that foretold it, which no waiver can silence now.
 func Explain(subject Subject, findings []Finding, refusal string) Report {
 	return report(subject, findings, refusal)
@@ -106,6 +125,7 @@ func report(subject Subject, findings []Finding, refusal string) Report {
 	first := findings[0]
 	rule := rules[first.Code]
 	refused := slices.ContainsFunc(findings, func(f Finding) bool { return f.Refused })
+	proved := slices.ContainsFunc(findings, func(f Finding) bool { return !f.OnlyWarns })
 	listed := findings[:min(len(findings), mostListed)]
 
 	var paragraphs []string
@@ -123,12 +143,13 @@ func report(subject Subject, findings []Finding, refusal string) Report {
 	} else {
 		paragraphs = append(paragraphs, remedies(listed)...)
 	}
-	if refusal == "" {
+	final := slices.ContainsFunc(findings, func(f Finding) bool { return f.Final }) || refused && first.Code.foretellsRefusal()
+	if refusal == "" && !final {
 		paragraphs = append(paragraphs, howToWaive(subject, findings, len(listed)))
 	}
 	return Report{
 		Code: first.Code, Attribute: first.Attribute, Tables: first.Tables,
-		IsError: refused || refusal != "" || rule.level == Error || rule.level == Unwaivable,
+		IsError: refused || refusal != "" || rule.level == Error && proved || rule.level == Unwaivable,
 		Summary: fmt.Sprintf("%s %s (%s)", subject, cmp.Or(first.Title, rule.title), first.Code),
 		Detail:  strings.Join(paragraphs, "\n\n"),
 	}
@@ -193,9 +214,13 @@ func howToWaive(subject Subject, findings []Finding, listed int) string {
 	if len(findings) > listed && len(entries) > 1 {
 		entries = []string{string(code)}
 	}
-	where := "To accept this, add to the resource or the provider:"
-	if subject.Gone {
-		where = "To accept this, add to the provider block:"
+	purpose, place := "To accept this", "the resource or the provider"
+	if code.foretellsRefusal() {
+		purpose = "If a migration in the same run cures this first, the plan can pass. For that"
 	}
+	if subject.WaivedOnProvider {
+		place = "the provider block"
+	}
+	where := purpose + ", add to " + place + ":"
 	return where + "\n\n" + Indent("waive = "+hclList(entries))
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlgen"
 )
 
 // retentionAlarm is how much WAL an idle slot may hold before it is worth a warning.
@@ -26,7 +27,7 @@ func SlotHealth(slot *ir.SlotStatus) []Finding {
 			Problem: fmt.Sprintf("slot %s is idle and holds %s, and max_slot_wal_keep_size is not set", slot.Name, size(slot.Retained)),
 			Remedy: []Fix{{
 				"Start its consumer, or drop the slot. To have the server give up such a slot before the disk is full, set a limit:",
-				"ALTER SYSTEM SET max_slot_wal_keep_size = '50GB';\nSELECT pg_reload_conf();",
+				sqlgen.LimitSlotWAL,
 			}},
 		}}
 	}
@@ -84,8 +85,7 @@ func MissingPublication(problem string) Finding {
 func (c Checker) SlotPrivileges(canReplicate bool) []Finding {
 	n := c.needs()
 	if !canReplicate {
-		n.add(AtName, fmt.Sprintf("%s lacks the REPLICATION attribute", c.Facts.Server.Role),
-			fmt.Sprintf("ALTER ROLE %s REPLICATION; -- on Amazon RDS, grant rds_replication", n.me()))
+		n.add(AtName, fmt.Sprintf("%s lacks the REPLICATION attribute", c.Facts.Server.Role), sqlgen.AllowReplication(c.Facts.Server.Role))
 	}
 	return n.findings
 }

@@ -6,17 +6,17 @@ import (
 
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlgen"
 )
 
 // The arguments of a subscription that findings point at.
 const (
-	AtSlotName       Attribute = "slot_name"
-	AtCopyData       Attribute = "copy_data"
-	AtCheckPublisher Attribute = "check_publisher"
+	AtSlotName         Attribute = "slot_name"
+	AtPasswordRequired Attribute = "password_required"
+	AtEnabled          Attribute = "enabled"
+	AtCopyData         Attribute = "copy_data"
+	AtCheckPublisher   Attribute = "check_publisher"
 )
-
-// SubscriberRole is the role whose members may create subscriptions.
-const SubscriberRole ir.Name = "pg_create_subscription"
 
 // Password checks the conninfo argument, as the configuration has it.
 func Password(conninfo ir.ConnInfo) []Finding {
@@ -35,22 +35,29 @@ func (c Checker) SubscriptionChange(live *ir.Subscription, steps []diff.Step) []
 		return nil
 	}
 	n, owner := c.needs(), c.Facts.Server.Role
+	n.writable()
 	if live != nil {
 		owner = live.Owner
 		n.ownership(AtName, "subscription "+string(live.Name), owner, c.Facts.Roles[owner].Inherited)
+	}
+	if live != nil && live.Options[ir.PasswordRequired] == ir.Off && slices.ContainsFunc(steps, altersSubscription) {
+		n.superuser(AtPasswordRequired, "changing a subscription with password_required = false")
 	}
 	var findings []Finding
 	for _, step := range steps {
 		switch step := step.(type) {
 		case diff.CreateSubscription:
-			n.createSubscription()
+			n.createSubscription(step.Subscription)
 		case diff.RenameSubscription:
 			if c.Facts.Server.Major.Has(ir.SubscriberRole) {
 				n.createOnDatabase(AtName, c.Facts.Server.Role, c.Facts.Server.CanCreate)
 			}
 		case diff.SetOwner:
-			n.handOver(owner, step.Owner)
+			n.handOverSubscription(owner, step.Owner)
 		case diff.SetOption:
+			if step.Option == ir.PasswordRequired && step.Value == ir.Off {
+				n.superuser(AtPasswordRequired, "password_required = false")
+			}
 			if step.Option == ir.TwoPhase && !c.Facts.Server.Major.Has(ir.AlterTwoPhase) {
 				findings = append(findings, Finding{
 					Code: SubscriptionNeedsVersion, Attribute: Attribute(ir.TwoPhase),
@@ -67,28 +74,54 @@ func (c Checker) SubscriptionChange(live *ir.Subscription, steps []diff.Step) []
 	return append(findings, n.findings...)
 }
 
-func (n *needs) createSubscription() {
+func altersSubscription(step diff.Step) bool {
+	switch step.(type) {
+	case diff.DropSubscription, diff.SetComment, diff.RenameSubscription:
+		return false
+	}
+	return true
+}
+
+func (n *needs) handOverSubscription(from, to ir.Name) {
+	owner, changes := n.handOver(from, to)
+	switch {
+	case !changes:
+	case n.Facts.Server.Major.Has(ir.SubscriberRole):
+		n.createOnDatabase(AtOwner, n.Facts.Server.Role, n.Facts.Server.CanCreate)
+	case !owner.Superuser:
+		// This holds whoever asks, a superuser too.
+		n.findings = append(n.findings, Finding{
+			Code: MissingPrivilege, Attribute: AtOwner, Remedy: []Fix{{askAdministrator, sqlgen.MakeSuperuser(to)}},
+			Problem: fmt.Sprintf("%s is not a superuser, which a subscription's owner must be before PostgreSQL 16", to),
+		})
+	}
+}
+
+func (n *needs) createSubscription(subscription *ir.Subscription) {
 	role := n.Facts.Server.Role
 	if !n.Facts.Server.Major.Has(ir.SubscriberRole) {
 		n.superuser(AtName, "a subscription before PostgreSQL 16")
 		return
 	}
-	if !n.Facts.Roles[SubscriberRole].Inherited {
-		n.add(AtName, fmt.Sprintf("%s is not a member of %s", role, SubscriberRole), fmt.Sprintf("GRANT %s TO %s;", SubscriberRole, n.me()))
+	if !n.Facts.Roles[ir.CreateSubscriptionRole].Inherited {
+		n.add(AtName, fmt.Sprintf("%s is not a member of %s", role, ir.CreateSubscriptionRole), sqlgen.GrantCreateSubscription(role))
 	}
 	n.createOnDatabase(AtName, role, n.Facts.Server.CanCreate)
-}
-
-// DropSlotSQL is for a remedy. A slot's name needs no escaping.
-func DropSlotSQL(slot ir.Name) string {
-	return fmt.Sprintf("SELECT pg_drop_replication_slot('%s');", slot)
+	if subscription.Options[ir.PasswordRequired] == ir.Off {
+		n.superuser(AtPasswordRequired, "password_required = false")
+	} else if subscription.Connection["password"] == "" && !n.Facts.Server.Superuser {
+		n.findings = append(n.findings, Finding{
+			Code: MissingPrivilege, Attribute: AtName, Remedy: advise("Give the password in password_wo."),
+			Problem: fmt.Sprintf("%s is not a superuser, so its subscription must log in with a password", role),
+		})
+	}
 }
 
 // SlotLeft warns of a slot that stays on the publisher with nothing to read it.
 func SlotLeft(slot ir.Name, attribute Attribute, more string) Finding {
 	return Finding{
 		Code: SlotRetainsWAL, Attribute: attribute, Problem: fmt.Sprintf("slot %s stays on the publisher%s", slot, more),
-		Remedy: []Fix{{"Unless something else will read it, run on the publisher:", DropSlotSQL(slot)}},
+		Remedy: []Fix{{"Unless something else will read it, run on the publisher:", sqlgen.DropSlot(slot)}},
 	}
 }
 
@@ -101,15 +134,15 @@ func SubscriptionDrop(live *ir.Subscription, status ir.Status, slot *ir.SlotStat
 	case status.Position != "":
 		position = "it has reached the publisher's position " + status.Position
 	}
-	fate := fmt.Sprintf("slot %s is dropped with it, so that position and every change after it are lost", live.Slot)
+	slotOutcome := fmt.Sprintf("slot %s is dropped with it, so that position and every change after it are lost", live.Slot)
 	switch {
 	case live.Slot == "":
-		fate = "it has no slot"
+		slotOutcome = "it has no slot"
 	case keepSlot:
-		fate = fmt.Sprintf("slot %s stays on the publisher, and holds WAL until something reads or drops it", live.Slot)
+		slotOutcome = fmt.Sprintf("slot %s stays on the publisher, and holds WAL until something reads or drops it", live.Slot)
 	}
 	return Finding{
-		Code: SubscriptionDropped, Problem: position + "; " + fate,
+		Code: SubscriptionDropped, Problem: position + "; " + slotOutcome,
 		Remedy: advise("A new subscription with a new slot must copy into empty tables. To pause instead, set enabled = false. " +
 			"To stop managing it and keep it, use a removed block or terraform state rm."),
 	}
@@ -123,6 +156,28 @@ func Filled(tables []ir.TableName, problem string) []Finding {
 			Fix{"Empty the tables on the subscriber. Or, if they hold what the publisher does, skip the copy, which works only for a table that is not subscribed yet:", "copy_data = false"})
 	}
 	return findings
+}
+
+// FilledByTainted warns that replacing a tainted subscription would copy into the tables that it has filled.
+func FilledByTainted(tables []ir.TableName) []Finding {
+	findings := make([]Finding, len(tables))
+	for i, table := range tables {
+		findings[i] = Checker{}.about(CopyIntoFilledTable, AtCopyData, table, "holds rows",
+			Fix{"Terraform replaces the subscription because it is tainted, as after a create that failed in wait_for_sync. " +
+				"To keep it, with its slot and the rows copied so far, run this with the resource's address, and apply again:", "terraform untaint ADDRESS"},
+			Fix{Text: "To start over instead, disable the subscription, empty these tables, and apply again."})
+		findings[i].Imminent = true
+	}
+	return findings
+}
+
+// SlotNameTaken warns of a new subscription whose slot is on the publisher already.
+func SlotNameTaken(slot ir.Name) Finding {
+	return Finding{
+		Code: NameTaken, Attribute: AtSlotName, Object: slot, Title: "wants to create a slot that already exists",
+		Consequence: "The apply fails unless this run drops the slot first:", Problem: fmt.Sprintf("the publisher has a slot named %s", slot),
+		Remedy: advise("To use that slot, set create_slot = false. Otherwise drop it there, or choose another slot_name."),
+	}
 }
 
 // Unreachable warns that check_publisher could not do its work.

@@ -45,7 +45,7 @@ func (w Waivers) covers(subject Subject) func(Finding) bool {
 		}
 	}
 	return func(f Finding) bool {
-		return f.Code.Level() != Unwaivable && (exact[Waiver{Code: f.Code}] ||
+		return f.Code.Level() != Unwaivable && !f.Final && (exact[Waiver{Code: f.Code}] ||
 			len(f.Tables) == 0 && exact[Waiver{f.Code, subject.object(f)}] ||
 			slices.ContainsFunc(f.Tables, func(table ir.TableName) bool { return tables[tableWaiver{f.Code, table}] }))
 	}

@@ -73,3 +73,25 @@ func FuzzParseConnInfo(f *testing.F) {
 		}
 	})
 }
+
+func TestStraySecretIsRefusedUnprinted(t *testing.T) {
+	for _, text := range []string{
+		"user= password=hunter2", "host=\tpassword = hunter2", "dbname= sslpassword=hunter2", "options= password=hunter2", "user=password=hunter2",
+		"user=mepassword=hunter2", "user='me password=hunter2'", "host=db;Password=hunter2", "host=db,pwd=hunter2", "port=5432password=hunter2",
+		"options='-c a=b password=hunter2'", "sslrootcert=ca.pem&password=hunter2", "host=me:hunter2@db", "dbname=postgresql://me:hunter2@db/app",
+		"postgresql://db/app password=hunter2", "postgresql://db/app&password=hunter2", "postgresql://db/app?user=me?password=hunter2",
+		"postgresql://db/app?user=me%20password%3Dhunter2",
+	} {
+		if got, err := conninfo.Parse(text); err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%q: got %v, %v", text, got, err)
+		}
+	}
+	for _, text := range []string{
+		"user=me@server password='a password=b'", "user='' password=a", "password= a=b", "host=@socket user=password dbname=passwords",
+		"options='-c app.password=a -c password_encryption=md5'", "host=::1 password=postgresql://a:b@c",
+	} {
+		if _, err := conninfo.Parse(text); err != nil {
+			t.Errorf("%q: %v", text, err)
+		}
+	}
+}

@@ -48,6 +48,13 @@ func CheckPrintable(keyword, value string) error {
 	if !holdsSecret {
 		return nil
 	}
-	return fmt.Errorf("the value of %s seems to hold a password, so it is not shown; give each setting its own value, "+
-		"with a space between the settings of a connection string (& between the parameters of a URI)", keyword)
+	return &StraySecretError{keyword}
+}
+
+// StraySecretError is a value that must not be printed, though its setting is no secret.
+type StraySecretError struct{ keyword string }
+
+func (e *StraySecretError) Error() string {
+	return fmt.Sprintf("the value of %s seems to hold a password, so it is not shown; give each setting its own value, "+
+		"with a space between the settings of a connection string (& between the parameters of a URI)", e.keyword)
 }

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"maps"
 	"slices"
 
 	"terraform-provider-postgresql/internal/ir"
@@ -31,21 +32,26 @@ func Publication(live, desired *ir.Publication) []Step {
 	if live.Name != name {
 		steps = append(steps, RenamePublication{From: live.Name, To: name})
 	}
-	// A partitioned table may have a filter or a column list only while via-root is on.
-	if desired.ViaRoot && !live.ViaRoot {
-		steps = append(steps, SetViaRoot{Publication: name, ViaRoot: true})
-	}
-	steps = append(steps, members(live, desired)...)
-	if live.ViaRoot && !desired.ViaRoot {
-		steps = append(steps, SetViaRoot{Publication: name})
-	}
-	if live.Publish != desired.Publish {
-		steps = append(steps, SetPublish{Publication: name, Publish: desired.Publish})
-	}
-	if live.Generated != desired.Generated {
-		steps = append(steps, SetGenerated{Publication: name, Generated: desired.Generated})
-	}
+	beforeMembers, afterMembers := options(live, desired)
+	steps = slices.Concat(steps, beforeMembers, members(live, desired), afterMembers)
 	return append(steps, label(KindPublication, name, labels{live.Owner, live.Comment}, labels{desired.Owner, desired.Comment})...)
+}
+
+// options turns via-root on before the members change and off after: a partitioned table may have a filter or a column
+// list only while it is on.
+func options(live, desired *ir.Publication) (beforeMembers, afterMembers []Step) {
+	had, wanted := live.Options(), desired.Options()
+	for _, option := range ir.PublicationOptions() {
+		step := SetPublicationOption{Publication: desired.Name, Option: option, Value: wanted[option]}
+		switch {
+		case had[option] == step.Value:
+		case option == ir.PublishViaRoot && step.Value == ir.On:
+			beforeMembers = append(beforeMembers, step)
+		default:
+			afterMembers = append(afterMembers, step)
+		}
+	}
+	return beforeMembers, afterMembers
 }
 
 // members removes before it adds, because no statement may leave a schema and a column list side by side.
@@ -129,4 +135,18 @@ func label(kind ObjectKind, name ir.Name, live, desired labels) []Step {
 		steps = append(steps, SetOwner{Kind: kind, Name: name, Owner: desired.owner})
 	}
 	return steps
+}
+
+// Remaining returns the steps from result, which may be nil, to the target that it should be. A filter that has just been
+// written matches by being there, since the server respells it.
+func Remaining(result, target *ir.Publication, written []Listing) []Step {
+	expected := *target
+	expected.Tables = maps.Clone(target.Tables)
+	for _, listing := range written {
+		if result != nil && listing.Member.Filter != "" && result.Tables[listing.Table].Filter != "" {
+			listing.Member.Filter = result.Tables[listing.Table].Filter
+			expected.Tables[listing.Table] = listing.Member
+		}
+	}
+	return Publication(result, &expected)
 }

@@ -64,20 +64,20 @@ func TestPublicationSteps(t *testing.T) {
 		"via-root comes before a filter": {
 			ir.Publication{},
 			ir.Publication{Tables: listed{tableA: filtered}, ViaRoot: true},
-			[]Step{SetViaRoot{ViaRoot: true}, AddTables{Tables: []Listing{{tableA, filtered}}}},
+			[]Step{SetPublicationOption{Option: ir.PublishViaRoot, Value: ir.On}, AddTables{Tables: []Listing{{tableA, filtered}}}},
 		},
 		"via-root goes after a filter": {
 			ir.Publication{Tables: listed{tableA: filtered}, ViaRoot: true},
 			ir.Publication{},
-			[]Step{DropTables{Tables: []ir.TableName{tableA}}, SetViaRoot{}},
+			[]Step{DropTables{Tables: []ir.TableName{tableA}}, SetPublicationOption{Option: ir.PublishViaRoot, Value: ir.Off}},
 		},
 		"the rename is first and the owner last": {
 			ir.Publication{Name: "old", Owner: "x", Comment: "c", Publish: ir.AllActions, Generated: ir.GeneratedNone},
 			ir.Publication{Name: "new", Owner: "y", Publish: ir.Insert, Generated: ir.GeneratedStored},
 			[]Step{
 				RenamePublication{From: "old", To: "new"},
-				SetPublish{Publication: "new", Publish: ir.Insert},
-				SetGenerated{Publication: "new", Generated: ir.GeneratedStored},
+				SetPublicationOption{Publication: "new", Option: ir.Publish, Value: "insert"},
+				SetPublicationOption{Publication: "new", Option: ir.PublishGenerated, Value: "stored"},
 				SetComment{Kind: KindPublication, Name: "new"},
 				SetOwner{Kind: KindPublication, Name: "new", Owner: "y"},
 			},

@@ -70,23 +70,12 @@ type (
 		Publication ir.Name
 		Schemas     ir.Names
 	}
-	// SetPublish chooses the operations.
-	SetPublish struct {
+	// SetPublicationOption sets one option.
+	SetPublicationOption struct {
 		isStep
 		Publication ir.Name
-		Publish     ir.Actions
-	}
-	// SetViaRoot sets publish_via_partition_root.
-	SetViaRoot struct {
-		isStep
-		Publication ir.Name
-		ViaRoot     bool
-	}
-	// SetGenerated sets publish_generated_columns.
-	SetGenerated struct {
-		isStep
-		Publication ir.Name
-		Generated   ir.Generated
+		Option      ir.Option
+		Value       ir.Setting
 	}
 )
 
@@ -114,7 +103,7 @@ type SetComment struct {
 
 // The steps that change a table.
 type (
-	// LockTables takes ACCESS EXCLUSIVE on all of the tables within one lock_timeout.
+	// LockTables takes ACCESS EXCLUSIVE on all of the tables. It waits long only for the first.
 	LockTables struct {
 		isStep
 		Tables []ir.TableName

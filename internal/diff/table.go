@@ -1,47 +1,43 @@
 package diff
 
-import "terraform-provider-postgresql/internal/ir"
+import (
+	"slices"
+
+	"terraform-provider-postgresql/internal/ir"
+)
 
 // Differing returns the tables whose identity is not yet the desired one, in order.
-func Differing(tables *ir.Tables, desired ir.ReplicaIdentity) []ir.TableName {
-	spread := desired.Spread(tables)
+func Differing(tables *ir.Tables, desired ir.Identities) []ir.TableName {
 	var differing []ir.TableName
-	for _, name := range ir.SortedTables(spread) {
-		if identity := spread[name]; identity.Dangling() || tables.Get(name).Identity != identity {
+	for _, name := range ir.SortedTables(desired) {
+		if identity := desired[name]; identity.Dangling() || tables.Get(name).Identity != identity {
 			differing = append(differing, name)
 		}
 	}
 	return differing
 }
 
-// Identity returns the steps that give the tables the desired identity. A table that is already right gets none,
+// Identity returns the steps that give the tables the desired identities. A table that is already right gets none,
 // since the ALTER would take ACCESS EXCLUSIVE all the same.
-func Identity(tables *ir.Tables, desired ir.ReplicaIdentity) []Step {
+func Identity(tables *ir.Tables, desired ir.Identities) []Step {
 	differing := Differing(tables, desired)
 	var steps []Step
 	if len(differing) > 1 {
-		steps = append(steps, LockTables{Tables: parentsFirst(tables, desired.Table, differing)})
+		steps = append(steps, LockTables{Tables: ParentsFirst(tables, differing)})
 	}
-	spread := desired.Spread(tables)
 	for _, name := range differing {
-		steps = append(steps, SetIdentity{Table: name, Identity: spread[name]})
+		steps = append(steps, SetIdentity{Table: name, Identity: desired[name]})
 	}
 	return steps
 }
 
-// parentsFirst orders locks as the application's queries take them, so that the two do not deadlock.
-func parentsFirst(tables *ir.Tables, root ir.TableName, names []ir.TableName) []ir.TableName {
-	wanted := make(map[ir.TableName]bool, len(names))
+// ParentsFirst orders tables as the application's queries lock them.
+func ParentsFirst(tables *ir.Tables, names []ir.TableName) []ir.TableName {
+	depths := make(map[ir.TableName]int, len(names))
 	for _, name := range names {
-		wanted[name] = true
+		depths[name] = len(tables.Lineage(tables.Get(name)))
 	}
-	var ordered []ir.TableName
-	for queue := []*ir.Table{tables.Get(root)}; len(queue) > 0; queue = append(queue[1:], tables.Partitions(queue[0])...) {
-		if wanted[queue[0].Name] {
-			ordered = append(ordered, queue[0].Name)
-		}
-	}
-	return ordered
+	return slices.SortedStableFunc(slices.Values(names), func(a, b ir.TableName) int { return depths[a] - depths[b] })
 }
 
 // Retype wraps a retype in the steps that the server needs: it refuses while a filter or column list uses the column.

@@ -32,10 +32,13 @@ type ReplicaIdentity struct {
 	Partitions bool      `json:"partitions"`
 }
 
+// Identities holds an identity for each of some tables.
+type Identities map[TableName]Identity
+
 // Spread gives the identity that each table gets. A partition uses its own index that is attached to its parent's;
 // where it has none, its identity is Dangling.
-func (r ReplicaIdentity) Spread(tables *Tables) map[TableName]Identity {
-	spread := map[TableName]Identity{}
+func (r ReplicaIdentity) Spread(tables *Tables) Identities {
+	spread := Identities{}
 	var visit func(*Table, Identity)
 	visit = func(table *Table, identity Identity) {
 		spread[table.Name] = identity

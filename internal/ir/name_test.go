@@ -90,7 +90,7 @@ func TestKeywordsTakeAnyCase(t *testing.T) {
 	if got, err := ParseAction("UpDate"); err != nil || got != Update {
 		t.Errorf("got %v, %v", got, err)
 	}
-	if got, err := ParseGenerated("STORED"); err != nil || got != GeneratedStored {
+	if got, err := PublishGenerated.Parse("STORED"); err != nil || got != "stored" {
 		t.Errorf("got %v, %v", got, err)
 	}
 	if _, err := ParseIdentityMode("key"); err == nil || !strings.Contains(err.Error(), `"default", "full", "index", "nothing"`) {

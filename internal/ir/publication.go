@@ -55,11 +55,6 @@ const (
 	GeneratedStored Generated = "stored"
 )
 
-// ParseGenerated reads publish_generated_columns in any letter case.
-func ParseGenerated(text string) (Generated, error) {
-	return ParseKeyword(text, GeneratedNone, GeneratedStored)
-}
-
 // Member is how a publication lists one table. The zero value sends every row and column.
 type Member struct {
 	Filter  Expression `json:"filter,omitempty"`
@@ -107,10 +102,7 @@ func (p *Publication) Features() []Feature {
 	if lists {
 		features = append(features, ColumnLists)
 	}
-	if p.Generated == GeneratedStored {
-		features = append(features, GeneratedColumns)
-	}
-	return features
+	return append(features, p.optionFeatures()...)
 }
 
 // Route is the way that one table's rows leave through a publication.

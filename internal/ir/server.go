@@ -12,6 +12,15 @@ type Server struct {
 	// CanCreate is the CREATE privilege on the database.
 	CanCreate bool
 	WALLevel  string
+	// ReadOnly is set on a standby, and where the role's transactions are read-only by default.
+	ReadOnly bool
+}
+
+// LockTable is the server's shared lock table, which every session of every database draws on.
+type LockTable struct {
+	// PerTransaction is max_locks_per_transaction. The table is sized for that many for each of Processes.
+	PerTransaction, Processes int
+	InUse                     int
 }
 
 // Role is what the current role can do with another.
@@ -19,6 +28,8 @@ type Role struct {
 	// Inherited means that the current role has its privileges; Assumable, that it may hand an object to it.
 	Inherited, Assumable bool
 	CanCreate            bool
+	// Superuser is as for Server.
+	Superuser bool
 }
 
 // Consumer is a pgoutput slot of the database that is not lost.
@@ -76,6 +87,8 @@ type Facts struct {
 	Filters   map[TableName]FilterVerdict
 	// Others holds the other publications, cut down to Tables and without the text of their filters.
 	Others []*Publication
+	// Planned holds the other publications as this run has planned them so far.
+	Planned []*Publication
 	// TableNames and SchemaNames supply near matches. They are read only when a name matches nothing.
 	TableNames  []TableName
 	SchemaNames Names

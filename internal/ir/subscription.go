@@ -3,14 +3,10 @@ package ir
 import (
 	"maps"
 	"slices"
-	"strings"
 	"time"
 )
 
-// Option is a subscription's option. Its argument has the same name.
-type Option string
-
-// The options, which a configuration may leave alone.
+// The options of subscriptions and slots, which a configuration may leave alone.
 const (
 	Binary            Option = "binary"
 	Streaming         Option = "streaming"
@@ -23,30 +19,7 @@ const (
 	Failover          Option = "failover"
 )
 
-// Setting is an option's value in its one canonical spelling.
-type Setting string
-
-// The values of every boolean option, and of some others.
-const (
-	On       Setting = "on"
-	Off      Setting = "off"
-	Parallel Setting = "parallel"
-)
-
-// OnOff is the setting for a boolean.
-func OnOff(on bool) Setting {
-	if on {
-		return On
-	}
-	return Off
-}
-
-var optionRules = map[Option]struct {
-	since  Major
-	values []Setting
-	// implied is how a server without the option behaves, where that is the same as one of its values.
-	implied Setting
-}{
+var subscriptionOptions = map[Option]optionRule{
 	Binary:            {OldestMajor, []Setting{On, Off}, ""},
 	Streaming:         {OldestMajor, []Setting{On, Off, Parallel}, ""},
 	SynchronousCommit: {OldestMajor, []Setting{On, Off, "local", "remote_write", "remote_apply"}, ""},
@@ -58,6 +31,9 @@ var optionRules = map[Option]struct {
 	Failover:          {17, []Setting{On, Off}, Off},
 }
 
+// CreateSubscriptionRole is the role whose members may create subscriptions.
+const CreateSubscriptionRole Name = "pg_create_subscription"
+
 // More features of subscriptions and slots.
 var (
 	ParallelStreaming = Feature{Argument: string(Streaming), Value: string(Parallel), Since: 16}
@@ -68,25 +44,6 @@ var (
 	// ErrorCounts is the view pg_stat_subscription_stats.
 	ErrorCounts = Feature{Since: 15}
 )
-
-// Feature is the option as a feature of the server.
-func (o Option) Feature() Feature { return Feature{Argument: string(o), Since: optionRules[o].since} }
-
-// Implied is the value that the option has, in effect, on a server without it. It may be none.
-func (o Option) Implied() Setting { return optionRules[o].implied }
-
-// Parse reads a value in any letter case. The server stores synchronous_commit as it was written, booleans included.
-func (o Option) Parse(text string) (Setting, error) {
-	if values := optionRules[o].values; values[0] == On {
-		switch strings.ToLower(text) {
-		case "true", "yes", "1":
-			return On, nil
-		case "false", "no", "0":
-			return Off, nil
-		}
-	}
-	return ParseKeyword(text, optionRules[o].values...)
-}
 
 // Subscription is a subscription. In a desired one, a nil Connection, an empty Slot or Owner and an option that is
 // missing are left alone. In a live one, a nil Connection is one that the role may not read.
@@ -115,8 +72,8 @@ func (s *Subscription) Features() []Feature {
 	return features
 }
 
-// On returns the subscription without the options that the server implies and would refuse to be told.
-func (s *Subscription) On(major Major) *Subscription {
+// ForServer returns the subscription without the options that the server implies and would refuse to be told.
+func (s *Subscription) ForServer(major Major) *Subscription {
 	known := *s
 	known.Options = maps.Clone(s.Options)
 	maps.DeleteFunc(known.Options, func(option Option, value Setting) bool {
@@ -124,9 +81,6 @@ func (s *Subscription) On(major Major) *Subscription {
 	})
 	return &known
 }
-
-// SortedOptions returns the keys of options in order.
-func SortedOptions[V any](options map[Option]V) []Option { return slices.Sorted(maps.Keys(options)) }
 
 // Probation is how long a worker must live, where others have failed before it, to be taken for one that works.
 const Probation = 2 * time.Second

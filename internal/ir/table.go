@@ -1,6 +1,9 @@
 package ir
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // Kind is a kind of relation, in the words that messages use.
 type Kind string
@@ -196,14 +199,21 @@ func (s *Tables) Lineage(table *Table) []TableName {
 	return names
 }
 
-// With returns the tables as they will be once the identities are applied.
+// With returns the tables as they will be once the identities are applied, in order.
 func (s *Tables) With(identities ...ReplicaIdentity) *Tables {
-	changed := map[TableName]Identity{}
+	spread := Identities{}
 	for _, identity := range identities {
-		for name, spread := range identity.Spread(s) {
-			if s.Get(name).Identity != spread {
-				changed[name] = spread
-			}
+		maps.Copy(spread, identity.Spread(s))
+	}
+	return s.WithIdentities(spread)
+}
+
+// WithIdentities returns the tables as they will be once each has the identity that is given for it.
+func (s *Tables) WithIdentities(identities Identities) *Tables {
+	changed := Identities{}
+	for name, identity := range identities {
+		if s.Get(name).Identity != identity {
+			changed[name] = identity
 		}
 	}
 	if len(changed) == 0 {

@@ -1,8 +1,18 @@
 package pg
 
+import "strings"
+
 // message is the statements of one simple query, which the server reads whole before it runs any of them, and
 // abandons at the first error.
 type message []Statement
+
+func (m message) join(text func(Statement) string) string {
+	texts := make([]string, len(m))
+	for i, s := range m {
+		texts[i] = text(s)
+	}
+	return strings.Join(texts, ";\n")
+}
 
 // batch is the messages of one round trip.
 type batch struct {

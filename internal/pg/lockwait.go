@@ -39,7 +39,6 @@ func (t *Tx) limitLockWaits(statements []Statement) []Statement {
 	} else if first < 0 {
 		return statements
 	}
-	t.locks.hurried = true
 
 	locker, rest := statements[first], statements[first+1:]
 	limited := slices.Clone(statements[:first])
@@ -61,10 +60,15 @@ func (t *Tx) limitLockWaits(statements []Statement) []Statement {
 		hurried = []Statement{{SQL: setNoWait}, locker}
 	case slices.ContainsFunc(statements, locksOthers):
 		hurried = []Statement{briefWait, locker}
+	case locker.Exclusive:
+		// The one table is all that such a transaction locks.
+		return slices.Concat(limited, statements[first:])
 	default:
+		// Reading the result back waits for each table that has a row filter.
 		limited = append(limited, locker)
 		hurried = []Statement{briefWait}
 	}
+	t.locks.hurried = true
 	return slices.Concat(limited, markHurried(hurried), markHurried(rest))
 }
 

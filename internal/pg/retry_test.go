@@ -94,3 +94,22 @@ func TestRetryEndsWithItsBudgetOrItsContext(t *testing.T) {
 		return tx.Run(ctx, sql("LOCK public.t"))
 	}), context.Canceled)
 }
+
+func TestDeadlockIsReplayed(t *testing.T) {
+	t.Parallel()
+	db := pgtest.NewDB(t)
+	db.Exec("ALTER DATABASE " + db.Name + " SET deadlock_timeout = '10ms'")
+	rival, tries, done := db.Conn(), 0, make(chan error, 1)
+	rival.Exec("SET deadlock_timeout = '1h'; SELECT pg_advisory_lock(2)")
+	must(t, open(t, paramsOf(db.Endpoint())).Write(t.Context(), db.Name, func(tx *pg.Tx) error {
+		tries++
+		must(t, tx.Run(t.Context(), sql("SELECT pg_advisory_xact_lock(1)")))
+		if tries == 1 {
+			go func() { done <- rival.TryExec("SELECT pg_advisory_lock(1); SELECT pg_advisory_unlock_all()") }()
+			db.WaitFor(waiting, "1")
+		}
+		return tx.Run(t.Context(), sql("SELECT pg_advisory_xact_lock(2)"))
+	}))
+	must(t, <-done)
+	equal(t, tries, 2)
+}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 
 	"github.com/jackc/pgerrcode"
@@ -57,14 +56,10 @@ func (t *Tx) encode(ctx context.Context, b batch) (messages []message, request [
 	for _, original := range b.messages {
 		var m message
 		for _, s := range original {
-			t.cluster.settings.Log(ctx, t.database, s.String())
 			m = append(m, t.prepared.inline(s)...)
 		}
-		texts := make([]string, len(m))
-		for i, s := range m {
-			texts[i] = s.SQL
-		}
-		query := pgproto3.Query{String: strings.Join(texts, ";\n")}
+		t.cluster.settings.Log(ctx, t.database, original.join(Statement.String))
+		query := pgproto3.Query{String: m.join(func(s Statement) string { return s.SQL })}
 		request, err = query.Encode(request)
 		if err != nil {
 			return nil, nil, err

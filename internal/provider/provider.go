@@ -1,9 +1,17 @@
-// Package provider maps Terraform's configuration and state to and from the IR. It holds no SQL.
+// Package provider holds the provider block, and registers each type. The packages below it map Terraform's
+// configuration and state to and from the IR, and hold no SQL.
 package provider
 
 import (
 	"context"
 	"sync/atomic"
+
+	"terraform-provider-postgresql/internal/provider/base"
+	"terraform-provider-postgresql/internal/provider/publication"
+	"terraform-provider-postgresql/internal/provider/replicaidentity"
+	"terraform-provider-postgresql/internal/provider/retype"
+	"terraform-provider-postgresql/internal/provider/slot"
+	"terraform-provider-postgresql/internal/provider/subscription"
 
 	"github.com/hashicorp/terraform-plugin-framework/action"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
@@ -22,8 +30,7 @@ var (
 // Provider is one provider configuration.
 type Provider struct {
 	version string
-	session atomic.Pointer[session]
-	memory  atomic.Pointer[memory]
+	session atomic.Pointer[base.Session]
 }
 
 // New makes an unconfigured provider.
@@ -32,9 +39,9 @@ func New(version string) *Provider { return &Provider{version: version} }
 // Close closes the provider's connections.
 func (p *Provider) Close() { p.use(nil) }
 
-func (p *Provider) use(next *session) {
-	p.memory.Store(&memory{})
-	if previous := p.session.Swap(next); previous != nil {
+func (p *Provider) use(next *base.Session) {
+	previous := p.session.Swap(next)
+	if previous != nil {
 		previous.Close()
 	}
 }
@@ -56,7 +63,7 @@ func (*Provider) Schema(_ context.Context, _ provider.SchemaRequest, resp *provi
 		return schema.Int64Attribute{Optional: true, MarkdownDescription: description}
 	}
 	set := func(description string) schema.SetAttribute {
-		return schema.SetAttribute{Optional: true, CustomType: stringsType, MarkdownDescription: description}
+		return schema.SetAttribute{Optional: true, CustomType: base.StringSetType, MarkdownDescription: description}
 	}
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Manages PostgreSQL logical replication: publications, replica identities, subscriptions and slots.",
@@ -87,51 +94,63 @@ func (*Provider) Schema(_ context.Context, _ provider.SchemaRequest, resp *provi
 // ValidateConfig checks the provider block without reading files or the environment.
 func (*Provider) ValidateConfig(ctx context.Context, req provider.ValidateConfigRequest, resp *provider.ValidateConfigResponse) {
 	var config providerModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
-		config.parse(newParser(&resp.Diagnostics))
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	if !resp.Diagnostics.HasError() {
+		config.parse(base.NewParser(&resp.Diagnostics))
 	}
 }
 
 // Configure prepares the connection settings. Nothing connects until a resource needs the server.
 func (p *Provider) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
 	var config providerModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
-	if s := config.open(&resp.Diagnostics); s != nil {
-		p.use(s)
+	session := config.open(&resp.Diagnostics)
+	if session != nil {
+		p.use(session)
 	}
+}
+
+// register gives each constructor the session as it is when the framework calls it.
+func register[T any](p *Provider, constructors ...func(*base.Session) T) []func() T {
+	bound := make([]func() T, len(constructors))
+	for i, construct := range constructors {
+		bound[i] = func() T { return construct(p.session.Load()) }
+	}
+	return bound
 }
 
 // Resources lists the resources.
 func (p *Provider) Resources(context.Context) []func() resource.Resource {
-	return []func() resource.Resource{
-		func() resource.Resource { return &publicationResource{p.session.Load()} },
-		func() resource.Resource { return &identityResource{p.session.Load()} },
-		func() resource.Resource { return &subscriptionResource{p.session.Load(), p.memory.Load()} },
-		func() resource.Resource { return &slotResource{p.session.Load(), p.memory.Load()} },
-	}
+	return register(p,
+		publication.NewResource,
+		replicaidentity.NewResource,
+		subscription.NewResource,
+		slot.NewResource,
+	)
 }
 
 // DataSources lists the data sources.
 func (p *Provider) DataSources(context.Context) []func() datasource.DataSource {
-	return []func() datasource.DataSource{
-		func() datasource.DataSource { return &publicationDataSource{p.session.Load()} },
-		func() datasource.DataSource { return &inventoryDataSource{p.session.Load(), publicationInventory} },
-		func() datasource.DataSource { return &inventoryDataSource{p.session.Load(), subscriptionInventory} },
-		func() datasource.DataSource { return &slotsDataSource{p.session.Load()} },
-	}
+	return register(p,
+		publication.NewDataSource,
+		publication.NewInventory,
+		subscription.NewInventory,
+		slot.NewDataSource,
+	)
 }
 
 // ListResources lists what terraform query can find.
 func (p *Provider) ListResources(context.Context) []func() list.ListResource {
-	return []func() list.ListResource{
-		func() list.ListResource { return &listResource{p.session.Load(), publicationLister} },
-		func() list.ListResource { return &listResource{p.session.Load(), identityLister} },
-	}
+	return register(p,
+		publication.NewListResource,
+		replicaidentity.NewListResource,
+	)
 }
 
 // Actions lists the actions.
 func (p *Provider) Actions(context.Context) []func() action.Action {
-	return []func() action.Action{func() action.Action { return &retypeAction{p.session.Load()} }}
+	return register(p, retype.NewAction)
 }

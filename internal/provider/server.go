@@ -3,6 +3,8 @@ package provider
 import (
 	"context"
 
+	"terraform-provider-postgresql/internal/provider/publication"
+
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
@@ -30,12 +32,12 @@ func (s server) GetProviderSchema(ctx context.Context, req *tfprotov6.GetProvide
 	if err != nil {
 		return resp, err
 	}
-	for _, schema := range []*tfprotov6.Schema{resp.ResourceSchemas[publicationType], resp.DataSourceSchemas[publicationType]} {
+	for _, schema := range []*tfprotov6.Schema{resp.ResourceSchemas[publication.TypeName], resp.DataSourceSchemas[publication.TypeName]} {
 		if schema == nil {
 			continue
 		}
 		for _, attribute := range schema.Block.Attributes {
-			if attribute.Name == "tables" {
+			if attribute.Name == publication.TablesAttribute {
 				attribute.Type = tftypes.Set{ElementType: tftypes.String}
 			}
 		}

@@ -1,11 +1,12 @@
-// Package reconcile reads the catalog, diffs, executes and verifies.
+// Package reconcile holds what the features share on the way from the catalog to a verified change: the client, the
+// guarded change, polling and errors. Each feature has a package below it.
 package reconcile
 
 import (
 	"context"
 	"slices"
-	"sync"
 
+	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
@@ -13,49 +14,66 @@ import (
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// Client works on one server for one Terraform run. It keeps nothing that it has read from the catalog.
+// Client works on one server for one Terraform run.
 type Client struct {
-	// cluster is nil while the connection settings are unknown. Plans then skip the server, and all else fails.
-	cluster *pg.Cluster
+	// Cluster is nil while the connection settings are unknown. Plans then skip the server, and all else fails.
+	Cluster *pg.Cluster
 	policy  check.Policy
 	waivers check.Waivers
-
-	mu sync.Mutex
-	// planned holds the identities planned so far in this run, by database and table.
-	planned map[ir.Name]map[ir.TableName]ir.ReplicaIdentity
-	// expected holds the publications planned so far in this run, by database.
-	expected map[ir.Name][]ir.Name
+	run     runState
 }
 
 // New makes a client. cluster is nil when the connection settings are not known yet.
 func New(cluster *pg.Cluster, policy check.Policy, waivers check.Waivers) *Client {
-	return &Client{cluster: cluster, policy: policy, waivers: waivers, planned: map[ir.Name]map[ir.TableName]ir.ReplicaIdentity{}, expected: map[ir.Name][]ir.Name{}}
+	return &Client{Cluster: cluster, policy: policy, waivers: waivers}
 }
 
 // Offline reports whether the connection settings are still unknown.
-func (c *Client) Offline() bool { return c.cluster == nil }
+func (c *Client) Offline() bool { return c.Cluster == nil }
 
 // Database is the provider's own database, or "" while that is unknown.
 func (c *Client) Database() ir.Name { return c.policy.Database }
 
 // Close closes every connection.
 func (c *Client) Close() {
-	if c.cluster != nil {
-		c.cluster.Close()
+	if c.Cluster != nil {
+		c.Cluster.Close()
 	}
 }
 
-// Gate holds features against min_pg_version and the live server. A server that cannot be reached is for the plan
-// to report.
-func (c *Client) Gate(ctx context.Context, database ir.Name, code check.Code, features []ir.Feature) []check.Finding {
-	live := 0
-	if len(features) > 0 && !c.Offline() {
-		var err error
-		if live, err = c.cluster.Major(ctx, string(database)); isNoDatabase(err) {
-			live, _ = c.cluster.Major(ctx, c.cluster.Database())
-		}
+// Read runs work, which only reads.
+func (c *Client) Read(ctx context.Context, database ir.Name, work func(*pg.Tx) error) error {
+	return c.Cluster.Read(ctx, string(database), work)
+}
+
+// ReadOne is Read for a single statement, which may depend on the server's version.
+func (c *Client) ReadOne(ctx context.Context, database ir.Name, statement func(ir.Major) pg.Statement) error {
+	return c.Read(ctx, database, func(tx *pg.Tx) error { return tx.Run(ctx, statement(Major(tx))) })
+}
+
+// Major is the version of the server that a transaction is on.
+func Major(tx *pg.Tx) ir.Major { return ir.Major(tx.Major()) }
+
+// ServerMajor is the server's version, or 0 if it cannot be reached, which is for a plan to report.
+func (c *Client) ServerMajor(ctx context.Context, database ir.Name) ir.Major {
+	if c.Offline() {
+		return 0
 	}
-	return check.Gate(code, features, c.policy.MinMajor, ir.Major(live))
+	major, err := c.Cluster.Major(ctx, string(database))
+	if IsNoDatabase(err) {
+		major, _ = c.Cluster.Major(ctx, c.Cluster.Database())
+	}
+	return ir.Major(major)
+}
+
+// Gate holds features against min_pg_version and a server's version, which may be 0.
+func (c *Client) Gate(code check.Code, features []ir.Feature, live ir.Major) []check.Finding {
+	return check.Gate(code, features, c.policy.MinMajor, live)
+}
+
+// Checker judges by the facts and the provider's configuration.
+func (c *Client) Checker(facts *ir.Facts) check.Checker {
+	return check.Checker{Policy: c.policy, Facts: facts}
 }
 
 // Reports groups findings, leaving out those that the resource or the provider waives.
@@ -66,16 +84,13 @@ func (c *Client) Reports(subject check.Subject, findings []check.Finding, waiver
 	return check.Reports(subject, findings, slices.Concat(waivers, c.waivers))
 }
 
-func (c *Client) rememberPublication(database, name ir.Name) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.expected[database] = append(c.expected[database], name)
-}
-
-func (c *Client) plannedPublications(database ir.Name) []ir.Name {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return slices.Clone(c.expected[database])
+// Refuse returns an error if any finding that is not waived stops an apply.
+func (c *Client) Refuse(subject check.Subject, findings []check.Finding, waivers check.Waivers) error {
+	reports := check.Errors(c.Reports(subject, check.AtApply(findings), waivers))
+	if len(reports) > 0 {
+		return &RefusedError{reports}
+	}
+	return nil
 }
 
 // Plan is what a change would do.
@@ -85,35 +100,27 @@ type Plan struct {
 	SQL string
 	// Incomplete means that there is no SQL because some value, or the server, is not known until apply.
 	Incomplete bool
+	// Taken is set when the change wants a name that exists. Whether the run frees it is for the caller to know.
+	Taken *NameTakenError
 }
 
-func (c *Client) plan(subject check.Subject, findings []check.Finding, waivers check.Waivers, steps []diff.Step) Plan {
+// Plan words findings and steps.
+func (c *Client) Plan(subject check.Subject, findings []check.Finding, waivers check.Waivers, steps []diff.Step) Plan {
 	return Plan{Reports: c.Reports(subject, findings, waivers), SQL: sqlgen.Script(steps)}
 }
 
-func (c *Client) checker(facts *ir.Facts) check.Checker {
-	return check.Checker{Policy: c.policy, Facts: facts, Quote: sqlgen.Ident}
-}
-
-// refuse returns an error if any finding that is not waived is one.
-func (c *Client) refuse(subject check.Subject, findings []check.Finding, waivers check.Waivers) error {
-	if reports := check.Errors(c.Reports(subject, findings, waivers)); len(reports) > 0 {
-		return &RefusedError{reports}
+// CheckLockRoom checks that the server's lock table can spare what a change needs. A transaction that writes keeps the
+// other large changes of the run waiting from here until it ends.
+func CheckLockRoom(ctx context.Context, tx *pg.Tx, needed int) ([]check.Finding, error) {
+	if needed <= check.FewLocks {
+		return nil, nil
 	}
-	return nil
-}
-
-func major(tx *pg.Tx) ir.Major { return ir.Major(tx.Major()) }
-
-// ddl readies steps for running.
-func ddl(steps []diff.Step) []pg.Statement {
-	var statements []pg.Statement
-	for _, s := range sqlgen.Statements(steps) {
-		statement := pg.Statement{SQL: s.SQL, Redacted: s.Redacted, Secrets: s.Secrets, DDL: true, Exclusive: s.Exclusive, OnlyWaits: s.OnlyWaits}
-		for _, table := range s.Tables {
-			statement.Tables = append(statement.Tables, sqlgen.Table(table))
-		}
-		statements = append(statements, statement)
+	if err := tx.TakeTurnForManyLocks(ctx); err != nil {
+		return nil, err
 	}
-	return statements
+	var table ir.LockTable
+	if err := tx.Run(ctx, catalog.ReadLockTable(&table)); err != nil {
+		return nil, err
+	}
+	return check.LockRoom(needed, table), nil
 }

@@ -3,32 +3,43 @@ package reconcile
 import (
 	"context"
 
-	"github.com/jackc/pgerrcode"
-
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// execute runs steps that cannot all share a transaction. Neighbours that can, do.
-func (c *Client) execute(ctx context.Context, database ir.Name, steps []diff.Step) error {
+// DDL readies steps for running.
+func DDL(steps []diff.Step) []pg.Statement {
+	var statements []pg.Statement
+	for _, s := range sqlgen.Statements(steps) {
+		statement := pg.Statement{SQL: s.SQL, Redacted: s.Redacted, Secrets: s.Secrets, DDL: true, Exclusive: s.Exclusive, OnlyWaits: s.OnlyWaits}
+		for _, table := range s.Tables {
+			statement.Tables = append(statement.Tables, sqlgen.Table(table))
+		}
+		statements = append(statements, statement)
+	}
+	return statements
+}
+
+// Execute runs steps that cannot all share a transaction. Neighbours that can, do. A step that runs alone is repeated
+// for a short while if mayPass, which may be nil, says so of its error.
+func (c *Client) Execute(ctx context.Context, database ir.Name, steps []diff.Step, mayPass func(diff.Step, error) bool) error {
 	channel := func(step diff.Step) sqlgen.Channel { return sqlgen.Statements([]diff.Step{step})[0].Channel }
 	for len(steps) > 0 {
 		count := 1
 		var err error
-		switch statement := ddl(steps[:1])[0]; channel(steps[0]) {
+		switch channel(steps[0]) {
 		case sqlgen.InTransaction:
 			for count < len(steps) && channel(steps[count]) == sqlgen.InTransaction {
 				count++
 			}
-			err = c.cluster.Write(ctx, string(database), func(tx *pg.Tx) error { return tx.Run(ctx, ddl(steps[:count])...) })
+			err = c.Cluster.Write(ctx, string(database), func(tx *pg.Tx) error { return tx.Run(ctx, DDL(steps[:count])...) })
 		case sqlgen.Alone:
-			err = patiently(ctx, stillRunning(steps[0]), func() error {
-				return c.cluster.RunAlone(ctx, string(database), statement)
-			})
+			repeatable := func(err error) bool { return mayPass != nil && mayPass(steps[0], err) }
+			err = RetryWhile(ctx, OtherResourceWait, repeatable, func() error { return c.Cluster.RunAlone(ctx, string(database), DDL(steps[:1])[0]) })
 		case sqlgen.Replication:
-			err = c.cluster.Command(ctx, string(database), statement)
+			err = c.Cluster.Command(ctx, string(database), DDL(steps[:1])[0])
 		}
 		if err != nil {
 			return err
@@ -36,17 +47,4 @@ func (c *Client) execute(ctx context.Context, database ir.Name, steps []diff.Ste
 		steps = steps[count:]
 	}
 	return nil
-}
-
-// stillRunning recognises the refusals that end once a worker, which has just been told to stop, is gone.
-func stillRunning(step diff.Step) func(error) bool {
-	return func(err error) bool {
-		switch step := step.(type) {
-		case diff.SetOption:
-			return step.Option == ir.TwoPhase && pg.State(err) == pgerrcode.ObjectNotInPrerequisiteState
-		case diff.DropSlot:
-			return pg.State(err) == pgerrcode.ObjectInUse
-		}
-		return false
-	}
 }

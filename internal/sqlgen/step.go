@@ -94,12 +94,8 @@ func statement(step diff.Step) Statement {
 		return alter(s.Publication, "ADD TABLES IN SCHEMA "+join(s.Schemas, Ident))
 	case diff.DropSchemas:
 		return alter(s.Publication, "DROP TABLES IN SCHEMA "+join(s.Schemas, Ident))
-	case diff.SetPublish:
-		return alter(s.Publication, "SET ("+publishOption(s.Publish)+")")
-	case diff.SetViaRoot:
-		return alter(s.Publication, "SET ("+viaRootOption(s.ViaRoot)+")")
-	case diff.SetGenerated:
-		return alter(s.Publication, "SET ("+generatedOption(s.Generated)+")")
+	case diff.SetPublicationOption:
+		return alter(s.Publication, "SET ("+publicationOption(s.Option, s.Value)+")")
 	case diff.SetOwner:
 		return Statement{SQL: fmt.Sprintf("ALTER %s %s OWNER TO %s", s.Kind, Ident(s.Name), Ident(s.Owner))}
 	case diff.SetComment:
@@ -142,12 +138,13 @@ func createPublication(p *ir.Publication) string {
 	if len(p.Schemas) > 0 {
 		members = append(members, "TABLES IN SCHEMA "+join(p.Schemas, Ident))
 	}
-	options := []string{publishOption(p.Publish)}
-	if p.ViaRoot {
-		options = append(options, viaRootOption(true))
-	}
-	if p.Generated == ir.GeneratedStored {
-		options = append(options, generatedOption(p.Generated))
+	var options []string
+	settings := p.Options()
+	for _, name := range ir.PublicationOptions() {
+		// An older server would refuse to be told what it implies.
+		if name.Implied() == "" || settings[name] != name.Implied() {
+			options = append(options, publicationOption(name, settings[name]))
+		}
 	}
 
 	sql := "CREATE PUBLICATION " + Ident(p.Name)
@@ -176,10 +173,9 @@ func tablesOf(listings []diff.Listing) []ir.TableName {
 	return tables
 }
 
-func publishOption(actions ir.Actions) string { return "publish = " + Literal(actions.String()) }
-
-func viaRootOption(on bool) string { return fmt.Sprintf("publish_via_partition_root = %t", on) }
-
-func generatedOption(generated ir.Generated) string {
-	return "publish_generated_columns = " + Literal(string(generated))
+func publicationOption(name ir.Option, value ir.Setting) string {
+	if name.IsBoolean() {
+		return fmt.Sprintf("%s = %t", name, value == ir.On)
+	}
+	return option(name, value)
 }

@@ -72,7 +72,8 @@ func createSubscription(step diff.CreateSubscription) Statement {
 func withConnection(before string, connection ir.ConnInfo, after string) Statement {
 	statement, shown := Statement{SQL: before + Literal(connection.Text()) + after}, connection.Public()
 	for keyword, secret := range connection.Secrets() {
-		if shown[keyword] = "********"; secret != "" {
+		shown[keyword] = "********"
+		if secret != "" {
 			statement.Secrets = append(statement.Secrets, secret)
 		}
 	}

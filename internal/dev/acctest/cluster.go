@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"terraform-provider-postgresql/internal/connect"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/pg"
 )
@@ -14,13 +15,13 @@ import (
 func Cluster(t *testing.T, db *pgtest.DB) *pg.Cluster {
 	t.Helper()
 	e := db.Endpoint()
-	cluster, err := pg.New(pg.Settings{
-		Params: pg.Params{
-			"host": e.Host, "port": strconv.Itoa(e.Port), "dbname": e.Database, "user": e.User, "password": e.Password, "sslmode": "disable",
-		},
-		MaxConnections: 2, LockTimeout: 2 * time.Second, LockRetryFor: time.Minute, Log: func(context.Context, string, string) {},
+	server, err := connect.Own(connect.Params{
+		"host": e.Host, "port": strconv.Itoa(e.Port), "dbname": e.Database, "user": e.User, "password": e.Password, "sslmode": "disable",
 	})
 	Must(t, err)
+	cluster := pg.New(pg.Settings{
+		Server: server, MaxConnections: 2, LockTimeout: 2 * time.Second, LockRetryFor: time.Minute, Log: func(context.Context, string, string) {},
+	})
 	t.Cleanup(cluster.Close)
 	return cluster
 }

@@ -66,3 +66,11 @@ func RetypeOnCreate(arguments ...string) string {
 		}
 	}`
 }
+
+// FailingHCL is a resource, terraform_data.failing, whose create fails. The lines go into its block.
+func FailingHCL(lines ...string) string {
+	return "resource \"terraform_data\" \"failing\" {\nprovisioner \"local-exec\" { command = \"exit 1\" }\n" + strings.Join(lines, "\n") + "\n}\n"
+}
+
+// CreateBeforeDestroy is the lifecycle block that asks for that.
+const CreateBeforeDestroy = "lifecycle { create_before_destroy = true }"

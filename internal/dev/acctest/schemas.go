@@ -31,3 +31,11 @@ CREATE TABLE ev1 PARTITION OF ev FOR VALUES FROM (0) TO (10);
 CREATE TABLE ev2 PARTITION OF ev FOR VALUES FROM (10) TO (20);
 CREATE SCHEMA sales; CREATE TABLE sales.orders (id int PRIMARY KEY, status text);
 CREATE SCHEMA audit; CREATE TABLE audit.log (id int PRIMARY KEY);`
+
+// LeavesSchema has the plain tables t and u, and ev with the partitions ev1 and ev2. t and ev have a unique index, TABLE_key.
+const LeavesSchema = `
+CREATE TABLE t (id int PRIMARY KEY, v int NOT NULL DEFAULT 0); CREATE UNIQUE INDEX t_key ON t (id, v);
+CREATE TABLE u (id int PRIMARY KEY, v int);
+CREATE TABLE ev (id int PRIMARY KEY, v int) PARTITION BY LIST (id); CREATE UNIQUE INDEX ev_key ON ev (id);
+CREATE TABLE ev1 PARTITION OF ev FOR VALUES IN (1); CREATE TABLE ev2 PARTITION OF ev FOR VALUES IN (2);
+INSERT INTO ev VALUES (1, 0), (2, 0)`

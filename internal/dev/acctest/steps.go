@@ -4,9 +4,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/hashicorp/terraform-plugin-go/tfprotov6"            //nolint:depguard // Only tests import this package.
-	"github.com/hashicorp/terraform-plugin-testing/helper/resource" //nolint:depguard // Only tests import this package.
-	"github.com/hashicorp/terraform-plugin-testing/plancheck"       //nolint:depguard // Only tests import this package.
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
+	"github.com/hashicorp/terraform-plugin-testing/plancheck"
 
 	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"

@@ -1,0 +1,109 @@
+// Package base holds what all resources share: the lifecycle, the parsing of attributes, and diagnostics.
+package base
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+// Type describes a resource type.
+type Type struct {
+	Name        string
+	Description string
+	Key         Key
+	// Subject names an object in reports, from the spelling of its key.
+	Subject func(name string) check.Subject
+	// Renames is set if a new key changes the object in place. Otherwise it replaces it.
+	Renames bool
+	// IsSetting marks a setting of something that exists anyway. Its name is never taken, and its removal leaves to
+	// other resources what they declare.
+	IsSetting bool
+	// VersionCode is the finding for an argument that is too new for the server.
+	VersionCode check.Code
+	// ReleasedNotes are the keys of private state under which version 0.1.0 kept the fields of the feature's notes.
+	ReleasedNotes []string
+}
+
+// Notes is a feature's own part of a Handover.
+type Notes[N any] interface {
+	// ForState leaves out what only a plan hands to Delete.
+	ForState() N
+}
+
+// NoNotes is for a feature that hands nothing over.
+type NoNotes struct{}
+
+// ForState has nothing to leave out.
+func (n NoNotes) ForState() NoNotes { return n }
+
+// Feature is what is particular to one resource type. The lifecycle calls it with decoded models, under the right
+// timeout, and turns its errors into diagnostics.
+type Feature[M Model, N Notes[N]] interface {
+	Type() *Type
+	// Attributes leaves out those of Common.
+	Attributes() map[string]schema.Attribute
+	// Validate needs no server.
+	Validate(p *Parser, config M) Validation
+
+	// Import fails unless the object exists, and gives the notes to start with. A Read follows.
+	Import(ctx context.Context, client *reconcile.Client, object ObjectRef) (N, error)
+	// Read brings the state and the notes up to the server. It is not called while the connection settings are unknown.
+	Read(ctx context.Context, call *Call[N], state M) (exists bool, err error)
+
+	// ReplacedBy names the arguments, other than the database and the key, whose change replaces the object.
+	ReplacedBy(ctx context.Context, call *Call[N], change Change[M]) []string
+	// Plan completes change.Planned, and checks the change.
+	Plan(ctx context.Context, call *Call[N], change Change[M]) (reconcile.Plan, error)
+	// Apply makes the change. Where the object exists afterwards it returns the state, with an error too.
+	Apply(ctx context.Context, call *Call[N], change Change[M]) (state M, exists bool, err error)
+
+	// PlanRemoval checks a drop. In a replacement it follows the Plan of the successor.
+	PlanRemoval(ctx context.Context, call *Call[N], removal Removal[M]) (reconcile.Plan, error)
+	Remove(ctx context.Context, call *Call[N], removal Removal[M]) error
+}
+
+// Validation is what a configuration shows without a server.
+type Validation struct {
+	// Features are held against min_pg_version and, in a plan, the server.
+	Features []ir.Feature
+	Findings []check.Finding
+	Keys     MapKeys
+}
+
+// Call is what a feature gets with every call.
+type Call[N any] struct {
+	*reconcile.Client
+	Diagnostics *diag.Diagnostics
+	// Object is the one that the call is about. A part of it that is not known yet is empty.
+	Object ObjectRef
+	// Notes comes from the call before, and goes to the next.
+	Notes *N
+	// Unread is Handover.Unread.
+	Unread bool
+	// Keys is for the feature to set, so that findings can point into a map.
+	Keys MapKeys
+}
+
+// Change is a create or an update. The create of a replacement is one like any other.
+type Change[M Model] struct {
+	Config, Planned M
+	// Prior is nil for a create.
+	Prior M
+	// Replaces is set in the plan of a create that follows a drop.
+	Replaces *ObjectRef
+}
+
+// Removal is a drop.
+type Removal[M Model] struct {
+	Prior M
+	PlannedRemoval
+}
+
+// Replaced reports whether a create follows.
+func (r Removal[M]) Replaced() bool { return r.Reason != Destroyed }

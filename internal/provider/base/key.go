@@ -1,0 +1,123 @@
+package base
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/identityschema"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+// Key is the argument that names an object within its database.
+type Key struct {
+	attribute, description string
+	// parts is how many the name has, and form how the ID spells them.
+	parts int
+	form  string
+}
+
+// NameKey is the argument name, which holds a literal name.
+func NameKey(description string) Key { return Key{"name", description, 1, "name"} }
+
+// TableKey is the argument table, which holds a table's name in any of its spellings.
+func TableKey() Key { return Key{"table", "The table, as `schema.table`.", 2, "schema.table"} }
+
+// ObjectRef locates an object.
+type ObjectRef struct {
+	Database ir.Name `json:"database"`
+	// Name is the key in its one canonical spelling.
+	Name string `json:"name"`
+}
+
+func (o ObjectRef) known() bool { return o.Database != "" && o.Name != "" }
+
+// canonical gives "" for a value that is not known or not valid.
+func (k Key) canonical(p *Parser, value types.String) string {
+	if k.parts == 1 {
+		return string(p.Name(k.attribute, value))
+	}
+	table, ok := TryString(p, path.Root(k.attribute), value, ir.ParseTableName)
+	if !ok {
+		return ""
+	}
+	return table.String()
+}
+
+func (k Key) objectOf(model Model) ObjectRef {
+	return ObjectRef{ir.Name(model.common().Database.ValueString()), k.canonical(StateParser(), model.KeyValue())}
+}
+
+// id is what import takes.
+func (k Key) id(object ObjectRef) string {
+	if k.parts == 1 {
+		return ir.Dotted(object.Database, ir.Name(object.Name))
+	}
+	return ir.Dotted(object.Database) + "." + object.Name
+}
+
+// parseID leaves the database empty where the ID has none.
+func (k Key) parseID(id string) (ObjectRef, error) {
+	parts, err := ir.ParseDotted(id)
+	if err != nil {
+		return ObjectRef{}, err
+	}
+	if len(parts) > k.parts+1 {
+		return ObjectRef{}, fmt.Errorf("%q has too many parts", id)
+	}
+	parts = append(make([]ir.Name, k.parts+1-len(parts)), parts...)
+	if k.parts == 1 {
+		return ObjectRef{parts[0], string(parts[1])}, nil
+	}
+	return ObjectRef{parts[0], ir.Dotted(cmp.Or(parts[1], ir.DefaultSchema), parts[2])}, nil
+}
+
+func (k Key) identitySchema() identityschema.Schema {
+	return identityschema.Schema{Attributes: map[string]identityschema.Attribute{
+		k.attribute: identityschema.StringAttribute{RequiredForImport: true, Description: k.description},
+		"database":  identityschema.StringAttribute{OptionalForImport: true, Description: "Defaults to the provider's."},
+	}}
+}
+
+func (k Key) setIdentity(identity *tfsdk.ResourceIdentity, object ObjectRef) {
+	attributeTypes := map[string]tftypes.Type{"database": tftypes.String, k.attribute: tftypes.String}
+	identity.Raw = tftypes.NewValue(tftypes.Object{AttributeTypes: attributeTypes}, map[string]tftypes.Value{
+		"database":  tftypes.NewValue(tftypes.String, string(object.Database)),
+		k.attribute: tftypes.NewValue(tftypes.String, object.Name),
+	})
+}
+
+// importTarget reads an import's ID or resource identity.
+func (k Key) importTarget(ctx context.Context, diags *diag.Diagnostics, req resource.ImportStateRequest) ObjectRef {
+	if req.ID == "" && req.Identity != nil {
+		var database, name types.String
+		diags.Append(req.Identity.GetAttribute(ctx, path.Root("database"), &database)...)
+		diags.Append(req.Identity.GetAttribute(ctx, path.Root(k.attribute), &name)...)
+		return ObjectRef{ir.Name(database.ValueString()), k.canonical(NewParser(diags), name)}
+	}
+	object, err := k.parseID(req.ID)
+	if err != nil {
+		diags.AddError("Invalid import ID", fmt.Sprintf("%s Write %s or database.%[2]s, with double quotes around a part that holds a dot.", Sentence(err), k.form))
+	}
+	return object
+}
+
+// FindName fails, with the near match, unless the object is among those that names lists.
+func FindName(ctx context.Context, client *reconcile.Client, object ObjectRef, names NameLister) error {
+	existing, err := names(ctx, client, object.Database)
+	if err == nil && !existing.Has(ir.Name(object.Name)) {
+		return reconcile.NotFound(object.Database, ir.Name(object.Name), existing)
+	}
+	return err
+}
+
+// NameLister names a database's objects of one kind.
+type NameLister func(ctx context.Context, client *reconcile.Client, database ir.Name) (ir.Names, error)

@@ -1,0 +1,144 @@
+package base
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/conninfo"
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// Parser reads arguments into the IR. It leaves out what is null, unknown or invalid, and notes which arguments
+// had unknown or invalid parts.
+type Parser struct {
+	diags            *diag.Diagnostics
+	unknown, invalid map[string]bool
+	failures         int
+	readsState       bool
+}
+
+// NewParser makes a parser for a configuration.
+func NewParser(diags *diag.Diagnostics) *Parser {
+	return &Parser{diags: diags, unknown: map[string]bool{}, invalid: map[string]bool{}}
+}
+
+// StateParser reports nothing. It is for state, which may hold what the server allows and a configuration may not.
+func StateParser() *Parser {
+	p := NewParser(&diag.Diagnostics{})
+	p.readsState = true
+	return p
+}
+
+// ReadsState reports whether p is a StateParser.
+func (p *Parser) ReadsState() bool { return p.readsState }
+
+// Partial reports whether any argument so far had an unknown part.
+func (p *Parser) Partial() bool { return len(p.unknown) > 0 }
+
+// Unknown reports whether the argument had an unknown part.
+func (p *Parser) Unknown(name string) bool { return p.unknown[name] }
+
+// DoWithout takes the arguments out of the reckoning of Partial and Unknown.
+func (p *Parser) DoWithout(names ...string) {
+	for _, name := range names {
+		delete(p.unknown, name)
+	}
+}
+
+// Whole reports whether all of the argument was read.
+func (p *Parser) Whole(name string) bool { return !p.unknown[name] && !p.invalid[name] }
+
+func argumentOf(at path.Path) string { return at.Steps()[0].String() }
+
+// secretArguments are never pointed at, because Terraform prints the line of configuration that a diagnostic points at.
+var secretArguments = []string{"password", "connection_string", "sslkey", "conninfo", "password_wo"}
+
+// Fail reports an invalid argument.
+func (p *Parser) Fail(at path.Path, err error) {
+	name := argumentOf(at)
+	p.invalid[name] = true
+	const mostReported = 20
+	p.failures++
+	_, holdsSecret := errors.AsType[*conninfo.StraySecretError](err)
+	switch {
+	case p.failures > mostReported:
+	case holdsSecret || slices.Contains(secretArguments, name):
+		p.diags.AddError("Invalid "+name, Sentence(err))
+	default:
+		p.diags.AddAttributeError(at, "Invalid "+name, Sentence(err))
+	}
+}
+
+// Given reports whether the value is known and not null.
+func (p *Parser) Given(at path.Path, value attr.Value) bool {
+	if value.IsUnknown() {
+		p.unknown[argumentOf(at)] = true
+	}
+	return !value.IsUnknown() && !value.IsNull()
+}
+
+// Flag reads a boolean, which is false unless it is given.
+func (p *Parser) Flag(name string, value types.Bool) bool {
+	return p.Given(path.Root(name), value) && value.ValueBool()
+}
+
+// ParseString reads a string, or gives the zero value.
+func ParseString[T any](p *Parser, at path.Path, value types.String, parse func(string) (T, error)) T {
+	parsed, _ := TryString(p, at, value, parse)
+	return parsed
+}
+
+// TryString is ParseString, and reports whether there was a value.
+func TryString[T any](p *Parser, at path.Path, value types.String, parse func(string) (T, error)) (parsed T, ok bool) {
+	if !p.Given(at, value) {
+		return parsed, false
+	}
+	result, err := parse(value.ValueString())
+	if err != nil {
+		p.Fail(at, err)
+		return parsed, false
+	}
+	return result, true
+}
+
+var errNullElement = errors.New("an element is null; remove it, for instance with compact()")
+
+// ParseSet reads the elements that are known and valid.
+func ParseSet[T any](p *Parser, at path.Path, set Collection, parse func(string) (T, error)) []T {
+	if !p.Given(at, set) {
+		return nil
+	}
+	var parsed []T
+	for _, element := range stringsOf(set) {
+		if element.IsNull() {
+			p.Fail(at, errNullElement)
+		} else if item, ok := TryString(p, at, element, parse); ok {
+			parsed = append(parsed, item)
+		}
+	}
+	return parsed
+}
+
+// Name reads a literal name.
+func (p *Parser) Name(argument string, value types.String) ir.Name {
+	return ParseString(p, path.Root(argument), value, ir.ParseName)
+}
+
+// Names reads a set of literal names.
+func (p *Parser) Names(at path.Path, set StringSet) ir.Names {
+	return ir.NewNames(ParseSet(p, at, set, ir.ParseName)...)
+}
+
+// Waivers reads the waive argument.
+func (p *Parser) Waivers(set StringSet) check.Waivers {
+	return ParseSet(p, path.Root("waive"), set, check.ParseWaiver)
+}
+
+// ParseText takes any text that the server can store.
+func ParseText(text string) (string, error) { return text, ir.CheckText(text) }

@@ -1,0 +1,139 @@
+package base
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"terraform-provider-postgresql/internal/check"
+)
+
+// lifecycle is the one implementation of a resource, for any feature.
+type lifecycle[M Model, N Notes[N]] struct {
+	session *Session
+	feature Feature[M, N]
+	kind    *Type
+}
+
+// managedResource is all that the framework may ask of a resource.
+type managedResource interface {
+	resource.ResourceWithConfigValidators
+	resource.ResourceWithModifyPlan
+	resource.ResourceWithImportState
+	resource.ResourceWithIdentity
+	resource.ResourceWithUpgradeState
+	resource.ResourceWithMoveState
+}
+
+// NewResource gives a feature the lifecycle.
+func NewResource[M Model, N Notes[N]](session *Session, feature Feature[M, N]) resource.Resource {
+	return managedResource(&lifecycle[M, N]{session, feature, feature.Type()})
+}
+
+func (l *lifecycle[M, N]) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = l.kind.Name
+	resp.ResourceBehavior.MutableIdentity = l.kind.Renames
+}
+
+func (l *lifecycle[M, N]) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	resp.Schema = resourceSchema(ctx, l.kind.Description, "`database."+l.kind.Key.form+"`", l.feature.Attributes())
+}
+
+func (l *lifecycle[M, N]) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
+	resp.IdentitySchema = l.kind.Key.identitySchema()
+}
+
+func (l *lifecycle[M, N]) subject(object ObjectRef) check.Subject {
+	return l.kind.Subject(cmp.Or(object.Name, string(UnknownName)))
+}
+
+func (l *lifecycle[M, N]) newCall(diags *diag.Diagnostics, object ObjectRef, handover *Handover[N]) *Call[N] {
+	return &Call[N]{Client: l.session.Client, Diagnostics: diags, Object: object, Notes: &handover.Notes, Unread: handover.Unread}
+}
+
+func (l *lifecycle[M, N]) operation(verb string, call *Call[N]) Operation {
+	op := Operation{Verb: verb, Subject: l.subject(call.Object), keys: call.Keys, hasTimeouts: true}
+	if !l.kind.IsSetting {
+		id := strings.ReplaceAll(l.kind.Key.id(call.Object), "'", `'\''`)
+		op.importCommand = fmt.Sprintf("terraform import %s.NAME '%s'", l.kind.Name, id)
+	}
+	return op
+}
+
+// digest also tells databases apart.
+func digest(model Model) Digest {
+	return DigestOf([]string{model.common().Database.ValueString(), string(model.Digest())})
+}
+
+func (l *lifecycle[M, N]) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	diags := &resp.Diagnostics
+	state := decodeModel[M](ctx, diags, req.State)
+	handover := loadHandover[N](ctx, diags, req.Private, l.kind)
+	if diags.HasError() {
+		return
+	}
+	// The framework wants an identity even from a read that finds nothing.
+	object := l.kind.Key.objectOf(state)
+	l.kind.Key.setIdentity(resp.Identity, object)
+
+	handover.Unread = l.session.Offline()
+	if !handover.Unread {
+		exists := l.refresh(ctx, diags, state, handover)
+		if diags.HasError() {
+			return
+		}
+		if !exists {
+			resp.State.RemoveResource(ctx)
+			return
+		}
+		encodeModel(ctx, diags, &resp.State.Raw, state)
+	}
+	handover.saveInState(ctx, diags, resp.Private, l.kind)
+	l.updateRecord(object, func(r *record[M, N]) {
+		r.state, r.handover = state, *handover
+		r.unplanned++
+	})
+}
+
+func (l *lifecycle[M, N]) refresh(ctx context.Context, diags *diag.Diagnostics, state M, handover *Handover[N]) (exists bool) {
+	common, before := state.common(), digest(state)
+	ctx, cancel := withTimeout(ctx, diags, common.Timeouts.Read)
+	defer cancel()
+	call := l.newCall(diags, l.kind.Key.objectOf(state), handover)
+	exists, err := l.feature.Read(ctx, call, state)
+	l.operation("read", call).Report(diags, err)
+	if !exists {
+		l.updateRecord(call.Object, func(r *record[M, N]) { r.vanished = append(handover.BeforeDrift, before) })
+		return false
+	}
+	justImported := common.ID.IsNull()
+	if !justImported && digest(state) != before {
+		handover.noteDrift(before)
+	}
+	common.ID, common.Waive = Text(l.kind.Key.id(call.Object)), common.Waive.OrEmpty()
+	return true
+}
+
+// ImportState leaves all but the key and the database to Read.
+func (l *lifecycle[M, N]) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	diags := &resp.Diagnostics
+	object := l.kind.Key.importTarget(ctx, diags, req)
+	object.Database = cmp.Or(object.Database, l.session.Database())
+	var handover Handover[N]
+	l.session.Query(ctx, diags, Operation{Verb: "import", Subject: l.subject(object)}, func(ctx context.Context) (err error) {
+		handover.Notes, err = l.feature.Import(ctx, l.session.Client, object)
+		return err
+	})
+	if diags.HasError() {
+		return
+	}
+	diags.Append(resp.State.SetAttribute(ctx, path.Root("database"), object.Database)...)
+	diags.Append(resp.State.SetAttribute(ctx, path.Root(l.kind.Key.attribute), object.Name)...)
+	l.kind.Key.setIdentity(resp.Identity, object)
+	handover.saveInState(ctx, diags, resp.Private, l.kind)
+}

@@ -1,0 +1,82 @@
+package publication
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/provider/base"
+	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/reconcile/publication"
+)
+
+// ReplacedBy names all_tables for a swap, since no ALTER turns a publication of all tables into a selection, or back.
+func (feature) ReplacedBy(_ context.Context, _ *base.Call[notes], change base.Change[*model]) []string {
+	planned, wasAllTables := change.Planned, change.Prior.AllTables.ValueBool()
+	swaps := planned.AllTables.ValueBool() != wasAllTables
+	if planned.AllTables.IsUnknown() {
+		// Beside a selection, an unknown all_tables can only turn out false.
+		selects := len(planned.Tables.Elements())+len(planned.Schemas.Elements()) > 0
+		swaps = wasAllTables || !selects
+	}
+	if !swaps || planned.SwapInPlace.ValueBool() {
+		return nil
+	}
+	return []string{"all_tables"}
+}
+
+// decidingOptions gives the option without whose value a finding is a guess. Terraform plans again at apply, once it is known.
+var decidingOptions = map[check.Code]ir.Option{
+	check.GeneratedColumnInIdentity: ir.PublishGenerated,
+	check.RedundantFilter:           ir.PublishViaRoot,
+}
+
+func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Change[*model]) (reconcile.Plan, error) {
+	request, wanted, was := parseChange(call, change)
+	if call.Diagnostics.HasError() {
+		return reconcile.Plan{}, nil
+	}
+	if change.Prior != nil {
+		request.Desired.Name = cmp.Or(request.Desired.Name, was.Name)
+	}
+	request.Desired.Name = cmp.Or(request.Desired.Name, base.UnknownName)
+	// Terraform plans again at apply and wants the same answer. So after a plan that could not ask the server, the second
+	// must not learn from it that two filters are the same either.
+	if change.Prior != nil && call.Unread {
+		request.Records = notes{}.records(was)
+	}
+	if change.Replaces != nil && change.Replaces.Database == request.Database {
+		request.Replaces = ir.Name(change.Replaces.Name)
+	}
+	plan, err := publication.Plan(ctx, call.Client, request)
+	if err != nil {
+		return reconcile.Plan{}, err
+	}
+
+	planned := change.Planned
+	planned.Owner = change.Config.Owner
+	switch {
+	case !planned.Owner.IsNull():
+	case change.Prior != nil:
+		planned.Owner = change.Prior.Owner
+	default:
+		planned.Owner = types.StringUnknown()
+	}
+	call.Notes.Successor = nil
+	if change.Prior != nil {
+		planned.keepSpelling(change.Prior, wanted, was, func(table ir.TableName) bool { return plan.Recorded[table] })
+	} else if call.Object.Database != "" && call.Object.Name != "" {
+		request.Identities = plan.Identities
+		call.Notes.Successor = &request
+	}
+	plan.Reports = slices.DeleteFunc(plan.Reports, func(r check.Report) bool { return wanted.parser.Unknown(string(decidingOptions[r.Code])) })
+	return plan.Plan, nil
+}
+
+func (feature) PlanRemoval(ctx context.Context, call *base.Call[notes], removal base.Removal[*model]) (reconcile.Plan, error) {
+	return publication.PlanRemoval(ctx, call.Client, parseRemoval(call, removal))
+}

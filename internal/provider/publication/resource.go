@@ -1,0 +1,126 @@
+package publication
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/provider/base"
+	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/reconcile/publication"
+)
+
+// NewResource makes the resource.
+func NewResource(session *base.Session) resource.Resource {
+	return base.NewResource(session, feature{})
+}
+
+type feature struct{}
+
+type notes struct {
+	// Filters holds the server's text for each filter in the state.
+	Filters map[ir.TableName]ir.Expression `json:"filters,omitempty"`
+	// Successor is a replacement's create, which Delete rehearses.
+	Successor *publication.Change `json:"successor,omitempty"`
+}
+
+func (n notes) ForState() notes { return notes{Filters: n.Filters} }
+
+func notesOn(live *ir.Publication) notes {
+	var n notes
+	for table, member := range live.Tables {
+		if member.Filter == "" {
+			continue
+		}
+		if n.Filters == nil {
+			n.Filters = map[ir.TableName]ir.Expression{}
+		}
+		n.Filters[table] = member.Filter
+	}
+	return n
+}
+
+// records pairs the state's filters with the server's text for them.
+func (n notes) records(state parsedModel) publication.FilterRecords {
+	records := publication.FilterRecords{}
+	for table, member := range state.Tables {
+		if member.Filter != "" {
+			records[table] = publication.FilterRecord{Written: member.Filter, Stored: n.Filters[table]}
+		}
+	}
+	return records
+}
+
+func (feature) Validate(p *base.Parser, config *model) base.Validation {
+	parsed := config.parse(p)
+	return base.Validation{Features: parsed.Features(), Findings: check.Shape(parsed.Publication), Keys: parsed.keys}
+}
+
+func (feature) Import(ctx context.Context, client *reconcile.Client, object base.ObjectRef) (notes, error) {
+	return notes{}, base.FindName(ctx, client, object, publication.Names)
+}
+
+func (feature) Read(ctx context.Context, call *base.Call[notes], state *model) (bool, error) {
+	was := state.parse(base.StateParser())
+	live, records, err := publication.Read(ctx, call.Client, call.Object.Database, was.Publication, call.Notes.records(was))
+	if live == nil {
+		return false, err
+	}
+	state.refresh(was, live, records)
+	*call.Notes = notesOn(live)
+	return true, nil
+}
+
+// parseChange reads a change, and the prior state where there is one.
+func parseChange(call *base.Call[notes], change base.Change[*model]) (request publication.Change, wanted, was parsedModel) {
+	// The plan repeats the present owner where the configuration leaves it alone.
+	planned := *change.Planned
+	planned.Owner = change.Config.Owner
+	wanted = planned.parse(base.NewParser(call.Diagnostics))
+	call.Keys = wanted.keys
+	request = publication.Change{Database: call.Object.Database, Desired: wanted.Publication, Waivers: wanted.waivers, Partial: wanted.parser.Partial()}
+	if change.Prior != nil {
+		was = change.Prior.parse(base.StateParser())
+		request.Prior, request.Records = was.Publication, call.Notes.records(was)
+	}
+	return request, wanted, was
+}
+
+func (feature) Apply(ctx context.Context, call *base.Call[notes], change base.Change[*model]) (*model, bool, error) {
+	request, _, _ := parseChange(call, change)
+	if call.Diagnostics.HasError() {
+		return nil, false, nil
+	}
+	live, err := publication.Apply(ctx, call.Client, request)
+	if err != nil {
+		return nil, false, err
+	}
+	if change.Planned.Owner.IsUnknown() {
+		change.Planned.Owner = base.Text(live.Owner)
+	}
+	*call.Notes = notesOn(live)
+	return change.Planned, true, nil
+}
+
+func parseRemoval(call *base.Call[notes], removal base.Removal[*model]) publication.Removal {
+	was := removal.Prior.parse(base.StateParser())
+	moved := slices.Contains(removal.Arguments, "database")
+	request := publication.Removal{
+		Database: call.Object.Database, Prior: was.Publication, Records: call.Notes.records(was), Waivers: removal.Waivers,
+		Lifecycle: check.Lifecycle{
+			Old: was.Name, Replaced: removal.Replaced(), Tainted: removal.Reason == base.Tainted,
+			Moved: moved, Swap: !moved && slices.Contains(removal.Arguments, "all_tables"),
+		},
+	}
+	if removal.Replaced() {
+		request.Successor = call.Notes.Successor
+	}
+	return request
+}
+
+func (feature) Remove(ctx context.Context, call *base.Call[notes], removal base.Removal[*model]) error {
+	return publication.Remove(ctx, call.Client, parseRemoval(call, removal))
+}

@@ -1,0 +1,44 @@
+package slot
+
+import (
+	"context"
+
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/provider/base"
+	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/reconcile/slot"
+)
+
+// ReplacedBy takes a server that is not known yet for one that cannot change two_phase in place.
+func (feature) ReplacedBy(ctx context.Context, call *base.Call[notes], change base.Change[*model]) []string {
+	var arguments []string
+	if !change.Planned.Plugin.Equal(change.Prior.Plugin) {
+		arguments = append(arguments, "plugin")
+	}
+	twoPhase := change.Config.TwoPhase
+	if !twoPhase.IsNull() && !twoPhase.Equal(change.Prior.TwoPhase) && !call.ServerMajor(ctx, call.Object.Database).Has(ir.AlterTwoPhase) {
+		arguments = append(arguments, "two_phase")
+	}
+	return arguments
+}
+
+func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Change[*model]) (reconcile.Plan, error) {
+	p := base.NewParser(call.Diagnostics)
+	request := parseChange(p, call, change)
+	if prior := change.Prior; prior != nil {
+		change.Planned.options().KeepUnset(change.Config.options(), prior.options())
+		// The server does not store them, so an import cannot know them, and for a slot that exists they change nothing.
+		if len(prior.Publications.Elements()) == 0 && !prior.Publications.IsNull() {
+			change.Planned.Publications = prior.Publications
+		}
+	}
+	p.DoWithout("publications")
+	if p.Partial() || call.Diagnostics.HasError() {
+		return reconcile.Plan{Incomplete: true}, nil
+	}
+	return slot.Plan(ctx, call.Client, request)
+}
+
+func (feature) PlanRemoval(ctx context.Context, call *base.Call[notes], removal base.Removal[*model]) (reconcile.Plan, error) {
+	return slot.PlanRemoval(ctx, call.Client, parseRemoval(call, removal))
+}

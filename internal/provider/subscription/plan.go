@@ -1,0 +1,130 @@
+package subscription
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/provider/base"
+	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/reconcile/subscription"
+)
+
+func (feature) ReplacedBy(context.Context, *base.Call[notes], base.Change[*model]) []string {
+	return nil
+}
+
+func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Change[*model]) (reconcile.Plan, error) {
+	config, planned := change.Config, change.Planned
+	switch {
+	case !config.KeepSlot.IsNull():
+		planned.KeepSlot = config.KeepSlot
+	case planned.CreateSlot.IsUnknown():
+		planned.KeepSlot = types.BoolUnknown()
+	default:
+		planned.KeepSlot = types.BoolValue(!planned.CreateSlot.ValueBool())
+	}
+	if change.Prior == nil {
+		planCreate(call, change)
+	} else {
+		keepUnset(call, change)
+	}
+	request := parseChange(call, change)
+	if call.Diagnostics.HasError() {
+		return reconcile.Plan{}, nil
+	}
+
+	request.Desired.Name, request.Replaces = cmp.Or(request.Desired.Name, base.UnknownName), change.Replaces != nil
+	plan, err := subscription.Plan(ctx, call.Client, request)
+	if err != nil {
+		return reconcile.Plan{}, err
+	}
+	password := check.Password(config.conninfo(base.StateParser()))
+	plan.Reports = append(plan.Reports, call.Reports(subscription.Subject(request.Desired.Name), password, request.Waivers)...)
+	if change.Prior != nil {
+		completeUpdate(change, request, plan, call.Notes.Progress)
+	}
+	return plan.Plan, nil
+}
+
+func planCreate(call *base.Call[notes], change base.Change[*model]) {
+	config, planned, p := change.Config, change.Planned, base.NewParser(call.Diagnostics)
+	if config.ConnInfo.IsNull() {
+		p.Fail(path.Root("conninfo"), errors.New("a new subscription needs conninfo; say where the publisher is"))
+	}
+	if config.Slot.IsNull() && !config.Name.IsUnknown() {
+		planned.Slot = base.Text(defaultSlot(p, ir.Name(call.Object.Name)))
+	}
+	if planned.CopyData.ValueBool() {
+		call.Notes.SuccessorCopiesInto = call.Object.Database
+	}
+}
+
+// keepUnset plans the prior value of each argument that the configuration leaves alone or only spells otherwise.
+func keepUnset(call *base.Call[notes], change base.Change[*model]) {
+	config, planned, prior := change.Config, change.Planned, change.Prior
+	planned.options().KeepUnset(config.options(), prior.options())
+	planned.options().KeepSpelling(prior.options())
+	if config.Owner.IsNull() {
+		planned.Owner = prior.Owner
+	}
+	if config.Slot.IsNull() {
+		planned.Slot = prior.Slot
+	}
+	// A subscription that has lost its slot_name cannot be enabled without one.
+	if planned.Slot.IsNull() && planned.Enabled.ValueBool() {
+		planned.Slot = base.Text(defaultSlot(base.NewParser(call.Diagnostics), ir.Name(prior.Name.ValueString())))
+	}
+	wanted, had := config.conninfo(base.StateParser()), prior.conninfo(base.StateParser())
+	if config.ConnInfo.IsNull() || wanted != nil && maps.Equal(wanted, had) {
+		planned.ConnInfo = prior.ConnInfo
+	}
+}
+
+// completeUpdate plans what depends on the server's answers.
+func completeUpdate(change base.Change[*model], request subscription.Change, plan subscription.Planned, owed progress) {
+	planned, prior := change.Planned, change.Prior
+	// An import leaves the password out of the state, where it can stay out while the server has the same.
+	wanted, had := change.Config.conninfo(base.StateParser()), prior.conninfo(base.StateParser())
+	if plan.Connected && len(had.Secrets()) == 0 && maps.Equal(wanted.Public(), had) {
+		planned.ConnInfo = prior.ConnInfo
+	}
+	planned.TableCount = prior.TableCount
+
+	nothingToApply := base.SameModel(planned, prior) || owed.Imported && !request.Partial && onlyClientSideArgumentsDiffer(change, plan.Connected)
+	waits := owed.Unfinished && request.WaitForSync && request.Desired.Enabled
+	// The publisher may gain a table between the plan and the apply, which then refreshes too.
+	mayRefresh := plan.Incomplete || request.CheckPublisher || !planned.RefreshTriggers.Equal(prior.RefreshTriggers)
+	switch {
+	case plan.Refreshes || waits || !nothingToApply && mayRefresh:
+		planned.TableCount = types.Int64Unknown()
+	case nothingToApply:
+		*planned = *prior
+	}
+}
+
+// onlyClientSideArgumentsDiffer reports whether the plan differs from the state in nothing but arguments that no import
+// can know and that every later apply reads from the configuration. Only keep_slot is read from the state, so it must
+// not stay false.
+func onlyClientSideArgumentsDiffer(change base.Change[*model], connected bool) bool {
+	planned, prior := *change.Planned, change.Prior
+	if connected {
+		planned.PasswordVersion = prior.PasswordVersion
+	}
+	planned.CreateSlot, planned.CopyData = prior.CreateSlot, prior.CopyData
+	planned.WaitForSync, planned.CheckPublisher = prior.WaitForSync, prior.CheckPublisher
+	if change.Config.KeepSlot.IsNull() && prior.KeepSlot.ValueBool() {
+		planned.KeepSlot = prior.KeepSlot
+	}
+	return base.SameModel(&planned, prior)
+}
+
+func (feature) PlanRemoval(ctx context.Context, call *base.Call[notes], removal base.Removal[*model]) (reconcile.Plan, error) {
+	return subscription.PlanRemoval(ctx, call.Client, parseRemoval(call, removal))
+}

@@ -1,0 +1,125 @@
+package subscription
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/provider/base"
+	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/reconcile/subscription"
+)
+
+// NewResource makes the resource.
+func NewResource(session *base.Session) resource.Resource {
+	return base.NewResource(session, feature{})
+}
+
+type feature struct{}
+
+type notes struct {
+	Progress progress `json:"progress,omitzero"`
+	// SuccessorCopiesInto is the database into which a replacement's create copies rows, if it copies any.
+	SuccessorCopiesInto ir.Name `json:"successor_copies_into,omitempty"`
+}
+
+func (n notes) ForState() notes { return notes{Progress: n.Progress} }
+
+// progress is what the state owes a subscription that the catalog cannot show.
+type progress struct {
+	// Imported is set until the first apply.
+	Imported bool `json:"imported,omitempty"`
+	// RefreshOwed is a refresh that was asked for while the subscription was disabled, or that failed.
+	RefreshOwed bool `json:"refresh_owed,omitempty"`
+	// Unfinished is set by a create that failed part-way, and by a wait_for_sync that failed.
+	Unfinished bool `json:"unfinished,omitempty"`
+}
+
+func (feature) Validate(p *base.Parser, config *model) base.Validation {
+	return base.Validation{Features: config.parse(p).Desired.Features()}
+}
+
+func (feature) Import(ctx context.Context, client *reconcile.Client, object base.ObjectRef) (notes, error) {
+	return notes{Progress: progress{Imported: true}}, base.FindName(ctx, client, object, subscription.Names)
+}
+
+func (feature) Read(ctx context.Context, call *base.Call[notes], state *model) (bool, error) {
+	live, err := subscription.Read(ctx, call.Client, call.Object.Database, ir.Name(call.Object.Name))
+	if live == nil {
+		return false, err
+	}
+	state.refresh(live)
+	return true, nil
+}
+
+// parseChange takes from the plan what the configuration leaves to it.
+func parseChange(call *base.Call[notes], change base.Change[*model]) subscription.Change {
+	planned, prior := change.Planned, change.Prior
+	request := change.Config.parse(base.NewParser(call.Diagnostics))
+	request.Database = call.Object.Database
+	if prior == nil || !planned.Slot.Equal(prior.Slot) {
+		request.Desired.Slot = ir.Name(planned.Slot.ValueString())
+	}
+	if prior == nil {
+		return request
+	}
+	owed := call.Notes.Progress
+	request.Prior, request.Unfinished = prior.subscription(), owed.Unfinished
+	request.Reconnect = !planned.ConnInfo.Equal(prior.ConnInfo) || !planned.PasswordVersion.Equal(prior.PasswordVersion)
+	request.Refresh = owed.RefreshOwed || !planned.RefreshTriggers.Equal(prior.RefreshTriggers) || !planned.Publications.Equal(prior.Publications)
+	return request
+}
+
+// Apply returns what the server holds even after a failure, so that the next plan shows what is left to do.
+func (feature) Apply(ctx context.Context, call *base.Call[notes], change base.Change[*model]) (*model, bool, error) {
+	request := parseChange(call, change)
+	if call.Diagnostics.HasError() {
+		return nil, false, nil
+	}
+	result, err := subscription.Apply(ctx, call.Client, request)
+	base.AddReports(call.Diagnostics, result.Warnings, nil)
+	if !result.Exists {
+		return nil, false, err
+	}
+
+	state := change.Planned
+	if !result.Applied && change.Prior != nil {
+		state = new(*change.Prior)
+		// keep_slot is the way out when the publisher is gone, which is also when other changes fail.
+		state.KeepSlot = change.Planned.KeepSlot
+	}
+	state.resolve(result.Live)
+	if !result.Applied && result.Live != nil {
+		state.refresh(result.Live)
+	}
+	call.Notes.Progress = progress{
+		RefreshOwed: request.Refresh && (!result.Applied || !request.Desired.Enabled),
+		Unfinished:  err != nil && (change.Prior == nil || result.Applied || request.Unfinished),
+	}
+	return state, true, err
+}
+
+func parseRemoval(call *base.Call[notes], removal base.Removal[*model]) subscription.Removal {
+	prior := removal.Prior
+	return subscription.Removal{
+		Database: call.Object.Database, Prior: prior.subscription(), KeepSlot: prior.KeepSlot.ValueBool(), CheckPublisher: prior.CheckPublisher.ValueBool(),
+		Waivers: removal.Waivers, Replaced: removal.Replaced(),
+		TaintedCopy: removal.Reason == base.Tainted && call.Notes.SuccessorCopiesInto == call.Object.Database,
+	}
+}
+
+func (feature) Remove(ctx context.Context, call *base.Call[notes], removal base.Removal[*model]) error {
+	request := parseRemoval(call, removal)
+	left, err := subscription.Remove(ctx, call.Client, request)
+	// A plan without a refresh does not see a tainted resource's notes, and an untaint must find this one.
+	if removal.Reason == base.Tainted {
+		call.Notes.Progress.Unfinished = true
+	}
+	// A slot that the subscription did not make is someone else's to look after.
+	if left != "" && removal.Prior.CreateSlot.ValueBool() {
+		base.AddReports(call.Diagnostics, call.Reports(request.Subject(), []check.Finding{check.SlotLeft(left, "", "")}, request.Waivers), nil)
+	}
+	return err
+}

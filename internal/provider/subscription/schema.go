@@ -1,0 +1,63 @@
+// Package subscription holds postgresql_subscription and its data source.
+package subscription
+
+import (
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/int64default"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/provider/base"
+	"terraform-provider-postgresql/internal/reconcile/subscription"
+)
+
+var resourceType = &base.Type{
+	Name:          "postgresql_subscription",
+	Description:   "A subscription. Everything but its database changes in place, so no change copies the data a second time.",
+	Key:           base.NameKey("The subscription's name."),
+	Subject:       func(name string) check.Subject { return subscription.Subject(ir.Name(name)) },
+	Renames:       true,
+	VersionCode:   check.SubscriptionNeedsVersion,
+	ReleasedNotes: []string{"progress"},
+}
+
+func (feature) Type() *base.Type { return resourceType }
+
+func (feature) Attributes() map[string]schema.Attribute {
+	return map[string]schema.Attribute{
+		"name":         schema.StringAttribute{Required: true, MarkdownDescription: "The exact name. Changing it renames the subscription in place; its slot keeps its name."},
+		"publications": schema.SetAttribute{Required: true, CustomType: base.StringSetType, MarkdownDescription: "The publications to read. Changing them refreshes the subscription."},
+		"conninfo": schema.StringAttribute{Optional: true, Computed: true, Sensitive: true, MarkdownDescription: "How the subscriber's server reaches the publisher: " +
+			"a libpq connection string, in keyword or URI form. It is required to create a subscription, and left alone when unset on an imported one."},
+		"password_wo": schema.StringAttribute{Optional: true, Sensitive: true, WriteOnly: true, MarkdownDescription: "The password for `conninfo`, " +
+			"which stays out of the state and the plan. Needs Terraform or OpenTofu 1.11."},
+		"password_wo_version": schema.Int64Attribute{Optional: true, Computed: true, Default: int64default.StaticInt64(0),
+			MarkdownDescription: "Change this to have a new `password_wo` sent. Defaults to `0`."},
+		"enabled":   base.OptionalBool("Whether it replicates. A disabled subscription's slot holds WAL on the publisher. Defaults to `true`.", true),
+		"slot_name": base.StringOption("The slot on the publisher. A new subscription's defaults to its name."),
+		"owner":     base.StringOption("The owning role."),
+		"comment":   base.OptionalString("The subscription's comment.", ""),
+
+		"binary":             base.BoolOption("Receive values in binary form."),
+		"streaming":          base.StringOption("How transactions in progress arrive: `off`, `on` or, from PostgreSQL 16, `parallel`."),
+		"synchronous_commit": base.StringOption("The apply worker's setting: `off`, `local`, `remote_write`, `on` or `remote_apply`."),
+		"two_phase":          base.BoolOption("Apply prepared transactions when they are prepared. Needs PostgreSQL 15, and 18 to be changed later."),
+		"disable_on_error":   base.BoolOption("Disable the subscription at the first error instead of retrying. Needs PostgreSQL 15."),
+		"origin":             base.StringOption("`any`, or `none` to receive only changes made on the publisher itself. Needs PostgreSQL 16."),
+		"password_required":  base.BoolOption("Whether an owner who is no superuser must log in to the publisher with a password. Needs PostgreSQL 16."),
+		"run_as_owner":       base.BoolOption("Write as the subscription's owner instead of as each table's. Needs PostgreSQL 16."),
+		"failover":           base.BoolOption("Have the slot synchronised to the publisher's standbys. Needs PostgreSQL 17."),
+
+		"create_slot":      base.OptionalBool("Create the slot along with the subscription. It has no effect later, except on the default of `keep_slot`. Defaults to `true`.", true),
+		"copy_data":        base.OptionalBool("Copy the existing rows of each table when it is first subscribed, at creation or by a refresh. Defaults to `true`.", true),
+		"refresh_triggers": base.OptionalMap("Any change here runs `REFRESH PUBLICATION`, which picks up tables that the publications have gained.", types.StringType),
+		"wait_for_sync": base.OptionalBool("Return from an apply that creates, enables or refreshes the subscription only once every table is copied, "+
+			"or fail with the cause within `timeouts`. Defaults to `false`.", false),
+		"check_publisher": base.OptionalBool("Also connect to the publisher by `conninfo`, from where Terraform runs: plan a refresh when one is due, and report "+
+			"missing publications, a missing or lost slot, and tables or columns that the subscriber lacks. Defaults to `false`.", false),
+		"keep_slot": schema.BoolAttribute{Optional: true, Computed: true, MarkdownDescription: "Destroy leaves the slot, and does not need the publisher. " +
+			"It must be applied before the destroy. Defaults to `true` where `create_slot` is `false`, and otherwise to `false`."},
+		"table_count": schema.Int64Attribute{Computed: true, MarkdownDescription: "How many tables are subscribed. It shows as known after apply when the apply may refresh the subscription."},
+	}
+}

@@ -1,0 +1,77 @@
+package publication
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"terraform-provider-postgresql/internal/catalog"
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+// Apply creates or changes a publication in one transaction, and returns it as the server then holds it.
+func Apply(ctx context.Context, c *reconcile.Client, change Change) (*ir.Publication, error) {
+	outcome, err := reconcile.Commit(ctx, c, guardedChange{Change: change, client: c})
+	if err != nil {
+		return nil, err
+	}
+	return outcome.After.live, nil
+}
+
+// ReadBack reads the tables again too, because a migration may have changed them while the DDL waited for its locks.
+func (guardedChange) ReadBack(ctx context.Context, tx *pg.Tx, p proposal, ddl []pg.Statement) (*snapshot, []diff.Step, error) {
+	major := reconcile.Major(tx)
+	after, found := *p.Live, catalog.Publications{}
+	err := tx.Run(ctx, slices.Concat(ddl, catalog.ReadPublications(major, found, catalog.WithFilterText, p.Target.Name), []pg.Statement{
+		catalog.ReadTables(major, after.scope, &after.facts.Tables),
+	})...)
+	after.live = found[p.Target.Name]
+	return &after, diff.Remaining(after.live, p.Target, diff.Written(p.Steps)), err
+}
+
+// Guard finds the writes that the result stops and that went through before.
+func (g guardedChange) Guard(ctx context.Context, tx *pg.Tx, p proposal, after *snapshot) ([]check.Finding, error) {
+	major, facts := reconcile.Major(tx), &after.facts
+	if err := g.assumeIdentities(ctx, tx, facts); err != nil {
+		return nil, err
+	}
+	blocks := check.NewBlocks(check.Blocks(major, facts.Tables, p.Live.live), check.Blocks(major, facts.Tables, after.live))
+	if len(blocks) == 0 {
+		return nil, nil
+	}
+	standing, err := g.standingBlocks(ctx, tx, facts, p.Live.live)
+	if err != nil {
+		return nil, err
+	}
+	return g.client.Checker(facts).PublicationGuards(check.NewBlocks(standing, blocks)), nil
+}
+
+// assumeIdentities takes a rehearsal's planned identities as applied, except those whose own apply would be refused.
+func (g guardedChange) assumeIdentities(ctx context.Context, tx *pg.Tx, facts *ir.Facts) error {
+	if len(g.Identities) == 0 {
+		return nil
+	}
+	major, tables := reconcile.Major(tx), facts.Tables
+	others, err := g.readOtherPublications(ctx, tx, tables)
+	if err != nil {
+		return err
+	}
+	harmed := check.Blocked(check.NewBlocks(check.Blocks(major, tables, others...), check.Blocks(major, tables.With(g.Identities...), others...)))
+	refused := func(identity ir.ReplicaIdentity) bool {
+		return slices.ContainsFunc(diff.Differing(tables, identity.Spread(tables)), func(name ir.TableName) bool {
+			return harmed[name] != 0 || !tables.Get(name).Owned && !facts.Server.Superuser
+		})
+	}
+	facts.Tables = tables.With(slices.DeleteFunc(slices.Clone(g.Identities), refused)...)
+	return nil
+}
+
+// Landed finds a publication that was created or renamed among the namesakes, since it is read under its former name.
+func (guardedChange) Landed(p proposal, after, now *snapshot) (bool, error) {
+	held := cmp.Or(now.namesakes[p.Target.Name], now.live)
+	return len(diff.Publication(held, after.live)) == 0, nil
+}

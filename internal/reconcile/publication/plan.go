@@ -1,0 +1,135 @@
+package publication
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"terraform-provider-postgresql/internal/catalog"
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/reconcile/replicaidentity"
+	"terraform-provider-postgresql/internal/sqlscan"
+)
+
+// Planned is what a create or a change would do.
+type Planned struct {
+	reconcile.Plan
+	// Recorded holds the tables whose desired filter is the one in their record, however it is spelled.
+	Recorded map[ir.TableName]bool
+	// Identities are those planned earlier in the run for tables of the publication.
+	Identities []ir.ReplicaIdentity
+}
+
+func planned(c *reconcile.Client) *reconcile.Board[ir.Name, *ir.Publication] {
+	return reconcile.BoardOf[ir.Name, *ir.Publication](c)
+}
+
+// PlannedNames names the publications that the run has planned so far.
+func PlannedNames(c *reconcile.Client, database ir.Name) ir.Names {
+	var names []ir.Name
+	for _, p := range planned(c).All(database) {
+		names = append(names, p.Name)
+	}
+	return ir.NewNames(names...)
+}
+
+func (g guardedChange) plannedOthers() []*ir.Publication {
+	others := slices.DeleteFunc(planned(g.client).All(g.Database), func(p *ir.Publication) bool {
+		return p.Name == g.Desired.Name || p.Name == g.currentName() || p.Name == g.Replaces
+	})
+	slices.SortFunc(others, func(a, b *ir.Publication) int { return cmp.Compare(a.Name, b.Name) })
+	return others
+}
+
+// Plan runs every check on a create or a change. It only reads. An empty Database is one not known yet.
+func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, error) {
+	// This comes before any look at the others, so that of two plans at once, at least one sees the other.
+	if change.Partial {
+		planned(c).Put(change.Database, change.Desired.Name, &ir.Publication{Name: change.Desired.Name})
+	} else {
+		planned(c).Put(change.Database, change.Desired.Name, change.Desired)
+	}
+	g := guardedChange{Change: change, client: c, planning: true}
+	if c.Offline() || change.Database == "" {
+		return g.planWithoutServer(), nil
+	}
+	var plan Planned
+	err := c.Read(ctx, change.Database, func(tx *pg.Tx) (err error) {
+		plan, err = g.plan(ctx, tx)
+		return err
+	})
+	if reconcile.IsNoDatabase(err) {
+		// The same run may create it, and the checks run again at apply.
+		return g.planWithoutServer(), nil
+	}
+	return plan, err
+}
+
+func (g guardedChange) planWithoutServer() Planned {
+	findings := g.client.Checker(nil).Ownership(g.Desired)
+	if g.Prior != nil && g.Prior.Name != g.Desired.Name {
+		findings = append(findings, check.Lifecycle{Old: g.Prior.Name, New: g.Desired.Name}.Announce(nil))
+	}
+	reports := g.client.Reports(g.Terms().Subject, findings, g.Waivers)
+	return Planned{Plan: reconcile.Plan{Reports: reports, Incomplete: true}, Recorded: g.recorded(g.Desired)}
+}
+
+func (g guardedChange) plan(ctx context.Context, tx *pg.Tx) (Planned, error) {
+	s, err := g.readOrReuse(ctx, tx)
+	if err != nil {
+		return Planned{}, err
+	}
+	p, err := reconcile.Propose(ctx, tx, g, s)
+	if err != nil {
+		return Planned{}, err
+	}
+	identities := replicaidentity.PlannedFor(g.client, g.Database, s.facts.Tables)
+	guards, err := g.predictGuards(ctx, tx, p, identities)
+	if err != nil {
+		return Planned{}, err
+	}
+
+	plan := g.client.Plan(g.Terms().Subject, slices.Concat(guards, p.Findings), g.Waivers, p.Steps)
+	if g.Partial {
+		plan.SQL, plan.Incomplete = "", true
+	}
+	if s.namesakes[g.Desired.Name] != nil {
+		plan.Taken = &reconcile.NameTakenError{}
+	}
+	return Planned{Plan: plan, Recorded: g.recorded(p.Target), Identities: identities}, nil
+}
+
+// readOrReuse takes what the refresh has just read, if that covers the same names and tables.
+func (g guardedChange) readOrReuse(ctx context.Context, tx *pg.Tx) (*snapshot, error) {
+	s := refreshed(g.client).Take(g.Database, g.currentName())
+	if s != nil && g.Desired.Name == g.currentName() && s.scope.Equal(catalog.ScopeOf(g.Desired)) {
+		return s, nil
+	}
+	return g.Read(ctx, tx, nil)
+}
+
+// predictGuards takes the identities as applied, and finds what the target then blocks.
+func (g guardedChange) predictGuards(ctx context.Context, tx *pg.Tx, p proposal, identities []ir.ReplicaIdentity) ([]check.Finding, error) {
+	facts := p.Live.facts
+	tables := facts.Tables.With(identities...)
+	blocks := check.Blocks(reconcile.Major(tx), tables, p.Target)
+	if len(blocks) == 0 {
+		return nil, nil
+	}
+	standing, err := g.standingBlocks(ctx, tx, &facts, p.Live.live)
+	facts.Tables = tables
+	return g.client.Checker(&facts).PublicationGuards(check.Against(standing, blocks)), err
+}
+
+func (g guardedChange) recorded(target *ir.Publication) map[ir.TableName]bool {
+	recorded := map[ir.TableName]bool{}
+	for table, record := range g.Records {
+		sameSpelling := sqlscan.Alike(g.Desired.Tables[table].Filter, record.Written)
+		sameMeaning := record.Stored != "" && target.Tables[table].Filter == record.Stored
+		recorded[table] = sameSpelling || sameMeaning
+	}
+	return recorded
+}

@@ -1,0 +1,77 @@
+package publication
+
+import (
+	"context"
+	"slices"
+
+	"terraform-provider-postgresql/internal/catalog"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+// snapshot is a publication with what it is judged by. Of the facts, the server and the tables are always read.
+type snapshot struct {
+	// live is nil if the publication does not exist.
+	live *ir.Publication
+	// namesakes holds the publications that have the change's other names.
+	namesakes catalog.Publications
+	scope     catalog.Scope
+	facts     ir.Facts
+
+	hasConsumers bool
+}
+
+// readSnapshot takes one round trip. The first name is the publication's own.
+func readSnapshot(ctx context.Context, tx *pg.Tx, s *snapshot, first []pg.Statement, names ...ir.Name) error {
+	major := reconcile.Major(tx)
+	s.namesakes = catalog.Publications{}
+	err := tx.Run(ctx, slices.Concat(first, catalog.ReadPublications(major, s.namesakes, catalog.WithFilterText, names...), []pg.Statement{
+		catalog.ReadTables(major, s.scope, &s.facts.Tables),
+		catalog.ReadServer(major, &s.facts.Server),
+	})...)
+	s.live = s.namesakes[names[0]]
+	delete(s.namesakes, names[0])
+	return err
+}
+
+// refreshed holds what Read saw, for the plan that follows it at once.
+func refreshed(c *reconcile.Client) *reconcile.Board[ir.Name, *snapshot] {
+	return reconcile.BoardOf[ir.Name, *snapshot](c)
+}
+
+// Read reads the publication that the state holds as prior, and returns nil if it or its database is gone. It also
+// returns the records brought up to date.
+func Read(ctx context.Context, c *reconcile.Client, database ir.Name, prior *ir.Publication, records FilterRecords) (*ir.Publication, FilterRecords, error) {
+	s := &snapshot{scope: catalog.ScopeOf(prior)}
+	var current FilterRecords
+	err := c.Read(ctx, database, func(tx *pg.Tx) error {
+		err := readSnapshot(ctx, tx, s, nil, prior.Name)
+		if err == nil && s.live != nil {
+			current, err = refreshRecords(ctx, tx, s.live, records)
+		}
+		return err
+	})
+	if err != nil || s.live == nil {
+		return nil, nil, reconcile.UnlessNoDatabase(err)
+	}
+	refreshed(c).Put(database, prior.Name, s)
+	return s.live, current, nil
+}
+
+// List reads every publication of a database, in order.
+func List(ctx context.Context, c *reconcile.Client, database ir.Name) ([]*ir.Publication, error) {
+	var found catalog.Publications
+	err := c.Read(ctx, database, func(tx *pg.Tx) error {
+		found = catalog.Publications{}
+		return tx.Run(ctx, catalog.ReadAllPublications(reconcile.Major(tx), found)...)
+	})
+	return found.Sorted(), err
+}
+
+// Names names every publication of a database.
+func Names(ctx context.Context, c *reconcile.Client, database ir.Name) (ir.Names, error) {
+	var names ir.Names
+	err := c.ReadOne(ctx, database, func(ir.Major) pg.Statement { return catalog.ReadPublicationNames(&names) })
+	return names, err
+}

@@ -1,0 +1,90 @@
+package replicaidentity
+
+import (
+	"context"
+	"slices"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+// Planned is what a create or a change would do.
+type Planned struct {
+	reconcile.Plan
+	// Restores is set when another resource of the run resets tables of this one, which must then be applied again.
+	Restores bool
+}
+
+func planned(c *reconcile.Client) *reconcile.Board[ir.TableName, ir.ReplicaIdentity] {
+	return reconcile.BoardOf[ir.TableName, ir.ReplicaIdentity](c)
+}
+
+// PlannedFor returns the identities that the run has planned so far for any of the tables, parents first.
+func PlannedFor(c *reconcile.Client, database ir.Name, tables *ir.Tables) []ir.ReplicaIdentity {
+	identities := planned(c).Among(database, tables.Names())
+	depth := func(i ir.ReplicaIdentity) int { return len(tables.Lineage(tables.Get(i.Table))) }
+	slices.SortStableFunc(identities, func(a, b ir.ReplicaIdentity) int { return depth(a) - depth(b) })
+	return identities
+}
+
+// Plan runs every check on an identity, and makes it known to the rest of the run. It only reads.
+func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, error) {
+	// This comes before any look at the others, so that of two plans at once, at least one sees the other.
+	planned(c).Put(change.Database, change.Desired.Table, change.Desired)
+	g := guardedChange{Change: change, client: c, planning: true}
+	var p proposal
+	err := c.Read(ctx, change.Database, func(tx *pg.Tx) (err error) {
+		s := refreshed(c).Take(change.Database, change.Desired.Table)
+		if s == nil {
+			s, err = g.Read(ctx, tx, nil)
+		}
+		if err == nil {
+			p, err = reconcile.Propose(ctx, tx, g, s)
+		}
+		return err
+	})
+	if c.Offline() || reconcile.IsNoDatabase(err) {
+		return Planned{Plan: reconcile.Plan{Incomplete: true}, Restores: g.restores(onlyTable(change.Desired.Table))}, nil
+	} else if err != nil {
+		return Planned{}, err
+	}
+	findings := slices.Concat(p.Findings, g.overlaps(p))
+	return Planned{Plan: c.Plan(g.Terms().Subject, findings, change.Waivers, p.Steps), Restores: g.restores(p.Live.facts.Tables)}, nil
+}
+
+// onlyTable stands in for a partition tree that cannot be read.
+func onlyTable(name ir.TableName) *ir.Tables { return ir.NewTables([]*ir.Table{{Name: name}}) }
+
+// overlaps finds the resources on a parent or a partition that want another identity for the same table.
+func (g guardedChange) overlaps(p proposal) []check.Finding {
+	tables := p.Live.facts.Tables
+	var findings []check.Finding
+	for _, other := range PlannedFor(g.client, g.Database, tables) {
+		if other.Table == g.Desired.Table {
+			continue
+		}
+		theirs := other.Spread(tables)
+		disputed := slices.ContainsFunc([]ir.TableName{other.Table, g.Desired.Table}, func(table ir.TableName) bool {
+			return theirs[table].Mode != "" && p.Target[table].Mode != "" && theirs[table] != p.Target[table]
+		})
+		if disputed {
+			findings = append(findings, check.OverlappingIdentity(other.Table))
+		}
+	}
+	return findings
+}
+
+// restores looks for a reset that was planned too early to leave this identity's tables alone.
+func (g guardedChange) restores(tables *ir.Tables) bool {
+	return slices.ContainsFunc(removals(g.client).Among(g.Database, tables.Names()), func(removal Removal) bool {
+		reset := removal.resets(tables)
+		for table, identity := range g.Desired.Spread(tables) {
+			if to, isReset := reset[table]; isReset && to != identity {
+				return true
+			}
+		}
+		return false
+	})
+}

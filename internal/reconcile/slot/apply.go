@@ -1,0 +1,66 @@
+package slot
+
+import (
+	"context"
+
+	"github.com/jackc/pgerrcode"
+
+	"terraform-provider-postgresql/internal/catalog"
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+// Apply creates or changes a slot, and returns it as the server then holds it.
+func Apply(ctx context.Context, c *reconcile.Client, change Change) (*ir.Slot, error) {
+	name, subject := change.Desired.Name, Subject(change.Desired.Name)
+	s, err := awaitPublications(ctx, c, change)
+	if err != nil {
+		return nil, err
+	}
+	steps, findings := change.steps(s), change.findings(c, s)
+	if err := c.Refuse(subject, findings, change.Waivers); err != nil {
+		return nil, err
+	}
+	if change.Prior != nil && len(steps) > 0 && s.live.PID != 0 {
+		return nil, inUse(s.live)
+	}
+
+	err = c.Execute(ctx, change.Database, steps, nil)
+	err = c.ConfirmCommit(ctx, change.Database, err, func(ctx context.Context, tx *pg.Tx) (bool, error) {
+		live, err := readIdle(ctx, tx, name)
+		return live != nil && len(diff.Slot(&live.Slot, change.Desired)) == 0, err
+	})
+	// This refusal is of the login, not of a statement.
+	if change.Prior != nil && pg.State(err) == pgerrcode.InsufficientPrivilege {
+		return nil, reconcile.WithAdvice(err, needsReplicationLogin)
+	} else if err != nil {
+		return nil, advice.Explain(err, subject, findings, steps)
+	}
+
+	// The slot is there whether or not this read succeeds, and must not be left out of the state.
+	found := catalog.Slots{}
+	_ = c.ReadOne(ctx, change.Database, func(major ir.Major) pg.Statement { return catalog.ReadSlots(major, found, name) })
+	if after := found[name]; after != nil {
+		return &after.Slot, nil
+	}
+	return change.Desired, nil
+}
+
+// awaitPublications reads the slot. A publication that a new one names without referring to it may be on its way in
+// the same run.
+func awaitPublications(ctx context.Context, c *reconcile.Client, change Change) (s *snapshot, err error) {
+	err = reconcile.RetryWhile(ctx, reconcile.OtherResourceWait, reconcile.RefusedFor(check.UndeclaredPublication), func() error {
+		s, err = readSnapshot(ctx, c, change.Database, change.Desired.Name)
+		if err != nil || change.Prior != nil {
+			return err
+		}
+		if taken := change.taken(s); taken != nil {
+			return taken
+		}
+		return c.Refuse(Subject(change.Desired.Name), check.Refuse(check.Undeclared(change.Publications, s.publications)), change.Waivers)
+	})
+	return s, err
+}

@@ -1,0 +1,61 @@
+// Package slot plans and applies changes to logical replication slots. None of them can be rolled back.
+package slot
+
+import (
+	"slices"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+// Change asks for a slot to be created or changed.
+type Change struct {
+	Database ir.Name
+	Desired  *ir.Slot
+	// Prior is the slot as Terraform last read it, and is nil for a create.
+	Prior *ir.Slot
+	// Publications must exist before the slot does: it cannot read past a write that was made without them.
+	Publications ir.Names
+	Waivers      check.Waivers
+}
+
+// Subject names a slot in reports.
+func Subject(name ir.Name) check.Subject { return check.Subject{Kind: "Slot", Name: string(name)} }
+
+func (change Change) steps(s *snapshot) []diff.Step {
+	if change.Prior == nil || s.live == nil {
+		return diff.Slot(nil, change.Desired)
+	}
+	return diff.Slot(&s.live.Slot, change.Desired)
+}
+
+// taken is nil unless a create finds its name in use.
+func (change Change) taken(s *snapshot) *reconcile.NameTakenError {
+	switch {
+	case change.Prior != nil || s.namesake == nil:
+		return nil
+	case s.live == nil:
+		return &reconcile.NameTakenError{
+			Elsewhere: "a physical slot or one of another database has this name, and names are shared by the whole server",
+			Database:  s.namesake.Database,
+		}
+	}
+	return &reconcile.NameTakenError{}
+}
+
+func (change Change) findings(c *reconcile.Client, s *snapshot) []check.Finding {
+	checker := c.Checker(&s.facts)
+	findings := append(c.Gate(check.SubscriptionNeedsVersion, change.Desired.Features(), s.facts.Server.Major), checker.WALLevel()...)
+	if len(change.steps(s)) > 0 {
+		findings = append(findings, checker.SlotPrivileges(s.canReplicate)...)
+	}
+	switch {
+	case change.Prior == nil:
+		return findings
+	case s.live == nil:
+		return append(findings, check.VanishedForGood()...)
+	}
+	return slices.Concat(findings, check.StaleSlot(change.Prior, &s.live.Slot, change.Desired), check.SlotHealth(s.live))
+}

@@ -1,0 +1,33 @@
+package slot
+
+import (
+	"context"
+	"slices"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/reconcile/publication"
+)
+
+// Plan runs every check on a create or a change. It only reads.
+func Plan(ctx context.Context, c *reconcile.Client, change Change) (reconcile.Plan, error) {
+	var err error
+	s := refreshed(c).Take(change.Database, change.Desired.Name)
+	if s == nil {
+		s, err = readSnapshot(ctx, c, change.Database, change.Desired.Name)
+	}
+	if c.Offline() || reconcile.IsNoDatabase(err) {
+		return reconcile.Plan{Incomplete: true}, nil
+	} else if err != nil {
+		return reconcile.Plan{}, err
+	}
+	findings := change.findings(c, s)
+	if missing := change.Publications.Without(s.publications); len(missing) > 0 {
+		expected := ir.NewNames(slices.Concat(s.publications, publication.PlannedNames(c, change.Database))...)
+		findings = append(findings, check.Undeclared(missing, expected)...)
+	}
+	plan := c.Plan(Subject(change.Desired.Name), findings, change.Waivers, change.steps(s))
+	plan.Taken = change.taken(s)
+	return plan, nil
+}

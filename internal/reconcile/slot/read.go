@@ -1,0 +1,83 @@
+package slot
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"terraform-provider-postgresql/internal/catalog"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+// snapshot is a slot with what it is judged by.
+type snapshot struct {
+	// namesake is the server's slot with the name. It is also live if it is in this database.
+	live, namesake *ir.SlotStatus
+	facts          ir.Facts
+	publications   ir.Names
+	canReplicate   bool
+}
+
+func readSnapshot(ctx context.Context, c *reconcile.Client, database, name ir.Name) (*snapshot, error) {
+	s, found := &snapshot{}, catalog.Slots{}
+	err := c.Read(ctx, database, func(tx *pg.Tx) error {
+		return tx.Run(ctx, catalog.ReadSlots(reconcile.Major(tx), found, name), catalog.ReadServer(reconcile.Major(tx), &s.facts.Server),
+			catalog.ReadPublicationNames(&s.publications), catalog.ReadCanReplicate(&s.canReplicate))
+	})
+	s.namesake = found[name]
+	if s.namesake != nil && s.namesake.Database == database {
+		s.live = s.namesake
+	}
+	return s, err
+}
+
+// refreshed holds what Read saw, for the plan that follows it at once.
+func refreshed(c *reconcile.Client) *reconcile.Board[ir.Name, *snapshot] {
+	return reconcile.BoardOf[ir.Name, *snapshot](c)
+}
+
+// Read reads a slot, which is nil if it or its database is gone.
+func Read(ctx context.Context, c *reconcile.Client, database, name ir.Name) (*ir.SlotStatus, error) {
+	s, err := readSnapshot(ctx, c, database, name)
+	if err != nil || s.live == nil {
+		return nil, reconcile.UnlessNoDatabase(err)
+	}
+	refreshed(c).Put(database, name, s)
+	return s.live, nil
+}
+
+// readIdle reads a slot, or nil. It fails while the slot is still being created by a backend whose client has gone.
+func readIdle(ctx context.Context, tx *pg.Tx, name ir.Name) (*ir.SlotStatus, error) {
+	found := catalog.Slots{}
+	err := tx.Run(ctx, catalog.ReadSlots(reconcile.Major(tx), found, name))
+	if live := found[name]; err == nil && live != nil && live.PID != 0 {
+		return nil, inUse(live)
+	}
+	return found[name], err
+}
+
+// List reads the slots of a database, in order, or every slot of the server when database is empty.
+func List(ctx context.Context, c *reconcile.Client, database ir.Name) ([]*ir.SlotStatus, error) {
+	found := catalog.Slots{}
+	err := c.ReadOne(ctx, cmp.Or(database, c.Database()), func(major ir.Major) pg.Statement { return catalog.ReadSlots(major, found) })
+	var slots []*ir.SlotStatus
+	for _, name := range slices.Sorted(maps.Keys(found)) {
+		if database == "" || found[name].Database == database {
+			slots = append(slots, found[name])
+		}
+	}
+	return slots, err
+}
+
+// Names names the slots of a database.
+func Names(ctx context.Context, c *reconcile.Client, database ir.Name) (ir.Names, error) {
+	slots, err := List(ctx, c, database)
+	var names ir.Names
+	for _, slot := range slots {
+		names = append(names, slot.Name)
+	}
+	return names, err
+}

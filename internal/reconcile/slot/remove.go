@@ -1,0 +1,72 @@
+package slot
+
+import (
+	"context"
+	"slices"
+
+	"github.com/jackc/pgerrcode"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+// Removal asks for a slot to be dropped.
+type Removal struct {
+	Database ir.Name
+	// Prior is the slot as Terraform last read it.
+	Prior    *ir.Slot
+	Waivers  check.Waivers
+	Replaced bool
+}
+
+func (r Removal) subject() check.Subject {
+	subject := Subject(r.Prior.Name)
+	subject.WaivedOnProvider = !r.Replaced
+	return subject
+}
+
+func (r Removal) findings(c *reconcile.Client, s *snapshot) []check.Finding {
+	return slices.Concat(c.Checker(&s.facts).SlotPrivileges(s.canReplicate), check.StaleSlot(r.Prior, &s.live.Slot, nil), []check.Finding{check.SlotDrop(s.live)})
+}
+
+// PlanRemoval says what a drop loses. It only reads.
+func PlanRemoval(ctx context.Context, c *reconcile.Client, removal Removal) (reconcile.Plan, error) {
+	steps := diff.Slot(removal.Prior, nil)
+	if c.Offline() {
+		loss := check.SlotDrop(&ir.SlotStatus{Slot: *removal.Prior})
+		return c.Plan(removal.subject(), []check.Finding{loss}, removal.Waivers, steps), nil
+	}
+	s, err := readSnapshot(ctx, c, removal.Database, removal.Prior.Name)
+	if err != nil || s.live == nil {
+		return reconcile.Plan{}, reconcile.UnlessNoDatabase(err)
+	}
+	return c.Plan(removal.subject(), removal.findings(c, s), removal.Waivers, steps), nil
+}
+
+// Remove drops a slot, unless it is still active after a short wait: its consumer may go in the same run.
+func Remove(ctx context.Context, c *reconcile.Client, removal Removal) error {
+	name := removal.Prior.Name
+	s, err := readSnapshot(ctx, c, removal.Database, name)
+	if err != nil || s.live == nil {
+		return reconcile.UnlessNoDatabase(err)
+	}
+	steps, findings := diff.Slot(&s.live.Slot, nil), removal.findings(c, s)
+	if err := c.Refuse(removal.subject(), findings, removal.Waivers); err != nil {
+		return err
+	}
+
+	stillActive := func(_ diff.Step, err error) bool { return pg.State(err) == pgerrcode.ObjectInUse }
+	err = c.Execute(ctx, removal.Database, steps, stillActive)
+	err = c.ConfirmCommit(ctx, removal.Database, err, func(ctx context.Context, tx *pg.Tx) (bool, error) {
+		live, err := readIdle(ctx, tx, name)
+		return live == nil, err
+	})
+	// Its subscription may have dropped it meanwhile.
+	if pg.State(err) == pgerrcode.UndefinedObject {
+		return nil
+	}
+	return advice.Explain(err, removal.subject(), findings, steps)
+}

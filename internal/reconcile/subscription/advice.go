@@ -1,0 +1,42 @@
+package subscription
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/sqlgen"
+)
+
+const (
+	checkConninfo = "Check conninfo and the password: the subscriber's server connects with them, not Terraform. " +
+		"The role needs REPLICATION, and a line in the publisher's pg_hba.conf."
+	createTablesFirst = "DDL is not replicated. Create every published table on the subscriber first, for instance from pg_dump --schema-only."
+)
+
+var advice = reconcile.Advice{
+	{State: pgerrcode.InsufficientPrivilege, Codes: []check.Code{check.MissingPrivilege}},
+	{State: pgerrcode.ConnectionFailure, Text: checkConninfo},
+	{State: pgerrcode.UndefinedTable, Text: createTablesFirst},
+	{State: pgerrcode.InvalidSchemaName, Text: createTablesFirst},
+	{
+		State: pgerrcode.ProhibitedSQLStatementAttemptedSQLRoutineException,
+		Text:  "A subscription of a role that is not a superuser must log in with a password; give one in password_wo.",
+	},
+	// The subscriber passes on the publisher's refusal of a slot without its SQLSTATE.
+	{
+		When: func(refusal *pg.Error) bool { return strings.Contains(refusal.Error(), "already exists") },
+		Text: "To use the slot that is on the publisher, set create_slot = false. Otherwise drop it there, or choose another slot_name.",
+	},
+}
+
+func orphanAdvice(slot ir.Name) string {
+	return fmt.Sprintf("Making a slot waits for the publisher's open write transactions. Unless the subscription exists, slot %s may have been left "+
+		"on the publisher, where it holds WAL. Set create_slot = false to use it, or run there:\n\n%s",
+		slot, check.Indent(sqlgen.DropSlot(slot)))
+}

@@ -1,0 +1,117 @@
+// Package subscription plans and applies changes to subscriptions. Not all of their statements can share a transaction.
+package subscription
+
+import (
+	"context"
+	"slices"
+
+	"github.com/jackc/pgerrcode"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+// Change asks for a subscription to be created or changed.
+type Change struct {
+	Database ir.Name
+	// Desired has the whole connection, password included. It is written only on a create, or with Reconnect.
+	Desired   *ir.Subscription
+	Reconnect bool
+	// Prior is the subscription as Terraform last read it, and is nil for a create.
+	Prior   *ir.Subscription
+	Waivers check.Waivers
+
+	CreateSlot, CopyData, Refresh bool
+	WaitForSync, CheckPublisher   bool
+	// Unfinished marks a subscription whose last apply failed before it was seen to be in sync.
+	Unfinished bool
+	// Partial marks a plan with unknown values, which Desired leaves out.
+	Partial bool
+	// Replaces marks the plan of a create before which another subscription is dropped, perhaps with the same slot.
+	Replaces bool
+}
+
+// Subject names a subscription in reports.
+func Subject(name ir.Name) check.Subject {
+	return check.Subject{Kind: "Subscription", Name: string(name)}
+}
+
+// currentName is empty for a create.
+func (change Change) currentName() ir.Name {
+	if change.Prior == nil {
+		return ""
+	}
+	return change.Prior.Name
+}
+
+// proposal is a change set against the catalog and, if it asks for that, against the publisher.
+type proposal struct {
+	Change
+	*snapshot
+	client   *reconcile.Client
+	target   *ir.Subscription
+	steps    []diff.Step
+	findings []check.Finding
+	// publisher is nil unless it was asked and answered. Then added holds the tables that a refresh would add.
+	publisher *ir.Publisher
+	added     []ir.TableName
+}
+
+func (p *proposal) taken() bool {
+	return p.currentName() != p.Desired.Name && p.names.Has(p.Desired.Name)
+}
+
+// propose only reads.
+func propose(ctx context.Context, c *reconcile.Client, change Change, s *snapshot) (*proposal, error) {
+	p := &proposal{Change: change, snapshot: s, client: c, target: change.Desired.ForServer(s.facts.Server.Major)}
+	if s.live != nil && !change.Reconnect {
+		p.target.Connection = nil
+	}
+	p.findings = c.Gate(check.SubscriptionNeedsVersion, change.Desired.Features(), s.facts.Server.Major)
+	if change.Partial {
+		return p, nil
+	}
+	if change.Prior != nil && s.live == nil {
+		p.findings = append(p.findings, check.VanishedForGood()...)
+		return p, nil
+	}
+	if change.CheckPublisher {
+		if err := p.askPublisher(ctx); err != nil {
+			return nil, err
+		}
+	}
+	p.steps = diff.Subscription(s.live, p.target, diff.Intent{CreateSlot: p.CreateSlot, CopyData: p.CopyData, Refresh: p.Refresh})
+	if len(p.steps) == 0 {
+		return p, nil
+	}
+	return p, p.checkSteps(ctx)
+}
+
+// checkSteps checks what the steps need, and what they would undo.
+func (p *proposal) checkSteps(ctx context.Context) error {
+	var lockRoom []check.Finding
+	err := p.client.Read(ctx, p.Database, func(tx *pg.Tx) error {
+		err := p.readRoles(ctx, tx, p.Desired.Owner)
+		// A refresh locks every published table.
+		if err == nil && diff.Refreshes(p.steps) {
+			lockRoom, err = reconcile.CheckLockRoom(ctx, tx, len(p.status.Copied)+len(p.added))
+		}
+		return err
+	})
+	if p.Prior != nil {
+		p.findings = append(p.findings, check.StaleSubscription(p.Prior, p.live, p.target)...)
+	}
+	p.findings = slices.Concat(p.findings, p.client.Checker(&p.facts).SubscriptionChange(p.live, p.steps), lockRoom)
+	return err
+}
+
+// execute runs steps. two_phase can change only once the worker, which has just been told to stop, is gone.
+func execute(ctx context.Context, c *reconcile.Client, database ir.Name, steps ...diff.Step) error {
+	return c.Execute(ctx, database, steps, func(step diff.Step, err error) bool {
+		set, setsOption := step.(diff.SetOption)
+		return setsOption && set.Option == ir.TwoPhase && pg.State(err) == pgerrcode.ObjectNotInPrerequisiteState
+	})
+}

@@ -1,0 +1,85 @@
+package subscription
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"terraform-provider-postgresql/internal/catalog"
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/connect"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+// askPublisher adds the publisher's view. It fails only if the subscriber does.
+func (p *proposal) askPublisher(ctx context.Context) error {
+	desired := *p.Desired
+	if p.live != nil {
+		desired.Slot = cmp.Or(desired.Slot, p.live.Slot)
+	}
+	publisher, err := readPublisher(ctx, p.client, &desired)
+	if err != nil {
+		p.findings = append(p.findings, check.Unreachable(err))
+		return ctx.Err()
+	}
+	scope := catalog.Scope{Tables: ir.SortedTables(publisher.Tables), AllColumns: true}
+	if err := p.client.ReadOne(ctx, p.Database, func(major ir.Major) pg.Statement { return catalog.ReadTables(major, scope, &p.facts.Tables) }); err != nil {
+		return err
+	}
+
+	checker := p.client.Checker(&p.facts)
+	// A new subscription's slot may be made by the same run, so only an existing one's is missed.
+	p.findings = append(p.findings, checker.Publisher(&desired, publisher, p.live != nil && desired.Slot != "")...)
+	if p.live == nil && p.CreateSlot && publisher.Slot != nil && !p.Replaces && !p.taken() {
+		p.findings = append(p.findings, check.SlotNameTaken(desired.Slot))
+	}
+	due, added := checker.RefreshDue(&desired, publisher, p.status)
+	p.publisher, p.added = publisher, added
+	p.Refresh = p.Refresh || due
+	return nil
+}
+
+// readPublisher connects as the subscription would, from where Terraform runs.
+func readPublisher(ctx context.Context, c *reconcile.Client, subscription *ir.Subscription) (*ir.Publisher, error) {
+	server, err := connect.Remote(connect.Params(subscription.Connection))
+	if err != nil {
+		return nil, err
+	}
+	cluster := c.Cluster.Remote(server)
+	defer cluster.Close()
+
+	publisher := &ir.Publisher{Tables: map[ir.TableName]ir.Names{}, Covered: map[ir.TableName]bool{}}
+	return publisher, cluster.Read(ctx, cluster.Database(), func(tx *pg.Tx) error {
+		found, slots := catalog.Publications{}, catalog.Slots{}
+		if err := tx.Run(ctx, append(catalog.ReadPublications(reconcile.Major(tx), found, catalog.WithoutFilterText, subscription.Publications...),
+			catalog.ReadPublicationNames(&publisher.Publications), catalog.ReadSlots(reconcile.Major(tx), slots, subscription.Slot))...); err != nil {
+			return err
+		}
+		publisher.Slot = slots[subscription.Slot]
+
+		scope := catalog.Scope{AllColumns: true}
+		for _, p := range found {
+			scope.Tables = append(scope.Tables, ir.SortedTables(p.Tables)...)
+			scope.Schemas = append(scope.Schemas, p.Schemas...)
+			scope.AllTables = scope.AllTables || p.AllTables
+		}
+		var tables *ir.Tables
+		if err := tx.Run(ctx, catalog.ReadTables(reconcile.Major(tx), scope, &tables)); err != nil {
+			return err
+		}
+		for _, p := range found {
+			for _, route := range p.Published(tables) {
+				publisher.Tables[route.As.Name] = ir.NewNames(slices.Concat(publisher.Tables[route.As.Name], p.SentColumns(route))...)
+			}
+		}
+		for name := range publisher.Tables {
+			publisher.Covered[name] = slices.ContainsFunc(tables.Lineage(tables.Get(name))[1:], func(ancestor ir.TableName) bool {
+				_, published := publisher.Tables[ancestor]
+				return published
+			})
+		}
+		return nil
+	})
+}

@@ -1,0 +1,94 @@
+package subscription
+
+import (
+	"context"
+
+	"terraform-provider-postgresql/internal/catalog"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+// Live is a subscription with the number of its tables.
+type Live struct {
+	*ir.Subscription
+	Tables int
+}
+
+// snapshot is a subscription with what it is judged by.
+type snapshot struct {
+	// live is nil if it does not exist.
+	live   *ir.Subscription
+	status ir.Status
+	// names holds those of all the database's subscriptions.
+	names ir.Names
+	facts ir.Facts
+}
+
+func readSnapshot(ctx context.Context, c *reconcile.Client, database, name ir.Name) (*snapshot, error) {
+	s := &snapshot{}
+	err := c.Read(ctx, database, func(tx *pg.Tx) (err error) {
+		alongside := append(catalog.ReadStatus(reconcile.Major(tx), name, &s.status), catalog.ReadServer(reconcile.Major(tx), &s.facts.Server), catalog.ReadSubscriptionNames(&s.names))
+		s.live, err = catalog.ReadSubscription(ctx, tx, name, alongside...)
+		return err
+	})
+	return s, err
+}
+
+// readRoles adds what the privileges of a change to the subscription are judged by.
+func (s *snapshot) readRoles(ctx context.Context, tx *pg.Tx, newOwner ir.Name) error {
+	roles := []ir.Name{ir.CreateSubscriptionRole, newOwner}
+	if s.live != nil {
+		roles = append(roles, s.live.Owner)
+	}
+	return tx.Run(ctx, catalog.ReadRoles(reconcile.Major(tx), ir.NewNames(roles...), &s.facts))
+}
+
+// refreshed holds what Read saw, for the plan that follows it at once.
+func refreshed(c *reconcile.Client) *reconcile.Board[ir.Name, *snapshot] {
+	return reconcile.BoardOf[ir.Name, *snapshot](c)
+}
+
+// Read reads a subscription, which is nil if it or its database is gone.
+func Read(ctx context.Context, c *reconcile.Client, database, name ir.Name) (*Live, error) {
+	s, err := readSnapshot(ctx, c, database, name)
+	if err != nil || s.live == nil {
+		return nil, reconcile.UnlessNoDatabase(err)
+	}
+	refreshed(c).Put(database, name, s)
+	return s.subscription(), nil
+}
+
+func (s *snapshot) subscription() *Live {
+	if s.live == nil {
+		return nil
+	}
+	return &Live{s.live, len(s.status.Copied)}
+}
+
+// Names names every subscription of a database.
+func Names(ctx context.Context, c *reconcile.Client, database ir.Name) (ir.Names, error) {
+	var names ir.Names
+	err := c.ReadOne(ctx, database, func(ir.Major) pg.Statement { return catalog.ReadSubscriptionNames(&names) })
+	return names, err
+}
+
+func readStatus(ctx context.Context, c *reconcile.Client, database, name ir.Name) (ir.Status, error) {
+	var status ir.Status
+	err := c.Read(ctx, database, func(tx *pg.Tx) error { return tx.Run(ctx, catalog.ReadStatus(reconcile.Major(tx), name, &status)...) })
+	return status, err
+}
+
+// readFilled returns those of the tables that are seen to hold rows. It does not wait for one that is locked.
+func readFilled(ctx context.Context, c *reconcile.Client, database ir.Name, tables []ir.TableName) ([]ir.TableName, error) {
+	var filled []ir.TableName
+	err := c.Read(ctx, database, func(tx *pg.Tx) error { return tx.Run(ctx, catalog.ReadFilled(tables, false, &filled)...) })
+	return filled, err
+}
+
+// exists is for a statement whose answer was lost.
+func exists(ctx context.Context, tx *pg.Tx, name ir.Name) (bool, error) {
+	var names ir.Names
+	err := tx.Run(ctx, catalog.ReadSubscriptionNames(&names))
+	return names.Has(name), err
+}

@@ -1,0 +1,128 @@
+package subscription
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgerrcode"
+
+	"terraform-provider-postgresql/internal/catalog"
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+// Removal asks for a subscription to be dropped.
+type Removal struct {
+	Database ir.Name
+	// Prior is the subscription as Terraform last read it.
+	Prior    *ir.Subscription
+	KeepSlot bool
+	// CheckPublisher has a plan ask the publisher how much the slot has unread.
+	CheckPublisher bool
+	Waivers        check.Waivers
+	Replaced       bool
+	// TaintedCopy marks the replacement of a tainted subscription by one that copies into the same database.
+	TaintedCopy bool
+}
+
+// Subject names the subscription in reports.
+func (r Removal) Subject() check.Subject {
+	subject := Subject(r.Prior.Name)
+	subject.WaivedOnProvider = !r.Replaced
+	return subject
+}
+
+// removalProposal is a removal set against the catalog.
+type removalProposal struct {
+	*snapshot
+	steps    []diff.Step
+	findings []check.Finding
+	// refilled holds the findings on tables that the successor would copy into a second time.
+	refilled []check.Finding
+}
+
+// propose returns nil if the subscription or its database is gone. It only reads.
+func (r Removal) propose(ctx context.Context, c *reconcile.Client, planning bool) (*removalProposal, error) {
+	s, err := readSnapshot(ctx, c, r.Database, r.Prior.Name)
+	if err != nil || s.live == nil {
+		return nil, reconcile.UnlessNoDatabase(err)
+	}
+	var filled []ir.TableName
+	err = c.Read(ctx, r.Database, func(tx *pg.Tx) error {
+		var statements []pg.Statement
+		if r.TaintedCopy {
+			statements = catalog.ReadFilled(ir.SortedTables(s.status.Copied), !planning, &filled)
+		}
+		if planning && s.status.Position == "" {
+			statements = append(statements, catalog.ReadOrigin(r.Prior.Name, &s.status))
+		}
+		if err := s.readRoles(ctx, tx, ""); err != nil {
+			return err
+		}
+		return tx.Run(ctx, statements...)
+	})
+	steps := diff.Unsubscribe(s.live, r.KeepSlot)
+	findings := append(c.Checker(&s.facts).SubscriptionChange(s.live, steps), check.StaleSubscriptionDrop(r.Prior, s.live)...)
+	return &removalProposal{snapshot: s, steps: steps, findings: findings, refilled: check.FilledByTainted(filled)}, err
+}
+
+// PlanRemoval says what a drop loses. It only reads.
+func PlanRemoval(ctx context.Context, c *reconcile.Client, removal Removal) (reconcile.Plan, error) {
+	if c.Offline() {
+		loss := check.SubscriptionDrop(removal.Prior, ir.Status{}, nil, removal.KeepSlot)
+		return reconcile.Plan{Reports: c.Reports(removal.Subject(), []check.Finding{loss}, removal.Waivers), Incomplete: true}, nil
+	}
+	p, err := removal.propose(ctx, c, true)
+	if err != nil || p == nil {
+		return reconcile.Plan{}, err
+	}
+	loss := check.SubscriptionDrop(p.live, p.status, removal.readSlot(ctx, c, p.live), removal.KeepSlot)
+	return c.Plan(removal.Subject(), slices.Concat(p.findings, p.refilled, []check.Finding{loss}), removal.Waivers, p.steps), nil
+}
+
+// readSlot returns nil unless the publisher is to be asked, and answers.
+func (r Removal) readSlot(ctx context.Context, c *reconcile.Client, live *ir.Subscription) *ir.SlotStatus {
+	if !r.CheckPublisher {
+		return nil
+	}
+	// The server's settings have the password, which the state may lack.
+	connection := live.Connection
+	if len(connection) == 0 {
+		connection = r.Prior.Connection
+	}
+	publisher, err := readPublisher(ctx, c, &ir.Subscription{Connection: connection, Slot: live.Slot})
+	if err != nil {
+		return nil
+	}
+	return publisher.Slot
+}
+
+// Remove drops a subscription. It returns the slot that it left on the publisher, if any.
+func Remove(ctx context.Context, c *reconcile.Client, removal Removal) (left ir.Name, err error) {
+	p, err := removal.propose(ctx, c, false)
+	if err != nil || p == nil {
+		return "", err
+	}
+	if err := c.Refuse(removal.Subject(), slices.Concat(p.findings, check.Refuse(p.refilled)), removal.Waivers); err != nil {
+		return "", err
+	}
+	err = execute(ctx, c, removal.Database, p.steps...)
+	err = c.ConfirmCommit(ctx, removal.Database, err, func(ctx context.Context, tx *pg.Tx) (bool, error) {
+		stays, err := exists(ctx, tx, removal.Prior.Name)
+		return !stays, err
+	})
+	_, locked := errors.AsType[*pg.LockError](err)
+	switch {
+	case err == nil && removal.KeepSlot:
+		return p.live.Slot, nil
+	case err == nil || removal.KeepSlot || locked || pg.State(err) == pgerrcode.InsufficientPrivilege:
+		return "", advice.Explain(err, removal.Subject(), p.findings, p.steps)
+	}
+	return "", reconcile.WithAdvice(err, fmt.Sprintf("Dropping a subscription also drops its slot, %s, on the publisher. If the publisher or the slot is gone, "+
+		"keep the resource in the configuration, set keep_slot = true, apply that, and then destroy it.", p.live.Slot))
+}

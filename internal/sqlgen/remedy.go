@@ -1,0 +1,93 @@
+package sqlgen
+
+import (
+	"fmt"
+	"strings"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// SQL for people to run, which the remedies of findings give. The provider runs none of it.
+const (
+	SetLogicalWAL       = "ALTER SYSTEM SET wal_level = logical;"
+	LimitSlotWAL        = "ALTER SYSTEM SET max_slot_wal_keep_size = '50GB';\nSELECT pg_reload_conf();"
+	RefreshSubscription = "ALTER SUBSCRIPTION name REFRESH PUBLICATION;"
+)
+
+// RaiseLockLimit enlarges the server's lock table.
+func RaiseLockLimit(perTransaction int) string {
+	return fmt.Sprintf("ALTER SYSTEM SET max_locks_per_transaction = %d;", perTransaction)
+}
+
+// GrantCreate lets a role create in a database.
+func GrantCreate(database, role ir.Name) string {
+	return fmt.Sprintf("GRANT CREATE ON DATABASE %s TO %s;", Ident(database), Ident(role))
+}
+
+// GrantUsage lets a role use a schema.
+func GrantUsage(schema, role ir.Name) string {
+	return fmt.Sprintf("GRANT USAGE ON SCHEMA %s TO %s;", Ident(schema), Ident(role))
+}
+
+// GrantOwnership gives a role the privileges of an object's owner.
+func GrantOwnership(owner, role ir.Name) string {
+	return fmt.Sprintf("GRANT %s TO %s; -- or change the object's OWNER TO %[2]s", Ident(owner), Ident(role))
+}
+
+// GrantAssumable lets a role hand objects to another.
+func GrantAssumable(major ir.Major, other, role ir.Name) string {
+	if major.Has(ir.SetOption) {
+		return fmt.Sprintf("GRANT %s TO %s WITH SET TRUE;", Ident(other), Ident(role))
+	}
+	return fmt.Sprintf("GRANT %s TO %s;", Ident(other), Ident(role))
+}
+
+// GrantCreateSubscription lets a role create subscriptions.
+func GrantCreateSubscription(role ir.Name) string {
+	return fmt.Sprintf("GRANT %s TO %s;", ir.CreateSubscriptionRole, Ident(role))
+}
+
+// MakeSuperuser lifts every limit on a role.
+func MakeSuperuser(role ir.Name) string {
+	return fmt.Sprintf("ALTER ROLE %s SUPERUSER; -- on a managed service, grant its admin role", Ident(role))
+}
+
+// AllowReplication lets a role create and drop slots.
+func AllowReplication(role ir.Name) string {
+	return fmt.Sprintf("ALTER ROLE %s REPLICATION; -- on Amazon RDS, grant rds_replication", Ident(role))
+}
+
+// DropSlot drops a slot.
+func DropSlot(slot ir.Name) string {
+	return "SELECT pg_drop_replication_slot(" + Literal(string(slot)) + ");"
+}
+
+// SetLogged has an unlogged table write WAL.
+func SetLogged(table ir.TableName) string { return "ALTER TABLE " + Table(table) + " SET LOGGED;" }
+
+// ResetIdentity gives a table the default replica identity.
+func ResetIdentity(table ir.TableName) string {
+	return "ALTER TABLE " + only(table) + " REPLICA IDENTITY DEFAULT;"
+}
+
+// CreateIdentityIndex makes an index that can be a replica identity, on a key, which may be empty, and added columns.
+func CreateIdentityIndex(table *ir.Table, name ir.Name, key, added ir.Names) string {
+	var lines, columns []string
+	for _, column := range key {
+		columns = append(columns, Ident(column))
+	}
+	for _, column := range added {
+		lines = append(lines, fmt.Sprintf("ALTER TABLE %s ALTER %s SET NOT NULL;", Table(table.Name), Ident(column)))
+		columns = append(columns, Ident(column))
+	}
+	if len(key) == 0 {
+		columns = append(columns, "/* NOT NULL columns that tell rows apart */")
+	}
+	// A plain build stops writes while it runs, but a partitioned table allows no other.
+	create := "CREATE UNIQUE INDEX"
+	if table.Kind != ir.KindPartitioned {
+		create += " CONCURRENTLY"
+	}
+	lines = append(lines, fmt.Sprintf("%s %s ON %s (%s);", create, Ident(name), Table(table.Name), strings.Join(columns, ", ")))
+	return strings.Join(lines, "\n")
+}
