@@ -5,7 +5,7 @@ import (
 	"flag"
 	"log"
 	"os"
-	"runtime/debug"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -20,7 +20,6 @@ func main() {
 	attach := flag.Bool("debug", false, "wait for Terraform to attach, for use under a debugger")
 	flag.Parse()
 	silenceUnwantedLogs()
-	relaxCollector()
 
 	served := provider.New(version)
 	var options []tf6server.ServeOpt
@@ -30,6 +29,7 @@ func main() {
 	err := tf6server.Serve("terraform.local/pgrepl/postgresql", served.Server, options...)
 	// Terraform does not wait for an action that it interrupts. This does, so that the cancel reaches the server.
 	served.Close()
+	runtime.KeepAlive(ballast)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -47,10 +47,7 @@ func silenceUnwantedLogs() {
 	}
 }
 
-// relaxCollector trades memory for time: the framework makes much garbage over a heap of a few megabytes.
-func relaxCollector() {
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(800)
-		debug.SetMemoryLimit(80 << 20)
-	}
-}
+// ballast trades memory for time. The framework makes much garbage over a heap of a few megabytes, and the collector
+// runs whenever the heap has doubled. These bytes count towards that but are never touched, so they are not resident.
+// Unlike a memory limit, this does not make the collector thrash once a large database fills the heap.
+var ballast = make([]byte, 32<<20)

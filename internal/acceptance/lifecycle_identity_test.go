@@ -110,3 +110,46 @@ func TestIdentityDeclaredTwice(t *testing.T) {
 	}
 	f.Plan().Quiet().Empty()
 }
+
+// The dependent's destroy holds up the reset until the other resource has been applied.
+func TestIdentityTakesOverTheTableThatAnotherLeaves(t *testing.T) {
+	t.Parallel()
+	acctest.VersionIndependent(t)
+	f := acctest.NewFixture(t, acctest.LeavesSchema)
+	f.Config(acctest.IdentityHCL("moving", "t", "full") + `resource "terraform_data" "slow" {
+		depends_on = [postgresql_replica_identity.moving]
+		provisioner "local-exec" {
+			when    = destroy
+			command = "until [ -e applied ]; do sleep 0.1; done"
+		}
+		triggers_replace = postgresql_replica_identity.moving.table
+	}`).Apply().Quiet()
+	f.Config(strings.Replace(f.Read("main.tf"), `table = "t"`, `table = "u"`, 1)).
+		Write("more.tf", acctest.IdentityHCL("taking", "t", "full", `provisioner "local-exec" { command = "touch applied" }`))
+	f.Apply("-refresh=false").Quiet()
+	acctest.Equal(t, acctest.IdentityOf(f.DB, "t", "u"), "ff")
+}
+
+func TestDestroyLeavesNoPartitionToAResourceThatWasNeverApplied(t *testing.T) {
+	t.Parallel()
+	acctest.VersionIndependent(t)
+	f := acctest.NewFixture(t, acctest.LeavesSchema)
+	f.Config(acctest.IdentityHCL("parent", "ev", "full")).Apply().Quiet()
+	f.Config(acctest.IdentityHCL("leaf", "ev1", "full") + acctest.IdentityHCL("parent", "ev", "full", "depends_on = [postgresql_replica_identity.leaf]"))
+	f.Destroy().Quiet()
+	acctest.Equal(t, acctest.IdentityOf(f.DB, "ev", "ev1", "ev2"), "ddd")
+}
+
+func TestOwnerWhoMayNotLockStillAlters(t *testing.T) {
+	t.Parallel()
+	acctest.VersionIndependent(t)
+	acctest.NeedsTerraform(t, 14)
+	f := acctest.NewFixture(t, acctest.LeavesSchema)
+	owner := f.DB.NewRole("")
+	for _, table := range []string{"u", "ev", "ev1", "ev2"} {
+		f.DB.Exec(fmt.Sprintf("ALTER TABLE %s OWNER TO %s; REVOKE ALL ON %[1]s FROM %[2]s", table, owner.User))
+	}
+	f.ProviderAt(owner).Config(acctest.IdentityHCL("ev", "ev", "full") + acctest.RetypeOnCreate(`table = "u"`, `column = "v"`, `type = "int4"`, `using = "v + 1"`))
+	f.Apply().Quiet().Says("Committed")
+	acctest.Equal(t, acctest.IdentityOf(f.DB, "ev", "ev1", "ev2"), "fff")
+}

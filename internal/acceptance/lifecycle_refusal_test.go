@@ -36,6 +36,17 @@ func TestDriftDoesNotStopADestroy(t *testing.T) {
 	acctest.Equal(t, f.DB.Dump(), "")
 }
 
+func TestRenamedColumnDoesNotStopASavedDestroy(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsPostgreSQL(t, 15)
+	f := acctest.NewFixture(t, acctest.LeavesSchema)
+	f.Config(acctest.FeedHCL("p", `tables = ["t", "u"]; column_lists = { u = ["id", "v"] }`)).Apply().Quiet()
+	f.Plan("-destroy", "-out=saved").OK()
+	f.DB.Exec("ALTER TABLE u RENAME v TO w; DROP TABLE t")
+	f.Apply("saved").OK()
+	acctest.Equal(t, f.DB.Dump(), "")
+}
+
 func TestColumnListsOfOnePlanConflict(t *testing.T) {
 	t.Parallel()
 	acctest.NeedsPostgreSQL(t, 15)

@@ -29,6 +29,11 @@ func TestSubscriptionWhoseFirstCopyFailsIsKept(t *testing.T) {
 		acctest.Equal(t, l.Catalog("oid"), oid)
 	}
 
+	l.Write("later.tf", acctest.LaterHCL(0, "database = "+tfcli.Quote(l.DB.Name)+", copy = true"))
+	l.Set("database = local.later.database", "copy_data = local.later.copy").Apply().Refuses(copyIntoFilled, "public.t")
+	l.Set("database", "copy_data").Remove("later.tf")
+	l.Apply("-target=terraform_data.later").OK()
+
 	l.Run("untaint", acctest.LinkAddress).OK()
 	l.Matches("u").Apply().Quiet().Plans(acctest.LinkUpdate)
 	acctest.Equal(t, l.Streams("t", "u").Settled().Catalog("oid"), oid)
@@ -54,6 +59,7 @@ func TestTaintedSubscriptionIsReplacedOnceItsTablesAreEmpty(t *testing.T) {
 			l, oid := failedCreate(t)
 			l.StopByHand()
 			l.DB.Exec("ALTER TABLE u DROP CONSTRAINT never; TRUNCATE t, u")
+			l.Apply("-refresh-only").OK()
 			l.Plan(flag).Warns(planSays, "position")
 			replaced := l.Apply(flag).Plans(acctest.Changes{acctest.LinkAddress: tfcli.Replace}).Warns("subscription-dropped")
 			replaced.Require(l.Streams("t", "u").Settled().Catalog("oid") != oid, "a new subscription")

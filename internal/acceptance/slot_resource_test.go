@@ -49,7 +49,8 @@ func TestSlotOptions(t *testing.T) {
 	acctest.Equal(t, slotColumns(f.DB, "plugin, two_phase"), "pgoutput|t")
 	position := slotColumns(f.DB, "confirmed_flush_lsn")
 
-	if f.Config(acctest.SlotBlock(name, "failover = true")); major >= 17 {
+	f.Config(acctest.SlotBlock(name, "failover = true"))
+	if major >= 17 {
 		f.Apply().Quiet().Plans(acctest.Changes{acctest.SlotAddress: tfcli.Update})
 		acctest.Equal(t, slotColumns(f.DB, "failover, two_phase, confirmed_flush_lsn"), "t|t|"+position)
 	} else {

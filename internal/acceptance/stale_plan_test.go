@@ -47,6 +47,7 @@ func TestStalePlanOfEveryPartOfAPublication(t *testing.T) {
 		"dropped":    {listed, listed + comment, "DROP PUBLICATION NAME", "dropped or renamed"},
 		"swapped":    {listed, listed + comment, "DROP PUBLICATION NAME; CREATE PUBLICATION NAME FOR ALL TABLES", "now for all tables"},
 		"replaced":   {listed, "all_tables = true", "ALTER PUBLICATION NAME SET (publish = 'insert')", `to "insert"`},
+		"relabelled": {listed, "", "ALTER PUBLICATION NAME SET TABLE t WHERE (id > 2)", "row filter (id > 2)"},
 		"destroyed":  {listed, "", "ALTER PUBLICATION NAME ADD TABLE u", "public.u has been added"},
 
 		"same_change":     {listed, `tables = ["t", "u"]` + comment, "ALTER PUBLICATION NAME ADD TABLE u", ""},
@@ -58,6 +59,9 @@ func TestStalePlanOfEveryPartOfAPublication(t *testing.T) {
 	var before, after strings.Builder
 	for name, c := range cases {
 		before.WriteString(acctest.FeedHCL("p_"+name, c.before))
+		if name == "relabelled" {
+			after.WriteString(acctest.FeedHCL("new_label", `name = "p_relabelled"; `+listed))
+		}
 		if c.after != "" {
 			after.WriteString(acctest.FeedHCL("p_"+name, c.after))
 		}
@@ -98,6 +102,19 @@ func TestStalePlanWithoutARefreshIsSaidInThePlan(t *testing.T) {
 	acctest.Equal(t, f.DB.Value("SELECT count(*) FROM pg_publication_rel"), "2")
 }
 
+func TestStalePlanUnderSettingsThatAreNeverKnown(t *testing.T) {
+	t.Parallel()
+	acctest.VersionIndependent(t)
+	f := acctest.NewFixture(t, acctest.LeavesSchema).Provider("host = local.later.host")
+	host := "host = " + tfcli.Quote(f.DB.Endpoint().Host)
+	f.Config(acctest.LaterHCL(0, host) + acctest.FeedConfig).Apply().Quiet()
+	f.DB.Exec("ALTER PUBLICATION feed ADD TABLE u")
+	f.Config(acctest.LaterHCL(1, host)+acctest.FeedWith(`comment = "c"`)).Apply().Refuses(stalePlan, "public.u", "terraform apply -refresh-only")
+	f.Config(acctest.LaterHCL(2, host) + acctest.FeedWith(`comment = "c"`)).Apply("-refresh-only").OK()
+	f.Apply().Quiet()
+	acctest.Equal(t, f.DB.Strings("SELECT prrelid::regclass FROM pg_publication_rel"), []string{"t"})
+}
+
 func TestStalePlanOfAnIdentity(t *testing.T) {
 	t.Parallel()
 	f := acctest.NewFixture(t, acctest.LeavesSchema, "CREATE TABLE grown (id int) PARTITION BY LIST (id); CREATE TABLE grown1 PARTITION OF grown FOR VALUES IN (1)")
@@ -128,6 +145,10 @@ func TestStalePlanOfASubscription(t *testing.T) {
 	refused := l.Apply("saved").Refuses(stalePlan, "q has been added to publications", `enabled has changed from "true" to "false"`, "binary has changed")
 	refused.Require(!strings.Contains(refused.Text(), "synchronous_commit"), "no word of an option that is left alone")
 	acctest.Equal(t, l.Catalog(columns), byHand)
+
+	l.Set("enabled = false", "copy_data = false").Plan("-replace="+acctest.LinkAddress, "-out=saved").OK()
+	l.DB.Exec(alter + "SET (binary = false)")
+	l.Apply("saved").Refuses(stalePlan, "binary has changed")
 
 	// The drop would take another slot than its plan said.
 	l.Plan("-destroy", "-out=saved").OK()

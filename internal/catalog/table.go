@@ -17,8 +17,8 @@ type Scope struct {
 	// Detailed tables get all of their columns; the others only the generated ones, unless AllColumns is set.
 	Detailed   []ir.TableName
 	AllColumns bool
-	// AllIndexes adds the indexes that are not unique, which matter only to explain why one cannot serve.
-	AllIndexes bool
+	// ForAlter adds what matters only to a change of the tables: Unlockable, and the indexes that are not unique.
+	ForAlter bool
 }
 
 // ScopeOf covers everything that a publication takes in.
@@ -46,7 +46,7 @@ WITH RECURSIVE down(oid) AS (
 )
 SELECT c.oid, (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace), c.relname, c.relkind::text, c.relpersistence::text,
   c.oid < ` + firstUserOID + `, COALESCE(CASE WHEN c.relispartition THEN (SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid) END, 0),
-  pg_get_userbyid(c.relowner), pg_has_role(c.relowner, 'USAGE'), c.relreplident::text,
+  pg_get_userbyid(c.relowner), pg_has_role(c.relowner, 'USAGE'), %t AND NOT has_table_privilege(c.oid, 'UPDATE, DELETE, TRUNCATE'), c.relreplident::text,
   (SELECT json_agg(json_build_object(
       'Name', (SELECT relname FROM pg_class WHERE oid = i.indexrelid),
       'Parent', CASE WHEN c.relispartition THEN (SELECT (SELECT relname FROM pg_class WHERE oid = inhparent) FROM pg_inherits WHERE inhrelid = i.indexrelid) END,
@@ -69,7 +69,7 @@ type tableRow struct {
 	System            bool
 	Parent            uint32
 	Owner             ir.Name
-	Owned             bool
+	Owned, Unlockable bool
 	Identity          string
 	Indexes           []indexRow
 	Columns           []ir.Column
@@ -133,7 +133,7 @@ func tablesSQL(major ir.Major, scope Scope) (string, []pg.Arg) {
 	if scope.AllColumns {
 		detailed = "true OR " + detailed
 	}
-	return fmt.Sprintf(tablesQuery, more, scope.AllIndexes, virtual, detailed), args
+	return fmt.Sprintf(tablesQuery, more, scope.ForAlter, scope.ForAlter, virtual, detailed), args
 }
 
 func buildTables(rows []tableRow) *ir.Tables {
@@ -145,7 +145,7 @@ func buildTables(rows []tableRow) *ir.Tables {
 	for i, row := range rows {
 		table := &ir.Table{
 			Name: names[row.OID], Parent: names[row.Parent], Kind: cmp.Or(kinds[row.Kind], "relation of another kind"),
-			Persistence: persistences[row.Persistence], System: row.System, Owner: row.Owner, Owned: row.Owned,
+			Persistence: persistences[row.Persistence], System: row.System, Owner: row.Owner, Owned: row.Owned, Unlockable: row.Unlockable,
 			Identity: ir.Identity{Mode: identityModes[row.Identity]}, Columns: row.Columns,
 		}
 		for _, index := range row.Indexes {
@@ -169,5 +169,5 @@ func buildTables(rows []tableRow) *ir.Tables {
 // Equal reports whether two scopes choose the same.
 func (s Scope) Equal(other Scope) bool {
 	return slices.Equal(s.Tables, other.Tables) && slices.Equal(s.Schemas, other.Schemas) && s.AllTables == other.AllTables &&
-		slices.Equal(s.Detailed, other.Detailed) && s.AllColumns == other.AllColumns && s.AllIndexes == other.AllIndexes
+		slices.Equal(s.Detailed, other.Detailed) && s.AllColumns == other.AllColumns && s.ForAlter == other.ForAlter
 }

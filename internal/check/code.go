@@ -131,9 +131,9 @@ var rules = map[Code]rule{
 	SlotDropped:              {Warning, "will be dropped", "Its consumer loses its position, and a new slot starts at the present:"},
 }
 
-// foretellsRefusal reports whether the code is an error only because the server would refuse the change. A waiver then
+// predictsRefusal reports whether the code is an error only because the server would refuse the change. A waiver then
 // gets the plan through, but not the apply.
-func (c Code) foretellsRefusal() bool {
+func (c Code) predictsRefusal() bool {
 	return slices.Contains([]Code{UnknownColumn, UnknownIndex, InvalidFilter, UnpublishableRelation, PartitionFilterNeedsRoot}, c)
 }
 

@@ -6,23 +6,37 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// Taken warns of a create or a rename whose name exists. importCommand is empty for an object that this resource
-// could not manage, and then problem says why.
-func Taken(problem, importCommand string) Finding {
-	finding := Finding{Code: NameTaken, Attribute: AtName, Problem: problem, Remedy: advise("Choose another name.")}
-	if importCommand == "" {
-		return finding
-	}
-	finding.Remedy = []Fix{
-		{"Choose another name, or manage the existing one by importing it, with this resource's address:", importCommand},
-		{Text: "If the resource's address has changed, add a moved block. With create_before_destroy, a replacement needs a new name."},
+// NameInUse is a create or a rename whose name exists.
+type NameInUse struct {
+	Problem string
+	// ImportCommand is empty if what has the name is nothing that the resource could manage.
+	ImportCommand string
+	Renames       bool
+}
+
+// AtApply is the finding that stops an apply.
+func (n NameInUse) AtApply() Finding {
+	finding := Finding{Code: NameTaken, Attribute: AtName, Problem: n.Problem, Refused: true, Final: true}
+	switch {
+	case n.ImportCommand == "":
+		finding.Remedy = advise("Choose another name.")
+	case n.Renames:
+		finding.Remedy = []Fix{{
+			"Choose another name. Or, to manage the existing one instead, run terraform state rm and then import it, both with this resource's address:", n.ImportCommand,
+		}}
+	default:
+		finding.Remedy = []Fix{
+			{"Choose another name, or manage the existing one by importing it, with this resource's address:", n.ImportCommand},
+			{Text: "If the resource's address has changed, add a moved block. With create_before_destroy, a replacement needs a new name."},
+		}
 	}
 	return finding
 }
 
-// TakenInPlan is Taken for a plan, which cannot know all that the run will drop.
-func TakenInPlan(problem, importCommand string) Finding {
-	finding := Taken(problem, importCommand)
+// InPlan only warns, since a plan cannot know all that the run will drop.
+func (n NameInUse) InPlan() Finding {
+	finding := n.AtApply()
+	finding.Refused, finding.Final = false, false
 	finding.Consequence = "The apply fails unless this run drops it first, as for a tainted resource. " +
 		"Whatever reads it is then cut off, and loses its position:"
 	return finding
@@ -34,6 +48,13 @@ func Duplicate(attribute Attribute, problem string, harmless bool) Finding {
 		Code: DeclaredTwice, Attribute: attribute, Problem: problem, OnlyWarns: harmless,
 		Remedy: advise("Keep one of the resources. To let go of the other without dropping the object, use a removed block or terraform state rm."),
 	}
+}
+
+// DroppedButKept is for an object that one resource of a run drops or renames while another keeps it.
+func DroppedButKept() Finding {
+	finding := Duplicate("", "one resource of this run drops or renames it, and another still manages it", false)
+	finding.Remedy = append(finding.Remedy, Fix{Text: "If the plan shows a deposed object, remove that resource from the state and import it again."})
+	return finding
 }
 
 // OverlappingIdentity is for an identity that another resource, on a parent or a partition, contradicts.

@@ -150,7 +150,7 @@ func AtApply(findings []Finding) []Finding {
 		// The server itself would accept an invalid index.
 		final := finding.Code == UnknownIndex || finding.Code == NameTaken
 		raised[i].Final = finding.Final || final
-		raised[i].Refused = finding.Refused || finding.Code.Level() == Guard || finding.Code.foretellsRefusal()
+		raised[i].Refused = finding.Refused || finding.Code.Level() == Guard || finding.Code.predictsRefusal()
 	}
 	return raised
 }

@@ -41,7 +41,8 @@ func NearTable(name ir.TableName, all []ir.TableName) string {
 	}
 	match, found := nearest(string(name.Name), neighbours, func(t ir.TableName) string { return string(t.Name) })
 	if len(namesakes) > 0 && (!found || !strings.EqualFold(string(match.Name), string(name.Name))) {
-		if match, found = nearest(string(name.Schema), namesakes, func(t ir.TableName) string { return string(t.Schema) }); !found {
+		match, found = nearest(string(name.Schema), namesakes, func(t ir.TableName) string { return string(t.Schema) })
+		if !found {
 			match, found = namesakes[0], true
 		}
 	}

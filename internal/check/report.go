@@ -143,7 +143,7 @@ func report(subject Subject, findings []Finding, refusal string) Report {
 	} else {
 		paragraphs = append(paragraphs, remedies(listed)...)
 	}
-	final := slices.ContainsFunc(findings, func(f Finding) bool { return f.Final }) || refused && first.Code.foretellsRefusal()
+	final := slices.ContainsFunc(findings, func(f Finding) bool { return f.Final }) || refused && first.Code.predictsRefusal()
 	if refusal == "" && !final {
 		paragraphs = append(paragraphs, howToWaive(subject, findings, len(listed)))
 	}
@@ -215,7 +215,7 @@ func howToWaive(subject Subject, findings []Finding, listed int) string {
 		entries = []string{string(code)}
 	}
 	purpose, place := "To accept this", "the resource or the provider"
-	if code.foretellsRefusal() {
+	if code.predictsRefusal() {
 		purpose = "If a migration in the same run cures this first, the plan can pass. For that"
 	}
 	if subject.WaivedOnProvider {

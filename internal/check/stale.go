@@ -15,7 +15,8 @@ import (
 // is the object as Terraform read it, live as the server has it, and desired as the apply would leave it.
 type staleChanges []Finding
 
-var planAgain = Fix{Text: "Plan again, without -refresh=false, and review what that shows. To keep a change, put it in the configuration."}
+var planAgain = Fix{Text: "Plan again, without -refresh=false, and review what that shows. To keep a change, put it in the configuration. " +
+	"If the plan cannot read the server, because the provider's settings are not known until apply, run terraform apply -refresh-only first."}
 
 func (s *staleChanges) add(attribute Attribute, problem string) {
 	*s = append(*s, Finding{Code: StalePlan, Attribute: attribute, Problem: problem, Remedy: []Fix{planAgain}})
@@ -73,7 +74,15 @@ func VanishedForGood() []Finding {
 
 // StalePublication needs filters that mean the same to have the same text.
 func StalePublication(prior, live, desired *ir.Publication) []Finding {
-	stale := staleChanges(gainedMembers(prior, live, desired))
+	var stale staleChanges
+	if live.AllTables && !prior.AllTables && !desired.AllTables {
+		stale.add(AtAllTables, "it is now for all tables")
+	}
+	for _, table := range ir.SortedTables(live.Tables) {
+		if !prior.Lists(table) && !desired.Lists(table) {
+			stale.addTable(AtTables, table, "has been added to the publication")
+		}
+	}
 	for _, table := range ir.SortedTables(desired.Tables) {
 		was, wanted := prior.Tables[table], desired.Tables[table]
 		is, listed := live.Tables[table]
@@ -97,24 +106,20 @@ func StalePublication(prior, live, desired *ir.Publication) []Finding {
 	return stale
 }
 
-// StalePublicationDrop finds what a drop would stop sending that its plan did not show.
+// StalePublicationDrop is for a drop whose successor, if it has one, is not known. It undoes any change but a removal.
 func StalePublicationDrop(prior, live *ir.Publication) []Finding {
-	stale := staleChanges(gainedMembers(prior, live, &ir.Publication{}))
-	stale.compareSets(AtSchemas, prior.Schemas, live.Schemas, nil)
-	return stale
-}
-
-func gainedMembers(prior, live, desired *ir.Publication) []Finding {
-	var stale staleChanges
-	if live.AllTables && !prior.AllTables && !desired.AllTables {
-		stale.add(AtAllTables, "it is now for all tables")
-	}
-	for _, table := range ir.SortedTables(live.Tables) {
-		if !prior.Lists(table) && !desired.Lists(table) {
-			stale.addTable(AtTables, table, "has been added to the publication")
+	kept := *prior
+	kept.Owner, kept.Schemas, kept.Tables = "", prior.Schemas.Without(prior.Schemas.Without(live.Schemas)), map[ir.TableName]ir.Member{}
+	for table, member := range prior.Tables {
+		// A list of the same length has most likely followed the rename of a column.
+		if is := live.Tables[table]; len(is.Columns) == len(member.Columns) {
+			member.Columns = is.Columns
+		}
+		if live.Lists(table) {
+			kept.Tables[table] = member
 		}
 	}
-	return stale
+	return StalePublication(prior, live, &kept)
 }
 
 func describeFilter(filter ir.Expression) string {
@@ -149,8 +154,8 @@ func StaleSubscription(prior, live, desired *ir.Subscription) []Finding {
 	stale.compareSets(AtPublications, prior.Publications, live.Publications, desired.Publications)
 	stale.compare(AtEnabled, strconv.FormatBool(prior.Enabled), strconv.FormatBool(live.Enabled), strconv.FormatBool(desired.Enabled))
 	stale.compare(AtSlotName, string(prior.Slot), string(live.Slot), string(cmp.Or(desired.Slot, live.Slot)))
-	if desired.Connection != nil && leadsElsewhere(live, prior) && leadsElsewhere(live, desired) {
-		stale.add("", connectionChanged)
+	if leadsElsewhere(live, prior) && leadsElsewhere(live, desired) {
+		stale.add("", "conninfo has changed")
 	}
 	stale.compareOptions(prior.Options, live.Options, desired.Options)
 	stale.compare(AtComment, prior.Comment, live.Comment, desired.Comment)
@@ -158,25 +163,26 @@ func StaleSubscription(prior, live, desired *ir.Subscription) []Finding {
 	return stale
 }
 
-// StaleSubscriptionDrop finds what a drop would end that its plan did not show.
-func StaleSubscriptionDrop(prior, live *ir.Subscription) []Finding {
-	var stale staleChanges
-	stale.compareSets(AtPublications, prior.Publications, live.Publications, nil)
-	stale.compare(AtSlotName, string(cmp.Or(prior.Slot, live.Slot)), string(live.Slot), "")
-	if leadsElsewhere(live, prior) {
-		stale.add("", connectionChanged)
+// StaleSubscriptionDrop finds what a drop would undo: any change but a removal. Disabling a subscription is a step
+// towards its destroy, but a replacement would enable it again.
+func StaleSubscriptionDrop(prior, live *ir.Subscription, replaced bool) []Finding {
+	kept := *prior
+	kept.Owner, kept.Publications = "", prior.Publications.Without(prior.Publications.Without(live.Publications))
+	if !replaced {
+		kept.Enabled = live.Enabled
 	}
-	return stale
+	if live.Slot == "" {
+		kept.Slot = ""
+	}
+	return StaleSubscription(prior, live, &kept)
 }
 
-const connectionChanged = "conninfo has changed"
-
-// leadsElsewhere is false where either connection is not known. A changed password cannot be seen: none is in the state.
+// leadsElsewhere is false where either connection is not known. It ignores passwords, which the state may lack.
 func leadsElsewhere(one, other *ir.Subscription) bool {
 	return len(one.Connection) > 0 && len(other.Connection) > 0 && !maps.Equal(one.Connection.Public(), other.Connection.Public())
 }
 
-// StaleSlot takes a nil desired for a drop.
+// StaleSlot takes a nil desired for a destroy, which allows for options that the slot's subscription has set.
 func StaleSlot(prior, live, desired *ir.Slot) []Finding {
 	var stale staleChanges
 	if live.Plugin != prior.Plugin {

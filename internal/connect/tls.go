@@ -42,7 +42,8 @@ func takeInlineTLS(params Params) (inlineTLS, error) {
 		pair[i] = []byte(params[keyword])
 		if !isPEM(params[keyword]) {
 			var err error
-			if pair[i], err = os.ReadFile(params[keyword]); err != nil {
+			pair[i], err = os.ReadFile(params[keyword])
+			if err != nil {
 				return inline, fmt.Errorf("%s is neither PEM text nor a readable file; sslcert and sslkey go together", keyword)
 			}
 		}

@@ -49,12 +49,7 @@ func parseEitherForm(text string) (ir.ConnInfo, error) {
 		if !found || !slices.Contains(keywords, keyword) {
 			return nil, badSetting(position)
 		}
-		trimmed := strings.TrimLeft(rest, ir.Spaces)
-		// After "user= " libpq takes the whole of the next setting for the user's name.
-		if trimmed != rest && startsWithSetting(trimmed) {
-			return nil, fmt.Errorf("setting %d, %s, has no value, so it would swallow the next one; give it a value, or remove it", position, keyword)
-		}
-		value, rest, err := cutValue(trimmed)
+		value, rest, err := cutValue(strings.TrimLeft(rest, ir.Spaces))
 		if err != nil {
 			return nil, err
 		}
@@ -74,7 +69,8 @@ func cutValue(text string) (value, rest string, err error) {
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
 		case c == '\\':
-			if i++; i < len(text) {
+			i++
+			if i < len(text) {
 				out.WriteByte(text[i])
 			}
 		case quoted && c == '\'', !quoted && strings.IndexByte(ir.Spaces, c) >= 0:
@@ -105,7 +101,8 @@ func parseURI(text string) (ir.ConnInfo, error) {
 		host, port, _ := strings.Cut(address, ":")
 		if inner, bracketed := strings.CutPrefix(address, "["); bracketed {
 			var closed bool
-			if host, port, closed = strings.Cut(inner, "]"); !closed || port != "" && port[0] != ':' {
+			host, port, closed = strings.Cut(inner, "]")
+			if !closed || port != "" && port[0] != ':' {
 				return nil, errors.New("the URI is malformed; write an IPv6 address as [address] or [address]:port")
 			}
 			port = strings.TrimPrefix(port, ":")
@@ -132,7 +129,8 @@ func parseURI(text string) (ir.ConnInfo, error) {
 	}
 	for keyword, value := range info {
 		var err error
-		if info[keyword], err = url.PathUnescape(value); err != nil || ir.CheckText(info[keyword]) != nil {
+		info[keyword], err = url.PathUnescape(value)
+		if err != nil || ir.CheckText(info[keyword]) != nil {
 			return nil, errEscape
 		}
 	}
@@ -143,10 +141,6 @@ func parseURI(text string) (ir.ConnInfo, error) {
 // ?password=p@ss for a host to look up and to name in errors.
 func startsQuery(text string) bool {
 	_, query, _ := strings.Cut(text, "?")
-	return startsWithSetting(query)
-}
-
-func startsWithSetting(text string) bool {
-	keyword, _, found := strings.Cut(text, "=")
-	return found && slices.Contains(keywords, strings.TrimRight(keyword, ir.Spaces))
+	keyword, _, found := strings.Cut(query, "=")
+	return found && slices.Contains(keywords, keyword)
 }

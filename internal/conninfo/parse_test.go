@@ -87,7 +87,7 @@ func TestStraySecretIsRefusedUnprinted(t *testing.T) {
 		}
 	}
 	for _, text := range []string{
-		"user=me@server password='a password=b'", "user='' password=a", "password= a=b", "host=@socket user=password dbname=passwords",
+		"user=me@server password='a password=b'", "user='' password=a", "password= a=b", "application_name= connect_timeout=5", "host=@socket user=password dbname=passwords",
 		"options='-c app.password=a -c password_encryption=md5'", "host=::1 password=postgresql://a:b@c",
 	} {
 		if _, err := conninfo.Parse(text); err != nil {

@@ -20,6 +20,7 @@ var (
 )
 
 // CheckSecrets refuses settings in which a secret has slipped into a value that errors, logs and plans would print.
+// After "user= ", for instance, libpq takes the whole of the next setting for the user's name.
 func CheckSecrets(settings map[string]string) error {
 	public := ir.ConnInfo(settings).Public()
 	for _, keyword := range slices.Sorted(maps.Keys(public)) {

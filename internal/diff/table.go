@@ -23,7 +23,7 @@ func Identity(tables *ir.Tables, desired ir.Identities) []Step {
 	differing := Differing(tables, desired)
 	var steps []Step
 	if len(differing) > 1 {
-		steps = append(steps, LockTables{Tables: ParentsFirst(tables, differing)})
+		steps = LockFirst(tables, parentsFirst(tables, differing))
 	}
 	for _, name := range differing {
 		steps = append(steps, SetIdentity{Table: name, Identity: desired[name]})
@@ -31,8 +31,18 @@ func Identity(tables *ir.Tables, desired ir.Identities) []Step {
 	return steps
 }
 
-// ParentsFirst orders tables as the application's queries lock them.
-func ParentsFirst(tables *ir.Tables, names []ir.TableName) []ir.TableName {
+// LockFirst returns the step that takes the tables' locks ahead of their ALTERs, unless the role may not. Each ALTER
+// then waits briefly for its own.
+func LockFirst(tables *ir.Tables, names []ir.TableName) []Step {
+	unlockable := func(name ir.TableName) bool { return tables.Get(name) != nil && tables.Get(name).Unlockable }
+	if slices.ContainsFunc(names, unlockable) {
+		return nil
+	}
+	return []Step{LockTables{Tables: names}}
+}
+
+// parentsFirst orders tables as the application's queries lock them.
+func parentsFirst(tables *ir.Tables, names []ir.TableName) []ir.TableName {
 	depths := make(map[ir.TableName]int, len(names))
 	for _, name := range names {
 		depths[name] = len(tables.Lineage(tables.Get(name)))

@@ -87,9 +87,11 @@ type Table struct {
 	Parent TableName
 	Owner  Name
 	// Owned reports whether the current role has the owner's privileges.
-	Owned    bool
-	Identity Identity
-	Indexes  []Index
+	Owned bool
+	// Unlockable marks a table on which the role may not run LOCK, which takes UPDATE, DELETE or TRUNCATE even of an owner.
+	Unlockable bool
+	Identity   Identity
+	Indexes    []Index
 	// Columns holds at least the generated columns, and all of them where the reader was asked for that.
 	Columns []Column
 }

@@ -116,7 +116,7 @@ const (
 
 func (c *Cluster) takeToken(ctx context.Context) error {
 	var spare chan struct{}
-	for patience := time.After(growAfter); ; spare = c.spare {
+	for growth := time.After(growAfter); ; spare = c.spare {
 		select {
 		case <-c.free:
 			return nil
@@ -124,7 +124,7 @@ func (c *Cluster) takeToken(ctx context.Context) error {
 			return nil
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-patience:
+		case <-growth:
 		}
 	}
 }

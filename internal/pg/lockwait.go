@@ -23,19 +23,19 @@ const (
 
 // lockState is what a transaction has done about locks so far.
 type lockState struct {
-	// secondTry is set after a first try that gave up on a lock in a hurry.
+	// secondTry is set after a first try that gave up on a lock after a short wait.
 	secondTry bool
-	// hurried is set once lock_timeout has been lowered.
-	hurried bool
-	hasTurn bool
+	// shortWait is set once lock_timeout has been lowered.
+	shortWait bool
+	hasTurn   bool
 }
 
 // limitLockWaits puts in the statements that keep the application out of deadlocks.
 func (t *Tx) limitLockWaits(statements []Statement) []Statement {
 	locksTables := func(s Statement) bool { return len(s.Tables) > 0 }
 	first := slices.IndexFunc(statements, locksTables)
-	if t.locks.hurried {
-		return markHurried(statements)
+	if t.locks.shortWait {
+		return markShortWait(statements)
 	} else if first < 0 {
 		return statements
 	}
@@ -47,35 +47,35 @@ func (t *Tx) limitLockWaits(statements []Statement) []Statement {
 	}
 	briefWait := Statement{SQL: setBriefWait, Args: []Arg{t.lockTimeout()}}
 	locksOthers := func(s Statement) bool { return locksTables(s) && !slices.Equal(s.Tables, locker.Tables[:1]) }
-	var hurried []Statement
+	var shortWait []Statement
 	switch {
 	case locker.OnlyWaits && t.locks.secondTry:
 		// A timeout that fires just as the LOCK ends is raised in the statement after it.
 		unbound := Statement{SQL: "SET LOCAL statement_timeout TO DEFAULT", OnlyWaits: true}
-		hurried = []Statement{briefWait, {SQL: boundWholeStatement}, locker, unbound}
+		shortWait = []Statement{briefWait, {SQL: boundWholeStatement}, locker, unbound}
 	case locker.OnlyWaits:
 		// The application mostly comes through the first table, and has drained from the others once that is held.
 		limited = append(limited, lockTable(locker.Tables[0], true))
 		locker.SQL += " NOWAIT"
-		hurried = []Statement{{SQL: setNoWait}, locker}
+		shortWait = []Statement{{SQL: setNoWait}, locker}
 	case slices.ContainsFunc(statements, locksOthers):
-		hurried = []Statement{briefWait, locker}
+		shortWait = []Statement{briefWait, locker}
 	case locker.Exclusive:
 		// The one table is all that such a transaction locks.
 		return slices.Concat(limited, statements[first:])
 	default:
 		// Reading the result back waits for each table that has a row filter.
 		limited = append(limited, locker)
-		hurried = []Statement{briefWait}
+		shortWait = []Statement{briefWait}
 	}
-	t.locks.hurried = true
-	return slices.Concat(limited, markHurried(hurried), markHurried(rest))
+	t.locks.shortWait = true
+	return slices.Concat(limited, markShortWait(shortWait), markShortWait(rest))
 }
 
-func markHurried(statements []Statement) []Statement {
+func markShortWait(statements []Statement) []Statement {
 	marked := slices.Clone(statements)
 	for i := range marked {
-		marked[i].hurried = true
+		marked[i].shortWait = true
 	}
 	return marked
 }

@@ -87,11 +87,11 @@ func (c *Cluster) retry(ctx context.Context, database string, end ending, work f
 	}
 }
 
-// attempt is one try or, if that gave up on a lock in a hurry, two.
+// attempt is one try or, if that gave up on a lock after a short wait, two.
 func (c *Cluster) attempt(ctx context.Context, database string, end ending, work func(*Tx) error) error {
 	err := c.try(ctx, database, end, lockState{}, work)
 	lock, locked := errors.AsType[*LockError](err)
-	if !locked || !lock.Cause.Statement.hurried {
+	if !locked || !lock.Cause.Statement.shortWait {
 		return err
 	}
 	if err := c.awaitMaintenance(ctx, database, lock.Blockers); err != nil {

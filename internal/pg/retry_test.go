@@ -23,7 +23,8 @@ func TestLockTimeoutReplaysTheWholeTransaction(t *testing.T) {
 	holder, attempts := db.Conn(), 0
 	holder.Exec("BEGIN; LOCK busy")
 	must(t, open(t, paramsOf(db.Endpoint()), waits(20*time.Millisecond, time.Minute)).Write(t.Context(), db.Name, func(tx *pg.Tx) error {
-		if attempts++; attempts == 3 {
+		attempts++
+		if attempts == 3 {
 			holder.Exec("COMMIT")
 		}
 		return tx.Run(t.Context(), sql("INSERT INTO public.t VALUES (1)"), sql("LOCK public.busy"))

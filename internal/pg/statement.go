@@ -29,8 +29,8 @@ type Statement struct {
 	// scan receives each row, and done is called after the last.
 	scan func(pgx.CollectableRow) error
 	done func()
-	// hurried marks a statement that got less than lock_timeout to wait.
-	advisory, setsRole, hurried bool
+	// shortWait marks a statement that got less than lock_timeout to wait.
+	advisory, setsRole, shortWait bool
 }
 
 func (s Statement) String() string {

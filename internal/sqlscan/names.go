@@ -22,7 +22,8 @@ func SplitNameList(text string) ir.Names {
 		}
 		token.Text = text[:end]
 		names = append(names, token.Name())
-		if text, more = strings.CutPrefix(strings.TrimLeft(text[end:], ir.Spaces), ","); !more && text != "" {
+		text, more = strings.CutPrefix(strings.TrimLeft(text[end:], ir.Spaces), ",")
+		if !more && text != "" {
 			return nil
 		}
 	}

@@ -72,7 +72,8 @@ func (t Tokens) Closing(open int) int {
 		if t[i].Is("(") {
 			depth++
 		} else if t[i].Is(")") {
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i
 			}
 		}
@@ -127,7 +128,8 @@ func nextToken(text string) (kind TokenKind, size int, err error) {
 		size, err = stringLiteral(text[1:], true)
 		return Literal, size + 1, err
 	case text[0] == '"':
-		if size = ir.ClosingQuote(text, '"', false); size < 0 {
+		size = ir.ClosingQuote(text, '"', false)
+		if size < 0 {
 			return 0, 0, errOpenQuote
 		}
 		return QuotedName, size, nil
@@ -157,7 +159,8 @@ func blockComment(text string) (int, error) {
 			i++
 		case "*/":
 			i++
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 1, nil
 			}
 		}

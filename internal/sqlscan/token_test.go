@@ -29,7 +29,8 @@ func TestScannerAgreesWithTheServerOnWhereQuotesEnd(t *testing.T) {
 					if result.Err != nil {
 						continue
 					}
-					if ran++; len(result.FieldDescriptions) != 1 {
+					ran++
+					if len(result.FieldDescriptions) != 1 {
 						t.Errorf("%q left its parentheses", filter)
 					}
 				}

@@ -14,7 +14,8 @@ var CLI tfcli.CLI
 
 // Isolate sets up the environment, which terraform-plugin-testing and a provider in this process both read.
 func Isolate() (err error) {
-	if CLI, err = tfcli.Find(); err != nil {
+	CLI, err = tfcli.Find()
+	if err != nil {
 		return err
 	}
 	for _, entry := range os.Environ() {

@@ -54,7 +54,8 @@ func (l *Link) Set(arguments ...string) *Link {
 	l.T.Helper()
 	for _, argument := range arguments {
 		name, value, given := strings.Cut(argument, " = ")
-		if l.Arguments[name] = value; !given {
+		l.Arguments[name] = value
+		if !given {
 			delete(l.Arguments, name)
 		}
 	}

@@ -51,11 +51,13 @@ func (b bench) race(c comparison, plugins ...tfcli.Plugin) ([]sample, error) {
 	samples := make([]sample, len(plugins))
 	for i, plugin := range plugins {
 		var err error
-		if trials[i], err = b.prepare(c.work, plugin); err != nil {
+		trials[i], err = b.prepare(c.work, plugin)
+		if err != nil {
 			return nil, err
 		}
 		defer trials[i].close()
-		if samples[i], err = trials[i].run(c.roundTrip, true); err != nil {
+		samples[i], err = trials[i].run(c.roundTrip, true)
+		if err != nil {
 			return nil, err
 		}
 	}

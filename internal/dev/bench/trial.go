@@ -47,7 +47,8 @@ func (b bench) prepare(w work, plugin tfcli.Plugin) (*trial, error) {
 		if _, err := tfcli.Succeeded(module.Apply()); err != nil {
 			return nil, err
 		}
-		if t.state, err = module.Read(stateFile); err != nil {
+		t.state, err = module.Read(stateFile)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -106,7 +107,8 @@ func (t *trial) run(roundTrip time.Duration, metered bool) (s sample, err error)
 		endpoint = relay.Endpoint
 	}
 	if metered {
-		if plugin.Program, err = os.Executable(); err != nil {
+		plugin.Program, err = os.Executable()
+		if err != nil {
 			return s, err
 		}
 	}
@@ -130,7 +132,8 @@ func (t *trial) run(roundTrip time.Duration, metered bool) (s sample, err error)
 		log.Printf("  warning from %s: %s", t.plugin.Source, warning.Summary)
 	}
 	if metered {
-		if s.usage, err = readUsage(usageFile); err != nil {
+		s.usage, err = readUsage(usageFile)
+		if err != nil {
 			return s, err
 		}
 	}

@@ -62,7 +62,8 @@ func (s *stage) openWorkspace() error {
 	if err != nil {
 		return err
 	}
-	if s.tf, err = tfcli.New(provider); err != nil {
+	s.tf, err = tfcli.New(provider)
+	if err != nil {
 		return err
 	}
 	s.tf.Env = append(s.tf.Env, "TF_CLI_ARGS=-no-color",
@@ -144,7 +145,8 @@ func (s *stage) query(ctx context.Context, on side, sql string, want ...string) 
 	s.show("\n" + on.prompt + "=# " + sql + ";")
 	var rows []string
 	err := pgtest.Wait(func() (err error) {
-		if rows, err = on.TryStrings(sql); ctx.Err() != nil {
+		rows, err = on.TryStrings(sql)
+		if ctx.Err() != nil {
 			return nil
 		} else if err == nil && !slices.Equal(rows, want) {
 			return fmt.Errorf("the %s has %q, not %q", on.prompt, rows, want)

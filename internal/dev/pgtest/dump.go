@@ -21,7 +21,8 @@ func (d *Database) TryDump() (string, error) {
 	}
 	var statements []string
 	for _, entry := range dumpHeading.Split(sql, -1) {
-		if entry = strings.TrimSpace(entry); publicationEntry.MatchString(entry) {
+		entry = strings.TrimSpace(entry)
+		if publicationEntry.MatchString(entry) {
 			statements = append(statements, strings.Replace(entry, ";\n\n\nALTER PUBLICATION", ";\nALTER PUBLICATION", 1))
 		} else {
 			statements = append(statements, identityStatements.FindAllString(entry, -1)...)

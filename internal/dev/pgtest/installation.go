@@ -28,7 +28,8 @@ func (i *installation) program(name string) string { return filepath.Join(i.bin,
 func installationIn(bin string) (*installation, error) {
 	if bin == "" {
 		var err error
-		if bin, err = findBinDir(); err != nil {
+		bin, err = findBinDir()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -57,7 +58,8 @@ func installationIn(bin string) (*installation, error) {
 	if err != nil {
 		return nil, err
 	}
-	if i.major, err = strconv.Atoi(strings.TrimSpace(string(version))); err != nil {
+	i.major, err = strconv.Atoi(strings.TrimSpace(string(version)))
+	if err != nil {
 		return nil, err
 	}
 	installations.byDir[bin] = i
@@ -69,7 +71,8 @@ func findBinDir() (string, error) {
 		return filepath.Abs(dir)
 	}
 	if path, err := exec.LookPath("postgres"); err == nil {
-		if path, err = filepath.EvalSymlinks(path); err == nil {
+		path, err = filepath.EvalSymlinks(path)
+		if err == nil {
 			return filepath.Dir(path), nil
 		}
 	}

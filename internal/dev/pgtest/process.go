@@ -31,7 +31,8 @@ var processScratch = sync.OnceValues(func() (*scratch, error) {
 	var err error
 	parent := os.TempDir()
 	if os.Geteuid() == 0 {
-		if s.account, err = nobody(); err != nil {
+		s.account, err = nobody()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -39,11 +40,13 @@ var processScratch = sync.OnceValues(func() (*scratch, error) {
 	if s.account != nil || len(parent) > 50 {
 		parent = "/tmp"
 	}
-	if s.dir, err = os.MkdirTemp(parent, "pgtest"); err != nil {
+	s.dir, err = os.MkdirTemp(parent, "pgtest")
+	if err != nil {
 		return nil, err
 	}
 	janitor := exec.Command("/bin/sh", "-c", `read -r _; rm -rf "$0" || { sleep 2; rm -rf "$0"; }`, s.dir)
-	if s.pipe, err = startDetached(janitor); err != nil {
+	s.pipe, err = startDetached(janitor)
+	if err != nil {
 		return nil, err
 	}
 	return s, os.Chmod(s.dir, 0o711)
@@ -103,7 +106,8 @@ func newHome() (home, error) {
 		return home{}, err
 	}
 	h := home{scratch: s}
-	if h.dir, err = os.MkdirTemp(s.dir, ""); err != nil {
+	h.dir, err = os.MkdirTemp(s.dir, "")
+	if err != nil {
 		return home{}, err
 	}
 	return h, h.own(h.dir)
@@ -176,7 +180,8 @@ func (h home) launch(ready func() error, signal string, command ...string) (*dae
 	cmd.Stdout, cmd.Stderr = log, log
 	cmd.ExtraFiles = []*os.File{h.scratch.pipe}
 	d := &daemon{exited: make(chan struct{})}
-	if d.lifeline, err = startDetached(cmd); err != nil {
+	d.lifeline, err = startDetached(cmd)
+	if err != nil {
 		return nil, err
 	}
 	go func() {
@@ -186,7 +191,8 @@ func (h home) launch(ready func() error, signal string, command ...string) (*dae
 	}()
 
 	for deadline := time.Now().Add(patience); ; {
-		if err = ready(); err == nil {
+		err = ready()
+		if err == nil {
 			return d, nil
 		}
 		select {
@@ -214,11 +220,13 @@ func onFreePort(start func(port int) error) error {
 	for range 100 {
 		port := 15000 + rand.IntN(17000)
 		var listener net.Listener
-		if listener, err = net.Listen("tcp", net.JoinHostPort(loopback, strconv.Itoa(port))); err != nil {
+		listener, err = net.Listen("tcp", net.JoinHostPort(loopback, strconv.Itoa(port)))
+		if err != nil {
 			continue
 		}
 		listener.Close()
-		if err = start(port); !isPortClash(err) {
+		err = start(port)
+		if !isPortClash(err) {
 			break
 		}
 	}

@@ -86,7 +86,8 @@ func startFrom(install *installation, options Options, program string, args ...s
 		return nil, err
 	}
 	s := &Server{options: options, install: install, home: h}
-	if _, err = h.run(program, args...); err == nil {
+	_, err = h.run(program, args...)
+	if err == nil {
 		err = s.configure()
 	}
 	if err == nil {

@@ -35,7 +35,8 @@ var find = sync.OnceValues(func() (CLI, error) {
 	if err != nil {
 		return CLI{}, fmt.Errorf("no Terraform found: run `make test`, which installs one, or set TF_ACC_TERRAFORM_PATH: %w", err)
 	}
-	if path, err = filepath.Abs(path); err != nil {
+	path, err = filepath.Abs(path)
+	if err != nil {
 		return CLI{}, err
 	}
 	cmd := exec.Command(path, "version")

@@ -66,7 +66,9 @@ func (l *lifecycle[M, N]) apply(ctx context.Context, verb string, change Change[
 		object.wanted = true
 		object.Unlock()
 	}
-	l.operation(verb, call).Report(resp.diags, err)
+	op := l.operation(verb, call)
+	op.renames = verb == "change"
+	op.Report(resp.diags, err)
 
 	if !resp.diags.HasError() {
 		handover.Unread, handover.BeforeDrift = false, nil

@@ -48,8 +48,8 @@ type Operation struct {
 	Subject check.Subject
 	keys    MapKeys
 	// importCommand is set for an object that has a name to be taken.
-	importCommand string
-	hasTimeouts   bool
+	importCommand        string
+	hasTimeouts, renames bool
 }
 
 // Report adds err, if there is one.
@@ -62,8 +62,7 @@ func (o Operation) Report(diags *diag.Diagnostics, err error) {
 		return
 	}
 	if taken, ok := errors.AsType[*reconcile.NameTakenError](err); ok {
-		finding := check.Taken(o.describeTaken(taken))
-		AddReports(diags, check.Reports(o.Subject, check.AtApply([]check.Finding{finding}), nil), nil)
+		AddReports(diags, check.Reports(o.Subject, []check.Finding{o.nameInUse(taken).AtApply()}, nil), nil)
 		return
 	}
 
@@ -78,11 +77,12 @@ func (o Operation) Report(diags *diag.Diagnostics, err error) {
 	diags.AddError(fmt.Sprintf("Cannot %s %s", o.Verb, object), detail)
 }
 
-func (o Operation) describeTaken(taken *reconcile.NameTakenError) (problem, importCommand string) {
+func (o Operation) nameInUse(taken *reconcile.NameTakenError) check.NameInUse {
 	if taken.Elsewhere != "" {
-		return taken.Elsewhere, ""
+		return check.NameInUse{Problem: taken.Elsewhere}
 	}
-	return fmt.Sprintf("the database has a %s named %s", strings.ToLower(o.Subject.Kind), o.Subject.Name), o.importCommand
+	problem := fmt.Sprintf("the database has a %s named %s", strings.ToLower(o.Subject.Kind), o.Subject.Name)
+	return check.NameInUse{Problem: problem, ImportCommand: o.importCommand, Renames: o.renames}
 }
 
 func (o Operation) remedy(err error) string {

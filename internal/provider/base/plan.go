@@ -95,7 +95,7 @@ func (l *lifecycle[M, N]) keptByAnother(known record[M, N]) []check.Finding {
 	if l.kind.IsSetting || !known.isKept() {
 		return nil
 	}
-	return []check.Finding{check.Duplicate("", "this resource drops or renames it, and another of this run still manages it", false)}
+	return []check.Finding{check.DroppedButKept()}
 }
 
 func (l *lifecycle[M, N]) planRemoval(ctx context.Context, diags *diag.Diagnostics, prior M, handover *Handover[N]) reconcile.Plan {
@@ -159,7 +159,7 @@ func (p *planner[M, N]) findPredecessor(ctx context.Context) {
 		return
 	}
 	p.handover.Removal = &PlannedRemoval{Reason: Tainted, Waivers: p.waivers}
-	// Only a refresh that no other plan follows shows a tainted resource.
+	// If the object was refreshed and no other resource plans it, that refresh was of this resource, which is tainted.
 	isAccountedFor := func(r record[M, N]) bool { return r.unplanned == 0 || r.destroyed }
 	known := p.awaitRecord(ctx, p.object, destroyPlanWait, isAccountedFor)
 	if isAccountedFor(known) {
@@ -187,9 +187,9 @@ func (p *planner[M, N]) plan(ctx context.Context) reconcile.Plan {
 	}
 
 	own := p.declaration()
-	// Terraform takes no -replace with a destroy, so its errors stand.
-	askedFor := p.secondCall && len(p.handover.Removal.Arguments) == 0
-	if own.unchanged && !askedFor {
+	// Errors are postponed for the sake of a destroy. A run with -replace cannot be one.
+	forcedByFlag := p.secondCall && len(p.handover.Removal.Arguments) == 0
+	if own.unchanged && !forcedByFlag {
 		plan.Reports = check.Postponed(plan.Reports)
 	}
 	findings := slices.Concat(p.declare(own), p.takenName(plan.Taken, call))
@@ -238,5 +238,7 @@ func (p *planner[M, N]) takenName(taken *reconcile.NameTakenError, call *Call[N]
 	if p.dropsIt && p.handover.Removal.Object == holder || p.record(holder).vacated {
 		return nil
 	}
-	return []check.Finding{check.TakenInPlan(p.operation("plan", call).describeTaken(taken))}
+	op := p.operation("plan", call)
+	op.renames = p.hasOld && !p.dropsIt
+	return []check.Finding{op.nameInUse(taken).InPlan()}
 }

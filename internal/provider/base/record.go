@@ -46,11 +46,11 @@ type applyState struct {
 }
 
 func (l *lifecycle[M, N]) updateRecord(object ObjectRef, change func(*record[M, N])) record[M, N] {
-	return reconcile.BoardOf[string, record[M, N]](l.session.Client).Update(object.Database, object.Name, change)
+	return reconcile.RunMapOf[string, record[M, N]](l.session.Client).Update(object.Database, object.Name, change)
 }
 
 func (l *lifecycle[M, N]) record(object ObjectRef) record[M, N] {
-	return reconcile.BoardOf[string, record[M, N]](l.session.Client).Get(object.Database, object.Name)
+	return reconcile.RunMapOf[string, record[M, N]](l.session.Client).Get(object.Database, object.Name)
 }
 
 func (l *lifecycle[M, N]) applyState(object ObjectRef) *applyState {
@@ -78,7 +78,7 @@ func (r record[M, N]) isKept() bool {
 func (r record[M, N]) duplicates(resourceType *Type, own declaration) []check.Finding {
 	attribute := check.Attribute(resourceType.Key.attribute)
 	if own.keeps && (r.destroyed || r.vacated) && !resourceType.IsSetting {
-		return []check.Finding{check.Duplicate(attribute, "another resource of this run drops or renames it", false)}
+		return []check.Finding{check.DroppedButKept()}
 	}
 	if len(r.declarations) == 0 {
 		return nil
@@ -92,6 +92,6 @@ func (r record[M, N]) duplicates(resourceType *Type, own declaration) []check.Fi
 	if !canShare {
 		problem = "another resource of this run declares it too, so a create must fail"
 	}
-	// An error for two that have both been applied as they stand would stop their destroy too.
+	// Two that have both been applied as they stand only warn, so that they can still be destroyed.
 	return []check.Finding{check.Duplicate(attribute, problem, own.unchanged && other.unchanged)}
 }

@@ -108,7 +108,7 @@ func (l *lifecycle[M, N]) refresh(ctx context.Context, diags *diag.Diagnostics, 
 	exists, err := l.feature.Read(ctx, call, state)
 	l.operation("read", call).Report(diags, err)
 	if !exists {
-		l.updateRecord(call.Object, func(r *record[M, N]) { r.vanished = append(handover.BeforeDrift, before) })
+		l.updateRecord(call.Object, func(r *record[M, N]) { r.vanished = append(slices.Clone(handover.BeforeDrift), before) })
 		return false
 	}
 	justImported := common.ID.IsNull()

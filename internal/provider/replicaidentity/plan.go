@@ -46,9 +46,9 @@ func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Cha
 }
 
 func (feature) PlanRemoval(ctx context.Context, call *base.Call[notes], removal base.Removal[*model]) (reconcile.Plan, error) {
-	plan, heirs, err := replicaidentity.PlanRemoval(ctx, call.Client, parseRemoval(call, removal))
+	plan, others, err := replicaidentity.PlanRemoval(ctx, call.Client, parseRemoval(call, removal))
 	if err == nil {
-		call.Notes.Heirs = heirs
+		call.Notes.LeftToOthers = others
 	}
 	return plan, err
 }

@@ -24,9 +24,9 @@ type notes struct {
 	Partitions ir.Identities `json:"partitions,omitempty"`
 	// Partitioned is set once Partitions has been read for a table that has any.
 	Partitioned bool `json:"partitioned,omitempty"`
-	// Heirs are the identities that other resources declare in the same partition tree. They are in the state too, since
+	// LeftToOthers are the identities that other resources of the state declare in the same partition tree. They are in the state too, since
 	// Terraform plans the destroy of a deposed object again at apply, when those resources may not be planned.
-	Heirs []ir.ReplicaIdentity `json:"heirs,omitempty"`
+	LeftToOthers []ir.ReplicaIdentity `json:"left_to_others,omitempty"`
 }
 
 func (n notes) ForState() notes { return n }
@@ -68,7 +68,7 @@ func (feature) Read(ctx context.Context, call *base.Call[notes], state *model) (
 	}
 	state.refresh(live)
 	*call.Notes = notesOn(live)
-	call.Notes.Heirs = others
+	call.Notes.LeftToOthers = others
 	return true, nil
 }
 
@@ -98,7 +98,8 @@ func (feature) Apply(ctx context.Context, call *base.Call[notes], change base.Ch
 func parseRemoval(call *base.Call[notes], removal base.Removal[*model]) replicaidentity.Removal {
 	return replicaidentity.Removal{
 		Database: call.Object.Database, Identity: removal.Prior.identity(), Prior: call.Notes.prior(removal.Prior),
-		Waivers: removal.Waivers, Heirs: call.Notes.Heirs, Replaced: removal.Replaced(),
+		Waivers: removal.Waivers, LeftToOthers: call.Notes.LeftToOthers, Replaced: removal.Replaced(),
+		SameTable: removal.Replaced() && len(removal.Arguments) == 0,
 	}
 }
 

@@ -61,8 +61,8 @@ func planCreate(call *base.Call[notes], change base.Change[*model]) {
 	if config.Slot.IsNull() && !config.Name.IsUnknown() {
 		planned.Slot = base.Text(defaultSlot(p, ir.Name(call.Object.Name)))
 	}
-	if planned.CopyData.ValueBool() {
-		call.Notes.SuccessorCopiesInto = call.Object.Database
+	if planned.CopyData.ValueBool() || planned.CopyData.IsUnknown() {
+		call.Notes.CopiesInto = &call.Object.Database
 	}
 }
 

@@ -21,8 +21,9 @@ type feature struct{}
 
 type notes struct {
 	Progress progress `json:"progress,omitzero"`
-	// SuccessorCopiesInto is the database into which a replacement's create copies rows, if it copies any.
-	SuccessorCopiesInto ir.Name `json:"successor_copies_into,omitempty"`
+	// CopiesInto is the database into which a replacement's create may copy rows. It is empty while that is unknown, and
+	// nil if it copies none.
+	CopiesInto *ir.Name `json:"copies_into,omitempty"`
 }
 
 func (n notes) ForState() notes { return notes{Progress: n.Progress} }
@@ -102,11 +103,12 @@ func (feature) Apply(ctx context.Context, call *base.Call[notes], change base.Ch
 }
 
 func parseRemoval(call *base.Call[notes], removal base.Removal[*model]) subscription.Removal {
-	prior := removal.Prior
+	prior, copiesInto := removal.Prior, call.Notes.CopiesInto
+	copiesHere := copiesInto != nil && (*copiesInto == "" || *copiesInto == call.Object.Database)
 	return subscription.Removal{
 		Database: call.Object.Database, Prior: prior.subscription(), KeepSlot: prior.KeepSlot.ValueBool(), CheckPublisher: prior.CheckPublisher.ValueBool(),
 		Waivers: removal.Waivers, Replaced: removal.Replaced(),
-		TaintedCopy: removal.Reason == base.Tainted && call.Notes.SuccessorCopiesInto == call.Object.Database,
+		TaintedCopy: removal.Reason == base.Tainted && copiesHere,
 	}
 }
 

@@ -70,8 +70,8 @@ func (g guardedChange) assumeIdentities(ctx context.Context, tx *pg.Tx, facts *i
 	return nil
 }
 
-// Landed finds a publication that was created or renamed among the namesakes, since it is read under its former name.
+// Landed finds a publication that was created or renamed among the underOtherNames, since it is read under its former name.
 func (guardedChange) Landed(p proposal, after, now *snapshot) (bool, error) {
-	held := cmp.Or(now.namesakes[p.Target.Name], now.live)
+	held := cmp.Or(now.underOtherNames[p.Target.Name], now.live)
 	return len(diff.Publication(held, after.live)) == 0, nil
 }

@@ -78,7 +78,7 @@ func (g guardedChange) Read(ctx context.Context, tx *pg.Tx, locks []pg.Statement
 
 // Desire takes no round trip when nothing changes, and a fixed few otherwise.
 func (g guardedChange) Desire(ctx context.Context, tx *pg.Tx, s *snapshot) (*ir.Publication, error) {
-	if !g.planning && s.namesakes[g.Desired.Name] != nil {
+	if !g.planning && s.underOtherNames[g.Desired.Name] != nil {
 		return nil, &reconcile.NameTakenError{}
 	}
 	target := withOwnTables(g.Desired)
@@ -144,7 +144,7 @@ func (g guardedChange) Check(ctx context.Context, tx *pg.Tx, p proposal) ([]chec
 	}
 	locks := diff.PublicationLocks(s.live, p.Steps)
 	// A replacement is rehearsed with its drop, in one transaction.
-	if old := s.namesakes[g.Replaces]; old != nil {
+	if old := s.underOtherNames[g.Replaces]; old != nil {
 		locks += diff.PublicationLocks(old, diff.Publication(old, nil))
 	}
 	lockRoom, err := reconcile.CheckLockRoom(ctx, tx, locks)

@@ -91,7 +91,8 @@ func drawPublication(t *rapid.T, major ir.Major, owners []ir.Name, like *ir.Publ
 		name := ir.TableName{Schema: ir.Name(table.schema), Name: ir.Name(table.name)}
 		member, listed := like.Tables[name]
 		if !edit || rapid.Bool().Draw(t, "change") {
-			if listed = rapid.Bool().Draw(t, "listed"); listed && major.Has(ir.RowFilters) {
+			listed = rapid.Bool().Draw(t, "listed")
+			if listed && major.Has(ir.RowFilters) {
 				member = ir.Member{Filter: rapid.SampledFrom(drawnFilters).Draw(t, "filter"), Columns: rapid.SampledFrom(drawnLists).Draw(t, "list")}
 			}
 		}

@@ -23,8 +23,8 @@ type Planned struct {
 	Identities []ir.ReplicaIdentity
 }
 
-func planned(c *reconcile.Client) *reconcile.Board[ir.Name, *ir.Publication] {
-	return reconcile.BoardOf[ir.Name, *ir.Publication](c)
+func planned(c *reconcile.Client) *reconcile.RunMap[ir.Name, *ir.Publication] {
+	return reconcile.RunMapOf[ir.Name, *ir.Publication](c)
 }
 
 // PlannedNames names the publications that the run has planned so far.
@@ -96,7 +96,7 @@ func (g guardedChange) plan(ctx context.Context, tx *pg.Tx) (Planned, error) {
 	if g.Partial {
 		plan.SQL, plan.Incomplete = "", true
 	}
-	if s.namesakes[g.Desired.Name] != nil {
+	if s.underOtherNames[g.Desired.Name] != nil {
 		plan.Taken = &reconcile.NameTakenError{}
 	}
 	return Planned{Plan: plan, Recorded: g.recorded(p.Target), Identities: identities}, nil

@@ -14,10 +14,10 @@ import (
 type snapshot struct {
 	// live is nil if the publication does not exist.
 	live *ir.Publication
-	// namesakes holds the publications that have the change's other names.
-	namesakes catalog.Publications
-	scope     catalog.Scope
-	facts     ir.Facts
+	// underOtherNames holds the publications that have the change's other names.
+	underOtherNames catalog.Publications
+	scope           catalog.Scope
+	facts           ir.Facts
 
 	hasConsumers bool
 }
@@ -25,19 +25,19 @@ type snapshot struct {
 // readSnapshot takes one round trip. The first name is the publication's own.
 func readSnapshot(ctx context.Context, tx *pg.Tx, s *snapshot, first []pg.Statement, names ...ir.Name) error {
 	major := reconcile.Major(tx)
-	s.namesakes = catalog.Publications{}
-	err := tx.Run(ctx, slices.Concat(first, catalog.ReadPublications(major, s.namesakes, catalog.WithFilterText, names...), []pg.Statement{
+	s.underOtherNames = catalog.Publications{}
+	err := tx.Run(ctx, slices.Concat(first, catalog.ReadPublications(major, s.underOtherNames, catalog.WithFilterText, names...), []pg.Statement{
 		catalog.ReadTables(major, s.scope, &s.facts.Tables),
 		catalog.ReadServer(major, &s.facts.Server),
 	})...)
-	s.live = s.namesakes[names[0]]
-	delete(s.namesakes, names[0])
+	s.live = s.underOtherNames[names[0]]
+	delete(s.underOtherNames, names[0])
 	return err
 }
 
 // refreshed holds what Read saw, for the plan that follows it at once.
-func refreshed(c *reconcile.Client) *reconcile.Board[ir.Name, *snapshot] {
-	return reconcile.BoardOf[ir.Name, *snapshot](c)
+func refreshed(c *reconcile.Client) *reconcile.RunMap[ir.Name, *snapshot] {
+	return reconcile.RunMapOf[ir.Name, *snapshot](c)
 }
 
 // Read reads the publication that the state holds as prior, and returns nil if it or its database is gone. It also

@@ -48,12 +48,9 @@ func (g guardedRemoval) recreated() bool {
 }
 
 func (g guardedRemoval) Read(ctx context.Context, tx *pg.Tx, locks []pg.Statement) (*snapshot, error) {
-	major, detail := reconcile.Major(tx), catalog.WithoutFilterText
-	if g.recreated() {
-		detail = catalog.WithFilterText
-	}
+	major := reconcile.Major(tx)
 	s, found := &snapshot{}, catalog.Publications{}
-	err := tx.Run(ctx, slices.Concat(locks, catalog.ReadPublications(major, found, detail, g.Prior.Name), []pg.Statement{
+	err := tx.Run(ctx, slices.Concat(locks, catalog.ReadPublications(major, found, catalog.WithFilterText, g.Prior.Name), []pg.Statement{
 		catalog.ReadServer(major, &s.facts.Server),
 		catalog.ReadConsumers(&s.facts.Consumers),
 	})...)
@@ -98,7 +95,11 @@ func (g guardedRemoval) staleChanges(ctx context.Context, tx *pg.Tx, live *ir.Pu
 	if g.recreated() {
 		return staleChanges(ctx, tx, g.Prior, g.Records, live, g.Successor.Desired)
 	}
-	return check.StalePublicationDrop(g.Prior, live), nil
+	prior, err := inServerText(ctx, tx, g.Prior, live, g.Records)
+	if err != nil {
+		return nil, err
+	}
+	return check.StalePublicationDrop(prior, live), nil
 }
 
 func (g guardedRemoval) ReadBack(ctx context.Context, tx *pg.Tx, _ proposal, ddl []pg.Statement) (*snapshot, []diff.Step, error) {

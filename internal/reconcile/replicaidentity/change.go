@@ -132,8 +132,8 @@ func (g guardedChange) staleChanges(p proposal) []check.Finding {
 }
 
 // written holds the identity that this run last gave each table.
-func written(c *reconcile.Client) *reconcile.Board[ir.TableName, ir.Identity] {
-	return reconcile.BoardOf[ir.TableName, ir.Identity](c)
+func written(c *reconcile.Client) *reconcile.RunMap[ir.TableName, ir.Identity] {
+	return reconcile.RunMapOf[ir.TableName, ir.Identity](c)
 }
 
 // guards finds the writes that fail on the target's tables once the tables are as after.

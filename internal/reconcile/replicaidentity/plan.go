@@ -17,8 +17,15 @@ type Planned struct {
 	Restores bool
 }
 
-func planned(c *reconcile.Client) *reconcile.Board[ir.TableName, ir.ReplicaIdentity] {
-	return reconcile.BoardOf[ir.TableName, ir.ReplicaIdentity](c)
+func planned(c *reconcile.Client) *reconcile.RunMap[ir.TableName, ir.ReplicaIdentity] {
+	return reconcile.RunMapOf[ir.TableName, ir.ReplicaIdentity](c)
+}
+
+type appliedBefore bool
+
+// inState tells the planned identities that have been applied before from those that are only in the configuration.
+func inState(c *reconcile.Client) *reconcile.RunMap[ir.TableName, appliedBefore] {
+	return reconcile.RunMapOf[ir.TableName, appliedBefore](c)
 }
 
 // PlannedFor returns the identities that the run has planned so far for any of the tables, parents first.
@@ -32,6 +39,7 @@ func PlannedFor(c *reconcile.Client, database ir.Name, tables *ir.Tables) []ir.R
 // Plan runs every check on an identity, and makes it known to the rest of the run. It only reads.
 func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, error) {
 	// This comes before any look at the others, so that of two plans at once, at least one sees the other.
+	inState(c).Update(change.Database, change.Desired.Table, func(applied *appliedBefore) { *applied = *applied || change.Prior != nil })
 	planned(c).Put(change.Database, change.Desired.Table, change.Desired)
 	g := guardedChange{Change: change, client: c, planning: true}
 	var p proposal

@@ -41,7 +41,7 @@ type snapshot struct {
 }
 
 func scopeOf(table ir.TableName) catalog.Scope {
-	return catalog.Scope{Tables: []ir.TableName{table}, AllIndexes: true}
+	return catalog.Scope{Tables: []ir.TableName{table}, ForAlter: true}
 }
 
 // readSnapshot takes one round trip, and a second for a table that is missing or has relatives.
@@ -67,12 +67,12 @@ func readSnapshot(ctx context.Context, tx *pg.Tx, name ir.TableName, first []pg.
 }
 
 // refreshed holds what Read saw, for the plan that follows it at once.
-func refreshed(c *reconcile.Client) *reconcile.Board[ir.TableName, *snapshot] {
-	return reconcile.BoardOf[ir.TableName, *snapshot](c)
+func refreshed(c *reconcile.Client) *reconcile.RunMap[ir.TableName, *snapshot] {
+	return reconcile.RunMapOf[ir.TableName, *snapshot](c)
 }
 
 // Read reads a table's identity, which is nil if the table or its database is gone. It also returns the identities that
-// other resources have planned so far in the table's partition tree.
+// other resources of the state have planned so far in the table's partition tree.
 func Read(ctx context.Context, c *reconcile.Client, database ir.Name, name ir.TableName) (live *Live, others []ir.ReplicaIdentity, err error) {
 	var s *snapshot
 	err = c.Read(ctx, database, func(tx *pg.Tx) (err error) {
@@ -83,7 +83,10 @@ func Read(ctx context.Context, c *reconcile.Client, database ir.Name, name ir.Ta
 		return nil, nil, reconcile.UnlessNoDatabase(err)
 	}
 	refreshed(c).Put(database, name, s)
-	return liveIdentity(s.facts.Tables, s.table), PlannedFor(c, database, s.facts.Tables), nil
+	others = slices.DeleteFunc(PlannedFor(c, database, s.facts.Tables), func(other ir.ReplicaIdentity) bool {
+		return !bool(inState(c).Get(database, other.Table))
+	})
+	return liveIdentity(s.facts.Tables, s.table), others, nil
 }
 
 // List finds the identities that are not the default. A table whose partitions all agree stands for them.

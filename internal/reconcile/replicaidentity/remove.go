@@ -18,15 +18,15 @@ type Removal struct {
 	Identity ir.ReplicaIdentity
 	Prior    *Prior
 	Waivers  check.Waivers
-	// Heirs are the identities of other resources, whose tables are left to them.
-	Heirs []ir.ReplicaIdentity
-	// Replaced is set when the same resource sets an identity again afterwards, and so is no heir of its own.
-	Replaced bool
+	// LeftToOthers are the identities of other resources, whose tables the reset skips.
+	LeftToOthers []ir.ReplicaIdentity
+	// Replaced is set when the resource sets an identity again afterwards, and SameTable when that is on this table.
+	Replaced, SameTable bool
 }
 
 // removals holds the resets that the run has planned or begun.
-func removals(c *reconcile.Client) *reconcile.Board[ir.TableName, Removal] {
-	return reconcile.BoardOf[ir.TableName, Removal](c)
+func removals(c *reconcile.Client) *reconcile.RunMap[ir.TableName, Removal] {
+	return reconcile.RunMapOf[ir.TableName, Removal](c)
 }
 
 func (r Removal) toDefault() ir.ReplicaIdentity {
@@ -35,21 +35,23 @@ func (r Removal) toDefault() ir.ReplicaIdentity {
 
 func (r Removal) resets(tables *ir.Tables) ir.Identities {
 	reset := r.toDefault().Spread(tables)
-	for _, heir := range r.Heirs {
-		for table := range heir.Spread(tables) {
+	for _, other := range r.LeftToOthers {
+		for table := range other.Spread(tables) {
 			delete(reset, table)
 		}
 	}
 	return reset
 }
 
-// withPlannedHeirs adds the identities that the run has planned so far.
-func (r Removal) withPlannedHeirs(c *reconcile.Client, tables *ir.Tables) Removal {
-	r.Heirs = slices.Clone(r.Heirs)
-	for _, identity := range PlannedFor(c, r.Database, tables) {
-		own := r.Replaced && identity.Table == r.Identity.Table
-		if !own && !slices.Contains(r.Heirs, identity) {
-			r.Heirs = append(r.Heirs, identity)
+// withPlanned adds the identities that the run has planned so far to those that are left alone. A plan has seen the
+// replacement's own create by now, and an apply has not.
+func (g guardedRemoval) withPlanned(tables *ir.Tables) Removal {
+	r := g.removal
+	r.LeftToOthers = slices.Clone(r.LeftToOthers)
+	for _, identity := range PlannedFor(g.client, r.Database, tables) {
+		own := g.planning && r.SameTable && identity.Table == r.Identity.Table
+		if !own && !slices.Contains(r.LeftToOthers, identity) {
+			r.LeftToOthers = append(r.LeftToOthers, identity)
 		}
 	}
 	return r
@@ -61,7 +63,7 @@ type guardedRemoval struct {
 	removal Removal
 }
 
-// beginRemoval makes the removal known before it looks for heirs, so that it sees each one or is seen by it.
+// beginRemoval makes the removal known before it looks for other identities, so that it sees each one or is seen by it.
 func beginRemoval(c *reconcile.Client, removal Removal, planning bool) guardedRemoval {
 	removals(c).Put(removal.Database, removal.Identity.Table, removal)
 	change := Change{Database: removal.Database, Desired: removal.toDefault(), Prior: removal.Prior, Waivers: removal.Waivers}
@@ -82,7 +84,7 @@ func (g guardedRemoval) Desire(_ context.Context, _ *pg.Tx, s *snapshot) (ir.Ide
 	if s.table == nil || !s.table.IsTable() {
 		return nil, nil
 	}
-	return g.removal.withPlannedHeirs(g.client, s.facts.Tables).resets(s.facts.Tables), nil
+	return g.withPlanned(s.facts.Tables).resets(s.facts.Tables), nil
 }
 
 func (guardedRemoval) Diff(s *snapshot, target ir.Identities) []diff.Step {
@@ -115,16 +117,16 @@ type keptError struct{ guards []check.Finding }
 
 func (*keptError) Error() string { return "the identity stays as it is" }
 
-// PlanRemoval checks a reset, and returns its heirs for Remove. It only reads.
+// PlanRemoval checks a reset, and returns the identities that Remove is to leave alone. It only reads.
 func PlanRemoval(ctx context.Context, c *reconcile.Client, removal Removal) (reconcile.Plan, []ir.ReplicaIdentity, error) {
 	g := beginRemoval(c, removal, true)
 	p, err := reconcile.Preview(ctx, c, g)
 	if c.Offline() || reconcile.IsNoDatabase(err) {
-		return reconcile.Plan{}, removal.withPlannedHeirs(c, onlyTable(removal.Identity.Table)).Heirs, nil
+		return reconcile.Plan{}, g.withPlanned(onlyTable(removal.Identity.Table)).LeftToOthers, nil
 	} else if err != nil {
 		return reconcile.Plan{}, nil, err
 	}
-	return c.Plan(g.Terms().Subject, p.Findings, removal.Waivers, p.Steps), removal.withPlannedHeirs(c, p.Live.facts.Tables).Heirs, nil
+	return c.Plan(g.Terms().Subject, p.Findings, removal.Waivers, p.Steps), g.withPlanned(p.Live.facts.Tables).LeftToOthers, nil
 }
 
 // Remove goes back to the default identity. Where that would block writes it changes nothing, whatever is waived, and

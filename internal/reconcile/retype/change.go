@@ -54,7 +54,7 @@ func (g guardedChange) Read(ctx context.Context, tx *pg.Tx, first []pg.Statement
 	if err := tx.Run(ctx, slices.Concat(first, []pg.Statement{catalog.ReadFamily(g.Table, &s.family), catalog.ReadServer(major, &s.facts.Server)})...); err != nil {
 		return nil, err
 	}
-	scope := catalog.Scope{Tables: append([]ir.TableName{g.Table}, s.family...), Detailed: []ir.TableName{g.Table}, AllIndexes: true}
+	scope := catalog.Scope{Tables: append([]ir.TableName{g.Table}, s.family...), Detailed: []ir.TableName{g.Table}, ForAlter: true}
 	statements := append(catalog.ReadPublicationsOver(major, s.publications, s.family, catalog.WithFilterText), catalog.ReadTables(major, scope, &s.facts.Tables))
 	if len(s.family) == 0 {
 		statements = append(statements, catalog.ReadTableNames(&s.facts.TableNames))
@@ -69,8 +69,8 @@ func (g guardedChange) Desire(context.Context, *pg.Tx, *snapshot) (diff.RetypeCo
 // Diff takes every exclusive lock first, since the ALTER would wait for each with the application queued behind.
 func (g guardedChange) Diff(s *snapshot, target diff.RetypeColumn) []diff.Step {
 	descendants := slices.DeleteFunc(slices.Clone(s.family), func(name ir.TableName) bool { return name == g.Table })
-	lock := diff.LockTables{Tables: append([]ir.TableName{g.Table}, descendants...)}
-	return append([]diff.Step{lock}, diff.Retype(target, s.family, s.publications.Sorted())...)
+	lock := diff.LockFirst(s.facts.Tables, append([]ir.TableName{g.Table}, descendants...))
+	return append(lock, diff.Retype(target, s.family, s.publications.Sorted())...)
 }
 
 func (g guardedChange) Check(ctx context.Context, tx *pg.Tx, p proposal) ([]check.Finding, error) {

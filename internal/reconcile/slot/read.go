@@ -35,8 +35,8 @@ func readSnapshot(ctx context.Context, c *reconcile.Client, database, name ir.Na
 }
 
 // refreshed holds what Read saw, for the plan that follows it at once.
-func refreshed(c *reconcile.Client) *reconcile.Board[ir.Name, *snapshot] {
-	return reconcile.BoardOf[ir.Name, *snapshot](c)
+func refreshed(c *reconcile.Client) *reconcile.RunMap[ir.Name, *snapshot] {
+	return reconcile.RunMapOf[ir.Name, *snapshot](c)
 }
 
 // Read reads a slot, which is nil if it or its database is gone.

@@ -29,7 +29,11 @@ func (r Removal) subject() check.Subject {
 }
 
 func (r Removal) findings(c *reconcile.Client, s *snapshot) []check.Finding {
-	return slices.Concat(c.Checker(&s.facts).SlotPrivileges(s.canReplicate), check.StaleSlot(r.Prior, &s.live.Slot, nil), []check.Finding{check.SlotDrop(s.live)})
+	var recreated *ir.Slot
+	if r.Replaced {
+		recreated = r.Prior
+	}
+	return slices.Concat(c.Checker(&s.facts).SlotPrivileges(s.canReplicate), check.StaleSlot(r.Prior, &s.live.Slot, recreated), []check.Finding{check.SlotDrop(s.live)})
 }
 
 // PlanRemoval says what a drop loses. It only reads.

@@ -14,8 +14,8 @@ const (
 	// startAllowance is what a worker gets, past the server's own restart delay, to start and connect.
 	startAllowance = 3 * time.Second
 	longestWatch   = 15 * time.Second
-	// hopelessErrors is how many failures of a copy show that waiting will not help.
-	hopelessErrors = 3
+	// failuresToGiveUp is how many failures of a copy show that waiting will not help.
+	failuresToGiveUp = 3
 )
 
 // watch looks at the subscription until enough says so, and returns the last two looks.
@@ -45,13 +45,13 @@ func watchFor(status ir.Status) time.Duration {
 // checkHealth checks a subscription that should be running. Any ALTER restarts its worker, so one that looks broken gets
 // time to start.
 func (p *proposal) checkHealth(ctx context.Context) ([]check.Finding, error) {
-	glance := check.Health{Before: p.status, Now: p.status}
+	firstLook := check.Health{Before: p.status, Now: p.status}
 	switch {
 	case p.live == nil || !p.Desired.Enabled:
 		return nil, nil
 	case !p.live.Enabled:
 		return check.StoppedItself(p.live, p.status), nil
-	case glance.Applying() && len(p.status.Uncopied()) == 0:
+	case firstLook.Applying() && len(p.status.Uncopied()) == 0:
 		return nil, nil
 	}
 	start := time.Now()
@@ -80,8 +80,8 @@ func (p *proposal) waitForSync(ctx context.Context) error {
 		}
 		failures := h.Now.ApplyErrors - first.ApplyErrors + h.Now.SyncErrors - first.SyncErrors
 		// Without failures, a copy may only be waiting for a free worker. PostgreSQL 14 does not count them.
-		hopeless := failures >= hopelessErrors || h.Now.SyncErrors < 0 || !h.Running()
-		return synced(h) || hopeless && time.Since(lastProgress) > 2*watchFor(first)
+		failing := failures >= failuresToGiveUp || h.Now.SyncErrors < 0 || !h.Running()
+		return synced(h) || failing && time.Since(lastProgress) > 2*watchFor(first)
 	})
 	if err == nil && synced(health) {
 		return nil

@@ -45,8 +45,8 @@ func (s *snapshot) readRoles(ctx context.Context, tx *pg.Tx, newOwner ir.Name) e
 }
 
 // refreshed holds what Read saw, for the plan that follows it at once.
-func refreshed(c *reconcile.Client) *reconcile.Board[ir.Name, *snapshot] {
-	return reconcile.BoardOf[ir.Name, *snapshot](c)
+func refreshed(c *reconcile.Client) *reconcile.RunMap[ir.Name, *snapshot] {
+	return reconcile.RunMapOf[ir.Name, *snapshot](c)
 }
 
 // Read reads a subscription, which is nil if it or its database is gone.

@@ -67,7 +67,7 @@ func (r Removal) propose(ctx context.Context, c *reconcile.Client, planning bool
 		return tx.Run(ctx, statements...)
 	})
 	steps := diff.Unsubscribe(s.live, r.KeepSlot)
-	findings := append(c.Checker(&s.facts).SubscriptionChange(s.live, steps), check.StaleSubscriptionDrop(r.Prior, s.live)...)
+	findings := append(c.Checker(&s.facts).SubscriptionChange(s.live, steps), check.StaleSubscriptionDrop(r.Prior, s.live, r.Replaced)...)
 	return &removalProposal{snapshot: s, steps: steps, findings: findings, refilled: check.FilledByTainted(filled)}, err
 }
 
