@@ -1,0 +1,47 @@
+package check
+
+import (
+	"testing"
+
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/ir"
+)
+
+func TestColumnListConflicts(t *testing.T) {
+	sending := func(name ir.Name, columns ...ir.Name) *ir.Publication {
+		return publishing(name, members{orders: {Columns: columns}})
+	}
+	type publications = []*ir.Publication
+	whole := publications{sending("q")}
+	idle := []ir.Consumer{{Slot: "feed"}}
+	conflict := []string{`column_lists: public.orders would send (id) here but its default columns in publication "q", and slot feed may read both`}
+	for _, test := range []struct {
+		name            string
+		live, desired   *ir.Publication
+		others, planned publications
+		consumers       []ir.Consumer
+		want            []string
+	}{
+		{"live publication", nil, sending("p", "id"), whole, nil, idle, conflict},
+		{"planned publication", nil, sending("p", "id"), nil, whole, idle, conflict},
+		{"live and planned is said once", nil, sending("p", "id"), whole, whole, idle, conflict},
+		{"narrowed", sending("p"), sending("p", "id"), whole, nil, idle, conflict},
+		{"all tables", nil, sending("p", "id"), publications{{Name: "q", AllTables: true}}, nil, idle, conflict},
+		{"consumer streams both", nil, sending("p", "id"), whole, nil, []ir.Consumer{{Slot: "feed", Streams: ir.Names{"p", "q"}}}, conflict},
+		{"consumer streams one", nil, sending("p", "id"), whole, nil, []ir.Consumer{{Slot: "feed", Streams: ir.Names{"q"}}}, nil},
+		{"no consumer", nil, sending("p", "id"), whole, nil, nil, nil},
+		{"same list", nil, sending("p", "id"), publications{sending("q", "id")}, nil, idle, nil},
+		{"list of every column", nil, sending("p", "id", "note", "region"), whole, nil, idle, nil},
+		{"another table", nil, sending("p", "id"), publications{publishing("q", members{items: {}})}, nil, idle, nil},
+		{"already differed", sending("p", "id"), publishing("p", members{orders: {Columns: ir.Names{"id"}, Filter: "id > 1"}}), whole, nil, idle, nil},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			checker := Checker{Facts: &ir.Facts{
+				Server: ir.Server{Major: 18, Superuser: true}, Others: test.others, Planned: test.planned, Consumers: test.consumers,
+				Tables: tablesOf(keyedTable(orders, defaultIdentity), keyedTable(items, defaultIdentity)),
+			}}
+			findings := checker.Change(test.live, test.desired, diff.Publication(test.live, test.desired))
+			wantFindings(t, findings, ColumnListConflict, test.want...)
+		})
+	}
+}

@@ -1,0 +1,74 @@
+package check
+
+import (
+	"testing"
+
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// ordinaryRole is app, which owns orders but not items, and may not use the schema closed.
+func ordinaryRole() Checker {
+	foreign := keyedTable(items, defaultIdentity)
+	foreign.Owner, foreign.Owned = "dba", false
+	return Checker{Facts: &ir.Facts{
+		Server:  ir.Server{Major: 18, Database: "shop", Role: "app", CanCreate: true},
+		Tables:  tablesOf(keyedTable(orders, defaultIdentity), foreign),
+		Schemas: map[ir.Name]bool{"public": true, "closed": false},
+		Roles:   map[ir.Name]ir.Role{"app": {Inherited: true}, "dba": {}, "team": {Assumable: true, CanCreate: true}},
+	}}
+}
+
+func TestPublicationPrivileges(t *testing.T) {
+	type publication = ir.Publication
+	closed := members{{Schema: "closed", Name: "a"}: {}, {Schema: "closed", Name: "b"}: {}}
+	owned := &publication{Name: "p", Owner: "app"}
+	for _, test := range []struct {
+		name          string
+		live, desired *publication
+		want          []string
+	}{
+		{"own table", nil, &publication{Tables: members{orders: {}}}, nil},
+		{"another's table", nil, &publication{Tables: members{items: {}}}, []string{"tables: app does not own table public.items, nor inherit from its owner dba"}},
+		{"closed schema is said once", nil, &publication{Tables: closed}, []string{"tables: app lacks USAGE on schema closed"}},
+		{"all tables", nil, &publication{AllTables: true}, []string{"all_tables: app is not a superuser, which all_tables takes"}},
+		{"added schema", owned, &publication{Name: "p", Schemas: ir.Names{"public"}}, []string{"schemas: app is not a superuser, which adding schemas takes"}},
+		{"taking out another's table", &publication{Owner: "app", Tables: members{items: {}}}, &publication{}, nil},
+		{"taking out of a closed schema", &publication{Owner: "app", Tables: closed}, &publication{}, []string{"tables: app lacks USAGE on schema closed"}},
+		{"own drop", owned, nil, nil},
+		{"another's drop", &publication{Name: "p", Owner: "dba"}, nil, []string{"name: app does not own publication p, nor inherit from its owner dba"}},
+		{"hand to own team", owned, &publication{Name: "p", Owner: "team"}, nil},
+		{"hand to a role that is yet to come", owned, &publication{Name: "p", Owner: "later"}, nil},
+		{"hand to a stranger", owned, &publication{Name: "p", Owner: "dba"},
+			[]string{"owner: app is not a member of the new owner dba", "owner: dba lacks CREATE on database shop"}},
+		{"hand over all tables", &publication{Owner: "app", AllTables: true}, &publication{Owner: "team", AllTables: true},
+			[]string{"owner: app is not a superuser, which handing a publication of schemas or of all tables to the ordinary role team takes"}},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			checker, steps := ordinaryRole(), diff.Publication(test.live, test.desired)
+			wantFindings(t, checker.PublicationPrivileges(test.live, test.desired, steps), MissingPrivilege, test.want...)
+			checker.Facts.Server.Superuser = true
+			wantFindings(t, checker.PublicationPrivileges(test.live, test.desired, steps), MissingPrivilege)
+		})
+	}
+}
+
+func TestCreateNeedsAGrantOnTheDatabase(t *testing.T) {
+	checker, desired := ordinaryRole(), publishing("p", nil)
+	checker.Facts.Server.CanCreate = false
+	findings := checker.PublicationPrivileges(nil, desired, diff.Publication(nil, desired))
+	wantFindings(t, findings, MissingPrivilege, "name: app lacks CREATE on database shop")
+	wantEqual(t, findings[0].Remedy, []Fix{{"Have an administrator run:", `GRANT CREATE ON DATABASE "shop" TO "app";`}})
+}
+
+func TestTablePrivileges(t *testing.T) {
+	wantFindings(t, ordinaryRole().TablePrivileges([]ir.TableName{orders, items}), MissingPrivilege,
+		"table: app does not own table public.items, nor inherit from its owner dba")
+}
+
+func TestReadOnlyServerStopsASuperuserToo(t *testing.T) {
+	checker := ordinaryRole()
+	checker.Facts.Server.Superuser, checker.Facts.Server.ReadOnly = true, true
+	wantFindings(t, checker.TablePrivileges([]ir.TableName{orders}), ServerReadOnly, ": the server is a standby, or default_transaction_read_only is on")
+	wantFindings(t, checker.TablePrivileges(nil), ServerReadOnly)
+}
