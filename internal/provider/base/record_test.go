@@ -1,0 +1,50 @@
+package base
+
+import (
+	"fmt"
+	"testing"
+
+	"terraform-provider-postgresql/internal/check"
+)
+
+func TestDuplicateDeclarations(t *testing.T) {
+	type testRecord = record[Model, NoNotes]
+	after := func(earlier declaration) testRecord { return testRecord{declarations: []declaration{earlier}} }
+	object, setting := &Type{Key: NameKey("")}, &Type{Key: TableKey(), IsSetting: true}
+	creates, keeps := declaration{digest: "a"}, declaration{digest: "a", keeps: true}
+	applied := declaration{digest: "a", keeps: true, unchanged: true}
+	appliedOtherwise := declaration{digest: "b", keeps: true, unchanged: true}
+	for _, test := range []struct {
+		name         string
+		resourceType *Type
+		record       testRecord
+		own          declaration
+		want         []string
+	}{
+		{"alone", object, testRecord{}, keeps, nil},
+		{"keeps what another destroys", object, testRecord{destroyed: true}, keeps, []string{"error at name: another resource of this run drops or renames it"}},
+		{"keeps what another renames", object, testRecord{vacated: true}, keeps, []string{"error at name: another resource of this run drops or renames it"}},
+		{"creates what another destroys", object, testRecord{destroyed: true}, creates, nil},
+		{"keeps a setting that another destroys", setting, testRecord{destroyed: true}, keeps, nil},
+		{"both keep it alike", object, after(keeps), keeps, []string{"warning at name: another resource of this run declares it too"}},
+		{"both create it", object, after(creates), creates, []string{"error at name: another resource of this run declares it too, so a create must fail"}},
+		{"creates what another keeps", object, after(keeps), creates, []string{"error at name: another resource of this run declares it too, so a create must fail"}},
+		{"one has changed", object, after(appliedOtherwise), keeps, []string{"error at name: another resource of this run declares it otherwise"}},
+		{"both were applied", object, after(appliedOtherwise), applied, []string{"warning at name: another resource of this run declares it otherwise"}},
+		{"settings agree", setting, after(creates), creates, []string{"warning at table: another resource of this run declares it too"}},
+		{"settings differ", setting, after(appliedOtherwise), creates, []string{"error at table: another resource of this run declares it otherwise"}},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			var got []string
+			for _, finding := range test.record.duplicates(test.resourceType, test.own) {
+				wantEqual(t, finding.Code, check.DeclaredTwice)
+				severity := "error"
+				if finding.OnlyWarns {
+					severity = "warning"
+				}
+				got = append(got, fmt.Sprintf("%s at %s: %s", severity, finding.Attribute, finding.Problem))
+			}
+			wantEqual(t, got, test.want)
+		})
+	}
+}
