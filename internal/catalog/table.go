@@ -45,7 +45,7 @@ WITH RECURSIVE down(oid) AS (
     WHERE (SELECT relkind FROM pg_class WHERE oid = down.oid) = 'p'
 )
 SELECT c.oid, (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace), c.relname, c.relkind::text, c.relpersistence::text,
-  c.oid < ` + firstUserOID + `, COALESCE(CASE WHEN c.relispartition THEN (SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid) END, 0),
+  c.oid < ` + firstUserOID + `, c.reltoastrelid <> 0, COALESCE(CASE WHEN c.relispartition THEN (SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid) END, 0),
   pg_get_userbyid(c.relowner), pg_has_role(c.relowner, 'USAGE'), %t AND NOT has_table_privilege(c.oid, 'UPDATE, DELETE, TRUNCATE'), c.relreplident::text,
   (SELECT json_agg(json_build_object(
       'Name', (SELECT relname FROM pg_class WHERE oid = i.indexrelid),
@@ -66,7 +66,7 @@ type tableRow struct {
 	OID               uint32
 	Schema, Name      ir.Name
 	Kind, Persistence string
-	System            bool
+	System, Toasted   bool
 	Parent            uint32
 	Owner             ir.Name
 	Owned, Unlockable bool
@@ -145,7 +145,7 @@ func buildTables(rows []tableRow) *ir.Tables {
 	for i, row := range rows {
 		table := &ir.Table{
 			Name: names[row.OID], Parent: names[row.Parent], Kind: cmp.Or(kinds[row.Kind], "relation of another kind"),
-			Persistence: persistences[row.Persistence], System: row.System, Owner: row.Owner, Owned: row.Owned, Unlockable: row.Unlockable,
+			Persistence: persistences[row.Persistence], System: row.System, Toasted: row.Toasted, Owner: row.Owner, Owned: row.Owned, Unlockable: row.Unlockable,
 			Identity: ir.Identity{Mode: identityModes[row.Identity]}, Columns: row.Columns,
 		}
 		for _, index := range row.Indexes {

@@ -91,7 +91,7 @@ func TestReadIndexes(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			db.For(t).Exec("DROP TABLE IF EXISTS t; CREATE TABLE t (id int NOT NULL, note text);" + test.sql)
-			tables := readTables(t, db, catalog.Scope{AllTables: true, AllIndexes: test.allIndexes})
+			tables := readTables(t, db, catalog.Scope{AllTables: true, ForAlter: test.allIndexes})
 			acctest.Equal(t, tables.Get(inPublic("t")).Indexes, test.want)
 		})
 	}

@@ -53,7 +53,8 @@ func TestStalePublicationDrop(t *testing.T) {
 		want []string
 	}{
 		{"unchanged", *prior, nil},
-		{"sends less", ir.Publication{Comment: "emptied"}, nil},
+		{"sends less", ir.Publication{}, nil},
+		{"narrowed", ir.Publication{Tables: members{orders: {Columns: ir.Names{"id"}}}}, []string{"column_lists: public.orders now sends (id)"}},
 		{"all tables", ir.Publication{AllTables: true}, []string{"all_tables: it is now for all tables"}},
 		{"sends more", ir.Publication{Tables: members{orders: {}, items: {}}, Schemas: ir.Names{"sales"}},
 			[]string{"tables: public.items has been added to the publication", "schemas: sales has been added to schemas"}},
@@ -115,6 +116,12 @@ func TestWhatASubscriptionLeavesAloneIsNotStale(t *testing.T) {
 	wantFindings(t, StaleSubscription(prior, live, &ir.Subscription{}), StalePlan)
 }
 
+func TestOnlyAReplacementMindsADisabledSubscription(t *testing.T) {
+	prior, live := &ir.Subscription{Enabled: true}, &ir.Subscription{}
+	wantFindings(t, StaleSubscriptionDrop(prior, live, false), StalePlan)
+	wantFindings(t, StaleSubscriptionDrop(prior, live, true), StalePlan, `enabled: enabled has changed from "true" to "false"`)
+}
+
 func TestStaleSubscriptionDrop(t *testing.T) {
 	prior := &ir.Subscription{Slot: "a", Publications: ir.Names{"p"}, Connection: ir.ConnInfo{"dbname": "a"}}
 	for _, test := range []struct {
@@ -128,7 +135,9 @@ func TestStaleSubscriptionDrop(t *testing.T) {
 		{"repurposed", ir.Subscription{Slot: "b", Publications: ir.Names{"p", "q"}, Connection: ir.ConnInfo{"dbname": "b"}},
 			[]string{"publications: q has been added to publications", `slot_name: slot_name has changed from "a" to "b"`, ": conninfo has changed"}},
 	} {
-		t.Run(test.name, func(t *testing.T) { wantFindings(t, StaleSubscriptionDrop(prior, &test.live), StalePlan, test.want...) })
+		t.Run(test.name, func(t *testing.T) {
+			wantFindings(t, StaleSubscriptionDrop(prior, &test.live, false), StalePlan, test.want...)
+		})
 	}
 }
 

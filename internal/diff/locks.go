@@ -46,13 +46,37 @@ func IdentityLocks(steps []Step) int {
 	return locks
 }
 
-// RetypeLocks is PublicationLocks for a retype that rewrites the family, each table with its TOAST table and indexes.
-func RetypeLocks(tables *ir.Tables, family []ir.TableName) int {
-	const perTable, perIndex = 9, 4
+// RetypeLocks is PublicationLocks for steps whose retype rewrites the family.
+func RetypeLocks(tables *ir.Tables, family []ir.TableName, column ir.Name, steps []Step) int {
 	locks := 0
 	for _, name := range family {
 		if table := tables.Get(name); table != nil {
-			locks += perTable + perIndex*len(table.Indexes)
+			locks += rewriteLocks(table, column)
+		}
+	}
+	for _, step := range steps {
+		if drop, ok := step.(DropTables); ok {
+			locks += len(drop.Tables)
+		}
+	}
+	return locks
+}
+
+// rewriteLocks allows for a default and a constraint on the column, which are dropped and created again, as are the
+// indexes that hold it.
+func rewriteLocks(table *ir.Table, column ir.Name) int {
+	locks := 6
+	if table.Toasted {
+		locks += 4
+	}
+	for _, index := range table.Indexes {
+		switch {
+		case !index.Key.Has(column):
+			locks++
+		case index.Primary:
+			locks += 5
+		default:
+			locks += 2
 		}
 	}
 	return locks

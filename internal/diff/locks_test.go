@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"slices"
 	"testing"
 
 	"terraform-provider-postgresql/internal/ir"
@@ -44,17 +45,20 @@ func TestIdentityLocks(t *testing.T) {
 }
 
 func TestRetypeLocks(t *testing.T) {
-	tables := ir.NewTables([]*ir.Table{{Name: tableA}, {Name: tableB, Indexes: make([]ir.Index, 2)}})
+	indexes := []ir.Index{{Primary: true, Key: ir.Names{"id"}}, {Key: ir.Names{"id"}}, {Key: ir.Names{"other"}}}
+	tables := ir.NewTables([]*ir.Table{{Name: tableA}, {Name: tableB, Toasted: true, Indexes: indexes}})
 	for _, test := range []struct {
 		name   string
 		family []ir.TableName
+		steps  []Step
 		want   int
 	}{
-		{"no index", []ir.TableName{tableA}, 9},
-		{"two tables and two indexes", []ir.TableName{tableA, tableB}, 26},
-		{"missing table", []ir.TableName{tableC}, 0},
+		{"no index", []ir.TableName{tableA}, nil, 6},
+		{"TOAST and three indexes", []ir.TableName{tableB}, nil, 18},
+		{"two listings", []ir.TableName{tableA}, slices.Repeat([]Step{DropTables{Tables: []ir.TableName{tableA}}}, 2), 8},
+		{"missing table", []ir.TableName{tableC}, nil, 0},
 	} {
-		got := RetypeLocks(tables, test.family)
+		got := RetypeLocks(tables, test.family, "id", test.steps)
 		if got != test.want {
 			t.Errorf("%s: got %d, want %d", test.name, got, test.want)
 		}

@@ -83,6 +83,8 @@ type Table struct {
 	Kind        Kind
 	Persistence Persistence
 	System      bool
+	// Toasted marks a table that has a TOAST table.
+	Toasted bool
 	// Parent is set for a partition. Plain inheritance means nothing to a publication that lists its tables ONLY.
 	Parent TableName
 	Owner  Name

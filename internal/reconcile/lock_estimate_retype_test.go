@@ -15,7 +15,7 @@ func TestRetypeLockEstimate(t *testing.T) {
 			db.Exec(addIndex)
 			t.Run(fmt.Sprintf("%s column and %d indexes", noteType, indexes), func(t *testing.T) {
 				tables := readFamily(t, db, partitionedRoot)
-				estimate := diff.RetypeLocks(tables, tables.Names())
+				estimate := diff.RetypeLocks(tables, tables.Names(), "id", nil)
 				objects, rows := heldLocks(t, db, []diff.Step{
 					diff.LockTables{Tables: tables.Names()}, diff.RetypeColumn{Table: partitionedRoot, Column: "id", Type: "bigint"},
 				})

@@ -57,7 +57,7 @@ func wantCloseEstimate(t *testing.T, db *pgtest.DB, steps []diff.Step, estimate 
 func readFamily(t *testing.T, db *pgtest.DB, root ir.TableName) *ir.Tables {
 	t.Helper()
 	var tables *ir.Tables
-	statement := catalog.ReadTables(ir.Major(db.Server.Major()), catalog.Scope{Tables: []ir.TableName{root}, AllIndexes: true}, &tables)
+	statement := catalog.ReadTables(ir.Major(db.Server.Major()), catalog.Scope{Tables: []ir.TableName{root}, ForAlter: true}, &tables)
 	err := acctest.Cluster(t, db).Read(t.Context(), db.Name, func(tx *pg.Tx) error { return tx.Run(t.Context(), statement) })
 	acctest.Must(t, err)
 	return tables

@@ -29,7 +29,7 @@ type applyResponse struct {
 func (l *lifecycle[M, N]) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	diags := &resp.Diagnostics
 	change := Change[M]{Config: decodeModel[M](ctx, diags, req.Config), Planned: decodeModel[M](ctx, diags, req.Plan)}
-	ctx, cancel := withTimeout(ctx, diags, change.Planned.common().Timeouts.Create)
+	ctx, cancel := withTimeout(ctx, diags, change.Planned.Shared().Timeouts.Create)
 	defer cancel()
 	l.apply(ctx, "create", change, &Handover[N]{}, applyResponse{diags, &resp.State, resp.Identity, resp.Private})
 }
@@ -38,7 +38,7 @@ func (l *lifecycle[M, N]) Update(ctx context.Context, req resource.UpdateRequest
 	diags := &resp.Diagnostics
 	change := Change[M]{Config: decodeModel[M](ctx, diags, req.Config), Planned: decodeModel[M](ctx, diags, req.Plan), Prior: decodeModel[M](ctx, diags, req.State)}
 	handover := loadHandover[N](ctx, diags, req.Private, l.kind)
-	ctx, cancel := withTimeout(ctx, diags, change.Planned.common().Timeouts.Update)
+	ctx, cancel := withTimeout(ctx, diags, change.Planned.Shared().Timeouts.Update)
 	defer cancel()
 	l.apply(ctx, "change", change, handover, applyResponse{diags, &resp.State, resp.Identity, resp.Private})
 }
@@ -76,7 +76,7 @@ func (l *lifecycle[M, N]) apply(ctx context.Context, verb string, change Change[
 	handover.saveInState(ctx, resp.diags, resp.private, l.kind)
 	if exists {
 		saved := l.kind.Key.objectOf(state)
-		state.common().ID = Text(l.kind.Key.id(saved))
+		state.Shared().ID = Text(l.kind.Key.id(saved))
 		l.kind.Key.setIdentity(resp.identity, saved)
 		encodeModel(ctx, resp.diags, &resp.state.Raw, state)
 	}
@@ -97,11 +97,11 @@ func (l *lifecycle[M, N]) Delete(ctx context.Context, req resource.DeleteRequest
 	if diags.HasError() {
 		return
 	}
-	ctx, cancel := withTimeout(ctx, diags, prior.common().Timeouts.Delete)
+	ctx, cancel := withTimeout(ctx, diags, prior.Shared().Timeouts.Delete)
 	defer cancel()
 	// After a failure, Terraform keeps this call's private state in place of the state's own.
 	defer handover.saveInState(ctx, diags, resp.Private, l.kind)
-	handover.Removal = cmp.Or(handover.Removal, &PlannedRemoval{Reason: Destroyed, Waivers: StateParser().Waivers(prior.common().Waive)})
+	handover.Removal = cmp.Or(handover.Removal, &PlannedRemoval{Reason: Destroyed, Waivers: StateParser().Waivers(prior.Shared().Waive)})
 	call, removal := l.newCall(diags, l.kind.Key.objectOf(prior), handover), Removal[M]{prior, *handover.Removal}
 	verb := "drop"
 	if l.kind.IsSetting {

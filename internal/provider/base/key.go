@@ -53,7 +53,7 @@ func (k Key) canonical(p *Parser, value types.String) string {
 }
 
 func (k Key) objectOf(model Model) ObjectRef {
-	return ObjectRef{ir.Name(model.common().Database.ValueString()), k.canonical(StateParser(), model.KeyValue())}
+	return ObjectRef{ir.Name(model.Shared().Database.ValueString()), k.canonical(StateParser(), model.KeyValue())}
 }
 
 // id is what import takes.

@@ -61,7 +61,7 @@ func (l *listResource[M]) List(ctx context.Context, req list.ListRequest, stream
 	results := make([]list.ListResult, len(models))
 	for i, model := range models {
 		result := req.NewListResult(ctx)
-		result.DisplayName = model.common().ID.ValueString()
+		result.DisplayName = model.Shared().ID.ValueString()
 		l.Type.Key.setIdentity(result.Identity, l.Type.Key.objectOf(model))
 		if req.IncludeResource {
 			result.Diagnostics.Append(result.Resource.Set(ctx, model)...)

@@ -15,7 +15,7 @@ import (
 
 // Model is a pointer to a struct that embeds Common, and has a field for each of the resource's own attributes.
 type Model interface {
-	common() *Common
+	Shared() *Common
 	// KeyValue is the argument that names the object.
 	KeyValue() types.String
 	// Digest sums up what the model asks of the server, apart from spelling and secrets.
@@ -30,7 +30,8 @@ type Common struct {
 	Timeouts timeouts.Value `tfsdk:"timeouts"`
 }
 
-func (c *Common) common() *Common { return c }
+// Shared gives the lifecycle the embedded struct.
+func (c *Common) Shared() *Common { return c }
 
 // NewCommon is for an object that no configuration has spelled yet.
 func NewCommon(database ir.Name, name ...ir.Name) Common {

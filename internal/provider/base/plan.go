@@ -56,7 +56,7 @@ func (l *lifecycle[M, N]) ModifyPlan(ctx context.Context, req resource.ModifyPla
 	if diags.HasError() {
 		return
 	}
-	ctx, cancel := withTimeout(ctx, diags, p.change.Planned.common().Timeouts.Read)
+	ctx, cancel := withTimeout(ctx, diags, p.change.Planned.Shared().Timeouts.Read)
 	defer cancel()
 
 	p.planCommon()
@@ -77,10 +77,10 @@ func (l *lifecycle[M, N]) ModifyPlan(ctx context.Context, req resource.ModifyPla
 }
 
 func (l *lifecycle[M, N]) planDestroy(ctx context.Context, diags *diag.Diagnostics, prior M, handover *Handover[N]) {
-	ctx, cancel := withTimeout(ctx, diags, prior.common().Timeouts.Read)
+	ctx, cancel := withTimeout(ctx, diags, prior.Shared().Timeouts.Read)
 	defer cancel()
 	object := l.kind.Key.objectOf(prior)
-	handover.Removal = &PlannedRemoval{Reason: Destroyed, Object: object, Waivers: StateParser().Waivers(prior.common().Waive), Announced: true}
+	handover.Removal = &PlannedRemoval{Reason: Destroyed, Object: object, Waivers: StateParser().Waivers(prior.Shared().Waive), Announced: true}
 	known := l.updateRecord(object, func(r *record[M, N]) { r.destroyed = true })
 	plan := l.planRemoval(ctx, diags, prior, handover)
 	l.updateRecord(object, (*record[M, N]).notePlanned)
@@ -107,14 +107,14 @@ func (l *lifecycle[M, N]) planRemoval(ctx context.Context, diags *diag.Diagnosti
 
 // planCommon fills in the provider's database, and the ID.
 func (p *planner[M, N]) planCommon() {
-	planned, configured := p.change.Planned.common(), p.change.Config.common().Database
+	planned, configured := p.change.Planned.Shared(), p.change.Config.Shared().Database
 	switch {
 	case !configured.IsNull():
 		planned.Database = configured
 	case p.session.Database() != "":
 		planned.Database = Text(p.session.Database())
 	case p.hasOld:
-		planned.Database = p.old.common().Database
+		planned.Database = p.old.Shared().Database
 	default:
 		planned.Database = types.StringUnknown()
 	}

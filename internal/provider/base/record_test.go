@@ -22,8 +22,8 @@ func TestDuplicateDeclarations(t *testing.T) {
 		want         []string
 	}{
 		{"alone", object, testRecord{}, keeps, nil},
-		{"keeps what another destroys", object, testRecord{destroyed: true}, keeps, []string{"error at name: another resource of this run drops or renames it"}},
-		{"keeps what another renames", object, testRecord{vacated: true}, keeps, []string{"error at name: another resource of this run drops or renames it"}},
+		{"keeps what another destroys", object, testRecord{destroyed: true}, keeps, []string{"error at : one resource of this run drops or renames it, and another still manages it"}},
+		{"keeps what another renames", object, testRecord{vacated: true}, keeps, []string{"error at : one resource of this run drops or renames it, and another still manages it"}},
 		{"creates what another destroys", object, testRecord{destroyed: true}, creates, nil},
 		{"keeps a setting that another destroys", setting, testRecord{destroyed: true}, keeps, nil},
 		{"both keep it alike", object, after(keeps), keeps, []string{"warning at name: another resource of this run declares it too"}},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -67,7 +68,7 @@ func (l *lifecycle[M, N]) operation(verb string, call *Call[N]) Operation {
 
 // digest also tells databases apart.
 func digest(model Model) Digest {
-	return DigestOf([]string{model.common().Database.ValueString(), string(model.Digest())})
+	return DigestOf([]string{model.Shared().Database.ValueString(), string(model.Digest())})
 }
 
 func (l *lifecycle[M, N]) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
@@ -101,7 +102,7 @@ func (l *lifecycle[M, N]) Read(ctx context.Context, req resource.ReadRequest, re
 }
 
 func (l *lifecycle[M, N]) refresh(ctx context.Context, diags *diag.Diagnostics, state M, handover *Handover[N]) (exists bool) {
-	common, before := state.common(), digest(state)
+	common, before := state.Shared(), digest(state)
 	ctx, cancel := withTimeout(ctx, diags, common.Timeouts.Read)
 	defer cancel()
 	call := l.newCall(diags, l.kind.Key.objectOf(state), handover)

@@ -32,9 +32,9 @@ func (v validator[M, N]) ValidateResource(ctx context.Context, req resource.Vali
 	validation := v.feature.Validate(NewParser(diags), config)
 	findings := validation.Findings
 	if v.session != nil && len(validation.Features) > 0 && !diags.HasError() {
-		ctx, cancel := withTimeout(ctx, diags, config.common().Timeouts.Read)
+		ctx, cancel := withTimeout(ctx, diags, config.Shared().Timeouts.Read)
 		defer cancel()
-		live := v.session.ServerMajor(ctx, cmp.Or(v.session.DatabaseOr(config.common().Database), v.session.Database()))
+		live := v.session.ServerMajor(ctx, cmp.Or(v.session.DatabaseOr(config.Shared().Database), v.session.Database()))
 		findings = append(v.session.Gate(v.kind.VersionCode, validation.Features, live), findings...)
 	}
 	if len(findings) > 0 {

@@ -75,6 +75,6 @@ func (g guardedChange) Diff(s *snapshot, target diff.RetypeColumn) []diff.Step {
 
 func (g guardedChange) Check(ctx context.Context, tx *pg.Tx, p proposal) ([]check.Finding, error) {
 	s, checker := p.Live, g.client.Checker(&p.Live.facts)
-	lockRoom, err := reconcile.CheckLockRoom(ctx, tx, diff.RetypeLocks(s.facts.Tables, s.family))
+	lockRoom, err := reconcile.CheckLockRoom(ctx, tx, diff.RetypeLocks(s.facts.Tables, s.family, g.Column, p.Steps))
 	return slices.Concat(checker.Column(g.Table, g.Column), checker.TablePrivileges(s.family), lockRoom), err
 }
