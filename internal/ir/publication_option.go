@@ -66,8 +66,8 @@ func (p *Publication) SetOptions(settings map[Option]Setting) {
 func (p *Publication) optionFeatures() []Feature {
 	var features []Feature
 	for _, row := range publicationOptions {
-		if setting := row.get(p); row.since > OldestMajor && setting != row.implied {
-			features = append(features, Feature{Argument: string(row.option), Value: string(setting), Since: row.since})
+		if row.since > OldestMajor && row.get(p) != row.implied {
+			features = append(features, Feature{Argument: string(row.option), Value: string(row.get(p)), Since: row.since})
 		}
 	}
 	return features

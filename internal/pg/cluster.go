@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"terraform-provider-postgresql/internal/connect"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -35,6 +37,9 @@ type Cluster struct {
 	major    atomic.Int64
 	// A borrower holds a token. Those in spare come into use only once borrowers have had to wait.
 	free, spare chan struct{}
+	// firstReturn is closed once a connection has been given back.
+	firstReturn  chan struct{}
+	returnedOnce sync.Once
 
 	// manyLocksTurn holds a token while a transaction that takes many locks is open.
 	manyLocksTurn chan struct{}
@@ -56,8 +61,8 @@ type pool struct {
 func New(settings Settings) *Cluster {
 	c := &Cluster{
 		settings: settings, pools: map[string]*pool{},
-		manyLocksTurn: make(chan struct{}, 1),
-		free:          make(chan struct{}, settings.MaxConnections), spare: make(chan struct{}, settings.MaxConnections),
+		manyLocksTurn: make(chan struct{}, 1), firstReturn: make(chan struct{}),
+		free: make(chan struct{}, settings.MaxConnections), spare: make(chan struct{}, settings.MaxConnections),
 	}
 	for i := range settings.MaxConnections {
 		if i < firstConnections {
@@ -89,9 +94,6 @@ func (c *Cluster) Database() string { return c.settings.Server.Database() }
 
 // Major is the server's major version. It connects to database only if no connection has been made yet.
 func (c *Cluster) Major(ctx context.Context, database string) (int, error) {
-	if major := c.major.Load(); major != 0 {
-		return int(major), nil
-	}
 	err := c.Read(ctx, database, func(*Tx) error { return nil })
 	return int(c.major.Load()), err
 }
@@ -108,15 +110,18 @@ func (c *Cluster) Close() {
 }
 
 // A few connections keep a nearby server busy, and each further one costs it a login and cold caches. A distant
-// server or a lock wait makes borrowers queue, and then the rest are opened.
+// server or a lock wait makes borrowers queue, and then the rest are opened. A queue behind the first logins is no
+// such sign.
 const (
 	firstConnections = 3
-	growAfter        = 50 * time.Millisecond
+	growAfter        = 25 * time.Millisecond
+	firstLoginWait   = 500 * time.Millisecond
 )
 
 func (c *Cluster) takeToken(ctx context.Context) error {
+	firstReturn, grow := c.firstReturn, time.After(firstLoginWait)
 	var spare chan struct{}
-	for growth := time.After(growAfter); ; spare = c.spare {
+	for {
 		select {
 		case <-c.free:
 			return nil
@@ -124,42 +129,58 @@ func (c *Cluster) takeToken(ctx context.Context) error {
 			return nil
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-growth:
+		case <-firstReturn:
+			firstReturn, grow = nil, time.After(growAfter)
+		case <-grow:
+			spare = c.spare
 		}
 	}
 }
 
-// borrow runs use on a connection. No caller borrows twice at once, so a limit of one cannot deadlock.
-func (c *Cluster) borrow(ctx context.Context, database string, use func(conn *pgxpool.Conn, major int) error) error {
+// borrow gives a connection, and the function that gives it back. No caller borrows twice at once, so a limit of one
+// cannot deadlock.
+func (c *Cluster) borrow(ctx context.Context, database string) (conn *pgx.Conn, giveBack func(), err error) {
 	if err := c.takeToken(ctx); err != nil {
-		return err
+		return nil, nil, err
 	}
-	defer func() { c.free <- struct{}{} }()
 	p, err := c.reserve(ctx, database)
 	if err != nil {
-		return err
+		c.free <- struct{}{}
+		return nil, nil, err
 	}
-	defer func() {
+	pooled, err := p.Acquire(ctx)
+	giveBack = func() {
+		if pooled != nil {
+			pooled.Release()
+		}
 		c.mu.Lock()
-		defer c.mu.Unlock()
 		p.borrowers--
-	}()
-
-	conn, err := p.Acquire(ctx)
-	if err != nil && ctx.Err() != nil {
-		return fmt.Errorf("the server had not yet accepted the connection: %w", ctx.Err())
-	} else if err != nil {
-		return connectError(database, err)
+		c.mu.Unlock()
+		c.free <- struct{}{}
+		c.returnedOnce.Do(func() { close(c.firstReturn) })
 	}
-	defer conn.Release()
+	switch {
+	case err == nil:
+		err = c.noteMajor(pooled.Conn().PgConn().ParameterStatus("server_version"))
+	case ctx.Err() != nil:
+		err = fmt.Errorf("the server had not yet accepted the connection: %w", ctx.Err())
+	default:
+		err = connectError(database, err)
+	}
+	if err != nil {
+		giveBack()
+		return nil, nil, err
+	}
+	return pooled.Conn(), giveBack, nil
+}
 
-	version := conn.Conn().PgConn().ParameterStatus("server_version")
+func (c *Cluster) noteMajor(version string) error {
 	major, err := strconv.Atoi(version[:len(version)-len(strings.TrimLeft(version, "0123456789"))])
 	if err != nil || major < c.settings.OldestMajor {
 		return fmt.Errorf("%w: it reports version %q, and the provider needs PostgreSQL %d or later", ErrUnsupportedServer, version, c.settings.OldestMajor)
 	}
 	c.major.Store(int64(major))
-	return use(conn, major)
+	return nil
 }
 
 func (c *Cluster) reserve(ctx context.Context, database string) (*pool, error) {

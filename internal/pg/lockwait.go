@@ -117,9 +117,3 @@ func (t *Tx) TakeTurnForManyLocks(ctx context.Context) error {
 		return ctx.Err()
 	}
 }
-
-func (t *Tx) endTurn() {
-	if t.locks.hasTurn {
-		<-t.cluster.manyLocksTurn
-	}
-}

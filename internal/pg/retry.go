@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgerrcode"
-	"github.com/jackc/pgx/v5/pgxpool"
 )
 
 const (
@@ -101,27 +100,28 @@ func (c *Cluster) attempt(ctx context.Context, database string, end ending, work
 }
 
 func (c *Cluster) try(ctx context.Context, database string, end ending, locks lockState, work func(*Tx) error) error {
-	return c.borrow(ctx, database, func(conn *pgxpool.Conn, major int) error {
-		tx := &Tx{
-			conn: conn.Conn(), prepared: preparedOn(conn.Conn().PgConn()), cluster: c, database: database, major: major,
-			writes: end == commit || end == rollBack, locks: locks,
+	tx := &Tx{cluster: c, database: database, writes: end == commit || end == rollBack, locks: locks}
+	defer tx.release()
+	// A read connects only once it has something to send, which a plan after a refresh often has not.
+	if end != readOnly || c.major.Load() == 0 {
+		if err := tx.connect(ctx); err != nil {
+			return err
 		}
-		defer tx.endTurn()
-		err := work(tx)
-		if err == nil {
-			err = ctx.Err()
-		}
-		if err == nil && end == commit {
-			err = tx.finish(ctx, true)
-		} else {
-			_ = tx.finish(ctx, false) // A connection that fails to roll back is discarded, which rolls back too.
-		}
-		if refusal, ok := errors.AsType[*Error](err); ok && refusal.isContention() {
-			tx.writes = false
-			return &LockError{Cause: refusal, Blockers: tx.blockers(ctx, refusal.Statement)}
-		}
-		return err
-	})
+	}
+	err := work(tx)
+	if err == nil {
+		err = ctx.Err()
+	}
+	if err == nil && end == commit {
+		err = tx.finish(ctx, true)
+	} else if tx.conn != nil {
+		_ = tx.finish(ctx, false) // A connection that fails to roll back is discarded, which rolls back too.
+	}
+	if refusal, ok := errors.AsType[*Error](err); ok && refusal.isContention() {
+		tx.writes = false
+		return &LockError{Cause: refusal, Blockers: tx.blockers(ctx, refusal.Statement)}
+	}
+	return err
 }
 
 func (e *Error) isContention() bool {

@@ -57,7 +57,7 @@ func TestSettingsPrecedence(t *testing.T) {
 	file(t, home, ".pgpass", fmt.Sprintf("*:*:%s:postgres:wrong\n*:*:postgres:postgres:%s\n", db.Name, pgtest.Password))
 	cluster := open(t, nil)
 	answers(t, cluster, whoAmI, "postgres postgres terraform-provider-postgresql")
-	says(t, cluster.Read(t.Context(), db.Name, func(*pg.Tx) error { return nil }), "28P01")
+	says(t, cluster.Read(t.Context(), db.Name, func(tx *pg.Tx) error { return tx.Run(t.Context(), sql("SELECT")) }), "28P01")
 
 	t.Setenv("PGUSER", fromVariables.User)
 	t.Setenv("PGPASSWORD", fromVariables.Password)

@@ -15,16 +15,36 @@ import (
 // through a pooler in transaction mode.
 type Tx struct {
 	conn     *pgx.Conn
+	giveBack func()
 	prepared *prepared
 	cluster  *Cluster
 	database string
-	major    int
 	writes   bool
 	locks    lockState
 }
 
 // Major is the server's major version.
-func (t *Tx) Major() int { return t.major }
+func (t *Tx) Major() int { return int(t.cluster.major.Load()) }
+
+func (t *Tx) connect(ctx context.Context) (err error) {
+	if t.conn != nil {
+		return nil
+	}
+	t.conn, t.giveBack, err = t.cluster.borrow(ctx, t.database)
+	if err == nil {
+		t.prepared = preparedOn(t.conn.PgConn())
+	}
+	return err
+}
+
+func (t *Tx) release() {
+	if t.locks.hasTurn {
+		<-t.cluster.manyLocksTurn
+	}
+	if t.conn != nil {
+		t.giveBack()
+	}
+}
 
 // pinSettings fixes everything that changes how the server reads or prints an expression. JIT would spend longer on
 // a catalog query than the query takes, and a generic plan is what lets a prepared statement skip planning.
@@ -67,6 +87,9 @@ func (t *Tx) open() bool { return t.conn.PgConn().TxStatus() != 'I' }
 func (t *Tx) Run(ctx context.Context, statements ...Statement) error {
 	if len(statements) == 0 {
 		return nil
+	}
+	if err := t.connect(ctx); err != nil {
+		return err
 	}
 	var b batch
 	if !t.open() {

@@ -57,6 +57,14 @@ func SameModel[M Model](one, other M) bool {
 	return true
 }
 
+// cloneModel copies the fields, which are immutable values.
+func cloneModel[M Model](model M) M {
+	pointer := reflect.New(reflect.TypeFor[M]().Elem())
+	pointer.Elem().Set(reflect.ValueOf(model).Elem())
+	clone, _ := reflect.TypeAssert[M](pointer)
+	return clone
+}
+
 func fieldAt[M Model](model M, index []int) attr.Value {
 	field, _ := reflect.TypeAssert[attr.Value](reflect.ValueOf(model).Elem().FieldByIndex(index))
 	return field

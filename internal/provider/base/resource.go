@@ -102,19 +102,19 @@ func (l *lifecycle[M, N]) Read(ctx context.Context, req resource.ReadRequest, re
 }
 
 func (l *lifecycle[M, N]) refresh(ctx context.Context, diags *diag.Diagnostics, state M, handover *Handover[N]) (exists bool) {
-	common, before := state.Shared(), digest(state)
+	common, before := state.Shared(), cloneModel(state)
 	ctx, cancel := withTimeout(ctx, diags, common.Timeouts.Read)
 	defer cancel()
 	call := l.newCall(diags, l.kind.Key.objectOf(state), handover)
 	exists, err := l.feature.Read(ctx, call, state)
 	l.operation("read", call).Report(diags, err)
 	if !exists {
-		l.updateRecord(call.Object, func(r *record[M, N]) { r.vanished = append(slices.Clone(handover.BeforeDrift), before) })
+		l.updateRecord(call.Object, func(r *record[M, N]) { r.vanished = append(slices.Clone(handover.BeforeDrift), digest(before)) })
 		return false
 	}
 	justImported := common.ID.IsNull()
-	if !justImported && digest(state) != before {
-		handover.noteDrift(before)
+	if !justImported && !SameModel(state, before) && digest(state) != digest(before) {
+		handover.noteDrift(digest(before))
 	}
 	common.ID, common.Waive = Text(l.kind.Key.id(call.Object)), common.Waive.OrEmpty()
 	return true
