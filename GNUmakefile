@@ -2,6 +2,7 @@ VERSION ?= 0.2.0
 
 TERRAFORM := terraform=1.15.5
 INCUMBENT := terraform-provider-postgresql=1.26.0
+ALL_TOOLS := postgresql=18 PGREPL_PG14_BIN:postgresql=14 $(TERRAFORM) $(INCUMBENT) pgbouncer gpg
 
 # One setting for the tests and the provider that they build lets both share the build cache.
 export CGO_ENABLED := 0
@@ -18,7 +19,7 @@ OLDER_SERVERS := test-pg14 test-pg15 test-pg16 test-pg17
 # Two targets must not install the same program at once.
 .NOTPARALLEL:
 
-.PHONY: help build install demo test test-matrix test-tools $(OLDER_SERVERS) test-opentofu test-oldest-terraform \
+.PHONY: help build install demo test test-matrix test-versions test-tools $(OLDER_SERVERS) test-opentofu test-oldest-terraform \
 	test-release bench fuzz lint docs docs-check release
 
 help: ## List the targets
@@ -33,15 +34,16 @@ install: ## Install it for terraform and tofu as terraform.local/pgrepl/postgres
 demo: ## Show replication between disposable servers
 	@scripts/with postgresql terraform -- go run ./internal/dev/demo
 
-test: ## Run the tests on a disposable server (TESTFLAGS='-run Import -v')
-	scripts/with postgresql terraform -- $(GO_TEST) ./...
+test: ## Run the tests on a disposable server (TESTFLAGS='-run Import -v'; EXTRAS=1 as test-tools)
+	scripts/with $(if $(EXTRAS),$(ALL_TOOLS),postgresql terraform) -- $(GO_TEST) $(if $(EXTRAS),-tags extras) ./...
 
-test-matrix: test-tools $(OLDER_SERVERS) test-opentofu test-oldest-terraform ## Test on PostgreSQL 14 to 18, OpenTofu and Terraform 1.5
+test-matrix: test-tools test-versions ## Test on PostgreSQL 14 to 18, OpenTofu and Terraform 1.5
+
+test-versions: $(OLDER_SERVERS) test-opentofu test-oldest-terraform
 
 # The build tag cannot be "tools": hashicorp/hcl has a file under that one that does not compile.
 test-tools: ## Run the tests on 18, with those that need PgBouncer, GoReleaser and other programs
-	scripts/with postgresql=18 PGREPL_PG14_BIN:postgresql=14 $(TERRAFORM) $(INCUMBENT) pgbouncer gpg -- \
-		$(GO_TEST) -tags extras ./...
+	$(MAKE) test EXTRAS=1
 
 $(OLDER_SERVERS): test-pg%:
 	scripts/with postgresql=$* $(TERRAFORM) -- $(GO_TEST) -short ./...

@@ -16,6 +16,7 @@ const (
 
 func TestNameTakenIsSaidInThePlan(t *testing.T) {
 	t.Parallel()
+	acctest.VersionIndependent(t)
 	l := acctest.NewLink(t).SubscribeByHand()
 	slot, foreignSlot := pgtest.UniqueName("slot"), pgtest.UniqueName("slot")
 	l.DB.Exec("SELECT pg_create_logical_replication_slot($1, 'test_decoding')", slot)

@@ -38,6 +38,7 @@ func TestDriftDoesNotStopADestroy(t *testing.T) {
 
 func TestRenamedColumnDoesNotStopASavedDestroy(t *testing.T) {
 	t.Parallel()
+	acctest.VersionIndependent(t)
 	acctest.NeedsPostgreSQL(t, 15)
 	f := acctest.NewFixture(t, acctest.LeavesSchema)
 	f.Config(acctest.FeedHCL("p", `tables = ["t", "u"]; column_lists = { u = ["id", "v"] }`)).Apply().Quiet()
@@ -49,6 +50,7 @@ func TestRenamedColumnDoesNotStopASavedDestroy(t *testing.T) {
 
 func TestColumnListsOfOnePlanConflict(t *testing.T) {
 	t.Parallel()
+	acctest.VersionIndependent(t)
 	acctest.NeedsPostgreSQL(t, 15)
 	f := acctest.NewFixture(t, acctest.LeavesSchema)
 	config := func(first, second string) string { return acctest.FeedHCL("a", first) + acctest.FeedHCL("b", second) }

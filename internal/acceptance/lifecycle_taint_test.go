@@ -21,6 +21,7 @@ func failedCreate(t *testing.T) (l *acctest.Link, oid string) {
 
 func TestSubscriptionWhoseFirstCopyFailsIsKept(t *testing.T) {
 	t.Parallel()
+	acctest.VersionIndependent(t)
 	l, oid := failedCreate(t)
 	l.DB.Exec("ALTER TABLE u DROP CONSTRAINT never")
 	l.Plan().Warns(copyIntoFilled, "will be refused", "public.t", "terraform untaint").Warns("subscription-dropped")

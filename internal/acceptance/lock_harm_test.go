@@ -13,6 +13,7 @@ import (
 
 func TestApplicationLosesNoDeadlock(t *testing.T) {
 	t.Parallel()
+	acctest.VersionIndependent(t)
 	const reads, maintains = "BEGIN; TABLE ", "BEGIN; ANALYZE "
 	for name, c := range map[string]struct {
 		config string
@@ -93,6 +94,7 @@ func listedTables(name string, from, to int) string {
 
 func TestChangeThatWouldFillTheLockTableIsRefused(t *testing.T) {
 	t.Parallel()
+	acctest.VersionIndependent(t)
 	const code, members = "lock-table-full", "SELECT count(*) FROM pg_publication_rel"
 	server := pgtest.NewServer(t, smallLockTable)
 	f := acctest.FixtureOn(t, server.NewDB(t,

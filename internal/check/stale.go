@@ -51,7 +51,8 @@ func (s *staleChanges) compareSets(attribute Attribute, prior, live, desired ir.
 func (s *staleChanges) compareOptions(prior, live, desired map[ir.Option]ir.Setting) {
 	for _, option := range ir.SortedOptions(desired) {
 		if was, known := prior[option]; known {
-			s.compare(Attribute(option), string(was), string(live[option]), string(desired[option]))
+			is := cmp.Or(live[option], option.Implied())
+			s.compare(Attribute(option), string(was), string(is), string(desired[option]))
 		}
 	}
 }

@@ -116,6 +116,11 @@ func TestWhatASubscriptionLeavesAloneIsNotStale(t *testing.T) {
 	wantFindings(t, StaleSubscription(prior, live, &ir.Subscription{}), StalePlan)
 }
 
+func TestOptionThatTheServerLacksIsNotStale(t *testing.T) {
+	prior := &ir.Subscription{Options: map[ir.Option]ir.Setting{ir.Failover: ir.Off, ir.Origin: "any"}}
+	wantFindings(t, StaleSubscriptionDrop(prior, &ir.Subscription{}, true), StalePlan)
+}
+
 func TestOnlyAReplacementMindsADisabledSubscription(t *testing.T) {
 	prior, live := &ir.Subscription{Enabled: true}, &ir.Subscription{}
 	wantFindings(t, StaleSubscriptionDrop(prior, live, false), StalePlan)

@@ -106,8 +106,12 @@ func (c *Cluster) awaitMaintenance(ctx context.Context, database string, blocker
 // TakeTurnForManyLocks waits until no other transaction of this cluster has called it and is still open, since they all
 // share the server's lock table.
 func (t *Tx) TakeTurnForManyLocks(ctx context.Context) error {
-	if t.locks.hasTurn || !t.writes {
+	if t.locks.hasTurn {
 		return nil
+	}
+	// Whoever has the turn must not need a connection that one who waits for it holds.
+	if err := t.connect(ctx); err != nil {
+		return err
 	}
 	select {
 	case t.cluster.manyLocksTurn <- struct{}{}:

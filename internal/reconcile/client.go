@@ -109,8 +109,8 @@ func (c *Client) Plan(subject check.Subject, findings []check.Finding, waivers c
 	return Plan{Reports: c.Reports(subject, findings, waivers), SQL: sqlgen.Script(steps)}
 }
 
-// CheckLockRoom checks that the server's lock table can spare what a change needs. A transaction that writes keeps the
-// other large changes of the run waiting from here until it ends.
+// CheckLockRoom checks that the server's lock table can spare what a change needs. The run's other large changes wait
+// from here until the transaction ends, so that none counts the locks of another.
 func CheckLockRoom(ctx context.Context, tx *pg.Tx, needed int) ([]check.Finding, error) {
 	if needed <= check.FewLocks {
 		return nil, nil
