@@ -69,7 +69,7 @@ GROUP BY proname HAVING NOT bool_or(provolatile = 'i' AND oid < `+firstUserOID+`
 	statements = nil
 	for _, p := range probes {
 		names := ir.NewNames(called(p.Filter)...)
-		p.Verdict.Refused = names.Without(names.Without(refused))
+		p.Verdict.Refused = names.Among(refused)
 		if p.Verdict.Error == nil {
 			statements = append(statements, p.findColumns()...)
 		}

@@ -54,6 +54,21 @@ const (
 	SlotDropped              Code = "slot-dropped"
 )
 
+// The findings about rows that do not reach a consumer.
+const (
+	SendsLess            Code = "publication-sends-less"
+	SendsMore            Code = "publication-sends-more"
+	ChangesMissed        Code = "changes-missed"
+	ConsumerMustMatch    Code = "consumer-must-match"
+	ChildrenNotPublished Code = "children-not-published"
+	RowSecurityHidesRows Code = "row-security-hides-rows"
+	ReplicationLimit     Code = "replication-limit"
+	ReplicationLoop      Code = "replication-loop"
+	FailoverNotReady     Code = "failover-not-ready"
+	PublisherMismatch    Code = "publisher-mismatch"
+	NotDrained           Code = "subscription-not-drained"
+)
+
 // The findings about any resource.
 const (
 	StalePlan      Code = "stale-plan"
@@ -117,13 +132,25 @@ var rules = map[Code]rule{
 	LockTableFull:  {Guard, "needs more locks than the server can spare", "Once the lock table is full, the application's queries fail with \"out of shared memory\", on any table of any database:"},
 	ServerReadOnly: {Warning, "cannot be changed on a read-only server", "The apply fails, and changes nothing:"},
 
+	SendsLess:            {Warning, "will send less to its consumers", "They keep the rows that they have, and nothing tells them that these changes no longer come:"},
+	SendsMore:            {Warning, "will send what it has withheld", "This leaves the database from the next write on. Rows that a consumer has missed or holds already are not sent again:"},
+	ChangesMissed:        {Warning, "leaves a gap in what its consumer receives", "No refresh brings these changes back, so the two sides differ from then on:"},
+	ConsumerMustMatch:    {Warning, "changes what a subscriber's table must have", "A subscriber whose table does not match stops at the next write to it:"},
+	ChildrenNotPublished: {Warning, "lists a table without its inheritance children", "Rows that the children hold show in queries of the table, but are neither copied nor sent:"},
+	RowSecurityHidesRows: {Warning, "has tables whose row security hides rows from the first copy", "The copy succeeds without those rows, and later updates of them are skipped:"},
+	ReplicationLimit:     {Warning, "needs more than a server's replication settings allow", "The server accepts the subscription, and then no row arrives until there is room:"},
+	ReplicationLoop:      {Warning, "sends changes round between two servers", "Each change comes back to the server that made it, where it doubles a row or stops on a duplicate key:"},
+	FailoverNotReady:     {Warning, "asks for failover, which the standbys are not set up for", "After a promotion the slot is missing, or its consumer is ahead of the new primary:"},
+	PublisherMismatch:    {Warning, "does not read the server that its publisher argument names", "The checks and waits would judge another server than the one that sends the rows:"},
+	NotDrained:           {Guard, "cannot be drained", "With drain, it stops only once every change committed on the publisher has arrived:"},
+
 	SubscriptionNeedsVersion: {Unwaivable, "needs a newer PostgreSQL", "The server would refuse it:"},
 	PasswordInState:          {Warning, "keeps a password in Terraform's state", "Anyone who can read the state or a saved plan can read it:"},
 	UndeclaredPublication:    {Warning, "names a publication that does not exist", "A write on the publisher before it exists stops the consumer for good (PostgreSQL 14 to 17) or is silently lost (18):"},
 	SubscriptionNotRunning:   {Warning, "is not replicating", "Its tables fall behind, and its slot holds WAL on the publisher meanwhile:"},
 	CopyIntoFilledTable:      {Warning, "will copy into tables that already hold rows", "The copy adds every row again, so it duplicates them or fails on a duplicate key over and over:"},
 	SubscriptionDropped:      {Warning, "will be dropped", "Its tables keep their rows and stop following the publisher:"},
-	SubscriberSchemaMismatch: {Warning, "lacks tables or columns that the publisher sends", "DDL is not replicated, and the first change that does not fit stops the whole subscription:"},
+	SubscriberSchemaMismatch: {Warning, "has tables that cannot take what the publisher sends", "DDL is not replicated, and the first change that does not fit stops the whole subscription:"},
 	UnmanagedSubscription:    {Warning, "has subscriptions that this configuration does not manage", "They write to its tables and hold WAL on their publishers without showing in any plan:"},
 	PublisherUnreachable:     {Warning, "could not be checked against its publisher", "The plan cannot tell whether its publications, slot and tables are in order, or whether a refresh is due:"},
 	SlotLost:                 {Warning, "has lost its place in the WAL", "The changes that were not yet read are gone, and streaming cannot resume:"},

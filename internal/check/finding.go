@@ -42,7 +42,7 @@ type Finding struct {
 	Remedy  []Fix
 	// Refused makes an error of a warning or a guard, at apply.
 	Refused bool
-	// Imminent marks a guard that the apply will refuse, unless something else in the run cures it.
+	// Imminent marks a finding, of any level, that the apply will refuse, unless something else in the run cures it.
 	Imminent bool
 	// OnlyWarns makes a warning of an error whose harm is not proved.
 	OnlyWarns bool
@@ -150,7 +150,7 @@ func AtApply(findings []Finding) []Finding {
 		// The server itself would accept an invalid index.
 		final := finding.Code == UnknownIndex || finding.Code == NameTaken
 		raised[i].Final = finding.Final || final
-		raised[i].Refused = finding.Refused || finding.Code.Level() == Guard || finding.Code.predictsRefusal()
+		raised[i].Refused = finding.Refused || finding.Imminent || finding.Code.Level() == Guard || finding.Code.predictsRefusal()
 	}
 	return raised
 }

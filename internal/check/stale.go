@@ -110,7 +110,7 @@ func StalePublication(prior, live, desired *ir.Publication) []Finding {
 // StalePublicationDrop is for a drop whose successor, if it has one, is not known. It undoes any change but a removal.
 func StalePublicationDrop(prior, live *ir.Publication) []Finding {
 	kept := *prior
-	kept.Owner, kept.Schemas, kept.Tables = "", prior.Schemas.Without(prior.Schemas.Without(live.Schemas)), map[ir.TableName]ir.Member{}
+	kept.Owner, kept.Schemas, kept.Tables = "", prior.Schemas.Among(live.Schemas), map[ir.TableName]ir.Member{}
 	for table, member := range prior.Tables {
 		// A list of the same length has most likely followed the rename of a column.
 		if is := live.Tables[table]; len(is.Columns) == len(member.Columns) {
@@ -168,7 +168,7 @@ func StaleSubscription(prior, live, desired *ir.Subscription) []Finding {
 // towards its destroy, but a replacement would enable it again.
 func StaleSubscriptionDrop(prior, live *ir.Subscription, replaced bool) []Finding {
 	kept := *prior
-	kept.Owner, kept.Publications = "", prior.Publications.Without(prior.Publications.Without(live.Publications))
+	kept.Owner, kept.Publications = "", prior.Publications.Among(live.Publications)
 	if !replaced {
 		kept.Enabled = live.Enabled
 	}

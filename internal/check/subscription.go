@@ -200,19 +200,6 @@ func (c Checker) Publisher(desired *ir.Subscription, publisher *ir.Publisher, ne
 				"empty its tables and replace it (terraform apply -replace=...)."),
 		})
 	}
-
-	remedy := Fix{Text: "Make the change on the subscriber first: add tables and columns there before the publisher sends them."}
-	for _, name := range ir.SortedTables(publisher.Tables) {
-		switch table := c.Facts.Tables.Get(name); {
-		case publisher.Covered[name]:
-		case table == nil || !table.IsTable():
-			findings = append(findings, c.about(SubscriberSchemaMismatch, AtPublications, name, "does not exist as a table on the subscriber", remedy))
-		default:
-			if missing := publisher.Tables[name].Without(ir.NewNames(columnNames(table)...)); len(missing) > 0 {
-				findings = append(findings, c.about(SubscriberSchemaMismatch, AtPublications, name, "lacks the column "+missing.String(), remedy))
-			}
-		}
-	}
 	return findings
 }
 

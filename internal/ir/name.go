@@ -194,6 +194,9 @@ func (n Names) Without(other Names) Names {
 	return rest
 }
 
+// Among returns the names that are in other too.
+func (n Names) Among(other Names) Names { return n.Without(n.Without(other)) }
+
 // Strings returns the names as plain text.
 func (n Names) Strings() []string {
 	texts := make([]string, len(n))

@@ -106,15 +106,3 @@ type Status struct {
 func (s Status) Uncopied() []TableName {
 	return slices.DeleteFunc(SortedTables(s.Copied), func(table TableName) bool { return s.Copied[table] })
 }
-
-// Publisher is what a subscription's publisher says.
-type Publisher struct {
-	// Publications holds all of the database's.
-	Publications Names
-	// Tables holds the columns that the subscribed publications send, by the name that the subscriber must have.
-	Tables map[TableName]Names
-	// Covered holds the partitions in Tables whose root is there too. Some majors subscribe to them and some do not.
-	Covered map[TableName]bool
-	// Slot is nil if it does not exist.
-	Slot *SlotStatus
-}

@@ -97,6 +97,8 @@ type Change[M Model] struct {
 	Prior M
 	// Replaces is set in the plan of a create that follows a drop.
 	Replaces *ObjectRef
+	// Vanished is set in the plan of a create whose object was in the state until this run's refresh found it gone.
+	Vanished bool
 }
 
 // Removal is a drop.

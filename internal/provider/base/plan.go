@@ -176,6 +176,7 @@ func (p *planner[M, N]) plan(ctx context.Context) reconcile.Plan {
 	if p.dropsIt {
 		p.change.Replaces = &p.handover.Removal.Object
 	}
+	p.change.Vanished = !p.hasOld && len(p.record(p.object).vanished) > 0
 	call := p.newCall(p.diags, p.object, p.handover)
 	plan, err := p.feature.Plan(ctx, call, p.change)
 	p.operation("plan", call).Report(p.diags, err)

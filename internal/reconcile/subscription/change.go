@@ -83,6 +83,11 @@ func propose(ctx context.Context, c *reconcile.Client, change Change, s *snapsho
 			return nil, err
 		}
 	}
+	unfit, err := checkTables(ctx, c, p.link())
+	if err != nil {
+		return nil, err
+	}
+	p.findings = append(p.findings, unfit...)
 	p.steps = diff.Subscription(s.live, p.target, diff.Intent{CreateSlot: p.CreateSlot, CopyData: p.CopyData, Refresh: p.Refresh})
 	if len(p.steps) == 0 {
 		return p, nil

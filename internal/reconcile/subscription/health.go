@@ -3,6 +3,7 @@ package subscription
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"terraform-provider-postgresql/internal/check"
@@ -120,5 +121,6 @@ func (p *proposal) diagnose(ctx context.Context, health check.Health) []check.Fi
 	}
 	now := &proposal{Change: p.Change, snapshot: s, client: p.client}
 	_ = now.askPublisher(ctx)
-	return append(findings, now.findings...)
+	unfit, _ := checkTables(ctx, p.client, now.link())
+	return slices.Concat(findings, now.findings, unfit)
 }

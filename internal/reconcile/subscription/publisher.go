@@ -3,7 +3,7 @@ package subscription
 import (
 	"cmp"
 	"context"
-	"slices"
+	"maps"
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
@@ -24,7 +24,7 @@ func (p *proposal) askPublisher(ctx context.Context) error {
 		p.findings = append(p.findings, check.Unreachable(err))
 		return ctx.Err()
 	}
-	scope := catalog.Scope{Tables: ir.SortedTables(publisher.Tables), AllColumns: true}
+	scope := catalog.Scope{Tables: ir.SortedTables(publisher.Tables)}
 	if err := p.client.ReadOne(ctx, p.Database, func(major ir.Major) pg.Statement { return catalog.ReadTables(major, scope, &p.facts.Tables) }); err != nil {
 		return err
 	}
@@ -41,6 +41,19 @@ func (p *proposal) askPublisher(ctx context.Context) error {
 	return nil
 }
 
+// link is the subscription as the change will leave it.
+func (p *proposal) link() ir.Link {
+	live, result := cmp.Or(p.live, &ir.Subscription{Owner: p.facts.Server.Role}), *p.Desired
+	result.Slot, result.Owner = cmp.Or(result.Slot, live.Slot), cmp.Or(result.Owner, live.Owner)
+	if result.Connection == nil {
+		result.Connection = live.Connection
+	}
+	result.Options = map[ir.Option]ir.Setting{}
+	maps.Copy(result.Options, live.Options)
+	maps.Copy(result.Options, p.Desired.Options)
+	return ir.Link{Subscription: &result, Subscriber: p.facts.Server, Publisher: p.publisher, Copied: p.status.Copied, Added: p.added, CopyData: p.CopyData}
+}
+
 // readPublisher connects as the subscription would, from where Terraform runs.
 func readPublisher(ctx context.Context, c *reconcile.Client, subscription *ir.Subscription) (*ir.Publisher, error) {
 	server, err := connect.Remote(connect.Params(subscription.Connection))
@@ -50,36 +63,16 @@ func readPublisher(ctx context.Context, c *reconcile.Client, subscription *ir.Su
 	cluster := c.Cluster.Remote(server)
 	defer cluster.Close()
 
-	publisher := &ir.Publisher{Tables: map[ir.TableName]ir.Names{}, Covered: map[ir.TableName]bool{}}
+	publisher := &ir.Publisher{}
 	return publisher, cluster.Read(ctx, cluster.Database(), func(tx *pg.Tx) error {
 		found, slots := catalog.Publications{}, catalog.Slots{}
 		if err := tx.Run(ctx, append(catalog.ReadPublications(reconcile.Major(tx), found, catalog.WithoutFilterText, subscription.Publications...),
-			catalog.ReadPublicationNames(&publisher.Publications), catalog.ReadSlots(reconcile.Major(tx), slots, subscription.Slot))...); err != nil {
+			catalog.ReadServer(reconcile.Major(tx), &publisher.Server), catalog.ReadPublicationNames(&publisher.Publications), catalog.ReadSlots(reconcile.Major(tx), slots, subscription.Slot))...); err != nil {
 			return err
 		}
 		publisher.Slot = slots[subscription.Slot]
 
-		scope := catalog.Scope{AllColumns: true}
-		for _, p := range found {
-			scope.Tables = append(scope.Tables, ir.SortedTables(p.Tables)...)
-			scope.Schemas = append(scope.Schemas, p.Schemas...)
-			scope.AllTables = scope.AllTables || p.AllTables
-		}
-		var tables *ir.Tables
-		if err := tx.Run(ctx, catalog.ReadTables(reconcile.Major(tx), scope, &tables)); err != nil {
-			return err
-		}
-		for _, p := range found {
-			for _, route := range p.Published(tables) {
-				publisher.Tables[route.As.Name] = ir.NewNames(slices.Concat(publisher.Tables[route.As.Name], p.SentColumns(route))...)
-			}
-		}
-		for name := range publisher.Tables {
-			publisher.Covered[name] = slices.ContainsFunc(tables.Lineage(tables.Get(name))[1:], func(ancestor ir.TableName) bool {
-				_, published := publisher.Tables[ancestor]
-				return published
-			})
-		}
-		return nil
+		publisher.Sent, err = readSent(ctx, tx, found, ir.Name(subscription.Connection["user"]))
+		return err
 	})
 }
