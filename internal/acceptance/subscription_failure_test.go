@@ -23,6 +23,8 @@ func TestSubscriptionBadInputIsRefusedByValidate(t *testing.T) {
 		"twice":     {"conninfo = \"host=db password=hunter2\"\npassword_wo = \"hunter2\"", "a password in conninfo too"},
 		"alone":     {`password_wo = "hunter2"`, "password_wo is the password for conninfo"},
 		"unchecked": {"check_publisher = true", "check_publisher connects by conninfo"},
+		"drain":     {"drain = true", "name it in publisher"},
+		"nameless":  {`publisher = ""`, "name a key"},
 		"slot":      {`slot_name = "A-b"`, `"A-b" cannot name a replication slot`},
 		"none":      {`slot_name = "none"`, "keep_slot"},
 		"long":      {`slot_name = "` + strings.Repeat("s", 64) + `"`, "63"},

@@ -34,7 +34,7 @@ func TestSubscriptionIntoTablesThatHoldTheSameRows(t *testing.T) {
 	l.Destroy().OK()
 	l.LeavesNothing()
 
-	l.Start("copy_data = false").Start(`publications = ["p", "q"]`).Streams("u").Settled()
+	l.Start("copy_data = false").Start(`publications = ["p", "q"]`, "check_publisher = true").Streams("u").Settled()
 }
 
 func TestSubscriptionStoppedByAConflictIsReported(t *testing.T) {
@@ -43,7 +43,7 @@ func TestSubscriptionStoppedByAConflictIsReported(t *testing.T) {
 	l.DB.Exec("INSERT INTO t VALUES (100, 'in the way')")
 	l.Publisher.Exec("INSERT INTO t VALUES (100, 'sent')")
 	pgtest.Eventually(t, "the conflict", func() bool { return acctest.Holds(l.DB.Server.Log(), "(id)=(100)") })
-	l.Plan().Empty().Warns(linkNotRunning, "no apply worker stays running")
+	l.Plan().Empty().Warns(linkNotRunning, "no apply worker stays running", "inserts into public.t")
 
 	if l.DB.Server.Major() >= 15 {
 		l.Set("disable_on_error = true").Apply().OK()
@@ -79,7 +79,7 @@ func TestSubscriptionWithALostSlotIsReportedAndCanStartOver(t *testing.T) {
 	l.StopByHand()
 	acctest.LoseSlot(t, l.Publisher, l.Name)
 	l.DB.Exec("ALTER SUBSCRIPTION " + l.Name + " ENABLE")
-	l.Plan().Empty().Warns(linkNotRunning, "slot that is lost")
+	l.Plan().Empty().Warns(linkNotRunning, "check_publisher")
 	l.Set("check_publisher = true").Plan().OK().Warns("slot-lost", l.Name, "-replace")
 
 	l.DB.Exec("TRUNCATE t")
@@ -152,5 +152,6 @@ func TestSubscriptionDroppedByHandIsCreatedAgain(t *testing.T) {
 	l.DB.Exec("DROP SUBSCRIPTION " + l.Name)
 	l.DB.Exec("TRUNCATE t")
 	l.Apply().Quiet().Plans(acctest.Changes{acctest.LinkAddress: tfcli.Create})
-	l.Streams("t")
+	l.Streams("t").DB.Exec("DROP SUBSCRIPTION " + l.Name)
+	l.Set("copy_data = false").Plan().OK().Warns("changes-missed", "dropped outside Terraform")
 }

@@ -15,5 +15,6 @@ func TestSubscriptionToAMissingPublicationIsReportedAtApply(t *testing.T) {
 	l.Set(`publications = ["missing"]`).Apply().OK().Warns(code, "missing")
 	l.Destroy().OK()
 	l.Start(`publications = ["p"]`)
-	l.Set(`publications = ["p", "absent"]`).Apply().OK().Warns(code, "absent")
+	l.Set(`publications = ["p", "absent"]`).Apply().Refuses(code, "absent")
+	acctest.Equal(t, l.Streams("t").Catalog("subpublications"), "{p}")
 }

@@ -9,19 +9,19 @@ import (
 type Slots map[ir.Name]*ir.SlotStatus
 
 type slotRow struct {
-	Name, Plugin, Database        ir.Name
-	Temporary, TwoPhase, Failover bool
-	PID                           int
-	WALStatus, Position           string
-	Retained, Unread              int64
-	Unlimited                     bool
+	Name, Plugin, Database                ir.Name
+	Temporary, TwoPhase, Failover, Synced bool
+	PID                                   int
+	WALStatus, Position                   string
+	Retained, Unread                      int64
+	Unlimited                             bool
 }
 
 // ReadSlots reads the named slots or, without names, all of them.
 func ReadSlots(major ir.Major, into Slots, names ...ir.Name) pg.Statement {
-	failover := "false"
+	failover := "false, false"
 	if major.Has(ir.Failover.Feature()) {
-		failover = "s.failover"
+		failover = "s.failover, s.synced"
 	}
 	return pg.Query(`
 SELECT s.slot_name, COALESCE(s.plugin, ''), COALESCE(s.database, ''), s.temporary, s.two_phase, `+failover+`,
@@ -35,7 +35,7 @@ WHERE cardinality($1::name[]) = 0 OR s.slot_name = ANY ($1)`, func(row slotRow) 
 			Slot: ir.Slot{Name: row.Name, Plugin: row.Plugin, Options: map[ir.Option]ir.Setting{
 				ir.TwoPhase: ir.OnOff(row.TwoPhase), ir.Failover: ir.OnOff(row.Failover),
 			}},
-			Database: row.Database, Temporary: row.Temporary, PID: row.PID, WALStatus: row.WALStatus, Position: row.Position,
+			Database: row.Database, Temporary: row.Temporary, Synced: row.Synced, PID: row.PID, WALStatus: row.WALStatus, Position: row.Position,
 			Retained: row.Retained, Unread: row.Unread, Unlimited: row.Unlimited,
 		}
 		return nil

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"terraform-provider-postgresql/internal/conninfo"
 	"terraform-provider-postgresql/internal/ir"
@@ -82,69 +81,6 @@ FROM pg_subscription s WHERE s.subname = $1 AND `+inThisDatabase, func(row subsc
 // ReadSubscriptionNames names the subscriptions of the database.
 func ReadSubscriptionNames(into *ir.Names) pg.Statement {
 	return readNames("SELECT s.subname FROM pg_subscription s WHERE "+inThisDatabase, into)
-}
-
-// ReadStatus takes one look at a subscription's workers and tables.
-func ReadStatus(major ir.Major, name ir.Name, into *ir.Status) []pg.Statement {
-	*into = ir.Status{Copied: map[ir.TableName]bool{}}
-	counts, leader := "-1::int8, -1::int8", ""
-	if major.Has(ir.ErrorCounts) {
-		counts = "(pg_stat_get_subscription_stats(s.oid)).apply_error_count, (SELECT COALESCE(to_jsonb(t) ->> 'sync_error_count', to_jsonb(t) ->> 'sync_table_error_count')::int8 FROM pg_stat_get_subscription_stats(s.oid) t)"
-	}
-	if major.Has(ir.ParallelStreaming) {
-		leader = "AND w.leader_pid IS NULL"
-	}
-	type workerRow struct {
-		Worker                  int
-		Position                string
-		SyncWorkers, Young      []int
-		ApplyErrors, SyncErrors int64
-		RestartMilliseconds     int
-	}
-	type tableRow struct {
-		ir.TableName
-		Copied bool
-	}
-	return []pg.Statement{
-		// The times of the last message are set when a worker starts, so only received_lsn shows that it has connected.
-		pg.Query(`
-SELECT COALESCE(w.pid, 0), COALESCE(w.received_lsn::text, ''),
-  ARRAY(SELECT pid FROM pg_stat_subscription WHERE subid = s.oid AND relid IS NOT NULL),
-  ARRAY(SELECT a.pid FROM pg_stat_subscription x, pg_stat_get_activity(x.pid) a
-    WHERE x.subid = s.oid AND a.pid = x.pid AND a.backend_start > clock_timestamp() - $2::interval),
-  `+counts+`,
-  (extract(epoch FROM current_setting('wal_retrieve_retry_interval')::interval) * 1000)::int
-FROM pg_subscription s LEFT JOIN pg_stat_subscription w ON w.subid = s.oid AND w.relid IS NULL `+leader+`
-WHERE s.subname = $1 AND `+inThisDatabase, func(row workerRow) error {
-			into.Worker, into.Position, into.SyncWorkers, into.Young = row.Worker, row.Position, row.SyncWorkers, row.Young
-			into.ApplyErrors, into.SyncErrors = row.ApplyErrors, row.SyncErrors
-			into.RestartAfter = time.Duration(row.RestartMilliseconds) * time.Millisecond
-			return nil
-		}, pg.Text(name), pg.Text(ir.Probation.String())),
-		// A table stays at 's' until the publisher next sends something, but its copy is done.
-		pg.Query(`
-SELECT n.nspname, c.relname, r.srsubstate IN ('s', 'r')
-FROM pg_subscription s JOIN pg_subscription_rel r ON r.srsubid = s.oid
-JOIN pg_class c ON c.oid = r.srrelid JOIN pg_namespace n ON n.oid = c.relnamespace
-WHERE s.subname = $1 AND `+inThisDatabase, func(row tableRow) error {
-			into.Copied[row.TableName] = row.Copied
-			return nil
-		}, pg.Text(name)),
-	}
-}
-
-// ReadOrigin fills in the position of a subscription that has no worker, if the role may see it.
-func ReadOrigin(name ir.Name, into *ir.Status) pg.Statement {
-	statement := pg.Query(`
-SELECT o.remote_lsn::text FROM pg_subscription s JOIN pg_replication_origin_status o ON o.external_id = 'pg_' || s.oid
-WHERE o.remote_lsn <> '0/0' AND s.subname = $1 AND `+inThisDatabase, func(row struct{ Position string }) error {
-		if into.Position == "" {
-			into.Position = row.Position
-		}
-		return nil
-	}, pg.Text(name))
-	statement.Refused = func(*pg.Error) {}
-	return statement
 }
 
 // ReadFilled lists those of the tables that hold a row. One that is missing or may not be read is left out, and

@@ -11,18 +11,23 @@ func TestHealthOfTheApplyWorker(t *testing.T) {
 	for _, test := range []struct {
 		name   string
 		health Health
-		want   []string
+		want   string
 	}{
-		{"steady", Health{steady, steady}, nil},
-		{"none", Health{}, []string{": no apply worker stays running"}},
-		{"restarted", Health{steady, ir.Status{Worker: 8, ApplyErrors: 3}}, []string{": no apply worker stays running (errors so far: 3)"}},
-		{"silent", Health{ir.Status{Worker: 7}, steady}, []string{": the apply worker has heard nothing from the publisher"}},
-		{"young without errors", Health{steady, ir.Status{Worker: 7, Young: []int{7}}}, nil},
-		{"old after errors", Health{steady, ir.Status{Worker: 7, ApplyErrors: 3}}, nil},
-		{"young after errors", Health{steady, ir.Status{Worker: 7, Young: []int{7}, ApplyErrors: 1}}, []string{": no apply worker stays running (errors so far: 1)"}},
-		{"young and errors are not counted", Health{steady, ir.Status{Worker: 7, Young: []int{7}, ApplyErrors: -1}}, []string{": no apply worker stays running"}},
+		{"steady", Health{steady, steady}, ""},
+		{"none", Health{}, "no apply worker stays running"},
+		{"restarted", Health{steady, ir.Status{Worker: 8, ApplyErrors: 3}}, "no apply worker stays running (errors so far: 3)"},
+		{"silent", Health{ir.Status{Worker: 7}, steady}, "the apply worker has heard nothing from the publisher"},
+		{"young without errors", Health{steady, ir.Status{Worker: 7, Young: []int{7}}}, ""},
+		{"old after errors", Health{steady, ir.Status{Worker: 7, ApplyErrors: 3}}, ""},
+		{"young after errors", Health{steady, ir.Status{Worker: 7, Young: []int{7}, ApplyErrors: 1}}, "no apply worker stays running (errors so far: 1)"},
+		{"young and errors are not counted", Health{steady, ir.Status{Worker: 7, Young: []int{7}, ApplyErrors: -1}}, "no apply worker stays running"},
 	} {
-		t.Run(test.name, func(t *testing.T) { wantFindings(t, test.health.Findings(nil), SubscriptionNotRunning, test.want...) })
+		t.Run(test.name, func(t *testing.T) {
+			wantEqual(t, test.health.Applying(), test.want == "")
+			if test.want != "" {
+				wantEqual(t, Diagnosis{Health: test.health}.Findings()[0].Problem, test.want)
+			}
+		})
 	}
 }
 
@@ -48,15 +53,15 @@ func TestHealthOfTheFirstCopy(t *testing.T) {
 
 func TestHealthNamesUncopiedTables(t *testing.T) {
 	status := ir.Status{Worker: 7, Position: "0/1", SyncErrors: 2, Copied: map[ir.TableName]bool{events: true, items: false, orders: false}}
-	wantFindings(t, Health{status, status}.Findings([]ir.TableName{orders}), SubscriptionNotRunning,
-		": public.items has not finished its first copy (errors so far: 2)",
-		": public.orders already holds rows, so its first copy probably fails on a duplicate key (errors so far: 2)")
+	wantFindings(t, Diagnosis{Health: Health{status, status}, Filled: []ir.TableName{orders}}.Findings(), SubscriptionNotRunning,
+		": public.orders already holds rows, so its first copy probably fails on a duplicate key (errors so far: 2)",
+		": public.items has not finished its first copy (errors so far: 2)")
 }
 
 func TestStoppedItself(t *testing.T) {
 	stops, failed := settings{ir.DisableOnError: ir.On}, ir.Status{SyncErrors: 1}
-	wantFindings(t, StoppedItself(&ir.Subscription{Options: stops}, failed), SubscriptionNotRunning, ": it has had errors and is disabled, as disable_on_error does")
-	wantFindings(t, StoppedItself(&ir.Subscription{Options: stops}, ir.Status{}), SubscriptionNotRunning)
-	wantFindings(t, StoppedItself(&ir.Subscription{Options: stops, Enabled: true}, failed), SubscriptionNotRunning)
-	wantFindings(t, StoppedItself(&ir.Subscription{}, failed), SubscriptionNotRunning)
+	wantEqual(t, StoppedItself(&ir.Subscription{Options: stops}, failed), true)
+	wantEqual(t, StoppedItself(&ir.Subscription{Options: stops}, ir.Status{}), false)
+	wantEqual(t, StoppedItself(&ir.Subscription{Options: stops, Enabled: true}, failed), false)
+	wantEqual(t, StoppedItself(&ir.Subscription{}, failed), false)
 }

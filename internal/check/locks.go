@@ -26,7 +26,7 @@ func LockRoom(needed int, table ir.LockTable) []Finding {
 		Problem: fmt.Sprintf("the change takes about %d locks, and the server can spare %d", needed, spare),
 		Remedy: []Fix{{
 			"Change fewer tables in one apply. Or raise max_locks_per_transaction, on each standby first, and restart the server:",
-			sqlgen.RaiseLockLimit(enough),
+			sqlgen.RaiseLimit("max_locks_per_transaction", enough),
 		}},
 	}}
 }

@@ -37,8 +37,10 @@ func (s Subject) object(f Finding) string {
 
 // Report is one diagnostic: every finding with one code on one resource.
 type Report struct {
-	Code      Code
-	IsError   bool
+	Code    Code
+	IsError bool
+	// Guards marks a report whose finding can stop an apply.
+	Guards    bool
 	Attribute Attribute
 	// Tables is the lineage of the first table that the report is about, which may key the attribute.
 	Tables  []ir.TableName
@@ -102,6 +104,9 @@ func Errors(reports []Report) []Report {
 	return slices.DeleteFunc(slices.Clone(reports), func(r Report) bool { return !r.IsError })
 }
 
+const onlyWarns = "This only warns because the configuration has not changed, and may be about to be destroyed. " +
+	"An apply that changes the resource will be refused unless it is cured first.\n\n"
+
 // Postponed makes warnings of the errors of a plan whose configuration has not changed. Terraform plans a configuration
 // before it destroys it, so an error that drift alone causes would stop the destroy too.
 func Postponed(reports []Report) []Report {
@@ -109,8 +114,7 @@ func Postponed(reports []Report) []Report {
 	for i, report := range reports {
 		if report.IsError {
 			postponed[i].IsError = false
-			postponed[i].Detail = "This only warns because the configuration has not changed, and may be about to be destroyed. " +
-				"An apply that changes the resource will be refused unless it is cured first.\n\n" + report.Detail
+			postponed[i].Detail = onlyWarns + report.Detail
 		}
 	}
 	return postponed
@@ -125,6 +129,7 @@ func report(subject Subject, findings []Finding, refusal string) Report {
 	first := findings[0]
 	rule := rules[first.Code]
 	refused := slices.ContainsFunc(findings, func(f Finding) bool { return f.Refused })
+	imminent := slices.ContainsFunc(findings, func(f Finding) bool { return f.Imminent })
 	proved := slices.ContainsFunc(findings, func(f Finding) bool { return !f.OnlyWarns })
 	listed := findings[:min(len(findings), mostListed)]
 
@@ -134,7 +139,7 @@ func report(subject Subject, findings []Finding, refusal string) Report {
 		paragraphs = append(paragraphs, "The server refused the change, and nothing was changed: "+refusal)
 	case refused:
 		paragraphs = append(paragraphs, "The apply was refused, and nothing was changed.")
-	case slices.ContainsFunc(findings, func(f Finding) bool { return f.Imminent }):
+	case imminent:
 		paragraphs = append(paragraphs, "The apply will be refused unless this is cured first.")
 	}
 	paragraphs = append(paragraphs, cmp.Or(first.Consequence, rule.consequence), problems(findings))
@@ -148,7 +153,7 @@ func report(subject Subject, findings []Finding, refusal string) Report {
 		paragraphs = append(paragraphs, howToWaive(subject, findings, len(listed)))
 	}
 	return Report{
-		Code: first.Code, Attribute: first.Attribute, Tables: first.Tables,
+		Code: first.Code, Attribute: first.Attribute, Tables: first.Tables, Guards: imminent || rule.level != Warning,
 		IsError: refused || refusal != "" || rule.level == Error && proved || rule.level == Unwaivable,
 		Summary: fmt.Sprintf("%s %s (%s)", subject, cmp.Or(first.Title, rule.title), first.Code),
 		Detail:  strings.Join(paragraphs, "\n\n"),

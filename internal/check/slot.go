@@ -34,6 +34,16 @@ func SlotHealth(slot *ir.SlotStatus) []Finding {
 	return nil
 }
 
+// SlotVanished is for a slot that is created again because it has gone.
+func SlotVanished(name ir.Name) Finding {
+	return Finding{
+		Code: SlotLost, Object: name,
+		Problem:     fmt.Sprintf("slot %s has gone from the server, as after a failover or an upgrade, or where a service removes idle slots; the new one starts at the present", name),
+		Consequence: "Its consumer silently misses every change since it last read:",
+		Remedy:      advise("Have its consumer empty its tables and copy them again, once the new slot exists."),
+	}
+}
+
 // SlotDrop says what dropping a slot loses.
 func SlotDrop(slot *ir.SlotStatus) Finding {
 	finding := Finding{
@@ -76,7 +86,7 @@ func Undeclared(wanted, existing ir.Names) []Finding {
 // MissingPublication warns of a publication that does not exist. problem may be the server's own words.
 func MissingPublication(problem string) Finding {
 	return Finding{Code: UndeclaredPublication, Attribute: AtPublications, Problem: problem, Remedy: []Fix{{
-		"Correct the name: a slot resource is not created without it. If this run creates the publication, all is well as long as it comes first, which this reference ensures:",
+		"Correct the name. If this run creates the publication, all is well as long as it comes first, which this reference ensures:",
 		"publications = [postgresql_publication.NAME.name]",
 	}}}
 }

@@ -15,7 +15,6 @@ const (
 	AtPasswordRequired Attribute = "password_required"
 	AtEnabled          Attribute = "enabled"
 	AtCopyData         Attribute = "copy_data"
-	AtCheckPublisher   Attribute = "check_publisher"
 )
 
 // Password checks the conninfo argument, as the configuration has it.
@@ -64,10 +63,6 @@ func (c Checker) SubscriptionChange(live *ir.Subscription, steps []diff.Step) []
 					Problem: fmt.Sprintf("changing two_phase needs PostgreSQL %d or later, and the server is %d", ir.AlterTwoPhase.Since, c.Facts.Server.Major),
 					Remedy:  advise("Leave it as it is, or destroy the subscription and create it again, which loses its position."),
 				})
-			}
-		case diff.SetSlot:
-			if step.Slot != "" && live != nil && live.Slot != "" {
-				findings = append(findings, SlotLeft(live.Slot, AtSlotName, fmt.Sprintf("; the subscription goes on from wherever %s stands, which must exist", step.Slot)))
 			}
 		}
 	}
@@ -118,15 +113,15 @@ func (n *needs) createSubscription(subscription *ir.Subscription) {
 }
 
 // SlotLeft warns of a slot that stays on the publisher with nothing to read it.
-func SlotLeft(slot ir.Name, attribute Attribute, more string) Finding {
+func SlotLeft(slot ir.Name, attribute Attribute) Finding {
 	return Finding{
-		Code: SlotRetainsWAL, Attribute: attribute, Problem: fmt.Sprintf("slot %s stays on the publisher%s", slot, more),
+		Code: SlotRetainsWAL, Attribute: attribute, Problem: fmt.Sprintf("slot %s stays on the publisher", slot),
 		Remedy: []Fix{{"Unless something else will read it, run on the publisher:", sqlgen.DropSlot(slot)}},
 	}
 }
 
 // SubscriptionDrop says what dropping a subscription loses. slot is nil unless the publisher was asked.
-func SubscriptionDrop(live *ir.Subscription, status ir.Status, slot *ir.SlotStatus, keepSlot bool) Finding {
+func SubscriptionDrop(live *ir.Subscription, status ir.Status, slot *ir.SlotStatus, keepSlot, drains bool) Finding {
 	position := "its position is not visible from here"
 	switch {
 	case slot != nil:
@@ -141,11 +136,17 @@ func SubscriptionDrop(live *ir.Subscription, status ir.Status, slot *ir.SlotStat
 	case keepSlot:
 		slotOutcome = fmt.Sprintf("slot %s stays on the publisher, and holds WAL until something reads or drops it", live.Slot)
 	}
-	return Finding{
+	finding := Finding{
 		Code: SubscriptionDropped, Problem: position + "; " + slotOutcome,
 		Remedy: advise("A new subscription with a new slot must copy into empty tables. To pause instead, set enabled = false. " +
 			"To stop managing it and keep it, use a removed block or terraform state rm."),
 	}
+	if drains {
+		finding.Problem = "it first waits until every change committed so far has arrived; then " + slotOutcome
+	} else {
+		finding.Remedy = append(finding.Remedy, Fix{Text: "To have the changes that are on their way arrive first, apply drain = true, with publisher, before the destroy."})
+	}
+	return finding
 }
 
 // Filled warns of a first copy into tables that hold rows.
@@ -178,44 +179,4 @@ func SlotNameTaken(slot ir.Name) Finding {
 		Consequence: "The apply fails unless this run drops the slot first:", Problem: fmt.Sprintf("the publisher has a slot named %s", slot),
 		Remedy: advise("To use that slot, set create_slot = false. Otherwise drop it there, or choose another slot_name."),
 	}
-}
-
-// Unreachable warns that check_publisher could not do its work.
-func Unreachable(cause error) Finding {
-	return Finding{
-		Code: PublisherUnreachable, Attribute: AtCheckPublisher, Problem: cause.Error(),
-		Remedy: advise("conninfo is written for the subscriber. If the publisher cannot be reached that way from where Terraform runs, turn check_publisher off."),
-	}
-}
-
-// Publisher checks a subscription against its publisher. Facts.Tables holds the subscriber's side of its tables.
-func (c Checker) Publisher(desired *ir.Subscription, publisher *ir.Publisher, needsSlot bool) []Finding {
-	findings := Undeclared(desired.Publications, publisher.Publications)
-	if publisher.Slot != nil {
-		findings = append(findings, SlotHealth(publisher.Slot)...)
-	} else if needsSlot {
-		findings = append(findings, Finding{
-			Code: SlotLost, Attribute: AtSlotName, Object: desired.Slot, Problem: fmt.Sprintf("slot %s does not exist on the publisher", desired.Slot),
-			Remedy: advise("If the subscription is new, create the slot first. If it has run before, set keep_slot = true, apply, " +
-				"empty its tables and replace it (terraform apply -replace=...)."),
-		})
-	}
-	return findings
-}
-
-// RefreshDue reports whether a refresh would change the subscribed tables and succeed, and which tables it would add.
-// With a publication missing it would only unsubscribe that one's tables.
-func (c Checker) RefreshDue(desired *ir.Subscription, publisher *ir.Publisher, status ir.Status) (due bool, added []ir.TableName) {
-	possible := len(desired.Publications.Without(publisher.Publications)) == 0
-	for _, name := range ir.SortedTables(publisher.Tables) {
-		if _, subscribed := status.Copied[name]; !subscribed && !publisher.Covered[name] {
-			added = append(added, name)
-			possible = possible && c.Facts.Tables.Get(name) != nil
-		}
-	}
-	removed := slices.ContainsFunc(ir.SortedTables(status.Copied), func(name ir.TableName) bool {
-		_, published := publisher.Tables[name]
-		return !published
-	})
-	return possible && (len(added) > 0 || removed), added
 }

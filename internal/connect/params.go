@@ -88,6 +88,30 @@ func remoteParams(given Params) (Params, error) {
 	return params, nil
 }
 
+// publisherParams has the provider's fallbacks without their variables. dbname stays empty unless it is given.
+func publisherParams(given Params) (Params, error) {
+	own := Params{}
+	if given["service"] != "" {
+		var err error
+		own, err = serviceParams(given)
+		if err != nil {
+			return nil, err
+		}
+	}
+	maps.Copy(own, given)
+	delete(own, "service")
+	if own["host"] == "" && own["hostaddr"] == "" {
+		return nil, errors.New("it has no host; set host, or name one in connection_string")
+	}
+	own["sslmode"], own["connect_timeout"] = cmp.Or(own["sslmode"], "require"), cmp.Or(own["connect_timeout"], "30")
+	params, err := remoteParams(own)
+	if err != nil {
+		return nil, err
+	}
+	params["dbname"], params["passfile"] = own["dbname"], own["passfile"]
+	return params, nil
+}
+
 func serviceParams(params Params) (Params, error) {
 	name := cmp.Or(params["service"], os.Getenv("PGSERVICE"))
 	if name == "" {

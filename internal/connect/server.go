@@ -34,6 +34,16 @@ func Remote(given Params) (*Server, error) {
 	return newServer(params)
 }
 
+// Publisher is a server that the provider block names beside its own. Like Remote, it is sent none of the runner's
+// credentials, unless the params name a service or a password file.
+func Publisher(given Params) (*Server, error) {
+	params, err := publisherParams(given)
+	if err != nil {
+		return nil, err
+	}
+	return newServer(params)
+}
+
 // newServer checks the params. It does not connect.
 func newServer(params Params) (*Server, error) {
 	if address := params["hostaddr"]; address != "" && params["host"] == "" {

@@ -59,6 +59,12 @@ type (
 		isStep
 		Subscription, Slot ir.Name
 	}
+	// CatchUp waits until the slot has passed a mark in the publisher's WAL. With Drain, every table must be streaming too.
+	CatchUp struct {
+		isStep
+		Slot  ir.Name
+		Drain bool
+	}
 	// SetOption sets one option.
 	SetOption struct {
 		isStep
@@ -75,6 +81,8 @@ func (s SetOption) ReachesSlot() bool { return s.Option == ir.Failover || s.Opti
 // Intent holds what a subscription's change should do that no catalog shows.
 type Intent struct {
 	CreateSlot, CopyData, Refresh bool
+	// CatchUp comes before a change of the slot or the publications, and Drain before a disable.
+	CatchUp, Drain bool
 }
 
 // Subscription returns the steps from live, which may be nil, to desired.
@@ -90,6 +98,17 @@ func Subscription(live, desired *ir.Subscription, intent Intent) []Step {
 	name := live.Name
 	steps, whileDisabled := settings(live, desired)
 	enabled := live.Enabled
+	switch {
+	case intent.Drain && enabled && !desired.Enabled:
+		steps = slices.Insert(steps, 0, Step(CatchUp{Slot: live.Slot, Drain: true}))
+	case intent.CatchUp && enabled:
+		steps = append(steps, CatchUp{Slot: live.Slot})
+	case intent.CatchUp:
+		steps, enabled = append(steps, SetEnabled{Subscription: name, Enabled: true}, CatchUp{Slot: live.Slot}), true
+	}
+	if desired.Slot != "" && desired.Slot != live.Slot {
+		steps = append(steps, SetSlot{Subscription: name, Slot: desired.Slot})
+	}
 	if enabled && (!desired.Enabled || len(whileDisabled) > 0) {
 		steps, enabled = append(steps, SetEnabled{Subscription: name}), false
 	}
@@ -127,9 +146,6 @@ func settings(live, desired *ir.Subscription) (steps, whileDisabled []Step) {
 	// The connection follows the options, because password_required decides whether it is accepted.
 	if desired.Connection != nil && (live.Connection == nil || !maps.Equal(live.Connection, desired.Connection)) {
 		steps = append(steps, SetConnection{Subscription: name, Connection: desired.Connection})
-	}
-	if desired.Slot != "" && desired.Slot != live.Slot {
-		steps = append(steps, SetSlot{Subscription: name, Slot: desired.Slot})
 	}
 	return steps, whileDisabled
 }

@@ -1,5 +1,7 @@
 package ir
 
+import "slices"
+
 // Link is a subscription with both of its ends, as a change will leave it.
 type Link struct {
 	// Subscription has what the change leaves alone filled in from the server. An option that a new one leaves unset is
@@ -21,6 +23,71 @@ type Publisher struct {
 	Server Server
 	// Publications holds all of the database's.
 	Publications Names
-	// Slot is nil if it does not exist.
-	Slot *SlotStatus
+	// Slot is the one that the subscription will read, and FormerSlot the one that it reads now. Either is nil if it
+	// does not exist.
+	Slot, FormerSlot *SlotStatus
+	// Settled is set where the publications are proved to have stood as they are since before all that FormerSlot holds.
+	Settled  bool
+	Capacity Capacity
+	Standbys Standbys
+	// Subscriptions holds the enabled ones of the publisher's own database.
+	Subscriptions []Inflow
+}
+
+// Inflow is a subscription with its tables.
+type Inflow struct {
+	Name, Slot   Name
+	Publications Names
+	Origin       Setting
+	Tables       []TableName
+	// Position is where its worker has got to in its publisher's WAL, or is empty.
+	Position string
+}
+
+// MayRead reports whether the slot, which has the subscription's slot name and was read after it, can be the one that it
+// reads. Two servers' positions are seldom close.
+func (i Inflow) MayRead(slot *SlotStatus) bool {
+	const closeBy = 1 << 20
+	position := ParseLSN(i.Position)
+	return position == 0 || slot.PID != 0 && position <= slot.EndOfWAL() && position+closeBy >= slot.Confirmed()
+}
+
+// Use is a limit of the server, and how much of it others take for good.
+type Use struct{ Limit, Others int }
+
+// Capacity is what a server has room for, leaving aside one subscription and its slot.
+type Capacity struct {
+	// Standby is set on a server in recovery.
+	Standby                          bool
+	Slots, Senders, Origins, Workers Use
+	MaxProcesses, MaxSyncWorkers     int
+}
+
+// Standbys is what a primary shows of the standbys that stream from it.
+type Standbys struct {
+	Count int
+	// Slots holds the physical slots that they use.
+	Slots []Name
+	// Syncing is set if one of them synchronises failover slots, and Awaited if consumers are kept behind one.
+	Syncing, Awaited bool
+}
+
+// Transaction is one that a slot has yet to deliver.
+type Transaction struct {
+	// Commit is the position that the subscriber's log gives for it.
+	Commit string
+	Tables []TableName
+	// Inserts holds the first rows that it inserts into each table, before any other change to that table.
+	Inserts map[TableName][]Row
+}
+
+// Row holds, as text, those values of a row that are not null.
+type Row map[Name]string
+
+// Has reports whether the row has a value for each of the columns.
+func (r Row) Has(columns Names) bool {
+	return !slices.ContainsFunc(columns, func(column Name) bool {
+		_, has := r[column]
+		return !has
+	})
 }

@@ -38,6 +38,8 @@ type SlotStatus struct {
 	// Database and Plugin are empty for a physical slot.
 	Database  Name
 	Temporary bool
+	// Synced marks a standby's copy of a failover slot.
+	Synced bool
 	// PID is the process that is using the slot, or 0.
 	PID int
 	// WALStatus is pg_replication_slots.wal_status.
@@ -49,6 +51,22 @@ type SlotStatus struct {
 	// Unlimited reports that the server has no max_slot_wal_keep_size.
 	Unlimited bool
 }
+
+// LSN is a position in the WAL.
+type LSN uint64
+
+// ParseLSN gives 0 for an empty text.
+func ParseLSN(text string) LSN {
+	var high, low uint32
+	_, _ = fmt.Sscanf(text, "%X/%X", &high, &low) // The server prints nothing else.
+	return LSN(high)<<32 | LSN(low)
+}
+
+// Confirmed is Position.
+func (s *SlotStatus) Confirmed() LSN { return ParseLSN(s.Position) }
+
+// EndOfWAL is where the server had got to when the slot was read.
+func (s *SlotStatus) EndOfWAL() LSN { return s.Confirmed() + LSN(s.Unread) }
 
 // Lost reports whether the server has given up the WAL or the rows that the slot needs.
 func (s *SlotStatus) Lost() bool { return s.WALStatus == "lost" }

@@ -43,6 +43,12 @@ var (
 	SubscriberRole = Feature{Since: 16}
 	// ErrorCounts is the view pg_stat_subscription_stats.
 	ErrorCounts = Feature{Since: 15}
+	// PublicationWarnings is a subscriber's warning of a publication that its publisher lacks.
+	PublicationWarnings = Feature{Since: 15}
+	// StandbyDecoding lets a standby be a publisher.
+	StandbyDecoding = Feature{Since: 16}
+	// OriginLimit is max_active_replication_origins, before which max_replication_slots limits origins too.
+	OriginLimit = Feature{Since: 18}
 )
 
 // Subscription is a subscription. In a desired one, a nil Connection, an empty Slot or Owner and an option that is
@@ -85,21 +91,57 @@ func (s *Subscription) ForServer(major Major) *Subscription {
 // Probation is how long a worker must live, where others have failed before it, to be taken for one that works.
 const Probation = 2 * time.Second
 
+// TableState is how far a subscription has got with a table.
+type TableState string
+
+// The states, in order. The apply worker streams a table only once it is ready.
+const (
+	TableWaiting      TableState = "waiting"
+	TableCopying      TableState = "copying"
+	TableCatchingUp   TableState = "catching_up"
+	TableSynchronized TableState = "synchronized"
+	TableReady        TableState = "ready"
+)
+
+// Conflict is a kind of conflict, as pg_stat_subscription_stats names it.
+type Conflict string
+
+// Stops reports whether the conflict is an error. The others are logged and passed over.
+func (c Conflict) Stops() bool {
+	return c == "insert_exists" || c == "update_exists" || c == "multiple_unique_conflicts"
+}
+
 // Status is one look at a subscription's workers.
 type Status struct {
+	Disabled bool
 	// Worker is the apply worker's pid, or 0.
 	Worker int
 	// Position is the publisher's LSN that the worker has reached. It is empty until the publisher has sent something.
-	Position    string
+	Position string
+	// Blocked marks an apply worker that waits for a lock.
+	Blocked bool
+	// Silence is how long ago the apply worker last heard from the publisher.
+	Silence     time.Duration
 	SyncWorkers []int
 	// Young holds those of the workers that started less than Probation ago.
 	Young []int
 	// Copied holds every subscribed table, and whether its first copy is done.
 	Copied map[TableName]bool
+	States map[TableName]TableState
+	// Conflicts counts those of each kind, from PostgreSQL 18.
+	Conflicts map[Conflict]int64
 	// The counts are -1 on a server that keeps none.
 	ApplyErrors, SyncErrors int64
 	// RestartAfter is how long the server waits to start a worker again.
 	RestartAfter time.Duration
+}
+
+// Stalled reports whether changes are seen not to be applied at this moment.
+func (s Status) Stalled() bool { return s.Disabled || s.Position == "" || s.Blocked }
+
+// Unready returns the tables that the apply worker does not stream yet, in order.
+func (s Status) Unready() []TableName {
+	return slices.DeleteFunc(SortedTables(s.States), func(table TableName) bool { return s.States[table] == TableReady })
 }
 
 // Uncopied returns the tables whose first copy is not done, in order.

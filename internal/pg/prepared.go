@@ -65,7 +65,7 @@ func (p *prepared) inline(s Statement) []Statement {
 	return append(statements, s)
 }
 
-// withLiterals is safe because only the provider's own SQL has arguments, and none of that has a $ in a string.
+// withLiterals is safe because only the provider's own SQL has arguments, and none of that has a placeholder in a string.
 func withLiterals(sql string, args []Arg) string {
 	if len(args) == 0 {
 		return sql

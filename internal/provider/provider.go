@@ -17,7 +17,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
-	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 )
 
@@ -51,52 +50,12 @@ func (p *Provider) Metadata(_ context.Context, _ provider.MetadataRequest, resp 
 	resp.TypeName, resp.Version = "postgresql", p.version
 }
 
-// Schema describes the provider block.
-func (*Provider) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
-	text := func(description string) schema.StringAttribute {
-		return schema.StringAttribute{Optional: true, MarkdownDescription: description}
-	}
-	secret := func(description string) schema.StringAttribute {
-		return schema.StringAttribute{Optional: true, Sensitive: true, MarkdownDescription: description}
-	}
-	number := func(description string) schema.Int64Attribute {
-		return schema.Int64Attribute{Optional: true, MarkdownDescription: description}
-	}
-	set := func(description string) schema.SetAttribute {
-		return schema.SetAttribute{Optional: true, CustomType: base.StringSetType, MarkdownDescription: description}
-	}
-	resp.Schema = schema.Schema{
-		MarkdownDescription: "Manages PostgreSQL logical replication: publications, replica identities, subscriptions and slots.",
-		Attributes: map[string]schema.Attribute{
-			"host":              text("Host name, address or socket directory. Defaults to `PGHOST`."),
-			"port":              number("Defaults to `PGPORT`, then 5432."),
-			"database":          text("The database of resources that name none. Defaults to `PGDATABASE`, then `postgres`."),
-			"username":          text("Defaults to `PGUSER`, then `postgres`."),
-			"password":          secret("Defaults to `PGPASSWORD`, then the password file."),
-			"sslmode":           text("`disable`, `allow`, `prefer`, `require`, `verify-ca` or `verify-full`. Defaults to `PGSSLMODE`, then `require`. A socket uses no TLS."),
-			"connect_timeout":   number("Seconds to wait for a connection; 0 waits without limit. Defaults to `PGCONNECT_TIMEOUT`, then 30."),
-			"connection_string": secret("A libpq connection string, in URI or keyword form. The other arguments override it."),
-			"sslrootcert":       text("The certificate authority: a path, the PEM text itself, or `system`."),
-			"sslcert":           text("The client certificate: a path, or the PEM text itself."),
-			"sslkey":            secret("The client certificate's key: a path, or the PEM text itself."),
-			"role":              text("Act as this role after logging in, as `SET ROLE` does."),
-			"max_connections":   number("The most connections open at once, over all databases together. Defaults to 10."),
-			"lock_timeout":      text("How long one attempt waits for a lock, which is also the longest that the application's queries queue behind it. Defaults to `2s`. Keep it above the server's `deadlock_timeout`, or autovacuum never gives way."),
-			"lock_retry_for":    text("How long to go on retrying after lock timeouts and deadlocks. Defaults to `2m`."),
-			"min_pg_version":    number("The oldest major version that this configuration must run on, such as `14`. Features are gated on the lower of this and the live server."),
-			"managed_schemas":   set("The schemas that this configuration is responsible for. Publishing from any other is a finding. Unset means all."),
-			"waive":             set("Findings to silence for every resource, each as `code` or `code:object`."),
-			"show_sql":          schema.BoolAttribute{Optional: true, MarkdownDescription: "Print each planned change's SQL as a plan warning."},
-		},
-	}
-}
-
 // ValidateConfig checks the provider block without reading files or the environment.
 func (*Provider) ValidateConfig(ctx context.Context, req provider.ValidateConfigRequest, resp *provider.ValidateConfigResponse) {
 	var config providerModel
 	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
 	if !resp.Diagnostics.HasError() {
-		config.parse(base.NewParser(&resp.Diagnostics))
+		config.parse(ctx, base.NewParser(&resp.Diagnostics))
 	}
 }
 
@@ -107,7 +66,7 @@ func (p *Provider) Configure(ctx context.Context, req provider.ConfigureRequest,
 	if resp.Diagnostics.HasError() {
 		return
 	}
-	session := config.open(&resp.Diagnostics)
+	session := config.open(ctx, &resp.Diagnostics)
 	if session != nil {
 		p.use(session)
 	}
@@ -137,6 +96,7 @@ func (p *Provider) DataSources(context.Context) []func() datasource.DataSource {
 	return register(p,
 		publication.NewDataSource,
 		publication.NewInventory,
+		subscription.NewDataSource,
 		subscription.NewInventory,
 		slot.NewDataSource,
 	)

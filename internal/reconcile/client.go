@@ -17,10 +17,11 @@ import (
 // Client works on one server for one Terraform run.
 type Client struct {
 	// Cluster is nil while the connection settings are unknown. Plans then skip the server, and all else fails.
-	Cluster *pg.Cluster
-	policy  check.Policy
-	waivers check.Waivers
-	run     runState
+	Cluster    *pg.Cluster
+	Publishers Publishers
+	policy     check.Policy
+	waivers    check.Waivers
+	run        runState
 }
 
 // New makes a client. cluster is nil when the connection settings are not known yet.
@@ -39,6 +40,7 @@ func (c *Client) Close() {
 	if c.Cluster != nil {
 		c.Cluster.Close()
 	}
+	c.Publishers.close()
 }
 
 // Read runs work, which only reads.

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/jackc/pgerrcode"
+
 	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
@@ -55,3 +57,6 @@ func RefusedFor(code check.Code) func(error) bool {
 		return ok && len(refused.Reports) == 1 && refused.Reports[0].Code == code
 	}
 }
+
+// IsSlotActive reports whether err says that another process is using a slot.
+func IsSlotActive(err error) bool { return pg.State(err) == pgerrcode.ObjectInUse }

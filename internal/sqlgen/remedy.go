@@ -14,9 +14,17 @@ const (
 	RefreshSubscription = "ALTER SUBSCRIPTION name REFRESH PUBLICATION;"
 )
 
-// RaiseLockLimit enlarges the server's lock table.
-func RaiseLockLimit(perTransaction int) string {
-	return fmt.Sprintf("ALTER SYSTEM SET max_locks_per_transaction = %d;", perTransaction)
+// SyncSlots has a standby keep copies of its primary's failover slots.
+const SyncSlots = "ALTER SYSTEM SET sync_replication_slots = on;\nALTER SYSTEM SET hot_standby_feedback = on;\nSELECT pg_reload_conf();"
+
+// AwaitStandbys keeps the consumers of failover slots behind the standbys that use these physical slots.
+func AwaitStandbys(slots ir.Names) string {
+	return "ALTER SYSTEM SET synchronized_standby_slots = " + Literal(slots.String()) + ";\nSELECT pg_reload_conf();"
+}
+
+// RaiseLimit sets one of the server's limits.
+func RaiseLimit(setting string, value int) string {
+	return fmt.Sprintf("ALTER SYSTEM SET %s = %d;", setting, value)
 }
 
 // GrantCreate lets a role create in a database.

@@ -36,6 +36,8 @@ func subscriberStatement(step diff.Step) Statement {
 		return Statement{SQL: alter(s.Subscription, "SET ("+slotOption(s.Slot)+")")}
 	case diff.SetOption:
 		return Statement{SQL: alter(s.Subscription, "SET ("+option(s.Option, s.Value)+")"), Channel: aloneIf(s.ReachesSlot())}
+	case diff.CatchUp:
+		return Statement{SQL: "-- On the publisher; the apply then waits until slot " + string(s.Slot) + " has passed this mark.\n" + EmitMark}
 	case diff.CreateSlot:
 		arguments := fmt.Sprintf("%s, %s, false, %t", Literal(string(s.Slot.Name)), Literal(string(s.Slot.Plugin)), s.Slot.Options[ir.TwoPhase] == ir.On)
 		if s.Slot.Options[ir.Failover] == ir.On {
@@ -91,6 +93,21 @@ func slotOption(slot ir.Name) string {
 	}
 	return "slot_name = " + Literal(string(slot))
 }
+
+// EmitMark writes a mark into the WAL, after every transaction that has committed, and gives its position.
+// pg_current_wal_lsn may lie before a transaction that committed asynchronously.
+const EmitMark = "SELECT pg_catalog.pg_logical_emit_message(true, 'pgrepl', '')"
+
+// HasKeys asks whether a table holds any of the rows' values for the columns.
+func HasKeys(table ir.TableName, key ir.Names, rows []ir.Row) string {
+	tuple := func(row ir.Row) string {
+		return "(" + join(key, func(column ir.Name) string { return Literal(row[column]) }) + ")"
+	}
+	return fmt.Sprintf("SELECT EXISTS (SELECT FROM %s WHERE (%s) IN (%s))", Table(table), join(key, Ident), join(rows, tuple))
+}
+
+// NameList writes names as pgoutput's publication_names takes them.
+func NameList(names ir.Names) string { return join(names, Ident) }
 
 // HasRows asks whether a table holds any row.
 func HasRows(table ir.TableName) string { return "SELECT EXISTS (SELECT FROM " + Table(table) + ")" }

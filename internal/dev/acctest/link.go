@@ -77,6 +77,33 @@ func (l *Link) Via(e pgtest.Endpoint) *Link {
 	return l.Set("conninfo = "+tfcli.Quote(LinkConnInfo(e)), "password_wo = "+tfcli.Quote(e.Password))
 }
 
+// PublisherAt gives the provider an entry in publishers, with further provider arguments, and has the subscription use it.
+func (l *Link) PublisherAt(e pgtest.Endpoint, arguments ...string) *Link {
+	l.T.Helper()
+	l.Provider(append(arguments, "publishers = { source = "+PublisherHCL(e)+" }")...)
+	return l.Set(`publisher = "source"`)
+}
+
+// WithPublisher is PublisherAt for the publisher's superuser.
+func (l *Link) WithPublisher(arguments ...string) *Link {
+	l.T.Helper()
+	return l.PublisherAt(l.Publisher.Endpoint(), arguments...)
+}
+
+// PublisherHCL writes an entry of publishers. It has a database only if the endpoint does.
+func PublisherHCL(e pgtest.Endpoint) string {
+	return fmt.Sprintf(`{ host = %q, port = %d, database = %q, username = %q, password = %s, sslmode = "disable" }`,
+		e.Host, e.Port, e.Database, e.User, tfcli.Quote(e.Password))
+}
+
+// HoldBack keeps the subscriber from applying changes to a table, until release is called.
+func (l *Link) HoldBack(table string) (release func()) {
+	l.T.Helper()
+	locker := l.DB.Conn()
+	locker.Exec("BEGIN; LOCK " + table + " IN SHARE MODE")
+	return func() { locker.Exec("COMMIT") }
+}
+
 // LinkConnInfo leaves out the password.
 func LinkConnInfo(e pgtest.Endpoint) string {
 	return fmt.Sprintf("host=%s port=%d dbname=%s user=%s sslmode=disable", e.Host, e.Port, e.Database, e.User)

@@ -20,6 +20,11 @@ func DataBool(description string) schema.BoolAttribute {
 	return schema.BoolAttribute{Computed: true, MarkdownDescription: description}
 }
 
+// DataNumber is a whole number that a data source gives.
+func DataNumber(description string) schema.Int64Attribute {
+	return schema.Int64Attribute{Computed: true, MarkdownDescription: description}
+}
+
 // DataSet is a set of strings that a data source gives.
 func DataSet(description string) schema.SetAttribute {
 	return schema.SetAttribute{Computed: true, CustomType: StringSetType, MarkdownDescription: description}

@@ -85,7 +85,7 @@ func (d *inventoryDataSource) Read(ctx context.Context, req datasource.ReadReque
 		return
 	}
 	if !state.Managed.IsNull() {
-		AddReports(diags, d.Reports(op.Subject, check.Unmanaged(d.Unmanaged, names, managed), waivers), nil)
+		d.AddPlanned(diags, d.Reports(op.Subject, check.Unmanaged(d.Unmanaged, names, managed), waivers), nil)
 	}
 	state.Database, state.Names, state.Unmanaged = Text(database), NewStringSet(names...), NewStringSet(names.Without(managed)...)
 	diags.Append(resp.State.Set(ctx, state)...)

@@ -57,7 +57,7 @@ func (p *Parser) Whole(name string) bool { return !p.unknown[name] && !p.invalid
 func argumentOf(at path.Path) string { return at.Steps()[0].String() }
 
 // secretArguments are never pointed at, because Terraform prints the line of configuration that a diagnostic points at.
-var secretArguments = []string{"password", "connection_string", "sslkey", "conninfo", "password_wo"}
+var secretArguments = []string{"password", "connection_string", "sslkey", "conninfo", "password_wo", "publishers"}
 
 // Fail reports an invalid argument.
 func (p *Parser) Fail(at path.Path, err error) {

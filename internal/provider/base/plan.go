@@ -87,7 +87,7 @@ func (l *lifecycle[M, N]) planDestroy(ctx context.Context, diags *diag.Diagnosti
 
 	subject := l.subject(object)
 	subject.WaivedOnProvider = true
-	AddReports(diags, slices.Concat(l.session.Reports(subject, l.keptByAnother(known), handover.Removal.Waivers), plan.Reports), nil)
+	l.session.AddPlanned(diags, slices.Concat(l.session.Reports(subject, l.keptByAnother(known), handover.Removal.Waivers), plan.Reports), nil)
 	l.session.AddSQL(diags, subject, plan)
 }
 
@@ -194,7 +194,7 @@ func (p *planner[M, N]) plan(ctx context.Context) reconcile.Plan {
 		plan.Reports = check.Postponed(plan.Reports)
 	}
 	findings := slices.Concat(p.declare(own), p.takenName(plan.Taken, call))
-	AddReports(p.diags, slices.Concat(p.session.Reports(p.subject(p.object), findings, p.waivers), plan.Reports), call.Keys)
+	p.session.AddPlanned(p.diags, slices.Concat(p.session.Reports(p.subject(p.object), findings, p.waivers), plan.Reports), call.Keys)
 	return plan
 }
 

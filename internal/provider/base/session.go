@@ -17,6 +17,12 @@ import (
 type Session struct {
 	*reconcile.Client
 	ShowSQL bool
+	FailOn  check.FailOn
+}
+
+// AddPlanned is AddReports for a plan, which the provider's fail_on may then stop.
+func (s *Session) AddPlanned(diags *diag.Diagnostics, reports []check.Report, keys MapKeys) {
+	AddReports(diags, s.FailOn.Raise(reports), keys)
 }
 
 // DatabaseOr resolves a database argument. It is "" while that is unknown.

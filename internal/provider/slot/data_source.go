@@ -46,9 +46,6 @@ func (*dataSource) Metadata(_ context.Context, _ datasource.MetadataRequest, res
 }
 
 func (*dataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
-	number := func(description string) schema.Int64Attribute {
-		return schema.Int64Attribute{Computed: true, MarkdownDescription: description}
-	}
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "The server's replication slots and the WAL that each holds. It warns of one that is lost, or that is idle and holds WAL without limit.",
 		Attributes: map[string]schema.Attribute{
@@ -62,11 +59,11 @@ func (*dataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *d
 				"two_phase":           base.DataBool("Whether it sends prepared transactions when they are prepared."),
 				"failover":            base.DataBool("Whether it is synchronised to standbys."),
 				"active":              base.DataBool("Whether a consumer is connected."),
-				"active_pid":          number("The process that is using it, or null."),
+				"active_pid":          base.DataNumber("The process that is using it, or null."),
 				"wal_status":          base.DataString("`reserved`, `extended`, `unreserved` or `lost`; null for a slot that has never reserved WAL."),
 				"confirmed_flush_lsn": base.DataString("The position that its consumer has confirmed, or null for a physical slot."),
-				"retained_bytes":      number("The WAL that the server keeps for it."),
-				"unread_bytes":        number("The WAL past the confirmed position."),
+				"retained_bytes":      base.DataNumber("The WAL that the server keeps for it."),
+				"unread_bytes":        base.DataNumber("The WAL past the confirmed position."),
 			}),
 		},
 	}
@@ -89,7 +86,7 @@ func (d *dataSource) Read(ctx context.Context, req datasource.ReadRequest, resp 
 	}
 	state.Slots = []statusModel{}
 	for _, live := range slots {
-		base.AddReports(diags, d.Reports(slot.Subject(live.Name), check.SlotHealth(live), waivers), nil)
+		d.AddPlanned(diags, d.Reports(slot.Subject(live.Name), check.SlotHealth(live), waivers), nil)
 		status := statusModel{
 			Name: live.Name, Database: base.TextOrNull(live.Database), Plugin: base.TextOrNull(live.Plugin), Temporary: live.Temporary,
 			TwoPhase: live.Options[ir.TwoPhase] == ir.On, Failover: live.Options[ir.Failover] == ir.On, Active: live.PID != 0,

@@ -39,7 +39,7 @@ func (feature) Read(ctx context.Context, call *base.Call[notes], state *model) (
 
 func parseChange(p *base.Parser, call *base.Call[notes], change base.Change[*model]) slot.Change {
 	request := change.Config.parse(p)
-	request.Database = call.Object.Database
+	request.Database, request.Replaces, request.Vanished = call.Object.Database, change.Replaces != nil, change.Vanished
 	if change.Prior != nil {
 		request.Prior = change.Prior.slot()
 	}

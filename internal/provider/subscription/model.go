@@ -38,13 +38,15 @@ type model struct {
 	RunAsOwner        types.Bool   `tfsdk:"run_as_owner"`
 	Failover          types.Bool   `tfsdk:"failover"`
 
-	CreateSlot      types.Bool  `tfsdk:"create_slot"`
-	CopyData        types.Bool  `tfsdk:"copy_data"`
-	RefreshTriggers types.Map   `tfsdk:"refresh_triggers"`
-	WaitForSync     types.Bool  `tfsdk:"wait_for_sync"`
-	CheckPublisher  types.Bool  `tfsdk:"check_publisher"`
-	KeepSlot        types.Bool  `tfsdk:"keep_slot"`
-	TableCount      types.Int64 `tfsdk:"table_count"`
+	CreateSlot      types.Bool   `tfsdk:"create_slot"`
+	CopyData        types.Bool   `tfsdk:"copy_data"`
+	RefreshTriggers types.Map    `tfsdk:"refresh_triggers"`
+	WaitForSync     types.Bool   `tfsdk:"wait_for_sync"`
+	CheckPublisher  types.Bool   `tfsdk:"check_publisher"`
+	Publisher       types.String `tfsdk:"publisher"`
+	Drain           types.Bool   `tfsdk:"drain"`
+	KeepSlot        types.Bool   `tfsdk:"keep_slot"`
+	TableCount      types.Int64  `tfsdk:"table_count"`
 }
 
 func (m *model) options() base.OptionFields {
@@ -93,7 +95,13 @@ func (m *model) parse(p *base.Parser) subscription.Change {
 		},
 		Waivers:    m.ParseCommon(p),
 		CreateSlot: unlessOff("create_slot", m.CreateSlot), CopyData: unlessOff("copy_data", m.CopyData),
-		WaitForSync: p.Flag("wait_for_sync", m.WaitForSync), CheckPublisher: p.Flag("check_publisher", m.CheckPublisher),
+		WaitForSync: p.Flag("wait_for_sync", m.WaitForSync), Drain: p.Flag("drain", m.Drain),
+		Reach: subscription.Reach{
+			Publisher: base.ParseString(p, path.Root("publisher"), m.Publisher, parsePublisher), ByConnInfo: p.Flag("check_publisher", m.CheckPublisher),
+		},
+	}
+	if change.Drain && m.Publisher.IsNull() {
+		p.Fail(path.Root("drain"), errors.New("drain asks the publisher whether every change has arrived; give the provider an entry in publishers, and name it in publisher"))
 	}
 	if !m.Publications.IsUnknown() && !m.Publications.IsNull() && len(m.Publications.Elements()) == 0 {
 		p.Fail(path.Root("publications"), errors.New("a subscription needs at least one publication; name one, or set enabled = false to pause it"))
@@ -104,7 +112,7 @@ func (m *model) parse(p *base.Parser) subscription.Change {
 	switch {
 	case m.ConnInfo.IsNull() && hasPassword:
 		p.Fail(path.Root("password_wo"), errors.New("password_wo is the password for conninfo; set that too"))
-	case m.ConnInfo.IsNull() && change.CheckPublisher:
+	case m.ConnInfo.IsNull() && change.Reach.ByConnInfo && m.Publisher.IsNull():
 		p.Fail(path.Root("check_publisher"), errors.New("check_publisher connects by conninfo; set that too"))
 	case hasPassword && connection["password"] != "":
 		p.Fail(path.Root("password_wo"), errors.New("there is a password in conninfo too; take that one out"))
@@ -113,6 +121,13 @@ func (m *model) parse(p *base.Parser) subscription.Change {
 	}
 	change.Partial = p.Partial()
 	return change
+}
+
+func parsePublisher(text string) (string, error) {
+	if text == "" {
+		return "", errors.New("it is empty; name a key of the provider's publishers, or leave it out")
+	}
+	return text, nil
 }
 
 // The server reads the name none, even in quotes, as no slot at all.
@@ -157,7 +172,7 @@ func (m *model) refresh(live *subscription.Live) {
 
 func (m *model) fillDefaults() {
 	for field, fallback := range map[*types.Bool]bool{
-		&m.Enabled: true, &m.CopyData: true, &m.WaitForSync: false, &m.CheckPublisher: false, &m.KeepSlot: !m.CreateSlot.ValueBool(),
+		&m.Enabled: true, &m.CopyData: true, &m.WaitForSync: false, &m.CheckPublisher: false, &m.Drain: false, &m.KeepSlot: !m.CreateSlot.ValueBool(),
 	} {
 		if field.IsNull() {
 			*field = types.BoolValue(fallback)

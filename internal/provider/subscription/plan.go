@@ -30,6 +30,10 @@ func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Cha
 	default:
 		planned.KeepSlot = types.BoolValue(!planned.CreateSlot.ValueBool())
 	}
+	// With a default in the schema, a state from before drain existed would differ until it is refreshed.
+	if config.Drain.IsNull() {
+		planned.Drain = types.BoolValue(false)
+	}
 	if change.Prior == nil {
 		planCreate(call, change)
 	} else {
@@ -40,6 +44,7 @@ func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Cha
 		return reconcile.Plan{}, nil
 	}
 
+	request.Vanished = change.Vanished
 	request.Desired.Name, request.Replaces = cmp.Or(request.Desired.Name, base.UnknownName), change.Replaces != nil
 	plan, err := subscription.Plan(ctx, call.Client, request)
 	if err != nil {
@@ -71,6 +76,9 @@ func keepUnset(call *base.Call[notes], change base.Change[*model]) {
 	config, planned, prior := change.Config, change.Planned, change.Prior
 	planned.options().KeepUnset(config.options(), prior.options())
 	planned.options().KeepSpelling(prior.options())
+	if config.Drain.IsNull() && prior.Drain.IsNull() {
+		planned.Drain = prior.Drain
+	}
 	if config.Owner.IsNull() {
 		planned.Owner = prior.Owner
 	}
@@ -100,7 +108,7 @@ func completeUpdate(change base.Change[*model], request subscription.Change, pla
 	nothingToApply := base.SameModel(planned, prior) || owed.Imported && !request.Partial && onlyClientSideArgumentsDiffer(change, plan.Connected)
 	waits := owed.Unfinished && request.WaitForSync && request.Desired.Enabled
 	// The publisher may gain a table between the plan and the apply, which then refreshes too.
-	mayRefresh := plan.Incomplete || request.CheckPublisher || !planned.RefreshTriggers.Equal(prior.RefreshTriggers)
+	mayRefresh := plan.Incomplete || request.Reach.Asked() || !planned.RefreshTriggers.Equal(prior.RefreshTriggers)
 	switch {
 	case plan.Refreshes || waits || !nothingToApply && mayRefresh:
 		planned.TableCount = types.Int64Unknown()
@@ -110,8 +118,8 @@ func completeUpdate(change base.Change[*model], request subscription.Change, pla
 }
 
 // onlyClientSideArgumentsDiffer reports whether the plan differs from the state in nothing but arguments that no import
-// can know and that every later apply reads from the configuration. Only keep_slot is read from the state, so it must
-// not stay false.
+// can know and that every later apply reads from the configuration. A destroy reads keep_slot, publisher and drain from
+// the state, so those must get there.
 func onlyClientSideArgumentsDiffer(change base.Change[*model], connected bool) bool {
 	planned, prior := *change.Planned, change.Prior
 	if connected {

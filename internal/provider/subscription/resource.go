@@ -88,8 +88,8 @@ func (feature) Apply(ctx context.Context, call *base.Call[notes], change base.Ch
 	state := change.Planned
 	if !result.Applied && change.Prior != nil {
 		state = new(*change.Prior)
-		// keep_slot is the way out when the publisher is gone, which is also when other changes fail.
-		state.KeepSlot = change.Planned.KeepSlot
+		// These are the way out when the publisher is gone, which is also when other changes fail.
+		state.KeepSlot, state.Drain, state.Publisher = change.Planned.KeepSlot, change.Planned.Drain, change.Planned.Publisher
 	}
 	state.resolve(result.Live)
 	if !result.Applied && result.Live != nil {
@@ -106,7 +106,8 @@ func parseRemoval(call *base.Call[notes], removal base.Removal[*model]) subscrip
 	prior, copiesInto := removal.Prior, call.Notes.CopiesInto
 	copiesHere := copiesInto != nil && (*copiesInto == "" || *copiesInto == call.Object.Database)
 	return subscription.Removal{
-		Database: call.Object.Database, Prior: prior.subscription(), KeepSlot: prior.KeepSlot.ValueBool(), CheckPublisher: prior.CheckPublisher.ValueBool(),
+		Database: call.Object.Database, Prior: prior.subscription(), KeepSlot: prior.KeepSlot.ValueBool(),
+		Reach: subscription.Reach{Publisher: prior.Publisher.ValueString(), ByConnInfo: prior.CheckPublisher.ValueBool()}, Drain: prior.Drain.ValueBool(),
 		Waivers: removal.Waivers, Replaced: removal.Replaced(),
 		TaintedCopy: removal.Reason == base.Tainted && copiesHere,
 	}
@@ -121,7 +122,7 @@ func (feature) Remove(ctx context.Context, call *base.Call[notes], removal base.
 	}
 	// A slot that the subscription did not make is someone else's to look after.
 	if left != "" && removal.Prior.CreateSlot.ValueBool() {
-		base.AddReports(call.Diagnostics, call.Reports(request.Subject(), []check.Finding{check.SlotLeft(left, "", "")}, request.Waivers), nil)
+		base.AddReports(call.Diagnostics, call.Reports(request.Subject(), []check.Finding{check.SlotLeft(left, "")}, request.Waivers), nil)
 	}
 	return err
 }

@@ -54,8 +54,11 @@ func (feature) Attributes() map[string]schema.Attribute {
 		"refresh_triggers": base.OptionalMap("Any change here runs `REFRESH PUBLICATION`, which picks up tables that the publications have gained.", types.StringType),
 		"wait_for_sync": base.OptionalBool("Return from an apply that creates, enables or refreshes the subscription only once every table is copied, "+
 			"or fail with the cause within `timeouts`. Defaults to `false`.", false),
-		"check_publisher": base.OptionalBool("Also connect to the publisher by `conninfo`, from where Terraform runs: plan a refresh when one is due, and report "+
-			"missing publications, a missing or lost slot, and tables or columns that the subscriber lacks. Defaults to `false`.", false),
+		"publisher": schema.StringAttribute{Optional: true, MarkdownDescription: "A key of the provider's `publishers`. Terraform then also connects there, " +
+			"to check the link from end to end, to plan a refresh when one is due, and to wait until a change of `publications` or `slot_name` is safe."},
+		"check_publisher": base.OptionalBool("Do what `publisher` does, but connect by `conninfo`, from where Terraform runs. Defaults to `false`.", false),
+		"drain": schema.BoolAttribute{Optional: true, Computed: true, MarkdownDescription: "A disable or a destroy first waits until every change committed before it has arrived, " +
+			"or fails and changes nothing. It needs `publisher`, and must be applied before the destroy. Defaults to `false`."},
 		"keep_slot": schema.BoolAttribute{Optional: true, Computed: true, MarkdownDescription: "Destroy leaves the slot, and does not need the publisher. " +
 			"It must be applied before the destroy. Defaults to `true` where `create_slot` is `false`, and otherwise to `false`."},
 		"table_count": schema.Int64Attribute{Computed: true, MarkdownDescription: "How many tables are subscribed. It shows as known after apply when the apply may refresh the subscription."},

@@ -19,6 +19,7 @@ var advice = reconcile.Advice{
 	{State: pgerrcode.InsufficientPrivilege, Codes: []check.Code{check.MissingPrivilege}},
 	{State: pgerrcode.InsufficientPrivilege, Text: checkPlugin},
 	{State: pgerrcode.UndefinedFile, Text: checkPlugin},
+	{State: pgerrcode.ConfigurationLimitExceeded, Codes: []check.Code{check.ReplicationLimit}},
 	{State: pgerrcode.ConfigurationLimitExceeded, Text: "Drop a slot that nothing reads, or raise max_replication_slots, which takes a restart."},
 	{State: pgerrcode.ObjectNotInPrerequisiteState, Codes: []check.Code{check.WALLevelNotLogical}},
 	{State: pgerrcode.ObjectInUse, Text: stopConsumer},

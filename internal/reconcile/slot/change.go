@@ -19,6 +19,8 @@ type Change struct {
 	// Publications must exist before the slot does: it cannot read past a write that was made without them.
 	Publications ir.Names
 	Waivers      check.Waivers
+	// Replaces marks the plan of a create that follows a drop, and Vanished that of a slot which the refresh found gone.
+	Replaces, Vanished bool
 }
 
 // Subject names a slot in reports.
@@ -51,9 +53,21 @@ func (change Change) findings(c *reconcile.Client, s *snapshot) []check.Finding 
 	if len(change.steps(s)) > 0 {
 		findings = append(findings, checker.SlotPrivileges(s.canReplicate)...)
 	}
+	failover := change.Desired.Options[ir.Failover]
+	if failover == "" && s.live != nil {
+		failover = s.live.Options[ir.Failover]
+	}
+	if failover == ir.On && !s.capacity.Standby {
+		findings = append(findings, check.Failover(change.Desired.Name, s.standbys)...)
+	}
+	if change.Vanished {
+		findings = append(findings, check.SlotVanished(change.Desired.Name))
+	}
 	switch {
-	case change.Prior == nil:
+	case change.Prior == nil && change.Replaces:
 		return findings
+	case change.Prior == nil:
+		return append(findings, check.SlotRoom(s.capacity)...)
 	case s.live == nil:
 		return append(findings, check.VanishedForGood()...)
 	}

@@ -19,13 +19,16 @@ type snapshot struct {
 	facts          ir.Facts
 	publications   ir.Names
 	canReplicate   bool
+	capacity       ir.Capacity
+	standbys       ir.Standbys
 }
 
 func readSnapshot(ctx context.Context, c *reconcile.Client, database, name ir.Name) (*snapshot, error) {
 	s, found := &snapshot{}, catalog.Slots{}
 	err := c.Read(ctx, database, func(tx *pg.Tx) error {
 		return tx.Run(ctx, catalog.ReadSlots(reconcile.Major(tx), found, name), catalog.ReadServer(reconcile.Major(tx), &s.facts.Server),
-			catalog.ReadPublicationNames(&s.publications), catalog.ReadCanReplicate(&s.canReplicate))
+			catalog.ReadPublicationNames(&s.publications), catalog.ReadCanReplicate(&s.canReplicate),
+			catalog.ReadCapacity("", name, &s.capacity), catalog.ReadStandbys(&s.standbys))
 	})
 	s.namesake = found[name]
 	if s.namesake != nil && s.namesake.Database == database {

@@ -62,7 +62,7 @@ func Remove(ctx context.Context, c *reconcile.Client, removal Removal) error {
 		return err
 	}
 
-	stillActive := func(_ diff.Step, err error) bool { return pg.State(err) == pgerrcode.ObjectInUse }
+	stillActive := func(_ diff.Step, err error) bool { return reconcile.IsSlotActive(err) }
 	err = c.Execute(ctx, removal.Database, steps, stillActive)
 	err = c.ConfirmCommit(ctx, removal.Database, err, func(ctx context.Context, tx *pg.Tx) (bool, error) {
 		live, err := readIdle(ctx, tx, name)

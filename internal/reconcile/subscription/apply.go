@@ -2,11 +2,7 @@ package subscription
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
-
-	"github.com/jackc/pgerrcode"
 
 	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/diff"
@@ -30,40 +26,27 @@ type Result struct {
 // Apply creates or changes a subscription.
 func Apply(ctx context.Context, c *reconcile.Client, change Change) (Result, error) {
 	result := Result{Exists: change.Prior != nil}
-	p, err := proposeToApply(ctx, c, change)
+	var p *proposal
+	// A publication or a slot that it names without referring to it may be on its way in the same run.
+	err := reconcile.RetryWhile(ctx, reconcile.OtherResourceWait, mayBeOnItsWay, func() (err error) {
+		p, err = proposeToApply(ctx, c, change)
+		return err
+	})
 	if err != nil {
 		return result, err
 	}
 	subject := Subject(change.Desired.Name)
 	var warnings []check.Finding
-	var serverWarnings pg.Warnings
-	if p.live == nil {
-		result.Exists, warnings, err = p.create(serverWarnings.Collect(ctx))
-	} else {
-		err = p.alter(serverWarnings.Collect(ctx))
+	result.Exists, warnings, err = p.run(ctx)
+	if err == nil {
+		result.Live, err = p.readBack(ctx)
 	}
-	// From PostgreSQL 15 the server warns of a publication that the publisher lacks.
-	for _, warning := range serverWarnings {
-		if warning.State == pgerrcode.UndefinedObject && p.publisher == nil {
-			warnings = append(warnings, check.MissingPublication(warning.Message))
-		}
-	}
-	result.Warnings = c.Reports(subject, warnings, change.Waivers)
+	result.Warnings = c.Reports(subject, append(p.previewed, warnings...), change.Waivers)
 	if err != nil {
 		if result.Exists {
 			result.Live = p.readAfterFailure(ctx)
 		}
 		return result, advice.Explain(err, subject, p.findings, p.steps)
-	}
-
-	after, err := readSnapshot(ctx, c, change.Database, change.Desired.Name)
-	if err != nil {
-		result.Live = p.readAfterFailure(ctx)
-		return result, err
-	}
-	result.Live = after.subscription()
-	if remaining := p.remaining(after.live); len(remaining) > 0 {
-		return result, fmt.Errorf("the server accepted the change but holds something else; a concurrent change may be the cause. Still to do:\n\n%s", check.Indent(sqlgen.Script(remaining)))
 	}
 	result.Applied = true
 	starts := p.live == nil || !p.live.Enabled || diff.Refreshes(p.steps) || change.Unfinished
@@ -73,14 +56,47 @@ func Apply(ctx context.Context, c *reconcile.Client, change Change) (Result, err
 	return result, nil
 }
 
+func mayBeOnItsWay(err error) bool {
+	return reconcile.RefusedFor(check.UndeclaredPublication)(err) || reconcile.RefusedFor(check.SlotLost)(err)
+}
+
+// run makes the change, and returns the warnings that came up.
+func (p *proposal) run(ctx context.Context) (exists bool, warnings []check.Finding, err error) {
+	var serverWarnings pg.Warnings
+	if p.live == nil {
+		exists, warnings, err = p.create(serverWarnings.Collect(ctx), &serverWarnings)
+	} else {
+		exists = true
+		warnings, err = p.alter(serverWarnings.Collect(ctx))
+		warnings = append(warnings, missingPublications(serverWarnings)...)
+	}
+	if err != nil {
+		return exists, warnings, err
+	}
+	stopped, err := p.confirmStreaming(ctx)
+	return exists, append(warnings, stopped...), err
+}
+
+// readBack fails unless the server holds the target.
+func (p *proposal) readBack(ctx context.Context) (*Live, error) {
+	after, err := readSnapshot(ctx, p.client, p.Database, p.Desired.Name)
+	if err != nil {
+		return nil, err
+	}
+	if remaining := p.remaining(after.live); len(remaining) > 0 {
+		return nil, fmt.Errorf("the server accepted the change but holds something else; a concurrent change may be the cause. Still to do:\n\n%s", check.Indent(sqlgen.Script(remaining)))
+	}
+	return after.subscription(), nil
+}
+
 // proposeToApply fails where the change must not begin.
 func proposeToApply(ctx context.Context, c *reconcile.Client, change Change) (*proposal, error) {
 	s, err := readSnapshot(ctx, c, change.Database, change.currentName())
 	if err != nil {
 		return nil, err
 	}
-	p, err := propose(ctx, c, change, s)
-	if err != nil {
+	p := &proposal{Change: change, snapshot: s, client: c}
+	if err := p.propose(ctx); err != nil {
 		return nil, err
 	}
 	if p.taken() {
@@ -92,7 +108,11 @@ func proposeToApply(ctx context.Context, c *reconcile.Client, change Change) (*p
 	if _, exists := p.facts.Roles[p.target.Owner]; has[diff.SetOwner](p.steps) && !exists {
 		return nil, fmt.Errorf("its owner, role %q, does not exist; correct the name, or create the role first", p.target.Owner)
 	}
-	return p, nil
+	p.previewed, err = p.previewRefresh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return p, c.Refuse(Subject(change.Desired.Name), p.previewed, change.Waivers)
 }
 
 // readAfterFailure looks under both names, since a rename may have gone through. The operation's own time may have run
@@ -122,49 +142,4 @@ func (p *proposal) remaining(live *ir.Subscription) []diff.Step {
 		target.Enabled = live.Enabled
 	}
 	return diff.Subscription(live, &target, diff.Intent{})
-}
-
-func (p *proposal) alter(ctx context.Context) error {
-	if has[diff.SetConnection](p.steps) && p.target.Enabled {
-		if err := p.tryConnection(ctx); err != nil {
-			return err
-		}
-	}
-	err := execute(ctx, p.client, p.Database, p.steps...)
-	pauses := p.live.Enabled && p.target.Enabled && has[diff.SetEnabled](p.steps)
-	if err == nil || !pauses {
-		return err
-	}
-	// Some options take a pause, which a failure must not turn into a stop.
-	ctx, cancel := reconcile.ForCleanup(ctx)
-	defer cancel()
-	resumeErr := execute(ctx, p.client, p.Database, diff.SetEnabled{Subscription: p.live.Name, Enabled: true})
-	if resumeErr != nil {
-		return reconcile.WithAdvice(err, "The subscription may have been left disabled. The next apply enables it.")
-	}
-	return err
-}
-
-func has[S diff.Step](steps []diff.Step) bool {
-	return slices.ContainsFunc(steps, func(step diff.Step) bool {
-		_, ok := step.(S)
-		return ok
-	})
-}
-
-// tryConnection has the subscriber reach the publisher with the new settings, which ALTER SUBSCRIPTION would accept
-// untried. Only a failure to connect counts: the role may lack the right to create the stand-in.
-func (p *proposal) tryConnection(ctx context.Context) error {
-	standIn := &ir.Subscription{Name: "terraform connection test", Connection: p.target.Connection, Publications: p.target.Publications}
-	err := p.client.Cluster.Rehearse(ctx, string(p.Database), func(tx *pg.Tx) error {
-		return tx.Run(ctx, reconcile.DDL([]diff.Step{diff.CreateSubscription{Subscription: standIn}})...)
-	})
-	refusal, refused := errors.AsType[*pg.Error](err)
-	if !refused {
-		return err
-	} else if refusal.State != pgerrcode.ConnectionFailure {
-		return nil
-	}
-	refusal.Statement = pg.Statement{}
-	return reconcile.WithAdvice(refusal, "Nothing was changed, since the subscription would have stopped. "+checkConninfo+" To set it all the same, also set enabled = false.")
 }

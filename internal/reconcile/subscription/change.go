@@ -25,13 +25,16 @@ type Change struct {
 	Waivers check.Waivers
 
 	CreateSlot, CopyData, Refresh bool
-	WaitForSync, CheckPublisher   bool
+	WaitForSync, Drain            bool
+	Reach                         Reach
 	// Unfinished marks a subscription whose last apply failed before it was seen to be in sync.
 	Unfinished bool
 	// Partial marks a plan with unknown values, which Desired leaves out.
 	Partial bool
 	// Replaces marks the plan of a create before which another subscription is dropped, perhaps with the same slot.
 	Replaces bool
+	// Vanished marks the plan of a create for one that the refresh found gone.
+	Vanished bool
 }
 
 // Subject names a subscription in reports.
@@ -58,6 +61,14 @@ type proposal struct {
 	// publisher is nil unless it was asked and answered. Then added holds the tables that a refresh would add.
 	publisher *ir.Publisher
 	added     []ir.TableName
+	// publisherPending is set while the way to the publisher is not known.
+	publisherPending bool
+	// planning is set for a plan, and describing where no change is wanted at all.
+	planning, describing bool
+	// switchOver is set for a subscription that exists.
+	switchOver check.Switch
+	// previewed holds what the apply found that its plan could not.
+	previewed []check.Finding
 }
 
 func (p *proposal) taken() bool {
@@ -65,34 +76,56 @@ func (p *proposal) taken() bool {
 }
 
 // propose only reads.
-func propose(ctx context.Context, c *reconcile.Client, change Change, s *snapshot) (*proposal, error) {
-	p := &proposal{Change: change, snapshot: s, client: c, target: change.Desired.ForServer(s.facts.Server.Major)}
-	if s.live != nil && !change.Reconnect {
+func (p *proposal) propose(ctx context.Context) (err error) {
+	major := p.facts.Server.Major
+	p.target = p.Desired.ForServer(major)
+	if p.live != nil && !p.Reconnect {
 		p.target.Connection = nil
 	}
-	p.findings = c.Gate(check.SubscriptionNeedsVersion, change.Desired.Features(), s.facts.Server.Major)
-	if change.Partial {
-		return p, nil
+	p.findings = p.client.Gate(check.SubscriptionNeedsVersion, p.Desired.Features(), major)
+	p.publisherPending, err = p.Reach.pending(p.client)
+	if err != nil || p.Partial {
+		return err
 	}
-	if change.Prior != nil && s.live == nil {
+	if p.Prior != nil && p.live == nil {
 		p.findings = append(p.findings, check.VanishedForGood()...)
-		return p, nil
+		return nil
 	}
-	if change.CheckPublisher {
-		if err := p.askPublisher(ctx); err != nil {
-			return nil, err
-		}
+	if err := p.checkLink(ctx); err != nil {
+		return err
 	}
-	unfit, err := checkTables(ctx, c, p.link())
-	if err != nil {
-		return nil, err
-	}
-	p.findings = append(p.findings, unfit...)
-	p.steps = diff.Subscription(s.live, p.target, diff.Intent{CreateSlot: p.CreateSlot, CopyData: p.CopyData, Refresh: p.Refresh})
+	p.checkSwitch(ctx)
+	p.steps = diff.Subscription(p.live, p.target, diff.Intent{
+		CreateSlot: p.CreateSlot, CopyData: p.CopyData, Refresh: p.Refresh, Drain: p.Drain, CatchUp: p.live != nil && p.switchOver.CatchesUp(),
+	})
 	if len(p.steps) == 0 {
-		return p, nil
+		return nil
 	}
-	return p, p.checkSteps(ctx)
+	return p.checkSteps(ctx)
+}
+
+// checkSwitch judges a change of the publications or the slot.
+func (p *proposal) checkSwitch(ctx context.Context) {
+	if p.live == nil {
+		return
+	}
+	p.switchOver = check.Switch{Live: p.live, Desired: p.Desired, Status: p.status, Publisher: p.publisher}
+	if p.publisher != nil && p.publisher.FormerSlot != nil && !p.live.Enabled && p.switchOver.ChangesSlot() {
+		holds, _ := p.source().holdsChanges(ctx, p.Database, p.live) // Where that is not known, it is taken to.
+		p.switchOver.Emptied = !holds
+	}
+	if !p.publisherPending {
+		p.findings = slices.Concat(p.findings, p.switchOver.Findings(), p.switchOver.SlotLeftBehind())
+	}
+}
+
+// drains reports whether the change disables the subscription under drain.
+func (p *proposal) drains() bool {
+	return p.Drain && p.live != nil && p.live.Enabled && !p.Desired.Enabled
+}
+
+func (p *proposal) drain() drain {
+	return drain{source: p.source(), database: p.Database, snapshot: p.snapshot, afterWriters: p.switchOver.CatchesUp()}
 }
 
 // checkSteps checks what the steps need, and what they would undo.
@@ -108,6 +141,12 @@ func (p *proposal) checkSteps(ctx context.Context) error {
 	})
 	if p.Prior != nil {
 		p.findings = append(p.findings, check.StaleSubscription(p.Prior, p.live, p.target)...)
+	}
+	if p.Vanished {
+		p.findings = append(p.findings, check.RecreatedWithoutCopy(p.steps)...)
+	}
+	if p.planning && p.drains() && !p.publisherPending {
+		p.findings = append(p.findings, p.drain().check(ctx)...)
 	}
 	p.findings = slices.Concat(p.findings, p.client.Checker(&p.facts).SubscriptionChange(p.live, p.steps), lockRoom)
 	return err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -19,7 +20,7 @@ import (
 
 // create creates it disabled and then runs the other steps. If those fail nothing has been copied, so it drops the
 // subscription again.
-func (p *proposal) create(ctx context.Context) (created bool, warnings []check.Finding, err error) {
+func (p *proposal) create(ctx context.Context, serverWarnings *pg.Warnings) (created bool, warnings []check.Finding, err error) {
 	err = p.createDisabled(ctx)
 	err = p.client.ConfirmCommit(ctx, p.Database, err, func(ctx context.Context, tx *pg.Tx) (bool, error) { return exists(ctx, tx, p.target.Name) })
 	if err != nil {
@@ -32,7 +33,7 @@ func (p *proposal) create(ctx context.Context) (created bool, warnings []check.F
 		return false, nil, err
 	}
 
-	warnings, err = p.checkFilled(ctx)
+	warnings, err = p.checkCreated(ctx, *serverWarnings)
 	if err == nil {
 		err = execute(ctx, p.client, p.Database, p.steps[1:]...)
 	}
@@ -45,17 +46,26 @@ func (p *proposal) create(ctx context.Context) (created bool, warnings []check.F
 	return dropErr != nil, nil, err
 }
 
-// checkFilled warns of what the plan could not know without the publisher.
-func (p *proposal) checkFilled(ctx context.Context) ([]check.Finding, error) {
-	if !p.CopyData || p.publisher != nil {
+// checkCreated finds what the plan could not know without the publisher. With a publication missing, there would be
+// nothing for wait_for_sync to wait for, so it fails.
+func (p *proposal) checkCreated(ctx context.Context, serverWarnings pg.Warnings) ([]check.Finding, error) {
+	if p.publisher != nil {
 		return nil, nil
 	}
 	status, err := readStatus(ctx, p.client, p.Database, p.target.Name)
 	if err != nil {
 		return nil, err
 	}
-	filled, err := readFilled(ctx, p.client, p.Database, status.Uncopied())
-	return check.Filled(filled, "holds rows"), err
+	missing := missingPublications(serverWarnings)
+	if len(status.Copied) == 0 && !p.facts.Server.Major.Has(ir.PublicationWarnings) {
+		missing = append(missing, check.MissingPublication(fmt.Sprintf("publication %s does not exist on the publisher, or has no table", p.target.Publications)))
+	} else if p.WaitForSync {
+		if err := p.client.Refuse(Subject(p.target.Name), check.Refuse(missing), p.Waivers); err != nil {
+			return nil, err
+		}
+	}
+	findings, err := p.checkAdded(ctx, ir.SortedTables(status.Copied))
+	return append(missing, findings...), err
 }
 
 // createDisabled runs the CREATE. When the publisher is another database of the same server, the new slot waits for
@@ -136,7 +146,7 @@ func (p *proposal) createWithLocalSlot(ctx context.Context, publisherDatabase ir
 	if err == nil || errors.Is(err, pg.ErrOutcomeUnknown) {
 		return err
 	}
-	stillActive := func(_ diff.Step, err error) bool { return pg.State(err) == pgerrcode.ObjectInUse }
+	stillActive := func(_ diff.Step, err error) bool { return reconcile.IsSlotActive(err) }
 	dropErr := p.client.Execute(ctx, p.Database, diff.Slot(slot, nil), stillActive)
 	if dropErr != nil {
 		return reconcile.WithAdvice(err, orphanAdvice(slot.Name))

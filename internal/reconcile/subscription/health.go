@@ -43,36 +43,61 @@ func watchFor(status ir.Status) time.Duration {
 	return min(status.RestartAfter+startAllowance+ir.Probation, longestWatch)
 }
 
-// checkHealth checks a subscription that should be running. Any ALTER restarts its worker, so one that looks broken gets
-// time to start.
+// checkHealth checks a subscription that should be running, and keeps the last look as its status. Any ALTER restarts
+// its worker, so one that looks broken gets time to start.
 func (p *proposal) checkHealth(ctx context.Context) ([]check.Finding, error) {
-	firstLook := check.Health{Before: p.status, Now: p.status}
+	first := p.status
+	firstLook := check.Health{Before: first, Now: first}
 	switch {
-	case p.live == nil || !p.Desired.Enabled:
+	case p.live == nil || p.capacity.Standby:
 		return nil, nil
-	case !p.live.Enabled:
-		return check.StoppedItself(p.live, p.status), nil
-	case firstLook.Applying() && len(p.status.Uncopied()) == 0:
+	case check.StoppedItself(p.live, first) && (p.Desired.Enabled || p.describing):
+		return p.diagnose(ctx, first, firstLook, nil), nil
+	case !p.Desired.Enabled || !p.live.Enabled || firstLook.Applying() && len(first.Uncopied()) == 0:
 		return nil, nil
 	}
-	start := time.Now()
-	health, err := p.watch(ctx, p.live.Name, p.status, func(h check.Health) bool {
-		return h.Applying() && h.Copying() || time.Since(start) > watchFor(p.status)
+	start, rolledBack := time.Now(), p.watchChurn(ctx)
+	health, err := p.watch(ctx, p.live.Name, first, func(h check.Health) bool {
+		return h.Sound() || h.Now.Disabled || time.Since(start) > watchFor(first)
 	})
-	if err != nil || health.Applying() && health.Copying() {
+	if err != nil {
 		return nil, err
 	}
-	filled, err := readFilled(ctx, p.client, p.Database, health.Now.Uncopied())
-	return health.Findings(filled), err
+	p.status = health.Now
+	if health.Sound() {
+		return nil, nil
+	}
+	return p.diagnose(ctx, first, health, rolledBack()), nil
 }
 
-// waitForSync returns once every table is copied and changes stream. It gives up early where the copy keeps failing.
+// waitForSync returns once every table is copied and changes stream. With publisher, all that was committed by then has
+// arrived too.
 func (p *proposal) waitForSync(ctx context.Context) error {
 	first, err := readStatus(ctx, p.client, p.Database, p.Desired.Name)
 	if err != nil {
 		return err
 	}
+	err = p.awaitCopies(ctx, first)
+	if err == nil && p.Reach.Publisher != "" && p.publisher != nil {
+		err = barrier{source: p.source(), database: p.Database, subscription: p.link().Subscription, everyTable: true}.pass(ctx)
+	}
+	behind, isBehind := errors.AsType[*behindError](err)
+	if !isBehind {
+		return err
+	}
+	findings := diagnoseNow(ctx, p.source(), p.Database, p.Desired.Name, first)
+	if !slices.ContainsFunc(findings, func(f check.Finding) bool { return f.Code == check.SubscriptionNotRunning }) {
+		findings = append(findings, check.Finding{Code: check.SubscriptionNotRunning, Title: "has not caught up", Problem: "changes are still on their way"})
+	}
+	outcome := "wait_for_sync failed: " + behind.reason + ". " + p.afterFailedWait(ctx)
+	return &reconcile.RefusedError{Reports: check.Stalled(Subject(p.Desired.Name), findings, outcome)}
+}
+
+// awaitCopies gives up early, with a behindError, where the copy keeps failing.
+func (p *proposal) awaitCopies(ctx context.Context, first ir.Status) error {
 	synced := func(h check.Health) bool { return h.Applying() && len(h.Now.Uncopied()) == 0 }
+	// No worker fails where none can be started.
+	cramped := slices.ContainsFunc(p.findings, func(f check.Finding) bool { return f.Code == check.ReplicationLimit })
 	lastProgress := time.Now()
 	health, err := p.watch(ctx, p.Desired.Name, first, func(h check.Health) bool {
 		// A publisher is silent while it decodes its way up to the slot's position, so any lasting worker counts.
@@ -81,46 +106,27 @@ func (p *proposal) waitForSync(ctx context.Context) error {
 		}
 		failures := h.Now.ApplyErrors - first.ApplyErrors + h.Now.SyncErrors - first.SyncErrors
 		// Without failures, a copy may only be waiting for a free worker. PostgreSQL 14 does not count them.
-		failing := failures >= failuresToGiveUp || h.Now.SyncErrors < 0 || !h.Running()
-		return synced(h) || failing && time.Since(lastProgress) > 2*watchFor(first)
+		failing := failures >= failuresToGiveUp || h.Now.SyncErrors < 0 || !h.Running() || cramped
+		return synced(h) || h.Now.Disabled || failing && time.Since(lastProgress) > 2*watchFor(first)
 	})
-	if err == nil && synced(health) {
-		return nil
-	} else if err != nil && !errors.Is(err, context.DeadlineExceeded) {
-		return err
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return &behindError{reason: "it ran out of time, which the resource's timeouts block sets"}
+	case err == nil && !synced(health):
+		return &behindError{reason: "it gave up, because replication is making no progress", stuck: true}
 	}
-
-	outcome := "wait_for_sync gave up, because replication is making no progress."
-	if err != nil {
-		outcome = "wait_for_sync ran out of time; the resource's timeouts block sets how much it has."
-	}
-	next := " The subscription is in place and keeps trying, and the next apply waits for it again."
-	if p.Prior == nil {
-		next = " The subscription is in place and keeps trying. Terraform marks it as tainted: to keep it and the rows copied so far, " +
-			"run terraform untaint with the resource's address. The next apply then waits for it again."
-	}
-	reports := check.Stalled(Subject(p.Desired.Name), p.diagnose(ctx, health), outcome+next)
-	if len(reports) == 0 {
-		return err
-	}
-	return &reconcile.RefusedError{Reports: reports}
+	return err
 }
 
-// diagnose says why a wait failed. A read that fails here only makes that less sharp.
-func (p *proposal) diagnose(ctx context.Context, health check.Health) []check.Finding {
+func (p *proposal) afterFailedWait(ctx context.Context) string {
 	ctx, cancel := reconcile.ForCleanup(ctx)
 	defer cancel()
-	filled, _ := readFilled(ctx, p.client, p.Database, health.Now.Uncopied())
-	findings := health.Findings(filled)
-	if !p.CheckPublisher {
-		return findings
+	state := "The subscription is in place and keeps trying."
+	if status, err := readStatus(ctx, p.client, p.Database, p.Desired.Name); err == nil && status.Disabled {
+		state = "The subscription is in place, but is disabled until an apply enables it again."
 	}
-	s, err := readSnapshot(ctx, p.client, p.Database, p.Desired.Name)
-	if err != nil {
-		return findings
+	if p.Prior == nil {
+		state += " Terraform marks it as tainted: to keep it and the rows copied so far, run terraform untaint with the resource's address."
 	}
-	now := &proposal{Change: p.Change, snapshot: s, client: p.client}
-	_ = now.askPublisher(ctx)
-	unfit, _ := checkTables(ctx, p.client, now.link())
-	return slices.Concat(findings, now.findings, unfit)
+	return state + " The next apply waits for it again."
 }

@@ -36,8 +36,8 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 	if err != nil {
 		return unknown, reconcile.UnlessNoDatabase(err)
 	}
-	p, err := propose(ctx, c, change, s)
-	if err != nil {
+	p := &proposal{Change: change, snapshot: s, client: c, planning: true}
+	if err := p.propose(ctx); err != nil {
 		return unknown, err
 	}
 	filled, err := p.predictFilled(ctx)

@@ -3,7 +3,10 @@ package subscription
 import (
 	"cmp"
 	"context"
-	"maps"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgerrcode"
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
@@ -13,66 +16,125 @@ import (
 	"terraform-provider-postgresql/internal/reconcile"
 )
 
-// askPublisher adds the publisher's view. It fails only if the subscriber does.
-func (p *proposal) askPublisher(ctx context.Context) error {
-	desired := *p.Desired
-	if p.live != nil {
-		desired.Slot = cmp.Or(desired.Slot, p.live.Slot)
-	}
-	publisher, err := readPublisher(ctx, p.client, &desired)
-	if err != nil {
-		p.findings = append(p.findings, check.Unreachable(err))
-		return ctx.Err()
-	}
-	scope := catalog.Scope{Tables: ir.SortedTables(publisher.Tables)}
-	if err := p.client.ReadOne(ctx, p.Database, func(major ir.Major) pg.Statement { return catalog.ReadTables(major, scope, &p.facts.Tables) }); err != nil {
-		return err
-	}
-
-	checker := p.client.Checker(&p.facts)
-	// A new subscription's slot may be made by the same run, so only an existing one's is missed.
-	p.findings = append(p.findings, checker.Publisher(&desired, publisher, p.live != nil && desired.Slot != "")...)
-	if p.live == nil && p.CreateSlot && publisher.Slot != nil && !p.Replaces && !p.taken() {
-		p.findings = append(p.findings, check.SlotNameTaken(desired.Slot))
-	}
-	due, added := checker.RefreshDue(&desired, publisher, p.status)
-	p.publisher, p.added = publisher, added
-	p.Refresh = p.Refresh || due
-	return nil
+// Reach says how Terraform itself gets to a subscription's publisher.
+type Reach struct {
+	// Publisher is a key of the provider's publishers. It goes before ByConnInfo.
+	Publisher  string
+	ByConnInfo bool
 }
 
-// link is the subscription as the change will leave it.
-func (p *proposal) link() ir.Link {
-	live, result := cmp.Or(p.live, &ir.Subscription{Owner: p.facts.Server.Role}), *p.Desired
-	result.Slot, result.Owner = cmp.Or(result.Slot, live.Slot), cmp.Or(result.Owner, live.Owner)
-	if result.Connection == nil {
-		result.Connection = live.Connection
+// Asked reports whether the configuration gives any way.
+func (r Reach) Asked() bool { return r.Publisher != "" || r.ByConnInfo }
+
+func (r Reach) argument() check.Attribute {
+	if r.Publisher != "" {
+		return check.AtPublisher
 	}
-	result.Options = map[ir.Option]ir.Setting{}
-	maps.Copy(result.Options, live.Options)
-	maps.Copy(result.Options, p.Desired.Options)
-	return ir.Link{Subscription: &result, Subscriber: p.facts.Server, Publisher: p.publisher, Copied: p.status.Copied, Added: p.added, CopyData: p.CopyData}
+	return check.AtCheckPublisher
 }
 
-// readPublisher connects as the subscription would, from where Terraform runs.
-func readPublisher(ctx context.Context, c *reconcile.Client, subscription *ir.Subscription) (*ir.Publisher, error) {
-	server, err := connect.Remote(connect.Params(subscription.Connection))
-	if err != nil {
-		return nil, err
+// pending fails for a name that the provider lacks, and reports whether the way is not known until apply.
+func (r Reach) pending(c *reconcile.Client) (bool, error) {
+	if r.Publisher == "" {
+		return false, nil
 	}
-	cluster := c.Cluster.Remote(server)
-	defer cluster.Close()
+	cluster, err := c.Publishers.Find(r.Publisher)
+	return cluster == nil, err
+}
 
-	publisher := &ir.Publisher{}
-	return publisher, cluster.Read(ctx, cluster.Database(), func(tx *pg.Tx) error {
-		found, slots := catalog.Publications{}, catalog.Slots{}
-		if err := tx.Run(ctx, append(catalog.ReadPublications(reconcile.Major(tx), found, catalog.WithoutFilterText, subscription.Publications...),
-			catalog.ReadServer(reconcile.Major(tx), &publisher.Server), catalog.ReadPublicationNames(&publisher.Publications), catalog.ReadSlots(reconcile.Major(tx), slots, subscription.Slot))...); err != nil {
+// source is the way to the database that one subscription reads.
+type source struct {
+	Reach
+	client *reconcile.Client
+	// connection is the subscription's, and may be nil.
+	connection ir.ConnInfo
+}
+
+// use calls work with the server and the database.
+func (s source) use(work func(cluster *pg.Cluster, database string) error) error {
+	if s.Publisher == "" {
+		server, err := connect.Remote(connect.Params(s.connection))
+		if err != nil {
 			return err
 		}
-		publisher.Slot = slots[subscription.Slot]
+		cluster := s.client.Cluster.Remote(server)
+		defer cluster.Close()
+		return work(cluster, cluster.Database())
+	}
+	cluster, err := s.client.Publishers.Find(s.Publisher)
+	if err != nil {
+		return err
+	} else if cluster == nil {
+		return errors.New("the publisher's settings are not known yet")
+	}
+	database := cmp.Or(cluster.Database(), s.connection["dbname"], s.connection["user"])
+	if database == "" {
+		return errors.New("conninfo is not known here, so the publisher's entry must name its database")
+	}
+	return work(cluster, database)
+}
 
+func (s source) read(ctx context.Context, work func(*pg.Tx) error) error {
+	return s.use(func(cluster *pg.Cluster, database string) error { return cluster.Read(ctx, database, work) })
+}
+
+// readPublisher takes a fixed number of round trips. formerSlot is the one that the subscription reads now, if any.
+func (s source) readPublisher(ctx context.Context, subscription *ir.Subscription, formerSlot ir.Name) (*ir.Publisher, error) {
+	publisher := &ir.Publisher{}
+	err := s.read(ctx, func(tx *pg.Tx) (err error) {
+		major, found, slots := reconcile.Major(tx), catalog.Publications{}, catalog.Slots{}
+		statements := append(catalog.ReadPublications(major, found, catalog.WithoutFilterText, subscription.Publications...),
+			catalog.ReadServer(major, &publisher.Server), catalog.ReadPublicationNames(&publisher.Publications),
+			catalog.ReadSlots(major, slots, subscription.Slot, formerSlot),
+			catalog.ReadSettled(major, formerSlot, subscription.Publications, &publisher.Settled),
+			catalog.ReadCapacity("", subscription.Slot, &publisher.Capacity), catalog.ReadInflows(major, &publisher.Subscriptions))
+		if subscription.Options[ir.Failover] == ir.On {
+			statements = append(statements, catalog.ReadStandbys(&publisher.Standbys))
+		}
+		if err := tx.Run(ctx, statements...); err != nil {
+			return err
+		}
+		publisher.Slot, publisher.FormerSlot = slots[subscription.Slot], slots[formerSlot]
 		publisher.Sent, err = readSent(ctx, tx, found, ir.Name(subscription.Connection["user"]))
 		return err
 	})
+	return publisher, err
+}
+
+// peekTime bounds a look into a slot, which may have much WAL to decode.
+const peekTime = 5 * time.Second
+
+// peek looks at what the slot holds past the applied position. It waits for a worker that is about to fail or stop.
+func (s source) peek(ctx context.Context, read func(ir.Major) pg.Statement) error {
+	ctx, cancel := context.WithTimeout(ctx, peekTime)
+	defer cancel()
+	return reconcile.RetryWhile(ctx, ir.Probation, reconcile.IsSlotActive, func() error {
+		return s.read(ctx, func(tx *pg.Tx) error { return tx.Run(ctx, read(reconcile.Major(tx))) })
+	})
+}
+
+// holdsChanges reports whether a disabled subscription's slot has anything for it.
+func (s source) holdsChanges(ctx context.Context, database ir.Name, live *ir.Subscription) (bool, error) {
+	peek, err := newPeek(ctx, s.client, database, live)
+	if err != nil {
+		return true, err
+	}
+	holds := true
+	err = s.peek(ctx, func(major ir.Major) pg.Statement { return peek.ReadAny(major, &holds) })
+	return holds, err
+}
+
+func newPeek(ctx context.Context, c *reconcile.Client, database ir.Name, live *ir.Subscription) (catalog.Peek, error) {
+	peek := catalog.Peek{Subscription: live}
+	err := c.ReadOne(ctx, database, func(ir.Major) pg.Statement { return catalog.ReadOrigin(live.Name, &peek.Applied) })
+	return peek, err
+}
+
+// olderThanPublication makes a finding of a peek's error, if that is what it says.
+func olderThanPublication(slot ir.Name, peekErr error) []check.Finding {
+	refusal, refused := errors.AsType[*pg.Error](peekErr)
+	if !refused || refusal.State != pgerrcode.UndefinedObject {
+		return nil
+	}
+	return []check.Finding{check.SlotBeforePublication(slot, refusal.Message)}
 }

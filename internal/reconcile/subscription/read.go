@@ -21,14 +21,16 @@ type snapshot struct {
 	live   *ir.Subscription
 	status ir.Status
 	// names holds those of all the database's subscriptions.
-	names ir.Names
-	facts ir.Facts
+	names    ir.Names
+	facts    ir.Facts
+	capacity ir.Capacity
 }
 
 func readSnapshot(ctx context.Context, c *reconcile.Client, database, name ir.Name) (*snapshot, error) {
 	s := &snapshot{}
 	err := c.Read(ctx, database, func(tx *pg.Tx) (err error) {
-		alongside := append(catalog.ReadStatus(reconcile.Major(tx), name, &s.status), catalog.ReadServer(reconcile.Major(tx), &s.facts.Server), catalog.ReadSubscriptionNames(&s.names))
+		alongside := append(catalog.ReadStatus(reconcile.Major(tx), name, &s.status),
+			catalog.ReadServer(reconcile.Major(tx), &s.facts.Server), catalog.ReadSubscriptionNames(&s.names), catalog.ReadCapacity(name, "", &s.capacity))
 		s.live, err = catalog.ReadSubscription(ctx, tx, name, alongside...)
 		return err
 	})

@@ -1,6 +1,7 @@
 package subscription
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,10 +23,11 @@ type Removal struct {
 	// Prior is the subscription as Terraform last read it.
 	Prior    *ir.Subscription
 	KeepSlot bool
-	// CheckPublisher has a plan ask the publisher how much the slot has unread.
-	CheckPublisher bool
-	Waivers        check.Waivers
-	Replaced       bool
+	// Reach lets a plan ask the publisher how much the slot has unread.
+	Reach    Reach
+	Drain    bool
+	Waivers  check.Waivers
+	Replaced bool
 	// TaintedCopy marks the replacement of a tainted subscription by one that copies into the same database.
 	TaintedCopy bool
 }
@@ -59,13 +61,16 @@ func (r Removal) propose(ctx context.Context, c *reconcile.Client, planning bool
 			statements = catalog.ReadFilled(ir.SortedTables(s.status.Copied), !planning, &filled)
 		}
 		if planning && s.status.Position == "" {
-			statements = append(statements, catalog.ReadOrigin(r.Prior.Name, &s.status))
+			statements = append(statements, catalog.ReadOrigin(r.Prior.Name, &s.status.Position))
 		}
 		if err := s.readRoles(ctx, tx, ""); err != nil {
 			return err
 		}
 		return tx.Run(ctx, statements...)
 	})
+	if s.status.Position == "0/0" {
+		s.status.Position = ""
+	}
 	steps := diff.Unsubscribe(s.live, r.KeepSlot)
 	findings := append(c.Checker(&s.facts).SubscriptionChange(s.live, steps), check.StaleSubscriptionDrop(r.Prior, s.live, r.Replaced)...)
 	return &removalProposal{snapshot: s, steps: steps, findings: findings, refilled: check.FilledByTainted(filled)}, err
@@ -74,32 +79,44 @@ func (r Removal) propose(ctx context.Context, c *reconcile.Client, planning bool
 // PlanRemoval says what a drop loses. It only reads.
 func PlanRemoval(ctx context.Context, c *reconcile.Client, removal Removal) (reconcile.Plan, error) {
 	if c.Offline() {
-		loss := check.SubscriptionDrop(removal.Prior, ir.Status{}, nil, removal.KeepSlot)
+		loss := check.SubscriptionDrop(removal.Prior, ir.Status{}, nil, removal.KeepSlot, removal.Drain)
 		return reconcile.Plan{Reports: c.Reports(removal.Subject(), []check.Finding{loss}, removal.Waivers), Incomplete: true}, nil
 	}
 	p, err := removal.propose(ctx, c, true)
 	if err != nil || p == nil {
 		return reconcile.Plan{}, err
 	}
-	loss := check.SubscriptionDrop(p.live, p.status, removal.readSlot(ctx, c, p.live), removal.KeepSlot)
-	return c.Plan(removal.Subject(), slices.Concat(p.findings, p.refilled, []check.Finding{loss}), removal.Waivers, p.steps), nil
+	loss := check.SubscriptionDrop(p.live, p.status, removal.readSlot(ctx, c, p.live), removal.KeepSlot, removal.Drain)
+	findings, steps := slices.Concat(p.findings, p.refilled, []check.Finding{loss}), p.steps
+	if pending, err := removal.Reach.pending(c); removal.Drain && (!pending || err != nil) {
+		findings = append(findings, removal.drain(c, p.snapshot).check(ctx)...)
+	}
+	if removal.Drain && p.live.Enabled {
+		steps = slices.Insert(steps, 0, diff.Step(diff.CatchUp{Slot: p.live.Slot, Drain: true}))
+	}
+	return c.Plan(removal.Subject(), findings, removal.Waivers, steps), nil
+}
+
+// source prefers the server's connection settings, which have the password that the state may lack.
+func (r Removal) source(c *reconcile.Client, live *ir.Subscription) source {
+	if len(live.Connection) == 0 {
+		return source{Reach: r.Reach, client: c, connection: r.Prior.Connection}
+	}
+	return source{Reach: r.Reach, client: c, connection: live.Connection}
+}
+
+func (r Removal) drain(c *reconcile.Client, s *snapshot) drain {
+	return drain{source: r.source(c, s.live), database: r.Database, snapshot: s}
 }
 
 // readSlot returns nil unless the publisher is to be asked, and answers.
 func (r Removal) readSlot(ctx context.Context, c *reconcile.Client, live *ir.Subscription) *ir.SlotStatus {
-	if !r.CheckPublisher {
-		return nil
+	slots := catalog.Slots{}
+	if r.Reach.Asked() {
+		// The drop does not depend on the answer.
+		_ = r.source(c, live).read(ctx, func(tx *pg.Tx) error { return tx.Run(ctx, catalog.ReadSlots(reconcile.Major(tx), slots, live.Slot)) })
 	}
-	// The server's settings have the password, which the state may lack.
-	connection := live.Connection
-	if len(connection) == 0 {
-		connection = r.Prior.Connection
-	}
-	publisher, err := readPublisher(ctx, c, &ir.Subscription{Connection: connection, Slot: live.Slot})
-	if err != nil {
-		return nil
-	}
-	return publisher.Slot
+	return slots[live.Slot]
 }
 
 // Remove drops a subscription. It returns the slot that it left on the publisher, if any.
@@ -110,6 +127,12 @@ func Remove(ctx context.Context, c *reconcile.Client, removal Removal) (left ir.
 	}
 	if err := c.Refuse(removal.Subject(), slices.Concat(p.findings, check.Refuse(p.refilled)), removal.Waivers); err != nil {
 		return "", err
+	}
+	if removal.Drain {
+		undrained, err := removal.drain(c, p.snapshot).run(ctx)
+		if err := cmp.Or(err, c.Refuse(removal.Subject(), undrained, removal.Waivers)); err != nil {
+			return "", err
+		}
 	}
 	err = execute(ctx, c, removal.Database, p.steps...)
 	err = c.ConfirmCommit(ctx, removal.Database, err, func(ctx context.Context, tx *pg.Tx) (bool, error) {

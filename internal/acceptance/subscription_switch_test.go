@@ -1,0 +1,152 @@
+package acceptance
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
+	"terraform-provider-postgresql/internal/dev/tfcli"
+)
+
+const (
+	changesMissed         = "changes-missed"
+	undeclaredPublication = "subscription-references-undeclared-publication"
+)
+
+// insertRows inserts count rows into t, in two transactions, so that one is still unread while the other is held back.
+func insertRows(l *acctest.Link, count int) {
+	for range 2 {
+		l.Publisher.Exec(fmt.Sprintf("INSERT INTO t SELECT (SELECT max(id) FROM t) + n, 'behind' FROM generate_series(1, %d) n", count/2))
+	}
+}
+
+// awaitPolling returns once the provider has been connected to the publisher for longer than its checks take.
+func awaitPolling(l *acctest.Link) {
+	l.Publisher.WaitFor("SELECT count(*) > 0 FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'terraform-provider-postgresql' "+
+		"AND backend_start < now() - interval '1.5 s'", "t")
+}
+
+// bothSides adds a provider for the publisher, and the resources.
+func bothSides(l *acctest.Link, resources string) *acctest.Link {
+	l.Write("publisher.tf", tfcli.ProviderBlock("postgresql", l.Publisher.Endpoint(), `alias = "publisher"`)+resources)
+	return l
+}
+
+func TestSubscriptionThatIsBehindTakesOnANewPublicationWithoutLosingARow(t *testing.T) {
+	t.Parallel()
+	l := acctest.LinkBetween(t, pgtest.NewServer(t, pgtest.Options{}), pgtest.SharedSubscriber(t)).WithPublisher("show_sql = true")
+	l.Set("wait_for_sync = true").Apply().OK()
+	release := l.HoldBack("t")
+	insertRows(l, 500)
+	// Its row is written before the publication exists, and committed after the subscriber has caught up with the rest.
+	slow := l.Publisher.Conn()
+	slow.Exec("BEGIN; INSERT INTO t VALUES (-1, 'slow')")
+
+	bothSides(l, acctest.PublicationHCL("b", "provider = postgresql.publisher", `tables = ["t"]`))
+	apply := l.Set("publications = [postgresql_publication.b.name]").StartApply()
+	awaitPolling(l)
+	release()
+	l.Matches("t")
+	acctest.Equal(t, l.Catalog("subpublications"), "{p}")
+	slow.Exec("COMMIT")
+	l.Outcome(apply.Wait()).OK().Lacks(changesMissed).Lacks(undeclaredPublication).Says("pg_logical_emit_message")
+	acctest.Equal(t, l.Streams("t").Catalog("subpublications"), "{b}")
+}
+
+func TestSubscriptionThatCannotCatchUpKeepsItsPublications(t *testing.T) {
+	t.Parallel()
+	l := acctest.NewLink(t).Start("check_publisher = true").Set("enabled = false")
+	l.Apply().Quiet()
+	insertRows(l, 10)
+	l.Publisher.Exec("CREATE PUBLICATION b FOR TABLE t")
+	l.Set(`publications = ["b"]`).Apply().Warns(changesMissed, "will be refused").Refuses(changesMissed, "it is disabled", "enabled = true")
+
+	l.DB.Exec("INSERT INTO t VALUES (5, 'in the way')")
+	l.Set("enabled").Apply().Refuses(changesMissed, "makes no progress")
+	acctest.Equal(t, l.Catalog("subenabled, subpublications"), "f|{p}")
+
+	l.DB.Exec("DELETE FROM t WHERE id = 5")
+	l.Apply().Quiet()
+	acctest.Equal(t, l.Streams("t").Catalog("subpublications"), "{b}")
+}
+
+func TestSubscriptionRefusesAMistypedPublication(t *testing.T) {
+	t.Parallel()
+	for name, reach := range map[string]string{"alone": "check_publisher = false", "with the publisher": "check_publisher = true"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			l := acctest.NewLink(t).Start(reach)
+			l.Set(`publications = ["pp"]`).Apply().Refuses(undeclaredPublication, "pp")
+			acctest.Equal(t, l.Streams("t").Catalog("subpublications"), "{p}")
+		})
+	}
+}
+
+func TestSubscriptionAndItsPublicationArePlannedTogetherInSilence(t *testing.T) {
+	t.Parallel()
+	acctest.VersionIndependent(t)
+	l := acctest.NewLink(t).WithPublisher()
+	slot := pgtest.UniqueName("slot")
+	bothSides(l, acctest.PublicationHCL("feed", "provider = postgresql.publisher", `tables = ["t"]`)+
+		acctest.SlotBlock(slot, "provider = postgresql.publisher", "publications = [postgresql_publication.feed.name]"))
+	l.Start("publications = [postgresql_publication.feed.name]", "create_slot = false", "slot_name = "+acctest.SlotAddress+".name").Settled()
+
+	l.StopByHand()
+	l.Publisher.Exec("SELECT pg_drop_replication_slot($1)", slot)
+	vanished := l.Plan().OK().Warns("slot-lost", "has gone from the server", "copy them again")
+	acctest.Equal(t, vanished.Changes[acctest.SlotAddress], tfcli.Create)
+}
+
+func TestSubscriptionIsNotMovedPastChangesThatOnlyItsSlotHolds(t *testing.T) {
+	t.Parallel()
+	l := acctest.NewLink(t).Start()
+	l.StopByHand()
+	insertRows(l, 10)
+	slot := l.MakeSlot()
+	l.Set("enabled = false", "slot_name = "+tfcli.Quote(slot))
+	blind := l.Plan().OK().Warns(changesMissed, "only slot "+l.Name+" holds").Warns("slot-retains-wal", "Keep it")
+	blind.Require(!strings.Contains(blind.Stdout, "pg_drop_replication_slot"), "no advice to drop the slot")
+
+	l.WithPublisher().Apply().Refuses(changesMissed, "only slot "+l.Name+" holds")
+	acctest.Equal(t, l.Catalog("subslotname"), l.Name)
+	l.Set("enabled").Apply().OK()
+	acctest.Equal(t, l.Streams("t").Catalog("subslotname"), slot)
+}
+
+func TestSubscriptionIsNotCreatedOnASlotThatCannotReadItsPublication(t *testing.T) {
+	t.Parallel()
+	l := acctest.NewLink(t)
+	slot := l.MakeSlot()
+	l.Publisher.Exec("INSERT INTO t VALUES (2)")
+	l.Publisher.Exec("CREATE PUBLICATION late FOR TABLE t")
+	l.Set("check_publisher = true", "create_slot = false", "slot_name = "+tfcli.Quote(slot), `publications = ["late"]`)
+	if l.Publisher.Server.Major() >= 18 {
+		l.Start()
+		return
+	}
+	l.Plan().OK().Warns(undeclaredPublication, "older than its publication", "will be refused")
+	l.Set(`waive = ["` + undeclaredPublication + `"]`).Apply().OK()
+	l.Plan().OK().Warns(linkNotRunning, "slot "+slot+" holds such a write")
+}
+
+func TestSubscriptionThatTakesATableBackWarnsOfTheRowsItHolds(t *testing.T) {
+	t.Parallel()
+	l := acctest.NewLink(t).Start(`publications = ["p", "q"]`, "wait_for_sync = true")
+	l.Publisher.Exec("ALTER PUBLICATION q DROP TABLE u")
+	l.Start("refresh_triggers = { round = 2 }", "wait_for_sync")
+	l.DB.Exec("ALTER TABLE u DROP CONSTRAINT u_pkey")
+	l.Publisher.Exec("ALTER PUBLICATION q ADD TABLE u")
+	l.Set("refresh_triggers = { round = 3 }").Apply().OK().Warns("subscription-copy-into-filled-table", "public.u holds rows")
+	l.DB.WaitFor("SELECT count(*) FROM u", "2")
+}
+
+func TestSubscriptionKeepsAConnInfoThatLeadsToItsSlot(t *testing.T) {
+	t.Parallel()
+	l := acctest.NewLink(t).Start()
+	elsewhere := l.Publisher.Server.NewDB(t, acctest.LinkTables, "CREATE PUBLICATION p FOR TABLE t")
+	l.Via(elsewhere.Endpoint()).Apply().Refuses("slot-lost", "does not lead to its slot", "has the former one again")
+	l.Streams("t")
+	l.Set("check_publisher = true").Plan().OK().Warns("slot-lost", "will be refused", "belongs to database "+l.Publisher.Name)
+}

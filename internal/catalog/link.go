@@ -1,0 +1,72 @@
+package catalog
+
+import (
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+)
+
+// ReadInflows reads the database's enabled subscriptions, with their tables.
+func ReadInflows(major ir.Major, into *[]ir.Inflow) pg.Statement {
+	*into = nil
+	origin := "'any'"
+	if major.Has(ir.Origin.Feature()) {
+		origin = "s.suborigin"
+	}
+	type row struct {
+		Name, Slot   ir.Name
+		Publications []ir.Name
+		Origin       ir.Setting
+		Position     string
+		Tables       [][2]ir.Name
+	}
+	return pg.Query(`
+SELECT s.subname, s.subslotname, s.subpublications, `+origin+`,
+  COALESCE((SELECT max(received_lsn) FROM pg_stat_subscription WHERE subid = s.oid AND relid IS NULL)::text, ''),
+  (SELECT json_agg(ARRAY[n.nspname, c.relname]) FROM pg_subscription_rel r
+    JOIN pg_class c ON c.oid = r.srrelid JOIN pg_namespace n ON n.oid = c.relnamespace WHERE r.srsubid = s.oid)
+FROM pg_subscription s WHERE s.subenabled AND `+inThisDatabase+` ORDER BY 1`, func(r row) error {
+		inflow := ir.Inflow{Name: r.Name, Slot: r.Slot, Publications: ir.NewNames(r.Publications...), Origin: r.Origin, Position: r.Position}
+		for _, table := range r.Tables {
+			inflow.Tables = append(inflow.Tables, ir.TableName{Schema: table[0], Name: table[1]})
+		}
+		*into = append(*into, inflow)
+		return nil
+	})
+}
+
+// ReadSettled reads whether the publications exist, and stand as they did for every change that the slot still holds.
+// Its catalog_xmin lags, so false proves nothing.
+func ReadSettled(major ir.Major, slot ir.Name, publications ir.Names, into *bool) pg.Statement {
+	schemas := ""
+	if major.Has(ir.SchemaMembers) {
+		schemas = "UNION ALL SELECT age(xmin) FROM pg_publication_namespace WHERE pnpubid IN (SELECT oid FROM wanted)"
+	}
+	return pg.Query(`
+WITH wanted AS (SELECT oid, age(xmin) FROM pg_publication WHERE pubname = ANY ($2::name[]))
+SELECT (SELECT count(*) FROM wanted) = cardinality($2::name[]) AND COALESCE(
+  (SELECT age(catalog_xmin) FROM pg_replication_slots WHERE slot_name = $1) < (SELECT min(age) FROM (
+    SELECT age FROM wanted UNION ALL SELECT age(xmin) FROM pg_publication_rel WHERE prpubid IN (SELECT oid FROM wanted) `+schemas+`) ages), false)`,
+		func(row struct{ Settled bool }) error {
+			*into = row.Settled
+			return nil
+		}, pg.Text(slot), pg.Array(publications))
+}
+
+// Writer is an open transaction that has written something.
+type Writer struct {
+	ID string
+	// Who is its pid, or the name under which it is prepared.
+	Who string
+}
+
+// ReadWriters reads those of the database. Autovacuum, which has no role, changes no rows.
+func ReadWriters(into *[]Writer) pg.Statement {
+	*into = nil
+	return pg.Query(`
+SELECT backend_xid::text, 'pid ' || pid FROM pg_stat_activity WHERE datname = current_database() AND backend_xid IS NOT NULL AND usesysid IS NOT NULL
+UNION ALL SELECT transaction::text, 'prepared transaction ' || quote_literal(gid) FROM pg_prepared_xacts WHERE database = current_database()`,
+		func(writer Writer) error {
+			*into = append(*into, writer)
+			return nil
+		})
+}

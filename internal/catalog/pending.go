@@ -1,0 +1,145 @@
+package catalog
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/jackc/pglogrepl"
+
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/sqlgen"
+)
+
+// Peek is a look at what an idle slot would send to a subscription. It consumes nothing, and takes REPLICATION.
+type Peek struct {
+	Subscription *ir.Subscription
+	// Applied is where the last transaction that the subscriber has applied ends. The slot may stand before that.
+	Applied string
+}
+
+// changes is a row source. The server checks its limit on messages only at the end of a transaction.
+func (p Peek) changes(major ir.Major, limit string) (string, []pg.Arg) {
+	options := []string{"proto_version", "1", "publication_names", sqlgen.NameList(p.Subscription.Publications)}
+	if origin := p.Subscription.Options[ir.Origin]; origin != "" && major.Has(ir.Origin.Feature()) {
+		options = append(options, "origin", string(origin))
+	}
+	return "pg_logical_slot_peek_binary_changes($1, NULL, " + limit + ", VARIADIC $2::text[]) WITH ORDINALITY c(lsn, xid, data, n)",
+		[]pg.Arg{pg.Text(p.Subscription.Slot), pg.Array(options)}
+}
+
+// ReadAny reads whether any change is still to be applied. Where it stops short of the WAL's end, the answer is yes.
+func (p Peek) ReadAny(major ir.Major, into *bool) pg.Statement {
+	const most = "100000"
+	source, args := p.changes(major, most)
+	// PostgreSQL 14 sends empty transactions too.
+	return pg.Query(`
+SELECT COALESCE(bool_or(pending) OR sum(messages) >= `+most+`, false) FROM (
+  SELECT count(*) AS messages, bool_or(chr(get_byte(data, 0)) IN ('I', 'U', 'D', 'T')) AND max(lsn) > $3::pg_lsn AS pending
+  FROM `+source+` GROUP BY xid::text) transactions`, func(row struct{ Pending bool }) error {
+		*into = row.Pending
+		return nil
+	}, append(args, pg.Text(cmp.Or(p.Applied, "0/0")))...)
+}
+
+// ReadNext reads the start of the first transaction that is still to be applied. It stays zero if none is found.
+func (p Peek) ReadNext(major ir.Major, into *ir.Transaction) pg.Statement {
+	*into = ir.Transaction{}
+	const mostBytes = "8000000"
+	source, args := p.changes(major, "5000")
+	decoder := decoder{applied: ir.ParseLSN(p.Applied), next: into, relations: map[uint32]*pglogrepl.RelationMessage{}, rewritten: map[uint32]bool{}}
+	return pg.Query(`
+SELECT data FROM (SELECT n, data, sum(length(data)) OVER (ORDER BY n) AS bytes FROM `+source+`) messages WHERE bytes < `+mostBytes+` ORDER BY n`,
+		func(row struct{ Data []byte }) error {
+			// The messages of a prepared transaction are not known to the parser, and hold no rows.
+			if message, err := pglogrepl.Parse(row.Data); err == nil {
+				decoder.take(message)
+			}
+			return nil
+		}, args...)
+}
+
+// mostInserts bounds the rows of one table that are kept.
+const mostInserts = 1000
+
+// decoder picks one transaction out of pgoutput's messages.
+type decoder struct {
+	applied   ir.LSN
+	next      *ir.Transaction
+	relations map[uint32]*pglogrepl.RelationMessage
+	// rewritten holds the tables in which the transaction has done more than insert.
+	rewritten map[uint32]bool
+	// commit is that of the transaction being read, or empty while one is passed over.
+	commit string
+}
+
+func (d *decoder) take(message pglogrepl.Message) {
+	switch m := message.(type) {
+	case *pglogrepl.RelationMessage:
+		d.relations[m.RelationID] = m
+	case *pglogrepl.BeginMessage:
+		d.commit = ""
+		if d.next.Commit == "" && ir.LSN(m.FinalLSN) >= d.applied {
+			d.commit = m.FinalLSN.String()
+		}
+	case *pglogrepl.InsertMessage:
+		d.insert(m)
+	case *pglogrepl.UpdateMessage:
+		d.rewrite(m.RelationID)
+	case *pglogrepl.DeleteMessage:
+		d.rewrite(m.RelationID)
+	case *pglogrepl.TruncateMessage:
+		d.rewrite(m.RelationIDs...)
+	}
+}
+
+// touch notes a change to a table. It reports false for a transaction that is passed over.
+func (d *decoder) touch(id uint32) (ir.TableName, bool) {
+	relation := d.relations[id]
+	if d.commit == "" || relation == nil {
+		return ir.TableName{}, false
+	}
+	if d.next.Commit == "" {
+		*d.next = ir.Transaction{Commit: d.commit, Inserts: map[ir.TableName][]ir.Row{}}
+	}
+	table := ir.TableName{Schema: ir.Name(relation.Namespace), Name: ir.Name(relation.RelationName)}
+	if at, found := slices.BinarySearchFunc(d.next.Tables, table, ir.TableName.Compare); !found {
+		d.next.Tables = slices.Insert(d.next.Tables, at, table)
+	}
+	return table, true
+}
+
+func (d *decoder) rewrite(ids ...uint32) {
+	for _, id := range ids {
+		if _, wanted := d.touch(id); wanted {
+			d.rewritten[id] = true
+		}
+	}
+}
+
+func (d *decoder) insert(m *pglogrepl.InsertMessage) {
+	table, wanted := d.touch(m.RelationID)
+	if !wanted || d.rewritten[m.RelationID] || len(d.next.Inserts[table]) == mostInserts {
+		return
+	}
+	row := ir.Row{}
+	for i, value := range m.Tuple.Columns {
+		if value.DataType == pglogrepl.TupleDataTypeText {
+			row[ir.Name(d.relations[m.RelationID].Columns[i].Name)] = string(value.Data)
+		}
+	}
+	d.next.Inserts[table] = append(d.next.Inserts[table], row)
+}
+
+// ReadKeyTaken reads whether the table holds a row with the key of any of the rows. It does not wait for a lock.
+func ReadKeyTaken(table ir.TableName, key ir.Names, rows []ir.Row, taken func()) pg.Statement {
+	statement := pg.Query(sqlgen.HasKeys(table, key, rows), func(row struct{ Taken bool }) error {
+		if row.Taken {
+			taken()
+		}
+		return nil
+	})
+	statement.Redacted = sqlgen.HasKeys(table, key, nil)
+	statement.Refused, statement.SkipIfLocked = leaveUnknown, true
+	return statement
+}

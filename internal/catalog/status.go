@@ -1,0 +1,115 @@
+package catalog
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+)
+
+var tableStates = map[string]ir.TableState{
+	"i": ir.TableWaiting, "d": ir.TableCopying, "f": ir.TableCatchingUp, "s": ir.TableSynchronized, "r": ir.TableReady,
+}
+
+type workerRow struct {
+	Disabled                                 bool
+	Worker                                   int
+	Position                                 string
+	Blocked                                  bool
+	SyncWorkers, Young                       []int
+	Counters                                 map[string]int64
+	SilenceMilliseconds, RestartMilliseconds int
+}
+
+func (row workerRow) fill(status *ir.Status) {
+	status.Disabled, status.Worker, status.Position, status.Blocked = row.Disabled, row.Worker, row.Position, row.Blocked
+	status.SyncWorkers, status.Young = row.SyncWorkers, row.Young
+	status.Silence = time.Duration(row.SilenceMilliseconds) * time.Millisecond
+	status.RestartAfter = time.Duration(row.RestartMilliseconds) * time.Millisecond
+	status.ApplyErrors, status.SyncErrors = -1, -1
+	if row.Counters == nil {
+		return
+	}
+	status.ApplyErrors, status.SyncErrors = row.Counters["apply_error_count"], cmp.Or(row.Counters["sync_error_count"], row.Counters["sync_table_error_count"])
+	for counter, count := range row.Counters {
+		if kind, isConflict := strings.CutPrefix(counter, "confl_"); isConflict {
+			status.Conflicts[ir.Conflict(kind)] = count
+		}
+	}
+}
+
+// ReadStatus takes one look at a subscription's workers and tables.
+func ReadStatus(major ir.Major, name ir.Name, into *ir.Status) []pg.Statement {
+	*into = ir.Status{Copied: map[ir.TableName]bool{}, States: map[ir.TableName]ir.TableState{}, Conflicts: map[ir.Conflict]int64{}}
+	counters, leader := "NULL::jsonb", ""
+	if major.Has(ir.ErrorCounts) {
+		counters = "(SELECT to_jsonb(t) - 'subid' - 'stats_reset' FROM pg_stat_get_subscription_stats(s.oid) t)"
+	}
+	if major.Has(ir.ParallelStreaming) {
+		leader = "AND w.leader_pid IS NULL"
+	}
+	type tableRow struct {
+		ir.TableName
+		State string
+	}
+	return []pg.Statement{
+		// The times of the last message are set when a worker starts, so only received_lsn shows that it has connected.
+		pg.Query(`
+SELECT NOT s.subenabled, COALESCE(w.pid, 0), COALESCE(w.received_lsn::text, ''), 
+  EXISTS (SELECT FROM pg_stat_get_activity(w.pid) a WHERE a.pid = w.pid AND a.wait_event_type = 'Lock'),
+  ARRAY(SELECT pid FROM pg_stat_subscription WHERE subid = s.oid AND relid IS NOT NULL),
+  ARRAY(SELECT a.pid FROM pg_stat_subscription x, pg_stat_get_activity(x.pid) a
+    WHERE x.subid = s.oid AND a.pid = x.pid AND a.backend_start > clock_timestamp() - $2::interval),
+  `+counters+`, COALESCE(extract(epoch FROM clock_timestamp() - w.last_msg_receipt_time) * 1000, 0)::int8,
+  (extract(epoch FROM current_setting('wal_retrieve_retry_interval')::interval) * 1000)::int
+FROM pg_subscription s LEFT JOIN pg_stat_subscription w ON w.subid = s.oid AND w.relid IS NULL `+leader+`
+WHERE s.subname = $1 AND `+inThisDatabase, func(row workerRow) error {
+			row.fill(into)
+			return nil
+		}, pg.Text(name), pg.Text(ir.Probation.String())),
+		pg.Query(`
+SELECT n.nspname, c.relname, r.srsubstate::text
+FROM pg_subscription s JOIN pg_subscription_rel r ON r.srsubid = s.oid
+JOIN pg_class c ON c.oid = r.srrelid JOIN pg_namespace n ON n.oid = c.relnamespace
+WHERE s.subname = $1 AND `+inThisDatabase, func(row tableRow) error {
+			state := tableStates[row.State]
+			// A table stays synchronized until the publisher next sends something, but its copy is done.
+			into.States[row.TableName], into.Copied[row.TableName] = state, state == ir.TableSynchronized || state == ir.TableReady
+			return nil
+		}, pg.Text(name)),
+	}
+}
+
+// ReadOrigin reads where the last transaction that a subscription applied ends. It is left alone if the role may not see that.
+func ReadOrigin(name ir.Name, into *string) pg.Statement {
+	statement := pg.Query(`
+SELECT o.remote_lsn::text FROM pg_subscription s JOIN pg_replication_origin_status o ON o.external_id = 'pg_' || s.oid
+WHERE s.subname = $1 AND `+inThisDatabase, func(row struct{ Position string }) error {
+		*into = row.Position
+		return nil
+	}, pg.Text(name))
+	statement.Refused = leaveUnknown
+	return statement
+}
+
+// Churn is a table's statistics. An insert that is rolled back adds to Inserted and not to Live.
+type Churn struct{ Inserted, Live int64 }
+
+// ReadChurn reads the statistics of a subscription's tables, with those of their partitions.
+func ReadChurn(name ir.Name, into map[ir.TableName]Churn) pg.Statement {
+	type row struct {
+		ir.TableName
+		Churn
+	}
+	return pg.Query(`
+WITH RECURSIVE tree(root, oid) AS (
+  SELECT r.srrelid, r.srrelid FROM pg_subscription s JOIN pg_subscription_rel r ON r.srsubid = s.oid WHERE s.subname = $1 AND `+inThisDatabase+`
+  UNION ALL SELECT tree.root, i.inhrelid FROM tree JOIN pg_inherits i ON i.inhparent = tree.oid)
+SELECT n.nspname, c.relname, sum(pg_stat_get_tuples_inserted(tree.oid))::int8, sum(pg_stat_get_live_tuples(tree.oid))::int8
+FROM tree JOIN pg_class c ON c.oid = tree.root JOIN pg_namespace n ON n.oid = c.relnamespace GROUP BY 1, 2`, func(r row) error {
+		into[r.TableName] = r.Churn
+		return nil
+	}, pg.Text(name))
+}

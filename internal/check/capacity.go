@@ -1,0 +1,92 @@
+package check
+
+import (
+	"fmt"
+
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlgen"
+)
+
+// room holds a need against one server's limits. needed is the least that works, and ample what is advised.
+type room struct {
+	server, purpose string
+	needed, ample   int
+}
+
+func (r room) check(setting string, use ir.Use) []Finding {
+	if use.Limit-use.Others >= r.needed {
+		return nil
+	}
+	return []Finding{{
+		Code:    ReplicationLimit,
+		Problem: fmt.Sprintf("%s is %d on the %s, with %d taken by others, and %s needs %d", setting, use.Limit, r.server, use.Others, r.purpose, r.needed),
+		Remedy: []Fix{{
+			fmt.Sprintf("Free what nothing uses, or raise the limit on the %s, on its standbys first, and restart it:", r.server),
+			sqlgen.RaiseLimit(setting, use.Others+r.ample),
+		}},
+	}}
+}
+
+// SlotRoom checks that a server can hold one more slot.
+func SlotRoom(capacity ir.Capacity) []Finding {
+	findings := room{server: "server", purpose: "the new slot", needed: 1, ample: 1}.check("max_replication_slots", capacity.Slots)
+	for i := range findings {
+		findings[i].Consequence = "The apply fails unless this run drops another slot first:"
+	}
+	return findings
+}
+
+// LinkRoom checks that both servers have room for a subscription. A first copy takes a second slot, sender, origin
+// and worker beside those that stream.
+func LinkRoom(link ir.Link, subscriber ir.Capacity, copies bool) []Finding {
+	r := room{server: "subscriber", purpose: "the subscription", needed: 1, ample: 1 + max(subscriber.MaxSyncWorkers, 1)}
+	var findings []Finding
+	if copies {
+		r.purpose, r.needed = "the subscription with its first copy", 2
+	}
+	if copies && subscriber.MaxSyncWorkers == 0 {
+		findings = append(findings, Finding{
+			Code: ReplicationLimit, Problem: "max_sync_workers_per_subscription is 0 on the subscriber, so no table is ever copied",
+			Remedy: []Fix{{"Raise it on the subscriber, and reload its configuration:", sqlgen.RaiseLimit("max_sync_workers_per_subscription", 2)}},
+		})
+	}
+	origins := "max_replication_slots"
+	if link.Subscriber.Major.Has(ir.OriginLimit) {
+		origins = "max_active_replication_origins"
+	}
+	findings = append(findings, r.check(origins, subscriber.Origins)...)
+	findings = append(findings, r.check("max_logical_replication_workers", subscriber.Workers)...)
+	// The launcher is a background process too.
+	findings = append(findings, r.check("max_worker_processes", ir.Use{Limit: subscriber.MaxProcesses, Others: subscriber.Workers.Others + 1})...)
+	if link.Publisher == nil {
+		return findings
+	}
+	r.server = "publisher"
+	findings = append(findings, r.check("max_replication_slots", link.Publisher.Capacity.Slots)...)
+	return append(findings, r.check("max_wal_senders", link.Publisher.Capacity.Senders)...)
+}
+
+// Failover checks that a standby would have a failover slot. Where no standby streams, there is nothing to judge.
+func Failover(slot ir.Name, standbys ir.Standbys) []Finding {
+	if standbys.Count == 0 {
+		return nil
+	}
+	var findings []Finding
+	add := func(problem string, remedy ...Fix) {
+		findings = append(findings, Finding{Code: FailoverNotReady, Attribute: Attribute(ir.Failover), Object: slot, Problem: problem, Remedy: remedy})
+	}
+	if !standbys.Syncing {
+		add(fmt.Sprintf("no standby synchronises slot %s", slot), Fix{
+			"On the standby, set primary_slot_name to a physical slot of the primary, put a dbname into primary_conninfo, and run:", sqlgen.SyncSlots,
+		})
+	}
+	if !standbys.Awaited {
+		awaited := ir.NewNames(standbys.Slots...)
+		if len(awaited) == 0 {
+			awaited = ir.Names{"the_standby_slot"}
+		}
+		add("synchronized_standby_slots is empty on the primary, so the consumer can receive changes that the standby never gets",
+			Fix{"On the primary, name the standby's physical slot. Consumers then wait while that standby is down:", sqlgen.AwaitStandbys(awaited)})
+	}
+	return findings
+}

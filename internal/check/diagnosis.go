@@ -1,0 +1,200 @@
+package check
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// Diagnosis is what is known of a subscription that is not replicating.
+type Diagnosis struct {
+	Health
+	// First is the look at which the watch began.
+	First ir.Status
+	// Checks holds the findings on the link, waived or not. Asked is set if the publisher was to be among those checked.
+	Checks []Finding
+	Asked  bool
+	// Filled holds the uncopied tables that have rows, in order.
+	Filled []ir.TableName
+	// Next is the transaction at which the slot stands, if that could be read.
+	Next ir.Transaction
+	// Duplicates holds the tables into which Next inserts a key that is there already, each with the key's index.
+	Duplicates map[ir.TableName]ir.Name
+	// RolledBack holds the tables in which inserts were rolled back during the watch.
+	RolledBack []ir.TableName
+}
+
+// stoppers are the findings whose hazard keeps a subscription from running.
+var stoppers = []Code{
+	PublisherUnreachable, SlotLost, UndeclaredPublication, WALLevelNotLogical, ReplicationLimit, MissingPrivilege, SubscriberSchemaMismatch, ReplicationLoop,
+}
+
+// Findings names the cause and the table, as far as they are known.
+func (d Diagnosis) Findings() []Finding {
+	stopped := d.Now.Disabled || !d.Applying()
+	var findings []Finding
+	if stopped {
+		findings = append(findings, Finding{Code: SubscriptionNotRunning, Problem: d.symptom()})
+	}
+	copyFails := !stopped || d.Now.Disabled && d.Now.SyncErrors > 0 && len(d.Now.Uncopied()) > 0
+	if copyFails {
+		findings = append(findings, d.stuckCopies()...)
+	} else {
+		findings = append(findings, d.applyCauses()...)
+	}
+	if d.Now.Disabled {
+		findings[len(findings)-1].Remedy = append(findings[len(findings)-1].Remedy, Fix{Text: "Mend the cause before the apply that enables it, or it is disabled again."})
+	}
+	return findings
+}
+
+func errorCount(count int64) string {
+	if count <= 0 {
+		return ""
+	}
+	return fmt.Sprintf(" (errors so far: %d)", count)
+}
+
+func (d Diagnosis) symptom() string {
+	switch {
+	case d.Now.Disabled && d.Now.ApplyErrors+d.Now.SyncErrors > 0:
+		return "it has had errors and is disabled, as disable_on_error does"
+	case d.Now.Disabled:
+		return "it has been disabled"
+	case d.Running():
+		return "the apply worker has heard nothing from the publisher"
+	}
+	return "no apply worker stays running" + errorCount(d.Now.ApplyErrors)
+}
+
+// causes restates the checks that explain a stop, and that concern says are about it.
+func (d Diagnosis) causes(concerns func(Finding) bool) []Finding {
+	var causes []Finding
+	for _, finding := range d.Checks {
+		if slices.Contains(stoppers, finding.Code) && concerns(finding) {
+			causes = append(causes, Finding{
+				Code: SubscriptionNotRunning, Tables: finding.Tables, Problem: fmt.Sprintf("%s (%s)", finding.Problem, finding.Code), Remedy: finding.Remedy,
+			})
+		}
+	}
+	return causes
+}
+
+// applyCauses leaves out the findings on tables that the failing transaction does not touch.
+func (d Diagnosis) applyCauses() []Finding {
+	var findings []Finding
+	for _, table := range ir.SortedTables(d.Duplicates) {
+		findings = append(findings, Checker{}.about(SubscriptionNotRunning, "", table,
+			fmt.Sprintf("already holds a row with a key that the publisher inserts: a duplicate key in index %s, in the transaction that commits at %s", d.Duplicates[table], d.Next.Commit),
+			removeDuplicate))
+	}
+	if len(findings) == 0 {
+		findings = d.causes(func(f Finding) bool {
+			return len(f.Tables) == 0 || d.Next.Commit == "" || slices.ContainsFunc(f.Tables, func(table ir.TableName) bool { return slices.Contains(d.Next.Tables, table) })
+		})
+	}
+	if conflicts := d.conflicts(); conflicts != "" {
+		return append(findings, Finding{Code: SubscriptionNotRunning, Problem: "the server counts a duplicate key (" + conflicts + ")" + d.where(), Remedy: []Fix{removeDuplicate}})
+	}
+	if len(findings) > 0 {
+		return findings
+	}
+	return []Finding{d.unexplained()}
+}
+
+var removeDuplicate = Fix{Text: "Delete or change the subscriber's own row, which its log names. The transaction is then applied by itself."}
+
+// conflicts names the counters that rose during the watch or, once it is disabled, that have ever risen.
+func (d Diagnosis) conflicts() string {
+	var counted []string
+	for _, kind := range slices.Sorted(maps.Keys(d.Now.Conflicts)) {
+		count := d.Now.Conflicts[kind]
+		if kind.Stops() && (count > d.First.Conflicts[kind] || d.Now.Disabled && count >= d.Now.ApplyErrors && count > 0) {
+			counted = append(counted, fmt.Sprintf("conflict %s: %d", kind, count))
+		}
+	}
+	return strings.Join(counted, ", ")
+}
+
+// where names the tables of the failing transaction.
+func (d Diagnosis) where() string {
+	switch {
+	case d.Next.Commit != "":
+		return fmt.Sprintf("; it stands at the transaction that commits at %s, which writes to %s", d.Next.Commit, tableList(d.Next.Tables))
+	case len(d.RolledBack) > 0:
+		return "; each attempt inserts into " + tableList(d.RolledBack) + ", and is rolled back"
+	}
+	return ""
+}
+
+func tableList(tables []ir.TableName) string {
+	var names []string
+	for _, table := range tables[:min(len(tables), mostListed)] {
+		names = append(names, table.String())
+	}
+	if more := len(tables) - len(names); more > 0 {
+		names = append(names, fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(names, ", ")
+}
+
+// unexplained says at which stage it fails. The server counts no error from before the first change.
+func (d Diagnosis) unexplained() Finding {
+	problem := "it fails to connect or to open its slot, before any change is applied"
+	switch {
+	case d.Running():
+		problem = "its connection is open or being made, and the server behind conninfo does not answer"
+	case d.Now.ApplyErrors > d.First.ApplyErrors || d.Now.Disabled || len(d.RolledBack) > 0:
+		problem = "a change fails as it is applied" + d.where()
+	case d.Now.ApplyErrors < 0:
+		problem = "this version of PostgreSQL does not count errors, so the stage that fails is not known" + d.where()
+	}
+	return Finding{Code: SubscriptionNotRunning, Problem: problem, Remedy: d.lookFurther()}
+}
+
+func (d Diagnosis) lookFurther() []Fix {
+	if d.Asked {
+		return advise("The checks of both servers found no cause. The subscriber's log has the error.")
+	}
+	return advise("The subscriber's log has the error. With publisher or check_publisher set, the plan looks for the cause on both servers.")
+}
+
+// stuckCopies names every uncopied table that has a cause. Those without one may only be waiting for their turn.
+func (d Diagnosis) stuckCopies() []Finding {
+	causes := d.causes(func(f Finding) bool {
+		return len(f.Tables) == 0 || slices.ContainsFunc(f.Tables, func(table ir.TableName) bool {
+			copied, subscribed := d.Now.Copied[table]
+			return subscribed && !copied
+		})
+	})
+	var filled, others []Finding
+	for _, table := range d.Now.Uncopied() {
+		if _, holds := slices.BinarySearchFunc(d.Filled, table, ir.TableName.Compare); holds {
+			filled = append(filled, Checker{}.about(SubscriptionNotRunning, "", table,
+				"already holds rows, so its first copy probably fails on a duplicate key"+errorCount(d.Now.SyncErrors),
+				Fix{Text: "Empty the table on the subscriber, and the copy is tried again. It is too late for copy_data = false to stop it."}))
+		} else {
+			others = append(others, Checker{}.about(SubscriptionNotRunning, "", table, "has not finished its first copy"+errorCount(d.Now.SyncErrors)))
+		}
+	}
+	if len(causes)+len(filled) == 0 && len(others) > 0 {
+		others[0].Remedy = d.lookFurther()
+	}
+	return slices.Concat(causes, filled, others)
+}
+
+// StoppedItself reports whether disable_on_error has turned a subscription off.
+func StoppedItself(live *ir.Subscription, status ir.Status) bool {
+	return !live.Enabled && live.Options[ir.DisableOnError] == ir.On && status.ApplyErrors+status.SyncErrors > 0
+}
+
+// SlotHeldByAnother is for a slot that is in use though the subscription has no worker.
+func SlotHeldByAnother(slot *ir.SlotStatus) Finding {
+	return Finding{
+		Code: SlotLost, Object: slot.Name, Problem: fmt.Sprintf("slot %s is in use by pid %d of the publisher, which is not this subscription's", slot.Name, slot.PID),
+		Remedy: advise("Stop the other consumer, and give each a slot of its own. What it has read is lost to this subscription."),
+	}
+}

@@ -1,0 +1,40 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// The entries of fail_on that stand for several codes.
+const (
+	everyGuard   Code = "guard"
+	everyFinding Code = "all"
+)
+
+// FailOn holds the findings that fail a plan.
+type FailOn []Code
+
+// ParseFailOn reads one entry.
+func ParseFailOn(text string) (Code, error) {
+	entry, allowed := Code(strings.ToLower(strings.TrimSpace(text))), append(Codes(), everyGuard, everyFinding)
+	if !slices.Contains(allowed, entry) {
+		return "", fmt.Errorf("%q is not guard, all or a finding's code%s; the findings guide lists the codes", ir.Abridge(text), DidYouMean(entry, allowed))
+	}
+	return entry, nil
+}
+
+// Raise makes errors of the warnings that are to fail a plan.
+func (f FailOn) Raise(reports []Report) []Report {
+	raised := slices.Clone(reports)
+	for i, report := range reports {
+		chosen := slices.Contains(f, report.Code) || slices.Contains(f, everyFinding) || report.Guards && slices.Contains(f, everyGuard)
+		if chosen && !report.IsError {
+			raised[i].IsError = true
+			raised[i].Detail = "The provider's fail_on makes this an error.\n\n" + strings.TrimPrefix(report.Detail, onlyWarns)
+		}
+	}
+	return raised
+}

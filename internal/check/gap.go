@@ -1,0 +1,192 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// AtDrain is a subscription's argument.
+const AtDrain Attribute = "drain"
+
+// Switch is a change of what a subscription reads: its publications, its slot or both. The slot's unread changes are
+// then skipped, or judged by publications that did not exist when they were made.
+type Switch struct {
+	Live, Desired *ir.Subscription
+	Status        ir.Status
+	// Publisher is nil unless it answered.
+	Publisher *ir.Publisher
+	// Emptied is set where the present slot is proved to hold no change that is still to be applied.
+	Emptied bool
+}
+
+func (s Switch) newPublications() ir.Names {
+	return s.Desired.Publications.Without(s.Live.Publications)
+}
+
+// ChangesSlot reports whether the subscription is given another slot.
+func (s Switch) ChangesSlot() bool { return s.Desired.Slot != "" && s.Desired.Slot != s.Live.Slot }
+
+func (s Switch) publicationsAtRisk() bool {
+	return !slices.Equal(s.Live.Publications, s.Desired.Publications) && (s.Publisher == nil || !s.Publisher.Settled)
+}
+
+// slotAtRisk takes a slot that does not exist yet to start at the present.
+func (s Switch) slotAtRisk() bool {
+	if !s.ChangesSlot() || s.Emptied {
+		return false
+	}
+	if s.Publisher == nil || s.Publisher.FormerSlot == nil || s.Publisher.Slot == nil {
+		return true
+	}
+	return s.Publisher.FormerSlot.Confirmed() < s.Publisher.Slot.Confirmed()
+}
+
+// broken says why no wait can help any more, or gives "".
+func (s Switch) broken() string {
+	switch missing := s.Live.Publications.Without(s.Publisher.Publications); {
+	case s.Live.Slot == "":
+		return "it has no slot now"
+	case s.Publisher.FormerSlot == nil || s.Publisher.FormerSlot.Lost():
+		return fmt.Sprintf("slot %s is gone, with whatever it held", s.Live.Slot)
+	case len(missing) > 0:
+		return fmt.Sprintf("publication %s is gone, and what was written since went out under no name that it reads", missing)
+	}
+	return ""
+}
+
+// CatchesUp reports whether the change is made safe by a wait for the present slot to be read.
+func (s Switch) CatchesUp() bool {
+	atRisk := s.publicationsAtRisk() || s.slotAtRisk()
+	return atRisk && s.Publisher != nil && s.broken() == "" && (s.Live.Enabled || s.Desired.Enabled)
+}
+
+// MayHoldChanges reports whether the present slot is seen to be left with changes that the subscription has not had.
+func (s Switch) MayHoldChanges() bool { return s.slotAtRisk() && s.Status.Stalled() }
+
+// Findings says what the change may skip.
+func (s Switch) Findings() []Finding {
+	switch {
+	case s.Publisher == nil:
+		return s.unproved()
+	case s.broken() != "":
+		return s.gaps(s.broken(), copyAgain, false)
+	case !s.CatchesUp():
+		return s.gaps("it is disabled, so it cannot catch up first", "Make this change in an apply that has enabled = true.", true)
+	case s.MayHoldChanges():
+		return []Finding{s.slotGap("it is not applying them now", "The apply first waits for it to catch up, and is refused if it does not.")}
+	}
+	return nil
+}
+
+// NotCaughtUp is for a wait that failed.
+func (s Switch) NotCaughtUp(reason string) []Finding {
+	return s.gaps(reason, "Get the subscription running as it is, and apply again.", true)
+}
+
+const copyAgain = "Compare the two sides afterwards, and copy each table that differs again."
+
+// unproved keeps quiet about a publication that is only given up, unless the subscription is seen to be behind.
+func (s Switch) unproved() []Finding {
+	const remedy = "Set publisher or check_publisher, and the apply waits until the change is safe. " +
+		"Without either, make sure first that the subscription has caught up since the new publication or slot was made."
+	reason := "that it has caught up cannot be proved without the publisher"
+	if s.Status.Stalled() {
+		reason = "it is not applying changes now"
+	} else if !s.ChangesSlot() && len(s.newPublications()) == 0 {
+		return nil
+	}
+	return s.gaps(reason, remedy, false)
+}
+
+// gaps never refuses a change that only gives publications up, which is one way out of a stuck subscription.
+func (s Switch) gaps(reason, remedy string, refuses bool) []Finding {
+	var findings []Finding
+	if s.publicationsAtRisk() {
+		finding := s.publicationGap(reason, remedy)
+		finding.Imminent = refuses && len(s.newPublications()) > 0
+		findings = append(findings, finding)
+	}
+	if s.slotAtRisk() {
+		finding := s.slotGap(reason, remedy)
+		finding.Imminent = refuses
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+func (s Switch) publicationGap(reason, remedy string) Finding {
+	problem := fmt.Sprintf("it gives up publication %s, whose unread changes the others may not send", s.Live.Publications.Without(s.Desired.Publications))
+	if added := s.newPublications(); len(added) > 0 {
+		problem = fmt.Sprintf("it takes on publication %s, and a change from before that existed stops it for good (PostgreSQL 14 to 17) or is skipped (18)", added)
+	}
+	return mayMiss(AtPublications, problem+"; "+reason, remedy)
+}
+
+func (s Switch) slotGap(reason, remedy string) Finding {
+	problem := fmt.Sprintf("it goes on from where slot %s stands, past any change that it has not applied by then", s.Desired.Slot)
+	if s.Live.Slot != "" {
+		problem = fmt.Sprintf("it goes on from where slot %s stands, past the changes that only slot %s holds", s.Desired.Slot, s.Live.Slot)
+	}
+	return mayMiss(AtSlotName, problem+"; "+reason, remedy)
+}
+
+func mayMiss(attribute Attribute, problem, remedy string) Finding {
+	return Finding{
+		Code: ChangesMissed, Attribute: attribute, Title: "may skip changes that it has not applied yet", Problem: problem, Remedy: advise(remedy),
+		Consequence: "No refresh brings back a change that is skipped:",
+	}
+}
+
+// SlotLeftBehind says what becomes of the present slot.
+func (s Switch) SlotLeftBehind() []Finding {
+	if !s.ChangesSlot() || s.Live.Slot == "" || s.Publisher != nil && s.Publisher.FormerSlot == nil {
+		return nil
+	}
+	finding := SlotLeft(s.Live.Slot, AtSlotName)
+	if s.MayHoldChanges() {
+		finding.Remedy = advise("Keep it until the two sides have been compared: it may hold changes that the subscriber lacks.")
+	} else if s.Publisher == nil {
+		finding.Remedy[0].Text = "Once you have seen that no change was skipped, and unless something else will read it, run on the publisher:"
+	}
+	return []Finding{finding}
+}
+
+// RecreatedWithoutCopy is for a subscription that has vanished, and comes back with a new slot and no copy.
+func RecreatedWithoutCopy(steps []diff.Step) []Finding {
+	create, creates := steps[0].(diff.CreateSubscription)
+	if !creates || !create.CreateSlot || create.CopyData {
+		return nil
+	}
+	return []Finding{{
+		Code: ChangesMissed, Attribute: AtCopyData, Problem: "it has been dropped outside Terraform, and its new slot starts at the present",
+		Remedy: advise("Empty its tables and set copy_data = true."),
+	}}
+}
+
+// Undrainable finds what keeps a wait from proving that every change has arrived: the slot passes a mark all the same.
+func Undrainable(live *ir.Subscription, status ir.Status, publisher *ir.Publisher) []Finding {
+	if reason := (Switch{Live: live, Publisher: publisher}).broken(); reason != "" {
+		return NotDrainedBecause(reason, copyAgain)
+	}
+	const refresh = "Apply with enabled = true first, which refreshes the subscription."
+	var findings []Finding
+	added, removed := tableChanges(publisher, status)
+	for _, table := range added {
+		findings = append(findings, NotDrainedBecause(table.String()+" is published and not subscribed", refresh)...)
+	}
+	for _, table := range removed {
+		findings = append(findings, NotDrainedBecause(table.String()+" is subscribed and no longer published", refresh)...)
+	}
+	return findings
+}
+
+// NotDrainedBecause refuses a disable or a drop, whatever is waived.
+func NotDrainedBecause(problem, remedy string) []Finding {
+	return []Finding{{
+		Code: NotDrained, Attribute: AtDrain, Problem: problem, Imminent: true, Final: true,
+		Remedy: []Fix{{Text: remedy}, {"To stop it as it is, keep the resource in the configuration and apply this first:", "drain = false"}},
+	}}
+}

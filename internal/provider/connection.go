@@ -1,0 +1,132 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+
+	"terraform-provider-postgresql/internal/connect"
+	"terraform-provider-postgresql/internal/conninfo"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/provider/base"
+)
+
+// connectionModel is the arguments that lead to a server: the provider's own, or one of its publishers.
+type connectionModel struct {
+	Host             types.String `tfsdk:"host"`
+	Port             types.Int64  `tfsdk:"port"`
+	Database         types.String `tfsdk:"database"`
+	Username         types.String `tfsdk:"username"`
+	Password         types.String `tfsdk:"password"`
+	SSLMode          types.String `tfsdk:"sslmode"`
+	ConnectTimeout   types.Int64  `tfsdk:"connect_timeout"`
+	ConnectionString types.String `tfsdk:"connection_string"`
+	SSLRootCert      types.String `tfsdk:"sslrootcert"`
+	SSLCert          types.String `tfsdk:"sslcert"`
+	SSLKey           types.String `tfsdk:"sslkey"`
+	Role             types.String `tfsdk:"role"`
+	MaxConnections   types.Int64  `tfsdk:"max_connections"`
+	LockTimeout      types.String `tfsdk:"lock_timeout"`
+	LockRetryFor     types.String `tfsdk:"lock_retry_for"`
+}
+
+// tuningArguments only tune a connection, so a plan can do without their values.
+var tuningArguments = []string{"max_connections", "lock_timeout", "lock_retry_for", "connect_timeout"}
+
+var defaultSettings = pg.Settings{MaxConnections: 10, LockTimeout: 2 * time.Second, LockRetryFor: 2 * time.Minute}
+
+// settings leaves the server, and the oldest version that it may have, to the caller.
+func (m connectionModel) settings(p *base.Parser, fallback pg.Settings) pg.Settings {
+	return pg.Settings{
+		Role:           base.ParseString(p, path.Root("role"), m.Role, printable("role", base.ParseText)),
+		MaxConnections: parseNumber(p, "max_connections", m.MaxConnections, 1, math.MaxUint16, fallback.MaxConnections),
+		LockTimeout:    parseDuration(p, "lock_timeout", m.LockTimeout, time.Millisecond, fallback.LockTimeout),
+		LockRetryFor:   parseDuration(p, "lock_retry_for", m.LockRetryFor, 0, fallback.LockRetryFor),
+		Log:            logStatement,
+	}
+}
+
+func (m connectionModel) params(p *base.Parser) connect.Params {
+	params := connect.Params{}
+	maps.Copy(params, base.ParseString(p, path.Root("connection_string"), m.ConnectionString, conninfo.Parse))
+	for _, arg := range []struct {
+		name, keyword string
+		value         types.String
+		parse         func(string) (string, error)
+	}{
+		{"host", "host", m.Host, printable("host", base.ParseText)},
+		{"database", "dbname", m.Database, printable("database", base.ParseText)},
+		{"username", "user", m.Username, printable("username", base.ParseText)},
+		{"password", "password", m.Password, base.ParseText},
+		{"sslmode", "sslmode", m.SSLMode, printable("sslmode", parseSSLMode)},
+		{"sslrootcert", "sslrootcert", m.SSLRootCert, base.ParseText},
+		{"sslcert", "sslcert", m.SSLCert, base.ParseText},
+		{"sslkey", "sslkey", m.SSLKey, base.ParseText},
+	} {
+		if value := base.ParseString(p, path.Root(arg.name), arg.value, arg.parse); value != "" {
+			params[arg.keyword] = value
+		}
+	}
+	if port := parseNumber(p, "port", m.Port, 1, math.MaxUint16, 0); port != 0 {
+		params["port"] = strconv.Itoa(port)
+	}
+	if seconds := parseNumber(p, "connect_timeout", m.ConnectTimeout, 0, math.MaxInt32, -1); seconds >= 0 {
+		params["connect_timeout"] = strconv.Itoa(seconds)
+	}
+	return params
+}
+
+func logStatement(ctx context.Context, database, sql string) {
+	tflog.Debug(ctx, "Sending SQL", map[string]any{"database": database, "sql": sql})
+}
+
+// printable refuses a value that holds a password, before any message can quote it.
+func printable(argument string, parse func(string) (string, error)) func(string) (string, error) {
+	return func(text string) (string, error) {
+		if err := conninfo.CheckPrintable(argument, text); err != nil {
+			return "", err
+		}
+		return parse(text)
+	}
+}
+
+func parseSSLMode(text string) (string, error) {
+	if text == "" {
+		return "", nil
+	}
+	return ir.ParseKeyword(text, "disable", "allow", "prefer", "require", "verify-ca", "verify-full")
+}
+
+func parseNumber(p *base.Parser, name string, value types.Int64, least, most, fallback int) int {
+	if !p.Given(path.Root(name), value) {
+		return fallback
+	}
+	if n := value.ValueInt64(); n < int64(least) || n > int64(most) {
+		p.Fail(path.Root(name), fmt.Errorf("%d is out of range; use a whole number from %d to %d", n, least, most))
+		return fallback
+	}
+	return int(value.ValueInt64())
+}
+
+func parseDuration(p *base.Parser, name string, value types.String, least, fallback time.Duration) time.Duration {
+	if !p.Given(path.Root(name), value) {
+		return fallback
+	}
+	const most = 24 * time.Hour
+	duration, err := time.ParseDuration(value.ValueString())
+	if err != nil {
+		p.Fail(path.Root(name), errors.New(`write a duration with its unit, such as "500ms", "2s" or "5m"`))
+	} else if duration < least || duration > most {
+		p.Fail(path.Root(name), fmt.Errorf("%s is out of range; use a duration from %s to 24h", duration, least))
+	}
+	return duration
+}

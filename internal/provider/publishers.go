@@ -1,0 +1,71 @@
+package provider
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
+
+	"terraform-provider-postgresql/internal/connect"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/provider/base"
+)
+
+var atPublishers = path.Root("publishers")
+
+type publisherConfig struct {
+	params   connect.Params
+	settings pg.Settings
+	// known is false while an argument that the connection needs is not.
+	known bool
+}
+
+// parsePublishers takes an entry that is null for none.
+func parsePublishers(ctx context.Context, p *base.Parser, entries types.Map, own pg.Settings) map[string]publisherConfig {
+	configs, elements := map[string]publisherConfig{}, entries.Elements()
+	for _, name := range slices.Sorted(maps.Keys(elements)) {
+		entry, _ := elements[name].(types.Object)
+		if entry.IsNull() {
+			continue
+		}
+		var model connectionModel
+		diags := entry.As(ctx, &model, basetypes.ObjectAsOptions{UnhandledUnknownAsEmpty: true})
+		configs[name] = model.parsePublisher(&diags, own, entry.IsUnknown())
+		for _, d := range diags.Errors() {
+			p.Fail(atPublishers, fmt.Errorf("publisher %q: %s: %s", name, d.Summary(), d.Detail()))
+		}
+	}
+	return configs
+}
+
+func (m connectionModel) parsePublisher(diags *diag.Diagnostics, own pg.Settings, unknown bool) publisherConfig {
+	p := base.NewParser(diags)
+	config := publisherConfig{params: m.params(p), settings: m.settings(p, own)}
+	p.DoWithout(tuningArguments...)
+	config.known = !unknown && !p.Partial()
+	return config
+}
+
+// openPublishers gives no cluster for one that is not known yet. It does not connect.
+func openPublishers(p *base.Parser, configs map[string]publisherConfig) map[string]*pg.Cluster {
+	clusters := map[string]*pg.Cluster{}
+	for name, config := range configs {
+		clusters[name] = nil
+		if !config.known {
+			continue
+		}
+		server, err := connect.Publisher(config.params)
+		if err != nil {
+			p.Fail(atPublishers, fmt.Errorf("publisher %q: %w", name, err))
+			continue
+		}
+		config.settings.Server = server
+		clusters[name] = pg.New(config.settings)
+	}
+	return clusters
+}

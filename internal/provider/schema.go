@@ -1,0 +1,89 @@
+package provider
+
+import (
+	"context"
+	"maps"
+
+	"github.com/hashicorp/terraform-plugin-framework/provider"
+	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
+
+	"terraform-provider-postgresql/internal/provider/base"
+)
+
+func textArgument(description string) schema.StringAttribute {
+	return schema.StringAttribute{Optional: true, MarkdownDescription: description}
+}
+
+func secretArgument(description string) schema.StringAttribute {
+	return schema.StringAttribute{Optional: true, Sensitive: true, MarkdownDescription: description}
+}
+
+func numberArgument(description string) schema.Int64Attribute {
+	return schema.Int64Attribute{Optional: true, MarkdownDescription: description}
+}
+
+func setArgument(description string) schema.SetAttribute {
+	return schema.SetAttribute{Optional: true, CustomType: base.StringSetType, MarkdownDescription: description}
+}
+
+const sslModes = "`disable`, `allow`, `prefer`, `require`, `verify-ca` or `verify-full`. "
+
+func connectionAttributes() map[string]schema.Attribute {
+	return map[string]schema.Attribute{
+		"host":              textArgument("Host name, address or socket directory. Defaults to `PGHOST`."),
+		"port":              numberArgument("Defaults to `PGPORT`, then 5432."),
+		"database":          textArgument("The database of resources that name none. Defaults to `PGDATABASE`, then `postgres`."),
+		"username":          textArgument("Defaults to `PGUSER`, then `postgres`."),
+		"password":          secretArgument("Defaults to `PGPASSWORD`, then the password file."),
+		"sslmode":           textArgument(sslModes + "Defaults to `PGSSLMODE`, then `require`. A socket uses no TLS."),
+		"connect_timeout":   numberArgument("Seconds to wait for a connection; 0 waits without limit. Defaults to `PGCONNECT_TIMEOUT`, then 30."),
+		"connection_string": secretArgument("A libpq connection string, in URI or keyword form. The other arguments override it."),
+		"sslrootcert":       textArgument("The certificate authority: a path, the PEM text itself, or `system`."),
+		"sslcert":           textArgument("The client certificate: a path, or the PEM text itself."),
+		"sslkey":            secretArgument("The client certificate's key: a path, or the PEM text itself."),
+		"role":              textArgument("Act as this role after logging in, as `SET ROLE` does."),
+		"max_connections":   numberArgument("The most connections open at once, over all databases together. Defaults to 10."),
+		"lock_timeout":      textArgument("How long one attempt waits for a lock, which is also the longest that the application's queries queue behind it. Defaults to `2s`. Keep it above the server's `deadlock_timeout`, or autovacuum never gives way."),
+		"lock_retry_for":    textArgument("How long to go on retrying after lock timeouts and deadlocks. Defaults to `2m`."),
+	}
+}
+
+// publisherAttributes differ in their defaults, since a publisher takes nothing from the PG* variables.
+func publisherAttributes() map[string]schema.Attribute {
+	const inherited = "Defaults to the provider's."
+	attributes := connectionAttributes()
+	maps.Copy(attributes, map[string]schema.Attribute{
+		"host":            textArgument("Host name, address or socket directory. It is required, here or in `connection_string`."),
+		"port":            numberArgument("Defaults to 5432."),
+		"database":        textArgument("Defaults to the one in each subscription's `conninfo`."),
+		"username":        textArgument("Defaults to `postgres`."),
+		"password":        secretArgument("It has no default."),
+		"sslmode":         textArgument(sslModes + "Defaults to `require`."),
+		"connect_timeout": numberArgument("Seconds to wait for a connection; 0 waits without limit. Defaults to 30."),
+		"max_connections": numberArgument(inherited),
+		"lock_timeout":    textArgument(inherited),
+		"lock_retry_for":  textArgument(inherited),
+	})
+	return attributes
+}
+
+// Schema describes the provider block.
+func (*Provider) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
+	attributes := connectionAttributes()
+	maps.Copy(attributes, map[string]schema.Attribute{
+		"publishers": schema.MapNestedAttribute{
+			Optional: true, NestedObject: schema.NestedAttributeObject{Attributes: publisherAttributes()},
+			MarkdownDescription: "How Terraform itself reaches the publishers of subscriptions, by the names that their `publisher` gives. " +
+				"None takes a login from the provider or the `PG*` variables, and nothing here enters the state.",
+		},
+		"min_pg_version":  numberArgument("The oldest major version that this configuration must run on, such as `14`. Features are gated on the lower of this and the live server."),
+		"managed_schemas": setArgument("The schemas that this configuration is responsible for. Publishing from any other is a finding. Unset means all."),
+		"waive":           setArgument("Findings to silence for every resource, each as `code` or `code:object`."),
+		"fail_on":         setArgument("Findings that fail the plan unless they are waived: codes, `guard` for those that can stop an apply, or `all`."),
+		"show_sql":        schema.BoolAttribute{Optional: true, MarkdownDescription: "Print each planned change's SQL as a plan warning."},
+	})
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "Manages PostgreSQL logical replication: publications, replica identities, subscriptions and slots.",
+		Attributes:          attributes,
+	}
+}

@@ -1,0 +1,111 @@
+package subscription
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+// alter runs the steps on a subscription that exists, and returns the warnings that came up.
+func (p *proposal) alter(ctx context.Context) ([]check.Finding, error) {
+	if has[diff.SetConnection](p.steps) && p.target.Enabled {
+		if err := p.tryConnection(ctx); err != nil {
+			return nil, err
+		}
+	}
+	steps := p.steps
+	var warnings []check.Finding
+	if at := slices.IndexFunc(steps, is[diff.CatchUp]); at >= 0 {
+		err := execute(ctx, p.client, p.Database, steps[:at]...)
+		if err == nil {
+			warnings, err = p.catchUp(ctx)
+		}
+		if err != nil {
+			return nil, p.restoreEnabled(ctx, err)
+		}
+		steps = steps[at+1:]
+	}
+	if err := execute(ctx, p.client, p.Database, steps...); err != nil {
+		return warnings, p.restoreEnabled(ctx, err)
+	}
+	return warnings, nil
+}
+
+// restoreEnabled follows a failure. Some options take a pause, which must not become a stop, and a subscription that was
+// enabled only to catch up must not stay so.
+func (p *proposal) restoreEnabled(ctx context.Context, failure error) error {
+	pauses := p.live.Enabled && p.target.Enabled && has[diff.SetEnabled](p.steps)
+	if wakes := !p.live.Enabled && has[diff.CatchUp](p.steps); !pauses && !wakes {
+		return failure
+	}
+	ctx, cancel := reconcile.ForCleanup(ctx)
+	defer cancel()
+	if err := execute(ctx, p.client, p.Database, diff.SetEnabled{Subscription: p.live.Name, Enabled: p.live.Enabled}); err != nil && pauses {
+		return reconcile.WithAdvice(failure, "The subscription may have been left disabled. The next apply enables it.")
+	}
+	return failure
+}
+
+// catchUp runs the step of that name. It fails unless the steps after it are safe, or their hazard is waived.
+func (p *proposal) catchUp(ctx context.Context) ([]check.Finding, error) {
+	subject := Subject(p.Desired.Name)
+	if p.drains() {
+		findings, err := p.drain().run(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return nil, p.client.Refuse(subject, findings, p.Waivers)
+	}
+	err := barrier{source: p.source(), database: p.Database, subscription: p.live, afterWriters: true}.pass(ctx)
+	behind, isBehind := errors.AsType[*behindError](err)
+	if !isBehind {
+		return nil, err
+	}
+	findings := p.switchOver.NotCaughtUp(behind.reason)
+	if err := p.client.Refuse(subject, findings, p.Waivers); err != nil {
+		return nil, err
+	}
+	return findings, ctx.Err()
+}
+
+// confirmStreaming follows a change to where the subscription reads, which the server accepts untried. If a subscription
+// that was streaming has stopped on a new conninfo, it gets the former one back.
+func (p *proposal) confirmStreaming(ctx context.Context) ([]check.Finding, error) {
+	takesSlot := p.live == nil && !p.CreateSlot || has[diff.SetSlot](p.steps)
+	if !p.Desired.Enabled || !p.moves() && (!takesSlot || p.publisher != nil) {
+		return nil, nil
+	}
+	first, err := readStatus(ctx, p.client, p.Database, p.Desired.Name)
+	if err != nil {
+		return nil, err
+	}
+	start := time.Now()
+	hears := func(h check.Health) bool { return h.Now.Worker != p.status.Worker && h.Now.Position != "" }
+	health, err := p.watch(ctx, p.Desired.Name, first, func(h check.Health) bool { return hears(h) || time.Since(start) > watchFor(first) })
+	// The former worker goes only once it has finished its transaction.
+	if err != nil || hears(health) || health.Running() {
+		return nil, err
+	}
+	findings := diagnoseNow(ctx, p.source(), p.Database, p.Desired.Name, first)
+	if !p.moves() || takesSlot || p.status.Position == "" || len(p.live.Connection) == 0 {
+		return findings, nil
+	}
+	if err := execute(ctx, p.client, p.Database, diff.SetConnection{Subscription: p.Desired.Name, Connection: p.live.Connection}); err != nil {
+		return findings, err
+	}
+	return nil, &reconcile.RefusedError{Reports: check.Stalled(Subject(p.Desired.Name), []check.Finding{check.SlotNotBehindConnInfo(p.live.Slot)},
+		fmt.Sprintf("The subscription stopped on the new conninfo, so it has the former one again, and goes on from slot %s.", p.live.Slot))}
+}
+
+func is[S diff.Step](step diff.Step) bool {
+	_, ok := step.(S)
+	return ok
+}
+
+func has[S diff.Step](steps []diff.Step) bool { return slices.ContainsFunc(steps, is[S]) }

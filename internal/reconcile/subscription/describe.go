@@ -1,0 +1,43 @@
+package subscription
+
+import (
+	"context"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+// Description is a subscription with how it is getting on.
+type Description struct {
+	*ir.Subscription
+	Status ir.Status
+	// Running is set if changes stream and any first copy is getting on.
+	Running bool
+	// Slot is nil unless the publisher was asked and has it.
+	Slot    *ir.SlotStatus
+	Reports []check.Report
+}
+
+// Describe reads a subscription and judges it as a plan does. publisher may be empty.
+func Describe(ctx context.Context, c *reconcile.Client, database, name ir.Name, publisher string, waivers check.Waivers) (Description, error) {
+	reach := Reach{Publisher: publisher}
+	if _, err := reach.pending(c); err != nil {
+		return Description{}, err
+	}
+	p, err := examine(ctx, source{Reach: reach, client: c}, database, name)
+	if err != nil {
+		return Description{}, err
+	} else if p.live == nil {
+		return Description{}, reconcile.NotFound(database, name, p.names)
+	}
+	broken, err := p.checkHealth(ctx)
+	description := Description{
+		Subscription: p.live, Status: p.status, Running: p.live.Enabled && !p.capacity.Standby && len(broken) == 0,
+		Reports: c.Reports(Subject(name), append(broken, p.findings...), waivers),
+	}
+	if p.publisher != nil {
+		description.Slot = p.publisher.Slot
+	}
+	return description, err
+}

@@ -1,0 +1,202 @@
+package subscription
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"terraform-provider-postgresql/internal/catalog"
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+// link is the subscription as the change will leave it.
+func (p *proposal) link() ir.Link {
+	live, result := cmp.Or(p.live, &ir.Subscription{Owner: p.facts.Server.Role}), *p.Desired
+	result.Slot, result.Owner = cmp.Or(result.Slot, live.Slot), cmp.Or(result.Owner, live.Owner)
+	if result.Connection == nil {
+		result.Connection = live.Connection
+	}
+	result.Options = map[ir.Option]ir.Setting{}
+	maps.Copy(result.Options, live.Options)
+	maps.Copy(result.Options, p.Desired.Options)
+	return ir.Link{Subscription: &result, Subscriber: p.facts.Server, Publisher: p.publisher, Copied: p.status.Copied, Added: p.added, CopyData: p.CopyData}
+}
+
+func (p *proposal) source() source {
+	return source{Reach: p.Reach, client: p.client, connection: p.link().Subscription.Connection}
+}
+
+// keepsSlot reports whether the subscription exists, and goes on with the slot that it has.
+func (p *proposal) keepsSlot() bool {
+	return p.live != nil && p.live.Slot != "" && p.live.Slot == p.link().Subscription.Slot
+}
+
+// moves reports whether the change points conninfo at another address or database.
+func (p *proposal) moves() bool {
+	if p.live == nil || !p.Reconnect {
+		return false
+	}
+	was := p.live.Connection
+	if was == nil {
+		was = p.Prior.Connection
+	}
+	return slices.ContainsFunc([]string{"host", "hostaddr", "port", "dbname", "service"}, func(keyword string) bool {
+		return was[keyword] != p.Desired.Connection[keyword]
+	})
+}
+
+// checkLink judges the subscription from end to end, with the publisher if that is in reach. It fails only if the
+// subscriber does.
+func (p *proposal) checkLink(ctx context.Context) error {
+	if p.Reach.Asked() && !p.publisherPending {
+		if err := p.askPublisher(ctx); err != nil {
+			return err
+		}
+	}
+	link := p.link()
+	unfit, err := checkTables(ctx, p.client, link)
+	p.findings = append(p.findings, unfit...)
+
+	// Without the publisher's list, a new subscription is taken to have something to copy.
+	copies := len(p.status.Uncopied()) > 0 || p.CopyData && (len(p.added) > 0 || p.live == nil && p.publisher == nil)
+	switch {
+	case p.capacity.Standby && p.live != nil:
+		p.findings = append(p.findings, check.OnStandby())
+	case p.Desired.Enabled && (copies || p.status.Position == ""):
+		p.findings = append(p.findings, check.LinkRoom(link, p.capacity, copies)...)
+	}
+	return err
+}
+
+// askPublisher sets p.publisher, unless it does not answer or is not the server that sends the rows.
+func (p *proposal) askPublisher(ctx context.Context) error {
+	link := p.link()
+	publisher, err := p.source().readPublisher(ctx, link.Subscription, cmp.Or(p.live, &ir.Subscription{}).Slot)
+	if err != nil {
+		p.findings = append(p.findings, check.Unreachable(p.Reach.argument(), err))
+		return ctx.Err()
+	}
+	link.Publisher = publisher
+	wrong, err := p.checkIdentity(ctx, link)
+	if err != nil || len(wrong) > 0 {
+		p.findings = append(p.findings, wrong...)
+		return err
+	}
+
+	returns, err := p.readReceivers(ctx, publisher)
+	if err != nil {
+		return err
+	}
+	checker := p.client.Checker(&p.facts)
+	due, added := checker.RefreshDue(link.Subscription, publisher, p.status)
+	p.publisher, p.added, p.Refresh = publisher, added, p.Refresh || due
+
+	p.findings = slices.Concat(p.findings, check.PublisherWALLevel(publisher), p.checkPublications(), p.checkSlot(ctx, link),
+		check.Failover(link.Subscription.Slot, publisher.Standbys))
+	closes := p.live == nil || !p.live.Enabled || len(added) > 0 || link.Subscription.Options[ir.Origin] != p.live.Options[ir.Origin]
+	for _, back := range returns {
+		p.findings = append(p.findings, checker.Loops(link, back, closes)...)
+	}
+	return nil
+}
+
+// checkIdentity checks that the publisher is where conninfo leads. A worker that hears from a server all the while
+// that this one does not feed it is hearing from another.
+func (p *proposal) checkIdentity(ctx context.Context, link ir.Link) ([]check.Finding, error) {
+	if wrong := check.WrongPublisher(link, p.keepsSlot()); len(wrong) > 0 {
+		return wrong, nil
+	}
+	if p.status.Stalled() || p.moves() || check.Feeds(link.Publisher.FormerSlot, p.status.Position) {
+		return nil, nil
+	}
+	health, err := p.watch(ctx, p.live.Name, p.status, func(check.Health) bool { return true })
+	if err != nil || !health.Running() || health.Now.Stalled() || health.Now.Silence > p.status.Silence+ir.Probation {
+		return nil, err
+	}
+	return check.Mismatch(fmt.Sprintf("the subscription is streaming, but not from a slot %s of the server that Terraform reaches", p.live.Slot)), nil
+}
+
+// readReceivers reads the subscriber's side of the published tables, and the subscriptions that read them from here.
+func (p *proposal) readReceivers(ctx context.Context, publisher *ir.Publisher) ([]check.Return, error) {
+	var inflows []ir.Inflow
+	if p.Desired.Enabled {
+		inflows = publisher.Subscriptions
+	}
+	slots, publications := catalog.Slots{}, catalog.Publications{}
+	err := p.client.Read(ctx, p.Database, func(tx *pg.Tx) error {
+		major := reconcile.Major(tx)
+		statements := []pg.Statement{catalog.ReadTables(major, catalog.Scope{Tables: ir.SortedTables(publisher.Tables)}, &p.facts.Tables)}
+		for _, inflow := range inflows {
+			statements = append(statements, catalog.ReadSlots(major, slots, inflow.Slot))
+			statements = append(statements, catalog.ReadPublications(major, publications, catalog.WithoutFilterText, inflow.Publications...)...)
+		}
+		return tx.Run(ctx, statements...)
+	})
+	var returns []check.Return
+	for _, inflow := range inflows {
+		// A chain of servers often gives each link's slot the same name, and a publisher's is then for the next one down.
+		slot := slots[inflow.Slot]
+		if slot == nil || slot.Database != p.Database || !inflow.MayRead(slot) {
+			continue
+		}
+		back := check.Return{Inflow: inflow}
+		for _, name := range inflow.Publications {
+			if publication := publications[name]; publication != nil {
+				back.Publications = append(back.Publications, publication)
+			}
+		}
+		returns = append(returns, back)
+	}
+	return returns, err
+}
+
+// checkPublications takes a new name that is missing for one that the run creates, which a plan cannot see: the
+// publication's provider is another process. The apply refuses it.
+func (p *proposal) checkPublications() []check.Finding {
+	existing := p.publisher.Publications
+	missing := p.Desired.Publications.Without(existing)
+	had := missing.Among(cmp.Or(p.live, &ir.Subscription{}).Publications)
+	if p.planning {
+		missing = ir.NewNames(slices.Concat(had, check.Mistyped(missing, existing))...)
+	}
+	findings := check.Undeclared(missing, existing)
+	// A refresh would unsubscribe the tables of one that is missing.
+	if !p.planning && (p.live == nil || p.Refresh && p.Desired.Enabled || len(missing) > len(had)) {
+		return check.Refuse(findings)
+	}
+	return findings
+}
+
+// checkSlot likewise leaves a new slot that is missing to the apply.
+func (p *proposal) checkSlot(ctx context.Context, link ir.Link) []check.Finding {
+	slot, name := link.Publisher.Slot, link.Subscription.Slot
+	creates := p.live == nil && p.CreateSlot
+	switch {
+	case creates && slot != nil && !p.Replaces && !p.taken():
+		return []check.Finding{check.SlotNameTaken(name)}
+	case creates || name == "" || slot == nil && p.planning && !p.keepsSlot():
+		return nil
+	}
+	findings := check.UnusableSlot(link)
+	for i := range findings {
+		findings[i].Imminent = p.Desired.Enabled && (!p.keepsSlot() || p.moves())
+	}
+	if len(findings) > 0 {
+		return findings
+	}
+	findings = check.SlotHealth(slot)
+	if p.live == nil && slot.PID == 0 && len(findings) == 0 && len(link.Subscription.Publications.Without(link.Publisher.Publications)) == 0 {
+		peek := catalog.Peek{Subscription: link.Subscription}
+		err := p.source().peek(ctx, func(major ir.Major) pg.Statement { return peek.ReadNext(major, &ir.Transaction{}) })
+		findings = olderThanPublication(name, err)
+		for i := range findings {
+			findings[i].Imminent = true
+		}
+	}
+	return findings
+}

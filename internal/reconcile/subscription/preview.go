@@ -1,0 +1,128 @@
+package subscription
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgerrcode"
+
+	"terraform-provider-postgresql/internal/catalog"
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+// preview is what the publisher tells the subscriber's own server about some publications.
+type preview struct {
+	tables   map[ir.TableName]bool
+	warnings pg.Warnings
+}
+
+// rehearse creates a stand-in for the subscription, with no slot, and rolls that back.
+func (p *proposal) rehearse(ctx context.Context, publications ir.Names) (preview, error) {
+	standIn := &ir.Subscription{Name: "terraform connection test", Connection: p.link().Subscription.Connection, Publications: publications}
+	if !p.Reconnect && len(p.live.Connection) > 0 {
+		standIn.Connection = p.live.Connection
+	}
+	var seen preview
+	var status ir.Status
+	err := p.client.Cluster.Rehearse(ctx, string(p.Database), func(tx *pg.Tx) error {
+		create := reconcile.DDL([]diff.Step{diff.CreateSubscription{Subscription: standIn}})
+		return tx.Run(seen.warnings.Collect(ctx), append(create, catalog.ReadStatus(reconcile.Major(tx), standIn.Name, &status)...)...)
+	})
+	seen.tables = status.Copied
+	return seen, err
+}
+
+// tryConnection has the subscriber reach the publisher with the new settings, which ALTER SUBSCRIPTION would accept
+// untried. Only a failure to connect counts: the role may lack the right to create the stand-in.
+func (p *proposal) tryConnection(ctx context.Context) error {
+	_, err := p.rehearse(ctx, p.target.Publications)
+	refusal, refused := errors.AsType[*pg.Error](err)
+	if !refused {
+		return err
+	} else if refusal.State != pgerrcode.ConnectionFailure {
+		return nil
+	}
+	refusal.Statement = pg.Statement{}
+	return reconcile.WithAdvice(refusal, "Nothing was changed, since the subscription would have stopped. "+checkConninfo+" To set it all the same, also set enabled = false.")
+}
+
+// previewRefresh finds, before a refresh or a change of publications, what a plan cannot know without the publisher. A
+// refusal of the stand-in is left to the real statement.
+func (p *proposal) previewRefresh(ctx context.Context) ([]check.Finding, error) {
+	if p.live == nil || p.publisher != nil || p.link().Subscription.Connection == nil || !diff.Refreshes(p.steps) && !has[diff.SetPublications](p.steps) {
+		return nil, nil
+	}
+	seen, err := p.rehearse(ctx, p.target.Publications)
+	if _, refused := errors.AsType[*pg.Error](err); refused {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if missing := missingPublications(seen.warnings); len(missing) > 0 {
+		return check.Refuse(missing), nil
+	}
+	empty, err := p.findEmptyPublications(ctx, seen)
+	if err != nil || !diff.Refreshes(p.steps) {
+		return empty, err
+	}
+	added := slices.DeleteFunc(ir.SortedTables(seen.tables), func(table ir.TableName) bool {
+		_, subscribed := p.status.Copied[table]
+		return subscribed
+	})
+	ofTables, err := p.checkAdded(ctx, added)
+	return append(empty, ofTables...), err
+}
+
+// missingPublications reads the warnings that a subscriber gives from PostgreSQL 15.
+func missingPublications(warnings pg.Warnings) []check.Finding {
+	var findings []check.Finding
+	for _, warning := range warnings {
+		if warning.State == pgerrcode.UndefinedObject {
+			findings = append(findings, check.MissingPublication(warning.Message))
+		}
+	}
+	return findings
+}
+
+// findEmptyPublications is for PostgreSQL 14, to which a publication that is missing looks like one with no table. That
+// is refused where it comes in place of tables.
+func (p *proposal) findEmptyPublications(ctx context.Context, all preview) ([]check.Finding, error) {
+	if p.facts.Server.Major.Has(ir.PublicationWarnings) {
+		return nil, nil
+	}
+	unsubscribes := slices.ContainsFunc(ir.SortedTables(p.status.Copied), func(table ir.TableName) bool {
+		_, stays := all.tables[table]
+		return !stays
+	})
+	var findings []check.Finding
+	for _, name := range p.target.Publications.Without(p.live.Publications) {
+		alone, err := p.rehearse(ctx, ir.Names{name})
+		if err != nil {
+			return nil, err
+		}
+		if len(alone.tables) == 0 {
+			finding := check.MissingPublication(fmt.Sprintf("publication %s does not exist on the publisher, or has no table", name))
+			finding.Refused = unsubscribes
+			findings = append(findings, finding)
+		}
+	}
+	return findings, nil
+}
+
+// checkAdded judges, from the subscriber alone, the tables that are about to be subscribed.
+func (p *proposal) checkAdded(ctx context.Context, added []ir.TableName) ([]check.Finding, error) {
+	link := p.link()
+	link.Copied, link.Added = nil, added
+	findings, err := checkTables(ctx, p.client, link)
+	if err != nil || !p.CopyData {
+		return findings, err
+	}
+	filled, err := readFilled(ctx, p.client, p.Database, added)
+	return append(findings, check.Filled(filled, "holds rows")...), err
+}
