@@ -116,7 +116,7 @@ func TestCompatibilityOfASubscription(t *testing.T) {
 	upgradeProvider(l.Fixture)
 
 	role := l.Replicator()
-	l.Via(role).Set("password_wo_version = 2", `publications = ["p", "q"]`).Apply().Quiet().Plans(acctest.LinkUpdate)
+	l.Via(role).Set("password_wo_version = 2", `publications = ["p", "q"]`).Apply().Plans(acctest.LinkUpdate).Warns(changesMissed)
 	l.Streams("t", "u").Settled()
 	acctest.Equal(t, l.Catalog("oid, subslotname"), before)
 	acctest.Equal(t, acctest.Holds(l.Catalog("subconninfo"), role.User), true)

@@ -7,7 +7,6 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -61,10 +60,7 @@ func TestGuideUpgrade(t *testing.T) {
 
 	e.Script(f, "copy-schema.sh")
 	failedWith(write(to), pgerrcode.ReadOnlySQLTransaction)
-	applied := f.Config(e.File("main.tf")).Write("watch.tf", e.File("watch.tf")).Apply().OK()
-	for _, d := range applied.Diagnostics {
-		applied.Require(strings.HasSuffix(d.Summary, "(subscription-references-undeclared-publication)"), "only the warning that the guide foretells")
-	}
+	applied := f.Config(e.File("main.tf")).Write("watch.tf", e.File("watch.tf")).Apply().Quiet()
 	acctest.Equal(t, acctest.Output[*int](applied, "unread_bytes") != nil, true)
 
 	e.Script(f, "migrate.sh")
@@ -74,13 +70,13 @@ func TestGuideUpgrade(t *testing.T) {
 	e.Script(f, "stop-writes.sh")
 	application.Wait()
 	failedWith(stoppedBy, pgerrcode.InvalidAuthorizationSpecification, pgerrcode.AdminShutdown)
+
+	e.Script(f, "set-sequences.sh")
+	e.Script(f, "switch.sh")
 	for _, table := range []string{"customers", "orders", "page_views", "refunds"} {
 		rows := "SELECT * FROM sales." + table + " ORDER BY 1"
 		acctest.Equal(t, to.Strings(rows), from.Strings(rows))
 	}
-
-	e.Script(f, "set-sequences.sh")
-	e.Script(f, "switch.sh")
 	acctest.Must(t, write(to))
 	last, err := strconv.Atoi(from.Value("SELECT last_value FROM sales.orders_id_seq"))
 	acctest.Must(t, err)

@@ -155,7 +155,7 @@ func TestStalePlanOfASubscription(t *testing.T) {
 	other := l.MakeSlot()
 	l.DB.Exec(alter + "SET (slot_name = " + other + ")")
 	l.Apply("saved").Refuses(stalePlan, "slot_name has changed")
-	acctest.Equal(t, len(l.Publisher.Strings(acctest.LinkSlots)), 2)
+	acctest.Equal(t, len(l.Publisher.Strings(acctest.LinkSlots+" AND slot_name !~ '_sync_'")), 2)
 
 	l.Plan("-out=saved").OK()
 	l.DB.Exec(alter + "SET (slot_name = NONE); DROP SUBSCRIPTION " + l.Name)

@@ -59,6 +59,7 @@ func TestSubscriptionIsNotDrainedAgainstAnotherServer(t *testing.T) {
 	impostor, err := pgtest.SharedSubscriber(t).CreateDatabase(l.Publisher.Name, acctest.LinkTables, "CREATE PUBLICATION p FOR TABLE t")
 	acctest.Must(t, err)
 	t.Cleanup(func() { acctest.Must(t, impostor.Drop()) })
-	l.PublisherAt(impostor.Endpoint()).Destroy().Warns("publisher-mismatch", "not from a slot "+l.Name).Refuses(notDrained)
+	l.PublisherAt(impostor.Endpoint()).Plan().Empty().Warns("publisher-mismatch", "not from a slot "+l.Name)
+	l.Destroy().Refuses(notDrained, "no slot "+l.Name)
 	l.PublisherAt(l.Publisher.Server.Database("postgres").Endpoint()).Plan().Empty().Warns("publisher-mismatch", "leads to postgres")
 }

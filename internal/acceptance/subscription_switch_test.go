@@ -150,3 +150,33 @@ func TestSubscriptionKeepsAConnInfoThatLeadsToItsSlot(t *testing.T) {
 	l.Streams("t")
 	l.Set("check_publisher = true").Plan().OK().Warns("slot-lost", "will be refused", "belongs to database "+l.Publisher.Name)
 }
+
+func TestSubscriberTableThatAMigrationReplacesIsReported(t *testing.T) {
+	t.Parallel()
+	acctest.VersionIndependent(t)
+	l := acctest.NewLink(t).Start(`publications = ["p", "q"]`, "wait_for_sync = true")
+	l.DB.Exec("CREATE TABLE copy (LIKE u INCLUDING ALL); INSERT INTO copy TABLE u; DROP TABLE u; ALTER TABLE copy RENAME TO u")
+	l.Publisher.Exec("INSERT INTO u VALUES (2)")
+	l.Streams("t").Apply("-refresh-only").OK()
+	l.Plan().Empty().Warns(changesMissed, "public.u has been replaced")
+	acctest.Equal(t, l.DB.Strings("SELECT id FROM u"), []string{"1"})
+
+	l.DB.Exec("TRUNCATE u")
+	l.Start("refresh_triggers = { round = 2 }").Streams("u").Settled()
+}
+
+func TestSubscriptionChecksTakeTheSameRoundTripsAtAnySize(t *testing.T) {
+	t.Parallel()
+	acctest.VersionIndependent(t)
+	count := func(tables int) [2]int {
+		l := acctest.NewLink(t)
+		create := fmt.Sprintf(`DO $$ BEGIN FOR i IN 1..%d LOOP EXECUTE format('CREATE TABLE n%%s (id int PRIMARY KEY)', i); END LOOP; END $$`, tables)
+		l.DB.Exec(create)
+		l.Publisher.Exec(create + "; CREATE PUBLICATION everything FOR ALL TABLES")
+		publisher, subscriber := pgtest.NewRelay(t, l.Publisher.Endpoint(), 0), pgtest.NewRelay(t, l.DB.Endpoint(), 0)
+		l.ProviderAt(subscriber.Endpoint, "publishers = { source = "+acctest.PublisherHCL(publisher.Endpoint)+" }")
+		l.Set(`publisher = "source"`, `publications = ["everything"]`).Plan().Quiet()
+		return [2]int{publisher.TakeTraffic().RoundTrips, subscriber.TakeTraffic().RoundTrips}
+	}
+	acctest.Equal(t, count(60), count(1))
+}

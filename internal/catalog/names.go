@@ -32,6 +32,21 @@ func ReadFamily(table ir.TableName, into *[]ir.TableName) pg.Statement {
   SELECT oid FROM family)`, into, pg.Text(table.Schema), pg.Text(table.Name))
 }
 
+// ReadOIDs reads those of the tables that exist.
+func ReadOIDs(tables []ir.TableName, into ir.OIDs) pg.Statement {
+	type row struct {
+		ir.TableName
+		OID uint32
+	}
+	schemas, names := splitNames(tables)
+	return pg.Query(`
+SELECT n.nspname, c.relname, c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+WHERE c.relkind IN ('r', 'p') AND c.oid IN (`+namedTables+`)`, func(r row) error {
+		into[r.TableName] = r.OID
+		return nil
+	}, schemas, names)
+}
+
 func readTableNames(condition string, into *[]ir.TableName, args ...pg.Arg) pg.Statement {
 	*into = nil
 	return pg.Query(`

@@ -42,7 +42,7 @@ func (row workerRow) fill(status *ir.Status) {
 
 // ReadStatus takes one look at a subscription's workers and tables.
 func ReadStatus(major ir.Major, name ir.Name, into *ir.Status) []pg.Statement {
-	*into = ir.Status{Copied: map[ir.TableName]bool{}, States: map[ir.TableName]ir.TableState{}, Conflicts: map[ir.Conflict]int64{}}
+	*into = ir.Status{Copied: map[ir.TableName]bool{}, States: map[ir.TableName]ir.TableState{}, OIDs: ir.OIDs{}, Conflicts: map[ir.Conflict]int64{}}
 	counters, leader := "NULL::jsonb", ""
 	if major.Has(ir.ErrorCounts) {
 		counters = "(SELECT to_jsonb(t) - 'subid' - 'stats_reset' FROM pg_stat_get_subscription_stats(s.oid) t)"
@@ -52,6 +52,7 @@ func ReadStatus(major ir.Major, name ir.Name, into *ir.Status) []pg.Statement {
 	}
 	type tableRow struct {
 		ir.TableName
+		OID   uint32
 		State string
 	}
 	return []pg.Statement{
@@ -70,11 +71,12 @@ WHERE s.subname = $1 AND `+inThisDatabase, func(row workerRow) error {
 			return nil
 		}, pg.Text(name), pg.Text(ir.Probation.String())),
 		pg.Query(`
-SELECT n.nspname, c.relname, r.srsubstate::text
+SELECT n.nspname, c.relname, c.oid, r.srsubstate::text
 FROM pg_subscription s JOIN pg_subscription_rel r ON r.srsubid = s.oid
 JOIN pg_class c ON c.oid = r.srrelid JOIN pg_namespace n ON n.oid = c.relnamespace
 WHERE s.subname = $1 AND `+inThisDatabase, func(row tableRow) error {
 			state := tableStates[row.State]
+			into.OIDs[row.TableName] = row.OID
 			// A table stays synchronized until the publisher next sends something, but its copy is done.
 			into.States[row.TableName], into.Copied[row.TableName] = state, state == ir.TableSynchronized || state == ir.TableReady
 			return nil

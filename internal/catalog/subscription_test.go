@@ -95,12 +95,15 @@ func TestReadSubscriptionOptions(t *testing.T) {
 func TestReadStatusWithoutAWorker(t *testing.T) {
 	db := pgtest.NewDB(t)
 	subscribe(db, "slot_name = NONE")
-	want := ir.Status{RestartAfter: 200 * time.Millisecond}
+	want := ir.Status{Disabled: true, RestartAfter: 200 * time.Millisecond}
 	if majorOf(db) < 15 {
 		want.ApplyErrors, want.SyncErrors = -1, -1
 	}
 	var got ir.Status
 	read(t, db, catalog.ReadStatus(majorOf(db), "s", &got)...)
+	_, countsConflicts := got.Conflicts["insert_exists"]
+	acctest.Equal(t, countsConflicts, majorOf(db) >= 18)
+	got.Conflicts = nil
 	acctest.Equal(t, got, want)
 }
 

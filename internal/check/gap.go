@@ -49,8 +49,10 @@ func (s Switch) broken() string {
 	switch missing := s.Live.Publications.Without(s.Publisher.Publications); {
 	case s.Live.Slot == "":
 		return "it has no slot now"
-	case s.Publisher.FormerSlot == nil || s.Publisher.FormerSlot.Lost():
-		return fmt.Sprintf("slot %s is gone, with whatever it held", s.Live.Slot)
+	case s.Publisher.FormerSlot == nil:
+		return fmt.Sprintf("the publisher has no slot %s", s.Live.Slot)
+	case s.Publisher.FormerSlot.Lost():
+		return fmt.Sprintf("slot %s is lost, with whatever it held", s.Live.Slot)
 	case len(missing) > 0:
 		return fmt.Sprintf("publication %s is gone, and what was written since went out under no name that it reads", missing)
 	}
@@ -164,6 +166,17 @@ func RecreatedWithoutCopy(steps []diff.Step) []Finding {
 		Code: ChangesMissed, Attribute: AtCopyData, Problem: "it has been dropped outside Terraform, and its new slot starts at the present",
 		Remedy: advise("Empty its tables and set copy_data = true."),
 	}}
+}
+
+// Recreated is for tables that have left the subscription because a migration replaced them on the subscriber.
+func Recreated(tables []ir.TableName) []Finding {
+	findings := make([]Finding, len(tables))
+	for i, table := range tables {
+		findings[i] = Checker{}.about(ChangesMissed, "", table, "has been replaced by another table of that name, which is not subscribed",
+			Fix{Text: "Empty the table, and change refresh_triggers with copy_data = true, which copies it again."})
+		findings[i].Consequence = "The subscription silently skips every change to these tables:"
+	}
+	return findings
 }
 
 // Undrainable finds what keeps a wait from proving that every change has arrived: the slot passes a mark all the same.

@@ -39,7 +39,7 @@ func OnStandby() Finding {
 // that it said counts.
 func WrongPublisher(link ir.Link, needsSlot bool) []Finding {
 	publisher := link.Publisher
-	if database := link.Subscription.Connection["dbname"]; database != "" && ir.Name(database) != publisher.Server.Database {
+	if database := ir.Name(link.Subscription.Connection["dbname"]); database != "" && database != publisher.Server.Database && database != publisher.LoginDatabase {
 		return Mismatch(fmt.Sprintf("conninfo names database %s, and the publisher's entry leads to %s", database, publisher.Server.Database))
 	}
 	var problem string

@@ -27,7 +27,7 @@ func TestReportsGroupByCodeInOrderOfAppearance(t *testing.T) {
 				`    waive = ["unknown-published-table:public.orders", "unknown-published-table:public.items"]`,
 		},
 		{
-			Code: SchemaWithColumnList, Attribute: AtColumnLists, IsError: true,
+			Code: SchemaWithColumnList, Attribute: AtColumnLists, Guards: true, IsError: true,
 			Summary: `Publication "p" has both schemas and column lists (schema-with-column-list)`,
 			Detail:  "PostgreSQL does not allow the two in one publication:\n\n  - second\n\nThis finding cannot be waived.",
 		},

@@ -21,6 +21,8 @@ type Link struct {
 type Publisher struct {
 	Sent
 	Server Server
+	// LoginDatabase is the name that the login gave, which a pooler may map to another.
+	LoginDatabase Name
 	// Publications holds all of the database's.
 	Publications Names
 	// Slot is the one that the subscription will read, and FormerSlot the one that it reads now. Either is nil if it

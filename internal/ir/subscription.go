@@ -91,6 +91,9 @@ func (s *Subscription) ForServer(major Major) *Subscription {
 // Probation is how long a worker must live, where others have failed before it, to be taken for one that works.
 const Probation = 2 * time.Second
 
+// OIDs tells each of some tables from another that later takes its name.
+type OIDs map[TableName]uint32
+
 // TableState is how far a subscription has got with a table.
 type TableState string
 
@@ -128,6 +131,7 @@ type Status struct {
 	// Copied holds every subscribed table, and whether its first copy is done.
 	Copied map[TableName]bool
 	States map[TableName]TableState
+	OIDs   OIDs
 	// Conflicts counts those of each kind, from PostgreSQL 18.
 	Conflicts map[Conflict]int64
 	// The counts are -1 on a server that keeps none.

@@ -26,6 +26,9 @@ type Tx struct {
 // Major is the server's major version.
 func (t *Tx) Major() int { return int(t.cluster.major.Load()) }
 
+// Database is the one that the login names.
+func (t *Tx) Database() string { return t.database }
+
 func (t *Tx) connect(ctx context.Context) (err error) {
 	if t.conn != nil {
 		return nil

@@ -15,6 +15,10 @@ provider "postgresql" {
 provider "postgresql" {
   alias             = "new"
   connection_string = var.new
+
+  publishers = {
+    old = { connection_string = var.old, password = var.replication_password }
+  }
 }
 
 resource "postgresql_replica_identity" "keyless" {
@@ -41,8 +45,9 @@ resource "postgresql_subscription" "upgrade" {
   conninfo            = var.old
   password_wo         = var.replication_password
   password_wo_version = 1
-  check_publisher     = true
+  publisher           = "old"
   wait_for_sync       = true
+  drain               = true
 
   timeouts {
     create = "12h"

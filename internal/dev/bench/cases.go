@@ -19,6 +19,9 @@ type work struct {
 	// proof is a query that gives want once config is applied.
 	proof string
 	want  int
+	// subscribes gives the database a publisher, on another server, that has the same schema and publishes all of it as p.
+	// Its connection string is local.publisher, and the provider reaches it as source.
+	subscribes bool
 }
 
 func (w work) isPlan() bool { return w.before == w.config }
@@ -68,6 +71,7 @@ func scalings() []scaling {
 		{"scale-all-tables", "Tables under `all_tables`", 2000, allTables},
 		{"scale-partitions", "Partitions under one identity", 100, partitionedIdentity},
 		{"scale-identities", "Identity resources", 50, identities},
+		{"scale-link", "Tables of a subscription with `publisher`", 100, subscribedTables},
 	}
 }
 
@@ -118,6 +122,19 @@ func identities(size int) work {
 		config.WriteString(fullIdentity(fmt.Sprint("t", i), table))
 	}
 	return work{schema: createTables(tables), config: config.String(), proof: countFull, want: size}
+}
+
+func subscribedTables(size int) work {
+	const config = `resource "postgresql_subscription" "s" {
+  name         = "s"
+  conninfo     = local.publisher
+  publications = ["p"]
+  publisher    = "source"
+  copy_data    = false
+  waive        = ["subscription-password-in-state"]
+}
+`
+	return work{schema: createTables(tableNames(size)), config: config, proof: "SELECT count(*) FROM pg_subscription_rel", want: size, subscribes: true}
 }
 
 func publication(name, body string) string {

@@ -23,6 +23,8 @@ type trial struct {
 	// original is the copy from which db is restored before an apply.
 	original *pgtest.Database
 	state    string
+	// publisher is nil unless the work subscribes.
+	publisher *pgtest.Database
 }
 
 // sample is what one run measured. Without metering, only the wall time is known.
@@ -38,8 +40,13 @@ func (b bench) prepare(w work, plugin tfcli.Plugin) (*trial, error) {
 		return nil, err
 	}
 	t := &trial{work: w, plugin: plugin, db: db, original: b.server.Database(db.Name + "_original")}
+	if w.subscribes {
+		if err := t.startPublisher(); err != nil {
+			return nil, err
+		}
+	}
 	if w.before != "" {
-		module, err := t.module(plugin, db.Endpoint(), w.before)
+		module, err := t.module(plugin, db.Endpoint(), t.publisherEndpoint(), w.before)
 		if err != nil {
 			return nil, err
 		}
@@ -59,6 +66,22 @@ func (b bench) prepare(w work, plugin tfcli.Plugin) (*trial, error) {
 	return t, copyDatabase(db, t.original)
 }
 
+func (t *trial) startPublisher() error {
+	server, err := pgtest.Start(pgtest.Options{})
+	if err != nil {
+		return err
+	}
+	t.publisher, err = server.CreateDatabase("published", append(t.work.schema, "CREATE PUBLICATION p FOR ALL TABLES", "VACUUM ANALYZE")...)
+	return err
+}
+
+func (t *trial) publisherEndpoint() pgtest.Endpoint {
+	if t.publisher == nil {
+		return pgtest.Endpoint{}
+	}
+	return t.publisher.Endpoint()
+}
+
 func copyDatabase(from, to *pgtest.Database) error {
 	if err := to.Drop(); err != nil {
 		return err
@@ -66,19 +89,37 @@ func copyDatabase(from, to *pgtest.Database) error {
 	return from.Server.Database("postgres").TryExec("CREATE DATABASE " + to.Name + " TEMPLATE " + from.Name)
 }
 
+// restore undoes the last run.
+func (t *trial) restore() error {
+	if t.publisher != nil {
+		if err := t.db.TryExec("DROP SUBSCRIPTION IF EXISTS s"); err != nil {
+			return err
+		}
+	}
+	return copyDatabase(t.original, t.db)
+}
+
 func (t *trial) close() {
 	if err := errors.Join(t.db.Drop(), t.original.Drop()); err != nil {
 		log.Print(err)
 	}
+	if t.publisher != nil {
+		t.publisher.Server.Stop()
+	}
 }
 
 // module has had a real init, so that each command verifies the plugin's checksum as a user's does.
-func (t *trial) module(plugin tfcli.Plugin, endpoint pgtest.Endpoint, config string) (*tfcli.Workspace, error) {
+func (t *trial) module(plugin tfcli.Plugin, endpoint, publisher pgtest.Endpoint, config string) (*tfcli.Workspace, error) {
 	module, err := tfcli.New(plugin)
 	if err != nil {
 		return nil, err
 	}
-	if err := module.Write("main.tf", tfcli.ProviderBlock("postgresql", endpoint)+config); err != nil {
+	var arguments []string
+	if t.publisher != nil {
+		arguments = append(arguments, fmt.Sprintf("publishers = { source = { connection_string = %q } }", publisher.ConnInfo()))
+		config += fmt.Sprintf("locals { publisher = %q }\n", t.publisher.Endpoint().ConnInfo())
+	}
+	if err := module.Write("main.tf", tfcli.ProviderBlock("postgresql", endpoint, arguments...)+config); err != nil {
 		return nil, err
 	}
 	if _, err := tfcli.Succeeded(module.Init()); err != nil || t.state == "" {
@@ -93,7 +134,7 @@ func (t *trial) run(roundTrip time.Duration, metered bool) (s sample, err error)
 	command := []string{"plan", "-no-color", "-detailed-exitcode"}
 	if !t.work.isPlan() {
 		command = []string{"apply", "-no-color", "-auto-approve"}
-		if err := copyDatabase(t.original, t.db); err != nil {
+		if err := t.restore(); err != nil {
 			return s, err
 		}
 	}
@@ -112,7 +153,12 @@ func (t *trial) run(roundTrip time.Duration, metered bool) (s sample, err error)
 			return s, err
 		}
 	}
-	module, err := t.module(plugin, endpoint, t.work.config)
+	publisherRelay, err := pgtest.StartRelay(t.publisherEndpoint(), roundTrip)
+	if err != nil {
+		return s, err
+	}
+	defer publisherRelay.Close()
+	module, err := t.module(plugin, endpoint, publisherRelay.Endpoint, t.work.config)
 	if err != nil {
 		return s, err
 	}
@@ -128,6 +174,7 @@ func (t *trial) run(roundTrip time.Duration, metered bool) (s sample, err error)
 		return s, err
 	}
 	s.wall, s.Traffic = time.Since(start), relay.TakeTraffic()
+	s.RoundTrips += publisherRelay.TakeTraffic().RoundTrips
 	for _, warning := range result.Diagnostics {
 		log.Printf("  warning from %s: %s", t.plugin.Source, warning.Summary)
 	}

@@ -152,7 +152,7 @@ func (m *model) refresh(live *subscription.Live) {
 	m.Name = base.Text(live.Name)
 	m.Publications, m.Enabled = base.NewStringSet(live.Publications...), types.BoolValue(live.Enabled)
 	m.Slot, m.Owner, m.Comment = base.TextOrNull(live.Slot), base.Text(live.Owner), base.Text(live.Comment)
-	m.TableCount = types.Int64Value(int64(live.Tables))
+	m.TableCount = types.Int64Value(int64(len(live.Tables)))
 	m.options().Refresh(live.Options)
 
 	// The server's password never comes into the state. One that has changed shows as the state's going missing.
@@ -194,7 +194,7 @@ func (m *model) resolve(live *subscription.Live) {
 		m.Owner = base.TextOrNull(live.Owner)
 	}
 	if m.TableCount.IsUnknown() {
-		m.TableCount = types.Int64Value(int64(live.Tables))
+		m.TableCount = types.Int64Value(int64(len(live.Tables)))
 	}
 	m.options().ResolveUnknown(live.Options)
 }

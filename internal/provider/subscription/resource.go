@@ -2,6 +2,7 @@ package subscription
 
 import (
 	"context"
+	"maps"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
@@ -21,12 +22,17 @@ type feature struct{}
 
 type notes struct {
 	Progress progress `json:"progress,omitzero"`
+	// Tables holds the subscribed tables, and Recreated those that left because another table took the name.
+	Tables    ir.OIDs `json:"tables,omitempty"`
+	Recreated ir.OIDs `json:"recreated,omitempty"`
 	// CopiesInto is the database into which a replacement's create may copy rows. It is empty while that is unknown, and
 	// nil if it copies none.
 	CopiesInto *ir.Name `json:"copies_into,omitempty"`
 }
 
-func (n notes) ForState() notes { return notes{Progress: n.Progress} }
+func (n notes) ForState() notes {
+	return notes{Progress: n.Progress, Tables: n.Tables, Recreated: n.Recreated}
+}
 
 // progress is what the state owes a subscription that the catalog cannot show.
 type progress struct {
@@ -52,7 +58,12 @@ func (feature) Read(ctx context.Context, call *base.Call[notes], state *model) (
 		return false, err
 	}
 	state.refresh(live)
-	return true, nil
+	was := ir.OIDs{}
+	maps.Copy(was, call.Notes.Tables)
+	maps.Copy(was, call.Notes.Recreated)
+	call.Notes.Tables = live.Tables
+	call.Notes.Recreated, err = subscription.FindRecreated(ctx, call.Client, call.Object.Database, was, live.Tables)
+	return true, err
 }
 
 // parseChange takes from the plan what the configuration leaves to it.
@@ -67,7 +78,7 @@ func parseChange(call *base.Call[notes], change base.Change[*model]) subscriptio
 		return request
 	}
 	owed := call.Notes.Progress
-	request.Prior, request.Unfinished = prior.subscription(), owed.Unfinished
+	request.Prior, request.Unfinished, request.Recreated = prior.subscription(), owed.Unfinished, ir.SortedTables(call.Notes.Recreated)
 	request.Reconnect = !planned.ConnInfo.Equal(prior.ConnInfo) || !planned.PasswordVersion.Equal(prior.PasswordVersion)
 	request.Refresh = owed.RefreshOwed || !planned.RefreshTriggers.Equal(prior.RefreshTriggers) || !planned.Publications.Equal(prior.Publications)
 	return request
@@ -94,6 +105,12 @@ func (feature) Apply(ctx context.Context, call *base.Call[notes], change base.Ch
 	state.resolve(result.Live)
 	if !result.Applied && result.Live != nil {
 		state.refresh(result.Live)
+	}
+	if result.Live != nil {
+		call.Notes.Tables = result.Live.Tables
+	}
+	if result.Refreshed {
+		call.Notes.Recreated = nil
 	}
 	call.Notes.Progress = progress{
 		RefreshOwed: request.Refresh && (!result.Applied || !request.Desired.Enabled),

@@ -18,6 +18,8 @@ type Result struct {
 	Exists bool
 	// Applied is set when every step has run, which leaves at most the wait for the first copy.
 	Applied bool
+	// Refreshed is set when those steps have brought the tables into line with the publications.
+	Refreshed bool
 	// Live is the subscription as it was left, if that could be read.
 	Live     *Live
 	Warnings []check.Report
@@ -48,8 +50,8 @@ func Apply(ctx context.Context, c *reconcile.Client, change Change) (Result, err
 		}
 		return result, advice.Explain(err, subject, p.findings, p.steps)
 	}
-	result.Applied = true
-	starts := p.live == nil || !p.live.Enabled || diff.Refreshes(p.steps) || change.Unfinished
+	result.Applied, result.Refreshed = true, diff.Refreshes(p.steps)
+	starts := p.live == nil || !p.live.Enabled || result.Refreshed || change.Unfinished
 	if change.WaitForSync && change.Desired.Enabled && starts {
 		return result, p.waitForSync(ctx)
 	}

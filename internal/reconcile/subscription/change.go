@@ -35,6 +35,8 @@ type Change struct {
 	Replaces bool
 	// Vanished marks the plan of a create for one that the refresh found gone.
 	Vanished bool
+	// Recreated is what FindRecreated gave at the last refresh.
+	Recreated []ir.TableName
 }
 
 // Subject names a subscription in reports.

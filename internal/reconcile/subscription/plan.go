@@ -49,6 +49,10 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 		return unknown, err
 	}
 
+	if !p.CopyData || !diff.Refreshes(p.steps) {
+		p.findings = append(p.findings, check.Recreated(p.Recreated)...)
+	}
+
 	plan := Planned{
 		Plan:      c.Plan(Subject(change.Desired.Name), slices.Concat(p.findings, filled, broken), change.Waivers, p.steps),
 		Refreshes: p.Refresh && diff.Refreshes(p.steps),

@@ -94,6 +94,7 @@ func (s source) readPublisher(ctx context.Context, subscription *ir.Subscription
 		if err := tx.Run(ctx, statements...); err != nil {
 			return err
 		}
+		publisher.LoginDatabase = ir.Name(tx.Database())
 		publisher.Slot, publisher.FormerSlot = slots[subscription.Slot], slots[formerSlot]
 		publisher.Sent, err = readSent(ctx, tx, found, ir.Name(subscription.Connection["user"]))
 		return err

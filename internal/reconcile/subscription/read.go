@@ -2,6 +2,7 @@ package subscription
 
 import (
 	"context"
+	"maps"
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/ir"
@@ -9,10 +10,10 @@ import (
 	"terraform-provider-postgresql/internal/reconcile"
 )
 
-// Live is a subscription with the number of its tables.
+// Live is a subscription with its tables.
 type Live struct {
 	*ir.Subscription
-	Tables int
+	Tables ir.OIDs
 }
 
 // snapshot is a subscription with what it is judged by.
@@ -65,7 +66,20 @@ func (s *snapshot) subscription() *Live {
 	if s.live == nil {
 		return nil
 	}
-	return &Live{s.live, len(s.status.Copied)}
+	return &Live{s.live, s.status.OIDs}
+}
+
+// FindRecreated picks, from the tables that were subscribed, those that are not now and whose name another table has
+// taken. It gives each as it was.
+func FindRecreated(ctx context.Context, c *reconcile.Client, database ir.Name, was, now ir.OIDs) (ir.OIDs, error) {
+	left, namesakes := maps.Clone(was), ir.OIDs{}
+	maps.DeleteFunc(left, func(table ir.TableName, _ uint32) bool { return now[table] != 0 })
+	if len(left) == 0 {
+		return nil, nil
+	}
+	err := c.ReadOne(ctx, database, func(ir.Major) pg.Statement { return catalog.ReadOIDs(ir.SortedTables(left), namesakes) })
+	maps.DeleteFunc(left, func(table ir.TableName, oid uint32) bool { return namesakes[table] == 0 || namesakes[table] == oid })
+	return left, err
 }
 
 // Names names every subscription of a database.

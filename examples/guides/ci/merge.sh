@@ -1,0 +1,2 @@
+terraform plan -input=false -out=plan
+terraform apply -input=false plan

@@ -1,0 +1,1 @@
+terraform plan -input=false -lock=false -var 'fail_on=["guard", "publication-sends-more"]'
