@@ -1,0 +1,31 @@
+package check
+
+import "terraform-provider-postgresql/internal/ir"
+
+// AtDrain is a subscription's argument.
+const AtDrain Attribute = "drain"
+
+// Undrainable finds what keeps a wait from proving that every change has arrived: the slot passes a mark all the same.
+func Undrainable(live *ir.Subscription, status ir.Status, publisher *ir.Publisher) []Finding {
+	if reason := (Switch{Live: live, Publisher: publisher}).broken(); reason != "" {
+		return NotDrainedBecause(reason, copyAgain)
+	}
+	const refresh = "Apply with enabled = true first, which refreshes the subscription."
+	var findings []Finding
+	added, removed := tableChanges(publisher, status)
+	for _, table := range added {
+		findings = append(findings, NotDrainedBecause(table.String()+" is published and not subscribed", refresh)...)
+	}
+	for _, table := range removed {
+		findings = append(findings, NotDrainedBecause(table.String()+" is subscribed and no longer published", refresh)...)
+	}
+	return findings
+}
+
+// NotDrainedBecause refuses a disable or a drop, whatever is waived.
+func NotDrainedBecause(problem, remedy string) []Finding {
+	return []Finding{{
+		Code: NotDrained, Attribute: AtDrain, Problem: problem, Imminent: true, Final: true,
+		Remedy: []Fix{{Text: remedy}, {"To stop it as it is, keep the resource in the configuration and apply this first:", "drain = false"}},
+	}}
+}
