@@ -52,11 +52,13 @@ func TestRetypeLosesNoRowAndPlansEmpty(t *testing.T) {
 	finish := func() { stop.Store(true); writing.Wait() }
 	defer finish()
 	for _, change := range [][2]string{{"id", "bigint"}, {"s", "character varying(20)"}, {"s", "text"}, {"n", "numeric(12,2)"}, {"s", "character varying"}, {"id", "numeric"}} {
-		retype(f, "t", change[0], change[1]).Quiet().Says("DROP TABLE", "ADD TABLE")
+		retype(f, "t", change[0], change[1]).OK().Says("DROP TABLE", "ADD TABLE").
+			Warns(mustMatch, "will send "+change[0]+" as "+change[1], "slot "+subscriber.Subscription)
 		acctest.Equal(t, acctest.TypeOfColumn(f.DB, "t", change[0]), change[1])
 		f.Plan().Quiet().Empty()
 	}
 	finish()
+	retype(f, "t", "hidden", "varchar").Quiet()
 
 	f.DB.Exec("INSERT INTO u VALUES (1)")
 	subscriber.WaitSame("TABLE u")

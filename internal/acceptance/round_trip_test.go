@@ -14,7 +14,7 @@ var wantRoundTrips = map[string]int{
 	"create":    23,
 	"no change": 6,
 	"respell":   7,
-	"update":    16,
+	"update":    18,
 	"destroy":   23,
 }
 
@@ -45,7 +45,7 @@ func roundTripsAt(t *testing.T, size int) map[string]int {
 	count("create", f.Config(config("id > 1")).Apply().Quiet())
 	count("no change", f.Plan().Empty())
 	count("respell", f.Config(config("id > 0 + 1")).Plan().Empty())
-	count("update", f.Config(config("id > 2")).Apply().Quiet())
+	count("update", f.Config(config("id > 2")).Apply().OK())
 	count("destroy", f.Destroy().OK())
 	return counts
 }

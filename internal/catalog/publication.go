@@ -65,6 +65,15 @@ func ReadPublicationNames(into *ir.Names) pg.Statement {
 	return readNames("SELECT pubname FROM pg_publication", into)
 }
 
+// ReadPublicationStamp reads a text that stays the same while only the publication's members change, and that differs
+// in a restored or upgraded database. An OID alone may come out the same there.
+func ReadPublicationStamp(name ir.Name, into *string) pg.Statement {
+	return pg.Query("SELECT concat(oid, '/', xmin) FROM pg_publication WHERE pubname = $1", func(row struct{ Stamp string }) error {
+		*into = row.Stamp
+		return nil
+	}, pg.Text(name))
+}
+
 type headerRow struct {
 	Name, Owner  ir.Name
 	AllTables    bool

@@ -19,6 +19,8 @@ type Scope struct {
 	AllColumns bool
 	// ForAlter adds what matters only to a change of the tables: Unlockable, and the indexes that are not unique.
 	ForAlter bool
+	// ForReach adds what keeps a table's rows from a consumer: Children and HiddenFrom.
+	ForReach bool
 }
 
 // ScopeOf covers everything that a publication takes in.
@@ -58,7 +60,8 @@ SELECT c.oid, (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace), c.r
   (SELECT json_agg(json_build_object(
       'Name', a.attname, 'Type', format_type(a.atttypid, a.atttypmod), 'Generation', a.attgenerated,
       'UserDefined', a.atttypid >= ` + firstUserOID + ` OR a.attcollation >= ` + firstUserOID + ` %s) ORDER BY a.attnum)
-    FROM pg_attribute a WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped AND (a.attgenerated <> '' OR %s))
+    FROM pg_attribute a WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped AND (a.attgenerated <> '' OR %s)),
+  %s
 FROM pg_class c
 WHERE c.oid = ANY (ARRAY(SELECT oid FROM down UNION ALL SELECT pg_partition_ancestors(oid)::oid FROM down))`
 
@@ -73,6 +76,8 @@ type tableRow struct {
 	Identity          string
 	Indexes           []indexRow
 	Columns           []ir.Column
+	Children          [][2]ir.Name
+	HiddenFrom        []ir.Name
 }
 
 type indexRow struct {
@@ -133,7 +138,11 @@ func tablesSQL(major ir.Major, scope Scope) (string, []pg.Arg) {
 	if scope.AllColumns {
 		detailed = "true OR " + detailed
 	}
-	return fmt.Sprintf(tablesQuery, more, scope.ForAlter, scope.ForAlter, virtual, detailed), args
+	reach := "NULL::json, NULL::name[]"
+	if scope.ForReach {
+		reach = childrenColumn + ",\n  " + hiddenFromColumn
+	}
+	return fmt.Sprintf(tablesQuery, more, scope.ForAlter, scope.ForAlter, virtual, detailed, reach), args
 }
 
 func buildTables(rows []tableRow) *ir.Tables {
@@ -146,8 +155,12 @@ func buildTables(rows []tableRow) *ir.Tables {
 		table := &ir.Table{
 			Name: names[row.OID], Parent: names[row.Parent], Kind: cmp.Or(kinds[row.Kind], "relation of another kind"),
 			Persistence: persistences[row.Persistence], System: row.System, Toasted: row.Toasted, Owner: row.Owner, Owned: row.Owned, Unlockable: row.Unlockable,
-			Identity: ir.Identity{Mode: identityModes[row.Identity]}, Columns: row.Columns,
+			Identity: ir.Identity{Mode: identityModes[row.Identity]}, Columns: row.Columns, OID: row.OID, HiddenFrom: ir.NewNames(row.HiddenFrom...),
 		}
+		for _, child := range row.Children {
+			table.Children = append(table.Children, ir.TableName{Schema: child[0], Name: child[1]})
+		}
+		slices.SortFunc(table.Children, ir.TableName.Compare)
 		for _, index := range row.Indexes {
 			for column, notNull := range index.NotNull {
 				index.Key = append(index.Key, column)
@@ -169,5 +182,5 @@ func buildTables(rows []tableRow) *ir.Tables {
 // Equal reports whether two scopes choose the same.
 func (s Scope) Equal(other Scope) bool {
 	return slices.Equal(s.Tables, other.Tables) && slices.Equal(s.Schemas, other.Schemas) && s.AllTables == other.AllTables &&
-		slices.Equal(s.Detailed, other.Detailed) && s.AllColumns == other.AllColumns && s.ForAlter == other.ForAlter
+		slices.Equal(s.Detailed, other.Detailed) && s.AllColumns == other.AllColumns && s.ForAlter == other.ForAlter && s.ForReach == other.ForReach
 }

@@ -1,6 +1,7 @@
 package catalog_test
 
 import (
+	"fmt"
 	"testing"
 
 	"terraform-provider-postgresql/internal/catalog"
@@ -51,12 +52,13 @@ func TestReadLockedPartitionTree(t *testing.T) {
 	db := pgtest.NewDB(t, partitionTree)
 	leaf := ir.TableName{Schema: "other", Name: "leaf"}
 	var tables *ir.Tables
-	readWhileLocked(t, db, "root", catalog.ReadTables(majorOf(db), catalog.Scope{AllTables: true}, &tables))
+	readWhileLocked(t, db, "root", catalog.ReadTables(majorOf(db), catalog.Scope{AllTables: true, ForReach: true}, &tables))
 	acctest.Equal(t, tables.Get(leaf), &ir.Table{
-		Name: leaf, Kind: ir.KindTable, Persistence: ir.Permanent, Parent: inPublic("mid"), Owner: "postgres", Owned: true,
+		Name: leaf, OID: tables.Get(leaf).OID, Kind: ir.KindTable, Persistence: ir.Permanent, Parent: inPublic("mid"), Owner: "postgres", Owned: true,
 		Identity: ir.Identity{Mode: ir.IdentityDefault},
 		Indexes:  []ir.Index{{Name: "leaf_pkey", Parent: "mid_pkey", Primary: true, Unique: true, Immediate: true, Valid: true, Key: ir.Names{"id"}}},
 	})
+	acctest.Equal(t, fmt.Sprint(tables.Get(leaf).OID), db.Value("SELECT 'other.leaf'::regclass::oid"))
 	acctest.Equal(t, tables.Get(inPublic("mid")).Kind, ir.KindPartitioned)
 	acctest.Equal(t, tables.Get(inPublic("heir")).Parent, ir.TableName{})
 }

@@ -135,13 +135,23 @@ func (c Checker) Change(live, desired *ir.Publication, steps []diff.Step) []Find
 				"After the apply, change refresh_triggers on its postgresql_subscription, or run there:", slotNames(readers)),
 			Code: sqlgen.RefreshSubscription,
 		}
+		elsewhere := c.gotElsewhere(desired, readers)
 		for _, name := range ir.SortedTables(after) {
-			if _, had := before[name]; !had {
+			if _, had := before[name]; !had && !elsewhere[name] {
 				findings = append(findings, c.about(SubscriberRefreshNeeded, source(Block{Publication: desired, Route: after[name]}, c.Facts.Tables), name, "is added", remedy))
 			}
 		}
 	}
 	return findings
+}
+
+// gotElsewhere finds the published tables that every reader is seen to get through another publication already.
+func (c Checker) gotElsewhere(p *ir.Publication, readers []ir.Consumer) map[ir.TableName]bool {
+	others, got := c.otherFlows(), map[ir.TableName]bool{}
+	for _, route := range p.Routes(c.Facts.Tables) {
+		got[route.As.Name] = allStreamOneOf(readers, others.sendingAs(route))
+	}
+	return got
 }
 
 // rerouted finds the partitions whose changes would go out under another name, which cuts them off as a rename does.

@@ -53,6 +53,26 @@ func (c Checker) IdentityGuards(table ir.TableName, blocks []Block) []Finding {
 	return findings
 }
 
+// CuredByIdentity words the blocks that stop writes now, and that are gone once the identities are applied.
+func (c Checker) CuredByIdentity(now, after []Block) []Finding {
+	stillBlocked := Blocked(after)
+	var findings []Finding
+	for _, block := range now {
+		table := block.Route.Table.Name
+		if stillBlocked[table] != 0 {
+			continue
+		}
+		block.Standing = true
+		problem := fmt.Sprintf("is in publication %q and %s; this apply cures it", block.Publication.Name, describeBlock(block))
+		finding := c.about(block.Code, AtMode, table, problem,
+			Fix{Text: "Apply now. A migration that creates a partition, or rebuilds a table or its identity index, should set the identity in the same transaction."})
+		finding.Title = "has tables whose writes are failing now"
+		finding.Consequence = "Until this is applied, PostgreSQL fails the application's writes to these tables (INSERT ... ON CONFLICT DO UPDATE too):"
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
 func (c Checker) guard(block Block, attribute Attribute, problem string, remedy []Fix) Finding {
 	finding := c.about(block.Code, attribute, block.Route.Table.Name, problem, remedy...)
 	finding.Imminent = !block.Standing

@@ -167,15 +167,19 @@ func (p *Publication) TakesIn(table *Table) bool {
 func (p *Publication) SentColumns(route Route) []Name {
 	var names []Name
 	for _, column := range route.As.Columns {
-		sent := column.Generation == NotGenerated || column.Generation == Stored && p.Generated == GeneratedStored
-		if len(route.Member.Columns) > 0 {
-			sent = route.Member.Columns.Has(column.Name)
-		}
-		if sent {
+		if p.Sends(route, column) {
 			names = append(names, column.Name)
 		}
 	}
 	return names
+}
+
+// Sends reports whether the route sends the column.
+func (p *Publication) Sends(route Route, column Column) bool {
+	if len(route.Member.Columns) > 0 {
+		return route.Member.Columns.Has(column.Name)
+	}
+	return column.Generation == NotGenerated || column.Generation == Stored && p.Generated == GeneratedStored
 }
 
 // SentFilter is the filter that the route's rows really pass: none, when the table's schema is published too.

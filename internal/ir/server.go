@@ -32,6 +32,9 @@ type Role struct {
 	Superuser bool
 }
 
+// SkipsMissingPublication has a consumer skip what is written while its publication is missing, where before it stopped.
+var SkipsMissingPublication = Feature{Since: 18}
+
 // Consumer is a pgoutput slot of the database that is not lost.
 type Consumer struct {
 	Slot        Name
@@ -42,8 +45,8 @@ type Consumer struct {
 	Streams Names
 }
 
-// mayRead reports whether the consumer reads the publication, or cannot be shown not to.
-func (c Consumer) mayRead(publication Name) bool {
+// MayRead reports whether the consumer reads the publication, or cannot be shown not to.
+func (c Consumer) MayRead(publication Name) bool {
 	return c.Streams == nil || c.Streams.Has(publication)
 }
 
@@ -51,7 +54,7 @@ func (c Consumer) mayRead(publication Name) bool {
 func Readers(consumers []Consumer, publications ...Name) []Consumer {
 	var readers []Consumer
 	for _, consumer := range consumers {
-		if !slices.ContainsFunc(publications, func(name Name) bool { return !consumer.mayRead(name) }) {
+		if !slices.ContainsFunc(publications, func(name Name) bool { return !consumer.MayRead(name) }) {
 			readers = append(readers, consumer)
 		}
 	}

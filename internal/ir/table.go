@@ -80,6 +80,7 @@ func (i Index) Flaw() string {
 // Table is what the catalog says of a relation.
 type Table struct {
 	Name        TableName
+	OID         uint32
 	Kind        Kind
 	Persistence Persistence
 	System      bool
@@ -96,6 +97,10 @@ type Table struct {
 	Indexes    []Index
 	// Columns holds at least the generated columns, and all of them where the reader was asked for that.
 	Columns []Column
+	// Children are its inheritance children at any depth, and HiddenFrom the replication roles to which its row security
+	// applies. They are set where the reader was asked for them.
+	Children   []TableName
+	HiddenFrom Names
 }
 
 // IsTable reports whether the relation is a plain or partitioned table.

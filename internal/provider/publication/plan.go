@@ -52,6 +52,7 @@ func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Cha
 	if change.Replaces != nil && change.Replaces.Database == request.Database {
 		request.Replaces = ir.Name(change.Replaces.Name)
 	}
+	request.History, request.Vanished = call.Notes.History, change.Vanished
 	plan, err := publication.Plan(ctx, call.Client, request)
 	if err != nil {
 		return reconcile.Plan{}, err

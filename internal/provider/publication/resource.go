@@ -23,14 +23,15 @@ type feature struct{}
 type notes struct {
 	// Filters holds the server's text for each filter in the state.
 	Filters map[ir.TableName]ir.Expression `json:"filters,omitempty"`
+	History publication.History            `json:"history,omitzero"`
 	// Successor is a replacement's create, which Delete rehearses.
 	Successor *publication.Change `json:"successor,omitempty"`
 }
 
-func (n notes) ForState() notes { return notes{Filters: n.Filters} }
+func (n notes) ForState() notes { return notes{Filters: n.Filters, History: n.History} }
 
-func notesOn(live *ir.Publication) notes {
-	var n notes
+func notesOn(live *publication.Known) notes {
+	n := notes{History: live.History}
 	for table, member := range live.Tables {
 		if member.Filter == "" {
 			continue
@@ -65,12 +66,13 @@ func (feature) Import(ctx context.Context, client *reconcile.Client, object base
 
 func (feature) Read(ctx context.Context, call *base.Call[notes], state *model) (bool, error) {
 	was := state.parse(base.StateParser())
-	live, records, err := publication.Read(ctx, call.Client, call.Object.Database, was.Publication, call.Notes.records(was))
-	if live == nil {
+	prior := publication.Known{Publication: was.Publication, Records: call.Notes.records(was), History: call.Notes.History}
+	now, err := publication.Read(ctx, call.Client, call.Object.Database, prior)
+	if now == nil {
 		return false, err
 	}
-	state.refresh(was, live, records)
-	*call.Notes = notesOn(live)
+	state.refresh(was, now.Publication, now.Records)
+	*call.Notes = notesOn(now)
 	return true, nil
 }
 

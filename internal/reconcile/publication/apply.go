@@ -13,13 +13,14 @@ import (
 	"terraform-provider-postgresql/internal/reconcile"
 )
 
-// Apply creates or changes a publication in one transaction, and returns it as the server then holds it.
-func Apply(ctx context.Context, c *reconcile.Client, change Change) (*ir.Publication, error) {
+// Apply creates or changes a publication in one transaction, and returns it as the server then holds it, with
+// a history that starts afresh and no records.
+func Apply(ctx context.Context, c *reconcile.Client, change Change) (*Known, error) {
 	outcome, err := reconcile.Commit(ctx, c, guardedChange{Change: change, client: c})
 	if err != nil {
 		return nil, err
 	}
-	return outcome.After.live, nil
+	return &Known{Publication: outcome.After.live, History: History{Tables: markTables(outcome.After)}}, nil
 }
 
 // ReadBack reads the tables again too, because a migration may have changed them while the DDL waited for its locks.
@@ -28,6 +29,7 @@ func (guardedChange) ReadBack(ctx context.Context, tx *pg.Tx, p proposal, ddl []
 	after, found := *p.Live, catalog.Publications{}
 	err := tx.Run(ctx, slices.Concat(ddl, catalog.ReadPublications(major, found, catalog.WithFilterText, p.Target.Name), []pg.Statement{
 		catalog.ReadTables(major, after.scope, &after.facts.Tables),
+		catalog.ReadPublicationStamp(p.Target.Name, &after.stamp),
 	})...)
 	after.live = found[p.Target.Name]
 	return &after, diff.Remaining(after.live, p.Target, diff.Written(p.Steps)), err

@@ -25,6 +25,9 @@ type Change struct {
 	// Prior is the publication as Terraform last read it, and is nil for a create.
 	Prior   *ir.Publication `json:"-"`
 	Records FilterRecords   `json:"-"`
+	History History         `json:"-"`
+	// Vanished marks the create of a publication that the refresh has found gone.
+	Vanished bool `json:"-"`
 	// Partial marks a plan with unknown values, which Desired leaves out.
 	Partial bool `json:"-"`
 	// Replaces is a publication of the same database that will be gone before this one is created.
@@ -72,6 +75,9 @@ func lockNames(names ...ir.Name) []pg.Statement {
 
 func (g guardedChange) Read(ctx context.Context, tx *pg.Tx, locks []pg.Statement) (*snapshot, error) {
 	s := &snapshot{scope: catalog.ScopeOf(g.Desired), hasConsumers: true}
+	if g.planning {
+		s.scope = planScope(g.Desired)
+	}
 	first := append(slices.Clone(locks), catalog.ReadConsumers(&s.facts.Consumers))
 	return s, readSnapshot(ctx, tx, s, first, g.currentName(), g.Desired.Name, g.Replaces)
 }

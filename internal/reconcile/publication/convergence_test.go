@@ -28,11 +28,14 @@ func superuserClient(t *testing.T, db *pgtest.DB) *reconcile.Client {
 // readBack reads a publication as an import does.
 func readBack(t pgtest.TB, client *reconcile.Client, name ir.Name) (*ir.Publication, publication.FilterRecords) {
 	t.Helper()
-	live, records, err := publication.Read(context.Background(), client, client.Database(), &ir.Publication{Name: name}, nil)
+	live, err := publication.Read(context.Background(), client, client.Database(), publication.Known{Publication: &ir.Publication{Name: name}})
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
-	return live, records
+	if live == nil {
+		return nil, nil
+	}
+	return live.Publication, live.Records
 }
 
 // Every column is in every key, but for note, so that no definition drawn here blocks writes.

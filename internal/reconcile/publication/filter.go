@@ -66,14 +66,19 @@ func refreshRecords(ctx context.Context, tx *pg.Tx, live *ir.Publication, record
 // inServerText returns prior with the server's text for each filter that still means what prior says.
 func inServerText(ctx context.Context, tx *pg.Tx, prior, live *ir.Publication, records FilterRecords) (*ir.Publication, error) {
 	current, err := refreshRecords(ctx, tx, live, records)
-	respelled := withOwnTables(prior)
-	for table, member := range prior.Tables {
-		if member.Filter != "" && member.Filter == current[table].Written {
-			member.Filter = current[table].Stored
+	return respell(prior, current), err
+}
+
+// respell returns p with the server's text for each filter that is written as in its record.
+func respell(p *ir.Publication, records FilterRecords) *ir.Publication {
+	respelled := withOwnTables(p)
+	for table, member := range p.Tables {
+		if record := records[table]; record.Stored != "" && member.Filter != "" && sqlscan.Alike(member.Filter, record.Written) {
+			member.Filter = record.Stored
 			respelled.Tables[table] = member
 		}
 	}
-	return respelled, err
+	return respelled
 }
 
 // matchFilters gives target the server's text for each filter whose spelling shows that it has not changed, and

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -50,7 +49,7 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 	if change.Partial {
 		planned(c).Put(change.Database, change.Desired.Name, &ir.Publication{Name: change.Desired.Name})
 	} else {
-		planned(c).Put(change.Database, change.Desired.Name, change.Desired)
+		planned(c).Put(change.Database, change.Desired.Name, respell(change.Desired, change.Records))
 	}
 	g := guardedChange{Change: change, client: c, planning: true}
 	if c.Offline() || change.Database == "" {
@@ -91,8 +90,12 @@ func (g guardedChange) plan(ctx context.Context, tx *pg.Tx) (Planned, error) {
 	if err != nil {
 		return Planned{}, err
 	}
+	rows, err := g.checkRows(ctx, tx, p)
+	if err != nil {
+		return Planned{}, err
+	}
 
-	plan := g.client.Plan(g.Terms().Subject, slices.Concat(guards, p.Findings), g.Waivers, p.Steps)
+	plan := g.client.Plan(g.Terms().Subject, slices.Concat(guards, p.Findings, rows), g.Waivers, p.Steps)
 	if g.Partial {
 		plan.SQL, plan.Incomplete = "", true
 	}
@@ -105,7 +108,7 @@ func (g guardedChange) plan(ctx context.Context, tx *pg.Tx) (Planned, error) {
 // readOrReuse takes what the refresh has just read, if that covers the same names and tables.
 func (g guardedChange) readOrReuse(ctx context.Context, tx *pg.Tx) (*snapshot, error) {
 	s := refreshed(g.client).Take(g.Database, g.currentName())
-	if s != nil && g.Desired.Name == g.currentName() && s.scope.Equal(catalog.ScopeOf(g.Desired)) {
+	if s != nil && g.Desired.Name == g.currentName() && s.scope.Equal(planScope(g.Desired)) {
 		return s, nil
 	}
 	return g.Read(ctx, tx, nil)

@@ -14,6 +14,8 @@ import (
 type snapshot struct {
 	// live is nil if the publication does not exist.
 	live *ir.Publication
+	// stamp is live's, for its TableMarks.
+	stamp string
 	// underOtherNames holds the publications that have the change's other names.
 	underOtherNames catalog.Publications
 	scope           catalog.Scope
@@ -29,10 +31,18 @@ func readSnapshot(ctx context.Context, tx *pg.Tx, s *snapshot, first []pg.Statem
 	err := tx.Run(ctx, slices.Concat(first, catalog.ReadPublications(major, s.underOtherNames, catalog.WithFilterText, names...), []pg.Statement{
 		catalog.ReadTables(major, s.scope, &s.facts.Tables),
 		catalog.ReadServer(major, &s.facts.Server),
+		catalog.ReadPublicationStamp(names[0], &s.stamp),
 	})...)
 	s.live = s.underOtherNames[names[0]]
 	delete(s.underOtherNames, names[0])
 	return err
+}
+
+// planScope is what a plan needs of a publication's tables.
+func planScope(p *ir.Publication) catalog.Scope {
+	scope := catalog.ScopeOf(p)
+	scope.ForReach = true
+	return scope
 }
 
 // refreshed holds what Read saw, for the plan that follows it at once.
@@ -40,23 +50,36 @@ func refreshed(c *reconcile.Client) *reconcile.RunMap[ir.Name, *snapshot] {
 	return reconcile.RunMapOf[ir.Name, *snapshot](c)
 }
 
-// Read reads the publication that the state holds as prior, and returns nil if it or its database is gone. It also
-// returns the records brought up to date.
-func Read(ctx context.Context, c *reconcile.Client, database ir.Name, prior *ir.Publication, records FilterRecords) (*ir.Publication, FilterRecords, error) {
-	s := &snapshot{scope: catalog.ScopeOf(prior)}
-	var current FilterRecords
+// Known is a publication with what the state keeps beside it.
+type Known struct {
+	*ir.Publication
+	Records FilterRecords
+	History History
+}
+
+// Read brings what the state holds up to the server. It returns nil if the publication or its database is gone.
+func Read(ctx context.Context, c *reconcile.Client, database ir.Name, prior Known) (*Known, error) {
+	var s *snapshot
+	var now Known
 	err := c.Read(ctx, database, func(tx *pg.Tx) error {
+		s = &snapshot{scope: planScope(prior.Publication)}
 		err := readSnapshot(ctx, tx, s, nil, prior.Name)
-		if err == nil && s.live != nil {
-			current, err = refreshRecords(ctx, tx, s.live, records)
+		if err != nil || s.live == nil {
+			return err
 		}
+		now.Publication = s.live
+		now.Records, err = refreshRecords(ctx, tx, s.live, prior.Records)
+		if err != nil {
+			return err
+		}
+		now.History, err = refreshHistory(ctx, c, tx, s, respell(prior.Publication, now.Records), prior.History)
 		return err
 	})
 	if err != nil || s.live == nil {
-		return nil, nil, reconcile.UnlessNoDatabase(err)
+		return nil, reconcile.UnlessNoDatabase(err)
 	}
 	refreshed(c).Put(database, prior.Name, s)
-	return s.live, current, nil
+	return &now, nil
 }
 
 // List reads every publication of a database, in order.

@@ -136,20 +136,23 @@ func written(c *reconcile.Client) *reconcile.RunMap[ir.TableName, ir.Identity] {
 	return reconcile.RunMapOf[ir.TableName, ir.Identity](c)
 }
 
+// blocksOn finds what blocks writes to the target's tables, if they are as given.
+func blocksOn(p proposal, tables *ir.Tables) []check.Block {
+	facts := &p.Live.facts
+	return slices.DeleteFunc(check.Blocks(facts.Server.Major, tables, facts.Others...), func(b check.Block) bool {
+		_, targeted := p.Target[b.Route.Table.Name]
+		return !targeted
+	})
+}
+
 // guards finds the writes that fail on the target's tables once the tables are as after.
 func (g guardedChange) guards(p proposal, after *ir.Tables, standingToo bool) []check.Finding {
 	facts := p.Live.facts
-	blocksOn := func(tables *ir.Tables) []check.Block {
-		return slices.DeleteFunc(check.Blocks(facts.Server.Major, tables, facts.Others...), func(b check.Block) bool {
-			_, targeted := p.Target[b.Route.Table.Name]
-			return !targeted
-		})
-	}
 	compare := check.NewBlocks
 	if standingToo {
 		compare = check.Against
 	}
-	blocks := compare(blocksOn(facts.Tables), blocksOn(after))
+	blocks := compare(blocksOn(p, facts.Tables), blocksOn(p, after))
 	facts.Tables = after
 	return g.client.Checker(&facts).IdentityGuards(g.Desired.Table, blocks)
 }

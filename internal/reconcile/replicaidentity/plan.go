@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -43,6 +44,7 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 	planned(c).Put(change.Database, change.Desired.Table, change.Desired)
 	g := guardedChange{Change: change, client: c, planning: true}
 	var p proposal
+	var mustMatch []check.Finding
 	err := c.Read(ctx, change.Database, func(tx *pg.Tx) (err error) {
 		s := refreshed(c).Take(change.Database, change.Desired.Table)
 		if s == nil {
@@ -51,6 +53,9 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 		if err == nil {
 			p, err = reconcile.Propose(ctx, tx, g, s)
 		}
+		if err == nil {
+			mustMatch, err = g.checkConsumers(ctx, tx, p)
+		}
 		return err
 	})
 	if c.Offline() || reconcile.IsNoDatabase(err) {
@@ -58,8 +63,31 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 	} else if err != nil {
 		return Planned{}, err
 	}
-	findings := slices.Concat(p.Findings, g.overlaps(p))
+	findings := slices.Concat(p.Findings, g.failingNow(p), mustMatch, g.overlaps(p))
 	return Planned{Plan: c.Plan(g.Terms().Subject, findings, change.Waivers, p.Steps), Restores: g.restores(p.Live.facts.Tables)}, nil
+}
+
+// failingNow finds the writes that fail until the apply. A new resource is there to cure them, so its author knows.
+func (g guardedChange) failingNow(p proposal) []check.Finding {
+	if g.Prior == nil || len(p.Steps) == 0 {
+		return nil
+	}
+	facts := &p.Live.facts
+	return g.client.Checker(facts).CuredByIdentity(blocksOn(p, facts.Tables), blocksOn(p, facts.Tables.WithIdentities(p.Target)))
+}
+
+// checkConsumers takes a round trip only for a change that a subscriber might not take.
+func (g guardedChange) checkConsumers(ctx context.Context, tx *pg.Tx, p proposal) ([]check.Finding, error) {
+	if len(p.Steps) == 0 {
+		return nil, nil
+	}
+	facts := &p.Live.facts
+	shifts := check.IdentityShifts(facts.Tables, facts.Tables.WithIdentities(p.Target), facts.Others)
+	if len(shifts) == 0 {
+		return nil, nil
+	}
+	err := tx.Run(ctx, catalog.ReadConsumers(&facts.Consumers))
+	return g.client.Checker(facts).IdentityMustMatch(shifts), err
 }
 
 // onlyTable stands in for a partition tree that cannot be read.

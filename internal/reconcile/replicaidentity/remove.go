@@ -97,8 +97,14 @@ func (g guardedRemoval) Check(ctx context.Context, tx *pg.Tx, p proposal) ([]che
 		if err := g.keepIfBlocked(p, p.Live.facts.Tables.WithIdentities(p.Target)); err != nil {
 			return nil, err
 		}
+		return g.checkSteps(ctx, tx, p)
 	}
-	return g.checkSteps(ctx, tx, p)
+	findings, err := g.checkSteps(ctx, tx, p)
+	if err != nil {
+		return nil, err
+	}
+	mustMatch, err := g.checkConsumers(ctx, tx, p)
+	return append(findings, mustMatch...), err
 }
 
 func (g guardedRemoval) Guard(_ context.Context, _ *pg.Tx, p proposal, after *snapshot) ([]check.Finding, error) {

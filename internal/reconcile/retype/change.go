@@ -51,7 +51,9 @@ func (g guardedChange) Terms() reconcile.Terms {
 func (g guardedChange) Read(ctx context.Context, tx *pg.Tx, first []pg.Statement) (*snapshot, error) {
 	major := reconcile.Major(tx)
 	s := &snapshot{publications: catalog.Publications{}}
-	if err := tx.Run(ctx, slices.Concat(first, []pg.Statement{catalog.ReadFamily(g.Table, &s.family), catalog.ReadServer(major, &s.facts.Server)})...); err != nil {
+	if err := tx.Run(ctx, slices.Concat(first, []pg.Statement{
+		catalog.ReadFamily(g.Table, &s.family), catalog.ReadServer(major, &s.facts.Server), catalog.ReadConsumers(&s.facts.Consumers),
+	})...); err != nil {
 		return nil, err
 	}
 	scope := catalog.Scope{Tables: append([]ir.TableName{g.Table}, s.family...), Detailed: []ir.TableName{g.Table}, ForAlter: true}
@@ -76,5 +78,6 @@ func (g guardedChange) Diff(s *snapshot, target diff.RetypeColumn) []diff.Step {
 func (g guardedChange) Check(ctx context.Context, tx *pg.Tx, p proposal) ([]check.Finding, error) {
 	s, checker := p.Live, g.client.Checker(&p.Live.facts)
 	lockRoom, err := reconcile.CheckLockRoom(ctx, tx, diff.RetypeLocks(s.facts.Tables, s.family, g.Column, p.Steps))
-	return slices.Concat(checker.Column(g.Table, g.Column), checker.TablePrivileges(s.family), lockRoom), err
+	mustMatch := checker.RetypeMustMatch(p.Target, s.family, s.publications.Sorted())
+	return slices.Concat(checker.Column(g.Table, g.Column), checker.TablePrivileges(s.family), lockRoom, mustMatch), err
 }

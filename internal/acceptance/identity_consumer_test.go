@@ -1,0 +1,74 @@
+package acceptance
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
+)
+
+func TestIdentityChangesThatASubscriberMayNotTake(t *testing.T) {
+	t.Parallel()
+	f := acctest.NewFixture(t)
+	for _, table := range []string{"to_email", "to_full", "to_wider", "to_key", "released", "inserts", "unread"} {
+		f.DB.Exec(strings.ReplaceAll(`CREATE TABLE @ (id int PRIMARY KEY, email text NOT NULL, n int); INSERT INTO @ VALUES (1, 'a', 0);
+			CREATE UNIQUE INDEX @_email ON @ (email); CREATE UNIQUE INDEX @_both ON @ (id, email)`, "@", table))
+	}
+	f.DB.Exec(`CREATE PUBLICATION taken FOR TABLE to_full, to_wider, released; CREATE PUBLICATION inserts FOR TABLE inserts WITH (publish = 'insert');
+		CREATE PUBLICATION email FOR TABLE to_email; CREATE PUBLICATION keyless FOR TABLE to_key; CREATE PUBLICATION unread FOR TABLE unread`)
+	f.Config(acctest.IdentityHCL("to_key", "to_key", "full") + acctest.IdentityHCL("released", "released", "full")).Apply().Quiet()
+	content, byID := f.DB.Subscribe("taken", "inserts"), f.DB.Subscribe("email")
+	replica := f.DB.Replica()
+	replica.Exec("ALTER TABLE to_key DROP CONSTRAINT to_key_pkey")
+	keyless := replica.SubscribeTo(f.DB, "keyless")
+	acctest.OnlySlots(f.DB, 3)
+
+	onIndex := func(table, index string) string {
+		return fmt.Sprintf(`table = %q; mode = "index"; index = "%[1]s_%s"`, table, index)
+	}
+	cases := acctest.FindingCases{
+		"to_email": {Body: onIndex("to_email", "email"), Warns: mustMatch, At: "mode", Says: []string{"from the identity (id) to the identity (email), and slot " + byID.Subscription}},
+		"to_key":   {Body: `table = "to_key"; mode = "default"`, Warns: mustMatch, Says: []string{"from the identity FULL to the identity (id)"}},
+		"to_full":  {Body: `table = "to_full"; mode = "full"`},
+		"to_wider": {Body: onIndex("to_wider", "both")},
+		"inserts":  {Body: onIndex("inserts", "email")},
+		"unread":   {Body: onIndex("unread", "email")},
+	}
+	cases.Judge(f.Config(cases.HCL()).Apply().OK()).Warns(mustMatch, "public.released goes from the identity FULL", "add to the provider block")
+
+	f.DB.Exec("UPDATE to_email SET n = 1; UPDATE to_key SET n = 1; UPDATE to_full SET n = 1; UPDATE to_wider SET n = 1")
+	content.WaitSame("SELECT n FROM to_full UNION ALL SELECT n FROM to_wider")
+	pgtest.Eventually(t, "both subscribers to stop", func() bool {
+		return acctest.Holds(keyless.Server.Log(), `"public.to_key" has neither REPLICA IDENTITY index nor PRIMARY KEY`,
+			`did not send replica identity column expected by the logical replication target relation "public.to_email"`)
+	})
+}
+
+func TestIdentityDriftSaysThatWritesAreFailing(t *testing.T) {
+	t.Parallel()
+	acctest.VersionIndependent(t)
+	f := acctest.NewFixture(t, `CREATE TABLE ev (id int) PARTITION BY LIST (id); CREATE TABLE keyed (id int PRIMARY KEY) PARTITION BY LIST (id);
+		CREATE TABLE reset (id int); CREATE TABLE unpublished (id int); CREATE TABLE reindexed (id int NOT NULL); CREATE UNIQUE INDEX k ON reindexed (id);
+		CREATE PUBLICATION theirs FOR TABLE ev, keyed, reset, reindexed`)
+	failing := func(body, table string) acctest.FindingCase {
+		return acctest.FindingCase{Body: body, Warns: "unidentified-published-table", Says: []string{"writes are failing now", "public." + table + " is in", "this apply cures it"}}
+	}
+	cases := acctest.FindingCases{
+		"ev":          failing(`table = "ev"; mode = "full"`, "ev1"),
+		"reset":       failing(`table = "reset"; mode = "full"`, "reset"),
+		"reindexed":   failing(`table = "reindexed"; mode = "index"; index = "k"`, "reindexed"),
+		"keyed":       {Body: `table = "keyed"; mode = "full"`},
+		"unpublished": {Body: `table = "unpublished"; mode = "full"`},
+	}
+	f.Config(cases.HCL()).Apply().Quiet()
+	f.DB.Exec("SELECT pg_create_logical_replication_slot($1, 'pgoutput')", pgtest.UniqueName("slot"))
+	f.DB.Exec(`CREATE TABLE ev1 PARTITION OF ev DEFAULT; CREATE TABLE keyed1 PARTITION OF keyed DEFAULT; DROP INDEX k; CREATE UNIQUE INDEX k ON reindexed (id);
+		ALTER TABLE reset REPLICA IDENTITY DEFAULT; ALTER TABLE unpublished REPLICA IDENTITY DEFAULT`)
+	for name, c := range cases {
+		acctest.Equal(t, acctest.WriteFailure(f.DB, name) != "", c.Warns != "")
+	}
+	cases.Judge(f.Apply().OK())
+	acctest.RequireWrites(f, "ev", "reset", "reindexed")
+}

@@ -1,0 +1,104 @@
+package check
+
+import (
+	"fmt"
+	"strings"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+var (
+	copyListedAgain = Fix{Text: "To copy a table again: take it out of tables and apply, refresh the subscription, empty the table on the subscriber, " +
+		"add it back and apply, and refresh again. A connector needs a new snapshot of it."}
+	copyUnlistedAgain = Fix{Text: "To copy a table again that is not in tables: on the subscriber, drop it and create it empty in one transaction, " +
+		"and then refresh the subscription. A connector needs a new snapshot of it."}
+	gapIsRemembered = Fix{Text: "Every plan says this until an apply changes the resource, if only its comment or waive."}
+)
+
+// Gaps words what drift has kept from the readers, as far as desired is meant to send it.
+func (c Checker) Gaps(gaps []ir.Shortfall, desired *ir.Publication, readers []ir.Consumer) []Finding {
+	if len(gaps) == 0 || len(readers) == 0 {
+		return nil
+	}
+	flows := map[ir.TableName]ir.Flow{}
+	for _, route := range desired.Routes(c.Facts.Tables) {
+		for _, name := range c.Facts.Tables.Lineage(route.Table) {
+			flows[name] = ir.Flow{Publication: desired, Route: route}
+		}
+	}
+	var findings []Finding
+	for _, gap := range gaps {
+		flow, published := flows[gap.Table]
+		if !published {
+			continue
+		}
+		gap = wantedPart(gap, flow)
+		if gap.IsEmpty() {
+			continue
+		}
+		attribute, remedy := source(Block{Publication: desired, Route: flow.Route}, c.Facts.Tables), copyUnlistedAgain
+		if attribute == AtTables {
+			remedy = copyListedAgain
+		}
+		problem := describeGap(gap) + ", and " + slotNames(readers) + " may read it"
+		findings = append(findings, c.about(ChangesMissed, attribute, gap.Table, problem, remedy, gapIsRemembered))
+	}
+	return findings
+}
+
+// wantedPart leaves out of a gap what the configuration has since given up too. It needs only the generated columns.
+func wantedPart(gap ir.Shortfall, desired ir.Flow) ir.Shortfall {
+	gap.Actions &= desired.Publication.Publish
+	if gap.Filter == desired.Filter() {
+		gap.Filter = ""
+	}
+	if list := desired.Route.Member.Columns; len(list) > 0 {
+		gap.Columns = gap.Columns.Among(list)
+		return gap
+	}
+	sent := desired.Columns()
+	for _, column := range desired.Route.As.Columns {
+		if !sent.Has(column.Name) {
+			gap.Columns = gap.Columns.Without(ir.Names{column.Name})
+		}
+	}
+	return gap
+}
+
+func describeGap(gap ir.Shortfall) string {
+	switch {
+	case gap.Swapped:
+		return "is another table than when Terraform last read it: neither the loss of the old rows nor any rows that the new one got under another name were sent"
+	case gap.Whole:
+		return "left the publication outside Terraform, by hand or by being dropped or renamed, so its changes were not sent"
+	}
+	var parts []string
+	if gap.Actions != 0 {
+		parts = append(parts, "stopped sending "+gap.Actions.String())
+	}
+	if len(gap.Columns) > 0 {
+		parts = append(parts, "stopped sending "+namedColumns(gap.Columns))
+	}
+	if gap.Filter != "" {
+		parts = append(parts, "got the filter "+shortFilter(gap.Filter)+", which may have held back rows")
+	}
+	return "was changed outside Terraform: it " + strings.Join(parts, ", and ")
+}
+
+// Recreated warns of a create that follows a drop or a rename outside Terraform.
+func (c Checker) Recreated(name ir.Name) []Finding {
+	readers := ir.Readers(c.Facts.Consumers, name)
+	if len(readers) == 0 {
+		return nil
+	}
+	outcome := "A write since then has stopped them for good, and creating it again does not unstick them"
+	remedy := Fix{Text: "Give each such consumer a new slot and a new copy: replace the subscription, with its tables emptied, or have the connector take a new snapshot."}
+	if c.Facts.Server.Major.Has(ir.SkipsMissingPublication) {
+		outcome = "They have skipped every change since then, and no refresh brings those back"
+	}
+	return []Finding{{
+		Code: ChangesMissed, Attribute: AtName, Object: name, Remedy: []Fix{remedy},
+		Consequence: "Its consumers have gone on asking for it. " + outcome + ":",
+		Problem:     fmt.Sprintf("%s was dropped or renamed outside Terraform, and %s may read it", name, slotNames(readers)),
+	}}
+}

@@ -1,0 +1,57 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlgen"
+)
+
+// mostChildrenNamed keeps a hypertable's chunks from filling the message.
+const mostChildrenNamed = 5
+
+// Reach finds the rows that show in a published table and yet do not reach a consumer.
+func (c Checker) Reach(p *ir.Publication) []Finding {
+	var findings []Finding
+	for _, route := range p.Published(c.Facts.Tables) {
+		if len(route.As.Children) > 0 || len(route.As.HiddenFrom) > 0 {
+			attribute := source(Block{Publication: p, Route: route}, c.Facts.Tables)
+			findings = append(findings, c.childrenLeftOut(p, attribute, route.As)...)
+			findings = append(findings, c.hiddenRows(attribute, route.As)...)
+		}
+	}
+	return findings
+}
+
+func (c Checker) childrenLeftOut(p *ir.Publication, attribute Attribute, table *ir.Table) []Finding {
+	children := slices.DeleteFunc(slices.Clone(table.Children), func(child ir.TableName) bool { return p.TakesIn(&ir.Table{Name: child}) })
+	if len(children) == 0 {
+		return nil
+	}
+	var names []string
+	for _, child := range children[:min(len(children), mostChildrenNamed)] {
+		names = append(names, child.String())
+	}
+	problem := "has children that stay out: " + strings.Join(names, ", ")
+	if more := len(children) - len(names); more > 0 {
+		problem += fmt.Sprintf(" and %d more", more)
+	}
+	return []Finding{c.about(ChildrenNotPublished, attribute, table.Name, problem, Fix{
+		Text: "Add the children to tables, or their schema to schemas, which takes in later ones too. Each goes out under its own name, so a subscriber needs it as well.",
+	})}
+}
+
+func (c Checker) hiddenRows(attribute Attribute, table *ir.Table) []Finding {
+	var findings []Finding
+	for _, role := range table.HiddenFrom {
+		problem := fmt.Sprintf("has row security that applies to role %q, which may replicate and read it", role)
+		findings = append(findings, c.about(RowSecurityHidesRows, attribute, table.Name, problem, Fix{
+			Text: "Row security does not hold back later changes. If a consumer logs in as the role, give the role a policy FOR SELECT USING (true) " +
+				"and no restrictive one, or run, before its first copy:",
+			Code: sqlgen.ExemptFromRowSecurity(role),
+		}))
+	}
+	return findings
+}

@@ -1,0 +1,131 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+var (
+	moveInTwoApplies = Fix{Text: "To move a table to another publication without a gap, add it to the other publication, apply, and then remove it here."}
+	meantToSendLess  = Fix{Text: "If this is meant, delete on each subscriber what it should no longer hold. Undoing the change later does not send what was missed."}
+	keepWithholding  = Fix{Text: "If it must not leave the database, keep the column list or row filter, and publish no schema, ancestor or all_tables that overrides it."}
+	copyEarlierRows  = Fix{Text: "Earlier rows are not sent, even after a refresh, and updates of them may be skipped. If a subscriber needs them, copy the table again."}
+)
+
+// SendsLess words what a change takes from the readers of a publication.
+func (c Checker) SendsLess(losses []ir.Shortfall, desired *ir.Publication, readers []ir.Consumer) []Finding {
+	others := c.otherFlows()
+	var findings []Finding
+	for _, loss := range others.uncovered(losses, readers) {
+		problem := describeLoss(loss) + ", and " + slotNames(readers) + " may read it"
+		remedy := []Fix{meantToSendLess}
+		if loss.Whole {
+			remedy = []Fix{moveInTwoApplies, meantToSendLess}
+		}
+		if covering := others.covering(loss); len(covering) > 0 {
+			problem += fmt.Sprintf("; publication %q sends the same, so this is harmless for consumers that read that one too", covering[0])
+		} else if taker := others.taking(loss); taker != "" {
+			problem += fmt.Sprintf("; this run adds it to publication %q, but in another transaction, and changes between the two may be lost", taker)
+		}
+		finding := c.about(SendsLess, c.cause(loss, desired), loss.Table, problem, remedy...)
+		if isUnproved(loss) {
+			finding.Title = "may send less to its consumers"
+		}
+		findings = append(findings, finding)
+	}
+	return provedFirst(findings)
+}
+
+func describeLoss(loss ir.Shortfall) string {
+	if loss.Whole {
+		return "stops going out"
+	}
+	var parts []string
+	if loss.Actions != 0 {
+		parts = append(parts, "stops sending "+loss.Actions.String())
+	}
+	if len(loss.Columns) > 0 {
+		parts = append(parts, "stops sending "+namedColumns(loss.Columns))
+	}
+	if loss.Refiltered {
+		parts = append(parts, "gets another filter, which may hold back rows that go out now: "+shortFilter(loss.Filter))
+	} else if loss.Filter != "" {
+		parts = append(parts, "stops sending the rows outside the filter "+shortFilter(loss.Filter))
+	}
+	return strings.Join(parts, ", and ")
+}
+
+// SendsMore words the columns and rows that a change stops withholding. A table or an operation that is added is no such thing.
+func (c Checker) SendsMore(gains []ir.Shortfall, live *ir.Publication) []Finding {
+	var findings []Finding
+	for _, gain := range gains {
+		gain.Actions = 0
+		if gain.Whole || gain.IsEmpty() {
+			continue
+		}
+		remedy := []Fix{keepWithholding}
+		if gain.Filter != "" {
+			remedy = append(remedy, copyEarlierRows)
+		}
+		finding := c.about(SendsMore, c.cause(gain, live), gain.Table, describeGain(gain), remedy...)
+		if isUnproved(gain) {
+			finding.Title, finding.Consequence = "may send what it has withheld", "Rows that only the new filter lets through leave the database from their next write on:"
+		}
+		findings = append(findings, finding)
+	}
+	return provedFirst(findings)
+}
+
+func describeGain(gain ir.Shortfall) string {
+	var parts []string
+	if len(gain.Columns) > 0 {
+		parts = append(parts, "starts sending "+namedColumns(gain.Columns))
+	}
+	if gain.Refiltered {
+		parts = append(parts, "gets another filter, and may start sending rows outside "+shortFilter(gain.Filter))
+	} else if gain.Filter != "" {
+		parts = append(parts, "starts sending the rows outside the filter "+shortFilter(gain.Filter))
+	}
+	return strings.Join(parts, ", and ")
+}
+
+// cause finds the argument behind a shortfall of the publication that sends less.
+func (c Checker) cause(shortfall ir.Shortfall, lesser *ir.Publication) Attribute {
+	switch {
+	case shortfall.Whole:
+		return source(Block{Publication: shortfall.Of.Publication, Route: shortfall.Of.Route}, c.Facts.Tables)
+	case shortfall.Actions != 0:
+		return Attribute(ir.Publish)
+	case len(shortfall.Columns) == 0:
+		return AtRowFilters
+	case len(lesser.Tables[shortfall.Table].Columns) == 0 && len(shortfall.Of.Route.Member.Columns) == 0:
+		return Attribute(ir.PublishGenerated)
+	}
+	return AtColumnLists
+}
+
+// isUnproved reports whether one filter in place of another is all that differs. Which lets more through is not known.
+func isUnproved(shortfall ir.Shortfall) bool {
+	return shortfall.Refiltered && shortfall.Actions == 0 && len(shortfall.Columns) == 0
+}
+
+// provedFirst puts last the findings with a weaker title, since a report takes that of its first.
+func provedFirst(findings []Finding) []Finding {
+	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(a.Title, b.Title) })
+	return findings
+}
+
+func namedColumns(columns ir.Names) string {
+	if len(columns) == 1 {
+		return "the column " + columns.String()
+	}
+	return "the columns " + columns.String()
+}
+
+func shortFilter(filter ir.Expression) string {
+	return ir.Abridge(strings.Join(strings.Fields(string(filter)), " "))
+}

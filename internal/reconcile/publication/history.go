@@ -1,0 +1,116 @@
+package publication
+
+import (
+	"context"
+	"encoding/binary"
+	"hash/crc32"
+	"slices"
+
+	"terraform-provider-postgresql/internal/catalog"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+// History is what the state must remember to tell drift from a change of the configuration.
+type History struct {
+	// Gaps holds what refreshes have found missing under a consumer since the last apply.
+	Gaps   []ir.Shortfall `json:"gaps,omitempty"`
+	Tables TableMarks     `json:"tables,omitzero"`
+}
+
+// TableMarks tells a published table from a later one of the same name.
+type TableMarks struct {
+	// Stamp is the publication's. A restore gives every table another OID, and changes this too.
+	Stamp string `json:"stamp"`
+	// Marks holds, for each table, four bytes of a hash of its name and four of its OID.
+	Marks []byte `json:"marks"`
+}
+
+const markSize = 8
+
+func markOf(table *ir.Table) (nameHash uint32, mark uint64) {
+	nameHash = crc32.ChecksumIEEE([]byte(table.Name.String()))
+	return nameHash, uint64(nameHash)<<32 | uint64(table.OID)
+}
+
+// markTables gives up on a publication of very many tables, since Terraform writes the whole state after each resource.
+func markTables(s *snapshot) TableMarks {
+	routes := s.live.Routes(s.facts.Tables)
+	if len(routes) == 0 || len(routes) > ir.MaxTables {
+		return TableMarks{}
+	}
+	marks := TableMarks{Stamp: s.stamp}
+	for _, route := range routes {
+		_, mark := markOf(route.Table)
+		marks.Marks = binary.BigEndian.AppendUint64(marks.Marks, mark)
+	}
+	return marks
+}
+
+// swapped finds the published tables that have a marked table's name and another OID.
+func (m TableMarks) swapped(s *snapshot) []ir.Shortfall {
+	if s.live == nil || m.Stamp != s.stamp {
+		return nil
+	}
+	names, marks := map[uint32]bool{}, map[uint64]bool{}
+	for rest := m.Marks; len(rest) >= markSize; rest = rest[markSize:] {
+		names[binary.BigEndian.Uint32(rest)] = true
+		marks[binary.BigEndian.Uint64(rest)] = true
+	}
+	var gaps []ir.Shortfall
+	for _, route := range s.live.Routes(s.facts.Tables) {
+		if nameHash, mark := markOf(route.Table); names[nameHash] && !marks[mark] {
+			gaps = append(gaps, ir.Shortfall{Table: route.Table.Name, Swapped: true})
+		}
+	}
+	return gaps
+}
+
+// refreshHistory adds what has gone missing since prior, which has the server's text for each unchanged filter. It takes
+// no round trip unless there is drift or a gap.
+func refreshHistory(ctx context.Context, c *reconcile.Client, tx *pg.Tx, s *snapshot, prior *ir.Publication, history History) (History, error) {
+	current := History{Tables: markTables(s)}
+	gaps := slices.Concat(history.Gaps, history.Tables.swapped(s))
+	drifted := !sendAlike(prior, s.live)
+	if !drifted && len(gaps) == 0 {
+		return current, nil
+	}
+	if err := tx.Run(ctx, catalog.ReadConsumers(&s.facts.Consumers)); err != nil {
+		return History{}, err
+	}
+	s.hasConsumers = true
+	// A consumer that comes later starts with a copy.
+	readers := ir.Readers(s.facts.Consumers, s.live.Name)
+	if len(readers) == 0 {
+		return current, nil
+	}
+	if drifted {
+		lost, err := lostByDrift(ctx, c, tx, prior, s.live, readers)
+		if err != nil {
+			return History{}, err
+		}
+		gaps = append(gaps, lost...)
+	}
+	current.Gaps = ir.DistinctShortfalls(gaps)
+	return current, nil
+}
+
+func lostByDrift(ctx context.Context, c *reconcile.Client, tx *pg.Tx, prior, live *ir.Publication, readers []ir.Consumer) ([]ir.Shortfall, error) {
+	var facts ir.Facts
+	if err := tx.Run(ctx, catalog.ReadTables(reconcile.Major(tx), scopeToCompare(prior, live), &facts.Tables)); err != nil {
+		return nil, err
+	}
+	losses := prior.Beyond(live, facts.Tables)
+	if err := readCovers(ctx, tx, &facts, losses, live.Name); err != nil {
+		return nil, err
+	}
+	gaps := c.Checker(&facts).Uncovered(losses, readers)
+	// A table that is gone may come back before the next apply.
+	for _, table := range ir.SortedTables(prior.Tables) {
+		if facts.Tables.Get(table) == nil {
+			gaps = append(gaps, ir.Shortfall{Table: table, Whole: true})
+		}
+	}
+	return gaps, nil
+}

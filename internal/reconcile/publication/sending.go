@@ -1,0 +1,111 @@
+package publication
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"terraform-provider-postgresql/internal/catalog"
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+// checkRows finds the rows that a consumer will not get, or has not got, and those that newly go out. These only warn,
+// so an apply does not look for them.
+func (g guardedChange) checkRows(ctx context.Context, tx *pg.Tx, p proposal) ([]check.Finding, error) {
+	s, checker := p.Live, g.client.Checker(&p.Live.facts)
+	var findings []check.Finding
+	if g.Vanished {
+		findings = checker.Recreated(g.Desired.Name)
+	}
+	if g.Partial {
+		return findings, nil
+	}
+	findings = append(findings, checker.Reach(p.Target)...)
+	former := cmp.Or(s.live, s.underOtherNames[g.Replaces])
+	if former == nil {
+		return findings, nil
+	}
+	target, err := g.inTextOf(ctx, tx, former, p)
+	if err != nil {
+		return nil, err
+	}
+	readers := ir.Readers(s.facts.Consumers, former.Name)
+	gaps := slices.Concat(g.History.Gaps, g.History.Tables.swapped(s))
+	changes, err := g.checkSending(ctx, tx, s, former, target, readers)
+	return slices.Concat(findings, checker.Gaps(gaps, target, readers), changes), err
+}
+
+// inTextOf gives the target with former's text for each filter that means the same. Only a replacement's lacks that.
+func (g guardedChange) inTextOf(ctx context.Context, tx *pg.Tx, former *ir.Publication, p proposal) (*ir.Publication, error) {
+	if former == p.Live.live || !slices.Contains(former.Features(), ir.RowFilters) {
+		return p.Target, nil
+	}
+	asUpdate := *p.Live
+	asUpdate.live = former
+	target := withOwnTables(g.Desired)
+	probes := matchFilters(target, &asUpdate, nil)
+	err := catalog.ProbeFilters(ctx, tx, probes)
+	takeAnswers(target, probes)
+	return target, err
+}
+
+// checkSending compares what goes out before and after a change.
+func (g guardedChange) checkSending(ctx context.Context, tx *pg.Tx, s *snapshot, former, target *ir.Publication, readers []ir.Consumer) ([]check.Finding, error) {
+	if sendAlike(former, target) || len(readers) == 0 && !mayWithhold(former, target) {
+		return nil, nil
+	}
+	facts := ir.Facts{Server: s.facts.Server, Planned: g.plannedOthers()}
+	if err := tx.Run(ctx, catalog.ReadTables(reconcile.Major(tx), scopeToCompare(former, target), &facts.Tables)); err != nil {
+		return nil, err
+	}
+	checker := g.client.Checker(&facts)
+	gains := target.Beyond(former, facts.Tables)
+	findings := checker.SendsMore(gains, former)
+	if len(readers) == 0 {
+		return findings, nil
+	}
+	losses := former.Beyond(target, facts.Tables)
+	err := readCovers(ctx, tx, &facts, losses, former.Name, target.Name)
+	return slices.Concat(findings, checker.SendsLess(losses, target, readers), checker.ColumnsMustMatch(losses, gains, former, target, readers)), err
+}
+
+func sendAlike(a, b *ir.Publication) bool {
+	return a.AllTables == b.AllTables && slices.Equal(a.Schemas, b.Schemas) &&
+		maps.EqualFunc(a.Tables, b.Tables, ir.Member.Equal) && maps.Equal(a.Options(), b.Options())
+}
+
+// mayWithhold reports whether former holds back any column or row that target could send.
+func mayWithhold(former, target *ir.Publication) bool {
+	listsColumns := slices.Contains(target.Features(), ir.ColumnLists)
+	return len(catalog.ScopeOf(former).Detailed) > 0 || listsColumns || target.Generated == ir.GeneratedStored
+}
+
+// scopeToCompare covers what either publication takes in, with every column.
+func scopeToCompare(a, b *ir.Publication) catalog.Scope {
+	return catalog.Scope{
+		Tables: slices.Concat(ir.SortedTables(a.Tables), ir.SortedTables(b.Tables)), Schemas: ir.NewNames(slices.Concat(a.Schemas, b.Schemas)...),
+		AllTables: a.AllTables || b.AllTables, AllColumns: true,
+	}
+}
+
+// readCovers reads the other publications of the tables that lose something, which may send it all the same.
+func readCovers(ctx context.Context, tx *pg.Tx, facts *ir.Facts, losses []ir.Shortfall, own ...ir.Name) error {
+	if len(losses) == 0 {
+		return nil
+	}
+	var tables []ir.TableName
+	for _, loss := range losses {
+		tables = append(tables, facts.Tables.Lineage(loss.Of.Route.Table)...)
+	}
+	found := catalog.Publications{}
+	err := tx.Run(ctx, catalog.ReadPublicationsOver(reconcile.Major(tx), found, tables, catalog.WithFilterText)...)
+	for _, name := range own {
+		delete(found, name)
+	}
+	facts.Others = found.Sorted()
+	return err
+}
