@@ -47,7 +47,7 @@ func TestDriftThatLeavesAGap(t *testing.T) {
 	acctest.OnlySlots(f.DB, 1)
 	// Under a schema the copy is published too, and a subscriber without it would stop.
 	if _, has := cases["in_schema"]; has {
-		subscriber.Exec("CREATE TABLE in_schema.copy (id int, email text)")
+		subscriber.Exec("CREATE TABLE in_schema.copy (id int, email text); CREATE TABLE new_table.later (id int PRIMARY KEY)")
 	}
 	cases.run(f, func(c ownTableCase) string { return c.drift })
 	cases.run(f, func(ownTableCase) string { return "INSERT INTO @.t VALUES (1, 'a')" })

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
 func TestInheritanceChildrenThatStayOut(t *testing.T) {
@@ -53,22 +54,22 @@ func TestRowSecurityThatHidesRowsFromTheCopy(t *testing.T) {
 		"owned":          secured + "ALTER TABLE @ OWNER TO " + group.User,
 		"forced":         secured + "ALTER TABLE @ OWNER TO " + reader.User + ", FORCE ROW LEVEL SECURITY",
 	}
-	setup, before := []string{"GRANT " + group.User + " TO " + reader.User}, acctest.FindingCases{}
+	setup, cases := []string{"GRANT " + group.User + " TO " + reader.User}, acctest.FindingCases{}
 	var names []string
 	for name, sql := range tables {
 		create := fmt.Sprintf("CREATE TABLE @ (id int PRIMARY KEY); INSERT INTO @ VALUES (1), (2); GRANT SELECT ON @ TO %s, %s, %s; ", reader.User, exempt.User, ordinary.User)
 		setup, names = append(setup, strings.ReplaceAll(create+sql, "@", name)), append(names, name)
-		before[name] = acctest.FindingCase{Body: fmt.Sprintf("tables = [%q]", name)}
+		cases[name] = acctest.FindingCase{Body: fmt.Sprintf("tables = [%q]", name)}
 	}
 	f.DB.Exec(strings.Join(setup, ";") + "; CREATE TABLE unreadable (id int PRIMARY KEY); ALTER TABLE unreadable ENABLE ROW LEVEL SECURITY")
-	before["unreadable"] = acctest.FindingCase{Body: `tables = ["unreadable"]`}
-	created := f.Config(before.HCL()).Apply().OK()
+	cases["unreadable"] = acctest.FindingCase{Body: `tables = ["unreadable"]`}
+	created := f.Config(cases.HCL()).Apply().OK()
 
-	replica := f.DB.Replica()
+	replica := pgtest.SharedSubscriber(t).NewDB(t, "CREATE TABLE "+strings.Join(names, " (id int); CREATE TABLE ")+" (id int)")
 	replica.Exec(fmt.Sprintf(`CREATE SUBSCRIPTION %s CONNECTION '%s' PUBLICATION "%s"`, reader.User, strings.ReplaceAll(reader.ConnInfo(), "'", "''"), strings.Join(names, `", "`)))
 	replica.WaitFor("SELECT srrelid FROM pg_subscription_rel WHERE srsubstate NOT IN ('s', 'r')")
 	const hides = "row-security-hides-rows"
-	cases, hidden := before, 0
+	hidden := 0
 	for _, name := range names {
 		if replica.Value("SELECT count(*) FROM "+name) != "2" {
 			hidden++
