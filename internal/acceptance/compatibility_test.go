@@ -91,7 +91,7 @@ func TestCompatibilityOfFiltersColumnListsAndSchemas(t *testing.T) {
 	acctest.Equal[any](t, f.State(address)["row_filters"], map[string]any{"t": filter})
 
 	edited := strings.NewReplacer("and 9", "and 5", `"name", "id"`, `"id"`, `, "audit"`, "").Replace(config)
-	f.Converge(edited).Quiet().Plans(acctest.PublicationChanges(tfcli.Update, "restricted", "whole"))
+	f.Converge(edited).Warns(sendsMore, "may send").Plans(acctest.PublicationChanges(tfcli.Update, "restricted", "whole"))
 	requireSameAs(strings.NewReplacer("AND 9", "AND 5", "id, name", "id", ", audit", "").Replace(sql))
 
 	f.Destroy().OK()

@@ -143,10 +143,10 @@ func TestConsumersNeedARefreshAndOneColumnList(t *testing.T) {
 	f := acctest.NewFixture(t, acctest.ConsumerSchema, "CREATE TABLE k (id int PRIMARY KEY); CREATE PUBLICATION theirs FOR TABLE t; CREATE PUBLICATION hiding FOR TABLE u (id)")
 	const conflict, refresh, listed = "column-list-conflict", "subscriber-refresh-needed", `tables = ["t"]`
 	cases := acctest.FindingCases{
-		"narrowed":     {Body: listed + `; column_lists = { t = ["id"] }`, Refuses: conflict, At: "column_lists", Says: []string{"public.t would send (id) here", `"theirs"`}},
+		"narrowed":     {Body: listed + `; column_lists = { t = ["id"] }`, Refuses: conflict, Warns: mustMatch, At: "column_lists", Says: []string{"public.t would send (id) here", `"theirs"`}},
 		"every_column": {Body: listed + `; column_lists = { t = ["id", "s"] }`},
-		"widened":      {Body: `tables = ["t", "u"]`, Refuses: conflict, Warns: refresh, Says: []string{`(id) in publication "hiding"`}},
-		"agreeing":     {Body: `tables = ["t", "u"]; column_lists = { u = ["id"] }`, Warns: refresh, At: "tables", Says: []string{"public.u is added", "REFRESH PUBLICATION"}},
+		"widened":      {Body: `tables = ["t", "u"]`, Refuses: conflict, Says: []string{`(id) in publication "hiding"`}},
+		"agreeing":     {Body: `tables = ["t", "u", "k"]; column_lists = { u = ["id"] }`, Warns: refresh, At: "tables", Says: []string{"public.k is added", "REFRESH PUBLICATION"}},
 		"filtered":     {Body: listed + `; row_filters = { t = "id > 0" }`},
 		"emptied":      {},
 		"unread":       {Body: `tables = ["t", "k"]; column_lists = { t = ["id"] }`},

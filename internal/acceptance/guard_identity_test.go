@@ -61,7 +61,7 @@ func TestGuardOrdersFullAndAColumnList(t *testing.T) {
 	f.Config(config("full", "")).Apply().Refuses("column-list-outside-identity", `change publication "p" first`, "on its own")
 	acctest.RequireWrites(f, "t")
 
-	f.Config(config("default", "")).Apply().Quiet()
+	f.Config(config("default", "")).Apply().OK().Warns(sendsMore, "the column s")
 	f.Config(config("full", "")).Apply().Quiet()
 	// The other way round, the identity comes first anyway.
 	f.Config(config("default", list)).Apply().Quiet()

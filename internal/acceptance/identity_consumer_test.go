@@ -40,10 +40,8 @@ func TestIdentityChangesThatASubscriberMayNotTake(t *testing.T) {
 
 	f.DB.Exec("UPDATE to_email SET n = 1; UPDATE to_key SET n = 1; UPDATE to_full SET n = 1; UPDATE to_wider SET n = 1")
 	content.WaitSame("SELECT n FROM to_full UNION ALL SELECT n FROM to_wider")
-	pgtest.Eventually(t, "both subscribers to stop", func() bool {
-		return acctest.Holds(keyless.Server.Log(), `"public.to_key" has neither REPLICA IDENTITY index nor PRIMARY KEY`,
-			`did not send replica identity column expected by the logical replication target relation "public.to_email"`)
-	})
+	waitForLog(t, keyless, `"public.to_key" has neither REPLICA IDENTITY index nor PRIMARY KEY`)
+	waitForLog(t, byID, `did not send replica identity column expected by the logical replication target relation "public.to_email"`)
 }
 
 func TestIdentityDriftSaysThatWritesAreFailing(t *testing.T) {

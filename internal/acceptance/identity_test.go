@@ -81,7 +81,7 @@ func TestMainPathIdentityDriftIsRepaired(t *testing.T) {
 	for _, label := range []string{"ev", "t", "keyed", "reset", "rebuilt", "standard", "switched"} {
 		want["postgresql_replica_identity."+label] = tfcli.Update
 	}
-	f.Converge(hcl).Quiet().Plans(want)
+	f.Converge(hcl).Plans(want).Warns("unidentified-published-table", "failing now", "other.ev2", "public.ev3")
 	f.DB.Exec(writes)
 	acctest.Equal(t, f.DB.Strings(identityListing), []string{
 		"alone f", "ev f", "ev1 f", "ev2 f", "ev3 f", "keyed i keyed_key", "keyed1 i keyed1_id_idx", "keyed2 i keyed2_id_idx",

@@ -44,6 +44,8 @@ func TestPublicationEditsLeaveOtherMembersAlone(t *testing.T) {
 		}
 	}
 
+	f.Provider(`waive = ["` + sendsMore + `"]`)
+
 	// A member that was dropped and added again would have a new row.
 	const keptRows = `SELECT oid FROM pg_publication_rel WHERE prrelid = 'kept'::regclass
 		UNION SELECT n.oid FROM pg_publication_namespace n JOIN pg_publication p ON p.oid = pnpubid WHERE pubname = 'filter' ORDER BY 1`
@@ -70,7 +72,7 @@ func TestPublicationFollowsTheDatabaseWithoutADiff(t *testing.T) {
 	owner := pgtest.UniqueName("cdc-user")
 	f.DB.Exec("CREATE ROLE " + pgtest.Ident(owner))
 	hcl := acctest.PublicationHCL("My-Pub", `tables = ["public.Nat", "public.\"Nat2\""]`, "owner = "+tfcli.Quote(owner)) +
-		acctest.PublicationHCL("parent", `tables = ["t"]`, `publish = ["UPDATE", "insert"]`) +
+		acctest.PublicationHCL("parent", `tables = ["t"]`, `publish = ["UPDATE", "insert"]`, `waive = ["children-not-published:t"]`) +
 		acctest.PublicationHCL("partitioned", `tables = ["ev"]`)
 	want := []string{"My-Pub|Nat", "My-Pub|Nat2", "parent|t", "partitioned|ev1", "partitioned|ev2", "partitioned|ev3"}
 	if f.DB.Server.Major() >= 15 {

@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
-	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
 func TestDriftThatLeavesAGap(t *testing.T) {
@@ -109,8 +108,6 @@ func TestPublicationThatVanishedLeavesAGap(t *testing.T) {
 		return
 	}
 	plan.Warns(missedChanges, "stopped them for good")
-	pgtest.Eventually(t, "the subscriber to stop", func() bool {
-		return acctest.Holds(subscriber.Server.Log(), `publication "dropped" does not exist`, `slot "`+subscriber.Subscription+`"`)
-	})
+	waitForLog(t, subscriber, `publication "dropped" does not exist`, `slot "`+subscriber.Subscription+`"`)
 	acctest.Equal(t, subscriber.Value(rowsOfOwnTable("dropped")), "none")
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
 const (
@@ -137,6 +138,30 @@ func TestChangesThatSendLessOrMore(t *testing.T) {
 		}
 	}
 	f.Plan().Empty().Lacks(sendsLess).Lacks(sendsMore).Lacks(mustMatch).Lacks(missedChanges)
+}
+
+// waitForLog waits until the subscriber's server has logged the texts, which must be such that no other test causes them.
+func waitForLog(t *testing.T, subscriber *pgtest.Subscriber, texts ...string) {
+	t.Helper()
+	pgtest.Eventually(t, "the subscriber to log "+texts[0], func() bool { return acctest.Holds(subscriber.Server.Log(), texts...) })
+}
+
+func TestColumnChangesStopASubscriberThatDoesNotMatch(t *testing.T) {
+	t.Parallel()
+	acctest.VersionIndependent(t)
+	acctest.NeedsPostgreSQL(t, 15)
+	cases := ownTableCases{
+		"required": {setup: "ALTER TABLE @.t ALTER email SET NOT NULL", from: ownTable, to: ownList, warns: sendsLess + " " + mustMatch},
+		"lacking":  {from: ownList, to: ownTable, warns: sendsMore + " " + mustMatch},
+	}
+	f := cases.start(t)
+	required, lacking := f.DB.Subscribe("required"), f.DB.Subscribe("lacking")
+	lacking.Exec("ALTER TABLE lacking.t DROP email")
+	acctest.OnlySlots(f.DB, 2)
+	cases.after().Judge(f.Config(cases.after().HCL()).Apply().OK())
+	cases.run(f, func(ownTableCase) string { return "INSERT INTO @.t VALUES (4711, 'a')" })
+	waitForLog(t, required, "Failing row contains (4711, null)")
+	waitForLog(t, lacking, `"lacking.t" is missing replicated column`)
 }
 
 func TestIndirectChangesThatSendMore(t *testing.T) {

@@ -65,6 +65,9 @@ func TestRetypeLosesNoRowAndPlansEmpty(t *testing.T) {
 	sent := f.DB.Strings("SELECT id, NULL FROM t WHERE id % 2 = 0 ORDER BY id")
 	acctest.Equal(t, len(sent) > 1, true)
 	acctest.Equal(t, subscriber.Strings("SELECT id, hidden FROM t ORDER BY id"), sent)
+
+	f.DB.Exec("INSERT INTO t VALUES (3000000000, 'yes', 2)")
+	waitForLog(t, subscriber, `value "3000000000" is out of range for type integer`)
 }
 
 // The server rebuilds the indexes of partitions without marking them as the replica identity again.

@@ -25,7 +25,7 @@ func TestMainPathSavedPlanUndoesNothing(t *testing.T) {
 	acctest.Equal(t, f.DB.Dump(), byHand)
 
 	// A new plan shows the drift, and so may undo it.
-	f.Apply().Quiet()
+	f.Apply().OK().Lacks(stalePlan).Warns(sendsMore, "starts sending the column v")
 	acctest.Equal(t, f.DB.Strings("SELECT prrelid::regclass, prqual, prattrs FROM pg_publication_rel"), []string{"t|NULL|NULL"})
 }
 
@@ -51,7 +51,7 @@ func TestStalePlanOfEveryPartOfAPublication(t *testing.T) {
 		"destroyed":  {listed, "", "ALTER PUBLICATION NAME ADD TABLE u", "public.u has been added"},
 
 		"same_change":     {listed, `tables = ["t", "u"]` + comment, "ALTER PUBLICATION NAME ADD TABLE u", ""},
-		"respelled":       {filtered, `tables = ["t"]; row_filters = { t = "id > 5" }` + comment, "ALTER PUBLICATION NAME SET TABLE t WHERE (id > 0 + 1)", ""},
+		"respelled":       {filtered, `tables = ["t"]; row_filters = { t = "id > 5" }; waive = ["publication-sends-more"]` + comment, "ALTER PUBLICATION NAME SET TABLE t WHERE (id > 0 + 1)", ""},
 		"unmanaged_owner": {listed, listed + comment, "ALTER PUBLICATION NAME OWNER TO " + role, ""},
 		"leaving_anyway":  {`tables = ["t", "u"]`, listed + comment, "ALTER PUBLICATION NAME SET TABLE t, u WHERE (id > 0)", ""},
 		"waived":          {listed, listed + comment + `; waive = ["stale-plan"]`, "ALTER PUBLICATION NAME ADD TABLE u", ""},

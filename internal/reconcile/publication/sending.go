@@ -35,8 +35,17 @@ func (g guardedChange) checkRows(ctx context.Context, tx *pg.Tx, p proposal) ([]
 	}
 	readers := ir.Readers(s.facts.Consumers, former.Name)
 	gaps := slices.Concat(g.History.Gaps, g.History.Tables.swapped(s))
+	findings = append(findings, checker.Gaps(gaps, target, readers)...)
+	if slices.ContainsFunc(p.Findings, isInvalidListing) {
+		return findings, nil
+	}
 	changes, err := g.checkSending(ctx, tx, s, former, target, readers)
-	return slices.Concat(findings, checker.Gaps(gaps, target, readers), changes), err
+	return append(findings, changes...), err
+}
+
+// isInvalidListing reports a filter or column list that the server refuses, so that it would send neither less nor more.
+func isInvalidListing(finding check.Finding) bool {
+	return finding.Code == check.InvalidFilter || finding.Code == check.UnknownColumn
 }
 
 // inTextOf gives the target with former's text for each filter that means the same. Only a replacement's lacks that.
