@@ -45,7 +45,7 @@ func TestFiltersAtTheLimitsWork(t *testing.T) {
 	acctest.VersionIndependent(t)
 	acctest.NeedsPostgreSQL(t, 15)
 	t.Parallel()
-	f := acctest.NewFixture(t, acctest.FeedTable)
+	f := acctest.NewFixture(t, acctest.FeedTable).Provider(`waive = ["` + sendsMore + `"]`)
 	for _, filter := range []string{nestedFilter(sqlscan.MaxExpressionDepth), filterOfLength(sqlscan.MaxExpressionBytes)} {
 		f.Converge(filterOnFeed(filter)).Quiet()
 		f.DB.Exec("UPDATE t SET s = 'x'")
