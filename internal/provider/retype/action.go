@@ -84,7 +84,7 @@ func (a *retypeAction) ModifyPlan(ctx context.Context, req action.ModifyPlanRequ
 	}
 	a.Query(ctx, diags, base.Operation{Verb: "plan the", Subject: change.Subject()}, func(ctx context.Context) error {
 		plan, err := retype.Plan(ctx, a.Client, change)
-		base.AddReports(diags, plan.Reports, nil)
+		a.AddPlanned(diags, plan.Reports, nil)
 		a.AddSQL(diags, change.Subject(), plan)
 		return err
 	})
