@@ -1,21 +1,107 @@
 package check
 
-import "terraform-provider-postgresql/internal/ir"
+import (
+	"fmt"
+	"maps"
+	"slices"
 
-// Fit checks that the subscriber's tables, which Facts holds, can take what is sent.
-func (c Checker) Fit(sent ir.Sent) []Finding {
+	"terraform-provider-postgresql/internal/ir"
+)
+
+const (
+	changeSubscriberFirst = "Make the change on the subscriber first: add tables and columns there before the publisher sends them."
+	runOnSubscriber       = "On the subscriber, run:"
+)
+
+// fit sets one table of the subscriber against the publisher's.
+type fit struct {
+	Checker
+	link ir.Link
+	from *ir.Source
+	to   *ir.Shape
+	// sent holds the columns that are sent.
+	sent     ir.Names
+	willCopy bool
+	findings []Finding
+}
+
+// Fit checks that the subscriber's tables can take every row that may be sent.
+func (c Checker) Fit(link ir.Link, shapes map[ir.TableName]*ir.Shape) []Finding {
+	if link.Publisher == nil {
+		return nil
+	}
 	var findings []Finding
-	remedy := Fix{Text: "Make the change on the subscriber first: add tables and columns there before the publisher sends them."}
-	for _, name := range ir.SortedTables(sent.Tables) {
-		switch table := c.Facts.Tables.Get(name); {
-		case sent.Covered[name]:
-		case table == nil || !table.IsTable():
-			findings = append(findings, c.about(SubscriberSchemaMismatch, AtPublications, name, "does not exist as a table on the subscriber", remedy))
-		default:
-			if missing := sent.Tables[name].Without(ir.NewNames(columnNames(table)...)); len(missing) > 0 {
-				findings = append(findings, c.about(SubscriberSchemaMismatch, AtPublications, name, "lacks the column "+missing.String(), remedy))
-			}
-		}
+	willCopy := link.WillCopy()
+	for _, name := range ir.SortedTables(link.Publisher.Sources) {
+		f := fit{Checker: c, link: link, from: link.Publisher.Sources[name], to: shapes[name], sent: link.Publisher.Tables[name], willCopy: willCopy[name]}
+		f.judge()
+		findings = append(findings, f.findings...)
 	}
 	return findings
+}
+
+func (f *fit) judge() {
+	f.oneColumnList()
+	switch {
+	case f.to == nil:
+		f.add(f.from.Name, "does not exist as a table on the subscriber", Fix{Text: changeSubscriberFirst})
+		return
+	case !f.to.IsTable():
+		f.add(f.from.Name, fmt.Sprintf("does not exist as a table on the subscriber, where it is a %s", f.to.Kind), Fix{Text: changeSubscriberFirst})
+		return
+	}
+	f.columns()
+	if f.willCopy {
+		f.olderCopy()
+	}
+	if f.writesValues() {
+		f.values()
+		f.constraints()
+		f.partitions()
+	}
+	if f.sends(ir.Update | ir.Delete) {
+		f.identity()
+	}
+}
+
+func (f *fit) sends(actions ir.Actions) bool { return f.from.Actions&actions != 0 }
+
+// The first copy brings rows whatever the publication's operations are.
+func (f *fit) addsRows() bool     { return f.willCopy || f.sends(ir.Insert) }
+func (f *fit) writesValues() bool { return f.addsRows() || f.sends(ir.Update) }
+
+func (f *fit) add(table ir.TableName, problem string, remedy ...Fix) {
+	finding := f.about(SubscriberSchemaMismatch, AtPublications, table, problem, remedy...)
+	finding.Consequence = "DDL is not replicated. A change that does not fit stops the whole subscription, or is silently rounded or skipped:"
+	f.findings = append(f.findings, finding)
+}
+
+func (f *fit) oneColumnList() {
+	publications := slices.Sorted(maps.Keys(f.from.Lists))
+	first := publications[0]
+	for _, other := range publications[1:] {
+		if !slices.Equal(f.from.Lists[first], f.from.Lists[other]) {
+			f.add(f.from.Name, fmt.Sprintf("is sent with the columns (%s) by %s and (%s) by %s, which one subscription cannot read together",
+				f.from.Lists[first], first, f.from.Lists[other], other), Fix{Text: "Send the same columns in each publication."})
+			return
+		}
+	}
+}
+
+// olderCopy finds what the publisher's release sends, and the subscriber's does not know to ask for in a first copy.
+func (f *fit) olderCopy() {
+	major := f.link.Subscriber.Major
+	remedy := Fix{"Upgrade the subscriber. Or load the table some other way, and set:", "copy_data = false"}
+	for _, column := range f.from.Columns() {
+		generated, sent := f.from.Fields[column].Generation != ir.NotGenerated, f.sent.Has(column)
+		switch {
+		case generated && sent && !major.Has(ir.GeneratedColumns):
+			f.add(f.to.Name, fmt.Sprintf("would not get the generated column %s in its first copy, which PostgreSQL %d leaves out", column, major), remedy)
+		case !generated && !sent && !major.Has(ir.CopyHonoursRestrictions):
+			f.add(f.to.Name, fmt.Sprintf("would get the withheld column %s in its first copy, since PostgreSQL %d ignores column lists there", column, major), remedy)
+		}
+	}
+	if len(f.from.Filtered) > 0 && !major.Has(ir.CopyHonoursRestrictions) {
+		f.add(f.to.Name, fmt.Sprintf("would get every row in its first copy, since PostgreSQL %d ignores the row filter on %s there", major, f.from.Filtered), remedy)
+	}
 }

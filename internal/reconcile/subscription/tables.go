@@ -12,8 +12,7 @@ import (
 )
 
 // readSent reads, on the publisher, what the publications send. login is the role in conninfo, if that is known.
-func readSent(ctx context.Context, tx *pg.Tx, publications catalog.Publications, _ ir.Name) (ir.Sent, error) {
-	sent := ir.Sent{Tables: map[ir.TableName]ir.Names{}, Covered: map[ir.TableName]bool{}}
+func readSent(ctx context.Context, tx *pg.Tx, publications catalog.Publications, login ir.Name) (ir.Sent, error) {
 	scope := catalog.Scope{AllColumns: true}
 	for _, p := range publications {
 		scope.Tables = append(scope.Tables, ir.SortedTables(p.Tables)...)
@@ -22,18 +21,27 @@ func readSent(ctx context.Context, tx *pg.Tx, publications catalog.Publications,
 	}
 	var tables *ir.Tables
 	if err := tx.Run(ctx, catalog.ReadTables(reconcile.Major(tx), scope, &tables)); err != nil {
-		return sent, err
+		return ir.Sent{}, err
 	}
-	for _, p := range publications {
-		for _, route := range p.Published(tables) {
-			sent.Tables[route.As.Name] = ir.NewNames(slices.Concat(sent.Tables[route.As.Name], p.SentColumns(route))...)
+	sent := ir.NewSent(publications.Sorted(), tables)
+
+	names, shapes := ir.SortedTables(sent.Sources), catalog.Shapes{}
+	statements := catalog.ReadShapes(reconcile.Major(tx), names, &tables, shapes)
+	if login != "" {
+		sent.Login = &ir.Login{}
+		statements = append(statements, catalog.ReadLogin(login, names, sent.Login)...)
+	}
+	if err := tx.Run(ctx, statements...); err != nil {
+		return ir.Sent{}, err
+	}
+	for name, source := range sent.Sources {
+		source.Shape = shapes[name]
+		// A table or column may have been dropped between the two reads.
+		if source.Shape == nil {
+			delete(sent.Sources, name)
+		} else {
+			sent.Tables[name] = sent.Tables[name].Among(source.Columns())
 		}
-	}
-	for name := range sent.Tables {
-		sent.Covered[name] = slices.ContainsFunc(tables.Lineage(tables.Get(name))[1:], func(ancestor ir.TableName) bool {
-			_, published := sent.Tables[ancestor]
-			return published
-		})
 	}
 	return sent, nil
 }
@@ -41,14 +49,23 @@ func readSent(ctx context.Context, tx *pg.Tx, publications catalog.Publications,
 // checkTables judges, on the subscriber, whether the link's tables can take what is sent, and whether both roles may
 // do their part.
 func checkTables(ctx context.Context, c *reconcile.Client, link ir.Link) ([]check.Finding, error) {
-	if link.Publisher == nil {
-		return nil, nil
-	}
 	var facts ir.Facts
-	scope := catalog.Scope{Tables: ir.SortedTables(link.Publisher.Tables), AllColumns: true}
-	err := c.ReadOne(ctx, link.Subscriber.Database, func(major ir.Major) pg.Statement { return catalog.ReadTables(major, scope, &facts.Tables) })
-	if err != nil {
-		return nil, err
+	var access []ir.ApplyAccess
+	var statements []pg.Statement
+	major, shapes := link.Subscriber.Major, catalog.Shapes{}
+	names := slices.Concat(ir.SortedTables(link.Copied), link.Added)
+	if link.Publisher != nil {
+		names = ir.SortedTables(link.Publisher.Sources)
+		statements = catalog.ReadShapes(major, names, &facts.Tables, shapes)
 	}
-	return c.Checker(&facts).Fit(link.Publisher.Sent), nil
+	if major.Has(ir.ApplyChecksPrivileges) {
+		statements = append(statements, catalog.ReadApplyAccess(major, link.Subscription, names, &access))
+	}
+	if len(names) > 0 && len(statements) > 0 {
+		if err := c.Read(ctx, link.Subscriber.Database, func(tx *pg.Tx) error { return tx.Run(ctx, statements...) }); err != nil {
+			return nil, err
+		}
+	}
+	checker := c.Checker(&facts)
+	return slices.Concat(checker.Fit(link, shapes), checker.LoginRights(link), checker.OwnerRights(link, access), checker.CopyUnderRowSecurity(link)), nil
 }

@@ -1,0 +1,61 @@
+package catalog
+
+import (
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+)
+
+// A type's equality comes from a default operator class: its own, or that of a type which it silently passes for.
+const valueTypesQuery = withKin + `, used(oid) AS (
+  SELECT atttypid FROM pg_attribute WHERE attrelid = ANY ((SELECT oids FROM kin)::oid[]) AND attnum > 0
+  UNION SELECT (SELECT CASE typtype WHEN 'd' THEN typbasetype ELSE typelem END FROM pg_type WHERE oid = used.oid) FROM used
+)
+SELECT t.oid, CASE WHEN t.oid < ` + firstUserOID + ` THEN t.typname::text ELSE format_type(t.oid, NULL) END, t.oid < ` + firstUserOID + `,
+  t.typbasetype, CASE WHEN t.typcategory = 'A' THEN t.typelem ELSE 0::oid END, t.typtypmod, t.typnotnull, t.typdefaultbin IS NOT NULL,
+  EXISTS (SELECT FROM pg_constraint WHERE contypid = t.oid AND contype = 'c'), t.typcategory = 'S', t.typtype = 'e',
+  ARRAY(SELECT enumlabel::text FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder),
+  t.typtype <> 'b' OR EXISTS (SELECT FROM pg_opclass o JOIN pg_am m ON m.oid = o.opcmethod
+    WHERE o.opcdefault AND m.amname IN ('btree', 'hash') AND (o.opcintype = t.oid
+      OR o.opcintype IN (SELECT casttarget FROM pg_cast WHERE castsource = t.oid AND castmethod = 'b' AND castcontext = 'i')))
+FROM pg_type t WHERE t.oid = ANY (ARRAY(SELECT oid FROM used))`
+
+type valueTypeRow struct {
+	OID     uint32
+	Name    string
+	BuiltIn bool
+	// Under is set for a domain, and Element for an array.
+	Under, Element              uint32
+	Modifier                    int
+	NotNull, Defaulted, Checked bool
+	Textual, Enum               bool
+	Labels                      []string
+	Comparable                  bool
+}
+
+// valueTypes holds the types of some tables' columns, and those that they are made from.
+type valueTypes map[uint32]valueTypeRow
+
+func (types valueTypes) read(schemas, relations pg.Arg) pg.Statement {
+	return pg.Query(valueTypesQuery, func(row valueTypeRow) error {
+		types[row.OID] = row
+		return nil
+	}, schemas, relations)
+}
+
+func (types valueTypes) resolve(oid uint32, modifier int) ir.ValueType {
+	row := types[oid]
+	switch {
+	case row.Under != 0:
+		resolved := types.resolve(row.Under, row.Modifier)
+		resolved.NotNull = resolved.NotNull || row.NotNull
+		resolved.Checked = resolved.Checked || row.Checked
+		return resolved
+	case row.Element != 0:
+		resolved := types.resolve(row.Element, modifier)
+		resolved.Array, resolved.DomainElements, resolved.NotNull = true, types[row.Element].Under != 0, false
+		return resolved
+	}
+	return ir.ValueType{
+		Base: row.Name, BuiltIn: row.BuiltIn, Modifier: modifier, Textual: row.Textual, Enum: row.Enum, Labels: row.Labels, Comparable: row.Comparable,
+	}
+}

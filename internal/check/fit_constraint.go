@@ -1,0 +1,60 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlgen"
+)
+
+// constraints finds the CHECK and unique constraints that nothing on the publisher answers to.
+func (f *fit) constraints() {
+	for _, table := range f.to.Family() {
+		for _, constraint := range table.Constraints {
+			if constraint.Inherited && table != f.to || len(constraint.Columns) == 0 {
+				continue
+			}
+			remedy := Fix{"Add the constraint on the publisher too. Or, on the subscriber, run:", sqlgen.DropConstraint(table.Name, constraint)}
+			if constraint.Inherited {
+				remedy = Fix{Text: "Add the constraint on the publisher too, or drop it from the subscriber's partitioned table."}
+			}
+			switch {
+			case constraint.Kind == ir.CheckConstraint && !slices.ContainsFunc(constraint.Columns, func(c ir.Name) bool { return !f.mayBeAnyValue(c) }):
+				f.add(table.Name, fmt.Sprintf("has the CHECK %s on %s, and the publisher has none there", constraint.Name, constraint.Columns), remedy)
+			case constraint.Kind == ir.UniqueKey && f.mayCollide(table, constraint):
+				f.add(table.Name, fmt.Sprintf("has the unique index %s on %s, where the publisher allows duplicates", constraint.Name, constraint.Columns), remedy)
+			}
+		}
+	}
+}
+
+// mayCollide reports whether two of the publisher's rows may be the same to a unique index of table.
+func (f *fit) mayCollide(table *ir.Shape, index ir.Constraint) bool {
+	// A deferrable constraint is enforced by a trigger, which does not fire for an apply worker.
+	if index.Deferrable || len(index.Columns.Without(f.sent)) > 0 {
+		return false
+	}
+	// A filter or a partition's bound may hold the rest of the publisher's key to one value.
+	fixed := slices.Concat(index.Columns, f.from.Filtered)
+	for _, shape := range []*ir.Shape{table, f.from.Shape} {
+		for ; shape.Above != nil; shape = shape.Above {
+			if len(shape.Bound.In) == 1 {
+				fixed = append(fixed, shape.Above.Split.Columns...)
+			}
+		}
+	}
+	within := ir.NewNames(fixed...)
+	prevents := func(source *ir.Shape) bool {
+		return slices.ContainsFunc(source.Constraints, func(c ir.Constraint) bool {
+			return c.Kind == ir.UniqueKey && (index.Partial || !c.Partial) && len(c.Columns.Without(within)) == 0 &&
+				len(c.Columns.Among(index.Columns)) > 0
+		})
+	}
+	if prevents(f.from.Shape) {
+		return false
+	}
+	// A partition's own index says nothing of the rows in the others.
+	apart := len(f.from.Below) == 1 || table != f.to && f.to.Split.Like(f.from.Split)
+	return !apart || !slices.ContainsFunc(f.from.Family(), prevents)
+}

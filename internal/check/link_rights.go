@@ -1,0 +1,152 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlgen"
+)
+
+// linkGrants collects what a subscription's roles lack on one server, each thing once.
+type linkGrants struct {
+	server   string
+	findings []Finding
+	seen     map[string]bool
+}
+
+func grantsOn(server string) *linkGrants { return &linkGrants{server: server, seen: map[string]bool{}} }
+
+// add takes the tables that a waiver may name, if the problem is one table's.
+func (g *linkGrants) add(problem, sql string, tables ...ir.TableName) {
+	if g.seen[problem] {
+		return
+	}
+	g.seen[problem] = true
+	g.findings = append(g.findings, Finding{
+		Code: MissingPrivilege, Attribute: AtName, Tables: tables, Problem: fmt.Sprintf("on the %s, %s", g.server, problem),
+		Title: "needs privileges that its roles lack", Consequence: "Without them it cannot be created, or its workers fail and start again without end:",
+		Remedy: []Fix{{fmt.Sprintf("Have an administrator run on the %s:", g.server), sql}},
+	})
+}
+
+func (g *linkGrants) schemaUsage(usable bool, role, schema ir.Name) {
+	if !usable {
+		g.add(fmt.Sprintf("%s lacks USAGE on schema %s", role, schema), sqlgen.GrantUsage(schema, role))
+	}
+}
+
+// LoginRights checks the role in conninfo. Only a first copy reads tables: the stream needs no privilege on them.
+func (Checker) LoginRights(link ir.Link) []Finding {
+	if link.Publisher == nil || link.Publisher.Login == nil {
+		return nil
+	}
+	login, g := link.Publisher.Login, grantsOn("publisher")
+	if !login.Exists {
+		g.add(fmt.Sprintf("the role %s of conninfo does not exist", login.Name), sqlgen.CreateLogin(login.Name))
+		return g.findings
+	}
+	if !login.CanLogIn {
+		g.add(fmt.Sprintf("%s may not log in", login.Name), sqlgen.AllowLogin(login.Name))
+	}
+	// VALID UNTIL ends only a password.
+	if connection := link.Subscription.Connection; login.Expired && (connection["password"] != "" || connection["passfile"] != "") {
+		g.add(fmt.Sprintf("the password of %s has expired", login.Name), sqlgen.RenewLogin(login.Name))
+	}
+	if !login.Replicates {
+		g.add(fmt.Sprintf("%s lacks REPLICATION", login.Name), sqlgen.AllowReplication(login.Name))
+	}
+	if database := link.Publisher.Server.Database; !login.CanConnect {
+		g.add(fmt.Sprintf("%s lacks CONNECT on database %s", login.Name, database), sqlgen.GrantConnect(database, login.Name))
+	}
+	willCopy := link.WillCopy()
+	for _, name := range ir.SortedTables(link.Publisher.Sources) {
+		if access, known := login.Tables[name]; known && willCopy[name] {
+			g.schemaUsage(access.SchemaUsable, login.Name, name.Schema)
+			g.firstCopy(login.Name, link.Publisher.Sources[name], link.Publisher.Tables[name], access)
+		}
+	}
+	return g.findings
+}
+
+// firstCopy grants no column that a column list withholds, unless a filter reads it.
+func (g *linkGrants) firstCopy(role ir.Name, source *ir.Source, sent ir.Names, access ir.CopyAccess) {
+	lacking := access.Unreadable.Among(ir.NewNames(slices.Concat(sent, source.Filtered)...))
+	switch {
+	case len(lacking) == 0:
+	case source.Listed || len(access.Unreadable) < len(source.Fields):
+		g.add(fmt.Sprintf("%s lacks SELECT on %s (%s), which the first copy reads", role, source.Name, lacking),
+			sqlgen.GrantOnColumns(lacking, source.Name, role), source.Name)
+	default:
+		g.add(fmt.Sprintf("%s lacks SELECT on %s, which the first copy reads", role, source.Name),
+			sqlgen.GrantOnTable([]ir.Privilege{ir.MaySelect}, source.Name, role), source.Name)
+	}
+}
+
+// OwnerRights checks the subscription's owner, and the roles that its workers become. Without the publisher it counts on
+// inserts alone.
+func (Checker) OwnerRights(link ir.Link, access []ir.ApplyAccess) []Finding {
+	g, owner, willCopy := grantsOn("subscriber"), link.Subscription.Owner, link.WillCopy()
+	for _, table := range access {
+		actions := ir.Insert
+		if link.Publisher != nil {
+			source := link.Publisher.Sources[table.Target]
+			actions = source.Actions
+			// An update may move a row between partitions that only the subscriber has.
+			if actions&ir.Update != 0 && table.Table != table.Target && len(source.Below) == 0 {
+				actions |= ir.Insert | ir.Delete
+			}
+		}
+		copies := willCopy[table.Target] && table.Table == table.Target
+		if table.Table == table.Target {
+			g.schemaUsage(table.Owner.SchemaUsable, owner, table.Table.Schema)
+			g.schemaUsage(table.AsWriter.SchemaUsable || !copies, table.Writer, table.Table.Schema)
+		}
+		if !table.CanBecomeWriter {
+			g.add(fmt.Sprintf("its owner %s cannot SET ROLE to %s, which owns %s", owner, table.Writer, table.Target),
+				sqlgen.GrantAssumable(link.Subscriber.Major, table.Writer, owner), table.Target)
+		}
+		g.onTable(table, table.Writer, table.AsWriter, writerNeeds(table, actions, copies))
+		// The worker truncates as the subscription's owner. The grant that lets it SET ROLE brings that right too.
+		if actions&ir.Truncate != 0 && table.CanBecomeWriter {
+			g.onTable(table, owner, table.Owner, []ir.Privilege{ir.MayTruncate})
+		}
+	}
+	return g.findings
+}
+
+// writerNeeds follows the server, which checks a first copy against the subscribed table, and each later change against
+// the partition that it lands in.
+func writerNeeds(table ir.ApplyAccess, actions ir.Actions, copies bool) []ir.Privilege {
+	if table.Partitioned {
+		actions = 0
+	}
+	var needs []ir.Privilege
+	for privilege, needed := range map[ir.Privilege]bool{
+		ir.MayInsert: copies || actions&ir.Insert != 0, ir.MaySelect: actions&(ir.Update|ir.Delete) != 0,
+		ir.MayUpdate: actions&ir.Update != 0, ir.MayDelete: actions&ir.Delete != 0,
+	} {
+		if needed {
+			needs = append(needs, privilege)
+		}
+	}
+	return needs
+}
+
+func (g *linkGrants) onTable(table ir.ApplyAccess, role ir.Name, rights ir.Rights, needs []ir.Privilege) {
+	var lacking []ir.Privilege
+	var words []string
+	for _, privilege := range rights.Lacks {
+		if slices.Contains(needs, privilege) {
+			lacking, words = append(lacking, privilege), append(words, string(privilege))
+		}
+	}
+	if len(lacking) > 0 {
+		g.add(fmt.Sprintf("%s lacks %s on %s", role, strings.Join(words, ", "), table.Table), sqlgen.GrantOnTable(lacking, table.Table, role), table.Table, table.Target)
+	}
+	if len(needs) > 0 && rights.RowSecurity {
+		g.add(fmt.Sprintf("row security on %s applies to %s, and a subscription cannot write under it, whatever the policies say", table.Table, role),
+			sqlgen.ExemptFromPolicies(role), table.Table, table.Target)
+	}
+}

@@ -1,0 +1,71 @@
+package ir
+
+// Changes in what a subscription's workers do.
+var (
+	// ApplyChecksPrivileges has the workers check table privileges and row security.
+	ApplyChecksPrivileges = Feature{Since: 15}
+	// CopyHonoursRestrictions has a subscriber's first copy use row filters and column lists.
+	CopyHonoursRestrictions = Feature{Since: 15}
+)
+
+// Login is what the publisher lets the role in conninfo do.
+type Login struct {
+	Name                                              Name
+	Exists, CanLogIn, Expired, Replicates, CanConnect bool
+	// RowSecurityOff is set when the role's or the database's settings turn row_security off.
+	RowSecurityOff bool
+	Tables         map[TableName]CopyAccess
+}
+
+// CopyAccess is what a Login sees of a table.
+type CopyAccess struct {
+	SchemaUsable bool
+	// Unreadable holds the columns that it may not select.
+	Unreadable Names
+	// RowSecurity is set when policies apply to it, and SeesAll when those let every row through.
+	RowSecurity, SeesAll bool
+}
+
+// Privilege is a table privilege, as GRANT spells it.
+type Privilege string
+
+// The privileges that an apply worker needs.
+const (
+	MaySelect   Privilege = "SELECT"
+	MayInsert   Privilege = "INSERT"
+	MayUpdate   Privilege = "UPDATE"
+	MayDelete   Privilege = "DELETE"
+	MayTruncate Privilege = "TRUNCATE"
+)
+
+// ApplyAccess is what a subscription's workers may do to a subscribed table, or to one of its partitions.
+type ApplyAccess struct {
+	// Target is the subscribed table, and Table is that or the partition.
+	Target, Table TableName
+	Partitioned   bool
+	// Writer is the role that writes: the subscription's owner, or Target's.
+	Writer Name
+	// CanBecomeWriter is the subscription owner's right to SET ROLE to Writer.
+	CanBecomeWriter bool
+	Owner, AsWriter Rights
+}
+
+// Rights is what one role may do to a table.
+type Rights struct {
+	SchemaUsable bool
+	Lacks        []Privilege
+	// RowSecurity is set when policies apply to the role.
+	RowSecurity bool
+}
+
+// WillCopy returns the tables whose first copy is still to come.
+func (l Link) WillCopy() map[TableName]bool {
+	pending := map[TableName]bool{}
+	for table, copied := range l.Copied {
+		pending[table] = !copied
+	}
+	for _, table := range l.Added {
+		pending[table] = l.CopyData
+	}
+	return pending
+}

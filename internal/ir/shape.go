@@ -1,0 +1,126 @@
+package ir
+
+import (
+	"maps"
+	"slices"
+)
+
+// Shape is a table with all that decides which rows it can hold.
+type Shape struct {
+	*Table
+	Fields      map[Name]Field
+	Constraints []Constraint
+	// Split is set for a partitioned table, and Bound for a partition.
+	Split Split
+	Bound Bound
+	// Above is the table that this one is a partition of, and Below holds its own partitions.
+	Above *Shape
+	Below []*Shape
+}
+
+// Field is a column with all that decides which values it can hold.
+type Field struct {
+	Name Name
+	// Spelling is the server's own for the type.
+	Spelling TypeName
+	Type     ValueType
+	NotNull  bool
+	// Defaulted marks a column that gets a value from a default, its domain's too, or as an identity column.
+	Defaulted  bool
+	Generation Generation
+}
+
+// ValueType is a column's type with its domains resolved. For an array it describes the elements.
+type ValueType struct {
+	// Base is the name in pg_type, such as int4. It has a schema unless the type is built in.
+	Base    string
+	BuiltIn bool
+	// Modifier is the server's encoding of a length or precision, or -1.
+	Modifier int
+	Array    bool
+	// DomainElements marks an array of a domain.
+	DomainElements bool
+	// Textual marks the string types, and Labels is set for an enum.
+	Textual, Enum bool
+	Labels        []string
+	// Comparable marks a type with an equality operator.
+	Comparable bool
+	// NotNull and Checked are a domain's constraints.
+	NotNull, Checked bool
+}
+
+// ConstraintKind is a way to refuse rows.
+type ConstraintKind string
+
+// The kinds of constraint. A NullCheck is a CHECK that says only IS NOT NULL, and a unique index counts as a constraint.
+const (
+	CheckConstraint ConstraintKind = "check"
+	NullCheck       ConstraintKind = "not null"
+	ForeignKey      ConstraintKind = "foreign key"
+	UniqueKey       ConstraintKind = "unique"
+)
+
+// Constraint is a constraint or a unique index, known by the columns that it reads.
+type Constraint struct {
+	Name    Name
+	Kind    ConstraintKind
+	Columns Names
+	// TestsNull marks a CHECK that has a test for NULL somewhere in it.
+	TestsNull           bool
+	Partial, Deferrable bool
+	// Inherited marks a partition's copy of its parent's. Bare marks an index that belongs to no constraint.
+	Inherited, Bare bool
+}
+
+// Columns names the table's columns.
+func (s *Shape) Columns() Names { return NewNames(slices.Collect(maps.Keys(s.Fields))...) }
+
+// Family returns the table and its partitions at every depth.
+func (s *Shape) Family() []*Shape {
+	family := []*Shape{s}
+	for _, partition := range s.Below {
+		family = append(family, partition.Family()...)
+	}
+	return family
+}
+
+// Leaves returns those of Family that hold rows.
+func (s *Shape) Leaves() []*Shape {
+	return slices.DeleteFunc(s.Family(), func(member *Shape) bool { return member.Kind == KindPartitioned })
+}
+
+// Ancestors returns the tables above this one, the root last.
+func (s *Shape) Ancestors() []*Shape {
+	var ancestors []*Shape
+	for above := s.Above; above != nil; above = above.Above {
+		ancestors = append(ancestors, above)
+	}
+	return ancestors
+}
+
+// LookupKey returns the columns by which an apply worker finds a row: the identity index, or else the primary key.
+func (s *Shape) LookupKey() Names {
+	if key := s.IdentityKey(); len(key) > 0 {
+		return key
+	}
+	if index, _ := s.PrimaryKey(); index.Immediate && index.Valid {
+		return index.Key
+	}
+	return nil
+}
+
+// RefusesNull reports whether the table has NOT NULL on the column, or a CHECK that says the same.
+func (s *Shape) RefusesNull(column Name) bool {
+	return s.Fields[column].NotNull ||
+		slices.ContainsFunc(s.Constraints, func(c Constraint) bool { return c.Kind == NullCheck && c.Columns.Has(column) })
+}
+
+// testsForNull reports whether a CHECK or the partition's bound may keep NULL out of the column.
+func (s *Shape) testsForNull(column Name) bool {
+	for t := s; t.Above != nil; t = t.Above {
+		if slices.Contains(t.Above.Split.Columns, column) && t.Bound.excludesNull() {
+			return true
+		}
+	}
+	return slices.ContainsFunc(s.Constraints, func(c Constraint) bool { return c.TestsNull && c.Columns.Has(column) })
+}

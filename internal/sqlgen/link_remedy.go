@@ -1,0 +1,105 @@
+package sqlgen
+
+import (
+	"fmt"
+	"strings"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// This file holds the SQL, for people to run, that makes a subscription's tables and roles fit.
+
+func alterColumn(table ir.TableName, column ir.Name, action string) string {
+	return fmt.Sprintf("ALTER TABLE %s ALTER %s %s;", Table(table), Ident(column), action)
+}
+
+// AddField adds a column.
+func AddField(table ir.TableName, field ir.Field) string {
+	return fmt.Sprintf("ALTER TABLE %s ADD %s %s;", Table(table), Ident(field.Name), field.Spelling)
+}
+
+// MatchField gives a column the type of another. Every type can be reached by way of text.
+func MatchField(table ir.TableName, field ir.Field) string {
+	return alterColumn(table, field.Name, fmt.Sprintf("TYPE %[1]s USING %[2]s::text::%[1]s", field.Spelling, Ident(field.Name)))
+}
+
+// AllowNull drops a column's NOT NULL.
+func AllowNull(table ir.TableName, column ir.Name) string {
+	return alterColumn(table, column, "DROP NOT NULL")
+}
+
+// DropExpression makes a plain column of a stored generated one.
+func DropExpression(table ir.TableName, column ir.Name) string {
+	return alterColumn(table, column, "DROP EXPRESSION")
+}
+
+// AddLabels adds labels to an enum.
+func AddLabels(enum ir.ValueType, labels []string) string {
+	lines := make([]string, len(labels))
+	for i, label := range labels {
+		lines[i] = fmt.Sprintf("ALTER TYPE %s ADD VALUE IF NOT EXISTS %s;", enum.Base, Literal(label))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// DropConstraint drops a constraint or a unique index.
+func DropConstraint(table ir.TableName, constraint ir.Constraint) string {
+	if constraint.Bare {
+		return "DROP INDEX " + Table(ir.TableName{Schema: table.Schema, Name: constraint.Name}) + ";"
+	}
+	return fmt.Sprintf("ALTER TABLE %s DROP CONSTRAINT %s;", Table(table), Ident(constraint.Name))
+}
+
+// AddPrimaryKey gives a table a primary key.
+func AddPrimaryKey(table ir.TableName, key ir.Names) string {
+	return fmt.Sprintf("ALTER TABLE %s ADD PRIMARY KEY (%s);", Table(table), join(key, Ident))
+}
+
+// IdentifyBy makes an index a table's replica identity.
+func IdentifyBy(table ir.TableName, index ir.Name) string {
+	return fmt.Sprintf("ALTER TABLE %s REPLICA IDENTITY USING INDEX %s;", only(table), Ident(index))
+}
+
+// AddPartition creates a partition, for a bound in the server's own words.
+func AddPartition(parent, name ir.TableName, bound ir.Bound) string {
+	return fmt.Sprintf("CREATE TABLE %s PARTITION OF %s %s;", Table(name), Table(parent), bound.Text)
+}
+
+// GrantOnTable gives a role privileges on a table.
+func GrantOnTable(privileges []ir.Privilege, table ir.TableName, role ir.Name) string {
+	return fmt.Sprintf("GRANT %s ON %s TO %s;", join(privileges, func(p ir.Privilege) string { return string(p) }), Table(table), Ident(role))
+}
+
+// GrantOnColumns lets a role read some of a table's columns.
+func GrantOnColumns(columns ir.Names, table ir.TableName, role ir.Name) string {
+	return fmt.Sprintf("GRANT SELECT (%s) ON %s TO %s;", join(columns, Ident), Table(table), Ident(role))
+}
+
+// GrantConnect lets a role connect to a database.
+func GrantConnect(database, role ir.Name) string {
+	return fmt.Sprintf("GRANT CONNECT ON DATABASE %s TO %s;", Ident(database), Ident(role))
+}
+
+// CreateLogin creates a role for a subscription to log in as.
+func CreateLogin(role ir.Name) string {
+	return fmt.Sprintf("CREATE ROLE %s LOGIN REPLICATION; -- and give it its password", Ident(role))
+}
+
+// AllowLogin lets a role log in.
+func AllowLogin(role ir.Name) string { return "ALTER ROLE " + Ident(role) + " LOGIN;" }
+
+// RenewLogin lifts the end of a role's password.
+func RenewLogin(role ir.Name) string { return "ALTER ROLE " + Ident(role) + " VALID UNTIL 'infinity';" }
+
+// ExemptFromPolicies lifts row security for a role.
+func ExemptFromPolicies(role ir.Name) string { return "ALTER ROLE " + Ident(role) + " BYPASSRLS;" }
+
+// IndexAsIdentity builds a unique index, some of whose columns are nullable yet, and makes it the replica identity.
+func IndexAsIdentity(table ir.TableName, index ir.Name, key, nullable ir.Names) string {
+	var lines []string
+	for _, column := range nullable {
+		lines = append(lines, alterColumn(table, column, "SET NOT NULL"))
+	}
+	lines = append(lines, fmt.Sprintf("CREATE UNIQUE INDEX CONCURRENTLY %s ON %s (%s);", Ident(index), Table(table), join(key, Ident)))
+	return strings.Join(append(lines, IdentifyBy(table, index)), "\n")
+}
