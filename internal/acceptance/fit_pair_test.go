@@ -75,9 +75,9 @@ func (p *fitPair) retype(family []fitType) {
 		family = fitPick(p, fitFamilies[:2]...)
 	}
 	p.to.columns["v"] = fitPick(p, family...).name
-	// What one CHECK implies of another type cannot be told, nor what a CHECK leaves of a wider one.
-	if p.value.name == "positive" || p.to.columns["v"] == "positive" && !slices.Contains([]string{"int", "whole", "required"}, p.value.name) {
-		p.to.columns["v"] = fitPick(p, p.value.name, "text")
+	// Whether a CHECK on a wider type refuses a value of a narrower one cannot be told.
+	if p.to.columns["v"] == "positive" && slices.Contains([]string{"smallint", "numeric(4)"}, p.value.name) {
+		p.to.columns["v"] = "whole"
 	}
 }
 

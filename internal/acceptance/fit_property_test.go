@@ -115,7 +115,8 @@ func (f *fitTrial) run(seed uint64) {
 func (f *fitTrial) publish() (sql string, names []string) {
 	sql, names = f.pair.publications()
 	f.from.Exec(sql)
-	if refusal, refused := errors.AsType[*pgconn.PgError](f.from.TryExec("EXPLAIN DELETE FROM s.t")); refused && refusal.Code == pgerrcode.InvalidColumnReference {
+	err := f.from.TryExec("EXPLAIN UPDATE s.t SET n = 1; EXPLAIN DELETE FROM s.t")
+	if refusal, refused := errors.AsType[*pgconn.PgError](err); refused && refusal.Code == pgerrcode.InvalidColumnReference {
 		f.pair.publish = "insert"
 		sql, names = f.pair.publications()
 		f.from.Exec("DROP PUBLICATION IF EXISTS p, q;" + sql)

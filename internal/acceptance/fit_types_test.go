@@ -1,6 +1,6 @@
 package acceptance
 
-// fitTypesSQL creates the types that both sides of a pair have. The subscriber's mood lacks a label.
+// fitTypesSQL creates the types that both sides of a pair have. The publisher's mood then gets one more label.
 const fitTypesSQL = `
 CREATE TYPE size AS ENUM ('s', 'medium'); CREATE TYPE sizes AS ENUM ('xl', 's', 'medium');
 CREATE DOMAIN whole AS int; CREATE DOMAIN positive AS int CHECK (VALUE > 0); CREATE DOMAIN required AS int NOT NULL;

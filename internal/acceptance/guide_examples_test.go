@@ -43,32 +43,54 @@ func guideTerraformCloud(_ *testing.T, e *acctest.Example) {
 	connectsOverTLS(e, "main.tf", "app.terraform.io/my-organization/postgresql")
 }
 
-func guidePrivileges(t *testing.T, e *acctest.Example) {
-	f := e.OwnShop(pgtest.Options{}, acctest.ShopRowsSQL,
-		"CREATE ROLE app_owner; ALTER TABLE sales.customers OWNER TO app_owner; ALTER TABLE sales.orders OWNER TO app_owner", e.File("publisher.sql"))
-	as := func(role string) pgtest.Endpoint {
-		login := f.DB.Endpoint()
-		login.User = role
-		f.DB.Exec("ALTER ROLE " + role + " PASSWORD " + pgtest.Literal(login.Password))
-		return login
-	}
-	f.Config(acctest.CheckoutFile(t, "examples/resources/postgresql_publication/resource.tf")).ProviderAt(as("terraform")).Apply().Quiet()
-	f.ProviderAt(as("planner")).Plan().Quiet().Empty()
-
-	subscriber := f.DB.Replica()
-	subscriber.Exec("CREATE SUBSCRIPTION s CONNECTION " + pgtest.Literal(as("replicator").ConnInfo()) + " PUBLICATION eu_sales")
-	subscriber.WaitFor("SELECT name, total FROM sales.customers, sales.orders", "a|10.00")
+// loginAs gives a password to a role that an example has made.
+func loginAs(db *pgtest.DB, role string) pgtest.Endpoint {
+	login := db.Endpoint()
+	login.User = role
+	db.Exec("ALTER ROLE " + role + " PASSWORD " + pgtest.Literal(login.Password))
+	return login
 }
 
-func guideCDC(t *testing.T, e *acctest.Example) {
-	f := e.OwnShop(pgtest.Options{}).Config(e.File("main.tf"))
-	properties := acctest.Output[map[string]string](f.Apply().Quiet(), "connector_properties")
-	acctest.Equal(t, properties["table.include.list"], `sales\.customers,sales\.orders`)
+const shopRowSecurity = "ALTER TABLE sales.orders ENABLE ROW LEVEL SECURITY"
 
+func guidePrivileges(t *testing.T, e *acctest.Example) {
+	acctest.NeedsPostgreSQL(t, 16)
+	const owned = "CREATE ROLE app_owner; ALTER TABLE sales.customers OWNER TO app_owner; ALTER TABLE sales.orders OWNER TO app_owner"
+	f := e.OwnShop(pgtest.Options{}, acctest.ShopRowsSQL, owned, shopRowSecurity, e.File("publisher.sql"))
+	f.Config(acctest.CheckoutFile(t, "examples/resources/postgresql_publication/resource.tf")).ProviderAt(loginAs(f.DB, "terraform")).Apply().Quiet()
+	f.ProviderAt(loginAs(f.DB, "planner")).Plan().Quiet().Empty()
+
+	subscriber, replicator := e.OwnShop(pgtest.Options{}, owned, shopRowSecurity, e.File("subscriber.sql")), loginAs(f.DB, "replicator")
+	subscriber.ProviderAt(loginAs(subscriber.DB, "terraform")).Config(fmt.Sprintf(`resource "postgresql_subscription" "eu" {
+		name            = "eu"
+		publications    = ["eu_sales"]
+		conninfo        = %q
+		password_wo     = %q
+		check_publisher = true
+	}`, acctest.LinkConnInfo(replicator), replicator.Password)).Apply().Quiet()
+	subscriber.DB.WaitFor("SELECT name, total FROM sales.customers, sales.orders", "a|10.00")
+	f.DB.Exec("UPDATE sales.customers SET name = 'c'; TRUNCATE sales.orders")
+	subscriber.DB.WaitFor("SELECT name, (SELECT count(*) FROM sales.orders) FROM sales.customers", "c|0")
+}
+
+// guideCDC does, as the connector's role, what the connector would: a heartbeat, a snapshot, and a read of the slot.
+func guideCDC(t *testing.T, e *acctest.Example) {
+	f := e.OwnShop(pgtest.Options{}, shopRowSecurity, e.File("connector.sql")).Config(e.File("main.tf"))
+	properties := acctest.Output[map[string]string](f.Apply().Quiet(), "connector_properties")
+	acctest.Equal(t, properties["table.include.list"], `sales\.customers,sales\.heartbeat,sales\.orders`)
+
+	connector := loginAs(f.DB, "debezium")
+	read := func(sql string, args ...any) []string {
+		rows, err := connector.TryStrings(sql, args...)
+		acctest.Must(t, err)
+		return rows
+	}
+	acctest.Must(t, connector.TryExec(properties["heartbeat.action.query"]))
 	f.DB.Exec(acctest.ShopRowsSQL)
-	const inserts = `SELECT count(*) FROM pg_logical_slot_peek_binary_changes($1, NULL, NULL, 'proto_version', '1', 'publication_names', $2)
-		WHERE get_byte(data, 0) = ascii('I')`
-	acctest.Equal(t, f.DB.Value(inserts, properties["slot.name"], properties["publication.name"]), "3")
+	acctest.Equal(t, read("SELECT count(*) FROM sales.customers, sales.heartbeat, sales.orders"), []string{"2"})
+	const changes = `SELECT chr(get_byte(data, 0)) FROM pg_logical_slot_peek_binary_changes($1, NULL, NULL, 'proto_version', '1', 'publication_names', $2)
+		WHERE chr(get_byte(data, 0)) IN ('I', 'U')`
+	acctest.Equal(t, read(changes, properties["slot.name"], properties["publication.name"]), []string{"U", "I", "I", "I"})
 }
 
 func guideBusyDatabases(t *testing.T, e *acctest.Example) {

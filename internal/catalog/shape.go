@@ -23,14 +23,18 @@ func columnsRead(expression string) string {
 	return `ARRAY(SELECT m[1]::int2 FROM regexp_matches(` + expression + `::text, ':varattno (\d+)', 'g') m)`
 }
 
-// Given no table, pg_get_expr takes no lock.
+// isOpenCheck tells from a row of pg_constraint that it is one comparison, by >, >= or <>, of a column or a domain's value.
+const isOpenCheck = `EXISTS (SELECT FROM pg_operator WHERE oprname IN ('>', '>=', '<>') AND oid =
+    substring(conbin::text, '^\{OPEXPR :opno (\d+) [^{]*(?:\{RELABELTYPE :arg )?\{(?:VAR|COERCETODOMAINVALUE) ')::oid)`
+
+// Given no table, pg_get_expr takes no lock. The two lowest bits of tgtype are FOR EACH ROW and BEFORE.
 var shapesQuery = withKin + `
 SELECT (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace), c.relname, COALESCE(pg_get_expr(c.relpartbound, 0), ''),
   (SELECT json_agg(json_build_object('Number', attnum, 'Name', attname, 'Spelling', format_type(atttypid, atttypmod), 'TypeOID', atttypid::int8,
       'Modifier', atttypmod, 'NotNull', attnotnull, 'Defaulted', atthasdef OR attidentity <> '', 'Generation', attgenerated))
     FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped),
   (SELECT json_agg(json_build_object('Name', conname, 'Numbers', conkey, 'Inherited', c.relispartition AND coninhcount > 0,
-      'TestsNull', conbin::text ~ 'NULLTEST', 'Kind', CASE WHEN contype = 'f' THEN 'foreign key'
+      'Open', ` + isOpenCheck + `, 'TestsNull', conbin::text ~ 'NULLTEST', 'Kind', CASE WHEN contype = 'f' THEN 'foreign key'
         WHEN conbin::text ~ '^\{NULLTEST :arg \{VAR [^{]*:nulltesttype 1' THEN 'not null' ELSE 'check' END) ORDER BY conname)
     FROM pg_constraint k WHERE conrelid = c.oid AND contype IN ('c', 'f') AND COALESCE(to_jsonb(k) ->> 'conenforced', 'true')::bool),
   (SELECT json_agg(json_build_object('Name', (SELECT relname FROM pg_class WHERE oid = indexrelid), 'Kind', 'unique',
@@ -39,7 +43,8 @@ SELECT (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace), c.relname,
       'Bare', NOT EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND conindid = indexrelid AND contype <> 'f')) ORDER BY indexrelid)
     FROM pg_index WHERE indrelid = c.oid AND indisunique AND indisready),
   (SELECT json_build_object('Strategy', partstrat, 'Expressions', partexprs IS NOT NULL, 'Numbers', partattrs::int2[] || ` + columnsRead("partexprs") + `)
-    FROM pg_partitioned_table WHERE partrelid = c.oid)
+    FROM pg_partitioned_table WHERE partrelid = c.oid),
+  c.relhastriggers AND (SELECT count(*) > 0 FROM pg_trigger WHERE tgrelid = c.oid AND tgenabled IN ('R', 'A') AND tgtype & 3 = 3)
 FROM pg_class c WHERE c.oid = ANY ((SELECT oids FROM kin)::oid[])`
 
 type fieldRow struct {
@@ -64,6 +69,7 @@ type shapeRow struct {
 	Fields          []fieldRow
 	Checks, Uniques []constraintRow
 	Split           *splitRow
+	Triggered       bool
 }
 
 // Shapes holds tables by name.
@@ -95,7 +101,7 @@ func ReadShapes(major ir.Major, names []ir.TableName, tables **ir.Tables, into S
 var orderedTypes = []string{"int2", "int4", "int8", "numeric", "date", "timestamp", "timestamptz"}
 
 func (row shapeRow) shape(table *ir.Table, types valueTypes) *ir.Shape {
-	shape := &ir.Shape{Table: table, Fields: map[ir.Name]ir.Field{}, Bound: parseBound(row.Bound)}
+	shape := &ir.Shape{Table: table, Fields: map[ir.Name]ir.Field{}, Bound: parseBound(row.Bound), Triggered: row.Triggered}
 	byNumber := map[int]ir.Name{}
 	for _, field := range row.Fields {
 		field.Type = types.resolve(field.TypeOID, field.Modifier)

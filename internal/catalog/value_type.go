@@ -12,7 +12,8 @@ const valueTypesQuery = withKin + `, used(oid) AS (
 )
 SELECT t.oid, CASE WHEN t.oid < ` + firstUserOID + ` THEN t.typname::text ELSE format_type(t.oid, NULL) END, t.oid < ` + firstUserOID + `,
   t.typbasetype, CASE WHEN t.typcategory = 'A' THEN t.typelem ELSE 0::oid END, t.typtypmod, t.typnotnull, t.typdefaultbin IS NOT NULL,
-  EXISTS (SELECT FROM pg_constraint WHERE contypid = t.oid AND contype = 'c'), t.typcategory = 'S', t.typtype = 'e',
+  EXISTS (SELECT FROM pg_constraint WHERE contypid = t.oid AND contype = 'c'),
+  EXISTS (SELECT FROM pg_constraint WHERE contypid = t.oid AND contype = 'c' AND NOT ` + isOpenCheck + `), t.typcategory = 'S', t.typtype = 'e',
   ARRAY(SELECT enumlabel::text FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder),
   t.typtype <> 'b' OR EXISTS (SELECT FROM pg_opclass o JOIN pg_am m ON m.oid = o.opcmethod
     WHERE o.opcdefault AND m.amname IN ('btree', 'hash') AND (o.opcintype = t.oid
@@ -24,12 +25,13 @@ type valueTypeRow struct {
 	Name    string
 	BuiltIn bool
 	// Under is set for a domain, and Element for an array.
-	Under, Element              uint32
-	Modifier                    int
-	NotNull, Defaulted, Checked bool
-	Textual, Enum               bool
-	Labels                      []string
-	Comparable                  bool
+	Under, Element     uint32
+	Modifier           int
+	NotNull, Defaulted bool
+	Checked, Capped    bool
+	Textual, Enum      bool
+	Labels             []string
+	Comparable         bool
 }
 
 // valueTypes holds the types of some tables' columns, and those that they are made from.
@@ -49,6 +51,7 @@ func (types valueTypes) resolve(oid uint32, modifier int) ir.ValueType {
 		resolved := types.resolve(row.Under, row.Modifier)
 		resolved.NotNull = resolved.NotNull || row.NotNull
 		resolved.Checked = resolved.Checked || row.Checked
+		resolved.Capped = resolved.Capped || row.Capped
 		return resolved
 	case row.Element != 0:
 		resolved := types.resolve(row.Element, modifier)

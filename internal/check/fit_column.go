@@ -49,10 +49,11 @@ func (f *fit) written() ir.Names {
 	return slices.DeleteFunc(f.sent.Among(f.to.Columns()), func(column ir.Name) bool { return f.to.Fields[column].Generation != ir.NotGenerated })
 }
 
-// refuserOfNull returns the table, or else the first of its partitions, that refuses NULL in the column.
+// refuserOfNull returns the table, or else the first of its partitions, that refuses NULL in the column and has
+// no trigger to fill it in.
 func refuserOfNull(table *ir.Shape, column ir.Name) *ir.Shape {
 	for _, member := range table.Family() {
-		if member.RefusesNull(column) {
+		if member.RefusesNull(column) && !member.Triggered {
 			return member
 		}
 	}
@@ -83,6 +84,7 @@ func (f *fit) values() {
 		table, byDomain := refuserOfNull(f.to, column), to.Type.NotNull && f.willCopy
 		switch {
 		case table == nil && !byDomain || !f.from.MayBeNull(column):
+		case table != nil && f.mirrors(table, func(source *ir.Shape) bool { return source.RefusesNull(column) }):
 		case table != nil:
 			f.add(table.Name, fmt.Sprintf("has NOT NULL on the column %s, which may be NULL on the publisher", column), allowNull(table, column))
 		default:
@@ -90,6 +92,12 @@ func (f *fit) values() {
 				Fix{runOnSubscriber, sqlgen.MatchField(f.root(), from)})
 		}
 	}
+}
+
+// mirrors reports whether table is a partition with a rule of its own that one of the publisher's has too, where both
+// sides are partitioned alike.
+func (f *fit) mirrors(table *ir.Shape, hasRule func(*ir.Shape) bool) bool {
+	return table != f.to && f.to.Split.Like(f.from.Split) && slices.ContainsFunc(f.from.Family(), hasRule)
 }
 
 func (f *fit) valueType(from, to ir.Field) {
@@ -102,7 +110,7 @@ func (f *fit) valueType(from, to ir.Field) {
 		add("binary = true needs matching types", retype)
 	case outcome == "" && to.Type.Checked && f.mayBeAnyValue(to.Name):
 		add("the domain's CHECK may refuse a value", retype)
-	case outcome == "" || f.from.Checks(to.Name):
+	case outcome == "" || f.from.Caps(to.Name):
 	case from.Type.Enum && to.Type.Enum && from.Type.Array == to.Type.Array:
 		add(outcome, Fix{runOnSubscriber, sqlgen.AddLabels(to.Type, missingLabels(from.Type, to.Type))})
 	default:

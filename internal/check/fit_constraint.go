@@ -12,7 +12,7 @@ import (
 func (f *fit) constraints() {
 	for _, table := range f.to.Family() {
 		for _, constraint := range table.Constraints {
-			if constraint.Inherited && table != f.to || len(constraint.Columns) == 0 {
+			if constraint.Inherited && table != f.to || len(constraint.Columns) == 0 || table.Triggered {
 				continue
 			}
 			remedy := Fix{"Add the constraint on the publisher too. Or, on the subscriber, run:", sqlgen.DropConstraint(table.Name, constraint)}
@@ -51,10 +51,6 @@ func (f *fit) mayCollide(table *ir.Shape, index ir.Constraint) bool {
 				len(c.Columns.Among(index.Columns)) > 0
 		})
 	}
-	if prevents(f.from.Shape) {
-		return false
-	}
 	// A partition's own index says nothing of the rows in the others.
-	apart := len(f.from.Below) == 1 || table != f.to && f.to.Split.Like(f.from.Split)
-	return !apart || !slices.ContainsFunc(f.from.Family(), prevents)
+	return !prevents(f.from.Shape) && !f.mirrors(table, prevents) && (len(f.from.Below) != 1 || !prevents(f.from.Below[0]))
 }

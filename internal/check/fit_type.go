@@ -48,6 +48,8 @@ var silentLosses = map[[2]string]string{
 // that cannot be told.
 func loss(from, to ir.ValueType) string {
 	switch {
+	case from.Base == to.Base && from.Modifier == to.Modifier && from.Array == to.Array && !to.Enum:
+		return ""
 	case to.Textual && !to.Array && from.Array:
 		return lengthLoss(0, to)
 	case from.Array != to.Array:
@@ -141,7 +143,7 @@ func modifierLoss(from, to ir.ValueType) string {
 func sameOnTheWire(from, to ir.ValueType) bool {
 	form := func(t ir.ValueType) string {
 		switch {
-		case t.Textual || t.Enum || t.Base == "json":
+		case t.Textual || t.Enum || t.Base == "json" || t.Base == "char":
 			return "text"
 		case !t.BuiltIn:
 			return "user-defined"

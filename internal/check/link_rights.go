@@ -84,8 +84,8 @@ func (g *linkGrants) firstCopy(role ir.Name, source *ir.Source, sent ir.Names, a
 	}
 }
 
-// OwnerRights checks the subscription's owner, and the roles that its workers become. Without the publisher it counts on
-// inserts alone.
+// OwnerRights checks the subscription's owner, and the roles that its workers become. Without the publisher, a
+// role that may insert passes, and one that may not is told all that a publication could ask of it.
 func (Checker) OwnerRights(link ir.Link, access []ir.ApplyAccess) []Finding {
 	g, owner, willCopy := grantsOn("subscriber"), link.Subscription.Owner, link.WillCopy()
 	for _, table := range access {
@@ -97,6 +97,8 @@ func (Checker) OwnerRights(link ir.Link, access []ir.ApplyAccess) []Finding {
 			if actions&ir.Update != 0 && table.Table != table.Target && len(source.Below) == 0 {
 				actions |= ir.Insert | ir.Delete
 			}
+		} else if slices.Contains(table.AsWriter.Lacks, ir.MayInsert) {
+			actions = ir.AllActions
 		}
 		copies := willCopy[table.Target] && table.Table == table.Target
 		if table.Table == table.Target {

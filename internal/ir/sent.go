@@ -73,9 +73,15 @@ func (s *Source) MayBeNull(column Name) bool {
 	})
 }
 
-// Checks reports whether a CHECK, a domain or a row filter keeps the column to fewer values than its type has.
+// Caps reports whether a CHECK, a domain or a row filter may keep the column from the extremes of its type.
+func (s *Source) Caps(column Name) bool {
+	return s.Filtered.Has(column) || s.Fields[column].Type.Capped ||
+		s.constrains(column, func(c Constraint) bool { return c.Kind == CheckConstraint && !c.Open })
+}
+
+// Checks reports whether a CHECK, a domain or a row filter keeps any value out of the column.
 func (s *Source) Checks(column Name) bool {
-	return s.Filtered.Has(column) || s.Fields[column].Type.Checked || s.constrains(column, CheckConstraint)
+	return s.Filtered.Has(column) || s.Fields[column].Type.Checked || s.constrains(column, func(c Constraint) bool { return c.Kind == CheckConstraint })
 }
 
 // Limits is Checks, widened to everything else that has a say in the column's values.
@@ -83,12 +89,12 @@ func (s *Source) Limits(column Name) bool {
 	splitsBy := func(shape *Shape) bool {
 		return shape.Split.Strategy != ByHash && slices.Contains(shape.Split.Columns, column)
 	}
-	return s.Checks(column) || s.constrains(column, ForeignKey) || s.Fields[column].Generation != NotGenerated ||
+	return s.Fields[column].Generation != NotGenerated || s.Checks(column) || s.constrains(column, func(c Constraint) bool { return c.Kind == ForeignKey }) ||
 		slices.ContainsFunc(s.Family(), splitsBy) || slices.ContainsFunc(s.Ancestors(), splitsBy)
 }
 
-func (s *Source) constrains(column Name, kind ConstraintKind) bool {
+func (s *Source) constrains(column Name, counts func(Constraint) bool) bool {
 	return slices.ContainsFunc(s.Family(), func(member *Shape) bool {
-		return slices.ContainsFunc(member.Constraints, func(c Constraint) bool { return c.Kind == kind && c.Columns.Has(column) })
+		return slices.ContainsFunc(member.Constraints, func(c Constraint) bool { return counts(c) && c.Columns.Has(column) })
 	})
 }

@@ -16,6 +16,10 @@ type Shape struct {
 	// Above is the table that this one is a partition of, and Below holds its own partitions.
 	Above *Shape
 	Below []*Shape
+	// Triggered marks a table with a trigger that may change or skip a row before an apply worker writes it.
+	Triggered bool
+
+	family []*Shape
 }
 
 // Field is a column with all that decides which values it can hold.
@@ -45,8 +49,8 @@ type ValueType struct {
 	Labels        []string
 	// Comparable marks a type with an equality operator.
 	Comparable bool
-	// NotNull and Checked are a domain's constraints.
-	NotNull, Checked bool
+	// NotNull and Checked are a domain's constraints. Capped is set if one of its checks is not Open.
+	NotNull, Checked, Capped bool
 }
 
 // ConstraintKind is a way to refuse rows.
@@ -66,7 +70,9 @@ type Constraint struct {
 	Kind    ConstraintKind
 	Columns Names
 	// TestsNull marks a CHECK that has a test for NULL somewhere in it.
-	TestsNull           bool
+	TestsNull bool
+	// Open marks a CHECK such as n > 0 or s <> '', which leaves the largest values of its column's type.
+	Open                bool
 	Partial, Deferrable bool
 	// Inherited marks a partition's copy of its parent's. Bare marks an index that belongs to no constraint.
 	Inherited, Bare bool
@@ -77,16 +83,18 @@ func (s *Shape) Columns() Names { return NewNames(slices.Collect(maps.Keys(s.Fie
 
 // Family returns the table and its partitions at every depth.
 func (s *Shape) Family() []*Shape {
-	family := []*Shape{s}
-	for _, partition := range s.Below {
-		family = append(family, partition.Family()...)
+	if s.family == nil {
+		s.family = []*Shape{s}
+		for _, partition := range s.Below {
+			s.family = append(s.family, partition.Family()...)
+		}
 	}
-	return family
+	return s.family
 }
 
 // Leaves returns those of Family that hold rows.
 func (s *Shape) Leaves() []*Shape {
-	return slices.DeleteFunc(s.Family(), func(member *Shape) bool { return member.Kind == KindPartitioned })
+	return slices.DeleteFunc(slices.Clone(s.Family()), func(member *Shape) bool { return member.Kind == KindPartitioned })
 }
 
 // Ancestors returns the tables above this one, the root last.

@@ -6,7 +6,7 @@ resource "postgresql_replica_identity" "orders" {
 
 resource "postgresql_publication" "cdc" {
   name   = "cdc"
-  tables = [postgresql_replica_identity.orders.table, "sales.customers"]
+  tables = [postgresql_replica_identity.orders.table, "sales.customers", "sales.heartbeat"]
 }
 
 resource "postgresql_replication_slot" "cdc" {
@@ -24,6 +24,9 @@ output "connector_properties" {
     "slot.name"                   = postgresql_replication_slot.cdc.name
     "publication.name"            = postgresql_publication.cdc.name
     "publication.autocreate.mode" = "disabled"
+
+    "heartbeat.interval.ms"  = "60000"
+    "heartbeat.action.query" = "UPDATE sales.heartbeat SET beat_at = now()"
 
     # Debezium reads each entry as a regular expression.
     "table.include.list" = join(",", [

@@ -4,10 +4,11 @@ GRANT CREATE ON DATABASE shop TO terraform;
 GRANT USAGE ON SCHEMA sales TO terraform;
 GRANT pg_read_all_stats TO terraform;
 
--- The role that a subscriber or connector logs in as.
-CREATE ROLE replicator LOGIN REPLICATION;
+-- The role in a subscription's conninfo. Without BYPASSRLS, row security would cut its first copy short.
+CREATE ROLE replicator LOGIN REPLICATION BYPASSRLS;
 GRANT USAGE ON SCHEMA sales TO replicator;
-GRANT SELECT ON sales.customers, sales.orders TO replicator;
+GRANT SELECT (id, name, region) ON sales.customers TO replicator;
+GRANT SELECT ON sales.orders TO replicator;
 
 -- A role for plans alone.
 CREATE ROLE planner LOGIN;
