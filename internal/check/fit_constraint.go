@@ -51,6 +51,15 @@ func (f *fit) mayCollide(table *ir.Shape, index ir.Constraint) bool {
 				len(c.Columns.Among(index.Columns)) > 0
 		})
 	}
-	// A partition's own index says nothing of the rows in the others.
-	return !prevents(f.from.Shape) && !f.mirrors(table, prevents) && (len(f.from.Below) != 1 || !prevents(f.from.Below[0]))
+	return !f.mirrors(table, prevents) && !uniqueThroughout(f.from.Shape, within, prevents)
+}
+
+// uniqueThroughout reports whether no two rows of a table agree in the columns. The indexes of its partitions prove that
+// only if such rows would share a partition.
+func uniqueThroughout(table *ir.Shape, columns ir.Names, hasIndex func(*ir.Shape) bool) bool {
+	if hasIndex(table) {
+		return true
+	}
+	together := len(table.Below) == 1 || len(table.Below) > 1 && len(ir.NewNames(table.Split.Columns...).Without(columns)) == 0
+	return together && !slices.ContainsFunc(table.Below, func(partition *ir.Shape) bool { return !uniqueThroughout(partition, columns, hasIndex) })
 }

@@ -7,7 +7,7 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// This file holds the SQL, for people to run, that makes a subscription's tables and roles fit.
+// SQL for people to run, which makes a subscription's tables and roles fit.
 
 func alterColumn(table ir.TableName, column ir.Name, action string) string {
 	return fmt.Sprintf("ALTER TABLE %s ALTER %s %s;", Table(table), Ident(column), action)
