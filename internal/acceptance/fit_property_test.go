@@ -137,12 +137,13 @@ func (f *fitTrial) subscribe(publications []string) (*ir.Subscription, error) {
 	for _, name := range publications {
 		desired.Publications = append(desired.Publications, ir.Name(name))
 	}
-	options := fmt.Sprintf("enabled = false, copy_data = %t", p.copyData)
+	options := []string{"enabled = false", fmt.Sprint("copy_data = ", p.copyData)}
 	for option, value := range p.options {
-		options += fmt.Sprintf(", %s = %s", option, value)
+		options = append(options, option+" = "+value)
 		desired.Options[ir.Option(option)] = ir.Setting(value)
 	}
-	err = f.to.TryExec(fmt.Sprintf("CREATE SUBSCRIPTION fit CONNECTION %s PUBLICATION %s WITH (%s)", pgtest.Literal(connection.Text()), desired.Publications, options))
+	err = f.to.TryExec(fmt.Sprintf("CREATE SUBSCRIPTION fit CONNECTION %s PUBLICATION %s WITH (%s)",
+		pgtest.Literal(connection.Text()), desired.Publications, strings.Join(options, ", ")))
 	if err == nil && p.owner == "applier" {
 		f.to.Exec("ALTER ROLE applier SUPERUSER; ALTER SUBSCRIPTION fit OWNER TO applier; ALTER ROLE applier NOSUPERUSER")
 	}

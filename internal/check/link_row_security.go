@@ -57,5 +57,6 @@ func rowSecurityOff(options string, byDefault bool) bool {
 		return byDefault
 	}
 	value := strings.ToLower(mentions[len(mentions)-1][1])
-	return value == "0" || strings.HasPrefix(value, "of") || strings.HasPrefix("false", value) || strings.HasPrefix("no", value)
+	// The server takes any beginning of off, false and no that is not ambiguous.
+	return value == "0" || strings.HasPrefix(value, "of") || strings.HasPrefix(value, "f") || strings.HasPrefix(value, "n")
 }

@@ -58,11 +58,14 @@ func (s Split) Unplaced(wanted, places []Bound) []Bound {
 	if slices.ContainsFunc(places, func(place Bound) bool { return place.Default }) {
 		return nil
 	}
-	placed := s.rangesTake(places)
-	if s.Strategy == ByList {
+	var placed func(Bound) bool
+	switch s.Strategy {
+	case ByList:
 		placed = listsTake(places)
-	} else if s.Strategy == ByHash {
+	case ByHash:
 		placed = hashesTake(places)
+	default:
+		placed = s.rangesTake(places)
 	}
 	return slices.DeleteFunc(slices.Clone(wanted), placed)
 }
