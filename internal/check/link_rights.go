@@ -97,7 +97,7 @@ func (Checker) OwnerRights(link ir.Link, access []ir.ApplyAccess) []Finding {
 			if actions&ir.Update != 0 && table.Table != table.Target && len(source.Below) == 0 {
 				actions |= ir.Insert | ir.Delete
 			}
-		} else if slices.Contains(table.AsWriter.Lacks, ir.MayInsert) {
+		} else if !table.CanBecomeWriter || table.AsWriter.RowSecurity || slices.Contains(table.AsWriter.Lacks, ir.MayInsert) {
 			actions = ir.AllActions
 		}
 		copies := willCopy[table.Target] && table.Table == table.Target
@@ -110,12 +110,21 @@ func (Checker) OwnerRights(link ir.Link, access []ir.ApplyAccess) []Finding {
 				sqlgen.GrantAssumable(link.Subscriber.Major, table.Writer, owner), table.Target)
 		}
 		g.onTable(table, table.Writer, table.AsWriter, writerNeeds(table, actions, copies))
-		// The worker truncates as the subscription's owner. The grant that lets it SET ROLE brings that right too.
-		if actions&ir.Truncate != 0 && table.CanBecomeWriter {
-			g.onTable(table, owner, table.Owner, []ir.Privilege{ir.MayTruncate})
+		// The worker truncates as the subscription's owner.
+		if actions&ir.Truncate != 0 {
+			g.onTable(table, owner, ownerOnceMember(table), []ir.Privilege{ir.MayTruncate})
 		}
 	}
 	return g.findings
+}
+
+// ownerOnceMember counts on the grant that lets the subscription's owner SET ROLE. That brings the writer's privileges,
+// but not past row security that the table forces.
+func ownerOnceMember(table ir.ApplyAccess) ir.Rights {
+	if table.CanBecomeWriter {
+		return table.Owner
+	}
+	return ir.Rights{RowSecurity: table.Owner.RowSecurity && table.AsWriter.RowSecurity}
 }
 
 // writerNeeds follows the server, which checks a first copy against the subscribed table, and each later change against
