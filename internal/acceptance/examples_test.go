@@ -26,6 +26,7 @@ var exampleTests = map[string]func(*testing.T, *acctest.Example){
 	"data-sources/postgresql_publication":       examplePublicationData,
 	"data-sources/postgresql_publications":      examplePublicationsData,
 	"data-sources/postgresql_replication_slots": exampleSlotsData,
+	"data-sources/postgresql_subscription":      exampleSubscriptionData,
 	"data-sources/postgresql_subscriptions":     exampleSubscriptionsData,
 
 	"list-resources/postgresql_publication":      exampleList(ordersPublicationSQL, ".orders"),
@@ -34,6 +35,8 @@ var exampleTests = map[string]func(*testing.T, *acctest.Example){
 
 	"guides/busy-databases":  guideBusyDatabases,
 	"guides/cdc":             guideCDC,
+	"guides/ci":              guideCI,
+	"guides/rows":            guideRows,
 	"guides/consumers":       guideConsumers,
 	"guides/findings":        guideFindings,
 	"guides/privileges":      guidePrivileges,

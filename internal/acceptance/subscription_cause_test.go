@@ -57,7 +57,12 @@ func TestFirstCopyThatFailsUnderDisableOnErrorIsSaidToBeDisabled(t *testing.T) {
 	acctest.NeedsPostgreSQL(t, 15)
 	l := acctest.NewLink(t)
 	l.DB.Exec(acctest.LinkRows)
-	failed := l.Set("disable_on_error = true", "wait_for_sync = true").Apply().Refuses(linkNotRunning, "is disabled", "public.t already holds rows")
+	failed := l.WithPublisher().Set("disable_on_error = true", "wait_for_sync = true", "drain = true").Apply().Refuses(linkNotRunning, "is disabled", "public.t already holds rows")
 	failed.Require(!strings.Contains(failed.Stdout, "keeps trying"), "no word of trying")
 	acctest.Equal(t, l.Catalog("subenabled"), "f")
+
+	// It can never be drained, which must not keep it from starting over.
+	l.DB.Exec("TRUNCATE t")
+	l.Apply().OK()
+	l.Streams("t")
 }

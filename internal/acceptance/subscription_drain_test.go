@@ -63,3 +63,21 @@ func TestSubscriptionIsNotDrainedAgainstAnotherServer(t *testing.T) {
 	l.Destroy().Refuses(notDrained, "no slot "+l.Name)
 	l.PublisherAt(l.Publisher.Server.Database("postgres").Endpoint()).Plan().Empty().Warns("publisher-mismatch", "leads to postgres")
 }
+
+func TestSubscriptionIsNotDrainedPastAPreparedTransaction(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsPostgreSQL(t, 15)
+	acctest.VersionIndependent(t)
+	options := pgtest.Options{Settings: map[string]string{"max_prepared_transactions": "5"}}
+	l := acctest.LinkBetween(t, pgtest.NewServer(t, options), pgtest.NewServer(t, options)).WithPublisher().Start("drain = true", "two_phase = true")
+	l.DB.WaitFor(acctest.LinkCatalog("subtwophasestate"), "e")
+	l.Publisher.Exec("BEGIN; INSERT INTO t VALUES (77); PREPARE TRANSACTION 'undecided'")
+	l.Destroy().Refuses(notDrained, "prepared on the subscriber")
+
+	l.StopByHand()
+	l.Publisher.Exec("COMMIT PREPARED 'undecided'")
+	l.Destroy().Refuses(notDrained, "holds changes")
+	l.DB.Exec("ALTER SUBSCRIPTION " + l.Name + " ENABLE")
+	l.Destroy().OK()
+	acctest.Equal(t, l.DB.Value("SELECT count(*) FROM t WHERE id = 77"), "1")
+}

@@ -153,5 +153,5 @@ func TestSubscriptionDroppedByHandIsCreatedAgain(t *testing.T) {
 	l.DB.Exec("TRUNCATE t")
 	l.Apply().Quiet().Plans(acctest.Changes{acctest.LinkAddress: tfcli.Create})
 	l.Streams("t").DB.Exec("DROP SUBSCRIPTION " + l.Name)
-	l.Set("copy_data = false").Plan().OK().Warns("changes-missed", "dropped outside Terraform")
+	l.Plan().OK().Warns("changes-missed", "dropped outside Terraform", "still in public.t")
 }

@@ -73,6 +73,28 @@ func TestSubscriptionsThatSendChangesRoundAreReported(t *testing.T) {
 	l.Publisher.WaitFor("SELECT id FROM u ORDER BY 1", "1", "2", "3")
 }
 
+func TestLoopThatOneApplyMakesIsRefused(t *testing.T) {
+	t.Parallel()
+	acctest.VersionIndependent(t)
+	l := acctest.NewLink(t).WithPublisher()
+	l.DB.Exec("CREATE PUBLICATION back FOR TABLE t")
+	back := pgtest.UniqueName("back")
+	l.DB.Exec("SELECT pg_create_logical_replication_slot($1, 'pgoutput')", back)
+	l.Write("back.tf", tfcli.ProviderBlock("postgresql", l.Publisher.Endpoint(), `alias = "back"`, "publishers = { other = "+acctest.PublisherHCL(l.DB.Endpoint())+" }")+
+		fmt.Sprintf(`resource "postgresql_subscription" "back" {
+			provider     = postgresql.back
+			name         = %q
+			conninfo     = %q
+			publications = ["back"]
+			publisher    = "other"
+			create_slot  = false
+			copy_data    = false
+		}`, back, l.DB.Endpoint().ConnInfo()))
+	l.Set("create_slot = false", "copy_data = false", "slot_name = "+tfcli.Quote(l.MakeSlot())).Apply().Refuses("replication-loop")
+	enabled := acctest.LinkCatalog("subname") + " AND subenabled"
+	acctest.Equal(t, len(l.DB.Strings(enabled))+len(l.Publisher.Strings(enabled)) < 2, true)
+}
+
 func TestFailoverSlotThatAStandbyWouldLackIsReported(t *testing.T) {
 	t.Parallel()
 	acctest.NeedsPostgreSQL(t, 17)

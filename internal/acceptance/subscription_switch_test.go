@@ -180,3 +180,56 @@ func TestSubscriptionChecksTakeTheSameRoundTripsAtAnySize(t *testing.T) {
 	}
 	acctest.Equal(t, count(60), count(1))
 }
+
+func TestSubscriptionIsNotSwitchedWhileThatCannotBeProvedSafe(t *testing.T) {
+	t.Parallel()
+	acctest.VersionIndependent(t)
+	l := acctest.LinkBetween(t, pgtest.NewServer(t, pgtest.Options{}), pgtest.SharedSubscriber(t))
+	observer := l.Publisher.NewRole("")
+	l.PublisherAt(observer).Start()
+	writer := l.Publisher.Conn()
+	pid := writer.Value("SELECT pg_backend_pid()")
+	l.Publisher.Exec("CREATE PUBLICATION b FOR TABLE t")
+	l.Set(`publications = ["b"]`, "binary = true", `timeouts = { update = "2s" }`).Plan("-out=saved").Quiet()
+	writer.Exec("BEGIN; INSERT INTO u VALUES (2)")
+	l.Apply("saved").Refuses(changesMissed, "open write transactions (pid "+pid)
+	writer.Exec("COMMIT")
+
+	l.Publisher.Exec("ALTER ROLE " + observer.User + " NOLOGIN")
+	l.Apply().Refuses(changesMissed, "out of reach")
+	acctest.Equal(t, l.Catalog("subpublications, subbinary"), "{p}|f")
+}
+
+func TestSubscriptionThatHasStoppedItselfCanGiveUpThePublicationAtFault(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsPostgreSQL(t, 15)
+	acctest.VersionIndependent(t)
+	l := acctest.NewLink(t).Start("check_publisher = true", "disable_on_error = true", `publications = ["p", "q"]`, "wait_for_sync = true")
+	l.DB.Exec("INSERT INTO u VALUES (2)")
+	l.Publisher.Exec("INSERT INTO u VALUES (2); ALTER PUBLICATION p SET (publish = 'insert')")
+	l.DB.WaitFor(acctest.LinkCatalog("subenabled"), "f")
+	l.Set(`publications = ["p"]`).Apply().OK().Warns(changesMissed, "gives up publication q")
+
+	// Its errors are in the past, and it was Terraform that disabled it.
+	l.Streams("t").Set("enabled = false").Apply().Quiet()
+	l.Set("enabled").Plan().Quiet()
+}
+
+func TestRowsThatASecondPublicationLetsThroughAreSaidNotToBeCopied(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsPostgreSQL(t, 15)
+	acctest.VersionIndependent(t)
+	l := acctest.NewLink(t).WithPublisher()
+	l.Publisher.Exec("CREATE PUBLICATION few FOR TABLE t WHERE (id > 5)")
+	second := func(tables string) {
+		bothSides(l, acctest.PublicationHCL("second", "provider = postgresql.publisher", "tables = "+tables))
+	}
+	second(`["u"]`)
+	l.Set(`publications = ["few", postgresql_publication.second.name]`, "wait_for_sync = true").Apply().Quiet()
+	second(`["u", "t"]`)
+	l.Plan().OK().Warns("publication-sends-more", "public.t starts sending rows outside the filter (id > 5)")
+
+	second(`["u"]`)
+	l.Set(`publications = ["p", postgresql_publication.second.name]`).Apply().OK().Warns("publication-sends-more", "public.t will also get rows outside the filter")
+	acctest.Equal(t, l.DB.Strings("SELECT id FROM t"), nil)
+}

@@ -5,7 +5,7 @@ import (
 	"terraform-provider-postgresql/internal/pg"
 )
 
-// ReadInflows reads the database's enabled subscriptions, with their tables.
+// ReadInflows reads the database's subscriptions, with their tables.
 func ReadInflows(major ir.Major, into *[]ir.Inflow) pg.Statement {
 	*into = nil
 	origin := "'any'"
@@ -14,18 +14,19 @@ func ReadInflows(major ir.Major, into *[]ir.Inflow) pg.Statement {
 	}
 	type row struct {
 		Name, Slot   ir.Name
+		Enabled      bool
 		Publications []ir.Name
 		Origin       ir.Setting
 		Position     string
 		Tables       [][2]ir.Name
 	}
 	return pg.Query(`
-SELECT s.subname, s.subslotname, s.subpublications, `+origin+`,
+SELECT s.subname, COALESCE(s.subslotname, ''), s.subenabled, s.subpublications, `+origin+`,
   COALESCE((SELECT max(received_lsn) FROM pg_stat_subscription WHERE subid = s.oid AND relid IS NULL)::text, ''),
   (SELECT json_agg(ARRAY[n.nspname, c.relname]) FROM pg_subscription_rel r
     JOIN pg_class c ON c.oid = r.srrelid JOIN pg_namespace n ON n.oid = c.relnamespace WHERE r.srsubid = s.oid)
-FROM pg_subscription s WHERE s.subenabled AND `+inThisDatabase+` ORDER BY 1`, func(r row) error {
-		inflow := ir.Inflow{Name: r.Name, Slot: r.Slot, Publications: ir.NewNames(r.Publications...), Origin: r.Origin, Position: r.Position}
+FROM pg_subscription s WHERE `+inThisDatabase+` ORDER BY 1`, func(r row) error {
+		inflow := ir.Inflow{Name: r.Name, Slot: r.Slot, Enabled: r.Enabled, Publications: ir.NewNames(r.Publications...), Origin: r.Origin, Position: r.Position}
 		for _, table := range r.Tables {
 			inflow.Tables = append(inflow.Tables, ir.TableName{Schema: table[0], Name: table[1]})
 		}

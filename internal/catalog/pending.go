@@ -32,10 +32,10 @@ func (p Peek) changes(major ir.Major, limit string) (string, []pg.Arg) {
 func (p Peek) ReadAny(major ir.Major, into *bool) pg.Statement {
 	const most = "100000"
 	source, args := p.changes(major, most)
-	// PostgreSQL 14 sends empty transactions too.
+	// PostgreSQL 14 sends empty transactions too. K and r decide a prepared one.
 	return pg.Query(`
 SELECT COALESCE(bool_or(pending) OR sum(messages) >= `+most+`, false) FROM (
-  SELECT count(*) AS messages, bool_or(chr(get_byte(data, 0)) IN ('I', 'U', 'D', 'T')) AND max(lsn) > $3::pg_lsn AS pending
+  SELECT count(*) AS messages, bool_or(chr(get_byte(data, 0)) IN ('I', 'U', 'D', 'T', 'K', 'r')) AND max(lsn) > $3::pg_lsn AS pending
   FROM `+source+` GROUP BY xid::text) transactions`, func(row struct{ Pending bool }) error {
 		*into = row.Pending
 		return nil

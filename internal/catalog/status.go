@@ -18,6 +18,7 @@ type workerRow struct {
 	Worker                                   int
 	Position                                 string
 	Blocked                                  bool
+	Prepared                                 int
 	SyncWorkers, Young                       []int
 	Counters                                 map[string]int64
 	SilenceMilliseconds, RestartMilliseconds int
@@ -25,7 +26,7 @@ type workerRow struct {
 
 func (row workerRow) fill(status *ir.Status) {
 	status.Disabled, status.Worker, status.Position, status.Blocked = row.Disabled, row.Worker, row.Position, row.Blocked
-	status.SyncWorkers, status.Young = row.SyncWorkers, row.Young
+	status.SyncWorkers, status.Young, status.Prepared = row.SyncWorkers, row.Young, row.Prepared
 	status.Silence = time.Duration(row.SilenceMilliseconds) * time.Millisecond
 	status.RestartAfter = time.Duration(row.RestartMilliseconds) * time.Millisecond
 	status.ApplyErrors, status.SyncErrors = -1, -1
@@ -60,6 +61,7 @@ func ReadStatus(major ir.Major, name ir.Name, into *ir.Status) []pg.Statement {
 		pg.Query(`
 SELECT NOT s.subenabled, COALESCE(w.pid, 0), COALESCE(w.received_lsn::text, ''), 
   EXISTS (SELECT FROM pg_stat_get_activity(w.pid) a WHERE a.pid = w.pid AND a.wait_event_type = 'Lock'),
+  (SELECT count(*) FROM pg_prepared_xacts WHERE starts_with(gid, 'pg_gid_' || s.oid || '_')),
   ARRAY(SELECT pid FROM pg_stat_subscription WHERE subid = s.oid AND relid IS NOT NULL),
   ARRAY(SELECT a.pid FROM pg_stat_subscription x, pg_stat_get_activity(x.pid) a
     WHERE x.subid = s.oid AND a.pid = x.pid AND a.backend_start > clock_timestamp() - $2::interval),

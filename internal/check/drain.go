@@ -1,6 +1,10 @@
 package check
 
-import "terraform-provider-postgresql/internal/ir"
+import (
+	"fmt"
+
+	"terraform-provider-postgresql/internal/ir"
+)
 
 // AtDrain is a subscription's argument.
 const AtDrain Attribute = "drain"
@@ -9,6 +13,10 @@ const AtDrain Attribute = "drain"
 func Undrainable(live *ir.Subscription, status ir.Status, publisher *ir.Publisher) []Finding {
 	if reason := (Switch{Live: live, Publisher: publisher}).broken(); reason != "" {
 		return NotDrainedBecause(reason, copyAgain)
+	}
+	if publisher.Capacity.Standby {
+		return NotDrainedBecause("the publisher is a standby, which cannot know what its primary has committed",
+			"Stop writes, and see that the standby has replayed them and that the subscription's lag_bytes is 0.")
 	}
 	const refresh = "Apply with enabled = true first, which refreshes the subscription."
 	var findings []Finding
@@ -26,6 +34,15 @@ func Undrainable(live *ir.Subscription, status ir.Status, publisher *ir.Publishe
 func NotDrainedBecause(problem, remedy string) []Finding {
 	return []Finding{{
 		Code: NotDrained, Attribute: AtDrain, Problem: problem, Imminent: true, Final: true,
-		Remedy: []Fix{{Text: remedy}, {"To stop it as it is, keep the resource in the configuration and apply this first:", "drain = false"}},
+		Remedy: []Fix{{Text: remedy}, {"To stop it as it is, keep the resource in the configuration, run terraform untaint if it is tainted, and apply this first:", "drain = false"}},
 	}}
+}
+
+// Undecided is for a drop that would leave prepared transactions on the subscriber, with nothing to commit them.
+func Undecided(status ir.Status) []Finding {
+	if status.Prepared == 0 {
+		return nil
+	}
+	return NotDrainedBecause(fmt.Sprintf("%d of its transactions are prepared on the subscriber, and wait for the publisher's decision", status.Prepared),
+		"Commit or roll them back on the publisher, with the subscription enabled.")
 }

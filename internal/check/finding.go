@@ -142,6 +142,16 @@ func Refuse(findings []Finding) []Finding {
 	return findings
 }
 
+// BeforeDrop has the plan of a replacement refuse what its create would, since that comes only after the drop. A missing
+// publication may yet be made by the run.
+func BeforeDrop(findings []Finding) []Finding {
+	raised := slices.Clone(findings)
+	for i, finding := range findings {
+		raised[i].Refused = finding.Refused || finding.Imminent && finding.Code.Level() == Warning && finding.Code != UndeclaredPublication
+	}
+	return raised
+}
+
 // AtApply raises the findings of a plan to what they are at apply, where a guard refuses, and where a waiver no longer
 // helps against what the server is sure to refuse.
 func AtApply(findings []Finding) []Finding {

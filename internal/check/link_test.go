@@ -18,12 +18,12 @@ func TestOriginDoesNotEndALoopWithAnOldPublisher(t *testing.T) {
 	checker := Checker{Facts: &ir.Facts{Tables: ir.NewTables([]*ir.Table{{Name: orders, Kind: ir.KindTable, Persistence: ir.Permanent}})}}
 	back := Return{
 		Inflow:       ir.Inflow{Name: "back", Origin: "none", Tables: []ir.TableName{orders}},
-		Publications: []*ir.Publication{{AllTables: true}},
+		Publications: []*ir.Publication{{AllTables: true, Publish: ir.AllActions}},
 	}
 	for _, majors := range [][2]ir.Major{{18, 18}, {15, 18}, {18, 15}} {
 		link := ir.Link{
 			Subscription: &ir.Subscription{Options: settings{ir.Origin: "none"}}, Subscriber: ir.Server{Major: majors[1]},
-			Publisher: &ir.Publisher{Server: ir.Server{Major: majors[0]}, Sent: ir.Sent{Tables: map[ir.TableName]ir.Names{orders: nil}}},
+			Publisher: &ir.Publisher{Server: ir.Server{Major: majors[0]}, Sent: ir.Sent{Sources: map[ir.TableName]*ir.Source{orders: {Actions: ir.AllActions}}}},
 		}
 		wantEqual(t, len(checker.Loops(link, back, false)) > 0, majors[0] != majors[1])
 	}

@@ -25,24 +25,45 @@ func (c Checker) Loops(link ir.Link, back Return, closes bool) []Finding {
 		remedy = advise(`Disable one of the two subscriptions, or take the table out of one direction. origin = "none" helps only with PostgreSQL 16 or later on both servers.`)
 	}
 
-	subscribedThere, sentBack := map[ir.TableName]bool{}, map[ir.TableName]bool{}
+	var findings []Finding
+	returned := c.returned(back)
+	for _, table := range ir.SortedTables(link.Publisher.Sources) {
+		there, backAgain := link.Publisher.Sources[table], returned[table]
+		if there.Actions&backAgain.actions == 0 {
+			continue
+		}
+		finding := c.about(ReplicationLoop, AtPublications, table, fmt.Sprintf("goes back to the publisher, through its subscription %s", back.Name), remedy...)
+		finding.Imminent = closes
+		if len(there.Filtered) > 0 && !backAgain.everyRow {
+			finding.Problem += ", unless no row passes the filters of both directions"
+			finding.Title, finding.Imminent = "may send changes round between two servers", false
+		}
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+type returnedChanges struct {
+	actions  ir.Actions
+	everyRow bool
+}
+
+// returned gives what goes back of each table, and of each table above a partition that does.
+func (c Checker) returned(back Return) map[ir.TableName]returnedChanges {
+	subscribedThere, returned := map[ir.TableName]bool{}, map[ir.TableName]returnedChanges{}
 	for _, table := range back.Tables {
 		subscribedThere[table] = true
 	}
 	for _, publication := range back.Publications {
 		for _, route := range publication.Routes(c.Facts.Tables) {
+			if !subscribedThere[route.As.Name] {
+				continue
+			}
+			everyRow := len(route.Member.FilterColumns) == 0 || publication.Schemas.Has(route.As.Name.Schema)
 			for _, name := range c.Facts.Tables.Lineage(route.Table) {
-				sentBack[name] = sentBack[name] || subscribedThere[route.As.Name]
+				returned[name] = returnedChanges{returned[name].actions | publication.Publish, returned[name].everyRow || everyRow}
 			}
 		}
 	}
-	var findings []Finding
-	for _, table := range ir.SortedTables(link.Publisher.Tables) {
-		if sentBack[table] {
-			finding := c.about(ReplicationLoop, AtPublications, table, fmt.Sprintf("goes back to the publisher, through its subscription %s", back.Name), remedy...)
-			finding.Imminent = closes
-			findings = append(findings, finding)
-		}
-	}
-	return findings
+	return returned
 }

@@ -120,6 +120,17 @@ func Postponed(reports []Report) []Report {
 	return postponed
 }
 
+const nothingChanged = "The apply was refused, and nothing was changed."
+
+// After has refusals say what was done, where that is not nothing.
+func After(reports []Report, done string) []Report {
+	reworded := slices.Clone(reports)
+	for i, report := range reports {
+		reworded[i].Detail = strings.Replace(report.Detail, nothingChanged, done, 1)
+	}
+	return reworded
+}
+
 // Explain reports a statement's refusal through the findings that foretold it, which no waiver can silence now.
 func Explain(subject Subject, findings []Finding, refusal string) Report {
 	return report(subject, findings, refusal)
@@ -138,7 +149,7 @@ func report(subject Subject, findings []Finding, refusal string) Report {
 	case refusal != "":
 		paragraphs = append(paragraphs, "The server refused the change, and nothing was changed: "+refusal)
 	case refused:
-		paragraphs = append(paragraphs, "The apply was refused, and nothing was changed.")
+		paragraphs = append(paragraphs, nothingChanged)
 	case imminent:
 		paragraphs = append(paragraphs, "The apply will be refused unless this is cured first.")
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 )
 
@@ -15,6 +14,8 @@ type Switch struct {
 	Status        ir.Status
 	// Publisher is nil unless it answered.
 	Publisher *ir.Publisher
+	// Asked is set if it was to be asked, and NeedsProof if the change must not go ahead without its answer.
+	Asked, NeedsProof bool
 	// Emptied is set where the present slot is proved to hold no change that is still to be applied.
 	Emptied bool
 }
@@ -68,12 +69,17 @@ func (s Switch) MayHoldChanges() bool { return s.slotAtRisk() && s.Status.Stalle
 // Findings says what the change may skip.
 func (s Switch) Findings() []Finding {
 	switch {
+	case s.Publisher == nil && s.Asked:
+		return s.gaps("that it has caught up cannot be proved while the publisher is out of reach", "Mend the way to the publisher first.", s.NeedsProof)
 	case s.Publisher == nil:
 		return s.unproved()
 	case s.broken() != "":
 		return s.gaps(s.broken(), copyAgain, false)
 	case !s.CatchesUp():
 		return s.gaps("it is disabled, so it cannot catch up first", "Make this change in an apply that has enabled = true.", true)
+	case s.Publisher.Capacity.Standby:
+		return s.gaps("the publisher is a standby, which cannot show the primary's open transactions",
+			"Make sure first that the standby has replayed every transaction that was open when the new publication or slot was made.", false)
 	case s.MayHoldChanges():
 		return []Finding{s.slotGap("it is not applying them now", "The apply first waits for it to catch up, and is refused if it does not.")}
 	}
@@ -82,7 +88,7 @@ func (s Switch) Findings() []Finding {
 
 // NotCaughtUp is for a wait that failed.
 func (s Switch) NotCaughtUp(reason string) []Finding {
-	return s.gaps(reason, "Get the subscription running as it is, and apply again.", true)
+	return s.gaps(reason, "Apply again once that has ended, or the subscription is running as it is. The timeouts block sets how long the wait may take.", true)
 }
 
 const copyAgain = "Compare the two sides afterwards, and copy each table that differs again."
@@ -153,16 +159,17 @@ func (s Switch) SlotLeftBehind() []Finding {
 	return []Finding{finding}
 }
 
-// RecreatedWithoutCopy is for a subscription that has vanished, and comes back with a new slot and no copy.
-func RecreatedWithoutCopy(steps []diff.Step) []Finding {
-	create, creates := steps[0].(diff.CreateSubscription)
-	if !creates || !create.CreateSlot || create.CopyData {
+// DroppedByHand is for a subscription that has vanished, and comes back with a new slot. filled holds those of its former
+// tables that have rows, which only a copy into an empty table could bring up to date.
+func DroppedByHand(filled []ir.TableName, copyData bool) []Finding {
+	if copyData && len(filled) == 0 {
 		return nil
 	}
-	return []Finding{{
-		Code: ChangesMissed, Attribute: AtCopyData, Problem: "it has been dropped outside Terraform, and its new slot starts at the present",
-		Remedy: advise("Empty its tables and set copy_data = true."),
-	}}
+	problem := "it has been dropped outside Terraform, and its new slot starts at the present"
+	if len(filled) > 0 {
+		problem += "; rows from before are still in " + tableList(filled)
+	}
+	return []Finding{{Code: ChangesMissed, Attribute: AtCopyData, Problem: problem, Remedy: advise("Empty its tables before the apply, and have copy_data = true.")}}
 }
 
 // Recreated is for tables that have left the subscription because a migration replaced them on the subscriber.

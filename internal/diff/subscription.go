@@ -98,13 +98,19 @@ func Subscription(live, desired *ir.Subscription, intent Intent) []Step {
 	name := live.Name
 	steps, whileDisabled := settings(live, desired)
 	enabled := live.Enabled
+	// A wait that fails should leave nothing changed, but a subscription may need its new connection to catch up at all.
+	waitAt := 0
+	if slices.ContainsFunc(steps, setsConnection) {
+		waitAt = len(steps)
+	}
 	switch {
 	case intent.Drain && enabled && !desired.Enabled:
-		steps = slices.Insert(steps, 0, Step(CatchUp{Slot: live.Slot, Drain: true}))
+		steps = slices.Insert[[]Step, Step](steps, 0, CatchUp{Slot: live.Slot, Drain: true})
 	case intent.CatchUp && enabled:
-		steps = append(steps, CatchUp{Slot: live.Slot})
+		steps = slices.Insert[[]Step, Step](steps, waitAt, CatchUp{Slot: live.Slot})
 	case intent.CatchUp:
-		steps, enabled = append(steps, SetEnabled{Subscription: name, Enabled: true}, CatchUp{Slot: live.Slot}), true
+		steps = slices.Insert[[]Step, Step](steps, waitAt, SetEnabled{Subscription: name, Enabled: true}, CatchUp{Slot: live.Slot})
+		enabled = true
 	}
 	if desired.Slot != "" && desired.Slot != live.Slot {
 		steps = append(steps, SetSlot{Subscription: name, Slot: desired.Slot})
@@ -130,6 +136,11 @@ func Subscription(live, desired *ir.Subscription, intent Intent) []Step {
 		steps = append(steps, RenameSubscription{From: name, To: desired.Name})
 	}
 	return append(steps, label(KindSubscription, desired.Name, labels{live.Owner, live.Comment}, labels{desired.Owner, desired.Comment})...)
+}
+
+func setsConnection(step Step) bool {
+	_, sets := step.(SetConnection)
+	return sets
 }
 
 func settings(live, desired *ir.Subscription) (steps, whileDisabled []Step) {

@@ -32,13 +32,14 @@ type Publisher struct {
 	Settled  bool
 	Capacity Capacity
 	Standbys Standbys
-	// Subscriptions holds the enabled ones of the publisher's own database.
+	// Subscriptions holds those of the publisher's own database.
 	Subscriptions []Inflow
 }
 
 // Inflow is a subscription with its tables.
 type Inflow struct {
 	Name, Slot   Name
+	Enabled      bool
 	Publications Names
 	Origin       Setting
 	Tables       []TableName

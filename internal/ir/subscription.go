@@ -132,6 +132,8 @@ type Status struct {
 	Copied map[TableName]bool
 	States map[TableName]TableState
 	OIDs   OIDs
+	// Prepared counts the transactions that it has prepared, under two_phase, and not yet seen decided.
+	Prepared int
 	// Conflicts counts those of each kind, from PostgreSQL 18.
 	Conflicts map[Conflict]int64
 	// The counts are -1 on a server that keeps none.

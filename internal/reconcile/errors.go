@@ -58,5 +58,14 @@ func RefusedFor(code check.Code) func(error) bool {
 	}
 }
 
+// RefusedAfter has a refusal, if err is one, say what was done before it.
+func RefusedAfter(err error, done string) error {
+	refused, ok := errors.AsType[*RefusedError](err)
+	if !ok {
+		return err
+	}
+	return &RefusedError{check.After(refused.Reports, done)}
+}
+
 // IsSlotActive reports whether err says that another process is using a slot.
 func IsSlotActive(err error) bool { return pg.State(err) == pgerrcode.ObjectInUse }

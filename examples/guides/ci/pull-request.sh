@@ -1,1 +1,1 @@
-terraform plan -input=false -lock=false -var 'fail_on=["guard", "publication-sends-more"]'
+terraform plan -input=false -lock=false -var 'fail_on=["guard", "publisher-unreachable", "publication-sends-more"]'

@@ -44,7 +44,6 @@ func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Cha
 		return reconcile.Plan{}, nil
 	}
 
-	request.Vanished = change.Vanished
 	request.Desired.Name, request.Replaces = cmp.Or(request.Desired.Name, base.UnknownName), change.Replaces != nil
 	plan, err := subscription.Plan(ctx, call.Client, request)
 	if err != nil {

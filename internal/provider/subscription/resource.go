@@ -5,6 +5,7 @@ import (
 	"maps"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/ir"
@@ -42,6 +43,8 @@ type progress struct {
 	RefreshOwed bool `json:"refresh_owed,omitempty"`
 	// Unfinished is set by a create that failed part-way, and by a wait_for_sync that failed.
 	Unfinished bool `json:"unfinished,omitempty"`
+	// Paused tells a subscription that an apply has disabled from one that disable_on_error has.
+	Paused bool `json:"paused,omitempty"`
 }
 
 func (feature) Validate(p *base.Parser, config *model) base.Validation {
@@ -54,9 +57,13 @@ func (feature) Import(ctx context.Context, client *reconcile.Client, object base
 
 func (feature) Read(ctx context.Context, call *base.Call[notes], state *model) (bool, error) {
 	live, err := subscription.Read(ctx, call.Client, call.Object.Database, ir.Name(call.Object.Name))
-	if live == nil {
+	if err != nil {
 		return false, err
+	} else if live == nil {
+		subscription.NoteVanished(call.Client, call.Object.Database, ir.Name(call.Object.Name), call.Notes.Tables)
+		return false, nil
 	}
+	call.Notes.Progress.Paused = call.Notes.Progress.Paused && !live.Enabled
 	state.refresh(live)
 	was := ir.OIDs{}
 	maps.Copy(was, call.Notes.Tables)
@@ -79,6 +86,7 @@ func parseChange(call *base.Call[notes], change base.Change[*model]) subscriptio
 	}
 	owed := call.Notes.Progress
 	request.Prior, request.Unfinished, request.Recreated = prior.subscription(), owed.Unfinished, ir.SortedTables(call.Notes.Recreated)
+	request.Paused = owed.Paused
 	request.Reconnect = !planned.ConnInfo.Equal(prior.ConnInfo) || !planned.PasswordVersion.Equal(prior.PasswordVersion)
 	request.Refresh = owed.RefreshOwed || !planned.RefreshTriggers.Equal(prior.RefreshTriggers) || !planned.Publications.Equal(prior.Publications)
 	return request
@@ -102,6 +110,10 @@ func (feature) Apply(ctx context.Context, call *base.Call[notes], change base.Ch
 		// These are the way out when the publisher is gone, which is also when other changes fail.
 		state.KeepSlot, state.Drain, state.Publisher = change.Planned.KeepSlot, change.Planned.Drain, change.Planned.Publisher
 	}
+	// A create that failed may never be drainable, and no update can reach a tainted resource to turn drain off.
+	if err != nil && change.Prior == nil {
+		state.Drain = types.BoolValue(false)
+	}
 	state.resolve(result.Live)
 	if !result.Applied && result.Live != nil {
 		state.refresh(result.Live)
@@ -115,6 +127,7 @@ func (feature) Apply(ctx context.Context, call *base.Call[notes], change base.Ch
 	call.Notes.Progress = progress{
 		RefreshOwed: request.Refresh && (!result.Applied || !request.Desired.Enabled),
 		Unfinished:  err != nil && (change.Prior == nil || result.Applied || request.Unfinished),
+		Paused:      result.Applied && !request.Desired.Enabled && change.Prior != nil && change.Prior.Enabled.ValueBool() || request.Paused && !state.Enabled.ValueBool(),
 	}
 	return state, true, err
 }

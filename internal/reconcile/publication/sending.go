@@ -78,8 +78,8 @@ func (g guardedChange) checkSending(ctx context.Context, tx *pg.Tx, s *snapshot,
 		return findings, nil
 	}
 	losses := former.Beyond(target, facts.Tables)
-	err := readCovers(ctx, tx, &facts, losses, former.Name, target.Name)
-	return slices.Concat(findings, checker.SendsLess(losses, target, readers), checker.ColumnsMustMatch(losses, gains, former, target, readers)), err
+	err := readCovers(ctx, tx, &facts, slices.Concat(losses, gains), former.Name, target.Name)
+	return slices.Concat(findings, checker.Widened(gains, target, readers), checker.SendsLess(losses, target, readers), checker.ColumnsMustMatch(losses, gains, former, target, readers)), err
 }
 
 func sendAlike(a, b *ir.Publication) bool {
@@ -101,7 +101,7 @@ func scopeToCompare(a, b *ir.Publication) catalog.Scope {
 	}
 }
 
-// readCovers reads the other publications of the tables that lose something, which may send it all the same.
+// readCovers reads the other publications of the tables that lose or gain something, which may send it all the same.
 func readCovers(ctx context.Context, tx *pg.Tx, facts *ir.Facts, losses []ir.Shortfall, own ...ir.Name) error {
 	if len(losses) == 0 {
 		return nil

@@ -1,8 +1,8 @@
 package subscription
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -22,14 +22,11 @@ func (p *proposal) alter(ctx context.Context) ([]check.Finding, error) {
 	steps := p.steps
 	var warnings []check.Finding
 	if at := slices.IndexFunc(steps, is[diff.CatchUp]); at >= 0 {
-		err := execute(ctx, p.client, p.Database, steps[:at]...)
-		if err == nil {
-			warnings, err = p.catchUp(ctx)
-		}
+		var err error
+		steps, warnings, err = p.await(ctx, at)
 		if err != nil {
 			return nil, p.restoreEnabled(ctx, err)
 		}
-		steps = steps[at+1:]
 	}
 	if err := execute(ctx, p.client, p.Database, steps...); err != nil {
 		return warnings, p.restoreEnabled(ctx, err)
@@ -52,26 +49,28 @@ func (p *proposal) restoreEnabled(ctx context.Context, failure error) error {
 	return failure
 }
 
-// catchUp runs the step of that name. It fails unless the steps after it are safe, or their hazard is waived.
-func (p *proposal) catchUp(ctx context.Context) ([]check.Finding, error) {
-	subject := Subject(p.Desired.Name)
+// await runs the steps up to a wait, and the wait. It returns the steps that are left.
+func (p *proposal) await(ctx context.Context, at int) (left []diff.Step, warnings []check.Finding, err error) {
 	if p.drains() {
 		findings, err := p.drain().run(ctx)
-		if err != nil {
-			return nil, err
-		}
-		return nil, p.client.Refuse(subject, findings, p.Waivers)
+		return p.steps[at+1:], nil, cmp.Or(err, p.client.Refuse(Subject(p.Desired.Name), findings, p.Waivers))
 	}
-	err := barrier{source: p.source(), database: p.Database, subscription: p.live, afterWriters: true}.pass(ctx)
-	behind, isBehind := errors.AsType[*behindError](err)
-	if !isBehind {
-		return nil, err
+	if err := execute(ctx, p.client, p.Database, p.steps[:at]...); err != nil {
+		return nil, nil, err
 	}
-	findings := p.switchOver.NotCaughtUp(behind.reason)
-	if err := p.client.Refuse(subject, findings, p.Waivers); err != nil {
-		return nil, err
+	passed, warnings, err := p.catchUp(ctx)
+	if has[diff.SetConnection](p.steps[:at]) {
+		err = reconcile.RefusedAfter(err, "The new conninfo and options were set, and the rest of the change was refused.")
 	}
-	return findings, ctx.Err()
+	if passed || err != nil {
+		return p.steps[at+1:], nil, err
+	}
+	// disable_on_error may have turned it off during the wait.
+	now, err := readSnapshot(ctx, p.client, p.Database, p.live.Name)
+	if err != nil || now.live == nil {
+		return p.steps[at+1:], warnings, err
+	}
+	return diff.Subscription(now.live, p.target, p.intent()), warnings, nil
 }
 
 // confirmStreaming follows a change to where the subscription reads, which the server accepts untried. If a subscription

@@ -72,6 +72,9 @@ func (p *proposal) run(ctx context.Context) (exists bool, warnings []check.Findi
 		warnings, err = p.alter(serverWarnings.Collect(ctx))
 		warnings = append(warnings, missingPublications(serverWarnings)...)
 	}
+	if err == nil {
+		err = p.breakNewLoop(ctx)
+	}
 	if err != nil {
 		return exists, warnings, err
 	}

@@ -28,6 +28,8 @@ type barrier struct {
 	afterWriters bool
 	// everyTable also waits for the first copies, past which the slot moves on regardless.
 	everyTable bool
+	// lockPatience is how long a worker may wait for a lock without getting on. Zero means without limit.
+	lockPatience time.Duration
 }
 
 // behindError is a barrier that was not passed.
@@ -63,7 +65,7 @@ func (b barrier) pass(ctx context.Context) error {
 	case err == nil || behind || errors.Is(err, context.Canceled):
 		return err
 	case ctx.Err() != nil:
-		return &behindError{reason: "the time in the resource's timeouts block ran out while waiting for " + waitingFor}
+		return &behindError{reason: "time ran out while waiting for " + waitingFor}
 	}
 	return &behindError{reason: "the wait for it to catch up failed: " + err.Error()}
 }
@@ -107,7 +109,7 @@ func emitMark(ctx context.Context, cluster *pg.Cluster, database string) (mark i
 
 // awaitMark asks both ends, since a slot of the same name on another server may pass the mark too.
 func (b barrier) awaitMark(ctx context.Context, read readOne, mark ir.LSN, waitingFor *string) error {
-	name, lastProgress := b.subscription.Slot, time.Now()
+	name, lastProgress, lastUnblocked := b.subscription.Slot, time.Now(), time.Now()
 	var health check.Health
 	return reconcile.Poll(ctx, func() (bool, error) {
 		status, err := readStatus(ctx, b.client, b.database, b.subscription.Name)
@@ -131,6 +133,12 @@ func (b barrier) awaitMark(ctx context.Context, read readOne, mark ir.LSN, waiti
 		health = check.Health{Before: health.Now, Now: status}
 		if health.Running() && slot.PID != 0 && (health.Copying() || !b.everyTable || status.SyncErrors == 0) {
 			lastProgress = time.Now()
+		}
+		if !status.Blocked || status.Position != health.Before.Position {
+			lastUnblocked = time.Now()
+		}
+		if !passed && b.lockPatience > 0 && time.Since(lastUnblocked) > b.lockPatience {
+			return false, &behindError{reason: fmt.Sprintf("its worker, pid %d, is waiting for a lock on the subscriber", status.Worker)}
 		}
 		if !passed && (status.Disabled || time.Since(lastProgress) > watchFor(status)) {
 			return false, &behindError{reason: "it makes no progress, and the wait was for " + *waitingFor, stuck: true}

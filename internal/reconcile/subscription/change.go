@@ -29,12 +29,12 @@ type Change struct {
 	Reach                         Reach
 	// Unfinished marks a subscription whose last apply failed before it was seen to be in sync.
 	Unfinished bool
+	// Paused marks a subscription that an apply has disabled, and that has not been seen enabled since.
+	Paused bool
 	// Partial marks a plan with unknown values, which Desired leaves out.
 	Partial bool
 	// Replaces marks the plan of a create before which another subscription is dropped, perhaps with the same slot.
 	Replaces bool
-	// Vanished marks the plan of a create for one that the refresh found gone.
-	Vanished bool
 	// Recreated is what FindRecreated gave at the last refresh.
 	Recreated []ir.TableName
 }
@@ -97,28 +97,18 @@ func (p *proposal) propose(ctx context.Context) (err error) {
 		return err
 	}
 	p.checkSwitch(ctx)
-	p.steps = diff.Subscription(p.live, p.target, diff.Intent{
-		CreateSlot: p.CreateSlot, CopyData: p.CopyData, Refresh: p.Refresh, Drain: p.Drain, CatchUp: p.live != nil && p.switchOver.CatchesUp(),
-	})
+	intent := p.intent()
+	intent.Drain, intent.CatchUp = p.Drain, p.live != nil && p.switchOver.CatchesUp()
+	p.steps = diff.Subscription(p.live, p.target, intent)
 	if len(p.steps) == 0 {
 		return nil
 	}
 	return p.checkSteps(ctx)
 }
 
-// checkSwitch judges a change of the publications or the slot.
-func (p *proposal) checkSwitch(ctx context.Context) {
-	if p.live == nil {
-		return
-	}
-	p.switchOver = check.Switch{Live: p.live, Desired: p.Desired, Status: p.status, Publisher: p.publisher}
-	if p.publisher != nil && p.publisher.FormerSlot != nil && !p.live.Enabled && p.switchOver.ChangesSlot() {
-		holds, _ := p.source().holdsChanges(ctx, p.Database, p.live) // Where that is not known, it is taken to.
-		p.switchOver.Emptied = !holds
-	}
-	if !p.publisherPending {
-		p.findings = slices.Concat(p.findings, p.switchOver.Findings(), p.switchOver.SlotLeftBehind())
-	}
+// intent leaves out the waits.
+func (p *proposal) intent() diff.Intent {
+	return diff.Intent{CreateSlot: p.CreateSlot, CopyData: p.CopyData, Refresh: p.Refresh}
 }
 
 // drains reports whether the change disables the subscription under drain.
@@ -143,9 +133,6 @@ func (p *proposal) checkSteps(ctx context.Context) error {
 	})
 	if p.Prior != nil {
 		p.findings = append(p.findings, check.StaleSubscription(p.Prior, p.live, p.target)...)
-	}
-	if p.Vanished {
-		p.findings = append(p.findings, check.RecreatedWithoutCopy(p.steps)...)
 	}
 	if p.planning && p.drains() && !p.publisherPending {
 		p.findings = append(p.findings, p.drain().check(ctx)...)

@@ -35,6 +35,9 @@ func (p *proposal) create(ctx context.Context, serverWarnings *pg.Warnings) (cre
 
 	warnings, err = p.checkCreated(ctx, *serverWarnings)
 	if err == nil {
+		err = p.refuseNewLoop(ctx)
+	}
+	if err == nil {
 		err = execute(ctx, p.client, p.Database, p.steps[1:]...)
 	}
 	if err == nil || errors.Is(err, pg.ErrOutcomeUnknown) {

@@ -66,9 +66,19 @@ func (d drain) run(ctx context.Context) ([]check.Finding, error) {
 	if !isBehind {
 		return nil, err
 	}
-	findings := check.NotDrainedBecause(behind.reason, "It is still enabled. Run again once it has caught up.")
+	findings := check.NotDrainedBecause(behind.reason, "It is still enabled. Run again once it has caught up. The timeouts block sets how long the wait may take.")
 	if behind.stuck {
 		findings = append(findings, check.Refuse(diagnoseNow(ctx, d.source, d.database, d.live.Name, d.status))...)
 	}
 	return findings, nil
+}
+
+// runForDrop is run, after which no prepared transaction may be left.
+func (d drain) runForDrop(ctx context.Context) ([]check.Finding, error) {
+	findings, err := d.run(ctx)
+	if err != nil || len(findings) > 0 {
+		return findings, err
+	}
+	status, err := readStatus(ctx, d.client, d.database, d.live.Name)
+	return check.Undecided(status), err
 }

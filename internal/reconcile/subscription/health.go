@@ -51,7 +51,7 @@ func (p *proposal) checkHealth(ctx context.Context) ([]check.Finding, error) {
 	switch {
 	case p.live == nil || p.capacity.Standby:
 		return nil, nil
-	case check.StoppedItself(p.live, first) && (p.Desired.Enabled || p.describing):
+	case check.StoppedItself(p.live, first) && !p.Paused && (p.Desired.Enabled || p.describing):
 		return p.diagnose(ctx, first, firstLook, nil), nil
 	case !p.Desired.Enabled || !p.live.Enabled || firstLook.Applying() && len(first.Uncopied()) == 0:
 		return nil, nil

@@ -11,7 +11,6 @@ import (
 	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
-	"terraform-provider-postgresql/internal/reconcile"
 )
 
 // link is the subscription as the change will leave it.
@@ -88,21 +87,18 @@ func (p *proposal) askPublisher(ctx context.Context) error {
 		return err
 	}
 
-	returns, err := p.readReceivers(ctx, publisher)
-	if err != nil {
+	scope := catalog.Scope{Tables: ir.SortedTables(publisher.Tables)}
+	if err := p.client.ReadOne(ctx, p.Database, func(major ir.Major) pg.Statement { return catalog.ReadTables(major, scope, &p.facts.Tables) }); err != nil {
 		return err
 	}
 	checker := p.client.Checker(&p.facts)
 	due, added := checker.RefreshDue(link.Subscription, publisher, p.status)
 	p.publisher, p.added, p.Refresh = publisher, added, p.Refresh || due
 
+	loops, err := p.checkLoops(ctx, slices.DeleteFunc(slices.Clone(publisher.Subscriptions), func(inflow ir.Inflow) bool { return !inflow.Enabled }))
 	p.findings = slices.Concat(p.findings, check.PublisherWALLevel(publisher), p.checkPublications(), p.checkSlot(ctx, link),
-		check.Failover(link.Subscription.Slot, publisher.Standbys))
-	closes := p.live == nil || !p.live.Enabled || len(added) > 0 || link.Subscription.Options[ir.Origin] != p.live.Options[ir.Origin]
-	for _, back := range returns {
-		p.findings = append(p.findings, checker.Loops(link, back, closes)...)
-	}
-	return nil
+		check.Failover(link.Subscription.Slot, publisher.Standbys), loops)
+	return err
 }
 
 // checkIdentity checks that the publisher is where conninfo leads. A worker that hears from a server all the while
@@ -121,40 +117,6 @@ func (p *proposal) checkIdentity(ctx context.Context, link ir.Link) ([]check.Fin
 	return check.Mismatch(fmt.Sprintf("the subscription is streaming, but not from a slot %s of the server that Terraform reaches", p.live.Slot)), nil
 }
 
-// readReceivers reads the subscriber's side of the published tables, and the subscriptions that read them from here.
-func (p *proposal) readReceivers(ctx context.Context, publisher *ir.Publisher) ([]check.Return, error) {
-	var inflows []ir.Inflow
-	if p.Desired.Enabled {
-		inflows = publisher.Subscriptions
-	}
-	slots, publications := catalog.Slots{}, catalog.Publications{}
-	err := p.client.Read(ctx, p.Database, func(tx *pg.Tx) error {
-		major := reconcile.Major(tx)
-		statements := []pg.Statement{catalog.ReadTables(major, catalog.Scope{Tables: ir.SortedTables(publisher.Tables)}, &p.facts.Tables)}
-		for _, inflow := range inflows {
-			statements = append(statements, catalog.ReadSlots(major, slots, inflow.Slot))
-			statements = append(statements, catalog.ReadPublications(major, publications, catalog.WithoutFilterText, inflow.Publications...)...)
-		}
-		return tx.Run(ctx, statements...)
-	})
-	var returns []check.Return
-	for _, inflow := range inflows {
-		// A chain of servers often gives each link's slot the same name, and a publisher's is then for the next one down.
-		slot := slots[inflow.Slot]
-		if slot == nil || slot.Database != p.Database || !inflow.MayRead(slot) {
-			continue
-		}
-		back := check.Return{Inflow: inflow}
-		for _, name := range inflow.Publications {
-			if publication := publications[name]; publication != nil {
-				back.Publications = append(back.Publications, publication)
-			}
-		}
-		returns = append(returns, back)
-	}
-	return returns, err
-}
-
 // checkPublications takes a new name that is missing for one that the run creates, which a plan cannot see: the
 // publication's provider is another process. The apply refuses it.
 func (p *proposal) checkPublications() []check.Finding {
@@ -165,9 +127,9 @@ func (p *proposal) checkPublications() []check.Finding {
 		missing = ir.NewNames(slices.Concat(had, check.Mistyped(missing, existing))...)
 	}
 	findings := check.Undeclared(missing, existing)
-	// A refresh would unsubscribe the tables of one that is missing.
-	if !p.planning && (p.live == nil || p.Refresh && p.Desired.Enabled || len(missing) > len(had)) {
-		return check.Refuse(findings)
+	for i := range findings {
+		// A refresh would unsubscribe the tables of one that is missing.
+		findings[i].Imminent = len(missing) > len(had) || p.Refresh && p.Desired.Enabled
 	}
 	return findings
 }

@@ -49,12 +49,16 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 		return unknown, err
 	}
 
-	if !p.CopyData || !diff.Refreshes(p.steps) {
-		p.findings = append(p.findings, check.Recreated(p.Recreated)...)
+	gaps, err := p.findGaps(ctx)
+	if err != nil {
+		return unknown, err
+	}
+	if p.Replaces {
+		p.findings = check.BeforeDrop(p.findings)
 	}
 
 	plan := Planned{
-		Plan:      c.Plan(Subject(change.Desired.Name), slices.Concat(p.findings, filled, broken), change.Waivers, p.steps),
+		Plan:      c.Plan(Subject(change.Desired.Name), slices.Concat(p.findings, filled, broken, gaps), change.Waivers, p.steps),
 		Refreshes: p.Refresh && diff.Refreshes(p.steps),
 		Connected: s.live != nil && s.live.Connection != nil && maps.Equal(s.live.Connection, change.Desired.Connection),
 	}
@@ -63,6 +67,18 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 		plan.Taken = &reconcile.NameTakenError{}
 	}
 	return plan, nil
+}
+
+// findGaps reports the changes that a subscription has missed through something done to the subscriber.
+func (p *proposal) findGaps(ctx context.Context) ([]check.Finding, error) {
+	if former := vanished(p.client).Get(p.Database, p.Desired.Name); former != nil && p.live == nil && p.CreateSlot {
+		filled, err := readFilled(ctx, p.client, p.Database, *former)
+		return check.DroppedByHand(filled, p.CopyData), err
+	}
+	if p.CopyData && diff.Refreshes(p.steps) {
+		return nil, nil
+	}
+	return check.Recreated(p.Recreated), nil
 }
 
 // predictFilled warns of a copy into tables with rows. Without the publisher's list it warns only when it is sure:

@@ -82,6 +82,18 @@ func FindRecreated(ctx context.Context, c *reconcile.Client, database ir.Name, w
 	return left, err
 }
 
+type formerTables []ir.TableName
+
+// vanished holds the tables of each subscription that a refresh has found gone.
+func vanished(c *reconcile.Client) *reconcile.RunMap[ir.Name, *formerTables] {
+	return reconcile.RunMapOf[ir.Name, *formerTables](c)
+}
+
+// NoteVanished tells the plan that follows which tables a subscription had.
+func NoteVanished(c *reconcile.Client, database, name ir.Name, tables ir.OIDs) {
+	vanished(c).Put(database, name, new(formerTables(ir.SortedTables(tables))))
+}
+
 // Names names every subscription of a database.
 func Names(ctx context.Context, c *reconcile.Client, database ir.Name) (ir.Names, error) {
 	var names ir.Names

@@ -129,7 +129,7 @@ func Remove(ctx context.Context, c *reconcile.Client, removal Removal) (left ir.
 		return "", err
 	}
 	if removal.Drain {
-		undrained, err := removal.drain(c, p.snapshot).run(ctx)
+		undrained, err := removal.drain(c, p.snapshot).runForDrop(ctx)
 		if err := cmp.Or(err, c.Refuse(removal.Subject(), undrained, removal.Waivers)); err != nil {
 			return "", err
 		}

@@ -1,0 +1,77 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// selection is what several publications send of one table together. A consumer gets a row that any of them sends.
+type selection struct {
+	actions ir.Actions
+	// filters holds "" if one of them sends every row.
+	filters []ir.Expression
+}
+
+func (c Checker) selections(publications []*ir.Publication) map[ir.TableName]selection {
+	selections := map[ir.TableName]selection{}
+	for _, p := range publications {
+		for _, route := range p.Published(c.Facts.Tables) {
+			was := selections[route.As.Name]
+			selections[route.As.Name] = selection{was.actions | p.Publish, append(was.filters, p.SentFilter(route))}
+		}
+	}
+	return selections
+}
+
+// beyond words what s sends and other may not, or gives "".
+func (s selection) beyond(other selection) string {
+	sendsAll := slices.Contains(other.filters, "")
+	if !sendsAll && slices.ContainsFunc(s.filters, func(filter ir.Expression) bool { return !slices.Contains(other.filters, filter) }) {
+		return "rows outside the filter " + shortFilter(other.filters[0])
+	}
+	return (s.actions &^ other.actions).String()
+}
+
+// Reselected finds the tables that a subscription keeps, and of which it will get other rows than it has had. Facts holds
+// the publisher's tables.
+func (c Checker) Reselected(before, after []*ir.Publication) []Finding {
+	had, gets := c.selections(before), c.selections(after)
+	var findings []Finding
+	for _, table := range ir.SortedTables(gets) {
+		if _, kept := had[table]; !kept {
+			continue
+		}
+		if more := gets[table].beyond(had[table]); more != "" {
+			finding := c.about(SendsMore, AtPublications, table, "will also get "+more, copyEarlierRows)
+			finding.Title, finding.Consequence = "will get more of a table than it has had", "A table that stays subscribed is not copied again:"
+			findings = append(findings, finding)
+		}
+		if less := had[table].beyond(gets[table]); less != "" {
+			finding := c.about(SendsLess, AtPublications, table, "may no longer get "+less, meantToSendLess)
+			finding.Title, finding.Consequence = "will get less of a table than it has had", "It keeps the rows that it has, and they no longer follow the publisher's:"
+			findings = append(findings, finding)
+		}
+	}
+	return findings
+}
+
+// Widened finds the tables that desired gains, and of which a reader may so far have had only some rows, through
+// the other publications in Facts.
+func (c Checker) Widened(gains []ir.Shortfall, desired *ir.Publication, readers []ir.Consumer) []Finding {
+	alongside := slices.DeleteFunc(slices.Clone(c.Facts.Others), func(other *ir.Publication) bool { return len(ir.Readers(readers, other.Name)) == 0 })
+	had, gets := c.selections(alongside), c.selections([]*ir.Publication{desired})
+	var findings []Finding
+	for _, gain := range gains {
+		if _, sent := had[gain.Table]; !sent || !gain.Whole {
+			continue
+		}
+		rows := selection{filters: gets[gain.Table].filters}
+		if more := rows.beyond(had[gain.Table]); more != "" {
+			problem := fmt.Sprintf("starts sending %s, by which another publication that %s may read withholds them", more, slotNames(readers))
+			findings = append(findings, c.about(SendsMore, source(Block{Publication: desired, Route: gain.Of.Route}, c.Facts.Tables), gain.Table, problem, copyEarlierRows))
+		}
+	}
+	return findings
+}

@@ -1,0 +1,78 @@
+package subscription
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"terraform-provider-postgresql/internal/catalog"
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+// checkSwitch judges a change of the publications or the slot.
+func (p *proposal) checkSwitch(ctx context.Context) {
+	if p.live == nil {
+		return
+	}
+	p.switchOver = check.Switch{
+		Live: p.live, Desired: p.Desired, Status: p.status, Publisher: p.publisher, Asked: p.Reach.Asked(), NeedsProof: p.Reach.Publisher != "",
+	}
+	if p.publisher != nil && p.publisher.FormerSlot != nil && !p.live.Enabled && p.switchOver.ChangesSlot() {
+		holds, _ := p.source().holdsChanges(ctx, p.Database, p.live) // Where that is not known, it is taken to.
+		p.switchOver.Emptied = !holds
+	}
+	if !p.publisherPending {
+		p.findings = slices.Concat(p.findings, p.switchOver.Findings(), p.switchOver.SlotLeftBehind(), p.checkReselection(ctx))
+	}
+}
+
+// checkReselection compares what the former and the new publications send of the tables that stay. It only warns, so an
+// apply does not ask.
+func (p *proposal) checkReselection(ctx context.Context) []check.Finding {
+	if !p.planning || p.publisher == nil || slices.Equal(p.live.Publications, p.Desired.Publications) {
+		return nil
+	}
+	var facts ir.Facts
+	before, after := catalog.Publications{}, catalog.Publications{}
+	err := p.source().read(ctx, func(tx *pg.Tx) error {
+		major := reconcile.Major(tx)
+		return tx.Run(ctx, slices.Concat(
+			catalog.ReadPublications(major, before, catalog.WithFilterText, p.live.Publications...),
+			catalog.ReadPublications(major, after, catalog.WithFilterText, p.Desired.Publications...),
+			[]pg.Statement{catalog.ReadTables(major, catalog.Scope{Tables: ir.SortedTables(p.publisher.Tables)}, &facts.Tables)})...)
+	})
+	if err != nil {
+		return []check.Finding{check.Unreachable(p.Reach.argument(), err)}
+	}
+	// One that the run has yet to create is judged when the apply plans again.
+	if len(after) < len(p.Desired.Publications) {
+		return nil
+	}
+	return p.client.Checker(&facts).Reselected(before.Sorted(), after.Sorted())
+}
+
+// optionalWait bounds a wait whose failure does not stop the apply.
+const optionalWait = 10 * time.Second
+
+// catchUp fails unless the switch is now safe, or may go ahead all the same. In that case it returns the warnings.
+func (p *proposal) catchUp(ctx context.Context) (passed bool, warnings []check.Finding, err error) {
+	refusal := func(findings []check.Finding) error {
+		return p.client.Refuse(Subject(p.Desired.Name), findings, p.Waivers)
+	}
+	if refusal(p.switchOver.NotCaughtUp("")) == nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, optionalWait)
+		defer cancel()
+	}
+	err = barrier{source: p.source(), database: p.Database, subscription: p.live, afterWriters: true, lockPatience: 3 * optionalWait}.pass(ctx)
+	behind, isBehind := errors.AsType[*behindError](err)
+	if !isBehind {
+		return err == nil, nil, err
+	}
+	warnings = p.switchOver.NotCaughtUp(behind.reason)
+	return false, warnings, refusal(warnings)
+}
