@@ -57,3 +57,19 @@ func TestRoundTripsDoNotGrow(t *testing.T) {
 	acctest.Equal(t, roundTripsAt(t, 2), wantRoundTrips)
 	acctest.Equal(t, roundTripsAt(t, 45), wantRoundTrips)
 }
+
+func TestSubscriptionChecksTakeTheSameRoundTripsAtAnySize(t *testing.T) {
+	t.Parallel()
+	acctest.VersionIndependent(t)
+	count := func(tables int) [2]int {
+		l := acctest.NewLink(t)
+		create := fmt.Sprintf(`DO $$ BEGIN FOR i IN 1..%d LOOP EXECUTE format('CREATE TABLE n%%s (id int PRIMARY KEY)', i); END LOOP; END $$`, tables)
+		l.DB.Exec(create)
+		l.Publisher.Exec(create + "; CREATE PUBLICATION everything FOR ALL TABLES")
+		publisher, subscriber := pgtest.NewRelay(t, l.Publisher.Endpoint(), 0), pgtest.NewRelay(t, l.DB.Endpoint(), 0)
+		l.ProviderAt(subscriber.Endpoint, "publishers = { source = "+acctest.PublisherHCL(publisher.Endpoint)+" }")
+		l.Set(`publisher = "source"`, `publications = ["everything"]`).Plan().Quiet()
+		return [2]int{publisher.TakeTraffic().RoundTrips, subscriber.TakeTraffic().RoundTrips}
+	}
+	acctest.Equal(t, count(60), count(1))
+}

@@ -1,10 +1,14 @@
 package acceptance
 
 import (
+	"context"
+	"sync"
 	"testing"
+	"time"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
+	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 const notDrained = "subscription-not-drained"
@@ -80,4 +84,26 @@ func TestSubscriptionIsNotDrainedPastAPreparedTransaction(t *testing.T) {
 	l.DB.Exec("ALTER SUBSCRIPTION " + l.Name + " ENABLE")
 	l.Destroy().OK()
 	acctest.Equal(t, l.DB.Value("SELECT count(*) FROM t WHERE id = 77"), "1")
+}
+
+func TestSubscriptionThatIsReplacedOnItsSlotGetsNoChangeTwice(t *testing.T) {
+	t.Parallel()
+	l := acctest.NewLink(t).WithPublisher()
+	l.Publisher.Exec("TRUNCATE t; ALTER PUBLICATION p SET (publish = 'insert')")
+	l.DB.Exec("ALTER TABLE t DROP CONSTRAINT t_pkey")
+	l.Set("create_slot = false", "copy_data = false", "slot_name = "+tfcli.Quote(l.MakeSlot())).Apply().Quiet()
+
+	writing, stop := context.WithCancel(t.Context())
+	var writer sync.WaitGroup
+	conn := l.Publisher.Conn()
+	writer.Go(func() {
+		for id := 0; writing.Err() == nil && conn.TryExec("INSERT INTO t VALUES ($1)", id) == nil; id++ {
+			time.Sleep(5 * time.Millisecond) // Leaves the cores to the other tests.
+		}
+	})
+	replaced := l.Apply("-replace=" + acctest.LinkAddress)
+	stop()
+	writer.Wait()
+	replaced.OK()
+	l.Streams("t")
 }

@@ -2,7 +2,6 @@ package acceptance
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
@@ -99,88 +98,6 @@ func TestSubscriptionAndItsPublicationArePlannedTogetherInSilence(t *testing.T) 
 	acctest.Equal(t, vanished.Changes[acctest.SlotAddress], tfcli.Create)
 }
 
-func TestSubscriptionIsNotMovedPastChangesThatOnlyItsSlotHolds(t *testing.T) {
-	t.Parallel()
-	l := acctest.NewLink(t).Start()
-	l.StopByHand()
-	insertRows(l, 10)
-	slot := l.MakeSlot()
-	l.Set("enabled = false", "slot_name = "+tfcli.Quote(slot))
-	blind := l.Plan().OK().Warns(changesMissed, "only slot "+l.Name+" holds").Warns("slot-retains-wal", "Keep it")
-	blind.Require(!strings.Contains(blind.Stdout, "pg_drop_replication_slot"), "no advice to drop the slot")
-
-	l.WithPublisher().Apply().Refuses(changesMissed, "only slot "+l.Name+" holds")
-	acctest.Equal(t, l.Catalog("subslotname"), l.Name)
-	l.Set("enabled").Apply().OK()
-	acctest.Equal(t, l.Streams("t").Catalog("subslotname"), slot)
-}
-
-func TestSubscriptionIsNotCreatedOnASlotThatCannotReadItsPublication(t *testing.T) {
-	t.Parallel()
-	l := acctest.NewLink(t)
-	slot := l.MakeSlot()
-	l.Publisher.Exec("INSERT INTO t VALUES (2)")
-	l.Publisher.Exec("CREATE PUBLICATION late FOR TABLE t")
-	l.Set("check_publisher = true", "create_slot = false", "slot_name = "+tfcli.Quote(slot), `publications = ["late"]`)
-	if l.Publisher.Server.Major() >= 18 {
-		l.Start()
-		return
-	}
-	l.Plan().OK().Warns(undeclaredPublication, "older than its publication", "will be refused")
-	l.Set(`waive = ["` + undeclaredPublication + `"]`).Apply().OK()
-	l.Plan().OK().Warns(linkNotRunning, "slot "+slot+" holds such a write")
-}
-
-func TestSubscriptionThatTakesATableBackWarnsOfTheRowsItHolds(t *testing.T) {
-	t.Parallel()
-	l := acctest.NewLink(t).Start(`publications = ["p", "q"]`, "wait_for_sync = true")
-	l.Publisher.Exec("ALTER PUBLICATION q DROP TABLE u")
-	l.Start("refresh_triggers = { round = 2 }", "wait_for_sync")
-	l.DB.Exec("ALTER TABLE u DROP CONSTRAINT u_pkey")
-	l.Publisher.Exec("ALTER PUBLICATION q ADD TABLE u")
-	l.Set("refresh_triggers = { round = 3 }").Apply().OK().Warns("subscription-copy-into-filled-table", "public.u holds rows")
-	l.DB.WaitFor("SELECT count(*) FROM u", "2")
-}
-
-func TestSubscriptionKeepsAConnInfoThatLeadsToItsSlot(t *testing.T) {
-	t.Parallel()
-	l := acctest.NewLink(t).Start()
-	elsewhere := l.Publisher.Server.NewDB(t, acctest.LinkTables, "CREATE PUBLICATION p FOR TABLE t")
-	l.Via(elsewhere.Endpoint()).Apply().Refuses("slot-lost", "does not lead to its slot", "has the former one again")
-	l.Streams("t")
-	l.Set("check_publisher = true").Plan().OK().Warns("slot-lost", "will be refused", "belongs to database "+l.Publisher.Name)
-}
-
-func TestSubscriberTableThatAMigrationReplacesIsReported(t *testing.T) {
-	t.Parallel()
-	acctest.VersionIndependent(t)
-	l := acctest.NewLink(t).Start(`publications = ["p", "q"]`, "wait_for_sync = true")
-	l.DB.Exec("CREATE TABLE copy (LIKE u INCLUDING ALL); INSERT INTO copy TABLE u; DROP TABLE u; ALTER TABLE copy RENAME TO u")
-	l.Publisher.Exec("INSERT INTO u VALUES (2)")
-	l.Streams("t").Apply("-refresh-only").OK()
-	l.Plan().Empty().Warns(changesMissed, "public.u has been replaced")
-	acctest.Equal(t, l.DB.Strings("SELECT id FROM u"), []string{"1"})
-
-	l.DB.Exec("TRUNCATE u")
-	l.Start("refresh_triggers = { round = 2 }").Streams("u").Settled()
-}
-
-func TestSubscriptionChecksTakeTheSameRoundTripsAtAnySize(t *testing.T) {
-	t.Parallel()
-	acctest.VersionIndependent(t)
-	count := func(tables int) [2]int {
-		l := acctest.NewLink(t)
-		create := fmt.Sprintf(`DO $$ BEGIN FOR i IN 1..%d LOOP EXECUTE format('CREATE TABLE n%%s (id int PRIMARY KEY)', i); END LOOP; END $$`, tables)
-		l.DB.Exec(create)
-		l.Publisher.Exec(create + "; CREATE PUBLICATION everything FOR ALL TABLES")
-		publisher, subscriber := pgtest.NewRelay(t, l.Publisher.Endpoint(), 0), pgtest.NewRelay(t, l.DB.Endpoint(), 0)
-		l.ProviderAt(subscriber.Endpoint, "publishers = { source = "+acctest.PublisherHCL(publisher.Endpoint)+" }")
-		l.Set(`publisher = "source"`, `publications = ["everything"]`).Plan().Quiet()
-		return [2]int{publisher.TakeTraffic().RoundTrips, subscriber.TakeTraffic().RoundTrips}
-	}
-	acctest.Equal(t, count(60), count(1))
-}
-
 func TestSubscriptionIsNotSwitchedWhileThatCannotBeProvedSafe(t *testing.T) {
 	t.Parallel()
 	acctest.VersionIndependent(t)
@@ -215,21 +132,22 @@ func TestSubscriptionThatHasStoppedItselfCanGiveUpThePublicationAtFault(t *testi
 	l.Set("enabled").Plan().Quiet()
 }
 
-func TestRowsThatASecondPublicationLetsThroughAreSaidNotToBeCopied(t *testing.T) {
+func TestSubscriptionFinishesAFirstCopyBeforeItTakesOnAPublication(t *testing.T) {
 	t.Parallel()
-	acctest.NeedsPostgreSQL(t, 15)
-	acctest.VersionIndependent(t)
 	l := acctest.NewLink(t).WithPublisher()
-	l.Publisher.Exec("CREATE PUBLICATION few FOR TABLE t WHERE (id > 5)")
-	second := func(tables string) {
-		bothSides(l, acctest.PublicationHCL("second", "provider = postgresql.publisher", "tables = "+tables))
-	}
-	second(`["u"]`)
-	l.Set(`publications = ["few", postgresql_publication.second.name]`, "wait_for_sync = true").Apply().Quiet()
-	second(`["u", "t"]`)
-	l.Plan().OK().Warns("publication-sends-more", "public.t starts sending rows outside the filter (id > 5)")
+	l.Set("enabled = false").Apply().Quiet()
+	// The copy waits for this key, as a long one would for its rows.
+	obstacle := l.DB.Conn()
+	obstacle.Exec("BEGIN; INSERT INTO t VALUES (1)")
+	l.DB.Exec("ALTER SUBSCRIPTION " + l.Name + " ENABLE")
+	l.DB.WaitFor("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'transactionid'", "1")
+	insertRows(l, 10)
+	l.Publisher.Exec("CREATE PUBLICATION b FOR TABLE t")
 
-	second(`["u"]`)
-	l.Set(`publications = ["p", postgresql_publication.second.name]`).Apply().OK().Warns("publication-sends-more", "public.t will also get rows outside the filter")
-	acctest.Equal(t, l.DB.Strings("SELECT id FROM t"), nil)
+	apply := l.Set("enabled", `publications = ["b"]`).StartApply()
+	awaitPolling(l)
+	acctest.Equal(t, l.Catalog("subpublications"), "{p}")
+	obstacle.Exec("ROLLBACK")
+	l.Outcome(apply.Wait()).Quiet()
+	l.Streams("t")
 }

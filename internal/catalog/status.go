@@ -53,8 +53,8 @@ func ReadStatus(major ir.Major, name ir.Name, into *ir.Status) []pg.Statement {
 	}
 	type tableRow struct {
 		ir.TableName
-		OID   uint32
-		State string
+		OID            uint32
+		State, CopyEnd string
 	}
 	return []pg.Statement{
 		// The times of the last message are set when a worker starts, so only received_lsn shows that it has connected.
@@ -73,12 +73,12 @@ WHERE s.subname = $1 AND `+inThisDatabase, func(row workerRow) error {
 			return nil
 		}, pg.Text(name), pg.Text(ir.Probation.String())),
 		pg.Query(`
-SELECT n.nspname, c.relname, c.oid, r.srsubstate::text
+SELECT n.nspname, c.relname, c.oid, r.srsubstate::text, COALESCE(r.srsublsn::text, '')
 FROM pg_subscription s JOIN pg_subscription_rel r ON r.srsubid = s.oid
 JOIN pg_class c ON c.oid = r.srrelid JOIN pg_namespace n ON n.oid = c.relnamespace
 WHERE s.subname = $1 AND `+inThisDatabase, func(row tableRow) error {
 			state := tableStates[row.State]
-			into.OIDs[row.TableName] = row.OID
+			into.OIDs[row.TableName], into.CopiedUpTo = row.OID, max(into.CopiedUpTo, ir.ParseLSN(row.CopyEnd))
 			// A table stays synchronized until the publisher next sends something, but its copy is done.
 			into.States[row.TableName], into.Copied[row.TableName] = state, state == ir.TableSynchronized || state == ir.TableReady
 			return nil

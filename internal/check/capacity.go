@@ -90,3 +90,12 @@ func Failover(slot ir.Name, standbys ir.Standbys) []Finding {
 	}
 	return findings
 }
+
+// NotAFailoverSlot is for a subscription with failover whose slot lacks it. Only a change of the option reaches the slot.
+func NotAFailoverSlot(slot ir.Name) Finding {
+	return Finding{
+		Code: FailoverNotReady, Attribute: Attribute(ir.Failover), Object: slot, Title: "asks for failover, which its slot does not have",
+		Problem: fmt.Sprintf("slot %s has failover off, so no standby keeps a copy of it", slot),
+		Remedy:  advise("Set failover = true on the slot's own resource. Or apply the subscription with failover = false, and then with true."),
+	}
+}

@@ -172,11 +172,16 @@ func (d Diagnosis) stuckCopies() []Finding {
 	})
 	var filled, others []Finding
 	for _, table := range d.Now.Uncopied() {
-		if _, holds := slices.BinarySearchFunc(d.Filled, table, ir.TableName.Compare); holds {
+		_, holds := slices.BinarySearchFunc(d.Filled, table, ir.TableName.Compare)
+		switch {
+		case d.Now.States[table] == ir.TableCatchingUp:
+			others = append(others, Checker{}.about(SubscriptionNotRunning, "", table,
+				"has its first copy, and does not get through the changes made since"+errorCount(d.Now.SyncErrors)))
+		case holds:
 			filled = append(filled, Checker{}.about(SubscriptionNotRunning, "", table,
 				"already holds rows, so its first copy probably fails on a duplicate key"+errorCount(d.Now.SyncErrors),
 				Fix{Text: "Empty the table on the subscriber, and the copy is tried again. It is too late for copy_data = false to stop it."}))
-		} else {
+		default:
 			others = append(others, Checker{}.about(SubscriptionNotRunning, "", table, "has not finished its first copy"+errorCount(d.Now.SyncErrors)))
 		}
 	}

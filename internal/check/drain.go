@@ -18,7 +18,7 @@ func Undrainable(live *ir.Subscription, status ir.Status, publisher *ir.Publishe
 		return NotDrainedBecause("the publisher is a standby, which cannot know what its primary has committed",
 			"Stop writes, and see that the standby has replayed them and that the subscription's lag_bytes is 0.")
 	}
-	const refresh = "Apply with enabled = true first, which refreshes the subscription."
+	const refresh = "Apply with enabled = true first, which refreshes the subscription once the subscriber has every published table."
 	var findings []Finding
 	added, removed := tableChanges(publisher, status)
 	for _, table := range added {

@@ -109,22 +109,28 @@ func PublisherWALLevel(publisher *ir.Publisher) []Finding {
 	return findings
 }
 
-// Mistyped returns those of the missing names that look like a slip for an existing one, rather than its sibling:
-// feed2 and feed_b are what a run would create beside feed and feed_a.
+// Mistyped returns those of the missing names that look like a slip for an existing one: another case or separator, a
+// letter too many or too few, or two that are swapped. A run would well create feed2 beside feed, or eu_feed beside au_feed.
 func Mistyped(missing, existing ir.Names) ir.Names {
-	digits := func(text string) string {
-		return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsDigit(r) }), "")
-	}
 	return slices.DeleteFunc(slices.Clone(missing), func(name ir.Name) bool {
-		typed := strings.ToLower(strings.TrimSpace(string(name)))
-		return typed == "" || !slices.ContainsFunc(existing, func(candidate ir.Name) bool {
-			meant := strings.ToLower(string(candidate))
-			otherSuffix := len(typed) == len(meant) && strings.HasPrefix(typed, meant[:len(meant)-1])
-			sameLetters := slices.Equal(slices.Sorted(slices.Values([]rune(typed))), slices.Sorted(slices.Values([]rune(meant))))
-			distance := levenshtein.Distance(typed, meant, nil)
-			return distance == 0 || digits(typed) == digits(meant) && (distance == 1 && !otherSuffix || distance == 2 && sameLetters)
-		})
+		return !slices.ContainsFunc(existing, func(candidate ir.Name) bool { return isSlip(plainName(name), plainName(candidate)) })
 	})
+}
+
+func plainName(name ir.Name) []rune {
+	return []rune(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(string(name))), "-", "_"))
+}
+
+func isSlip(typed, meant []rune) bool {
+	digits := func(name []rune) string {
+		return string(slices.DeleteFunc(slices.Clone(name), func(r rune) bool { return !unicode.IsDigit(r) }))
+	}
+	if len(typed) == 0 || digits(typed) != digits(meant) {
+		return false
+	}
+	distance := levenshtein.Distance(string(typed), string(meant), nil)
+	sameLetters := slices.Equal(slices.Sorted(slices.Values(typed)), slices.Sorted(slices.Values(meant)))
+	return distance == 1 && len(typed) != len(meant) || distance <= 2 && sameLetters
 }
 
 // SlotBeforePublication is for a slot that has met, or will meet, a write from before a publication existed.
@@ -166,4 +172,15 @@ func SlotNotBehindConnInfo(slot ir.Name) Finding {
 		Problem: fmt.Sprintf("the new conninfo connects, but no worker can read slot %s there", slot),
 		Remedy:  advise("A slot belongs to one database of one server. Correct host, port and dbname. To set it all the same, also set enabled = false."),
 	}
+}
+
+// Unsubscribed is for published tables that a subscription has not taken on.
+func Unsubscribed(tables []ir.TableName) []Finding {
+	findings := make([]Finding, len(tables))
+	for i, table := range tables {
+		findings[i] = Checker{}.about(SubscriberRefreshNeeded, "", table, "is published and not subscribed",
+			Fix{Text: "Apply the subscription's resource with publisher set, or change its refresh_triggers."})
+		findings[i].Title, findings[i].Consequence = "needs a refresh", "Nothing arrives in these tables:"
+	}
+	return findings
 }

@@ -9,7 +9,7 @@ import (
 func TestMistypedTellsASlipFromASibling(t *testing.T) {
 	existing := ir.NewNames("p", "orders", "feed_a", "v1")
 	slips := ir.NewNames("P", "pp", " p", "order", "ordres", "orderss", "feed-a")
-	siblings := ir.NewNames("b", "p2", "feed_b", "v2", "orders_new", "invoices", " ")
+	siblings := ir.NewNames("b", "p2", "p_b", "feed_ab2", "orbers", "feed_b", "v2", "orders_new", "invoices", " ")
 	wantEqual(t, Mistyped(slips, existing), slips)
 	wantEqual(t, len(Mistyped(siblings, existing)), 0)
 }

@@ -120,8 +120,24 @@ func SlotLeft(slot ir.Name, attribute Attribute) Finding {
 	}
 }
 
+// KeptSlotBehind is for a slot that could not be moved on past what its dropped subscription had applied.
+func KeptSlotBehind(slot ir.Name, cause string, advance []diff.Step) []Finding {
+	remedy := advise("Before another subscription reads it, look for rows that came twice, or copy the tables again.")
+	if len(advance) > 0 {
+		remedy = []Fix{{"Before another subscription reads it, run on the publisher:", sqlgen.Script(advance)}}
+	}
+	return []Finding{{
+		Code: SubscriptionDropped, Title: "was dropped, and its slot may send its last changes again",
+		Consequence: "A later subscription on that slot would double those rows, or stop on a duplicate key:",
+		Problem:     fmt.Sprintf("slot %s could not be moved on: %s", slot, cause), Remedy: remedy,
+	}}
+}
+
+// DropManner is how a subscription is dropped.
+type DropManner struct{ KeepsSlot, AdvancesSlot, Drains bool }
+
 // SubscriptionDrop says what dropping a subscription loses. slot is nil unless the publisher was asked.
-func SubscriptionDrop(live *ir.Subscription, status ir.Status, slot *ir.SlotStatus, keepSlot, drains bool) Finding {
+func SubscriptionDrop(live *ir.Subscription, status ir.Status, slot *ir.SlotStatus, manner DropManner) Finding {
 	position := "its position is not visible from here"
 	switch {
 	case slot != nil:
@@ -133,15 +149,18 @@ func SubscriptionDrop(live *ir.Subscription, status ir.Status, slot *ir.SlotStat
 	switch {
 	case live.Slot == "":
 		slotOutcome = "it has no slot"
-	case keepSlot:
-		slotOutcome = fmt.Sprintf("slot %s stays on the publisher, and holds WAL until something reads or drops it", live.Slot)
+	case manner.KeepsSlot && manner.AdvancesSlot:
+		slotOutcome = fmt.Sprintf("slot %s stays on the publisher, moved on past what has been applied, and holds WAL until something reads or drops it", live.Slot)
+	case manner.KeepsSlot:
+		slotOutcome = fmt.Sprintf("slot %s stays on the publisher, and holds WAL until something reads or drops it; "+
+			"unless publisher is set, a later subscription on it may get the last changes twice", live.Slot)
 	}
 	finding := Finding{
 		Code: SubscriptionDropped, Problem: position + "; " + slotOutcome,
 		Remedy: advise("A new subscription with a new slot must copy into empty tables. To pause instead, set enabled = false. " +
 			"To stop managing it and keep it, use a removed block or terraform state rm."),
 	}
-	if drains {
+	if manner.Drains {
 		finding.Problem = "it first waits until every change committed so far has arrived; then " + slotOutcome
 	} else {
 		finding.Remedy = append(finding.Remedy, Fix{Text: "To have the changes that are on their way arrive first, apply drain = true, with publisher, before the destroy."})

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlgen"
 )
 
 // Switch is a change of what a subscription reads: its publications, its slot or both. The slot's unread changes are
@@ -27,8 +29,16 @@ func (s Switch) newPublications() ir.Names {
 // ChangesSlot reports whether the subscription is given another slot.
 func (s Switch) ChangesSlot() bool { return s.Desired.Slot != "" && s.Desired.Slot != s.Live.Slot }
 
+// ChangesPublications reports whether the subscription is given other publications.
+func (s Switch) ChangesPublications() bool {
+	return !slices.Equal(s.Live.Publications, s.Desired.Publications)
+}
+
+// copying reports whether a first copy has a slot of its own, which is read under the new publications too.
+func (s Switch) copying() bool { return len(s.Status.InState(ir.TableCopying, ir.TableCatchingUp)) > 0 }
+
 func (s Switch) publicationsAtRisk() bool {
-	return !slices.Equal(s.Live.Publications, s.Desired.Publications) && (s.Publisher == nil || !s.Publisher.Settled)
+	return s.ChangesPublications() && (s.Publisher == nil || !s.Publisher.Settled || s.copying())
 }
 
 // slotAtRisk takes a slot that does not exist yet to start at the present.
@@ -100,6 +110,8 @@ func (s Switch) unproved() []Finding {
 	reason := "that it has caught up cannot be proved without the publisher"
 	if s.Status.Stalled() {
 		reason = "it is not applying changes now"
+	} else if s.copying() {
+		reason = "a first copy is under way"
 	} else if !s.ChangesSlot() && len(s.newPublications()) == 0 {
 		return nil
 	}
@@ -143,6 +155,25 @@ func mayMiss(attribute Attribute, problem, remedy string) Finding {
 		Code: ChangesMissed, Attribute: attribute, Title: "may skip changes that it has not applied yet", Problem: problem, Remedy: advise(remedy),
 		Consequence: "No refresh brings back a change that is skipped:",
 	}
+}
+
+// GoesBack reports whether the new slot stands before the end of a first copy.
+func (s Switch) GoesBack() bool {
+	return s.ChangesSlot() && s.Publisher != nil && s.Publisher.FormerSlot != nil && s.Publisher.Slot != nil && s.Publisher.Slot.Confirmed() < s.Status.CopiedUpTo
+}
+
+// Repeats is for a switch that goes back. The origin, at applied, covers only what was streamed. It is "" if not known.
+func (s Switch) Repeats(applied string) []Finding {
+	if ir.ParseLSN(applied) >= s.Status.CopiedUpTo {
+		return nil
+	}
+	advance := diff.AdvanceSlot{Slot: s.Desired.Slot, Position: s.Publisher.FormerSlot.Position}
+	return []Finding{{
+		Code: ChangesMissed, Attribute: AtSlotName, Title: "would get changes a second time", Imminent: applied != "",
+		Consequence: "They double rows, or stop it on a duplicate key:",
+		Problem:     fmt.Sprintf("slot %s is older than a first copy, and sends again what that copy brought", s.Desired.Slot),
+		Remedy:      []Fix{{"First move the new slot on to where the present one stands, on the publisher:", sqlgen.Script([]diff.Step{advance})}},
+	}}
 }
 
 // SlotLeftBehind says what becomes of the present slot.

@@ -14,6 +14,12 @@ type (
 		isStep
 		Slot ir.Name
 	}
+	// AdvanceSlot moves an idle slot on, past changes that need not be sent again.
+	AdvanceSlot struct {
+		isStep
+		Slot     ir.Name
+		Position string
+	}
 	// SetSlotOption sets one option of an idle slot.
 	SetSlotOption struct {
 		isStep

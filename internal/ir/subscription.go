@@ -132,6 +132,8 @@ type Status struct {
 	Copied map[TableName]bool
 	States map[TableName]TableState
 	OIDs   OIDs
+	// CopiedUpTo is the latest position of the publisher's at which a first copy ended.
+	CopiedUpTo LSN
 	// Prepared counts the transactions that it has prepared, under two_phase, and not yet seen decided.
 	Prepared int
 	// Conflicts counts those of each kind, from PostgreSQL 18.
@@ -145,9 +147,14 @@ type Status struct {
 // Stalled reports whether changes are seen not to be applied at this moment.
 func (s Status) Stalled() bool { return s.Disabled || s.Position == "" || s.Blocked }
 
+// InState returns the tables that are in one of the states, in order.
+func (s Status) InState(states ...TableState) []TableName {
+	return slices.DeleteFunc(SortedTables(s.States), func(table TableName) bool { return !slices.Contains(states, s.States[table]) })
+}
+
 // Unready returns the tables that the apply worker does not stream yet, in order.
 func (s Status) Unready() []TableName {
-	return slices.DeleteFunc(SortedTables(s.States), func(table TableName) bool { return s.States[table] == TableReady })
+	return s.InState(TableWaiting, TableCopying, TableCatchingUp, TableSynchronized)
 }
 
 // Uncopied returns the tables whose first copy is not done, in order.

@@ -46,6 +46,8 @@ func subscriberStatement(step diff.Step) Statement {
 		return Statement{SQL: "SELECT pg_catalog.pg_create_logical_replication_slot(" + arguments + ")", Channel: Alone}
 	case diff.DropSlot:
 		return Statement{SQL: "SELECT pg_catalog.pg_drop_replication_slot(" + Literal(string(s.Slot)) + ")", Channel: Alone}
+	case diff.AdvanceSlot:
+		return Statement{SQL: fmt.Sprintf("SELECT pg_catalog.pg_replication_slot_advance(%s, %s)", Literal(string(s.Slot)), Literal(s.Position)), Channel: Alone}
 	case diff.SetSlotOption:
 		return Statement{SQL: fmt.Sprintf("ALTER_REPLICATION_SLOT %s (%s %s)", Ident(s.Slot), strings.ToUpper(string(s.Option)), Literal(string(s.Value))), Channel: Replication}
 	}

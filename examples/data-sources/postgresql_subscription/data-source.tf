@@ -5,7 +5,7 @@ check "warehouse" {
   }
 
   assert {
-    condition     = data.postgresql_subscription.warehouse.running
+    condition     = data.postgresql_subscription.warehouse.running && length(data.postgresql_subscription.warehouse.findings) == 0
     error_message = "The warehouse is not replicating.\n${join("\n", data.postgresql_subscription.warehouse.findings[*].detail)}"
   }
 

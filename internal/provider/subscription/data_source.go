@@ -65,7 +65,7 @@ func (*dataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *d
 
 			"enabled":      base.DataBool("Whether it is enabled."),
 			"running":      base.DataBool("Whether changes stream and no first copy is stuck. One that looks broken is watched for a few seconds first."),
-			"synced":       base.DataBool("Whether every table's first copy is done."),
+			"synced":       base.DataBool("Whether every table's first copy is done. With `publisher`, a published table that is not subscribed counts too."),
 			"publications": base.DataSet("The publications that it reads."),
 			"slot_name":    base.DataString("Its slot on the publisher, or null."),
 			"tables": base.DataObjects("The subscribed tables, in order of name.", map[string]schema.Attribute{
@@ -113,7 +113,7 @@ func (d *dataSource) Read(ctx context.Context, req datasource.ReadRequest, resp 
 
 func (m *dataModel) fill(d subscription.Description) {
 	status := d.Status
-	m.Enabled, m.Running, m.Synced = types.BoolValue(!status.Disabled), types.BoolValue(d.Running), types.BoolValue(len(status.Uncopied()) == 0)
+	m.Enabled, m.Running, m.Synced = types.BoolValue(!status.Disabled), types.BoolValue(d.Running), types.BoolValue(d.Synced)
 	m.Publications, m.Slot = base.NewStringSet(d.Publications...), base.TextOrNull(d.Subscription.Slot)
 	m.Conflicts, m.Position = status.Conflicts, base.TextOrNull(status.Position)
 	if status.ApplyErrors >= 0 {

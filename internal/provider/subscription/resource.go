@@ -7,7 +7,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/provider/base"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -136,7 +135,7 @@ func parseRemoval(call *base.Call[notes], removal base.Removal[*model]) subscrip
 	prior, copiesInto := removal.Prior, call.Notes.CopiesInto
 	copiesHere := copiesInto != nil && (*copiesInto == "" || *copiesInto == call.Object.Database)
 	return subscription.Removal{
-		Database: call.Object.Database, Prior: prior.subscription(), KeepSlot: prior.KeepSlot.ValueBool(),
+		Database: call.Object.Database, Prior: prior.subscription(), KeepSlot: prior.KeepSlot.ValueBool(), MadeSlot: prior.CreateSlot.ValueBool(),
 		Reach: subscription.Reach{Publisher: prior.Publisher.ValueString(), ByConnInfo: prior.CheckPublisher.ValueBool()}, Drain: prior.Drain.ValueBool(),
 		Waivers: removal.Waivers, Replaced: removal.Replaced(),
 		TaintedCopy: removal.Reason == base.Tainted && copiesHere,
@@ -145,14 +144,13 @@ func parseRemoval(call *base.Call[notes], removal base.Removal[*model]) subscrip
 
 func (feature) Remove(ctx context.Context, call *base.Call[notes], removal base.Removal[*model]) error {
 	request := parseRemoval(call, removal)
-	left, err := subscription.Remove(ctx, call.Client, request)
+	warnings, err := subscription.Remove(ctx, call.Client, request)
 	// A plan without a refresh does not see a tainted resource's notes, and an untaint must find this one.
 	if removal.Reason == base.Tainted {
 		call.Notes.Progress.Unfinished = true
 	}
-	// A slot that the subscription did not make is someone else's to look after.
-	if left != "" && removal.Prior.CreateSlot.ValueBool() {
-		base.AddReports(call.Diagnostics, call.Reports(request.Subject(), []check.Finding{check.SlotLeft(left, "")}, request.Waivers), nil)
+	if err == nil {
+		base.AddReports(call.Diagnostics, call.Reports(request.Subject(), warnings, request.Waivers), nil)
 	}
 	return err
 }

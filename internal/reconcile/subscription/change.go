@@ -60,9 +60,10 @@ type proposal struct {
 	target   *ir.Subscription
 	steps    []diff.Step
 	findings []check.Finding
-	// publisher is nil unless it was asked and answered. Then added holds the tables that a refresh would add.
-	publisher *ir.Publisher
-	added     []ir.TableName
+	// publisher is nil unless it was asked and answered. Then unsubscribed holds the tables that a refresh would add, and
+	// added the same if the change makes one.
+	publisher           *ir.Publisher
+	unsubscribed, added []ir.TableName
 	// publisherPending is set while the way to the publisher is not known.
 	publisherPending bool
 	// planning is set for a plan, and describing where no change is wanted at all.

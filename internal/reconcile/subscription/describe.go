@@ -2,6 +2,7 @@ package subscription
 
 import (
 	"context"
+	"slices"
 
 	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/ir"
@@ -14,6 +15,8 @@ type Description struct {
 	Status ir.Status
 	// Running is set if changes stream and any first copy is getting on.
 	Running bool
+	// Synced is set if every table that is known to be published is subscribed and copied.
+	Synced bool
 	// Slot is nil unless the publisher was asked and has it.
 	Slot    *ir.SlotStatus
 	Reports []check.Report
@@ -34,7 +37,8 @@ func Describe(ctx context.Context, c *reconcile.Client, database, name ir.Name, 
 	broken, err := p.checkHealth(ctx)
 	description := Description{
 		Subscription: p.live, Status: p.status, Running: p.live.Enabled && !p.capacity.Standby && len(broken) == 0,
-		Reports: c.Reports(Subject(name), append(broken, p.findings...), waivers),
+		Synced:  len(p.status.Uncopied())+len(p.unsubscribed) == 0,
+		Reports: c.Reports(Subject(name), slices.Concat(broken, p.findings, check.Unsubscribed(p.unsubscribed)), waivers),
 	}
 	if p.publisher != nil {
 		description.Slot = p.publisher.Slot

@@ -93,7 +93,10 @@ func (p *proposal) askPublisher(ctx context.Context) error {
 	}
 	checker := p.client.Checker(&p.facts)
 	due, added := checker.RefreshDue(link.Subscription, publisher, p.status)
-	p.publisher, p.added, p.Refresh = publisher, added, p.Refresh || due
+	p.publisher, p.unsubscribed, p.Refresh = publisher, added, p.Refresh || due
+	if p.live == nil || p.Refresh && p.Desired.Enabled && !p.describing {
+		p.added = added
+	}
 
 	loops, err := p.checkLoops(ctx, slices.DeleteFunc(slices.Clone(publisher.Subscriptions), func(inflow ir.Inflow) bool { return !inflow.Enabled }))
 	p.findings = slices.Concat(p.findings, check.PublisherWALLevel(publisher), p.checkPublications(), p.checkSlot(ctx, link),
@@ -152,12 +155,16 @@ func (p *proposal) checkSlot(ctx context.Context, link ir.Link) []check.Finding 
 		return findings
 	}
 	findings = check.SlotHealth(slot)
-	if p.live == nil && slot.PID == 0 && len(findings) == 0 && len(link.Subscription.Publications.Without(link.Publisher.Publications)) == 0 {
+	setsFailover := p.live != nil && p.live.Options[ir.Failover] != ir.On
+	if link.Subscription.Options[ir.Failover] == ir.On && slot.Options[ir.Failover] != ir.On && !setsFailover {
+		findings = append(findings, check.NotAFailoverSlot(name))
+	}
+	if p.live == nil && slot.PID == 0 && !slot.Lost() && len(link.Subscription.Publications.Without(link.Publisher.Publications)) == 0 {
 		peek := catalog.Peek{Subscription: link.Subscription}
 		err := p.source().peek(ctx, func(major ir.Major) pg.Statement { return peek.ReadNext(major, &ir.Transaction{}) })
-		findings = olderThanPublication(name, err)
-		for i := range findings {
-			findings[i].Imminent = true
+		for _, finding := range olderThanPublication(name, err) {
+			finding.Imminent = true
+			findings = append(findings, finding)
 		}
 	}
 	return findings

@@ -21,8 +21,8 @@ import (
 type Removal struct {
 	Database ir.Name
 	// Prior is the subscription as Terraform last read it.
-	Prior    *ir.Subscription
-	KeepSlot bool
+	Prior              *ir.Subscription
+	KeepSlot, MadeSlot bool
 	// Reach lets a plan ask the publisher how much the slot has unread.
 	Reach    Reach
 	Drain    bool
@@ -37,6 +37,10 @@ func (r Removal) Subject() check.Subject {
 	subject := Subject(r.Prior.Name)
 	subject.WaivedOnProvider = !r.Replaced
 	return subject
+}
+
+func (r Removal) manner() check.DropManner {
+	return check.DropManner{KeepsSlot: r.KeepSlot, AdvancesSlot: r.Reach.Publisher != "", Drains: r.Drain}
 }
 
 // removalProposal is a removal set against the catalog.
@@ -79,14 +83,14 @@ func (r Removal) propose(ctx context.Context, c *reconcile.Client, planning bool
 // PlanRemoval says what a drop loses. It only reads.
 func PlanRemoval(ctx context.Context, c *reconcile.Client, removal Removal) (reconcile.Plan, error) {
 	if c.Offline() {
-		loss := check.SubscriptionDrop(removal.Prior, ir.Status{}, nil, removal.KeepSlot, removal.Drain)
+		loss := check.SubscriptionDrop(removal.Prior, ir.Status{}, nil, removal.manner())
 		return reconcile.Plan{Reports: c.Reports(removal.Subject(), []check.Finding{loss}, removal.Waivers), Incomplete: true}, nil
 	}
 	p, err := removal.propose(ctx, c, true)
 	if err != nil || p == nil {
 		return reconcile.Plan{}, err
 	}
-	loss := check.SubscriptionDrop(p.live, p.status, removal.readSlot(ctx, c, p.live), removal.KeepSlot, removal.Drain)
+	loss := check.SubscriptionDrop(p.live, p.status, removal.readSlot(ctx, c, p.live), removal.manner())
 	findings, steps := slices.Concat(p.findings, p.refilled, []check.Finding{loss}), p.steps
 	if pending, err := removal.Reach.pending(c); removal.Drain && (!pending || err != nil) {
 		findings = append(findings, removal.drain(c, p.snapshot).check(ctx)...)
@@ -119,33 +123,53 @@ func (r Removal) readSlot(ctx context.Context, c *reconcile.Client, live *ir.Sub
 	return slots[live.Slot]
 }
 
-// Remove drops a subscription. It returns the slot that it left on the publisher, if any.
-func Remove(ctx context.Context, c *reconcile.Client, removal Removal) (left ir.Name, err error) {
+// Remove drops a subscription, and returns the warnings about the slot that it leaves on the publisher.
+func Remove(ctx context.Context, c *reconcile.Client, removal Removal) ([]check.Finding, error) {
 	p, err := removal.propose(ctx, c, false)
 	if err != nil || p == nil {
-		return "", err
+		return nil, err
 	}
 	if err := c.Refuse(removal.Subject(), slices.Concat(p.findings, check.Refuse(p.refilled)), removal.Waivers); err != nil {
-		return "", err
+		return nil, err
 	}
 	if removal.Drain {
 		undrained, err := removal.drain(c, p.snapshot).runForDrop(ctx)
 		if err := cmp.Or(err, c.Refuse(removal.Subject(), undrained, removal.Waivers)); err != nil {
-			return "", err
+			return nil, err
 		}
 	}
-	err = execute(ctx, c, removal.Database, p.steps...)
-	err = c.ConfirmCommit(ctx, removal.Database, err, func(ctx context.Context, tx *pg.Tx) (bool, error) {
-		stays, err := exists(ctx, tx, removal.Prior.Name)
+	if !removal.KeepSlot || p.live.Slot == "" {
+		return nil, removal.drop(ctx, c, p)
+	}
+
+	var warnings []check.Finding
+	// A slot that the subscription did not make is someone else's to look after.
+	if removal.MadeSlot {
+		warnings = append(warnings, check.SlotLeft(p.live.Slot, ""))
+	}
+	if removal.Reach.Publisher == "" {
+		return warnings, removal.drop(ctx, c, p)
+	}
+	applied, err := removal.stopAndReadOrigin(ctx, c, p.live)
+	if err != nil {
+		return nil, advice.Explain(err, removal.Subject(), p.findings, p.steps)
+	}
+	if err := removal.drop(ctx, c, p); err != nil {
+		return nil, err
+	}
+	return append(warnings, removal.advanceKeptSlot(ctx, c, p.live, applied)...), nil
+}
+
+func (r Removal) drop(ctx context.Context, c *reconcile.Client, p *removalProposal) error {
+	err := execute(ctx, c, r.Database, p.steps...)
+	err = c.ConfirmCommit(ctx, r.Database, err, func(ctx context.Context, tx *pg.Tx) (bool, error) {
+		stays, err := exists(ctx, tx, r.Prior.Name)
 		return !stays, err
 	})
 	_, locked := errors.AsType[*pg.LockError](err)
-	switch {
-	case err == nil && removal.KeepSlot:
-		return p.live.Slot, nil
-	case err == nil || removal.KeepSlot || locked || pg.State(err) == pgerrcode.InsufficientPrivilege:
-		return "", advice.Explain(err, removal.Subject(), p.findings, p.steps)
+	if err == nil || r.KeepSlot || locked || pg.State(err) == pgerrcode.InsufficientPrivilege {
+		return advice.Explain(err, r.Subject(), p.findings, p.steps)
 	}
-	return "", reconcile.WithAdvice(err, fmt.Sprintf("Dropping a subscription also drops its slot, %s, on the publisher. If the publisher or the slot is gone, "+
+	return reconcile.WithAdvice(err, fmt.Sprintf("Dropping a subscription also drops its slot, %s, on the publisher. If the publisher or the slot is gone, "+
 		"keep the resource in the configuration, set keep_slot = true, apply that, and then destroy it.", p.live.Slot))
 }

@@ -25,6 +25,10 @@ func (p *proposal) checkSwitch(ctx context.Context) {
 		holds, _ := p.source().holdsChanges(ctx, p.Database, p.live) // Where that is not known, it is taken to.
 		p.switchOver.Emptied = !holds
 	}
+	if p.switchOver.GoesBack() {
+		peek, _ := newPeek(ctx, p.client, p.Database, p.live) // Without the origin, the finding only warns.
+		p.findings = append(p.findings, p.switchOver.Repeats(peek.Applied)...)
+	}
 	if !p.publisherPending {
 		p.findings = slices.Concat(p.findings, p.switchOver.Findings(), p.switchOver.SlotLeftBehind(), p.checkReselection(ctx))
 	}
@@ -68,7 +72,10 @@ func (p *proposal) catchUp(ctx context.Context) (passed bool, warnings []check.F
 		ctx, cancel = context.WithTimeout(ctx, optionalWait)
 		defer cancel()
 	}
-	err = barrier{source: p.source(), database: p.Database, subscription: p.live, afterWriters: true, lockPatience: 3 * optionalWait}.pass(ctx)
+	err = barrier{
+		source: p.source(), database: p.Database, subscription: p.live,
+		afterWriters: true, everyTable: p.switchOver.ChangesPublications(), lockPatience: 3 * optionalWait,
+	}.pass(ctx)
 	behind, isBehind := errors.AsType[*behindError](err)
 	if !isBehind {
 		return err == nil, nil, err

@@ -1,0 +1,70 @@
+package acceptance
+
+import (
+	"strings"
+	"testing"
+
+	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
+	"terraform-provider-postgresql/internal/dev/tfcli"
+)
+
+func TestSubscriptionIsNotMovedPastChangesThatOnlyItsSlotHolds(t *testing.T) {
+	t.Parallel()
+	l := acctest.NewLink(t).Start()
+	l.StopByHand()
+	insertRows(l, 10)
+	slot := l.MakeSlot()
+	l.Set("enabled = false", "slot_name = "+tfcli.Quote(slot))
+	blind := l.Plan().OK().Warns(changesMissed, "only slot "+l.Name+" holds").Warns("slot-retains-wal", "Keep it")
+	blind.Require(!strings.Contains(blind.Stdout, "pg_drop_replication_slot"), "no advice to drop the slot")
+
+	l.WithPublisher().Apply().Refuses(changesMissed, "only slot "+l.Name+" holds")
+	acctest.Equal(t, l.Catalog("subslotname"), l.Name)
+	l.Set("enabled").Apply().OK()
+	acctest.Equal(t, l.Streams("t").Catalog("subslotname"), slot)
+}
+
+func TestSubscriptionIsNotMovedToASlotFromBeforeItsCopy(t *testing.T) {
+	t.Parallel()
+	acctest.VersionIndependent(t)
+	l := acctest.NewLink(t).WithPublisher()
+	older := l.MakeSlot()
+	insertRows(l, 10)
+	l.Set("wait_for_sync = true").Apply().Quiet()
+	l.Set("slot_name = " + tfcli.Quote(older))
+	if l.DB.Server.Major() >= 17 {
+		l.DB.Exec("ALTER SUBSCRIPTION " + l.Name + " DISABLE")
+		acctest.Must(t, pgtest.Wait(func() error { return l.DB.TryExec("ALTER SUBSCRIPTION " + l.Name + " SET (failover = true)") }))
+		l.Plan().OK().Warns("failover-not-ready", "slot "+older+" has failover off")
+	}
+	refused := l.Apply().Refuses(changesMissed, "older than a first copy")
+	l.Publisher.Exec(acctest.OfferedCode(refused.Findings(changesMissed)[0])[0])
+	l.Apply().OK()
+	acctest.Equal(t, l.Streams("t").Catalog("subslotname"), older)
+}
+
+func TestSubscriptionIsNotCreatedOnASlotThatCannotReadItsPublication(t *testing.T) {
+	t.Parallel()
+	l := acctest.NewLink(t)
+	slot := l.MakeSlot()
+	l.Publisher.Exec("INSERT INTO t VALUES (2)")
+	l.Publisher.Exec("CREATE PUBLICATION late FOR TABLE t")
+	l.Set("check_publisher = true", "create_slot = false", "slot_name = "+tfcli.Quote(slot), `publications = ["late"]`)
+	if l.Publisher.Server.Major() >= 18 {
+		l.Start()
+		return
+	}
+	l.Plan().OK().Warns(undeclaredPublication, "older than its publication", "will be refused")
+	l.Set(`waive = ["` + undeclaredPublication + `"]`).Apply().OK()
+	l.Plan().OK().Warns(linkNotRunning, "slot "+slot+" holds such a write")
+}
+
+func TestSubscriptionKeepsAConnInfoThatLeadsToItsSlot(t *testing.T) {
+	t.Parallel()
+	l := acctest.NewLink(t).Start()
+	elsewhere := l.Publisher.Server.NewDB(t, acctest.LinkTables, "CREATE PUBLICATION p FOR TABLE t")
+	l.Via(elsewhere.Endpoint()).Apply().Refuses("slot-lost", "does not lead to its slot", "has the former one again")
+	l.Streams("t")
+	l.Set("check_publisher = true").Plan().OK().Warns("slot-lost", "will be refused", "belongs to database "+l.Publisher.Name)
+}
