@@ -108,11 +108,12 @@ func (s Switch) unproved() []Finding {
 	const remedy = "Set publisher or check_publisher, and the apply waits until the change is safe. " +
 		"Without either, make sure first that the subscription has caught up since the new publication or slot was made."
 	reason := "that it has caught up cannot be proved without the publisher"
-	if s.Status.Stalled() {
+	switch {
+	case s.Status.Stalled():
 		reason = "it is not applying changes now"
-	} else if s.copying() {
+	case s.copying():
 		reason = "a first copy is under way"
-	} else if !s.ChangesSlot() && len(s.newPublications()) == 0 {
+	case !s.ChangesSlot() && len(s.newPublications()) == 0:
 		return nil
 	}
 	return s.gaps(reason, remedy, false)

@@ -52,8 +52,9 @@ func (p *proposal) refuseNewLoop(ctx context.Context) error {
 	}
 	var inflows []ir.Inflow
 	err := p.source().read(ctx, func(tx *pg.Tx) error { return tx.Run(ctx, catalog.ReadInflows(reconcile.Major(tx), &inflows)) })
+	// The first look stands, and the next plan takes another.
 	if err != nil {
-		return err
+		return ctx.Err()
 	}
 	findings, err := p.checkLoops(ctx, slices.DeleteFunc(inflows, func(inflow ir.Inflow) bool {
 		return !inflow.Enabled && slices.ContainsFunc(p.publisher.Subscriptions, func(known ir.Inflow) bool { return known.Name == inflow.Name })

@@ -3,6 +3,7 @@ package subscription
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -59,27 +60,31 @@ func (p *proposal) checkReselection(ctx context.Context) []check.Finding {
 	return p.client.Checker(&facts).Reselected(before.Sorted(), after.Sorted())
 }
 
-// optionalWait bounds a wait whose failure does not stop the apply.
+// optionalWait bounds the wait before publications are only given up, whose failure does not stop the apply.
 const optionalWait = 10 * time.Second
 
 // catchUp fails unless the switch is now safe, or may go ahead all the same. In that case it returns the warnings.
 func (p *proposal) catchUp(ctx context.Context) (passed bool, warnings []check.Finding, err error) {
-	refusal := func(findings []check.Finding) error {
-		return p.client.Refuse(Subject(p.Desired.Name), findings, p.Waivers)
-	}
-	if refusal(p.switchOver.NotCaughtUp("")) == nil {
+	wait := ctx
+	if !slices.ContainsFunc(p.switchOver.NotCaughtUp(""), func(f check.Finding) bool { return f.Imminent }) {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, optionalWait)
+		wait, cancel = context.WithTimeout(ctx, optionalWait)
 		defer cancel()
 	}
 	err = barrier{
 		source: p.source(), database: p.Database, subscription: p.live,
 		afterWriters: true, everyTable: p.switchOver.ChangesPublications(), lockPatience: 3 * optionalWait,
-	}.pass(ctx)
+	}.pass(wait)
 	behind, isBehind := errors.AsType[*behindError](err)
 	if !isBehind {
 		return err == nil, nil, err
 	}
 	warnings = p.switchOver.NotCaughtUp(behind.reason)
-	return false, warnings, refusal(warnings)
+	if err := p.client.Refuse(Subject(p.Desired.Name), warnings, p.Waivers); err != nil {
+		return false, nil, err
+	}
+	if ctx.Err() != nil {
+		return false, nil, fmt.Errorf("%s: %w", behind.reason, ctx.Err())
+	}
+	return false, warnings, nil
 }
