@@ -45,6 +45,9 @@ func TestRowsThatASecondPublicationLetsThroughAreSaidNotToBeCopied(t *testing.T)
 	second(`["u", "t"]`)
 	l.Plan().OK().Warns("publication-sends-more", "public.t starts sending rows outside the filter (id > 5)")
 
+	second(`["u", "t"]` + "\nrow_filters = { t = \"id>2+3\" }")
+	l.Plan().OK().Lacks("publication-sends-more")
+
 	second(`["u"]`)
 	l.Set(`publications = ["p", postgresql_publication.second.name]`).Apply().OK().Warns("publication-sends-more", "public.t will also get rows outside the filter")
 	acctest.Equal(t, l.DB.Strings("SELECT id FROM t"), nil)

@@ -78,8 +78,33 @@ func (g guardedChange) checkSending(ctx context.Context, tx *pg.Tx, s *snapshot,
 		return findings, nil
 	}
 	losses := former.Beyond(target, facts.Tables)
-	err := readCovers(ctx, tx, &facts, slices.Concat(losses, gains), former.Name, target.Name)
-	return slices.Concat(findings, checker.Widened(gains, target, readers), checker.SendsLess(losses, target, readers), checker.ColumnsMustMatch(losses, gains, former, target, readers)), err
+	if err := readCovers(ctx, tx, &facts, slices.Concat(losses, gains), former.Name, target.Name); err != nil {
+		return nil, err
+	}
+	respelled, err := inTextOfOthers(ctx, tx, target, gains, &facts)
+	return slices.Concat(findings, checker.Widened(gains, respelled, readers), checker.SendsLess(losses, target, readers),
+		checker.ColumnsMustMatch(losses, gains, former, target, readers)), err
+}
+
+// inTextOfOthers gives target with another publication's text for each gained table's filter that means the same.
+func inTextOfOthers(ctx context.Context, tx *pg.Tx, target *ir.Publication, gains []ir.Shortfall, facts *ir.Facts) (*ir.Publication, error) {
+	var probes []*catalog.FilterProbe
+	for _, gain := range gains {
+		filter := target.Tables[gain.Table].Filter
+		for _, other := range facts.Others {
+			if theirs := other.Tables[gain.Table]; gain.Whole && filter != "" && theirs.Filter != "" {
+				probes = append(probes, &catalog.FilterProbe{Table: facts.Tables.Get(gain.Table), Filter: filter, Live: theirs})
+			}
+		}
+	}
+	err := catalog.ProbeFilters(ctx, tx, probes)
+	respelled := withOwnTables(target)
+	for _, probe := range probes {
+		if probe.Same {
+			setFilter(respelled, probe.Table.Name, probe.Live.Filter, probe.Live.FilterColumns)
+		}
+	}
+	return respelled, err
 }
 
 func sendAlike(a, b *ir.Publication) bool {
