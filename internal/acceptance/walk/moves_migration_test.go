@@ -1,0 +1,108 @@
+package walk
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"terraform-provider-postgresql/internal/check"
+)
+
+var migrationKinds = []kind{
+	{"add a column, subscriber first", 3, betweenPlanAndApply, migrating(func(m *model, table string) func(*world) {
+		column := m.newName("added")
+		m.addedColumns[table] = slices.Concat(m.addedColumns[table], []string{column})
+		add := fmt.Sprintf("ALTER TABLE %s ADD %s int;", table, column)
+		return func(w *world) {
+			w.migrateSubscriber(add)
+			w.onPublisher.Exec(add + fmt.Sprintf("ALTER TABLE %s ALTER %s SET DEFAULT 7", table, column))
+		}
+	})},
+	{"drop a column on the publisher", 3, betweenPlanAndApply, migrating(func(m *model, table string) func(*world) {
+		if len(m.addedColumns[table]) == 0 {
+			return nil
+		}
+		column := m.addedColumns[table][0]
+		m.addedColumns[table] = m.addedColumns[table][1:]
+		return func(w *world) { w.onPublisher.Exec(fmt.Sprintf("ALTER TABLE %s DROP %s", table, column)) }
+	})},
+	{"give the subscriber a column of its own", 2, betweenPlanAndApply, migrating(func(m *model, table string) func(*world) {
+		return subscriberSQL("ALTER TABLE %s ADD %s int NOT NULL DEFAULT 1", table, m.newName("own"))
+	})},
+	{"reorder the subscriber's columns", 2, betweenPlanAndApply, migrating(func(_ *model, table string) func(*world) {
+		return subscriberSQL(`ALTER TABLE %s RENAME note TO moved; ALTER TABLE %[1]s ADD note text;
+			UPDATE %[1]s SET note = moved; ALTER TABLE %[1]s DROP moved`, table)
+	})},
+	{"widen a type on the subscriber", 2, betweenPlanAndApply, migrating(func(m *model, table string) func(*world) {
+		m.typesDiffer = true
+		return subscriberSQL("ALTER TABLE %s ALTER amount TYPE bigint", table)
+	})},
+	{"truncate a table", 1, betweenPlanAndApply, migrating(func(_ *model, table string) func(*world) {
+		return func(w *world) { w.onPublisher.Exec("TRUNCATE " + table) }
+	})},
+	{"add a partition", 3, alone, addPartition},
+	{"add an inheritance child", 1, betweenPlanAndApply, outside(func(m *model, r *rand.Rand) *move {
+		table := pick(r, where(plainTables, m.onlyListed)...)
+		child := target{table: table, relation: table + "_child", firstID: idsPerTarget}
+		return harming(table, risk{codes: []check.Code{check.ChildrenNotPublished}, table: table}, func(w *world) {
+			w.onPublisher.Exec(fmt.Sprintf("CREATE TABLE %s (PRIMARY KEY (id)) INHERITS (%s)", child.relation, table))
+			w.writer.add(child)
+		})
+	})},
+	{"copy, drop and rename on the publisher", 2, betweenPlanAndApply, outside(func(m *model, r *rand.Rand) *move {
+		table := pick(r, where(plainTables, func(table string) bool { return m.onlyListed(table) && m.identities[table] != byIDAndCode })...)
+		return harming(table, risk{codes: []check.Code{check.ChangesMissed}, table: table}, func(w *world) {
+			w.onPublisher.Exec(copyDropRenameSQL(table))
+		}, check.SubscriberRefreshNeeded, check.CopyIntoFilledTable)
+	})},
+	{"copy, drop and rename on the subscriber", 1, betweenPlanAndApply, outside(func(m *model, r *rand.Rand) *move {
+		// The subscription forgets the table without an error, and only the publisher knows that it is still sent.
+		if !m.reachesPublisher() {
+			return nil
+		}
+		table := pick(r, where(plainTables, m.follows)...)
+		return harming(table, risk{codes: []check.Code{check.CopyIntoFilledTable, check.ChangesMissed}, table: table}, func(w *world) {
+			w.migrateSubscriber(copyDropRenameSQL(table))
+		})
+	})},
+}
+
+// migrating is a harmless migration of a table that has a key. The apply after it must be silent.
+func migrating(migration func(m *model, table string) func(*world)) func(*model, *rand.Rand) *move {
+	return func(m *model, r *rand.Rand) *move {
+		table := pick(r, without(allTables, clicks)...)
+		act := migration(m, table)
+		if act == nil {
+			return nil
+		}
+		return &move{story: table, tables: []string{table}, act: act}
+	}
+}
+
+func subscriberSQL(format string, args ...any) func(*world) {
+	return func(w *world) { w.migrateSubscriber(fmt.Sprintf(format, args...)) }
+}
+
+func addPartition(m *model, _ *rand.Rand) *move {
+	m.addedPartitions++
+	number := m.addedPartitions
+	// With the publisher in reach, the plan must find out by itself that a refresh is due.
+	if !m.reachesPublisher() {
+		m.subscription.refreshes++
+	}
+	return &move{act: func(w *world) {
+		w.migrateSubscriber(partitionSQL(number))
+		w.onPublisher.Exec(partitionSQL(number))
+		w.writer.add(target{table: payments, relation: payments, firstID: number * idsPerTarget})
+	}}
+}
+
+// onlyListed tells whether the table is followed, and a new table beside it would not be published.
+func (m *model) onlyListed(table string) bool {
+	return m.follows(table) && !slices.ContainsFunc(m.labels(), func(label string) bool { return m.publications[label].sweeps(table) })
+}
+
+func copyDropRenameSQL(table string) string {
+	return fmt.Sprintf(`LOCK %s; CREATE TABLE %[1]s_copy (LIKE %[1]s INCLUDING ALL); INSERT INTO %[1]s_copy TABLE %[1]s;
+		DROP TABLE %[1]s; ALTER TABLE %[1]s_copy RENAME TO %s`, table, bareName(table))
+}

@@ -1,0 +1,236 @@
+package walk
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"terraform-provider-postgresql/internal/check"
+)
+
+var publicationKinds = []kind{
+	{"list a table", 12, together, editing(func(m *model, p *publication, r *rand.Rand) string {
+		table := pick(r, where(allTables, func(table string) bool { return !p.covers(table) })...)
+		if table == "" {
+			return ""
+		}
+		p.tables[table] = member{}
+		if !m.hasColumnList(table) && r.IntN(3) == 0 {
+			p.tables[table] = member{modulus: pickModulus(r), columns: pickColumns(r)}
+		}
+		return table
+	})},
+	{"unlist a table", 10, together, editingMember(func(p *publication, table string, _ *rand.Rand) { delete(p.tables, table) })},
+	{"change a filter", 8, together, editingMember(func(p *publication, table string, r *rand.Rand) {
+		p.tables[table] = member{modulus: pickModulus(r), columns: p.tables[table].columns}
+	})},
+	{"change a column list", 8, together, editingMember(func(p *publication, table string, r *rand.Rand) {
+		p.tables[table] = member{modulus: p.tables[table].modulus, columns: pickColumns(r)}
+	})},
+	{"swap a schema", 5, together, editing(func(_ *model, p *publication, r *rand.Rand) string {
+		if p.all {
+			return ""
+		}
+		swap(p, r, &p.shopSchema)
+		return fmt.Sprintf("to %t, listing %v", p.shopSchema, p.listed())
+	})},
+	{"swap all_tables", 4, together, editing(func(_ *model, p *publication, r *rand.Rand) string {
+		if p.shopSchema {
+			return ""
+		}
+		swap(p, r, &p.all)
+		return fmt.Sprintf("to %t, listing %v", p.all, p.listed())
+	})},
+	{"move a table", 5, underLag, moveTable},
+	{"list a filled table", 3, underLag, listFilledTable},
+	{"list a table with no refresh", 1, underLag, func(m *model, r *rand.Rand) *move {
+		label, p := pickRead(m, r)
+		table := pick(r, m.unfollowed()...)
+		if table == "" {
+			return nil
+		}
+		p.tables[table] = member{}
+		if !m.sound() {
+			return nil
+		}
+		return &move{story: table + " in " + label, undone: true, risks: []risk{{codes: []check.Code{check.SubscriberRefreshNeeded}, table: table}}}
+	}},
+	{"stop publishing updates", 2, underLag, func(m *model, r *rand.Rand) *move {
+		label, p := pickRead(m, r)
+		p.withoutUpdate = true
+		return &move{story: label, undone: true, risks: []risk{riskToAll(check.SendsLess)}}
+	}},
+	{"change via-root", 3, underLag, func(m *model, r *rand.Rand) *move {
+		label, p := pickRead(m, r)
+		p.viaRoot = !p.viaRoot
+		if !p.covers(payments) {
+			return &move{story: label + ", which has no partitions"}
+		}
+		return &move{story: label, refusable: true, risks: []risk{{codes: []check.Code{check.PublicationInUse}, table: payments}}}
+	}},
+	{"create an unread publication", 3, together, func(m *model, r *rand.Rand) *move {
+		table := pick(r, allTables...)
+		return &move{story: m.addPublication(table) + " of " + table}
+	}},
+	{"rename a publication", 2, alone, cuttingOff(check.PublicationRenamed, func(m *model, label string, _ *move) {
+		m.publications[label].name = m.newName("renamed")
+	})},
+	{"destroy a publication", 6, alone, cuttingOff(check.PublicationDropped, func(m *model, label string, drawn *move) {
+		drawn.undone = m.reads(label)
+		delete(m.publications, label)
+	})},
+	{"replace a publication", 2, alone, cuttingOff(check.PublicationReplaced, func(_ *model, label string, drawn *move) {
+		drawn.replace = publicationAddress(label)
+		drawn.notices = append(drawn.notices, check.PublicationDropped)
+	})},
+}
+
+func pickModulus(r *rand.Rand) int { return pick(r, 0, 0, 2, 3, 4) }
+
+// pickColumns keeps the columns of every identity that a sound model has.
+func pickColumns(r *rand.Rand) []string {
+	return pick(r, nil, nil, []string{"id", "code", "note"}, []string{"id", "code", "amount"})
+}
+
+func (m *model) addPublication(table string) (label string) {
+	label = m.newName("feed")
+	m.publications[label] = &publication{name: label, tables: map[string]member{table: {}}}
+	return label
+}
+
+// swap turns a way of publishing without a list on or off. When it goes off, most of its tables get listed.
+func swap(p *publication, r *rand.Rand, on *bool) {
+	swept := where(allTables, p.sweeps)
+	*on = !*on
+	for _, table := range allTables {
+		if p.sweeps(table) {
+			delete(p.tables, table)
+		} else if slices.Contains(swept, table) && r.IntN(8) > 0 {
+			p.tables[table] = member{}
+		}
+	}
+}
+
+// editing changes a publication that the subscription reads. The risks follow from what the change does to each promise.
+func editing(edit func(m *model, p *publication, r *rand.Rand) (story string)) func(*model, *rand.Rand) *move {
+	return func(m *model, r *rand.Rand) *move {
+		before := m.clone()
+		label, p := pickRead(m, r)
+		story := edit(m, p, r)
+		if story == "" {
+			return nil
+		}
+		drawn := &move{story: label + ": " + story}
+		for _, table := range allTables {
+			drawn.weigh(table, before.promise(table), m.promise(table))
+			drawn.describe(before.sends(table, label), m.sends(table, label))
+			if before.follows(table) != m.follows(table) {
+				m.subscription.refreshes++
+			}
+			if was, is := before.publications[label].tables[table].modulus, p.tables[table].modulus; was != is && was != 0 && is != 0 {
+				// Nobody need prove that one filter implies another.
+				drawn.notices = append(drawn.notices, check.SendsLess, check.SendsMore)
+			}
+		}
+		return drawn
+	}
+}
+
+func editingMember(edit func(p *publication, table string, r *rand.Rand)) func(*model, *rand.Rand) *move {
+	return editing(func(_ *model, p *publication, r *rand.Rand) string {
+		table := pick(r, p.listed()...)
+		if table == "" {
+			return ""
+		}
+		was := p.tables[table]
+		edit(p, table, r)
+		is := p.tables[table]
+		if !p.lists(table) {
+			return table
+		}
+		if was.modulus == is.modulus && slices.Equal(was.columns, is.columns) {
+			return ""
+		}
+		return fmt.Sprintf("%s from %+v to %+v", table, was, is)
+	})
+}
+
+// weigh declares the risks of a changed promise. A table that is new to the subscriber is empty there, and has none.
+func (drawn *move) weigh(table string, was, is promise) {
+	if was.exceeds(is) {
+		drawn.risks = append(drawn.risks, risk{codes: []check.Code{check.SendsLess}, table: table})
+	}
+	if was.rows != 0 && is.exceeds(was) {
+		drawn.risks = append(drawn.risks, risk{codes: []check.Code{check.SendsMore}, table: table})
+	}
+}
+
+// describe declares what may be said of one publication's change, whatever the subscription's others send.
+func (drawn *move) describe(was, is promise) {
+	switch {
+	case was.equal(is):
+	case was.rows == 0:
+		drawn.notices = append(drawn.notices, check.SubscriberRefreshNeeded)
+	case is.rows == 0:
+		drawn.noticesIfIdle = append(drawn.noticesIfIdle, check.SendsLess)
+	default:
+		if was.exceeds(is) {
+			drawn.notices = append(drawn.notices, check.SendsLess)
+		}
+		if is.exceeds(was) {
+			drawn.notices = append(drawn.notices, check.SendsMore)
+		}
+		if !slices.Equal(was.columns, is.columns) {
+			drawn.notices = append(drawn.notices, check.ConsumerMustMatch)
+		}
+	}
+}
+
+func moveTable(m *model, r *rand.Rand) *move {
+	fromLabel, from := pickRead(m, r)
+	toLabel, to := pickRead(m, r)
+	table := pick(r, from.listed()...)
+	if table == "" || to.covers(table) {
+		return nil
+	}
+	to.tables[table] = from.tables[table]
+	delete(from.tables, table)
+	to.follows = fromLabel
+	return &move{
+		story:   fmt.Sprintf("%s from %s to %s", table, fromLabel, toLabel),
+		risks:   []risk{{codes: []check.Code{check.SendsLess}, table: table}},
+		notices: []check.Code{check.SubscriberRefreshNeeded},
+	}
+}
+
+func listFilledTable(m *model, r *rand.Rand) *move {
+	label, p := pickRead(m, r)
+	table := pick(r, m.unfollowed()...)
+	if table == "" {
+		return nil
+	}
+	p.tables[table] = member{}
+	m.subscription.refreshes++
+	return &move{
+		story: table + " in " + label, act: fill(table), mayFail: true,
+		risks:   []risk{{codes: []check.Code{check.CopyIntoFilledTable}, table: table}},
+		notices: []check.Code{check.SubscriberRefreshNeeded},
+	}
+}
+
+// cuttingOff takes a publication's name away, for good or for a moment. That harms only those who read it.
+func cuttingOff(code check.Code, edit func(m *model, label string, drawn *move)) func(*model, *rand.Rand) *move {
+	return func(m *model, r *rand.Rand) *move {
+		label := pick(r, m.labels()...)
+		drawn := &move{story: label + ", which is unread", notices: []check.Code{code}}
+		if m.reads(label) {
+			drawn.story, drawn.refusable = label, true
+			drawn.risks = []risk{riskToAll(code, check.PublicationInUse, check.UndeclaredPublication)}
+			drawn.notices = append(drawn.notices, check.ChangesMissed)
+		} else if len(m.spareSlots()) > 0 {
+			return nil
+		}
+		edit(m, label, drawn)
+		return drawn
+	}
+}

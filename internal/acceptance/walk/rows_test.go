@@ -1,0 +1,104 @@
+package walk
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
+)
+
+// repeatedErrors is how often a worker must fail in the same way to count as stopped for good.
+const repeatedErrors = 3
+
+var workerError = regexp.MustCompile(`\[logical replication [a-z ]*worker\] ERROR: +(.*)`)
+
+// settle holds the writer, and waits until nothing more will arrive. It says why, if the subscription has stopped.
+func (w *world) settle() (stopped string) {
+	w.writer.hold()
+	if stopped = w.catchUp(); stopped != "" {
+		w.writer.burst()
+		return stopped
+	}
+	// A first copy may have taken in all the earlier writes, so only these are sure to be streamed.
+	w.writer.burst()
+	return w.catchUp()
+}
+
+// catchUp goes by the apply worker's own position. It takes messages in order, so on receiving one from after the
+// last write, it has applied all before.
+func (w *world) catchUp() (stopped string) {
+	const mark = "SELECT pg_logical_emit_message(true, 'walk', '')"
+	const progress = `SELECT subenabled,
+			EXISTS (SELECT FROM pg_stat_subscription WHERE relid IS NULL AND received_lsn >= $1::pg_lsn)
+			AND NOT EXISTS (SELECT FROM pg_subscription_rel WHERE srsubstate <> 'r')
+		FROM pg_subscription`
+	lastWrite := w.onPublisher.Value(mark)
+	logged := len(w.subscriber.Server.Log())
+	acctest.Must(w.t, pgtest.Wait(func() error {
+		time.Sleep(10 * time.Millisecond)
+		switch strings.Join(w.onSubscriber.Strings(progress, lastWrite), "") {
+		case "t|t":
+			return nil
+		case "":
+			stopped = "there is no subscription"
+		case "t|f":
+			stopped = repeatedError(w.subscriber.Server.Log()[logged:])
+		default:
+			stopped = "the subscription is disabled"
+		}
+		if stopped != "" {
+			return nil
+		}
+		// A copied table turns ready only when the stream moves on.
+		w.onPublisher.Exec(mark)
+		return fmt.Errorf("the subscription neither reaches %s nor fails", lastWrite)
+	}))
+	return stopped
+}
+
+func repeatedError(log string) string {
+	seen := map[string]int{}
+	for _, match := range workerError.FindAllStringSubmatch(log, -1) {
+		message := match[1]
+		// A worker that restarts may find its predecessor's sender still there.
+		if strings.Contains(message, "is active for PID") {
+			continue
+		}
+		seen[message]++
+		if seen[message] == repeatedErrors {
+			return message
+		}
+	}
+	return ""
+}
+
+// compare says how the subscriber's table differs from the promise, if it does.
+func (w *world) compare(table string, p promise) (difference string) {
+	if err := w.onSubscriber.TryExec(p.selectAll(table) + " LIMIT 0"); err != nil {
+		return err.Error()
+	}
+	promised := w.onPublisher.Strings(p.selectPromised(table))
+	if len(promised) == 0 {
+		w.t.Fatalf("the publisher has no rows of %s to compare", table)
+	}
+	w.figures.add("rows compared", len(promised))
+	owed := map[string]int{}
+	for _, row := range promised {
+		owed[row]++
+	}
+	for _, row := range w.onSubscriber.Strings(p.selectAll(table)) {
+		owed[row]--
+	}
+	var missing, extra int
+	for _, count := range owed {
+		missing += max(count, 0)
+		extra += max(-count, 0)
+	}
+	if missing+extra == 0 {
+		return ""
+	}
+	return fmt.Sprintf("of %d rows the subscriber lacks %d, and it has %d others", len(promised), missing, extra)
+}

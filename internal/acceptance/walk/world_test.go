@@ -1,0 +1,171 @@
+package walk
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
+	"terraform-provider-postgresql/internal/dev/tfcli"
+)
+
+const (
+	// replicator is the ordinary role in conninfo.
+	replicator         = "replicator"
+	replicatorPassword = "walk-replicator-secret"
+	// applier is the ordinary role that owns the subscriber's tables, and in some walks the subscription.
+	applier = "applier"
+)
+
+// world is two servers, the application that writes to one of them, and the module that manages both.
+// The servers are its own, so that every error in the subscriber's log is about its subscription.
+type world struct {
+	t                     *testing.T
+	publisher, subscriber *pgtest.DB
+	// onPublisher and onSubscriber are superusers' sessions. locker holds the lock that makes the subscriber lag.
+	onPublisher, onSubscriber, locker *pgtest.Conn
+	writer                            *writer
+	terraform                         *tfcli.Workspace
+
+	model *model
+	// built is false while the servers and the state do not match the model.
+	built bool
+	// lagFor bounds a lag, since an apply may wait for its end.
+	lagFor  time.Duration
+	figures *figures
+	history []string
+}
+
+func newWorld(t *testing.T, plugin tfcli.Plugin, mode mode, figures *figures) *world {
+	w := &world{t: t, figures: figures, publisher: startServer(t, *publisherBin), subscriber: startServer(t, *subscriberBin)}
+	w.onPublisher, w.onSubscriber, w.locker = w.publisher.Conn(), w.subscriber.Conn(), w.subscriber.Conn()
+	w.model = &model{mode: mode, publisherMajor: w.publisher.Server.Major(), subscriberMajor: w.subscriber.Server.Major()}
+	w.onPublisher.Exec(fmt.Sprintf("CREATE ROLE %s LOGIN REPLICATION PASSWORD '%s'; ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO %[1]s",
+		replicator, replicatorPassword))
+	w.onSubscriber.Exec(fmt.Sprintf("CREATE ROLE %s LOGIN; GRANT CREATE ON DATABASE postgres TO %[1]s", applier))
+	if w.model.subscriberMajor >= 16 {
+		w.onSubscriber.Exec("GRANT pg_create_subscription TO " + applier)
+	}
+	w.writer = startWriter(t, w.publisher.Conn())
+
+	var err error
+	w.terraform, err = tfcli.New(plugin)
+	acctest.Must(t, err)
+	t.Cleanup(w.terraform.Close)
+	// Terraform and the provider are short-lived, and spend a good part of their time collecting garbage.
+	w.terraform.Env = append(w.terraform.Env, "GOGC=off", "GOMEMLIMIT=400MiB")
+	acctest.Must(t, w.terraform.Write("providers.tf", w.providersHCL()))
+	return w
+}
+
+func startServer(t *testing.T, bin string) *pgtest.DB {
+	return pgtest.NewServer(t, pgtest.Options{BinDir: bin, Settings: map[string]string{
+		"wal_retrieve_retry_interval": "100ms",
+		"wal_writer_delay":            "20ms",
+		"log_line_prefix":             "%m [%b] ",
+		"shared_buffers":              "16MB",
+		"max_connections":             "60",
+	}}).Database("postgres").For(t)
+}
+
+const columnsSQL = "id int NOT NULL, code int NOT NULL, note text, amount int"
+
+func tablesSQL() string {
+	var sql strings.Builder
+	sql.WriteString("CREATE SCHEMA shop; CREATE SCHEMA public; GRANT USAGE ON SCHEMA shop, public TO PUBLIC;")
+	for _, table := range plainTables {
+		fmt.Fprintf(&sql, "CREATE TABLE %s (%s, PRIMARY KEY (id));", table, columnsSQL)
+	}
+	fmt.Fprintf(&sql, "CREATE TABLE %s (%s);", clicks, columnsSQL)
+	fmt.Fprintf(&sql, "CREATE TABLE %s (%s, PRIMARY KEY (id)) PARTITION BY RANGE (id);", payments, columnsSQL)
+	return sql.String() + partitionSQL(0)
+}
+
+func partitionSQL(number int) string {
+	return fmt.Sprintf("CREATE TABLE %s_%d PARTITION OF %[1]s FOR VALUES FROM (%[3]d) TO (%d);",
+		payments, number, number*idsPerTarget, (number+1)*idsPerTarget)
+}
+
+func indexesSQL(table string) string {
+	return fmt.Sprintf("CREATE UNIQUE INDEX %s_%s ON %s (code); CREATE UNIQUE INDEX %[1]s_%[4]s ON %[3]s (id, code);",
+		bareName(table), byCode, table, byIDAndCode)
+}
+
+func (w *world) migrateSubscriber(sql string) {
+	w.onSubscriber.Exec("SET LOCAL ROLE " + applier + ";" + sql)
+}
+
+// startOver leaves new tables, with rows on the publisher only, and nothing of what Terraform made.
+func (w *world) startOver() {
+	w.writer.hold()
+	w.dropSubscription()
+	for _, slot := range w.onPublisher.Strings("SELECT slot_name FROM pg_replication_slots") {
+		w.dropSlot(slot)
+	}
+	for _, name := range w.onPublisher.Strings("SELECT pubname FROM pg_publication") {
+		w.onPublisher.Exec("DROP PUBLICATION " + name)
+	}
+	if err := os.Remove(filepath.Join(w.terraform.Dir, "terraform.tfstate")); !errors.Is(err, os.ErrNotExist) {
+		acctest.Must(w.t, err)
+	}
+
+	const dropTables = "DROP SCHEMA IF EXISTS shop, public CASCADE;"
+	w.onSubscriber.Exec(dropTables)
+	w.migrateSubscriber(tablesSQL())
+	w.onPublisher.Exec(dropTables + tablesSQL())
+	for _, table := range plainTables {
+		w.onPublisher.Exec(indexesSQL(table))
+	}
+	w.writer.startOver()
+}
+
+func (w *world) dropSubscription() {
+	for _, name := range w.onSubscriber.Strings("SELECT subname FROM pg_subscription") {
+		w.onSubscriber.Exec("ALTER SUBSCRIPTION " + name + " DISABLE")
+		// The server refuses to part with the slots of unfinished copies in some states, which pass as the workers stop.
+		acctest.Must(w.t, pgtest.Wait(func() error {
+			return w.onSubscriber.TryExec(fmt.Sprintf("ALTER SUBSCRIPTION %s SET (slot_name = NONE); DROP SUBSCRIPTION %[1]s", name))
+		}))
+	}
+}
+
+func (w *world) dropSlot(name string) {
+	const slot = " FROM pg_replication_slots WHERE slot_name = $1"
+	acctest.Must(w.t, pgtest.Wait(func() error {
+		return errors.Join(
+			w.onPublisher.TryExec("SELECT pg_terminate_backend(active_pid)"+slot, name),
+			w.onPublisher.TryExec("SELECT pg_drop_replication_slot(slot_name)"+slot, name))
+	}))
+}
+
+// copyAgain makes the subscriber's table hold what is promised.
+func (w *world) copyAgain(table string, p promise) {
+	w.onSubscriber.Exec("DELETE FROM " + table)
+	if p.rows == 0 {
+		return
+	}
+	rows := w.onPublisher.Value("SELECT coalesce(json_agg(r), '[]') FROM (" + p.selectPromised(table) + ") r")
+	source := p.selectAll(fmt.Sprintf("json_populate_recordset(NULL::%s, $1)", table))
+	w.onSubscriber.Exec(fmt.Sprintf("INSERT INTO %s (%s) %s", table, strings.Join(p.columns, ", "), source), rows)
+}
+
+// lag stops the apply worker at its next change, and lets readers through. The function that it gives ends that.
+func (w *world) lag() (end func()) {
+	w.locker.Exec("BEGIN; LOCK " + strings.Join(where(allTables, w.model.follows), ", ") + " IN SHARE MODE")
+	w.writer.burst()
+	w.writer.burst()
+	ended := make(chan error, 1)
+	unlock := func() { ended <- w.locker.TryExec("ROLLBACK") }
+	timer := time.AfterFunc(w.lagFor, unlock)
+	return func() {
+		if timer.Stop() {
+			unlock()
+		}
+		acctest.Must(w.t, <-ended)
+	}
+}
