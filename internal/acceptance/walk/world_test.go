@@ -64,13 +64,17 @@ func newWorld(t *testing.T, plugin tfcli.Plugin, mode mode, figures *figures) *w
 }
 
 func startServer(t *testing.T, bin string) *pgtest.DB {
-	return pgtest.NewServer(t, pgtest.Options{BinDir: bin, Settings: map[string]string{
-		"wal_retrieve_retry_interval": "100ms",
-		"wal_writer_delay":            "20ms",
-		"log_line_prefix":             "%m [%b] ",
-		"shared_buffers":              "16MB",
-		"max_connections":             "60",
-	}}).Database("postgres").For(t)
+	return pgtest.NewServer(t, pgtest.Options{
+		BinDir: bin,
+		// SCRAM costs more than the rest of a connection.
+		HBA: []string{"host all " + pgtest.Superuser + " 127.0.0.1/32 trust"},
+		Settings: map[string]string{
+			"wal_retrieve_retry_interval": "200ms",
+			"log_line_prefix":             "%m [%b] ",
+			"shared_buffers":              "16MB",
+			"max_connections":             "60",
+		},
+	}).Database("postgres").For(t)
 }
 
 const columnsSQL = "id int NOT NULL, code int NOT NULL, note text, amount int"

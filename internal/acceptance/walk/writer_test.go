@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	writeEvery = 40 * time.Millisecond
+	writeEvery = 50 * time.Millisecond
 	// idsPerTarget is a multiple of residues.
 	idsPerTarget = 12_000_000
 	rowsKept     = 60
