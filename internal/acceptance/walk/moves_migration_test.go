@@ -63,6 +63,8 @@ var migrationKinds = []kind{
 		table := pick(r, where(plainTables, m.follows)...)
 		return harming(table, risk{codes: []check.Code{check.CopyIntoFilledTable, check.ChangesMissed}, table: table}, func(w *world) {
 			w.migrateSubscriber(copyDropRenameSQL(table))
+			// A worker remembers that a table of this name was subscribed, until it restarts.
+			w.onSubscriber.Exec("SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_subscription")
 		})
 	})},
 }

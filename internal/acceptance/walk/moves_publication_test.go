@@ -196,10 +196,15 @@ func moveTable(m *model, r *rand.Rand) *move {
 	to.tables[table] = from.tables[table]
 	delete(from.tables, table)
 	to.follows = fromLabel
+	if !m.sound() {
+		return nil
+	}
 	return &move{
 		story:   fmt.Sprintf("%s from %s to %s", table, fromLabel, toLabel),
 		risks:   []risk{{codes: []check.Code{check.SendsLess}, table: table}},
 		notices: []check.Code{check.SubscriberRefreshNeeded},
+		// Its changes then go out under a name that is not subscribed, which a new copy does not mend.
+		undone: table == payments && from.viaRoot != to.viaRoot,
 	}
 }
 
