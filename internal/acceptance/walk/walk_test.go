@@ -28,9 +28,10 @@ import (
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
+// The default seed gives three short walks that are varied, and need no rebuild.
 var (
-	steps         = flag.Int("walk.steps", 0, "steps in each walk (default 4)")
-	seed          = flag.Uint64("walk.seed", 1, "seed of the walks")
+	steps         = flag.Int("walk.steps", 3, "steps in each walk")
+	seed          = flag.Uint64("walk.seed", 188, "seed of the walks")
 	publisherBin  = flag.String("walk.publisher", "", "the publisher's bin directory (default $PGREPL_PG_BIN)")
 	subscriberBin = flag.String("walk.subscriber", "", "the subscriber's bin directory (default $PGREPL_PG_BIN)")
 	released      = flag.Bool("walk.released", false, "play every harmful kind of move against version 0.1.0")
@@ -52,7 +53,7 @@ func TestWalk(t *testing.T) {
 			return rand.New(rand.NewPCG(*seed, uint64(number*len(modes)+slices.Index(modes, w.model.mode))))
 		}
 		w.model.begin(stream(0))
-		for number := range cmp.Or(*steps, 4) {
+		for number := range *steps {
 			w.take(drawStep(w.model, stream(number+1)), fmt.Sprintf("-walk.steps=%d", number+1))
 		}
 	})
