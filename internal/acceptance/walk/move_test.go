@@ -26,6 +26,8 @@ type move struct {
 	notices []check.Code
 	// noticesIfIdle may be reported as well if a slot is idle, since the publisher cannot tell what such a slot reads.
 	noticesIfIdle []check.Code
+	// noticesIfDelayed may be reported as well if the subscriber is behind.
+	noticesIfDelayed []check.Code
 	// refusable lets the apply be refused with the code of a risk. mayFail lets it fail without a code too.
 	refusable, mayFail bool
 

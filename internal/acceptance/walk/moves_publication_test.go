@@ -66,7 +66,10 @@ var publicationKinds = []kind{
 		if !p.covers(payments) {
 			return &move{story: label + ", which has no partitions"}
 		}
-		return &move{story: label, refusable: true, risks: []risk{{codes: []check.Code{check.PublicationInUse}, table: payments}}}
+		return &move{
+			story: label, refusable: true, notices: []check.Code{check.SubscriberRefreshNeeded},
+			risks: []risk{{codes: []check.Code{check.PublicationInUse}, table: payments}},
+		}
 	}},
 	{"create an unread publication", 3, together, func(m *model, r *rand.Rand) *move {
 		table := pick(r, allTables...)
@@ -124,6 +127,9 @@ func editing(edit func(m *model, p *publication, r *rand.Rand) (story string)) f
 		for _, table := range allTables {
 			drawn.weigh(table, before.promise(table), m.promise(table))
 			drawn.describe(before.sends(table, label), m.sends(table, label))
+			if !before.publications[label].covers(table) && m.withholdsElsewhere(table, label) {
+				drawn.noticesIfIdle = append(drawn.noticesIfIdle, check.SendsMore)
+			}
 			if before.follows(table) != m.follows(table) {
 				m.subscription.refreshes++
 			}
@@ -134,6 +140,11 @@ func editing(edit func(m *model, p *publication, r *rand.Rand) (story string)) f
 		}
 		return drawn
 	}
+}
+
+// withholdsElsewhere tells whether another publication, read or not, sends only a part of what this one does.
+func (m *model) withholdsElsewhere(table, label string) bool {
+	return slices.ContainsFunc(m.covering(table), func(other string) bool { return m.sends(table, label).exceeds(m.sends(table, other)) })
 }
 
 func editingMember(edit func(p *publication, table string, r *rand.Rand)) func(*model, *rand.Rand) *move {

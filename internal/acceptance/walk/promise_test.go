@@ -70,11 +70,12 @@ func (m *model) promises() map[string]promise {
 	return promises
 }
 
-// changedTables gives the tables whose promise, publications or identity differ.
+// changedTables gives the tables whose promise or identity differs, or what any one publication sends of them.
 func changedTables(before, after *model) []string {
 	return where(allTables, func(table string) bool {
+		differs := func(label string) bool { return !before.sends(table, label).equal(after.sends(table, label)) }
 		return !before.promise(table).equal(after.promise(table)) ||
-			!slices.Equal(before.covering(table), after.covering(table)) ||
+			slices.ContainsFunc(slices.Concat(before.labels(), after.labels()), differs) ||
 			before.identities[table] != after.identities[table]
 	})
 }

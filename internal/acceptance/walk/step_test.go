@@ -123,6 +123,9 @@ func (s *step) weighCircumstances() {
 		if m.repoints && stalled {
 			m.risks, m.refusable = append(m.risks, riskToAll(check.ChangesMissed)), true
 		}
+		if s.delay != noDelay {
+			m.notices = append(m.notices, m.noticesIfDelayed...)
+		}
 		if m.noApply && s.saved {
 			// The saved plan meets a world that it did not foresee.
 			m.noApply, m.refusable, m.mayFail = false, true, true
