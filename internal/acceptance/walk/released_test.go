@@ -44,7 +44,12 @@ func TestWalkCatchesTheFirstRelease(t *testing.T) {
 		}
 		t.Run(k.name, func(t *testing.T) {
 			t.Parallel()
-			w := newWorld(t, plugin, withCheckPublisher, figures)
+			mode := withCheckPublisher
+			if k.name == "lose a managed slot" {
+				// That version notices the loss through check_publisher, but not on the slot's own resource.
+				mode = withNeither
+			}
+			w := newWorld(t, plugin, mode, figures)
 			r := rand.New(rand.NewPCG(1, 0))
 			w.model.begin(r)
 			s := w.script(k, r)

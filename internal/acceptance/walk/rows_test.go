@@ -18,10 +18,7 @@ var workerError = regexp.MustCompile(`\[logical replication [a-z ]*worker\] ERRO
 // settle holds the writer, and waits until nothing more will arrive. It says why, if the subscription has stopped.
 func (w *world) settle() (stopped string) {
 	w.writer.hold()
-	if stopped = w.catchUp(); stopped != "" {
-		w.writer.burst()
-		return stopped
-	}
+	w.catchUp()
 	// A first copy may have taken in all the earlier writes, so only these are sure to be streamed.
 	w.writer.burst()
 	return w.catchUp()
@@ -31,26 +28,26 @@ func (w *world) settle() (stopped string) {
 // last write, it has applied all before.
 func (w *world) catchUp() (stopped string) {
 	const mark = "SELECT pg_logical_emit_message(true, 'walk', '')"
-	const progress = `SELECT subenabled,
-			EXISTS (SELECT FROM pg_stat_subscription WHERE relid IS NULL AND received_lsn >= $1::pg_lsn)
-			AND NOT EXISTS (SELECT FROM pg_subscription_rel WHERE srsubstate <> 'r')
-		FROM pg_subscription`
+	const enabled = "SELECT FROM pg_subscription WHERE subenabled"
+	const worker = "SELECT max(pid), max(received_lsn) >= $1::pg_lsn FROM pg_stat_subscription WHERE relid IS NULL"
+	const copying = "SELECT FROM pg_subscription_rel WHERE srsubstate <> 'r'"
 	lastWrite := w.onPublisher.Value(mark)
 	logged := len(w.subscriber.Server.Log())
 	acctest.Must(w.t, pgtest.Wait(func() error {
 		time.Sleep(10 * time.Millisecond)
-		switch strings.Join(w.onSubscriber.Strings(progress, lastWrite), "") {
-		case "t|t":
+		if len(w.onSubscriber.Strings(enabled)) == 0 {
+			stopped = "no subscription is enabled"
 			return nil
-		case "":
-			stopped = "there is no subscription"
-		case "t|f":
-			stopped = repeatedError(w.subscriber.Server.Log()[logged:])
-		default:
-			stopped = "the subscription is disabled"
 		}
-		if stopped != "" {
+		pid, received, _ := strings.Cut(w.onSubscriber.Value(worker, lastWrite), "|")
+		if received == "t" && len(w.onSubscriber.Strings(copying)) == 0 {
 			return nil
+		}
+		// While only a copy fails, the apply worker stays, and the other tables' changes are still to come.
+		if received == "t" || pid == "NULL" {
+			if stopped = repeatedError(w.subscriber.Server.Log()[logged:]); stopped != "" {
+				return nil
+			}
 		}
 		// A copied table turns ready only when the stream moves on.
 		w.onPublisher.Exec(mark)
