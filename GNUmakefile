@@ -9,7 +9,7 @@ export CGO_ENABLED := 0
 
 # Tests mostly wait for terraform and the server, so more run at once than there are cores.
 GO_TEST = go test -count=1 -timeout=30m -parallel=$(PARALLEL) $(TESTFLAGS)
-PARALLEL ?= 6
+PARALLEL ?= 8
 FUZZTIME ?= 30s
 
 GENERATE_DOCS = scripts/with PATH:$(TERRAFORM) -- go tool tfplugindocs generate --provider-name postgresql

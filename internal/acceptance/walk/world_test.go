@@ -57,8 +57,7 @@ func newWorld(t *testing.T, plugin tfcli.Plugin, mode mode, figures *figures) *w
 	w.terraform, err = tfcli.New(plugin)
 	acctest.Must(t, err)
 	t.Cleanup(w.terraform.Close)
-	// Each command starts the provider several times, and much of its time would go to garbage and certificates.
-	w.terraform.Env = append(w.terraform.Env, "GOGC=off", "GOMEMLIMIT=400MiB", "TF_DISABLE_PLUGIN_TLS=1")
+	w.terraform.Env = append(w.terraform.Env, tfcli.QuickStart...)
 	acctest.Must(t, w.terraform.Write("providers.tf", w.providersHCL()))
 	return w
 }

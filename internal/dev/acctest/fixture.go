@@ -33,8 +33,7 @@ func FixtureOn(t *testing.T, db *pgtest.DB, others ...tfcli.Plugin) *Fixture {
 	Must(t, err)
 	t.Cleanup(tf.Close)
 	f := &Fixture{T: t, DB: db.For(t), TF: tf}
-	// A command is over before it needs its garbage collected, which would take a sixth of its time.
-	return f.Env("TF_CLI_ARGS=-no-color", "GOGC=400").Provider()
+	return f.Env("TF_CLI_ARGS=-no-color").Env(tfcli.QuickStart...).Provider()
 }
 
 // UseBuild has later commands run another build of the provider, such as tfcli.ReleasedProvider, on the same state.

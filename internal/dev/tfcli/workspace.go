@@ -22,6 +22,10 @@ type Workspace struct {
 	base, mirror string
 }
 
+// QuickStart is an environment for tests. Each command starts the provider several times, and much of its time would go
+// to collecting garbage and to making the certificates for the socket between the two.
+var QuickStart = []string{"GOGC=400", "TF_DISABLE_PLUGIN_TLS=1"}
+
 // New makes a workspace in which the plugins are installed, the first under the local name postgresql in versions.tf.
 //
 // It needs no init unless the configuration calls a module. That saves a command, and with no checksums in the lock
