@@ -191,13 +191,13 @@ func (s Switch) SlotLeftBehind() []Finding {
 	return []Finding{finding}
 }
 
-// DroppedByHand is for a subscription that has vanished, and comes back with a new slot. filled holds those of its former
+// DroppedByHand is for a subscription that has vanished, and is not seen to come back to its former slot. filled holds those of its former
 // tables that have rows, which only a copy into an empty table could bring up to date.
 func DroppedByHand(filled []ir.TableName, copyData bool) []Finding {
 	if copyData && len(filled) == 0 {
 		return nil
 	}
-	problem := "it has been dropped outside Terraform, and its new slot starts at the present"
+	problem := "it has been dropped outside Terraform, which takes its slot too unless that was detached first, and a new slot starts at the present"
 	if len(filled) > 0 {
 		problem += "; rows from before are still in " + tableList(filled)
 	}

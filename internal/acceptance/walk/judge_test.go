@@ -67,6 +67,7 @@ func judge(s *step, o *outcome, figures *figures) (objections []objection) {
 	for _, d := range diagnosticsOf(slices.Concat(o.inTime, o.others)...) {
 		code := codeOf(d)
 		switch {
+		case o.stopped != "" && followsFromAStop(s, d):
 		case d.Severity == tfcli.Error && !s.any(func(m *move) bool { return m.mayFail || m.refusable && m.hasRisk(code) }):
 			objections = append(objections, objection{fault: needlessError, what: d.Summary})
 		case d.Severity == tfcli.Warning && !s.any(func(m *move) bool { return m.hasRisk(code) || slices.Contains(m.notices, code) }):
@@ -79,6 +80,14 @@ func judge(s *step, o *outcome, figures *figures) (objections []objection) {
 		}
 	}
 	return objections
+}
+
+// followsFromAStop reports a finding that is true of any subscription that has stopped, and that excuses no harm. Under
+// disable_on_error the stop may come between a plan and its apply.
+func followsFromAStop(s *step, d tfcli.Diagnostic) bool {
+	disablesItself := s.after.subscription != nil && s.after.subscription.options["disable_on_error"] == "true"
+	return codeOf(d) == check.SubscriptionNotRunning && d.Severity == tfcli.Warning ||
+		codeOf(d) == check.StalePlan && disablesItself && strings.Contains(d.Detail, "enabled has changed")
 }
 
 func (drawn *move) hasRisk(code check.Code) bool {

@@ -42,7 +42,7 @@ var driftKinds = []kind{
 		table := pick(r, p.listed()...)
 		return harming(table, risk{codes: []check.Code{check.ChangesMissed}, table: table}, func(w *world) {
 			w.onPublisher.Exec(fmt.Sprintf("ALTER PUBLICATION %s DROP TABLE %s", p.name, table))
-		}, check.SubscriberRefreshNeeded, check.CopyIntoFilledTable)
+		}, check.SubscriberRefreshNeeded, check.CopyIntoFilledTable, check.SendsMore)
 	})},
 	{"stop publishing updates by hand", 1, betweenPlanAndApply, outside(func(m *model, r *rand.Rand) *move {
 		label, p := pickRead(m, r)

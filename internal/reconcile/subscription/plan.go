@@ -71,7 +71,8 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 
 // findGaps reports the changes that a subscription has missed through something done to the subscriber.
 func (p *proposal) findGaps(ctx context.Context) ([]check.Finding, error) {
-	if former := vanished(p.client).Get(p.Database, p.Desired.Name); former != nil && p.live == nil && p.CreateSlot {
+	slotSurvives := !p.CreateSlot && p.publisher != nil && p.publisher.Slot != nil
+	if former := vanished(p.client).Get(p.Database, p.Desired.Name); former != nil && p.live == nil && !slotSurvives {
 		filled, err := readFilled(ctx, p.client, p.Database, *former)
 		return check.DroppedByHand(filled, p.CopyData), err
 	}
