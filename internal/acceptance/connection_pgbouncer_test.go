@@ -18,7 +18,7 @@ func TestThroughPgBouncer(t *testing.T) {
 	f := acctest.NewFixture(t, acctest.FeedTable)
 	owner := f.DB.NewRole("SUPERUSER").User
 	pooled := pgtest.PgBouncer(t, f.DB.Endpoint())
-	f.ProviderAt(pooled, "role = "+tfcli.Quote(owner))
+	f.ProviderAt(pooled, "role = "+tfcli.Quote(owner), `waive = ["`+sendsMore+`"]`)
 	config := func(filter string) string {
 		return acctest.FeedIdentity + fmt.Sprintf(`resource "postgresql_publication" "p" {
 			count       = 12
