@@ -158,6 +158,6 @@ func (g *linkGrants) onTable(table ir.ApplyAccess, role ir.Name, rights ir.Right
 	}
 	if len(needs) > 0 && rights.RowSecurity {
 		g.add(fmt.Sprintf("row security on %s applies to %s, and a subscription cannot write under it, whatever the policies say", table.Table, role),
-			sqlgen.ExemptFromPolicies(role), table.Table, table.Target)
+			sqlgen.ExemptFromRowSecurity(role), table.Table, table.Target)
 	}
 }

@@ -18,7 +18,7 @@ func (Checker) CopyUnderRowSecurity(link ir.Link) []Finding {
 	}
 	login, willCopy := link.Publisher.Login, link.WillCopy()
 	failsInstead := rowSecurityOff(link.Subscription.Connection["options"], login.RowSecurityOff)
-	exempt := Fix{"Have an administrator run on the publisher:", sqlgen.ExemptFromPolicies(login.Name)}
+	exempt := Fix{"Have an administrator run on the publisher:", sqlgen.ExemptFromRowSecurity(login.Name)}
 	var coming, past []Finding
 	for _, name := range ir.SortedTables(link.Publisher.Sources) {
 		access := login.Tables[name]

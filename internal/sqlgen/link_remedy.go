@@ -91,9 +91,6 @@ func AllowLogin(role ir.Name) string { return "ALTER ROLE " + Ident(role) + " LO
 // RenewLogin lifts the end of a role's password.
 func RenewLogin(role ir.Name) string { return "ALTER ROLE " + Ident(role) + " VALID UNTIL 'infinity';" }
 
-// ExemptFromPolicies lifts row security for a role.
-func ExemptFromPolicies(role ir.Name) string { return "ALTER ROLE " + Ident(role) + " BYPASSRLS;" }
-
 // IndexAsIdentity builds a unique index, some of whose columns are nullable yet, and makes it the replica identity.
 func IndexAsIdentity(table ir.TableName, index ir.Name, key, nullable ir.Names) string {
 	var lines []string
