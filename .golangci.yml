@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [extras]
+  build-tags: [extras, pg19]
   allow-parallel-runners: true
 
 issues:
@@ -101,6 +101,7 @@ linters:
           files: ["**/internal/connect/**", "!$test"]
           list-mode: lax
           allow:
+            - terraform-provider-postgresql/internal/ir$
             - terraform-provider-postgresql/internal/conninfo$
           deny: *other-packages
         pg:

@@ -2,7 +2,7 @@ VERSION ?= 0.2.0
 
 TERRAFORM := terraform=1.15.5
 INCUMBENT := terraform-provider-postgresql=1.26.0
-ALL_TOOLS := postgresql=18 PGREPL_PG14_BIN:postgresql=14 $(TERRAFORM) $(INCUMBENT) pgbouncer gpg
+ALL_TOOLS := postgresql=18 PGREPL_PG14_BIN:postgresql=14 $(TERRAFORM) $(INCUMBENT) pgbouncer pg_partman sshd gpg
 
 # One setting for the tests and the provider that they build lets both share the build cache.
 export CGO_ENABLED := 0
@@ -19,7 +19,7 @@ OLDER_SERVERS := test-pg14 test-pg15 test-pg16 test-pg17
 # Two targets must not install the same program at once.
 .NOTPARALLEL:
 
-.PHONY: help build install demo test test-matrix test-versions test-tools $(OLDER_SERVERS) test-opentofu test-oldest-terraform \
+.PHONY: help build install demo test test-matrix test-versions test-tools $(OLDER_SERVERS) test-pg19 test-opentofu test-oldest-terraform \
 	test-release bench fuzz lint docs docs-check release
 
 help: ## List the targets
@@ -37,16 +37,22 @@ demo: ## Show replication between disposable servers
 test: ## Run the tests on a disposable server (TESTFLAGS='-run Import -v'; EXTRAS=1 as test-tools)
 	scripts/with $(if $(EXTRAS),$(ALL_TOOLS),postgresql terraform) -- $(GO_TEST) $(if $(EXTRAS),-tags extras) ./...
 
-test-matrix: test-tools test-versions ## Test on PostgreSQL 14 to 18, OpenTofu and Terraform 1.5
+test-matrix: test-tools test-versions ## Test on PostgreSQL 14 to 19, OpenTofu and Terraform 1.5
 
-test-versions: $(OLDER_SERVERS) test-opentofu test-oldest-terraform
+test-versions: $(OLDER_SERVERS) test-pg19 test-opentofu test-oldest-terraform
 
 # The build tag cannot be "tools": hashicorp/hcl has a file under that one that does not compile.
-test-tools: ## Run the tests on 18, with those that need PgBouncer, GoReleaser and other programs
+test-tools: ## Run the tests on 18, with those that need PgBouncer, sshd, pg_partman and other programs
 	$(MAKE) test EXTRAS=1
 
 $(OLDER_SERVERS): test-pg%:
 	scripts/with postgresql=$* $(TERRAFORM) -- $(GO_TEST) -short ./...
+
+# The tag adds the tests that pair 19 with an older server.
+test-pg19:
+	scripts/with postgresql=19 PGREPL_PG14_BIN:postgresql=14 PGREPL_PG18_BIN:postgresql=18 $(TERRAFORM) -- $(GO_TEST) -short -tags pg19 ./...
+	for major in 14 18; do scripts/with postgresql=19 $(TERRAFORM) -- \
+		$(GO_TEST) -run '^TestWalk$$' ./internal/acceptance/walk -walk.publisher="$$(scripts/tool postgresql=$$major)" || exit; done
 
 test-opentofu:
 	scripts/with postgresql=18 opentofu=1.11.5 -- $(GO_TEST) -run '^TestMainPath' ./...
@@ -71,7 +77,7 @@ fuzz: ## Run each fuzz target for FUZZTIME
 # With one cache for several checkouts, golangci-lint reports the files of another.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.cache/golangci-lint
 lint: ## Check the Go code and the workflows
-	go vet -tags extras ./...
+	go vet -tags extras,pg19 ./...
 	scripts/with golangci-lint=2.12.2 -- golangci-lint run
 	scripts/with actionlint=1.7.12 -- actionlint .github/workflows/*.yml
 

@@ -20,6 +20,8 @@ jobs:
           fetch-depth: 0
       - uses: actions/setup-go@v5
         with:
-          go-version-file: go.mod
+          # go.mod names the oldest patch, which lacks the later security fixes.
+          go-version: "1.26"
+          check-latest: true
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run

@@ -17,6 +17,7 @@ import (
 var formerPublications = map[string]string{
 	"whole":  "all_tables = true",
 	"empty":  "",
+	"nulls":  "all_tables = false\ntables = null\ndatabase = null\npublish_param = null\npublish_via_partition_root_param = null\ndrop_cascade = null",
 	"leaves": `tables = ["public.events"]`,
 	"tables": `tables = ["public.orders", "public.OrderLines", "billing.invoices"]`,
 	"params": `owner = "postgres"
@@ -35,8 +36,11 @@ func formerConfig(suffix, line string) string {
 	return config.String()
 }
 
-// adoptionEdit is all that a user changes in a resource's arguments.
-var adoptionEdit = strings.NewReplacer("_param =", " =", "drop_cascade = true", "").Replace
+func requireOnlyMoves(r acctest.Result) {
+	for address, action := range r.Changes {
+		r.Require(action == tfcli.Move, "no change to %s", address)
+	}
+}
 
 func TestAdoptPublications(t *testing.T) {
 	t.Parallel()
@@ -47,16 +51,16 @@ func TestAdoptPublications(t *testing.T) {
 	}
 	for name, adopt := range map[string]func(*acctest.Fixture){
 		"replace-provider": func(f *acctest.Fixture) {
-			f.Write("versions.tf", ours).Config(adoptionEdit(formerConfig("", "")))
+			f.Write("versions.tf", ours).Config(formerConfig("", ""))
 			f.Run("state", "replace-provider", "-auto-approve", tfcli.IncumbentSource, tfcli.Source).OK()
 		},
-		"side by side": func(f *acctest.Fixture) { beside(f).Config(adoptionEdit(formerConfig("", "provider = pgrepl"))) },
+		"side by side as pgrepl": func(f *acctest.Fixture) { beside(f).Config(formerConfig("", "provider = pgrepl")) },
 		"moved": func(f *acctest.Fixture) {
 			var moves strings.Builder
 			for name := range formerPublications {
 				fmt.Fprintf(&moves, "moved {\nfrom = postgresql_publication.%[1]s\nto = postgresql_publication.%[1]s_new\n}\n", name)
 			}
-			beside(f).Config(adoptionEdit(formerConfig("_new", "provider = pgrepl")) + moves.String())
+			beside(f).Config(formerConfig("_new", "provider = pgrepl") + moves.String())
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -72,11 +76,10 @@ func TestAdoptPublications(t *testing.T) {
 			before := f.DB.Strings(rows)
 
 			adopt(f)
-			adopted := f.Apply().Quiet()
-			for address, action := range adopted.Changes {
-				adopted.Require(action == tfcli.Move, "no change to %s", address)
-			}
-			f.Plan().Quiet().Empty()
+			unedited := f.Read("main.tf")
+			requireOnlyMoves(f.Config(inCurrentNames(unedited)).Plan().Quiet())
+			requireOnlyMoves(onlyDeprecations(f.Config(unedited).Apply()))
+			f.Config(inCurrentNames(unedited)).Plan().Quiet().Empty()
 			acctest.Equal(t, f.DB.Strings(rows), before)
 			acctest.Equal(t, strings.Contains(f.Read("terraform.tfstate"), tfcli.IncumbentSource), false)
 

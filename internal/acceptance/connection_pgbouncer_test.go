@@ -4,6 +4,8 @@ package acceptance
 
 import (
 	"fmt"
+	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -52,4 +54,30 @@ func TestThroughPgBouncer(t *testing.T) {
 
 	f.Destroy().OK()
 	acctest.Equal(t, f.DB.Dump(), "")
+}
+
+func TestSlotThroughPgBouncer(t *testing.T) {
+	acctest.NeedsPostgreSQL(t, 17)
+	t.Parallel()
+	f, name := acctest.NewFixture(t), pgtest.UniqueName("slot")
+	f.ProviderAt(pgtest.PgBouncer(t, f.DB.Endpoint())).Config(acctest.SlotBlock(name)).Apply().Quiet()
+
+	changed := f.Config(acctest.SlotBlock(name, "failover = true")).Apply()
+	if pgBouncerCarriesReplication(t) {
+		changed.Quiet()
+		acctest.Equal(t, slotColumns(f.DB, "failover"), "t")
+	} else {
+		changed.Fails("does not carry replication", "the server's own host and port", "PgBouncer 1.23")
+		acctest.Equal(t, slotColumns(f.DB, "failover"), "f")
+	}
+}
+
+func pgBouncerCarriesReplication(t *testing.T) bool {
+	t.Helper()
+	version, err := exec.CommandContext(t.Context(), os.Getenv("PGREPL_PGBOUNCER"), "--version").Output()
+	acctest.Must(t, err)
+	var major, minor int
+	_, err = fmt.Sscanf(string(version), "PgBouncer %d.%d", &major, &minor)
+	acctest.Must(t, err)
+	return major > 1 || minor >= 23
 }

@@ -61,7 +61,7 @@ func TestConnectionRefusesBadSettings(t *testing.T) {
 	acctest.VersionIndependent(t)
 	t.Parallel()
 	f := acctest.NewFixture(t, acctest.FeedTable).Config(acctest.FeedConfig)
-	f.Provider(`port = 70000`, `sslmode = "on"`, `max_connections = 0`, `lock_timeout = "2"`, `lock_retry_for = "-1s"`, `connection_string = "password=two words"`).
+	f.Provider(`port = 70000`, `sslmode = "on"`, `max_connections = -2`, `lock_timeout = "2"`, `lock_retry_for = "-1s"`, `connection_string = "password=two words"`).
 		Validate().Fails("Invalid port", "65535").Fails("Invalid sslmode", "verify-full").Fails("Invalid max_connections").
 		Fails("Invalid lock_timeout", `"2s"`).Fails("Invalid lock_retry_for").Fails("Invalid connection_string", "single quotes")
 	f.Provider("sslmode = null").Plan().Fails("requires TLS by default", `sslmode = "disable"`)

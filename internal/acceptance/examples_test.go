@@ -18,16 +18,19 @@ var exampleTests = map[string]func(*testing.T, *acctest.Example){
 	"provider":    exampleProvider,
 	"replication": exampleReplication,
 
-	"resources/postgresql_publication":      examplePublication,
-	"resources/postgresql_replica_identity": exampleIdentity,
-	"resources/postgresql_replication_slot": exampleSlot,
-	"resources/postgresql_subscription":     exampleSubscription,
+	"resources/postgresql_publication":             examplePublication,
+	"resources/postgresql_replica_identity":        exampleIdentity,
+	"resources/postgresql_publication_table":       examplePublicationTable,
+	"resources/postgresql_replica_identity_policy": examplePolicy,
+	"resources/postgresql_replication_slot":        exampleSlot,
+	"resources/postgresql_subscription":            exampleSubscription,
 
-	"data-sources/postgresql_publication":       examplePublicationData,
-	"data-sources/postgresql_publications":      examplePublicationsData,
-	"data-sources/postgresql_replication_slots": exampleSlotsData,
-	"data-sources/postgresql_subscription":      exampleSubscriptionData,
-	"data-sources/postgresql_subscriptions":     exampleSubscriptionsData,
+	"data-sources/postgresql_publication":        examplePublicationData,
+	"data-sources/postgresql_publications":       examplePublicationsData,
+	"data-sources/postgresql_publishable_tables": examplePublishableTables,
+	"data-sources/postgresql_replication_slots":  exampleSlotsData,
+	"data-sources/postgresql_subscription":       exampleSubscriptionData,
+	"data-sources/postgresql_subscriptions":      exampleSubscriptionsData,
 
 	"list-resources/postgresql_publication":      exampleList(ordersPublicationSQL, ".orders"),
 	"list-resources/postgresql_replica_identity": exampleList("ALTER TABLE sales.page_views REPLICA IDENTITY FULL", ".sales.page_views"),
@@ -36,9 +39,11 @@ var exampleTests = map[string]func(*testing.T, *acctest.Example){
 	"guides/busy-databases":  guideBusyDatabases,
 	"guides/cdc":             guideCDC,
 	"guides/ci":              guideCI,
+	"guides/connecting":      guideConnecting,
 	"guides/rows":            guideRows,
 	"guides/consumers":       guideConsumers,
 	"guides/findings":        guideFindings,
+	"guides/large-schemas":   guideLargeSchemas,
 	"guides/privileges":      guidePrivileges,
 	"guides/retype":          guideRetype,
 	"guides/terraform-cloud": guideTerraformCloud,
@@ -66,6 +71,7 @@ func TestExamples(t *testing.T) {
 func TestEveryExampleHasATest(t *testing.T) {
 	t.Parallel()
 	root := filepath.Join(acctest.Checkout, "examples")
+	testedWithExtras := []string{acctest.BastionExample, acctest.MigratingExample, acctest.UpgradeExample}
 	acctest.Must(t, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
@@ -73,7 +79,7 @@ func TestEveryExampleHasATest(t *testing.T) {
 			return fs.SkipDir
 		}
 		dir, err := filepath.Rel(root, filepath.Dir(path))
-		if acctest.IsExampleFile(entry) && exampleTests[dir] == nil && dir != acctest.MigratingExample && dir != acctest.UpgradeExample {
+		if acctest.IsExampleFile(entry) && exampleTests[dir] == nil && !slices.Contains(testedWithExtras, dir) {
 			t.Errorf("no test uses %s; add its directory to exampleTests", path)
 		}
 		return err
@@ -129,6 +135,13 @@ func examplePublication(t *testing.T, e *acctest.Example) {
 		[]string{"eu_sales|customers", "eu_sales|orders", "ledger|payments", "search|orders", "search|products"})
 	f.DB.Exec(acctest.ShopRowsSQL + "; UPDATE sales.customers SET name = 'c'; UPDATE sales.page_views SET views = 2")
 	requireImports(e, f, "postgresql_publication.eu", tfcli.Import)
+
+	if excepting := e.File("resource-exceptions.tf"); f.DB.Server.Major() >= 19 {
+		f = e.Shop().Config(excepting)
+		f.Apply().Quiet()
+		f.DB.Exec(acctest.ShopRowsSQL + "; UPDATE sales.page_views SET views = 2")
+		acctest.Equal(t, f.DB.Value("SELECT count(*) FROM pg_publication_sequences"), "2")
+	}
 }
 
 func exampleIdentity(t *testing.T, e *acctest.Example) {

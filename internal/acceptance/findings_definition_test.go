@@ -166,10 +166,10 @@ func TestFindingsAreQuietOnUnknownValues(t *testing.T) {
 func TestFindingsWithoutLogicalWAL(t *testing.T) {
 	t.Parallel()
 	acctest.VersionIndependent(t)
-	server := pgtest.NewServer(t, pgtest.Options{Settings: map[string]string{"wal_level": "replica"}})
+	server, level := pgtest.NewServerWithoutDecoding(t)
 	f := acctest.FixtureOn(t, server.NewDB(t, "CREATE TABLE t (id int PRIMARY KEY)"))
 	f.Config(acctest.FeedHCL("p", `tables = ["t"]`)).Apply().OK()
-	f.Plan().Empty().Warns("wal-level-not-logical", "wal_level is replica", "ALTER SYSTEM SET wal_level = logical;")
+	f.Plan().Empty().Warns("wal-level-not-logical", "wal_level is "+level, "ALTER SYSTEM SET wal_level = logical;")
 }
 
 // The subscriber shows which restrictions are ignored, and the plan must warn of just those.

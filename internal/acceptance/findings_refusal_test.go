@@ -2,7 +2,6 @@ package acceptance
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
@@ -67,14 +66,4 @@ func TestMissingPrivilegesComeAtOnce(t *testing.T) {
 	f.Config(selection + identity).Plan().Empty().Quiet()
 	f.Destroy("-target=postgresql_publication.p").Warns(code, "does not own publication p").Refuses(code, "SQLSTATE 42501")
 	acctest.Equal(t, f.DB.Dump(), before)
-}
-
-func TestManagedServiceAdminCountsAsSuperuser(t *testing.T) {
-	t.Parallel()
-	acctest.VersionIndependent(t)
-	f := acctest.NewFixture(t, "DO $$ BEGIN CREATE ROLE rds_superuser; EXCEPTION WHEN duplicate_object THEN NULL; END $$")
-	f.ProviderAt(f.DB.NewRole("IN ROLE rds_superuser")).Config(acctest.FeedHCL("p", "all_tables = true"))
-	// This server gives that role no powers, so the apply still fails, and says why.
-	refused := f.Apply().Lacks("missing-privilege").Fails("SQLSTATE 42501")
-	acctest.Equal(t, strings.Contains(refused.Text(), "Grant the privilege"), true)
 }

@@ -184,7 +184,7 @@ func (g *guardTrial) predict() failingWrites {
 	var tables *ir.Tables
 	ctx, major, found := g.t.Context(), g.schema.major, catalog.Publications{}
 	acctest.Must(g.t, g.cluster.Read(ctx, string(g.db), func(tx *pg.Tx) error {
-		return tx.Run(ctx, append(catalog.ReadAllPublications(major, found), catalog.ReadTables(major, catalog.Scope{AllTables: true}, &tables))...)
+		return tx.Run(ctx, append(catalog.ReadAllPublications(major, found, catalog.WithFilterText), catalog.ReadTables(major, catalog.Scope{AllTables: true}, &tables))...)
 	}))
 	predicted := failingWrites{}
 	for table, actions := range check.Blocked(check.Blocks(major, tables, found.Sorted()...)) {

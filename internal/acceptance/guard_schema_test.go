@@ -163,6 +163,15 @@ func (s *guardSchema) publication(name ir.Name) *ir.Publication {
 	if s.major.Has(ir.GeneratedColumns) && s.chance(40) {
 		p.Generated = ir.GeneratedStored
 	}
+	if s.major.Has(ir.Exceptions) && s.chance(25) {
+		p.AllTables, p.AllSequences, p.Except = true, s.chance(30), map[ir.TableName]bool{}
+		// A partition is seldom drawn, since the server refuses it.
+		for i, table := range s.tables {
+			if i == 0 && s.chance(70) || s.chance(12) {
+				p.Except[table.name] = true
+			}
+		}
+	}
 	if p.AllTables {
 		return p
 	}

@@ -82,11 +82,18 @@ func TestLocksOfAVanishedRunnerAreFreed(t *testing.T) {
 	}
 }
 
-// smallLockTable is sized for 290 locks.
-var smallLockTable = pgtest.Options{Settings: map[string]string{
-	"max_locks_per_transaction": "10", "max_connections": "20", "max_wal_senders": "1", "max_worker_processes": "1",
-	"autovacuum_max_workers": "6", "autovacuum": "off",
-}}
+// newSmallServer has a lock table that holds some 500 locks.
+func newSmallServer(t *testing.T) *pgtest.Server {
+	t.Helper()
+	settings := map[string]string{
+		"max_locks_per_transaction": "10", "max_connections": "20", "max_wal_senders": "1", "max_worker_processes": "1",
+		"autovacuum_max_workers": "6", "autovacuum": "off",
+	}
+	if pgtest.Shared(t).Major() >= 19 {
+		settings["max_locks_per_transaction"] = "16"
+	}
+	return pgtest.NewServer(t, pgtest.Options{Settings: settings})
+}
 
 func listedTables(name string, from, to int) string {
 	return acctest.PublicationHCL(name, fmt.Sprintf(`tables = [for i in range(%d, %d) : "t${i}"]`, from, to), `publish = ["insert"]`)
@@ -94,9 +101,11 @@ func listedTables(name string, from, to int) string {
 
 func TestChangeThatWouldFillTheLockTableIsRefused(t *testing.T) {
 	t.Parallel()
-	acctest.VersionIndependent(t)
+	if pgtest.Shared(t).Major() < 19 {
+		acctest.VersionIndependent(t)
+	}
 	const code, members = "lock-table-full", "SELECT count(*) FROM pg_publication_rel"
-	server := pgtest.NewServer(t, smallLockTable)
+	server := newSmallServer(t)
 	f := acctest.FixtureOn(t, server.NewDB(t,
 		"CREATE TABLE ev (id int) PARTITION BY LIST (id)", acctest.CreateTables(600, "PARTITION OF ev FOR VALUES IN (%1$s)")))
 	refused := func(config string, flags ...string) {
@@ -124,7 +133,7 @@ func TestChangeThatWouldFillTheLockTableIsRefused(t *testing.T) {
 func TestLockTableThatOthersHaveFilled(t *testing.T) {
 	t.Parallel()
 	acctest.VersionIndependent(t)
-	f := acctest.FixtureOn(t, pgtest.NewServer(t, smallLockTable).NewDB(t, acctest.CreateTables(300, "()")))
+	f := acctest.FixtureOn(t, newSmallServer(t).NewDB(t, acctest.CreateTables(300, "()")))
 	f.DB.Conn().Exec(`DO $$ DECLARE n int := 0; BEGIN
 		BEGIN LOOP n := n + 1; PERFORM pg_advisory_lock(n); END LOOP; EXCEPTION WHEN out_of_memory THEN END;
 		FOR i IN 1..100 LOOP PERFORM pg_advisory_unlock(i); END LOOP; END $$`)

@@ -108,7 +108,7 @@ func TestPublicationThatCannotBeExpressedIsAnError(t *testing.T) {
 	const rows = "SELECT oid, xmin FROM pg_publication UNION ALL SELECT oid, xmin FROM pg_publication_rel ORDER BY 1"
 	before := f.DB.Strings(rows)
 
-	refused := f.Apply().Fails(`"excepting"`, "EXCEPT", "cannot express")
+	refused := f.Apply().Fails(`"excepting"`, "also lists public.t", "cannot express")
 	if hasGenerated {
 		refused.Fails(`"newer"`, "publish_generated_columns", "cannot express")
 	}

@@ -85,7 +85,7 @@ func TestPublicationIgnoresTheRolesOutputSettings(t *testing.T) {
 	role := f.DB.NewRole("SUPERUSER")
 	for _, setting := range []string{
 		"DateStyle = 'German, DMY'", "TimeZone = 'Asia/Tokyo'", "IntervalStyle = sql_standard", "extra_float_digits = -10", "bytea_output = escape",
-		"standard_conforming_strings = off", "quote_all_identifiers = on", "search_path = decoy, pg_catalog", "client_encoding = LATIN1",
+		"standard_conforming_strings = " + f.DB.Server.OldStringLiterals(), "quote_all_identifiers = on", "search_path = decoy, pg_catalog", "client_encoding = LATIN1",
 		"array_nulls = off", "transform_null_equals = on", "default_transaction_isolation = serializable",
 	} {
 		f.DB.Exec("ALTER ROLE " + role.User + " SET " + setting)

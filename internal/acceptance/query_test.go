@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
@@ -41,6 +42,10 @@ func TestQueryWritesConfigurationThatPlansEmpty(t *testing.T) {
 			CREATE PUBLICATION schemas FOR TABLE t, TABLES IN SCHEMA "a.b"`)
 		want = append(want, "restricted", "schemas")
 	}
+	if f.DB.Server.Major() >= 19 {
+		f.DB.Exec(`CREATE PUBLICATION x FOR ALL TABLES EXCEPT (TABLE "a.b"."Odd", mixed), ALL SEQUENCES; CREATE PUBLICATION y FOR ALL SEQUENCES`)
+		want = append(want, "x", "y")
+	}
 	before := f.DB.Dump()
 
 	// The provider's own database holds none of it.
@@ -50,6 +55,8 @@ func TestQueryWritesConfigurationThatPlansEmpty(t *testing.T) {
 		found = append(found, match[1])
 	}
 	acctest.Equal(t, slices.Sorted(slices.Values(found)), want)
+
+	acctest.Equal(t, formerName.FindString(f.Read("found.tf")), "")
 
 	imported := f.Apply().OK()
 	acctest.Equal(t, len(imported.Changes), len(want))
@@ -68,4 +75,25 @@ func TestQueryReportsWhatItCannotSearch(t *testing.T) {
 	f.Run("query").OK().Says("0 results")
 	f.Provider(`password = "wrong"`).Run("query").Fails("Cannot search", "28P01")
 	f.Provider().Write("find.tfquery.hcl", listBlocks(`database = "absent"`)).Run("query").Fails("does not exist", "absent")
+}
+
+func TestQuerySaysWhenLimitCutsAList(t *testing.T) {
+	acctest.NeedsTerraform(t, 14)
+	acctest.VersionIndependent(t)
+	t.Parallel()
+	f := acctest.NewFixture(t, `CREATE PUBLICATION a; CREATE PUBLICATION b; DO $$ BEGIN FOR i IN 1..130 LOOP
+		EXECUTE format('CREATE TABLE t%s (); ALTER TABLE t%1$s REPLICA IDENTITY FULL', i); END LOOP; END $$`)
+	query := func(publications, identities string) acctest.Result {
+		const block = "list %q \"all\" {\nprovider = postgresql\n%s\n}\n"
+		blocks := fmt.Sprintf(block, "postgresql_publication", publications) + fmt.Sprintf(block, "postgresql_replica_identity", identities)
+		return f.Write("find.tfquery.hcl", blocks).Run("query")
+	}
+
+	cut := query("limit = 1", "").OK().
+		Says("Warning: The list of postgresql_publication in", "Set limit = 2 or more").
+		Says("Warning: The list of postgresql_replica_identity in", "found 130, and the list block's limit is 100")
+	acctest.Equal(t, strings.Count(cut.Text(), f.DB.Name+".public.t"), 100)
+
+	whole := query("limit = 2", "limit = 130").Quiet()
+	acctest.Equal(t, strings.Count(whole.Text(), f.DB.Name+".public.t"), 130)
 }

@@ -42,7 +42,8 @@ func TestSlotThatHoldsWALWithoutLimitIsReported(t *testing.T) {
 		conn.Exec(acctest.SlotNextSegment)
 	}
 	f.Plan().Empty().Warns(code, "slot s is idle and holds 1.0 GiB", "max_slot_wal_keep_size")
-	listed := acctest.FixtureOn(t, f.DB).Config(slotListing).Apply().Warns(code)
+	conn.Exec("ALTER DATABASE " + f.DB.Name + " SET rds.logical_replication = on")
+	listed := acctest.FixtureOn(t, f.DB).Config(slotListing).Apply().Warns(code, "Make the change in the parameter group")
 	acctest.Equal(t, acctest.Output[[]listedSlot](listed, "slots")[0].Retained > 1<<30, true)
 
 	conn.Exec("ALTER SYSTEM SET max_slot_wal_keep_size = '50GB'")

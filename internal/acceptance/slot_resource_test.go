@@ -140,7 +140,8 @@ func TestSlotThatCannotBeCreated(t *testing.T) {
 func TestSlotNeedsLogicalWAL(t *testing.T) {
 	t.Parallel()
 	acctest.VersionIndependent(t)
-	f := acctest.FixtureOn(t, pgtest.NewServer(t, pgtest.Options{Settings: map[string]string{"wal_level": "replica"}}).NewDB(t))
+	server, _ := pgtest.NewServerWithoutDecoding(t)
+	f := acctest.FixtureOn(t, server.NewDB(t))
 	f.Config(acctest.SlotBlock("s")).Apply().Warns("wal-level-not-logical").Refuses("wal-level-not-logical")
 }
 

@@ -25,9 +25,12 @@ func TestAdoptSubscriptionsAndSlots(t *testing.T) {
 				  name         = %[1]q
 				  conninfo     = %[2]q
 				  publications = ["p"]
+				  database     = null
+				  create_slot  = null
+				  slot_name    = null
 				}
 				resource "postgresql_subscription" "lent_old" {
-				  name         = "lent"
+				  name         = "%[1]s_lent"
 				  conninfo     = %[2]q
 				  publications = ["q"]
 				  create_slot  = false
@@ -36,13 +39,19 @@ func TestAdoptSubscriptionsAndSlots(t *testing.T) {
 				resource "postgresql_replication_slot" "slot_old" {
 				  name   = %[4]q
 				  plugin = "test_decoding"
+				}
+				output "references" {
+				  value = [
+				    postgresql_subscription.own_old.id, postgresql_subscription.own_old.database, tostring(postgresql_subscription.own_old.create_slot),
+				    postgresql_subscription.lent_old.slot_name, postgresql_replication_slot.slot_old.id,
+				  ]
 				}`, l.Name, l.Publisher.Endpoint().ConnInfo(), l.MakeSlot(), pgtest.UniqueName("slot"))
-			l.Write("versions.tf", tfcli.RequiredProviders(map[string]string{"postgresql": tfcli.IncumbentSource})).Config(config).Apply().OK()
+			created := l.Write("versions.tf", tfcli.RequiredProviders(map[string]string{"postgresql": tfcli.IncumbentSource})).Config(config).Apply().OK()
 			before := l.Streams("t", "u").Catalog("oid, xmin")
 
 			const waiver = `waive = ["subscription-password-in-state"]`
 			if way == "moved" {
-				config = strings.ReplaceAll(config, `_old" {`, "\" {\nprovider = pgrepl")
+				config = strings.NewReplacer(`_old" {`, "\" {\nprovider = pgrepl", "_old.", ".").Replace(config)
 				for _, address := range []string{"postgresql_subscription.own", "postgresql_subscription.lent", "postgresql_replication_slot.slot"} {
 					config += fmt.Sprintf("\nmoved {\nfrom = %[1]s_old\nto = %[1]s\n}", address)
 				}
@@ -53,9 +62,8 @@ func TestAdoptSubscriptionsAndSlots(t *testing.T) {
 				l.Run("state", "replace-provider", "-auto-approve", tfcli.IncumbentSource, tfcli.Source).OK()
 			}
 			adopted := l.Apply().Quiet()
-			for address, action := range adopted.Changes {
-				adopted.Require(action == tfcli.Move, "no change to %s", address)
-			}
+			requireOnlyMoves(adopted)
+			acctest.Equal(t, acctest.Output[[]string](adopted, "references"), acctest.Output[[]string](created, "references"))
 			acctest.Equal(t, l.Settled().Streams("t", "u").Catalog("oid, xmin"), before)
 
 			l.Destroy().OK()

@@ -106,9 +106,10 @@ func TestSubscriptionIsNotSwitchedWhileThatCannotBeProvedSafe(t *testing.T) {
 	l.PublisherAt(observer).Start()
 	writer := l.Publisher.Conn()
 	pid := writer.Value("SELECT pg_backend_pid()")
+	// A writer that is older than b keeps the slot from moving past b's creation, which would prove the switch safe.
+	writer.Exec("BEGIN; INSERT INTO u VALUES (2)")
 	l.Publisher.Exec("CREATE PUBLICATION b FOR TABLE t")
 	l.Set(`publications = ["b"]`, "binary = true", `timeouts = { update = "2s" }`).Plan("-out=saved").Quiet()
-	writer.Exec("BEGIN; INSERT INTO u VALUES (2)")
 	l.Apply("saved").Refuses(changesMissed, "open write transactions (pid "+pid)
 	writer.Exec("COMMIT")
 

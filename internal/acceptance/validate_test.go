@@ -20,7 +20,6 @@ func TestMainPathValidateRefusesBadInputWithoutAServer(t *testing.T) {
 	cases := []struct{ resource, good, bad, says string }{
 		{publication, "", `name = ""`, "cannot be empty"},
 		{publication, "", `name = "` + long + `"`, "use a shorter name"},
-		{publication, named, `database = ""`, "cannot be empty"},
 		{publication, named, `owner = "` + long + `"`, "keeps only 63"},
 		{publication, named, `comment = "a\u0000"`, "NUL"},
 		{publication, named, `tables = ["db.sales.orders"]`, "write schema.table"},

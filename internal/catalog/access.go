@@ -14,9 +14,9 @@ func policiesApply(role string) string {
 }
 
 // The most specific of the role's and the database's settings wins.
-const loginQuery = `
+var loginQuery = `
 SELECT r.rolcanlogin, COALESCE(r.rolvaliduntil < now(), false),
-  r.rolsuper OR r.rolreplication OR COALESCE(pg_has_role(r.oid, to_regrole('rds_replication'), 'MEMBER'), false),
+  ` + replicates("r") + `,
   has_database_privilege(r.oid, current_database(), 'CONNECT'),
   COALESCE((SELECT NOT split_part(setting, '=', 2)::bool FROM pg_db_role_setting s, unnest(s.setconfig) setting
     WHERE s.setrole IN (0, r.oid) AND s.setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"regexp"
 	"strings"
 
 	"terraform-provider-postgresql/internal/ir"
@@ -23,19 +22,21 @@ SELECT s.slot_name, s.active, COALESCE(a.application_name, ''), COALESCE(host(a.
 FROM pg_replication_slots s LEFT JOIN LATERAL (SELECT * FROM pg_stat_get_activity(s.active_pid) WHERE s.active) a ON true
 WHERE s.plugin = 'pgoutput' AND s.database = current_database() AND s.wal_status IS DISTINCT FROM 'lost'
 ORDER BY 1`, func(row consumerRow) error {
-		*into = append(*into, ir.Consumer{
-			Slot: row.Slot, Active: row.Active, Application: row.Application, Address: row.Address, Streams: streamed(row.Query),
-		})
+		consumer := ir.Consumer{Slot: row.Slot, Active: row.Active, Application: row.Application, Address: row.Address, Streams: streamed(row.Query)}
+		if consumer.Streams == nil && strings.HasPrefix(string(row.Slot), ir.RealtimeSlotPrefix) {
+			consumer.Streams = ir.Names{ir.RealtimeMessages}
+		}
+		*into = append(*into, consumer)
 		return nil
 	})
 }
 
 // The closing comma or parenthesis shows that track_activity_query_size did not cut the list short.
-var publicationNames = regexp.MustCompile(`(?is)^\s*START_REPLICATION\s.*?[(,]\s*"?publication_names"?\s+'((?:[^']|'')*)'\s*[,)]`)
+var publicationNames = ir.LazyRegexp(`(?is)^\s*START_REPLICATION\s.*?[(,]\s*"?publication_names"?\s+'((?:[^']|'')*)'\s*[,)]`)
 
 // streamed finds the publications in a walsender's command, or returns nil.
 func streamed(query string) ir.Names {
-	match := publicationNames.FindStringSubmatch(query)
+	match := publicationNames().FindStringSubmatch(query)
 	if match == nil {
 		return nil
 	}

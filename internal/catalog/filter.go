@@ -25,6 +25,9 @@ type FilterProbe struct {
 
 	sql                  sqlgen.Probe
 	meaning, liveMeaning meaning
+	// suspects are the user's objects that the filter may mean, and chosen the OIDs of all that the server took.
+	suspects []ir.UserObject
+	chosen   map[uint32]bool
 }
 
 // meaning is a filter as the planner prints it. A part is empty where the server gave no answer.
@@ -62,6 +65,10 @@ func ProbeFilters(ctx context.Context, tx *pg.Tx, probes []*FilterProbe, alongsi
 SELECT proname FROM pg_proc WHERE proname = ANY ($1::name[])
 GROUP BY proname HAVING NOT bool_or(provolatile = 'i' AND oid < `+firstUserOID+`)`, &refused, pg.Array(ir.NewNames(functions...))))
 	}
+	var objects []ir.UserObject
+	if len(probes) > 0 {
+		alongside = append(alongside, readUserObjects(probes, &objects))
+	}
 	if err := tx.Run(ctx, append(alongside, statements...)...); err != nil {
 		return err
 	}
@@ -73,12 +80,14 @@ GROUP BY proname HAVING NOT bool_or(provolatile = 'i' AND oid < `+firstUserOID+`
 		if p.Verdict.Error == nil {
 			statements = append(statements, p.findColumns()...)
 		}
+		statements = append(statements, p.askWhichObjects(objects)...)
 	}
 	if err := tx.Run(ctx, statements...); err != nil {
 		return err
 	}
 	for _, p := range probes {
 		p.Columns = ir.NewNames(p.Columns...)
+		p.Verdict.UserObjects = p.usedObjects()
 		p.Same = p.meaning.matches(p.liveMeaning) && slices.Equal(p.Columns, p.Live.FilterColumns)
 	}
 	return nil

@@ -24,7 +24,7 @@ func ReadInflows(major ir.Major, into *[]ir.Inflow) pg.Statement {
 SELECT s.subname, COALESCE(s.subslotname, ''), s.subenabled, s.subpublications, `+origin+`,
   COALESCE((SELECT max(received_lsn) FROM pg_stat_subscription WHERE subid = s.oid AND relid IS NULL)::text, ''),
   (SELECT json_agg(ARRAY[n.nspname, c.relname]) FROM pg_subscription_rel r
-    JOIN pg_class c ON c.oid = r.srrelid JOIN pg_namespace n ON n.oid = c.relnamespace WHERE r.srsubid = s.oid)
+    JOIN pg_class c ON c.oid = r.srrelid JOIN pg_namespace n ON n.oid = c.relnamespace WHERE r.srsubid = s.oid AND c.relkind <> 'S')
 FROM pg_subscription s WHERE `+inThisDatabase+` ORDER BY 1`, func(r row) error {
 		inflow := ir.Inflow{Name: r.Name, Slot: r.Slot, Enabled: r.Enabled, Publications: ir.NewNames(r.Publications...), Origin: r.Origin, Position: r.Position}
 		for _, table := range r.Tables {
@@ -36,14 +36,18 @@ FROM pg_subscription s WHERE `+inThisDatabase+` ORDER BY 1`, func(r row) error {
 }
 
 // ReadSettled reads whether the publications exist, and stand as they did for every change that the slot still holds.
-// Its catalog_xmin lags, so false proves nothing.
+// Its catalog_xmin lags, so false proves nothing. Lifting an exception leaves no trace, so any publication that may have
+// had one counts as changed.
 func ReadSettled(major ir.Major, slot ir.Name, publications ir.Names, into *bool) pg.Statement {
-	schemas := ""
+	schemas, traceable := "", ""
+	if major.Has(ir.Exceptions) {
+		traceable = " AND NOT puballtables"
+	}
 	if major.Has(ir.SchemaMembers) {
 		schemas = "UNION ALL SELECT age(xmin) FROM pg_publication_namespace WHERE pnpubid IN (SELECT oid FROM wanted)"
 	}
 	return pg.Query(`
-WITH wanted AS (SELECT oid, age(xmin) FROM pg_publication WHERE pubname = ANY ($2::name[]))
+WITH wanted AS (SELECT oid, age(xmin) FROM pg_publication WHERE pubname = ANY ($2::name[])`+traceable+`)
 SELECT (SELECT count(*) FROM wanted) = cardinality($2::name[]) AND COALESCE(
   (SELECT age(catalog_xmin) FROM pg_replication_slots WHERE slot_name = $1) < (SELECT min(age) FROM (
     SELECT age FROM wanted UNION ALL SELECT age(xmin) FROM pg_publication_rel WHERE prpubid IN (SELECT oid FROM wanted) `+schemas+`) ages), false)`,

@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"slices"
+
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 )
@@ -51,10 +53,10 @@ func readTableNames(condition string, into *[]ir.TableName, args ...pg.Arg) pg.S
 	*into = nil
 	return pg.Query(`
 SELECT n.nspname, c.relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-WHERE c.relkind IN ('r', 'p') AND c.oid >= `+firstUserOID+` AND `+condition+` ORDER BY 1, 2`, func(name ir.TableName) error {
+WHERE c.relkind IN ('r', 'p') AND c.oid >= `+firstUserOID+` AND `+condition, func(name ir.TableName) error {
 		*into = append(*into, name)
 		return nil
-	}, args...)
+	}, args...).Then(func() { slices.SortFunc(*into, ir.TableName.Compare) }) // The server would order by its own encoding.
 }
 
 func readNames(sql string, into *ir.Names, args ...pg.Arg) pg.Statement {

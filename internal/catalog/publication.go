@@ -48,9 +48,19 @@ func ReadPublications(major ir.Major, into Publications, detail FilterDetail, na
 
 const named = "WHERE p.pubname = ANY ($1::name[])"
 
-// ReadAllPublications reads every publication whole.
-func ReadAllPublications(major ir.Major, into Publications) []pg.Statement {
-	return []pg.Statement{headers(major, into, ""), members(major, into, WithFilterText, "")}
+// ReadPublicationsAround is ReadPublications with only those members that are in the table's partition tree.
+func ReadPublicationsAround(major ir.Major, into Publications, table ir.TableName, names ...ir.Name) []pg.Statement {
+	const around = named + ` AND COALESCE(pg_partition_root(r.prrelid), r.prrelid) = (SELECT COALESCE(pg_partition_root(oid), oid)
+  FROM pg_class WHERE relname = $3 AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = $2))`
+	return []pg.Statement{
+		headers(major, into, named, pg.Array(names)),
+		members(major, into, WithFilterText, around, pg.Array(names), pg.Text(table.Schema), pg.Text(table.Name)),
+	}
+}
+
+// ReadAllPublications reads every publication, with all of its members.
+func ReadAllPublications(major ir.Major, into Publications, detail FilterDetail) []pg.Statement {
+	return []pg.Statement{headers(major, into, ""), members(major, into, detail, "")}
 }
 
 // ReadPublicationsOver reads every publication, with only those members that are among tables.
@@ -80,6 +90,7 @@ type headerRow struct {
 	Comment      string
 	Schemas      []ir.Name
 	AllSequences bool
+	NewFlags     []string
 	// Options holds the settings of the options that the server has, in order.
 	Options []string
 }
@@ -92,14 +103,23 @@ var publicationOptionColumns = map[ir.Option]string{
 	ir.PublishGenerated: "CASE p.pubgencols WHEN 'n' THEN 'none' WHEN 's' THEN 'stored' ELSE p.pubgencols::text END",
 }
 
+// newFlags names, on a server newer than the provider, the boolean columns of a row that are true and not among the known.
+func newFlags(major ir.Major, row, known string) string {
+	if major <= ir.NewestMajor {
+		return "NULL::text[]"
+	}
+	return fmt.Sprintf("ARRAY(SELECT key FROM jsonb_each(to_jsonb(%s) - '{%s}'::text[]) WHERE value = 'true')", row, known)
+}
+
 func headers(major ir.Major, into Publications, where string, args ...pg.Arg) pg.Statement {
 	schemas, sequences := "'{}'::name[]", "false"
 	if major.Has(ir.SchemaMembers) {
 		schemas = `ARRAY(SELECT (SELECT nspname FROM pg_namespace WHERE oid = s.pnnspid) FROM pg_publication_namespace s WHERE s.pnpubid = p.oid)`
 	}
-	if major > ir.NewestMajor {
-		sequences = `to_jsonb(p) @> '{"puballsequences": true}'`
+	if major.Has(ir.AllSequences) {
+		sequences = "p.puballsequences"
 	}
+	flags := newFlags(major, "p", "puballtables,puballsequences,pubinsert,pubupdate,pubdelete,pubtruncate,pubviaroot")
 	options := slices.DeleteFunc(ir.PublicationOptions(), func(option ir.Option) bool { return !major.Has(option.Feature()) })
 	var columns []string
 	for _, option := range options {
@@ -107,21 +127,23 @@ func headers(major ir.Major, into Publications, where string, args ...pg.Arg) pg
 	}
 	sql := fmt.Sprintf(`
 SELECT p.pubname, pg_get_userbyid(p.pubowner), p.puballtables,
-  COALESCE((SELECT description FROM pg_description WHERE objoid = p.oid AND classoid = p.tableoid), ''), %s, %s, ARRAY[%s]
-FROM pg_publication p %s`, schemas, sequences, strings.Join(columns, ", "), where)
+  COALESCE((SELECT description FROM pg_description WHERE objoid = p.oid AND classoid = p.tableoid), ''), %s, %s, %s, ARRAY[%s]
+FROM pg_publication p %s`, schemas, sequences, flags, strings.Join(columns, ", "), where)
 
 	return pg.Query(sql, func(row headerRow) error {
-		// Sequences bear on no table, so they matter only to the publication that is asked for by name.
-		if row.AllSequences && where != "" {
-			return &UnsupportedError{row.Name, "publishes all sequences"}
+		if len(row.NewFlags) > 0 {
+			return &UnsupportedError{row.Name, fmt.Sprintf("has a new flag (%s in the catalog)", row.NewFlags[0])}
 		}
 		settings, err := row.settings(options)
 		if err != nil {
 			return err
 		}
 		into[row.Name] = &ir.Publication{
-			Name: row.Name, Owner: row.Owner, AllTables: row.AllTables, Comment: row.Comment,
+			Name: row.Name, Owner: row.Owner, AllTables: row.AllTables, AllSequences: row.AllSequences, Comment: row.Comment,
 			Schemas: ir.NewNames(row.Schemas...), Tables: map[ir.TableName]ir.Member{},
+		}
+		if len(row.Schemas) > 0 && (row.AllTables || row.AllSequences) {
+			return &UnsupportedError{row.Name, "names schemas beside all tables or all sequences"}
 		}
 		into[row.Name].SetOptions(settings)
 		return nil
@@ -149,6 +171,27 @@ type memberRow struct {
 	Table                  []ir.Name
 	Filter                 ir.Expression
 	Columns, FilterColumns []ir.Name
+	Excepted               bool
+	NewFlags               []string
+}
+
+func (row memberRow) addTo(p *ir.Publication) error {
+	table := ir.TableName{Schema: row.Table[0], Name: row.Table[1]}
+	switch {
+	case len(row.NewFlags) > 0:
+		return &UnsupportedError{p.Name, fmt.Sprintf("lists %s with a new flag (%s in the catalog)", table, row.NewFlags[0])}
+	case row.Excepted && (!p.AllTables || len(row.Columns)+len(row.FilterColumns) > 0 || row.Filter != ""):
+		return &UnsupportedError{p.Name, fmt.Sprintf("excepts %s from a selection, or only in part", table)}
+	case row.Excepted && p.Except == nil:
+		p.Except = map[ir.TableName]bool{table: true}
+	case row.Excepted:
+		p.Except[table] = true
+	case p.AllTables || p.AllSequences:
+		return &UnsupportedError{p.Name, "is for all tables or all sequences but also lists " + table.String()}
+	default:
+		p.Tables[table] = ir.Member{Filter: row.Filter, Columns: ir.NewNames(row.Columns...), FilterColumns: ir.NewNames(row.FilterColumns...)}
+	}
+	return nil
 }
 
 // members reads pg_publication_rel, which holds what was declared; the pg_publication_tables view is the expansion.
@@ -165,20 +208,19 @@ func members(major ir.Major, into Publications, detail FilterDetail, clause stri
   CASE WHEN r.prqual IS NOT NULL THEN ARRAY(
     SELECT attname FROM pg_attribute WHERE attrelid = r.prrelid AND attnum > 0 AND strpos(r.prqual::text, ':varattno ' || attnum || ' ') > 0) END`
 	}
+	excepted := "false"
+	if major.Has(ir.Exceptions) {
+		excepted = "r.prexcept"
+	}
 	// Planning a join to pg_class and pg_namespace would take longer than the whole query does.
 	sql := fmt.Sprintf(`
-SELECT p.pubname, (pg_identify_object_as_address('pg_class'::regclass, r.prrelid, 0)).object_names, %s
-FROM pg_publication p JOIN pg_publication_rel r ON r.prpubid = p.oid %s`, restrictions, clause)
+SELECT p.pubname, (pg_identify_object_as_address('pg_class'::regclass, r.prrelid, 0)).object_names, %s, %s, %s
+FROM pg_publication p JOIN pg_publication_rel r ON r.prpubid = p.oid %s`, restrictions, excepted, newFlags(major, "r", "prexcept"), clause)
 
 	return pg.Query(sql, func(row memberRow) error {
-		switch p := into[row.Publication]; {
-		case p == nil || len(row.Table) != 2: // The publication was created, or the table dropped, a moment ago.
-		case p.AllTables:
-			return &UnsupportedError{p.Name, "is for all tables but also lists some, as EXCEPT does"}
-		default:
-			p.Tables[ir.TableName{Schema: row.Table[0], Name: row.Table[1]}] = ir.Member{
-				Filter: row.Filter, Columns: ir.NewNames(row.Columns...), FilterColumns: ir.NewNames(row.FilterColumns...),
-			}
+		// The publication may have been created, or the table dropped, a moment ago.
+		if p := into[row.Publication]; p != nil && len(row.Table) == 2 {
+			return row.addTo(p)
 		}
 		return nil
 	}, args...)

@@ -71,7 +71,7 @@ func TestReadEveryPublication(t *testing.T) {
 	var names ir.Names
 	whole, overA := catalog.Publications{}, catalog.Publications{}
 	read(t, db, catalog.ReadPublicationNames(&names))
-	read(t, db, catalog.ReadAllPublications(majorOf(db), whole)...)
+	read(t, db, catalog.ReadAllPublications(majorOf(db), whole, catalog.WithFilterText)...)
 	read(t, db, catalog.ReadPublicationsOver(majorOf(db), overA, []ir.TableName{inPublic("a"), inPublic("missing")}, catalog.WithoutFilterText)...)
 
 	acctest.Equal(t, names, ir.Names{"p", "q"})

@@ -5,19 +5,28 @@ import (
 	"terraform-provider-postgresql/internal/pg"
 )
 
-// adminRoles may do, on their managed service, what elsewhere takes a superuser.
-var adminRoles = []ir.Name{"rds_superuser", "cloudsqlsuperuser", "alloydbsuperuser", "azure_pg_admin", "neon_superuser"}
-
 // ReadServer reads what holds for the whole connection.
 func ReadServer(major ir.Major, into *ir.Server) pg.Statement {
+	type row struct {
+		Database, Role                                      ir.Name
+		WALLevel                                            string
+		Superuser, CanCreate, Standby, ReadOnly, Privileged bool
+		serviceEvidence
+	}
 	return pg.Query(`
-SELECT $1::int, current_database(), current_user,
-  current_setting('is_superuser')::bool OR EXISTS (SELECT FROM unnest($2::text[]) r WHERE pg_has_role(to_regrole(r), 'MEMBER')),
-  has_database_privilege(current_database(), 'CREATE'), current_setting('wal_level'),
-  pg_is_in_recovery() OR current_setting('default_transaction_read_only')::bool`, func(server ir.Server) error {
-		*into = server
-		return nil
-	}, pg.Int(int(major)), pg.Array(adminRoles))
+SELECT `+pg.DatabaseName("current_database()")+`, current_user, COALESCE(current_setting('effective_wal_level', true), current_setting('wal_level')),
+  current_setting('is_superuser')::bool,
+  has_database_privilege(current_database(), 'CREATE'), pg_is_in_recovery(), current_setting('default_transaction_read_only')::bool,
+  EXISTS (SELECT FROM pg_roles WHERE rolname = current_setting('supautils.privileged_role', true) AND pg_has_role(oid, 'USAGE')),`+serviceColumns,
+		func(r row) error {
+			*into = ir.Server{
+				Major: major, Database: r.Database, Role: r.Role, Superuser: r.Superuser, CanCreate: r.CanCreate, WALLevel: r.WALLevel,
+				ReadOnly: r.Standby || r.ReadOnly, Standby: r.Standby,
+				Service: r.service(r.Superuser), Admin: !r.Superuser && len(r.AdminOf) > 0,
+				PrivilegedRole: r.PrivilegedRole, PublishesAsSuperuser: r.Privileged,
+			}
+			return nil
+		}, pg.Array(adminRoles), pg.Array(signRoles), pg.Array(signSettings))
 }
 
 // ReadSchemas reads which of the schemas exist, and whether the current role may use them.
@@ -55,14 +64,14 @@ FROM pg_roles WHERE rolname = ANY ($1::name[])`, func(r row) error {
 
 // ReadLockTable reads the size and the use of the lock table. From PostgreSQL 18, autovacuum_worker_slots takes the
 // place of autovacuum_max_workers in its size.
-func ReadLockTable(into *ir.LockTable) pg.Statement {
+func ReadLockTable(major ir.Major, into *ir.LockTable) pg.Statement {
 	return pg.Query(`
 SELECT current_setting('max_locks_per_transaction')::int,
   current_setting('max_connections')::int + current_setting('max_worker_processes')::int + current_setting('max_wal_senders')::int
     + COALESCE(current_setting('autovacuum_worker_slots', true), current_setting('autovacuum_max_workers'))::int + 1
     + current_setting('max_prepared_transactions')::int,
-  (SELECT count(*) FROM pg_locks WHERE NOT fastpath AND mode <> 'SIReadLock')`, func(table ir.LockTable) error {
+  (SELECT count(*) FROM pg_locks WHERE NOT fastpath AND mode <> 'SIReadLock'), $1::bool`, func(table ir.LockTable) error {
 		*into = table
 		return nil
-	})
+	}, pg.Bool(major.Has(ir.FixedLockTable)))
 }

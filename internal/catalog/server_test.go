@@ -23,16 +23,6 @@ func TestReadServer(t *testing.T) {
 	acctest.Equal(t, got, ir.Server{Major: major, Database: database, Role: ir.Name(role), WALLevel: "logical", ReadOnly: true})
 }
 
-func TestManagedAdminCountsAsSuperuser(t *testing.T) {
-	db := pgtest.NewDB(t, "CREATE ROLE rds_superuser")
-	t.Cleanup(func() { db.Exec("DROP ROLE rds_superuser") })
-	admin := db.NewRole("IN ROLE rds_superuser").User
-	var facts ir.Facts
-	read(t, db, setRole(admin), catalog.ReadServer(majorOf(db), &facts.Server), catalog.ReadRoles(majorOf(db), ir.Names{ir.Name(admin)}, &facts))
-	acctest.Equal(t, facts.Server.Superuser, true)
-	acctest.Equal(t, facts.Roles[ir.Name(admin)].Superuser, true)
-}
-
 func TestReadRoles(t *testing.T) {
 	db := pgtest.NewDB(t)
 	team := db.NewRole("").User
@@ -76,7 +66,7 @@ func TestReadLockTable(t *testing.T) {
 	db := pgtest.NewServer(t, pgtest.Options{Settings: settings}).NewDB(t)
 	db.Conn().Exec("SELECT pg_advisory_lock(i) FROM generate_series(1, 100) i")
 	var got ir.LockTable
-	read(t, db, catalog.ReadLockTable(&got))
+	read(t, db, catalog.ReadLockTable(ir.Major(db.Server.Major()), &got))
 	acctest.Equal(t, got.PerTransaction, 50)
 	acctest.Equal(t, got.Processes, 40)
 	// The reader may hold a few of its own.

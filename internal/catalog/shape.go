@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -130,12 +129,12 @@ func (row shapeRow) shape(table *ir.Table, types valueTypes) *ir.Shape {
 	return shape
 }
 
-var boundWord = regexp.MustCompile(`'(?:[^']|'')*'|[^\s,()]+`)
+var boundWord = ir.LazyRegexp(`'(?:[^']|'')*'|[^\s,()]+`)
 
 // parseBound drops the quotes, which the server puts round a number or not by its type.
 func parseBound(text string) ir.Bound {
 	bound := ir.Bound{Text: text, Default: text == "DEFAULT"}
-	words := boundWord.FindAllString(text, -1)
+	words := boundWord().FindAllString(text, -1)
 	if !strings.HasPrefix(text, "FOR VALUES ") {
 		return bound
 	}

@@ -13,41 +13,74 @@ type slotRow struct {
 	Temporary, TwoPhase, Failover, Synced bool
 	PID                                   int
 	WALStatus, Position                   string
-	Retained, Unread                      int64
 	Unlimited                             bool
 }
 
-// ReadSlots reads the named slots or, without names, all of them.
+const namedSlots = "(cardinality($1::name[]) = 0 OR s.slot_name = ANY ($1))"
+
+// ReadSlots reads the named slots or, without names, all of them. It leaves them Unmeasured.
 func ReadSlots(major ir.Major, into Slots, names ...ir.Name) pg.Statement {
 	failover := "false, false"
 	if major.Has(ir.Failover.Feature()) {
 		failover = "s.failover, s.synced"
 	}
 	return pg.Query(`
-SELECT s.slot_name, COALESCE(s.plugin, ''), COALESCE(s.database, ''), s.temporary, s.two_phase, `+failover+`,
+SELECT s.slot_name, COALESCE(s.plugin, ''), `+pg.DatabaseName("COALESCE(s.database, '')")+`, s.temporary, s.two_phase, `+failover+`,
   COALESCE(s.active_pid, 0), COALESCE(s.wal_status, ''), COALESCE(s.confirmed_flush_lsn::text, ''),
-  greatest(wal.lsn - s.restart_lsn, 0)::int8, greatest(wal.lsn - s.confirmed_flush_lsn, 0)::int8,
   current_setting('max_slot_wal_keep_size') = '-1'
-FROM pg_replication_slots s,
-  (SELECT CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_lsn() END) wal(lsn)
-WHERE cardinality($1::name[]) = 0 OR s.slot_name = ANY ($1)`, func(row slotRow) error {
+FROM pg_replication_slots s WHERE `+namedSlots, func(row slotRow) error {
 		into[row.Name] = &ir.SlotStatus{
 			Slot: ir.Slot{Name: row.Name, Plugin: row.Plugin, Options: map[ir.Option]ir.Setting{
 				ir.TwoPhase: ir.OnOff(row.TwoPhase), ir.Failover: ir.OnOff(row.Failover),
 			}},
 			Database: row.Database, Temporary: row.Temporary, Synced: row.Synced, PID: row.PID, WALStatus: row.WALStatus, Position: row.Position,
-			Retained: row.Retained, Unread: row.Unread, Unlimited: row.Unlimited,
+			Unmeasured: true, Unlimited: row.Unlimited,
 		}
 		return nil
 	}, pg.Array(names))
 }
 
-// ReadCanReplicate reads whether the current role may create and drop slots. Amazon RDS grants that through a role.
-func ReadCanReplicate(into *bool) pg.Statement {
+// MeasureSlots is ReadSlots with the WAL that each slot holds. Aurora refuses to give the end of the WAL on a reader, and
+// unless wal_level is logical; the slots then stay Unmeasured. Each function has a statement to itself, since one that
+// the role may not execute fails even where it is not called.
+func MeasureSlots(major ir.Major, into Slots, names ...ir.Name) []pg.Statement {
+	type row struct {
+		Name         ir.Name
+		Restart, End string
+	}
+	measure := func(end, when string) pg.Statement {
+		statement := pg.Query(`
+SELECT s.slot_name, COALESCE(s.restart_lsn::text, ''), COALESCE(`+end+`::text, '')
+FROM pg_replication_slots s WHERE `+when+` AND `+namedSlots, func(r row) error {
+			if slot := into[r.Name]; slot != nil && r.End != "" {
+				slot.Retained, slot.Unread, slot.Unmeasured = bytesBetween(r.Restart, r.End), bytesBetween(slot.Position, r.End), false
+			}
+			return nil
+		}, pg.Array(names))
+		statement.Refused = leaveUnknown
+		return statement
+	}
+	return []pg.Statement{
+		ReadSlots(major, into, names...),
+		measure("pg_current_wal_lsn()", "NOT pg_is_in_recovery()"), measure("pg_last_wal_replay_lsn()", "pg_is_in_recovery()"),
+	}
+}
+
+// bytesBetween gives 0 for a start that is empty or past the end.
+func bytesBetween(start, end string) int64 {
+	from, to := ir.ParseLSN(start), ir.ParseLSN(end)
+	if from == 0 || from > to {
+		return 0
+	}
+	return int64(to - from) //nolint:gosec // No server keeps 2^63 bytes of WAL.
+}
+
+// ReadReplicators reads whether the current role and the one that logged in may use slots.
+func ReadReplicators(into *ir.Replicators) pg.Statement {
 	return pg.Query(`
-SELECT rolreplication OR COALESCE(pg_has_role(to_regrole('rds_replication'), 'USAGE'), false)
-FROM pg_roles WHERE rolname = current_user`, func(row struct{ Can bool }) error {
-		*into = row.Can
+SELECT l.rolname, `+replicates("r")+`, `+replicates("l")+`
+FROM pg_roles r, pg_roles l WHERE r.rolname = current_user AND l.rolname = session_user`, func(row ir.Replicators) error {
+		*into = row
 		return nil
 	})
 }

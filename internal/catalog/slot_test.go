@@ -33,7 +33,7 @@ func TestReadLogicalSlot(t *testing.T) {
 			name := newSlot(db, test.arguments)
 			db.Exec("SELECT pg_logical_emit_message(true, 'test', repeat('x', 1000))")
 			slots := catalog.Slots{}
-			read(t, db, catalog.ReadSlots(majorOf(db), slots, name, "missing"))
+			read(t, db, catalog.MeasureSlots(majorOf(db), slots, name, "missing")...)
 			acctest.Equal(t, len(slots), 1)
 			got := slots[name]
 			if got.Unread < 1000 || got.Retained < got.Unread {
@@ -53,7 +53,7 @@ func TestReadAllSlotsFindsAPhysicalOne(t *testing.T) {
 	name, holder := ir.Name(pgtest.UniqueName("slot")), db.Conn()
 	holder.Exec("SELECT pg_create_physical_replication_slot($1, false, true)", string(name))
 	slots := catalog.Slots{}
-	read(t, db, catalog.ReadSlots(majorOf(db), slots))
+	read(t, db, catalog.MeasureSlots(majorOf(db), slots)...)
 	acctest.Equal(t, slots[name], &ir.SlotStatus{
 		Slot: ir.Slot{Name: name, Options: settings{ir.TwoPhase: ir.Off, ir.Failover: ir.Off}}, Temporary: true, PID: holder.PID, Unlimited: true,
 	})
@@ -68,11 +68,11 @@ func TestConsumersAreTheSlotsOfOneDatabase(t *testing.T) {
 	acctest.Equal(t, got, []ir.Consumer{{Slot: own}})
 }
 
-func TestReadCanReplicate(t *testing.T) {
+func TestReadReplicators(t *testing.T) {
 	db := pgtest.NewDB(t)
 	for attributes, want := range map[string]bool{"REPLICATION": true, "NOREPLICATION": false} {
-		got := !want
-		read(t, db, setRole(db.NewRole(attributes).User), catalog.ReadCanReplicate(&got))
-		acctest.Equal(t, got, want)
+		var got ir.Replicators
+		read(t, db, setRole(db.NewRole(attributes).User), catalog.ReadReplicators(&got))
+		acctest.Equal(t, got, ir.Replicators{Login: pgtest.Superuser, RoleReplicates: want, LoginReplicates: true})
 	}
 }

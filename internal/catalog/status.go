@@ -34,6 +34,7 @@ func (row workerRow) fill(status *ir.Status) {
 		return
 	}
 	status.ApplyErrors, status.SyncErrors = row.Counters["apply_error_count"], cmp.Or(row.Counters["sync_error_count"], row.Counters["sync_table_error_count"])
+	status.SequenceErrors = row.Counters["sync_seq_error_count"]
 	for counter, count := range row.Counters {
 		if kind, isConflict := strings.CutPrefix(counter, "confl_"); isConflict {
 			status.Conflicts[ir.Conflict(kind)] = count
@@ -41,9 +42,10 @@ func (row workerRow) fill(status *ir.Status) {
 	}
 }
 
-// ReadStatus takes one look at a subscription's workers and tables.
+// ReadStatus takes one look at a subscription's workers, tables and sequences.
 func ReadStatus(major ir.Major, name ir.Name, into *ir.Status) []pg.Statement {
 	*into = ir.Status{Copied: map[ir.TableName]bool{}, States: map[ir.TableName]ir.TableState{}, OIDs: ir.OIDs{}, Conflicts: map[ir.Conflict]int64{}}
+	into.Sequences = map[ir.TableName]bool{}
 	counters, leader := "NULL::jsonb", ""
 	if major.Has(ir.ErrorCounts) {
 		counters = "(SELECT to_jsonb(t) - 'subid' - 'stats_reset' FROM pg_stat_get_subscription_stats(s.oid) t)"
@@ -51,10 +53,14 @@ func ReadStatus(major ir.Major, name ir.Name, into *ir.Status) []pg.Statement {
 	if major.Has(ir.ParallelStreaming) {
 		leader = "AND w.leader_pid IS NULL"
 	}
+	if major.Has(ir.SequenceCopies) {
+		leader = "AND w.worker_type = 'apply'"
+	}
 	type tableRow struct {
 		ir.TableName
 		OID            uint32
 		State, CopyEnd string
+		IsSequence     bool
 	}
 	return []pg.Statement{
 		// The times of the last message are set when a worker starts, so only received_lsn shows that it has connected.
@@ -73,11 +79,15 @@ WHERE s.subname = $1 AND `+inThisDatabase, func(row workerRow) error {
 			return nil
 		}, pg.Text(name), pg.Text(ir.Probation.String())),
 		pg.Query(`
-SELECT n.nspname, c.relname, c.oid, r.srsubstate::text, COALESCE(r.srsublsn::text, '')
+SELECT n.nspname, c.relname, c.oid, r.srsubstate::text, COALESCE(r.srsublsn::text, ''), c.relkind = 'S'
 FROM pg_subscription s JOIN pg_subscription_rel r ON r.srsubid = s.oid
 JOIN pg_class c ON c.oid = r.srrelid JOIN pg_namespace n ON n.oid = c.relnamespace
 WHERE s.subname = $1 AND `+inThisDatabase, func(row tableRow) error {
 			state := tableStates[row.State]
+			if row.IsSequence {
+				into.Sequences[row.TableName] = state == ir.TableReady
+				return nil
+			}
 			into.OIDs[row.TableName], into.CopiedUpTo = row.OID, max(into.CopiedUpTo, ir.ParseLSN(row.CopyEnd))
 			// A table stays synchronized until the publisher next sends something, but its copy is done.
 			into.States[row.TableName], into.Copied[row.TableName] = state, state == ir.TableSynchronized || state == ir.TableReady

@@ -25,15 +25,18 @@ var optionColumns = map[ir.Option]string{
 	ir.PasswordRequired:  "s.subpasswordrequired",
 	ir.RunAsOwner:        "s.subrunasowner",
 	ir.Failover:          "s.subfailover",
+	ir.RetainDeadTuples:  "s.subretaindeadtuples",
+	ir.MaxRetention:      "s.submaxretention",
+	ir.ReceiverTimeout:   "s.subwalrcvtimeout",
 }
 
 type subscriptionRow struct {
-	Name, Owner, Slot ir.Name
-	Enabled           bool
-	Publications      []ir.Name
-	Comment           string
-	Options           map[ir.Option]string
-	Readable          bool
+	Name, Owner, Slot, Server ir.Name
+	Enabled                   bool
+	Publications              []ir.Name
+	Comment                   string
+	Options                   map[ir.Option]string
+	Readable                  bool
 }
 
 // ReadSubscription reads a subscription, or returns nil. The statements alongside travel in its first round trip.
@@ -44,15 +47,19 @@ func ReadSubscription(ctx context.Context, tx *pg.Tx, name ir.Name, alongside ..
 			options = append(options, fmt.Sprintf("%s, (%s)::text", sqlgen.Literal(string(option)), optionColumns[option]))
 		}
 	}
+	server := "''"
+	if ir.Major(tx.Major()).Has(ir.ForeignServers) {
+		server = "COALESCE((SELECT srvname FROM pg_foreign_server WHERE oid = s.subserver), '')"
+	}
 	var live *ir.Subscription
 	var readable bool
 	err := tx.Run(ctx, append(alongside, pg.Query(`
-SELECT s.subname, pg_get_userbyid(s.subowner), COALESCE(s.subslotname, ''), s.subenabled, s.subpublications,
+SELECT s.subname, pg_get_userbyid(s.subowner), COALESCE(s.subslotname, ''), `+server+`, s.subenabled, s.subpublications,
   COALESCE(obj_description(s.oid, 'pg_subscription'), ''), json_build_object(`+strings.Join(options, ", ")+`),
   has_column_privilege('pg_subscription', 'subconninfo', 'SELECT')
 FROM pg_subscription s WHERE s.subname = $1 AND `+inThisDatabase, func(row subscriptionRow) (err error) {
 		live, readable = &ir.Subscription{
-			Name: row.Name, Owner: row.Owner, Slot: row.Slot, Enabled: row.Enabled, Comment: row.Comment,
+			Name: row.Name, Owner: row.Owner, Slot: row.Slot, Server: row.Server, Enabled: row.Enabled, Comment: row.Comment,
 			Publications: ir.NewNames(row.Publications...), Options: map[ir.Option]ir.Setting{},
 		}, row.Readable
 		for option, text := range row.Options {
@@ -63,12 +70,18 @@ FROM pg_subscription s WHERE s.subname = $1 AND `+inThisDatabase, func(row subsc
 		}
 		return nil
 	}, pg.Text(name)))...)
+	if err == nil && live != nil && live.Server != "" {
+		var foreign ir.ForeignServer
+		err = tx.Run(ctx, ReadForeignServer(live.Server, live.Owner, &foreign))
+		live.Connection = foreign.Connection
+		return live, err
+	}
 	if err != nil || !readable {
 		return live, err
 	}
 
 	// Even an owner may be denied this column, and a query that names it then fails whole.
-	return live, tx.Run(ctx, pg.Query("SELECT s.subconninfo FROM pg_subscription s WHERE s.subname = $1 AND "+inThisDatabase,
+	return live, tx.Run(ctx, pg.Query("SELECT COALESCE(s.subconninfo, '') FROM pg_subscription s WHERE s.subname = $1 AND "+inThisDatabase,
 		func(row struct{ Text string }) error {
 			live.Connection, err = conninfo.Parse(row.Text)
 			if err != nil {

@@ -39,7 +39,7 @@ func TestReadSubscription(t *testing.T) {
 		Connection: ir.ConnInfo{"host": "127.0.0.1", "port": strconv.Itoa(db.Server.Port), "password": "secret"},
 	}
 	got := readSubscription(t, db, "postgres")
-	acctest.Equal(t, len(got.Options), map[ir.Major]int{14: 3, 15: 5, 16: 8, 17: 9, 18: 9}[majorOf(db)])
+	acctest.Equal(t, len(got.Options), map[ir.Major]int{14: 3, 15: 5, 16: 8, 17: 9, 18: 9, 19: 12}[majorOf(db)])
 	want.Options = got.Options
 	acctest.Equal(t, got, want)
 

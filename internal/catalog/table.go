@@ -21,9 +21,12 @@ type Scope struct {
 	ForAlter bool
 	// ForReach adds what keeps a table's rows from a consumer: Children and HiddenFrom.
 	ForReach bool
+	// ForRules adds what patterns are judged by: InheritsFrom, OfExtension, and the columns that Columns may match.
+	ForRules bool
+	Columns  ir.Patterns
 }
 
-// ScopeOf covers everything that a publication takes in.
+// ScopeOf covers everything that a publication takes in or names.
 func ScopeOf(publication *ir.Publication) Scope {
 	scope := Scope{Tables: ir.SortedTables(publication.Tables), Schemas: publication.Schemas, AllTables: publication.AllTables}
 	for _, table := range scope.Tables {
@@ -31,6 +34,7 @@ func ScopeOf(publication *ir.Publication) Scope {
 			scope.Detailed = append(scope.Detailed, table)
 		}
 	}
+	scope.Tables = append(scope.Tables, ir.SortedTables(publication.Except)...)
 	return scope
 }
 
@@ -61,6 +65,7 @@ SELECT c.oid, (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace), c.r
       'Name', a.attname, 'Type', format_type(a.atttypid, a.atttypmod), 'Generation', a.attgenerated,
       'UserDefined', a.atttypid >= ` + firstUserOID + ` OR a.attcollation >= ` + firstUserOID + ` %s) ORDER BY a.attnum)
     FROM pg_attribute a WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped AND (a.attgenerated <> '' OR %s)),
+  %s,
   %s
 FROM pg_class c
 WHERE c.oid = ANY (ARRAY(SELECT oid FROM down UNION ALL SELECT pg_partition_ancestors(oid)::oid FROM down))`
@@ -78,6 +83,8 @@ type tableRow struct {
 	Columns           []ir.Column
 	Children          [][2]ir.Name
 	HiddenFrom        []ir.Name
+	InheritsFrom      [][2]ir.Name
+	OfExtension       bool
 }
 
 type indexRow struct {
@@ -124,13 +131,13 @@ func tablesSQL(major ir.Major, scope Scope) (string, []pg.Arg) {
 	}
 
 	// Matching on the table's name alone may read a namesake's columns too, which does no harm.
-	detailed, virtual := "false", ""
+	detailed, moreOfColumn := "false", ""
 	if len(scope.Detailed) > 0 {
 		_, names := splitNames(scope.Detailed)
 		detailed = "c.relname IN (SELECT unnest(" + param(names) + "::name[]))"
 		if major.Has(ir.GeneratedColumns) {
 			// The server puts a virtual column's own collation into a filter along with its expression.
-			virtual = `, 'Expression', CASE WHEN a.attgenerated = 'v' AND ` + detailed + ` THEN
+			moreOfColumn = `, 'Expression', CASE WHEN a.attgenerated = 'v' AND ` + detailed + ` THEN
         (SELECT '(' || pg_get_expr(adbin, adrelid) || ')' FROM pg_attrdef WHERE adrelid = c.oid AND adnum = a.attnum) ||
         (SELECT CASE WHEN typcollation = a.attcollation THEN '' ELSE ' COLLATE ' || a.attcollation::regcollation END FROM pg_type WHERE oid = a.atttypid) END`
 		}
@@ -142,7 +149,13 @@ func tablesSQL(major ir.Major, scope Scope) (string, []pg.Arg) {
 	if scope.ForReach {
 		reach = childrenColumn + ",\n  " + hiddenFromColumn
 	}
-	return fmt.Sprintf(tablesQuery, more, scope.ForAlter, scope.ForAlter, virtual, detailed, reach), args
+	rules := "NULL::json, false"
+	if scope.ForRules {
+		rules = inheritsFromColumn + ",\n  " + ofExtensionColumn
+		moreOfColumn += ", 'Inherited', a.attinhcount > 0"
+		detailed += " OR a.attname LIKE ANY (" + param(columnsLike(scope.Columns)) + "::text[])"
+	}
+	return fmt.Sprintf(tablesQuery, more, scope.ForAlter, scope.ForAlter, moreOfColumn, detailed, reach, rules), args
 }
 
 func buildTables(rows []tableRow) *ir.Tables {
@@ -156,11 +169,8 @@ func buildTables(rows []tableRow) *ir.Tables {
 			Name: names[row.OID], Parent: names[row.Parent], Kind: cmp.Or(kinds[row.Kind], "relation of another kind"),
 			Persistence: persistences[row.Persistence], System: row.System, Toasted: row.Toasted, Owner: row.Owner, Owned: row.Owned, Unlockable: row.Unlockable,
 			Identity: ir.Identity{Mode: identityModes[row.Identity]}, Columns: row.Columns, OID: row.OID, HiddenFrom: ir.NewNames(row.HiddenFrom...),
+			Children: sortedNames(row.Children), InheritsFrom: sortedNames(row.InheritsFrom), OfExtension: row.OfExtension,
 		}
-		for _, child := range row.Children {
-			table.Children = append(table.Children, ir.TableName{Schema: child[0], Name: child[1]})
-		}
-		slices.SortFunc(table.Children, ir.TableName.Compare)
 		for _, index := range row.Indexes {
 			for column, notNull := range index.NotNull {
 				index.Key = append(index.Key, column)
@@ -179,8 +189,18 @@ func buildTables(rows []tableRow) *ir.Tables {
 	return ir.NewTables(tables)
 }
 
+func sortedNames(pairs [][2]ir.Name) []ir.TableName {
+	var names []ir.TableName
+	for _, pair := range pairs {
+		names = append(names, ir.TableName{Schema: pair[0], Name: pair[1]})
+	}
+	slices.SortFunc(names, ir.TableName.Compare)
+	return names
+}
+
 // Equal reports whether two scopes choose the same.
 func (s Scope) Equal(other Scope) bool {
 	return slices.Equal(s.Tables, other.Tables) && slices.Equal(s.Schemas, other.Schemas) && s.AllTables == other.AllTables &&
-		slices.Equal(s.Detailed, other.Detailed) && s.AllColumns == other.AllColumns && s.ForAlter == other.ForAlter && s.ForReach == other.ForReach
+		slices.Equal(s.Detailed, other.Detailed) && s.AllColumns == other.AllColumns && s.ForAlter == other.ForAlter && s.ForReach == other.ForReach &&
+		s.ForRules == other.ForRules && s.Columns.Equal(other.Columns)
 }

@@ -58,12 +58,13 @@ func LinkRoom(link ir.Link, subscriber ir.Capacity, copies bool) []Finding {
 	findings = append(findings, r.check("max_logical_replication_workers", subscriber.Workers)...)
 	// The launcher is a background process too.
 	findings = append(findings, r.check("max_worker_processes", ir.Use{Limit: subscriber.MaxProcesses, Others: subscriber.Workers.Others + 1})...)
+	findings = OnService(link.Subscriber.Service, findings)
 	if link.Publisher == nil {
 		return findings
 	}
 	r.server = "publisher"
-	findings = append(findings, r.check("max_replication_slots", link.Publisher.Capacity.Slots)...)
-	return append(findings, r.check("max_wal_senders", link.Publisher.Capacity.Senders)...)
+	short := append(r.check("max_replication_slots", link.Publisher.Capacity.Slots), r.check("max_wal_senders", link.Publisher.Capacity.Senders)...)
+	return append(findings, OnService(link.Publisher.Server.Service, short)...)
 }
 
 // Failover checks that a standby would have a failover slot. Where no standby streams, there is nothing to judge.

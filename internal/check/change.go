@@ -20,6 +20,8 @@ type Lifecycle struct {
 	Replaced, Swap, Moved bool
 	// Tainted is set when that is the reason for the replacement.
 	Tainted bool
+	// OtherTables are those that other resources have put in the publication.
+	OtherTables []ir.TableName
 }
 
 // Announce warns of a drop, a replacement or a rename.
@@ -36,6 +38,9 @@ func (l Lifecycle) Announce(consumers []ir.Consumer) Finding {
 	case l.New != "":
 		finding.Code, finding.Attribute = PublicationRenamed, AtName
 		finding.Problem = fmt.Sprintf("%s becomes %s; %s", l.Old, l.New, readers)
+	}
+	if len(l.OtherTables) > 0 {
+		finding.Problem += "; the tables that others have put in it are no longer published: " + SomeTables(l.OtherTables)
 	}
 	return finding
 }
@@ -129,7 +134,7 @@ func (c Checker) Change(live, desired *ir.Publication, steps []diff.Step) []Find
 		return findings
 	}
 	if readers := ir.Readers(c.Facts.Consumers, live.Name); len(readers) > 0 {
-		findings = append(findings, c.rerouted(live, desired, readers)...)
+		findings = slices.Concat(findings, c.rerouted(live, desired, readers), sequenceChange(live, desired, readers))
 		remedy := Fix{
 			Text: fmt.Sprintf("Create them on each subscriber first (%s may read this publication). "+
 				"After the apply, change refresh_triggers on its postgresql_subscription, or run there:", slotNames(readers)),
@@ -138,7 +143,7 @@ func (c Checker) Change(live, desired *ir.Publication, steps []diff.Step) []Find
 		elsewhere := c.gotElsewhere(desired, readers)
 		for _, name := range ir.SortedTables(after) {
 			if _, had := before[name]; !had && !elsewhere[name] {
-				findings = append(findings, c.about(SubscriberRefreshNeeded, source(Block{Publication: desired, Route: after[name]}, c.Facts.Tables), name, "is added", remedy))
+				findings = append(findings, c.about(SubscriberRefreshNeeded, c.absence(ir.Flow{Publication: desired, Route: after[name]}, live), name, "is added", remedy))
 			}
 		}
 	}

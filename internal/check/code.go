@@ -52,6 +52,10 @@ const (
 	SlotLost                 Code = "slot-lost"
 	SlotRetainsWAL           Code = "slot-retains-wal"
 	SlotDropped              Code = "slot-dropped"
+	UnusableForeignServer    Code = "unusable-foreign-server"
+	DeadRowsRetained         Code = "dead-rows-retained"
+	SequencesNotCopied       Code = "sequences-not-copied"
+	SequenceGoesBack         Code = "sequence-goes-back"
 )
 
 // The findings about rows that do not reach a consumer.
@@ -61,12 +65,20 @@ const (
 	ChangesMissed        Code = "changes-missed"
 	ConsumerMustMatch    Code = "consumer-must-match"
 	ChildrenNotPublished Code = "children-not-published"
+	ChildrenNotExcepted  Code = "children-not-excepted"
 	RowSecurityHidesRows Code = "row-security-hides-rows"
 	ReplicationLimit     Code = "replication-limit"
 	ReplicationLoop      Code = "replication-loop"
 	FailoverNotReady     Code = "failover-not-ready"
 	PublisherMismatch    Code = "publisher-mismatch"
 	NotDrained           Code = "subscription-not-drained"
+)
+
+// The findings about rules, and about tables that share a publication.
+const (
+	PatternMatchesNothing Code = "pattern-matches-nothing"
+	ForbiddenColumn       Code = "forbidden-column-published"
+	UnknownPublication    Code = "unknown-publication"
 )
 
 // The findings about any resource.
@@ -120,11 +132,15 @@ var rules = map[Code]rule{
 	ColumnListConflict:        {Error, "would send other columns than another publication of the same table", "A consumer that reads both stops at the next write to the table, and reverting the change does not unstick it:"},
 	MissingPrivilege:          {Warning, "needs privileges that the role lacks", "The apply fails, and changes nothing, without them:"},
 	WALLevelNotLogical:        {Warning, "is on a server whose wal_level is not logical", "Nothing can be streamed, though publications still block writes to tables without a replica identity:"},
-	PublicationRenamed:        {Warning, "will be renamed", "Subscribers and connectors go on asking for the old name. After the next write they stop (PostgreSQL 14 to 17) or silently lose rows (18):"},
-	PublicationDropped:        {Warning, "will be dropped", "Whatever reads it stops (PostgreSQL 14 to 17) or silently loses rows (18), and creating it again does not bring those rows back:"},
-	PublicationReplaced:       {Warning, "will be dropped and created again", "A write between the two stops its consumers for good (PostgreSQL 14 to 17) or is silently lost (18):"},
-	PublicationInUse:          {Error, "is in use", "A write while no publication has this name stops its consumers for good (PostgreSQL 14 to 17) or is silently lost (18):"},
+	PublicationRenamed:        {Warning, "will be renamed", "Subscribers and connectors go on asking for the old name. After the next write they stop (PostgreSQL 14 to 17) or silently lose rows (from 18):"},
+	PublicationDropped:        {Warning, "will be dropped", "Whatever reads it stops (PostgreSQL 14 to 17) or silently loses rows (from 18), and creating it again does not bring those rows back:"},
+	PublicationReplaced:       {Warning, "will be dropped and created again", "A write between the two stops its consumers for good (PostgreSQL 14 to 17) or is silently lost (from 18):"},
+	PublicationInUse:          {Error, "is in use", "A write while no publication has this name stops its consumers for good (PostgreSQL 14 to 17) or is silently lost (from 18):"},
 	SubscriberRefreshNeeded:   {Warning, "gains tables that its subscribers must be told about", "A subscriber gets nothing from these until it is refreshed, and if it lacks one, the first write to it stops the whole subscription:"},
+
+	PatternMatchesNothing: {Warning, "has a pattern that matches nothing", "It may be mistyped, and then does not choose or hold back what it is meant to:"},
+	ForbiddenColumn:       {Error, "would send a column that never_publish forbids", "It would leave the database with each first copy and each write, and nothing takes it back:"},
+	UnknownPublication:    {Warning, "names a publication that does not exist", "The apply fails unless it exists by then:"},
 
 	StalePlan:      {Guard, "has changed since Terraform read it", "The plan does not show these changes, and applying the resource would undo them:"},
 	NameTaken:      {Guard, "already exists", "Terraform does not take over an object by creating it:"},
@@ -137,6 +153,7 @@ var rules = map[Code]rule{
 	ChangesMissed:        {Warning, "leaves a gap in what its consumer receives", "No refresh brings these changes back, so the two sides differ from then on:"},
 	ConsumerMustMatch:    {Warning, "changes what a subscriber's table must have", "A subscriber whose table does not match stops at the next write to it:"},
 	ChildrenNotPublished: {Warning, "lists a table without its inheritance children", "Rows that the children hold show in queries of the table, but are neither copied nor sent:"},
+	ChildrenNotExcepted:  {Warning, "excepts a table without its inheritance children", "Rows that the children hold show in queries of the table, and are copied and sent all the same:"},
 	RowSecurityHidesRows: {Warning, "has tables whose row security hides rows from the first copy", "The copy succeeds without those rows, and later updates of them are skipped:"},
 	ReplicationLimit:     {Warning, "needs more than a server's replication settings allow", "The server accepts the subscription, and then no row arrives until there is room:"},
 	ReplicationLoop:      {Warning, "sends changes round between two servers", "Each change comes back to the server that made it, where it doubles a row or stops on a duplicate key:"},
@@ -146,7 +163,7 @@ var rules = map[Code]rule{
 
 	SubscriptionNeedsVersion: {Unwaivable, "needs a newer PostgreSQL", "The server would refuse it:"},
 	PasswordInState:          {Warning, "keeps a password in Terraform's state", "Anyone who can read the state or a saved plan can read it:"},
-	UndeclaredPublication:    {Warning, "names a publication that does not exist", "A write on the publisher before it exists stops the consumer for good (PostgreSQL 14 to 17) or is silently lost (18):"},
+	UndeclaredPublication:    {Warning, "names a publication that does not exist", "A write on the publisher before it exists stops the consumer for good (PostgreSQL 14 to 17) or is silently lost (from 18):"},
 	SubscriptionNotRunning:   {Warning, "is not replicating", "Its tables fall behind, and its slot holds WAL on the publisher meanwhile:"},
 	CopyIntoFilledTable:      {Warning, "will copy into tables that already hold rows", "The copy adds every row again, so it duplicates them or fails on a duplicate key over and over:"},
 	SubscriptionDropped:      {Warning, "will be dropped", "Its tables keep their rows and stop following the publisher:"},
@@ -156,6 +173,10 @@ var rules = map[Code]rule{
 	SlotLost:                 {Warning, "has lost its place in the WAL", "The changes that were not yet read are gone, and streaming cannot resume:"},
 	SlotRetainsWAL:           {Warning, "holds WAL without limit", "The WAL grows until the disk is full and the server stops:"},
 	SlotDropped:              {Warning, "will be dropped", "Its consumer loses its position, and a new slot starts at the present:"},
+	UnusableForeignServer:    {Warning, "cannot connect through its foreign server", "The server refuses to set it, and a subscription that has it already cannot start a worker:"},
+	DeadRowsRetained:         {Warning, "keeps vacuum from removing dead rows", "Tables grow in every database of the subscriber's server, for as long as this lasts:"},
+	SequencesNotCopied:       {Warning, "does not get the values of its sequences", "Rows still arrive, but once the subscriber takes writes it hands out numbers that they have already:"},
+	SequenceGoesBack:         {Warning, "will set sequences back", "It copies the publisher's values whatever the subscriber's are, and inserts on the subscriber may then fail on a duplicate key:"},
 }
 
 // predictsRefusal reports whether the code is an error only because the server would refuse the change. A waiver then

@@ -12,12 +12,17 @@ type NameInUse struct {
 	// ImportCommand is empty if what has the name is nothing that the resource could manage.
 	ImportCommand string
 	Renames       bool
+	// OfMember marks a table that its publication lists already, for which there is no other name to choose.
+	OfMember bool
 }
 
 // AtApply is the finding that stops an apply.
 func (n NameInUse) AtApply() Finding {
 	finding := Finding{Code: NameTaken, Attribute: AtName, Problem: n.Problem, Refused: true, Final: true}
 	switch {
+	case n.OfMember:
+		finding.Attribute = AtTable
+		finding.Remedy = []Fix{{"If no other resource manages it, import it, with this resource's address. If the address has changed, add a moved block instead.", n.ImportCommand}}
 	case n.ImportCommand == "":
 		finding.Remedy = advise("Choose another name.")
 	case n.Renames:

@@ -80,7 +80,7 @@ func (c Checker) Definition(p *ir.Publication) []Finding {
 			})
 		}
 	}
-	return slices.Concat(findings, c.strayPartitions(p), c.WALLevel())
+	return slices.Concat(findings, c.exceptions(p), c.strayPartitions(p), c.WALLevel())
 }
 
 // isSystemSchema relies on the server's keeping the prefix for its own schemas.
@@ -88,12 +88,15 @@ func isSystemSchema(schema ir.Name) bool { return strings.HasPrefix(string(schem
 
 // WALLevel checks that the server can stream at all.
 func (c Checker) WALLevel() []Finding {
-	if level := c.Facts.Server.WALLevel; level != "" && level != "logical" {
-		return []Finding{{Code: WALLevelNotLogical, Attribute: AtName, Problem: "wal_level is " + level, Remedy: []Fix{{
-			"Change it, in the parameter group on a managed service, and restart the server:", sqlgen.SetLogicalWAL,
-		}}}}
+	server := c.Facts.Server
+	if server.WALLevel == "" || server.CanDecode() {
+		return nil
 	}
-	return nil
+	remedy := turnOnLogicalWAL(server.Service)
+	if server.Standby && server.Major.Has(ir.DecodingOnDemand) {
+		remedy = Fix{Text: "A standby follows its primary. Set wal_level = logical there, or keep a logical slot there."}
+	}
+	return []Finding{{Code: WALLevelNotLogical, Attribute: AtName, Problem: "wal_level is " + server.WALLevel, Remedy: []Fix{remedy}}}
 }
 
 var createFirst = Fix{Text: "Names are exact, letter case included, and a table without a schema is in public. " +

@@ -30,6 +30,7 @@ type Diagnosis struct {
 // stoppers are the findings whose hazard keeps a subscription from running.
 var stoppers = []Code{
 	PublisherUnreachable, SlotLost, UndeclaredPublication, WALLevelNotLogical, ReplicationLimit, MissingPrivilege, SubscriberSchemaMismatch, ReplicationLoop,
+	UnusableForeignServer,
 }
 
 // Findings names the cause and the table, as far as they are known.
@@ -40,9 +41,12 @@ func (d Diagnosis) Findings() []Finding {
 		findings = append(findings, Finding{Code: SubscriptionNotRunning, Problem: d.symptom()})
 	}
 	copyFails := !stopped || d.Now.Disabled && d.Now.SyncErrors > 0 && len(d.Now.Uncopied()) > 0
-	if copyFails {
+	switch {
+	case copyFails:
 		findings = append(findings, d.stuckCopies()...)
-	} else {
+	case d.Now.Disabled && d.Now.SequenceErrors > 0 && len(d.Now.UncopiedSequences()) > 0:
+		findings = append(findings, uncopiedSequences(SubscriptionNotRunning, d.Now, d.Checks)...)
+	default:
 		findings = append(findings, d.applyCauses()...)
 	}
 	if d.Now.Disabled {
@@ -60,7 +64,7 @@ func errorCount(count int64) string {
 
 func (d Diagnosis) symptom() string {
 	switch {
-	case d.Now.Disabled && d.Now.ApplyErrors+d.Now.SyncErrors > 0:
+	case d.Now.Disabled && d.Now.Errors() > 0:
 		return "it has had errors and is disabled, as disable_on_error does"
 	case d.Now.Disabled:
 		return "it has been disabled"
@@ -74,7 +78,7 @@ func (d Diagnosis) symptom() string {
 func (d Diagnosis) causes(concerns func(Finding) bool) []Finding {
 	var causes []Finding
 	for _, finding := range d.Checks {
-		if slices.Contains(stoppers, finding.Code) && concerns(finding) {
+		if slices.Contains(stoppers, finding.Code) && !finding.OfSequence && concerns(finding) {
 			causes = append(causes, Finding{
 				Code: SubscriptionNotRunning, Tables: finding.Tables, Problem: fmt.Sprintf("%s (%s)", finding.Problem, finding.Code), Remedy: finding.Remedy,
 			})
@@ -193,7 +197,7 @@ func (d Diagnosis) stuckCopies() []Finding {
 
 // StoppedItself reports whether disable_on_error has turned a subscription off.
 func StoppedItself(live *ir.Subscription, status ir.Status) bool {
-	return !live.Enabled && live.Options[ir.DisableOnError] == ir.On && status.ApplyErrors+status.SyncErrors > 0
+	return !live.Enabled && live.Options[ir.DisableOnError] == ir.On && status.Errors() > 0
 }
 
 // SlotHeldByAnother is for a slot that is in use though the subscription has no worker.

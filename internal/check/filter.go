@@ -2,7 +2,6 @@ package check
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -20,7 +19,11 @@ func (c Checker) filter(table *ir.Table, member ir.Member, verdict ir.FilterVerd
 		return invalid("holds a subquery", Fix{Text: "Write the values out, or keep the answer in a column of the table."})
 	}
 	if len(verdict.Refused) > 0 {
-		return invalid(fmt.Sprintf("calls %s, which is not built in and immutable", verdict.Refused), fixedValue)
+		return invalid(fmt.Sprintf("calls %s, which is not built in and immutable, so a row filter cannot use it", verdict.Refused), fixedValue)
+	}
+
+	if len(verdict.UserObjects) > 0 {
+		return invalid(usesUserObject(verdict))
 	}
 
 	text := filterText{table, member.Filter, sqlscan.Scan(member.Filter)}
@@ -29,13 +32,14 @@ func (c Checker) filter(table *ir.Table, member ir.Member, verdict ir.FilterVerd
 		switch {
 		case text.isMutableKeyword(i, c.Facts.Server.Major):
 			return invalid(fmt.Sprintf("reads %s, which is not immutable", token.Text), fixedValue)
-		case text.isUserObject(i):
-			return invalid(fmt.Sprintf("uses a type, collation or operator of schema %s", token.Name()), Fix{Text: "Use built-in ones only."})
+		case text.isUserObject(i) && !namesNothing(verdict):
+			return invalid(fmt.Sprintf("uses a type, collation or operator of schema %s, and a row filter cannot use what is not built in", token.Name()),
+				Fix{Text: "Use built-in ones only."})
 		case verdict.MissingColumn && !isColumn && systemColumns.Has(token.Name()):
 			return invalid("reads the system column "+token.Text, Fix{Text: "Filter on the table's own columns."})
 		case !isColumn || verdict.Error == nil && column.Generation != ir.Virtual && !member.FilterColumns.Has(column.Name):
 		case column.UserDefined:
-			return invalid(fmt.Sprintf("reads %s, whose type (%s) or collation is user-defined", column.Name, column.Type),
+			return invalid(fmt.Sprintf("reads %s, whose type (%s) or collation is user-defined, so a row filter cannot use it", column.Name, column.Type),
 				Fix{Text: "No filter may read an enum, domain or extension type, even through a cast. Filter on a column of a built-in type."})
 		case verdict.Error == nil:
 			if problem, remedy := text.misuse(i, column); problem != "" {
@@ -44,14 +48,21 @@ func (c Checker) filter(table *ir.Table, member ir.Member, verdict ir.FilterVerd
 		}
 	}
 
+	written, column := text.cutName(member.FilterColumns)
 	switch {
+	case column != "":
+		findings := invalid(fmt.Sprintf("names %s, which is over %d bytes long in the database's encoding, and which the server would cut down to the column %s",
+			ir.Abridge(written), ir.MaxNameBytes, column), Fix{Text: "Write the column's name as the table has it."})
+		// A name in ASCII was cut just so when the column was created.
+		findings[0].OnlyWarns = ir.IsASCII(written)
+		return findings
 	case verdict.MissingColumn:
 		return []Finding{c.about(FilterUnmanagedColumn, AtRowFilters, table.Name,
 			fmt.Sprintf("lacks a column that its filter reads: %s%s", verdict.Error, text.nearColumn(verdict.Error.Message)),
 			Fix{Text: "The apply fails unless the column exists by then. In a filter, a name with capitals needs double quotes and a string needs single ones."})}
 	case verdict.Error != nil:
 		return invalid("the server cannot evaluate: "+verdict.Error.String(),
-			Fix{Text: "Write it as it would follow WHERE in a query of that table. Only built-in types, operators and collations exist for a filter."})
+			Fix{Text: "Write it as it would follow WHERE in a query of that table. A filter may use only built-in types, operators and collations."})
 	}
 	return nil
 }
@@ -126,11 +137,11 @@ func (f filterText) misuse(i int, column ir.Column) (string, Fix) {
 	return "", Fix{}
 }
 
-var jsonText = regexp.MustCompile(`^(?:\s*[-#]>\s*'[^']*')*\s*[-#]>>\s*'[^']*'\s*\)\s*::\s*(\w+)`)
+var jsonText = ir.LazyRegexp(`^(?:\s*[-#]>\s*'[^']*')*\s*[-#]>>\s*'[^']*'\s*\)\s*::\s*(\w+)`)
 
 // castOfJSONText matches (column ->> 'key')::type.
 func (f filterText) castOfJSONText(i int) (ir.Name, bool) {
-	match := jsonText.FindStringSubmatch(string(f.filter[f.tokens[i].End:]))
+	match := jsonText().FindStringSubmatch(string(f.filter[f.tokens[i].End:]))
 	if match == nil || !f.tokens.At(i-1).Is("(") || !f.startsOperand(i-1) {
 		return "", false
 	}

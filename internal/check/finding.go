@@ -13,21 +13,29 @@ type Attribute string
 
 // The arguments that findings point at.
 const (
-	AtName        Attribute = "name"
-	AtDatabase    Attribute = "database"
-	AtAllTables   Attribute = "all_tables"
-	AtTables      Attribute = "tables"
-	AtSchemas     Attribute = "schemas"
-	AtRowFilters  Attribute = "row_filters"
-	AtColumnLists Attribute = "column_lists"
-	AtViaRoot     Attribute = "publish_via_partition_root"
-	AtOwner       Attribute = "owner"
-	AtTable       Attribute = "table"
-	AtColumn      Attribute = "column"
-	AtMode        Attribute = "mode"
-	AtIndex       Attribute = "index"
-	AtComment     Attribute = "comment"
-	AtManaged     Attribute = "managed"
+	AtName         Attribute = "name"
+	AtDatabase     Attribute = "database"
+	AtAllTables    Attribute = "all_tables"
+	AtExceptTables Attribute = "except_tables"
+	AtAllSequences Attribute = "all_sequences"
+	AtTables       Attribute = "tables"
+	AtSchemas      Attribute = "schemas"
+	AtRowFilters   Attribute = "row_filters"
+	AtColumnLists  Attribute = "column_lists"
+	AtViaRoot      Attribute = "publish_via_partition_root"
+	AtOwner        Attribute = "owner"
+	AtTable        Attribute = "table"
+	AtColumn       Attribute = "column"
+	AtMode         Attribute = "mode"
+	AtIndex        Attribute = "index"
+	AtComment      Attribute = "comment"
+	AtManaged      Attribute = "managed"
+
+	AtInclude        Attribute = "include"
+	AtExclude        Attribute = "exclude"
+	AtExcludeColumns Attribute = "exclude_columns"
+	AtOnDDL          Attribute = "on_ddl"
+	AtPublication    Attribute = "publication"
 )
 
 // Finding is one hazard on one object.
@@ -48,6 +56,8 @@ type Finding struct {
 	OnlyWarns bool
 	// Final marks a refusal that no waiver gets past, because the change cannot be made at all.
 	Final bool
+	// OfSequence marks a hazard that stops the copy of sequences, and no row.
+	OfSequence bool
 	// Title and Consequence replace the code's own, where those would claim more than is known, or something else.
 	Title, Consequence string
 }
@@ -67,6 +77,8 @@ type Policy struct {
 	ManagedSchemas ir.Names
 	// Database is the provider's own, which suggested HCL need not name.
 	Database ir.Name
+	// NeverPublish holds patterns of columns.
+	NeverPublish ir.Patterns
 }
 
 func (p Policy) manages(schema ir.Name) bool {
@@ -77,6 +89,8 @@ func (p Policy) manages(schema ir.Name) bool {
 type Checker struct {
 	Policy
 	Facts *ir.Facts
+	// OfOneTable words remedies for a postgresql_publication_table.
+	OfOneTable bool
 }
 
 // about starts a finding about a table, which need not exist.
@@ -126,10 +140,10 @@ func Gate(code Code, features []ir.Feature, minimum, live ir.Major) []Finding {
 func Unmanaged(code Code, names, managed ir.Names) []Finding {
 	var findings []Finding
 	for _, name := range names.Without(managed) {
-		findings = append(findings, Finding{
-			Code: code, Attribute: AtManaged, Object: name, Problem: string(name),
-			Remedy: advise("Import each and add it to managed, or drop it if nothing uses it."),
-		})
+		if code == UnmanagedPublication && name == ir.RealtimeMessages {
+			continue
+		}
+		findings = append(findings, Finding{Code: code, Attribute: AtManaged, Object: name, Problem: string(name), Remedy: adoptUnmanaged(code, name)})
 	}
 	return findings
 }

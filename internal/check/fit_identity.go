@@ -113,17 +113,7 @@ func matchIdentity(table *ir.Shape, old oldRow) Fix {
 	if _, keyed := table.PrimaryKey(); !keyed && len(table.IdentityKey()) == 0 {
 		return Fix{runOnSubscriber, sqlgen.AddPrimaryKey(table.Name, old.columns)}
 	}
-	index := suffixed(table.Name.Name, "_identity")
+	index := table.Name.Name.Suffixed("_identity")
 	nullable := slices.DeleteFunc(slices.Clone(old.columns), func(column ir.Name) bool { return table.Fields[column].NotNull })
 	return Fix{runOnSubscriber, sqlgen.IndexAsIdentity(table.Name, index, old.columns, nullable)}
-}
-
-// suffixed makes a name that the server's limit of 63 bytes does not cut back to the one that it comes from.
-func suffixed(name ir.Name, suffix string) ir.Name {
-	const longest = 63
-	letters := []rune(string(name))
-	for len(string(letters))+len(suffix) > longest {
-		letters = letters[:len(letters)-1]
-	}
-	return ir.Name(string(letters) + suffix)
 }

@@ -59,7 +59,7 @@ func (f *fit) samePartitioning(table, source *ir.Shape) {
 
 func (f *fit) ownPartitioning(table *ir.Shape) {
 	split := table.Split
-	remedy := Fix{runOnSubscriber, sqlgen.AddPartition(table.Name, ir.TableName{Schema: table.Name.Schema, Name: suffixed(table.Name.Name, "_default")}, anyValue)}
+	remedy := Fix{runOnSubscriber, sqlgen.AddPartition(table.Name, ir.TableName{Schema: table.Name.Schema, Name: table.Name.Name.Suffixed("_default")}, anyValue)}
 	if split.Strategy == ir.ByHash {
 		remedy = Fix{Text: "Create a partition for each remainder."}
 	}

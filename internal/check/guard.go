@@ -39,6 +39,19 @@ func Blocks(major ir.Major, tables *ir.Tables, publications ...*ir.Publication) 
 	return blocks
 }
 
+// BlocksUnder predicts the blocks on one table if it had the mode. It judges a partitioned table as a new partition of it.
+func BlocksUnder(mode ir.IdentityMode, facts *ir.Facts, table *ir.Table) []Block {
+	changed := *table
+	changed.Identity = ir.Identity{Mode: mode}
+	var blocks []Block
+	for _, publication := range facts.Others {
+		if route, published := publication.RouteOf(facts.Tables, table); published && publication.Publish&identifiedActions != 0 {
+			blocks = append(blocks, judge(facts.Server.Major, publication, route, mode == ir.IdentityFull, changed.IdentityKey())...)
+		}
+	}
+	return blocks
+}
+
 // judge tests one route against an identity: FULL, or the columns of a key.
 func judge(major ir.Major, publication *ir.Publication, route ir.Route, full bool, key ir.Names) []Block {
 	var blocks []Block

@@ -14,11 +14,14 @@ func (c Checker) PublicationGuards(blocks []Block) []Finding {
 	for i, block := range blocks {
 		remedy := advisor.cure(block)
 		switch {
+		case block.Code == UnidentifiedTable && (len(blocks) > 1 || source(block, c.Facts.Tables) != AtTables):
+			remedy = append(remedy, Fix{Text: "Or depend on one postgresql_replica_identity_policy, which covers every keyless table and, with on_ddl, those to come."})
 		case block.Code == FilterOutsideIdentity:
 			remedy = append(remedy, Fix{Text: "Or filter on the identity's columns only."})
 		case block.Code == ColumnListOutsideIdentity && len(block.Columns) == 0:
 			remedy = append(remedy, Fix{Text: "Or remove the column list, which sends every column."})
 		}
+		remedy = append(remedy, c.exceptInstead(block.Publication, block.Route.Table)...)
 		remedy = append(remedy, Fix{
 			Text: "Or, if consumers need no updates or deletes, stop publishing them:",
 			Code: "publish = " + hclList((block.Publication.Publish&^block.Actions() | ir.Insert).Strings()),

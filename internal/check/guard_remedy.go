@@ -2,7 +2,6 @@ package check
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -87,7 +86,7 @@ func (a *advisor) cure(block Block) []Fix {
 	}
 	switch {
 	case block.Code == ColumnListOutsideIdentity && len(block.Columns) > 0:
-		return []Fix{widen(route, block.Columns)}
+		return []Fix{a.widen(route, block.Columns)}
 	case block.Code == GeneratedColumnInIdentity && !slices.ContainsFunc(block.Columns, isVirtual):
 		return []Fix{{"Publish the generated columns:", `publish_generated_columns = "stored"`}}
 	}
@@ -105,8 +104,11 @@ func (a *advisor) cure(block Block) []Fix {
 	return slices.Clone(a.fixes[top.Name])
 }
 
-func widen(route ir.Route, columns ir.Names) Fix {
+func (c Checker) widen(route ir.Route, columns ir.Names) Fix {
 	list := ir.NewNames(slices.Concat(route.Member.Columns, columns)...)
+	if c.OfOneTable {
+		return Fix{"Add the identity's columns, which consumers then receive:", "columns = " + hclList(list)}
+	}
 	return Fix{"Add the identity's columns, which consumers then receive, to the table's entry in column_lists:", HCL(route.As.Name.String()) + " = " + hclList(list)}
 }
 
@@ -115,9 +117,7 @@ func (a *advisor) newIdentity(table *ir.Table, p *ir.Publication) []Fix {
 	identity, ok := a.identity(table)
 	var fixes []Fix
 	if !ok {
-		const suffix = "_identity"
-		stem := strings.ToValidUTF8(label[:min(len(label), ir.MaxNameBytes-len(suffix))], "")
-		identity = ir.Identity{Mode: ir.IdentityIndex, Index: ir.Name(stem + suffix)}
+		identity = ir.Identity{Mode: ir.IdentityIndex, Index: ir.Name(label).Suffixed("_identity")}
 		fixes = a.newIndex(table, identity.Index, p)
 	}
 	arguments := [][2]string{{"table", HCL(table.Name.String())}}
@@ -148,7 +148,7 @@ func (a *advisor) newIndex(table *ir.Table, name ir.Name, p *ir.Publication) []F
 	for _, e := range a.under[table.Name] {
 		list := e.route.Member.Columns
 		if missing := ir.NewNames(held...).Without(list); e.publication == p && len(list) > 0 && len(missing) > 0 {
-			if fix := widen(e.route, missing); !slices.Contains(fixes, fix) && len(fixes) <= mostListed {
+			if fix := a.widen(e.route, missing); !slices.Contains(fixes, fix) && len(fixes) <= mostListed {
 				fixes = append(fixes, fix)
 			}
 		}
@@ -177,7 +177,7 @@ func hclArguments(indent string, arguments [][2]string) string {
 	return strings.Join(lines, "\n")
 }
 
-var notInLabel = regexp.MustCompile(`^[^\pL_]|[^\pL0-9_]+`)
+var notInLabel = ir.LazyRegexp(`^[^\pL_]|[^\pL0-9_]+`)
 
 // label makes a Terraform resource name that no other table in the message has.
 func (a *advisor) label(table ir.TableName) string {
@@ -185,7 +185,7 @@ func (a *advisor) label(table ir.TableName) string {
 	if table.Schema != ir.DefaultSchema {
 		stem = string(table.Schema) + "_" + stem
 	}
-	label := notInLabel.ReplaceAllString(stem, "_")
+	label := notInLabel().ReplaceAllString(stem, "_")
 	for a.labels[label] {
 		label += fmt.Sprint("_", len(a.labels))
 	}

@@ -143,13 +143,16 @@ func SlotBeforePublication(slot ir.Name, refusal string) Finding {
 	}
 }
 
-// RefreshDue reports whether a refresh would change the subscribed tables and succeed, and which tables it would add.
-// With a publication missing it would only unsubscribe that one's tables.
-func (c Checker) RefreshDue(desired *ir.Subscription, publisher *ir.Publisher, status ir.Status) (due bool, added []ir.TableName) {
-	added, removed := tableChanges(publisher, status)
+// RefreshDue reports whether a refresh would change the subscribed tables or sequences and succeed, and which tables it
+// would add. With a publication missing it would only unsubscribe that one's tables.
+func (c Checker) RefreshDue(link ir.Link, status ir.Status) (due bool, added []ir.TableName) {
+	added, removed := tableChanges(link.Publisher, status)
+	sequences := ir.SortedTables(link.SentSequences())
 	lacking := slices.ContainsFunc(added, func(name ir.TableName) bool { return c.Facts.Tables.Get(name) == nil })
-	possible := !lacking && len(desired.Publications.Without(publisher.Publications)) == 0
-	return possible && len(added)+len(removed) > 0, added
+	lacksSequence := slices.ContainsFunc(sequences, func(name ir.TableName) bool { return c.Facts.Sequences[name] == ir.Sequence{} })
+	possible := !lacking && !lacksSequence && len(link.Subscription.Publications.Without(link.Publisher.Publications)) == 0
+	differs := len(added)+len(removed) > 0 || !slices.Equal(sequences, ir.SortedTables(status.Sequences))
+	return possible && differs, added
 }
 
 // tableChanges compares the subscribed tables with the published ones.

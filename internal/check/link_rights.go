@@ -20,6 +20,14 @@ func grantsOn(server string) *linkGrants { return &linkGrants{server: server, se
 
 // add takes the tables that a waiver may name, if the problem is one table's.
 func (g *linkGrants) add(problem, sql string, tables ...ir.TableName) {
+	g.addWith(problem, []Fix{{g.askAdministrator(), sql}}, tables...)
+}
+
+func (g *linkGrants) askAdministrator() string {
+	return fmt.Sprintf("Have an administrator run on the %s:", g.server)
+}
+
+func (g *linkGrants) addWith(problem string, remedy []Fix, tables ...ir.TableName) {
 	if g.seen[problem] {
 		return
 	}
@@ -27,7 +35,7 @@ func (g *linkGrants) add(problem, sql string, tables ...ir.TableName) {
 	g.findings = append(g.findings, Finding{
 		Code: MissingPrivilege, Attribute: AtName, Tables: tables, Problem: fmt.Sprintf("on the %s, %s", g.server, problem),
 		Title: "needs privileges that its roles lack", Consequence: "Without them it cannot be created, or its workers fail and start again without end:",
-		Remedy: []Fix{{fmt.Sprintf("Have an administrator run on the %s:", g.server), sql}},
+		Remedy: remedy,
 	})
 }
 
@@ -42,9 +50,9 @@ func (Checker) LoginRights(link ir.Link) []Finding {
 	if link.Publisher == nil || link.Publisher.Login == nil {
 		return nil
 	}
-	login, g := link.Publisher.Login, grantsOn("publisher")
+	login, service, g := link.Publisher.Login, link.Publisher.Server.Service, grantsOn("publisher")
 	if !login.Exists {
-		g.add(fmt.Sprintf("the role %s of conninfo does not exist", login.Name), sqlgen.CreateLogin(login.Name))
+		g.add(fmt.Sprintf("the role %s of conninfo does not exist", login.Name), createLogin(service, login.Name))
 		return g.findings
 	}
 	if !login.CanLogIn {
@@ -55,7 +63,7 @@ func (Checker) LoginRights(link ir.Link) []Finding {
 		g.add(fmt.Sprintf("the password of %s has expired", login.Name), sqlgen.RenewLogin(login.Name))
 	}
 	if !login.Replicates {
-		g.add(fmt.Sprintf("%s lacks REPLICATION", login.Name), sqlgen.AllowReplication(login.Name))
+		g.addWith(fmt.Sprintf("%s lacks REPLICATION", login.Name), allowReplication(service, login.Name, g.askAdministrator()))
 	}
 	if database := link.Publisher.Server.Database; !login.CanConnect {
 		g.add(fmt.Sprintf("%s lacks CONNECT on database %s", login.Name, database), sqlgen.GrantConnect(database, login.Name))

@@ -2,7 +2,6 @@ package check
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -48,11 +47,11 @@ func (Checker) CopyUnderRowSecurity(link ir.Link) []Finding {
 	return slices.Concat(coming, past)
 }
 
-var rowSecurityOption = regexp.MustCompile(`(?i)(?:^|\s)(?:-c\s*|--)row[_-]security=(\w+)`)
+var rowSecurityOption = ir.LazyRegexp(`(?i)(?:^|\s)(?:-c\s*|--)row[_-]security=(\w+)`)
 
 // rowSecurityOff reads conninfo's options, where the last mention overrides the role's own setting.
 func rowSecurityOff(options string, byDefault bool) bool {
-	mentions := rowSecurityOption.FindAllStringSubmatch(options, -1)
+	mentions := rowSecurityOption().FindAllStringSubmatch(options, -1)
 	if len(mentions) == 0 {
 		return byDefault
 	}

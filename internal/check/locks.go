@@ -10,9 +10,15 @@ import (
 // FewLocks is the most locks that a change may take without a look at the lock table.
 const FewLocks = 100
 
-// usableLocks is how many locks all sessions together may hold while the application still has room. The table can
-// grow to about 1.6 times the size that the settings give it, of which this leaves a sixth.
-func usableLocks(table ir.LockTable) int { return table.PerTransaction * table.Processes * 4 / 3 }
+// usableLocks is how many locks all sessions together may hold while the application still has a sixth of the table.
+// One that is not fixed can grow to about 1.6 times the size that the settings give it.
+func usableLocks(table ir.LockTable) int {
+	size := table.PerTransaction * table.Processes
+	if table.Fixed {
+		return size * 5 / 6
+	}
+	return size * 4 / 3
+}
 
 // LockRoom checks that the lock table has room for a change.
 func LockRoom(needed int, table ir.LockTable) []Finding {
@@ -20,7 +26,11 @@ func LockRoom(needed int, table ir.LockTable) []Finding {
 	if needed <= spare {
 		return nil
 	}
-	enough := (needed+table.InUse)/table.Processes + 1
+	size := needed + table.InUse
+	if table.Fixed {
+		size = size * 6 / 5
+	}
+	enough := size/table.Processes + 1
 	return []Finding{{
 		Code: LockTableFull, Imminent: true,
 		Problem: fmt.Sprintf("the change takes about %d locks, and the server can spare %d", needed, spare),

@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"slices"
 
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
@@ -20,14 +21,15 @@ type needs struct {
 func (c Checker) needs() *needs { return &needs{Checker: c, seen: map[string]bool{}} }
 
 func (n *needs) add(attribute Attribute, problem, sql string) {
+	n.addWith(attribute, problem, Fix{askAdministrator, sql})
+}
+
+func (n *needs) addWith(attribute Attribute, problem string, remedy ...Fix) {
 	if n.Facts.Server.Superuser || n.seen[problem] {
 		return
 	}
 	n.seen[problem] = true
-	n.findings = append(n.findings, Finding{
-		Code: MissingPrivilege, Attribute: attribute, Problem: problem,
-		Remedy: []Fix{{askAdministrator, sql}},
-	})
+	n.findings = append(n.findings, Finding{Code: MissingPrivilege, Attribute: attribute, Problem: problem, Remedy: remedy})
 }
 
 // writable is for a change that the server refuses in a read-only transaction.
@@ -47,9 +49,24 @@ func (n *needs) createOnDatabase(attribute Attribute, role ir.Name, has bool) {
 	}
 }
 
+// superuser is the one need that a managed service's admin role meets.
 func (n *needs) superuser(attribute Attribute, what string) {
-	n.add(attribute, fmt.Sprintf("%s is not a superuser, which %s takes", n.Facts.Server.Role, what),
-		sqlgen.MakeSuperuser(n.Facts.Server.Role))
+	n.superuserBy(attribute, what, makeSuperuser(n.Facts.Server.Service, n.Facts.Server.Role))
+}
+
+func (n *needs) superuserBy(attribute Attribute, what string, remedy Fix) {
+	if !n.Facts.Server.Admin {
+		n.addWith(attribute, fmt.Sprintf("%s is not a superuser, which %s takes", n.Facts.Server.Role, what), remedy)
+	}
+}
+
+// superuserToPublish is a need that supautils' privileged role meets too.
+func (n *needs) superuserToPublish(attribute Attribute, what string) {
+	if server := n.Facts.Server; server.PrivilegedRole != "" {
+		n.superuserBy(attribute, what, Fix{askAdministrator, sqlgen.GrantRole(server.PrivilegedRole, server.Role)})
+	} else {
+		n.superuser(attribute, what)
+	}
 }
 
 func (n *needs) schemaUsage(attribute Attribute, schema ir.Name) {
@@ -92,50 +109,80 @@ func (n *needs) handOverPublication(p *ir.Publication, from, to ir.Name) {
 		return
 	}
 	n.createOnDatabase(AtOwner, to, owner.CanCreate)
-	if (p.AllTables || len(p.Schemas) > 0) && !owner.Superuser {
-		n.superuser(AtOwner, fmt.Sprintf("handing a publication of schemas or of all tables to the ordinary role %s", to))
+	if (p.AllTables || p.AllSequences || len(p.Schemas) > 0) && !owner.Superuser {
+		n.superuser(AtOwner, fmt.Sprintf("handing a publication of schemas, all tables or all sequences to the ordinary role %s", to))
 	}
 }
 
 // PublicationPrivileges finds every grant that the steps from live to desired lack. Either may be nil.
 func (c Checker) PublicationPrivileges(live, desired *ir.Publication, steps []diff.Step) []Finding {
-	n := c.needs()
+	n, server := c.needs(), c.Facts.Server
 	n.writable()
-	owner := c.Facts.Server.Role
+	owner := server.Role
 	if live != nil {
 		owner = live.Owner
+	}
+	// A publication that is only planned has no owner yet.
+	if live != nil && owner != "" && (!server.PublishesAsSuperuser || slices.ContainsFunc(steps, takesOwnerUnderSupautils)) {
 		n.ownership(AtName, "publication "+string(live.Name), owner, c.Facts.Roles[owner].Inherited)
 	}
-	create := func(p *ir.Publication) {
-		owner = c.Facts.Server.Role
-		n.createOnDatabase(AtName, owner, c.Facts.Server.CanCreate)
-		if p.AllTables {
-			n.superuser(AtAllTables, "all_tables")
-		}
-		if len(p.Schemas) > 0 {
-			n.superuser(AtSchemas, "adding schemas")
-		}
-	}
 	for _, step := range steps {
+		if !server.PublishesAsSuperuser {
+			n.selection(step)
+		}
 		switch step := step.(type) {
-		case diff.CreatePublication:
-			create(step.Publication)
-		case diff.ReplacePublication:
-			create(step.New)
-		case diff.AddSchemas:
-			n.superuser(AtSchemas, "adding schemas")
-		case diff.DropTables:
-			for _, table := range step.Tables {
-				n.schemaUsage(AtTables, table.Schema)
-			}
+		case diff.CreatePublication, diff.ReplacePublication:
+			owner = server.Role
 		case diff.SetOwner:
 			n.handOverPublication(desired, owner, step.Owner)
 		}
 	}
-	for _, listing := range diff.Written(steps) {
-		n.tableOwnership(AtTables, listing.Table)
+	if !server.PublishesAsSuperuser {
+		for _, listing := range diff.Written(steps) {
+			n.tableOwnership(AtTables, listing.Table)
+		}
 	}
 	return n.findings
+}
+
+// takesOwnerUnderSupautils reports whether the step is one that supautils leaves to the server's own checks.
+func takesOwnerUnderSupautils(step diff.Step) bool {
+	switch step.(type) {
+	case diff.DropPublication, diff.ReplacePublication, diff.RenamePublication, diff.SetOwner, diff.SetComment:
+		return true
+	}
+	return false
+}
+
+// selection adds what a step needs to choose tables, but for the ownership of those that it lists.
+func (n *needs) selection(step diff.Step) {
+	switch step := step.(type) {
+	case diff.CreatePublication:
+		n.createPublication(step.Publication)
+	case diff.ReplacePublication:
+		n.createPublication(step.New)
+	case diff.AddSchemas:
+		n.superuserToPublish(AtSchemas, "adding schemas")
+	case diff.SetAllObjects:
+		n.superuserToPublish(AtName, "changing except_tables or all_sequences")
+	case diff.DropTables:
+		for _, table := range step.Tables {
+			n.schemaUsage(AtTables, table.Schema)
+		}
+	}
+}
+
+func (n *needs) createPublication(p *ir.Publication) {
+	n.createOnDatabase(AtName, n.Facts.Server.Role, n.Facts.Server.CanCreate)
+	if p.AllTables {
+		n.superuserToPublish(AtAllTables, "all_tables")
+	}
+	if p.AllSequences {
+		n.superuserToPublish(AtAllSequences, "all_sequences")
+	}
+	if len(p.Schemas) > 0 {
+		n.superuserToPublish(AtSchemas, "adding schemas")
+	}
 }
 
 // TablePrivileges finds every grant that altering the tables lacks.

@@ -42,7 +42,7 @@ func TestPublicationPrivileges(t *testing.T) {
 		{"hand to a stranger", owned, &publication{Name: "p", Owner: "dba"},
 			[]string{"owner: app is not a member of the new owner dba", "owner: dba lacks CREATE on database shop"}},
 		{"hand over all tables", &publication{Owner: "app", AllTables: true}, &publication{Owner: "team", AllTables: true},
-			[]string{"owner: app is not a superuser, which handing a publication of schemas or of all tables to the ordinary role team takes"}},
+			[]string{"owner: app is not a superuser, which handing a publication of schemas, all tables or all sequences to the ordinary role team takes"}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			checker, steps := ordinaryRole(), diff.Publication(test.live, test.desired)

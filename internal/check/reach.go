@@ -9,8 +9,18 @@ import (
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// mostChildrenNamed keeps a hypertable's chunks from filling the message.
-const mostChildrenNamed = 5
+// SomeTables keeps a long list, such as a hypertable's chunks, from filling the message.
+func SomeTables(tables []ir.TableName) string {
+	const mostNamed = 5
+	var names []string
+	for _, table := range tables[:min(len(tables), mostNamed)] {
+		names = append(names, table.String())
+	}
+	if more := len(tables) - len(names); more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), more)
+	}
+	return strings.Join(names, ", ")
+}
 
 // Reach finds the rows that show in a published table and yet do not reach a consumer.
 func (c Checker) Reach(p *ir.Publication) []Finding {
@@ -22,7 +32,7 @@ func (c Checker) Reach(p *ir.Publication) []Finding {
 			findings = append(findings, c.hiddenRows(attribute, route.As)...)
 		}
 	}
-	return findings
+	return append(findings, c.childrenLeftIn(p)...)
 }
 
 func (c Checker) childrenLeftOut(p *ir.Publication, attribute Attribute, table *ir.Table) []Finding {
@@ -30,13 +40,9 @@ func (c Checker) childrenLeftOut(p *ir.Publication, attribute Attribute, table *
 	if len(children) == 0 {
 		return nil
 	}
-	var names []string
-	for _, child := range children[:min(len(children), mostChildrenNamed)] {
-		names = append(names, child.String())
-	}
-	problem := "has children that stay out: " + strings.Join(names, ", ")
-	if more := len(children) - len(names); more > 0 {
-		problem += fmt.Sprintf(" and %d more", more)
+	problem := "has children that stay out: " + SomeTables(children)
+	if p.AllTables {
+		return []Finding{c.about(ChildrenNotPublished, AtExceptTables, table.Name, problem, Fix{Text: "Take the children out of except_tables, or waive this if they are meant to stay out."})}
 	}
 	return []Finding{c.about(ChildrenNotPublished, attribute, table.Name, problem, Fix{
 		Text: "Add the children to tables, or their schema to schemas, which takes in later ones too. Each goes out under its own name, so a subscriber needs it as well.",

@@ -13,6 +13,7 @@ var (
 	moveInTwoApplies = Fix{Text: "To move a table to another publication without a gap, add it to the other publication, apply, and then remove it here."}
 	meantToSendLess  = Fix{Text: "If this is meant, delete on each subscriber what it should no longer hold. Undoing the change later does not send what was missed."}
 	keepWithholding  = Fix{Text: "If it must not leave the database, keep the column list or row filter, and publish no schema, ancestor or all_tables that overrides it."}
+	keepExcepting    = Fix{Text: "If it must not leave the database, keep it in except_tables."}
 	copyEarlierRows  = Fix{Text: "Earlier rows are not sent, even after a refresh, and updates of them may be skipped. If a subscriber needs them, copy the table again."}
 )
 
@@ -59,11 +60,15 @@ func describeLoss(loss ir.Shortfall) string {
 	return strings.Join(parts, ", and ")
 }
 
-// SendsMore words the columns and rows that a change stops withholding. A table or an operation that is added is no such thing.
+// SendsMore words the columns and rows that a change stops withholding. An operation that is added is no such thing, nor
+// is a table, unless it was excepted.
 func (c Checker) SendsMore(gains []ir.Shortfall, live *ir.Publication) []Finding {
 	var findings []Finding
 	for _, gain := range gains {
 		gain.Actions = 0
+		if gain.Whole && live.Excepts(c.Facts.Tables, gain.Of.Route.Table) {
+			findings = append(findings, c.about(SendsMore, AtExceptTables, gain.Table, "is no longer excepted, and starts going out", keepExcepting))
+		}
 		if gain.Whole || gain.IsEmpty() {
 			continue
 		}
@@ -97,7 +102,7 @@ func describeGain(gain ir.Shortfall) string {
 func (c Checker) cause(shortfall ir.Shortfall, lesser *ir.Publication) Attribute {
 	switch {
 	case shortfall.Whole:
-		return source(Block{Publication: shortfall.Of.Publication, Route: shortfall.Of.Route}, c.Facts.Tables)
+		return c.absence(shortfall.Of, lesser)
 	case shortfall.Actions != 0:
 		return Attribute(ir.Publish)
 	case len(shortfall.Columns) == 0:
@@ -106,6 +111,14 @@ func (c Checker) cause(shortfall ir.Shortfall, lesser *ir.Publication) Attribute
 		return Attribute(ir.PublishGenerated)
 	}
 	return AtColumnLists
+}
+
+// absence finds the argument by which a flow's publication has a table that the other lacks.
+func (c Checker) absence(flow ir.Flow, other *ir.Publication) Attribute {
+	if flow.Publication.AllTables && other.Excepts(c.Facts.Tables, flow.Route.Table) {
+		return AtExceptTables
+	}
+	return source(Block{Publication: flow.Publication, Route: flow.Route}, c.Facts.Tables)
 }
 
 // isUnproved reports whether one filter in place of another is all that differs. Which lets more through is not known.

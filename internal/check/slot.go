@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 
+	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/sqlgen"
 )
@@ -16,6 +17,7 @@ const AtPublications Attribute = "publications"
 // SlotHealth checks a slot, whether or not it changes.
 func SlotHealth(slot *ir.SlotStatus) []Finding {
 	switch {
+	case slot.OfService():
 	case slot.Lost():
 		return []Finding{{
 			Code: SlotLost, Object: slot.Name, Problem: fmt.Sprintf("slot %s has the wal_status lost", slot.Name),
@@ -60,6 +62,9 @@ func unread(slot *ir.SlotStatus) string {
 	if slot.Position == "" {
 		return fmt.Sprintf("slot %s has no confirmed position", slot.Name)
 	}
+	if slot.Unmeasured {
+		return fmt.Sprintf("slot %s is at %s", slot.Name, slot.Position)
+	}
 	return fmt.Sprintf("slot %s is at %s, with %s of WAL unread", slot.Name, slot.Position, size(slot.Unread))
 }
 
@@ -91,11 +96,21 @@ func MissingPublication(problem string) Finding {
 	}}}
 }
 
-// SlotPrivileges finds the grant that creating, changing or dropping a slot lacks.
-func (c Checker) SlotPrivileges(canReplicate bool) []Finding {
-	n := c.needs()
-	if !canReplicate {
-		n.add(AtName, fmt.Sprintf("%s lacks the REPLICATION attribute", c.Facts.Server.Role), sqlgen.AllowReplication(c.Facts.Server.Role))
+// SlotPrivileges finds the grant that the steps on a slot lack. An option is changed over a replication connection, which
+// does not take on the provider's role.
+func (c Checker) SlotPrivileges(replicators ir.Replicators, steps []diff.Step) []Finding {
+	if len(steps) == 0 {
+		return nil
 	}
-	return n.findings
+	role, replicates := c.Facts.Server.Role, replicators.RoleReplicates
+	if _, alters := steps[0].(diff.SetSlotOption); alters {
+		role, replicates = replicators.Login, replicators.LoginReplicates
+	}
+	if replicates {
+		return nil
+	}
+	return []Finding{{
+		Code: MissingPrivilege, Attribute: AtName, Problem: fmt.Sprintf("%s lacks the REPLICATION attribute", role),
+		Remedy: allowReplication(c.Facts.Server.Service, role, askAdministrator),
+	}}
 }

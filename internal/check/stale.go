@@ -48,6 +48,19 @@ func (s *staleChanges) compareSets(attribute Attribute, prior, live, desired ir.
 	}
 }
 
+func (s *staleChanges) compareExceptions(prior, live, desired *ir.Publication) {
+	for _, table := range ir.SortedTables(live.Except) {
+		if !prior.Except[table] && !desired.Except[table] {
+			s.addTable(AtExceptTables, table, "has been excepted")
+		}
+	}
+	for _, table := range ir.SortedTables(desired.Except) {
+		if prior.Except[table] && !live.Except[table] {
+			s.addTable(AtExceptTables, table, "is no longer excepted")
+		}
+	}
+}
+
 func (s *staleChanges) compareOptions(prior, live, desired map[ir.Option]ir.Setting) {
 	for _, option := range ir.SortedOptions(desired) {
 		if was, known := prior[option]; known {
@@ -100,6 +113,8 @@ func StalePublication(prior, live, desired *ir.Publication) []Finding {
 	if prior.AllTables && !live.AllTables && desired.AllTables {
 		stale.add(AtAllTables, "it is no longer for all tables")
 	}
+	stale.compareExceptions(prior, live, desired)
+	stale.compare(AtAllSequences, strconv.FormatBool(prior.AllSequences), strconv.FormatBool(live.AllSequences), strconv.FormatBool(desired.AllSequences))
 	stale.compareSets(AtSchemas, prior.Schemas, live.Schemas, desired.Schemas)
 	stale.compareOptions(prior.Options(), live.Options(), desired.Options())
 	stale.compare(AtComment, prior.Comment, live.Comment, desired.Comment)
@@ -111,6 +126,8 @@ func StalePublication(prior, live, desired *ir.Publication) []Finding {
 func StalePublicationDrop(prior, live *ir.Publication) []Finding {
 	kept := *prior
 	kept.Owner, kept.Schemas, kept.Tables = "", prior.Schemas.Among(live.Schemas), map[ir.TableName]ir.Member{}
+	// An exception vanishes with its table, and a drop sends nothing that a new one holds back.
+	kept.Except = live.Except
 	for table, member := range prior.Tables {
 		// A list of the same length has most likely followed the rename of a column.
 		if is := live.Tables[table]; len(is.Columns) == len(member.Columns) {
@@ -155,6 +172,9 @@ func StaleSubscription(prior, live, desired *ir.Subscription) []Finding {
 	stale.compareSets(AtPublications, prior.Publications, live.Publications, desired.Publications)
 	stale.compare(AtEnabled, strconv.FormatBool(prior.Enabled), strconv.FormatBool(live.Enabled), strconv.FormatBool(desired.Enabled))
 	stale.compare(AtSlotName, string(prior.Slot), string(live.Slot), string(cmp.Or(desired.Slot, live.Slot)))
+	if desired.Server != "" || desired.Connection != nil {
+		stale.compare(AtServer, string(prior.Server), string(live.Server), string(desired.Server))
+	}
 	if leadsElsewhere(live, prior) && leadsElsewhere(live, desired) {
 		stale.add("", "conninfo has changed")
 	}

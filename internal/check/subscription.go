@@ -86,7 +86,7 @@ func (n *needs) handOverSubscription(from, to ir.Name) {
 	case !owner.Superuser:
 		// This holds whoever asks, a superuser too.
 		n.findings = append(n.findings, Finding{
-			Code: MissingPrivilege, Attribute: AtOwner, Remedy: []Fix{{askAdministrator, sqlgen.MakeSuperuser(to)}},
+			Code: MissingPrivilege, Attribute: AtOwner, Remedy: []Fix{makeSuperuser(n.Facts.Server.Service, to)},
 			Problem: fmt.Sprintf("%s is not a superuser, which a subscription's owner must be before PostgreSQL 16", to),
 		})
 	}
@@ -104,7 +104,7 @@ func (n *needs) createSubscription(subscription *ir.Subscription) {
 	n.createOnDatabase(AtName, role, n.Facts.Server.CanCreate)
 	if subscription.Options[ir.PasswordRequired] == ir.Off {
 		n.superuser(AtPasswordRequired, "password_required = false")
-	} else if subscription.Connection["password"] == "" && !n.Facts.Server.Superuser {
+	} else if subscription.Server == "" && subscription.Connection["password"] == "" && !n.Facts.Server.Superuser && !n.Facts.Server.Admin {
 		n.findings = append(n.findings, Finding{
 			Code: MissingPrivilege, Attribute: AtName, Remedy: advise("Give the password in password_wo."),
 			Problem: fmt.Sprintf("%s is not a superuser, so its subscription must log in with a password", role),

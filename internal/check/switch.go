@@ -138,7 +138,7 @@ func (s Switch) gaps(reason, remedy string, refuses bool) []Finding {
 func (s Switch) publicationGap(reason, remedy string) Finding {
 	problem := fmt.Sprintf("it gives up publication %s, whose unread changes the others may not send", s.Live.Publications.Without(s.Desired.Publications))
 	if added := s.newPublications(); len(added) > 0 {
-		problem = fmt.Sprintf("it takes on publication %s, and a change from before that existed stops it for good (PostgreSQL 14 to 17) or is skipped (18)", added)
+		problem = fmt.Sprintf("it takes on publication %s, and a change from before that existed stops it for good (PostgreSQL 14 to 17) or is skipped (from 18)", added)
 	}
 	return mayMiss(AtPublications, problem+"; "+reason, remedy)
 }

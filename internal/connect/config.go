@@ -5,58 +5,101 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"terraform-provider-postgresql/internal/ir"
 )
 
+// withheld are the libpq keywords that pgx does not get. Most it would pass on as server settings, which the server
+// refuses. This package acts on those in the first two lines. The rest only tune a connection.
+var withheld = strings.Fields(`service servicefile hostaddr gssencmode requirepeer
+	sslpassword sslcrl sslcrldir ssl_min_protocol_version ssl_max_protocol_version
+	keepalives keepalives_idle keepalives_interval keepalives_count tcp_user_timeout fallback_application_name
+	sslcompression load_balance_hosts gsslib gssdelegation sslkeylogfile`)
+
 // config gives the route and the login for one new connection. The password file may hold another password for each
-// database, and may change during a run.
+// database, and it and the certificates may change during a run.
 func (s *Server) config(database string) (*pgxpool.Config, error) {
 	params := maps.Clone(s.params)
 	params["dbname"] = database
-	inline, err := takeInlineTLS(params)
+	if err := checkParams(params); err != nil {
+		return nil, err
+	}
+	params["host"] = hostNames(params)
+	config, err := parseConfig(driverParams(params))
 	if err != nil {
 		return nil, err
 	}
 
-	var text strings.Builder
-	escape := strings.NewReplacer(`\`, `\\`, `'`, `\'`)
-	for keyword, value := range params {
-		fmt.Fprintf(&text, "%s='%s' ", keyword, escape.Replace(value))
-	}
-	config, err := pgxpool.ParseConfig(text.String())
-	if parseErr, ok := errors.AsType[*pgconn.ParseConfigError](err); ok {
-		parseErr.ConnString = ""
-		return nil, errors.New(strings.TrimPrefix(withoutKey(parseErr, params), "cannot parse ``: "))
-	} else if err != nil {
-		return nil, err
-	}
-
 	conn := &config.ConnConfig.Config
-	inline.apply(conn)
-	// pgx adds what it finds in the variables and the service file, which the params hold already where they may.
+	// pgx adds what it finds in the variables, which the params hold already where they may.
 	maps.DeleteFunc(conn.RuntimeParams, func(keyword, _ string) bool { return params[keyword] == "" })
-	if err := errors.Join(keepServerSettings(conn.RuntimeParams), pinAddresses(conn, params)); err != nil {
+	if err := errors.Join(configureTLS(conn, params), pinAddresses(conn, params)); err != nil {
 		return nil, err
 	}
+	requirePeer(conn, params["requirepeer"])
 	conn.BuildContextWatcherHandler = func(conn *pgconn.PgConn) ctxwatch.Handler { return &canceller{conn: conn} }
 	return config, nil
 }
 
-func keepServerSettings(settings map[string]string) error {
-	maps.DeleteFunc(settings, func(keyword, value string) bool {
-		return slices.Contains(dispensable, keyword) || keyword == "gssencmode" && value != "require"
-	})
-	for _, keyword := range unsupported {
-		if _, set := settings[keyword]; set {
-			return fmt.Errorf("the provider does not support the connection setting %s; remove it", keyword)
+// driverParams leaves pgx to decide when to use TLS. Whom to trust and which certificate to show is for configureTLS.
+func driverParams(params Params) Params {
+	driver := maps.Clone(params)
+	maps.DeleteFunc(driver, func(keyword, _ string) bool { return slices.Contains(withheld, keyword) })
+	driver["sslrootcert"], driver["sslcert"], driver["sslkey"] = "", "", ""
+	driver["sslmode"] = sslMode(params)
+	// To libpq a negative timeout is none.
+	if seconds, err := strconv.Atoi(params["connect_timeout"]); err == nil && seconds < 0 {
+		driver["connect_timeout"] = "0"
+	}
+	return driver
+}
+
+func parseConfig(params Params) (*pgxpool.Config, error) {
+	// pgx cannot be told to disregard PGSERVICE, only to read another service instead.
+	if os.Getenv("PGSERVICE") != "" {
+		path, err := writeEmptyService()
+		if err != nil {
+			return nil, fmt.Errorf("PGSERVICE needs a temporary file; set TMPDIR to a writable directory: %w", err)
+		}
+		defer os.Remove(path)
+		params["service"], params["servicefile"] = emptyService, path
+	}
+	config, err := pgxpool.ParseConfig(ir.ConnInfo(params).Text())
+	if parseErr, ok := errors.AsType[*pgconn.ParseConfigError](err); ok {
+		parseErr.ConnString = ""
+		return nil, errors.New(strings.TrimPrefix(parseErr.Error(), "cannot parse ``: "))
+	}
+	return config, err
+}
+
+// hostNames lets hostaddr replace a host that is empty or a socket's directory, where pgx would use the socket.
+func hostNames(params Params) string {
+	hosts := strings.Split(params["host"], ",")
+	for i, address := range strings.Split(params["hostaddr"], ",") {
+		if address != "" && i < len(hosts) && (hosts[i] == "" || isSocket(hosts[i])) {
+			hosts[i] = address
 		}
 	}
-	return nil
+	return strings.Join(hosts, ",")
+}
+
+func isSocket(host string) bool {
+	network, _ := pgconn.NetworkAddress(host, 0)
+	return network == "unix"
+}
+
+// attempts lists the ways to connect that pgx will try.
+func attempts(conn *pgconn.Config) []*pgconn.FallbackConfig {
+	first := &pgconn.FallbackConfig{Host: conn.Host, Port: conn.Port, TLSConfig: conn.TLSConfig}
+	return append([]*pgconn.FallbackConfig{first}, conn.Fallbacks...)
 }
 
 // pinAddresses makes hostaddr stand in for the lookup of host, which still names the server in its certificate.

@@ -3,18 +3,12 @@ package connect
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"strings"
-
-	"terraform-provider-postgresql/internal/conninfo"
-
-	"github.com/jackc/pgservicefile"
 )
 
-// Params holds libpq connection keywords and their values. sslrootcert, sslcert and sslkey may be PEM text.
+// Params holds libpq connection keywords and their values. sslrootcert, sslcert, sslkey and sslcrl may be PEM text.
 type Params map[string]string
 
 const applicationName = "terraform-provider-postgresql"
@@ -23,24 +17,27 @@ const applicationName = "terraform-provider-postgresql"
 var fallbacks = []struct{ keyword, variable, value string }{
 	{"user", "PGUSER", "postgres"},
 	{"dbname", "PGDATABASE", "postgres"},
-	{"sslmode", "PGSSLMODE", "require"},
+	{"sslmode", "PGSSLMODE", "require"}, // This default leaves PGREQUIRESSL nothing to add.
 	{"connect_timeout", "PGCONNECT_TIMEOUT", "30"},
 	{"application_name", "PGAPPNAME", applicationName},
+	{"host", "PGHOST", ""},
 	{"hostaddr", "PGHOSTADDR", ""},
+	{"port", "PGPORT", ""},
+	{"passfile", "PGPASSFILE", ""},
 	{"options", "PGOPTIONS", ""},
 	{"sslcert", "PGSSLCERT", ""},
+	{"sslcertmode", "PGSSLCERTMODE", ""},
 	{"sslkey", "PGSSLKEY", ""},
+	{"sslpassword", "PGSSLPASSWORD", ""},
 	{"sslrootcert", "PGSSLROOTCERT", ""},
+	{"sslcrldir", "PGSSLCRLDIR", ""},
+	{"sslsni", "PGSSLSNI", ""},
+	{"sslnegotiation", "PGSSLNEGOTIATION", ""},
+	{"ssl_min_protocol_version", "PGSSLMINPROTOCOLVERSION", ""},
+	{"ssl_max_protocol_version", "PGSSLMAXPROTOCOLVERSION", ""},
+	{"gssencmode", "PGGSSENCMODE", ""},
+	{"requirepeer", "PGREQUIREPEER", ""},
 }
-
-// pgx would pass these libpq keywords on as server settings, which the server refuses. The dispensable ones are dropped.
-// The unsupported ones restrict whom to trust or say how to log in, so they are refused rather than ignored.
-var (
-	dispensable = strings.Fields(`hostaddr keepalives keepalives_idle keepalives_interval keepalives_count tcp_user_timeout
-		fallback_application_name sslcompression load_balance_hosts gsslib gssdelegation sslkeylogfile`)
-	unsupported = strings.Fields(`gssencmode requiressl requirepeer sslcrl sslcrldir ssl_min_protocol_version
-		ssl_max_protocol_version scram_client_key scram_server_key oauth_issuer oauth_client_id oauth_client_secret oauth_scope`)
-)
 
 // ownParams fills in from the service file, then the variables, then the fallbacks. pgx reads the other variables.
 func ownParams(given Params) (Params, error) {
@@ -54,14 +51,6 @@ func ownParams(given Params) (Params, error) {
 			if value := cmp.Or(os.Getenv(f.variable), f.value); value != "" {
 				params[f.keyword] = value
 			}
-		}
-	}
-	for keyword, variable := range map[string]string{"host": "PGHOST", "port": "PGPORT"} {
-		if _, set := params[keyword]; set {
-			continue
-		}
-		if err := conninfo.CheckPrintable(keyword, os.Getenv(variable)); err != nil {
-			return nil, err
 		}
 	}
 	return params, nil
@@ -110,22 +99,4 @@ func publisherParams(given Params) (Params, error) {
 	}
 	params["dbname"], params["passfile"] = own["dbname"], own["passfile"]
 	return params, nil
-}
-
-func serviceParams(params Params) (Params, error) {
-	name := cmp.Or(params["service"], os.Getenv("PGSERVICE"))
-	if name == "" {
-		return Params{}, nil
-	}
-	home, _ := os.UserHomeDir() // Without a home the default file is simply not found.
-	path := cmp.Or(params["servicefile"], os.Getenv("PGSERVICEFILE"), filepath.Join(home, ".pg_service.conf"))
-	file, err := pgservicefile.ReadServicefile(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the service file for service %q: %w", name, err)
-	}
-	service, err := file.GetService(name)
-	if err != nil {
-		return nil, fmt.Errorf("%s has no service %q", path, name)
-	}
-	return service.Settings, nil
 }

@@ -3,8 +3,8 @@ package connect
 
 import (
 	"context"
-	"strconv"
-	"time"
+	"errors"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -14,15 +14,34 @@ import (
 )
 
 // Server is the way to one server, and the login there.
-type Server struct{ params Params }
+type Server struct {
+	params Params
+	login  Login
+	// dial is nil for a direct connection.
+	dial pgconn.DialFunc
+	jump *jumpHost
+}
+
+// Access is what libpq's keywords cannot say about reaching a server.
+type Access struct {
+	Route Route
+	// Login is nil where the params give the password.
+	Login       Login
+	VerifyAsRDS bool
+}
 
 // Own is the provider's own server. What the params leave out comes from the runner's variables and files.
-func Own(given Params) (*Server, error) {
+func Own(given Params, access Access) (*Server, error) {
 	params, err := ownParams(given)
 	if err != nil {
 		return nil, err
 	}
-	return newServer(params)
+	// A root.crt that the runner keeps for other servers must not displace Amazon's roots.
+	if access.VerifyAsRDS {
+		verifyAsRDS(params)
+	}
+	addDefaultFiles(params)
+	return newServer(params, access)
 }
 
 // Remote is another server, which is sent none of the runner's credentials.
@@ -31,21 +50,24 @@ func Remote(given Params) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newServer(params)
+	return newServer(params, Access{})
 }
 
 // Publisher is a server that the provider block names beside its own. Like Remote, it is sent none of the runner's
 // credentials, unless the params name a service or a password file.
-func Publisher(given Params) (*Server, error) {
+func Publisher(given Params, access Access) (*Server, error) {
 	params, err := publisherParams(given)
 	if err != nil {
 		return nil, err
 	}
-	return newServer(params)
+	if access.VerifyAsRDS {
+		verifyAsRDS(params)
+	}
+	return newServer(params, access)
 }
 
 // newServer checks the params. It does not connect.
-func newServer(params Params) (*Server, error) {
+func newServer(params Params, access Access) (*Server, error) {
 	if address := params["hostaddr"]; address != "" && params["host"] == "" {
 		params["host"] = address
 	}
@@ -55,11 +77,42 @@ func newServer(params Params) (*Server, error) {
 	if err := conninfo.CheckSecrets(params); err != nil {
 		return nil, err
 	}
-	server := &Server{params}
-	if _, err := server.config(server.Database()); err != nil {
+	server := &Server{params: params, login: access.Login}
+	config, err := server.config(server.Database())
+	if err != nil {
+		return nil, err
+	}
+	hosts := hostsOf(&config.ConnConfig.Config)
+	if access.VerifyAsRDS && slices.ContainsFunc(hosts, isSocket) {
+		return nil, errors.New(`scheme = "awspostgres" verifies the server, and a socket has no TLS; set host to the server's name`)
+	}
+	if err := protectToken(access.Login, params, hosts); err != nil {
+		return nil, err
+	}
+	if err := server.takeRoute(access.Route, hosts); err != nil {
 		return nil, err
 	}
 	return server, nil
+}
+
+// prepare gives the settings, the route and the password for one new connection.
+func (s *Server) prepare(ctx context.Context, database string) (*pgconn.Config, error) {
+	config, err := s.config(database)
+	if err != nil {
+		return nil, err
+	}
+	conn := &config.ConnConfig.Config
+	if err := s.route(conn); err != nil {
+		return nil, err
+	}
+	return conn, s.logIn(ctx, conn)
+}
+
+// Close ends the connection to the bastion, if there is one. A later connection opens it again.
+func (s *Server) Close() {
+	if s.jump != nil {
+		s.jump.close()
+	}
 }
 
 // Database is the database that the params name.
@@ -73,25 +126,28 @@ func (s *Server) Pool(ctx context.Context, database string, maxConnections int) 
 	}
 	config.MinConns, config.MinIdleConns = 0, 0
 	config.MaxConns = int32(min(maxConnections, 1<<16))
-	config.BeforeConnect = func(_ context.Context, conn *pgx.ConnConfig) error {
-		fresh, err := s.config(database)
+	config.BeforeConnect = func(ctx context.Context, conn *pgx.ConnConfig) error {
+		fresh, err := s.prepare(ctx, database)
 		if err != nil {
 			return err
 		}
-		conn.Config = fresh.ConnConfig.Config
+		conn.Config = *fresh
 		return nil
+	}
+	// The pool itself tests only a connection that has been idle for a second.
+	config.PrepareConn = func(_ context.Context, conn *pgx.Conn) (bool, error) {
+		return !lostItsBastion(conn.PgConn().Conn()), nil
 	}
 	return pgxpool.NewWithConfig(ctx, config)
 }
 
 // Replication opens a connection that takes the commands of the replication protocol.
-func (s *Server) Replication(ctx context.Context, database string, lockTimeout time.Duration) (*pgconn.PgConn, error) {
-	config, err := s.config(database)
+func (s *Server) Replication(ctx context.Context, database string) (*pgconn.PgConn, error) {
+	conn, err := s.prepare(ctx, database)
 	if err != nil {
 		return nil, err
 	}
-	conn := &config.ConnConfig.Config
 	conn.RuntimeParams["replication"] = "database"
-	conn.RuntimeParams["lock_timeout"] = strconv.FormatInt(lockTimeout.Milliseconds(), 10)
-	return pgconn.ConnectConfig(ctx, conn)
+	opened, err := pgconn.ConnectConfig(ctx, conn)
+	return opened, s.Explain(err)
 }

@@ -1,84 +1,101 @@
 package connect
 
 import (
+	"cmp"
+	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
-	"os"
+	"net"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// inlineTLS holds the certificates that were given as PEM text, where pgx takes only paths.
-type inlineTLS struct {
-	roots  *x509.CertPool
-	client []tls.Certificate
+// systemRoots is the value of sslrootcert that stands for the authorities that the system trusts.
+const systemRoots = "system"
+
+// sslMode is the mode in force. Anyone can get a certificate from a public authority, so with those the name is checked too.
+func sslMode(params Params) string {
+	if params["sslrootcert"] == systemRoots {
+		return "verify-full"
+	}
+	return cmp.Or(params["sslmode"], "prefer")
 }
 
-func isPEM(value string) bool { return strings.Contains(value, "-----BEGIN") }
-
-// takeInlineTLS moves PEM text out of params.
-func takeInlineTLS(params Params) (inlineTLS, error) {
-	var inline inlineTLS
-	if isPEM(params["sslrootcert"]) {
-		inline.roots = x509.NewCertPool()
-		if !inline.roots.AppendCertsFromPEM([]byte(params["sslrootcert"])) {
-			return inline, errors.New("sslrootcert holds no certificate; give the CA's whole PEM text, line ends included, or its path")
-		}
-		params["sslrootcert"] = ""
-		// As in libpq, giving a root certificate makes require check it.
-		if params["sslmode"] == "require" {
-			params["sslmode"] = "verify-ca"
-		}
+// configureTLS gives each encrypted attempt libpq's rules of trust. Like libpq, it reads no file if there is no such attempt.
+func configureTLS(conn *pgconn.Config, params Params) error {
+	conn.AfterNetConnect = handshake
+	encrypted := slices.DeleteFunc(attempts(conn), func(a *pgconn.FallbackConfig) bool { return a.TLSConfig == nil })
+	if len(encrypted) == 0 {
+		return nil
 	}
-	if !isPEM(params["sslcert"]) && !isPEM(params["sslkey"]) {
-		return inline, nil
-	}
-
-	var pair [2][]byte
-	for i, keyword := range []string{"sslcert", "sslkey"} {
-		pair[i] = []byte(params[keyword])
-		if !isPEM(params[keyword]) {
-			var err error
-			pair[i], err = os.ReadFile(params[keyword])
-			if err != nil {
-				return inline, fmt.Errorf("%s is neither PEM text nor a readable file; sslcert and sslkey go together", keyword)
-			}
-		}
-	}
-	certificate, err := tls.X509KeyPair(pair[0], pair[1])
+	oldest, newest, err := tlsVersions(params)
 	if err != nil {
-		return inline, fmt.Errorf("sslcert and sslkey are not a certificate and its unencrypted key: %w", err)
+		return err
 	}
-	inline.client = []tls.Certificate{certificate}
-	params["sslcert"], params["sslkey"] = "", ""
-	return inline, nil
+	trust, err := loadTrust(params)
+	if err != nil {
+		return err
+	}
+	client, err := loadClient(params, trust.roots)
+	if err != nil {
+		return err
+	}
+
+	for _, attempt := range encrypted {
+		config := attempt.TLSConfig
+		config.MinVersion, config.MaxVersion = oldest, newest
+		config.Certificates = client
+		if cmp.Or(params["sslsni"], "1") != "1" {
+			config.ServerName = ""
+		}
+		// crypto/tls knows neither revocation lists nor Common Names, so its own check gives way to ours.
+		config.InsecureSkipVerify, config.VerifyPeerCertificate = true, nil
+		config.VerifyConnection = func(state tls.ConnectionState) error {
+			if conn.SSLNegotiation == "direct" && state.NegotiatedProtocol == "" {
+				return errors.New("the server took direct TLS without saying that it is PostgreSQL (ALPN); set sslnegotiation=postgres")
+			}
+			return trust.verify(state.PeerCertificates, attempt.Host)
+		}
+	}
+	return nil
 }
 
-func (i inlineTLS) apply(config *pgconn.Config) {
-	configs := []*tls.Config{config.TLSConfig}
-	for _, fallback := range config.Fallbacks {
-		configs = append(configs, fallback.TLSConfig)
-	}
-	for _, c := range configs {
-		if c != nil && i.roots != nil {
-			c.RootCAs = i.roots
-		}
-		if c != nil && i.client != nil {
-			c.Certificates = i.client
-		}
-	}
+var tlsVersionsByName = map[string]uint16{
+	"tlsv1": tls.VersionTLS10, "tlsv1.1": tls.VersionTLS11, "tlsv1.2": tls.VersionTLS12, "tlsv1.3": tls.VersionTLS13,
 }
 
-// withoutKey hides sslkey, since a key in any form but PEM is taken for a path and echoed as one.
-func withoutKey(err error, params Params) string {
-	if key := params["sslkey"]; key != "" {
-		if pathErr, ok := errors.AsType[*os.PathError](err); ok && strings.Contains(err.Error(), "sslkey") {
-			return "sslkey is neither PEM text nor a readable file: " + pathErr.Err.Error()
-		}
-		return strings.ReplaceAll(err.Error(), key, "(sslkey)")
+func tlsVersions(params Params) (oldest, newest uint16, err error) {
+	const choice = "use TLSv1, TLSv1.1, TLSv1.2 or TLSv1.3"
+	oldest = tlsVersionsByName[strings.ToLower(cmp.Or(params["ssl_min_protocol_version"], "TLSv1.2"))]
+	newest = tlsVersionsByName[strings.ToLower(cmp.Or(params["ssl_max_protocol_version"], "TLSv1.3"))]
+	switch {
+	case oldest == 0:
+		return 0, 0, errors.New("ssl_min_protocol_version is invalid; " + choice)
+	case newest == 0:
+		return 0, 0, errors.New("ssl_max_protocol_version is invalid; " + choice)
+	case newest < oldest:
+		return 0, 0, fmt.Errorf("ssl_max_protocol_version is below ssl_min_protocol_version, which is %s; change one of them", tls.VersionName(oldest))
 	}
-	return err.Error()
+	return oldest, newest, nil
+}
+
+// handshake adds a remedy to the failures that crypto/tls reports before any check of ours, and only as text.
+func handshake(ctx context.Context, _ *pgconn.Config, link net.Conn) (net.Conn, error) {
+	encrypted, ok := link.(*tls.Conn)
+	if !ok {
+		return link, nil
+	}
+	err := encrypted.HandshakeContext(ctx)
+	switch {
+	case err == nil:
+		return link, nil
+	case strings.Contains(err.Error(), "protocol version"):
+		return link, fmt.Errorf("%w; the server has no version of TLS from ssl_min_protocol_version to ssl_max_protocol_version, so widen that range", err)
+	case strings.Contains(err.Error(), "failed to parse certificate"):
+		return link, fmt.Errorf("%w; the server's certificate breaks a rule of X.509 that OpenSSL overlooks, so have it issued again", err)
+	}
+	return link, fmt.Errorf("TLS handshake: %w", err)
 }

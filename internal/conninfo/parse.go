@@ -36,6 +36,17 @@ func Parse(text string) (ir.ConnInfo, error) {
 	return info, nil
 }
 
+// FromOptions picks libpq's settings from the options of a foreign server and its user mapping, each given as keyword=value.
+func FromOptions(options []string) ir.ConnInfo {
+	info := ir.ConnInfo{}
+	for _, option := range options {
+		if keyword, value, _ := strings.Cut(option, "="); slices.Contains(keywords, keyword) {
+			info[keyword] = value
+		}
+	}
+	return info
+}
+
 func parseEitherForm(text string) (ir.ConnInfo, error) {
 	for _, scheme := range []string{"postgresql://", "postgres://"} {
 		if rest, ok := strings.CutPrefix(text, scheme); ok {
@@ -53,9 +64,22 @@ func parseEitherForm(text string) (ir.ConnInfo, error) {
 		if err != nil {
 			return nil, err
 		}
-		info[keyword], text = value, strings.TrimLeft(rest, ir.Spaces)
+		set(info, keyword, value)
+		text = strings.TrimLeft(rest, ir.Spaces)
 	}
 	return info, nil
+}
+
+// set reads requiressl as libpq does: as a spelling of sslmode, so that the later of the two counts.
+func set(info ir.ConnInfo, keyword, value string) {
+	switch {
+	case keyword != "requiressl":
+		info[keyword] = value
+	case strings.HasPrefix(value, "1"):
+		info["sslmode"] = "require"
+	default:
+		info["sslmode"] = "prefer"
+	}
 }
 
 func badSetting(position int) error {
@@ -125,7 +149,7 @@ func parseURI(text string) (ir.ConnInfo, error) {
 		if !found || !slices.Contains(keywords, keyword) {
 			return nil, fmt.Errorf("parameter %d of the URI is not a libpq keyword=value pair; correct or remove it", i+1)
 		}
-		info[keyword] = value
+		set(info, keyword, value)
 	}
 	for keyword, value := range info {
 		var err error

@@ -35,7 +35,7 @@ func CheckSecrets(settings map[string]string) error {
 func CheckPrintable(keyword, value string) error {
 	var holdsSecret bool
 	switch keyword {
-	case "sslcert", "sslkey", "sslrootcert":
+	case "sslcert", "sslkey", "sslrootcert", "sslcrl":
 		// PEM text is never printed, and its base64 may spell anything.
 		holdsSecret = !strings.Contains(value, "-----BEGIN") && straySecret.MatchString(value)
 	case "options":

@@ -1,6 +1,10 @@
 package diff
 
-import "terraform-provider-postgresql/internal/ir"
+import (
+	"maps"
+
+	"terraform-provider-postgresql/internal/ir"
+)
 
 // PublicationLocks counts the entries that the steps from live, which may be nil, hold in the server's lock table
 // until they commit: one for each table that they open, and one for each listing that they delete.
@@ -12,8 +16,18 @@ func PublicationLocks(live *ir.Publication, steps []Step) int {
 	deleted := 0
 	for _, step := range steps {
 		switch step := step.(type) {
-		case DropPublication, ReplacePublication:
-			deleted += len(live.Tables) + len(live.Schemas)
+		case CreatePublication:
+			maps.Copy(opened, step.Publication.Except)
+		case ReplacePublication:
+			maps.Copy(opened, step.New.Except)
+			deleted += entries(live)
+		case DropPublication:
+			deleted += entries(live)
+		case SetAllObjects:
+			for _, table := range step.Locked {
+				opened[table] = true
+			}
+			deleted += len(step.Locked) - len(step.Publication.Except)
 		case DropSchemas:
 			deleted += len(step.Schemas)
 		case DropTables:
@@ -30,6 +44,8 @@ func PublicationLocks(live *ir.Publication, steps []Step) int {
 	}
 	return len(opened) + deleted
 }
+
+func entries(p *ir.Publication) int { return len(p.Tables) + len(p.Schemas) + len(p.Except) }
 
 // IdentityLocks is PublicationLocks for identities: one for each table, and one for its index.
 func IdentityLocks(steps []Step) int {

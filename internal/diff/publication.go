@@ -18,7 +18,7 @@ func Publication(live, desired *ir.Publication) []Step {
 	case live == nil:
 		steps := []Step{CreatePublication{Publication: desired}}
 		return append(steps, label(KindPublication, desired.Name, labels{}, labels{desired.Owner, desired.Comment})...)
-	case live.AllTables != desired.AllTables:
+	case live.AllTables != desired.AllTables, live.AllSequences && !desired.AllSequences && !desired.AllTables:
 		owner := desired.Owner
 		if owner == "" {
 			owner = live.Owner
@@ -33,7 +33,7 @@ func Publication(live, desired *ir.Publication) []Step {
 		steps = append(steps, RenamePublication{From: live.Name, To: name})
 	}
 	beforeMembers, afterMembers := options(live, desired)
-	steps = slices.Concat(steps, beforeMembers, members(live, desired), afterMembers)
+	steps = slices.Concat(steps, beforeMembers, members(live, desired), allObjects(live, desired), afterMembers)
 	return append(steps, label(KindPublication, name, labels{live.Owner, live.Comment}, labels{desired.Owner, desired.Comment})...)
 }
 
@@ -91,6 +91,17 @@ func members(live, desired *ir.Publication) []Step {
 		steps = append(steps, AddSchemas{Publication: name, Schemas: addSchemas})
 	}
 	return steps
+}
+
+// allObjects follows the members, since only a publication that lists nothing can be for all sequences.
+func allObjects(live, desired *ir.Publication) []Step {
+	if live.AllSequences == desired.AllSequences && maps.Equal(live.Except, desired.Except) {
+		return nil
+	}
+	locked := map[ir.TableName]bool{}
+	maps.Copy(locked, live.Except)
+	maps.Copy(locked, desired.Except)
+	return []Step{SetAllObjects{Publication: desired, Locked: ir.SortedTables(locked)}}
 }
 
 // Listings returns a publication's tables in order.

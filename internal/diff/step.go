@@ -29,7 +29,7 @@ type (
 		isStep
 		Publication ir.Name
 	}
-	// ReplacePublication swaps between all tables and a selection, for which there is no ALTER.
+	// ReplacePublication swaps between all tables and a selection, or from all sequences to one. No ALTER leads back to a selection.
 	ReplacePublication struct {
 		isStep
 		Old ir.Name
@@ -69,6 +69,13 @@ type (
 		isStep
 		Publication ir.Name
 		Schemas     ir.Names
+	}
+	// SetAllObjects sets all tables, their exceptions and all sequences, which the server takes only together.
+	SetAllObjects struct {
+		isStep
+		Publication *ir.Publication
+		// Locked holds the former and the new exceptions.
+		Locked []ir.TableName
 	}
 	// SetPublicationOption sets one option.
 	SetPublicationOption struct {

@@ -29,11 +29,12 @@ type (
 		isStep
 		From, To ir.Name
 	}
-	// SetConnection sets how it reaches the publisher.
+	// SetConnection sets how it reaches the publisher: by Server if that is set, and otherwise by Connection.
 	SetConnection struct {
 		isStep
 		Subscription ir.Name
 		Connection   ir.ConnInfo
+		Server       ir.Name
 	}
 	// SetPublications replaces the list. With Refresh, the tables follow in the same statement.
 	SetPublications struct {
@@ -47,6 +48,11 @@ type (
 		isStep
 		Subscription ir.Name
 		CopyData     bool
+	}
+	// RefreshSequences has the values of the subscribed sequences copied again. A Refresh copies only those that it adds.
+	RefreshSequences struct {
+		isStep
+		Subscription ir.Name
 	}
 	// SetEnabled starts or stops it.
 	SetEnabled struct {
@@ -74,15 +80,21 @@ type (
 	}
 )
 
-// ReachesSlot reports whether the step also changes the slot, which the server allows only while the subscription is
-// disabled, and outside a transaction.
-func (s SetOption) ReachesSlot() bool { return s.Option == ir.Failover || s.Option == ir.TwoPhase }
+// NeedsPause reports whether the server allows the step only once the subscription's disable has been committed.
+func (s SetOption) NeedsPause() bool { return s.Option == ir.Failover || s.NeedsWorkersGone() }
+
+// NeedsWorkersGone reports whether its workers must have stopped too.
+func (s SetOption) NeedsWorkersGone() bool {
+	return s.Option == ir.TwoPhase || s.Option == ir.RetainDeadTuples
+}
 
 // Intent holds what a subscription's change should do that no catalog shows.
 type Intent struct {
 	CreateSlot, CopyData, Refresh bool
 	// CatchUp comes before a change of the slot or the publications, and Drain before a disable.
 	CatchUp, Drain bool
+	// HasSequences has any refresh take in the values of those that are subscribed already.
+	HasSequences bool
 }
 
 // Subscription returns the steps from live, which may be nil, to desired.
@@ -131,6 +143,9 @@ func Subscription(live, desired *ir.Subscription, intent Intent) []Step {
 	if desired.Enabled && (listChanges && !enabled || !listChanges && intent.Refresh) {
 		steps = append(steps, Refresh{Subscription: name, CopyData: intent.CopyData})
 	}
+	if intent.HasSequences && Refreshes(steps) {
+		steps = append(steps, RefreshSequences{Subscription: name})
+	}
 
 	if name != desired.Name {
 		steps = append(steps, RenameSubscription{From: name, To: desired.Name})
@@ -148,17 +163,24 @@ func settings(live, desired *ir.Subscription) (steps, whileDisabled []Step) {
 	for _, option := range ir.SortedOptions(desired.Options) {
 		switch step := (SetOption{Subscription: name, Option: option, Value: desired.Options[option]}); {
 		case live.Options[option] == step.Value:
-		case step.ReachesSlot():
+		case step.NeedsPause():
 			whileDisabled = append(whileDisabled, step)
 		default:
 			steps = append(steps, step)
 		}
 	}
 	// The connection follows the options, because password_required decides whether it is accepted.
-	if desired.Connection != nil && (live.Connection == nil || !maps.Equal(live.Connection, desired.Connection)) {
-		steps = append(steps, SetConnection{Subscription: name, Connection: desired.Connection})
+	if connectsOtherwise(live, desired) {
+		steps = append(steps, SetConnection{Subscription: name, Connection: desired.Connection, Server: desired.Server})
 	}
 	return steps, whileDisabled
+}
+
+func connectsOtherwise(live, desired *ir.Subscription) bool {
+	if desired.Server != "" {
+		return desired.Server != live.Server
+	}
+	return desired.Connection != nil && (live.Server != "" || live.Connection == nil || !maps.Equal(live.Connection, desired.Connection))
 }
 
 // Unsubscribe returns the steps that drop a subscription. With keepSlot, none of them needs the publisher.

@@ -20,12 +20,16 @@ func Differing(tables *ir.Tables, desired ir.Identities) []ir.TableName {
 // Identity returns the steps that give the tables the desired identities. A table that is already right gets none,
 // since the ALTER would take ACCESS EXCLUSIVE all the same.
 func Identity(tables *ir.Tables, desired ir.Identities) []Step {
-	differing := Differing(tables, desired)
+	return SetIdentities(tables, desired, Differing(tables, desired))
+}
+
+// SetIdentities is Identity for the named tables, whether or not they differ.
+func SetIdentities(tables *ir.Tables, desired ir.Identities, names []ir.TableName) []Step {
 	var steps []Step
-	if len(differing) > 1 {
-		steps = LockFirst(tables, parentsFirst(tables, differing))
+	if len(names) > 1 {
+		steps = LockFirst(tables, parentsFirst(tables, names))
 	}
-	for _, name := range differing {
+	for _, name := range names {
 		steps = append(steps, SetIdentity{Table: name, Identity: desired[name]})
 	}
 	return steps

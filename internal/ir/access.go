@@ -69,3 +69,9 @@ func (l Link) WillCopy() map[TableName]bool {
 	}
 	return pending
 }
+
+// Replicators says who may use slots: the current role, and the one that logged in, as which a slot is altered.
+type Replicators struct {
+	Login                           Name
+	RoleReplicates, LoginReplicates bool
+}

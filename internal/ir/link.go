@@ -17,6 +17,14 @@ type Link struct {
 	CopyData bool
 }
 
+// SentSequences gives the published sequences that the subscriber's server would take on. It needs the publisher.
+func (l Link) SentSequences() Sequences {
+	if !l.Subscriber.Major.Has(SequenceCopies) {
+		return nil
+	}
+	return l.Publisher.Sequences
+}
+
 // Publisher is what a subscription's publisher says.
 type Publisher struct {
 	Sent
@@ -64,6 +72,8 @@ type Capacity struct {
 	Standby                          bool
 	Slots, Senders, Origins, Workers Use
 	MaxProcesses, MaxSyncWorkers     int
+	// RetainsDeadTuples is set if the server has the slot that all subscriptions with retain_dead_tuples share.
+	RetainsDeadTuples bool
 }
 
 // Standbys is what a primary shows of the standbys that stream from it.

@@ -11,9 +11,6 @@ import (
 	"unicode/utf8"
 )
 
-// MaxNameBytes is the longest name that the server keeps whole; it cuts longer ones with only a notice.
-const MaxNameBytes = 63
-
 // DefaultSchema holds a table that is named without a schema, whatever the search_path.
 const DefaultSchema Name = "public"
 
@@ -23,13 +20,13 @@ const Spaces = " \t\r\n\f\v"
 // Name is one identifier, exactly as the catalog has it.
 type Name string
 
-// ParseName checks a literal name.
+// ParseName checks a literal name, as far as that can be done without its database.
 func ParseName(text string) (Name, error) {
-	switch {
-	case text == "":
+	if text == "" {
 		return "", errors.New("a name cannot be empty; write one, or leave it out")
-	case len(text) > MaxNameBytes:
-		return "", fmt.Errorf("%q is %d bytes long and PostgreSQL keeps only %d; use a shorter name", Abridge(text), len(text), MaxNameBytes)
+	}
+	if err := checkLength(text); err != nil {
+		return "", err
 	}
 	return Name(text), CheckText(text)
 }

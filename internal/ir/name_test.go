@@ -9,17 +9,17 @@ import (
 )
 
 var tableSpellings = map[string]TableName{
-	"orders":                      {"public", "orders"},
-	"sales.OrderLines":            {"sales", "OrderLines"},
-	`public."Nat2"`:               {"public", "Nat2"},
-	`"a.b".t`:                     {"a.b", "t"},
-	` "a.b" . t `:                 {"a.b", "t"},
-	"\tsales .\norders\r\n":       {"sales", "orders"},
-	`" padded "`:                  {"public", " padded "},
-	`"say ""hi"""`:                {"public", `say "hi"`},
-	"my schema.my-table":          {"my schema", "my-table"},
-	"select.t; DROP TABLE t":      {"select", "t; DROP TABLE t"},
-	strings.Repeat("é", 31) + "x": {"public", Name(strings.Repeat("é", 31) + "x")},
+	"orders":                 {"public", "orders"},
+	"sales.OrderLines":       {"sales", "OrderLines"},
+	`public."Nat2"`:          {"public", "Nat2"},
+	`"a.b".t`:                {"a.b", "t"},
+	` "a.b" . t `:            {"a.b", "t"},
+	"\tsales .\norders\r\n":  {"sales", "orders"},
+	`" padded "`:             {"public", " padded "},
+	`"say ""hi"""`:           {"public", `say "hi"`},
+	"my schema.my-table":     {"my schema", "my-table"},
+	"select.t; DROP TABLE t": {"select", "t; DROP TABLE t"},
+	strings.Repeat("é", 63):  {"public", Name(strings.Repeat("é", 63))},
 }
 
 var malformedTables = map[string]string{
@@ -35,7 +35,9 @@ var malformedTables = map[string]string{
 	`"a"b`:                  "after a closing quote",
 	`a"b"`:                  "quote inside a name",
 	strings.Repeat("x", 64): "64 bytes",
-	strings.Repeat("é", 32): "64 bytes",
+	strings.Repeat("é", 64): "64 bytes",
+	strings.Repeat("表", 32): "at least 64 bytes",
+	strings.Repeat("😀", 16): "64 bytes",
 	"a\x00b":                "NUL",
 	"a\xffb":                "invalid UTF-8",
 }
@@ -118,7 +120,7 @@ func FuzzParseTableName(f *testing.F) {
 		}
 		for _, name := range names {
 			for _, part := range []Name{name.Schema, name.Name} {
-				if part == "" || len(part) > MaxNameBytes || CheckText(string(part)) != nil {
+				if part == "" || checkLength(string(part)) != nil || CheckText(string(part)) != nil {
 					t.Fatalf("%q gives the part %q, which the server would not keep", text, part)
 				}
 			}

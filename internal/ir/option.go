@@ -28,7 +28,8 @@ func OnOff(on bool) Setting {
 }
 
 type optionRule struct {
-	since  Major
+	since Major
+	// values is nil for a duration.
 	values []Setting
 	// implied is how a server without the option behaves, where that is the same as one of its values.
 	implied Setting
@@ -51,7 +52,10 @@ func (o Option) Implied() Setting { return o.rule().implied }
 
 // Parse reads a value in any letter case. The server stores synchronous_commit as it was written, booleans included.
 func (o Option) Parse(text string) (Setting, error) {
-	if values := o.rule().values; values[0] == On {
+	if o.rule().values == nil {
+		return o.parseDuration(text)
+	}
+	if o.rule().values[0] == On {
 		switch strings.ToLower(text) {
 		case "true", "yes", "1":
 			return On, nil

@@ -77,9 +77,12 @@ type Publication struct {
 	AllTables bool                 `json:"all_tables"`
 	Tables    map[TableName]Member `json:"tables"`
 	Schemas   Names                `json:"schemas"`
-	Publish   Actions              `json:"publish"`
-	ViaRoot   bool                 `json:"via_root"`
-	Generated Generated            `json:"generated"`
+	// Except holds the tables that AllTables leaves out, each with its partitions.
+	Except       map[TableName]bool `json:"except,omitempty"`
+	AllSequences bool               `json:"all_sequences,omitempty"`
+	Publish      Actions            `json:"publish"`
+	ViaRoot      bool               `json:"via_root"`
+	Generated    Generated          `json:"generated"`
 	// Owner is empty in a desired publication that leaves the owner alone.
 	Owner   Name   `json:"owner"`
 	Comment string `json:"comment"`
@@ -102,6 +105,12 @@ func (p *Publication) Features() []Feature {
 	if lists {
 		features = append(features, ColumnLists)
 	}
+	if len(p.Except) > 0 {
+		features = append(features, Exceptions)
+	}
+	if p.AllSequences {
+		features = append(features, AllSequences)
+	}
 	return append(features, p.optionFeatures()...)
 }
 
@@ -119,7 +128,7 @@ type Route struct {
 func (p *Publication) Routes(tables *Tables) []Route {
 	var routes []Route
 	for _, table := range tables.All() {
-		if route, published := p.route(tables, table); published && table.Stores() {
+		if route, published := p.RouteOf(tables, table); published && table.Stores() {
 			routes = append(routes, route)
 		}
 	}
@@ -130,7 +139,7 @@ func (p *Publication) Routes(tables *Tables) []Route {
 func (p *Publication) Published(tables *Tables) []Route {
 	var routes []Route
 	for _, table := range tables.All() {
-		route, published := p.route(tables, table)
+		route, published := p.RouteOf(tables, table)
 		if published && route.As == table && (table.Stores() || p.ViaRoot && table.Publishable()) {
 			routes = append(routes, route)
 		}
@@ -138,8 +147,12 @@ func (p *Publication) Published(tables *Tables) []Route {
 	return routes
 }
 
-func (p *Publication) route(tables *Tables, table *Table) (route Route, published bool) {
+// RouteOf gives the way that the table's rows leave or, for a partitioned table, would leave if it held any.
+func (p *Publication) RouteOf(tables *Tables, table *Table) (route Route, published bool) {
 	route = Route{Table: table, As: table}
+	if p.Excepts(tables, table) {
+		return route, false
+	}
 	for t := table; t != nil; t = tables.Parent(t) {
 		if p.TakesIn(t) {
 			published = true
@@ -158,9 +171,14 @@ func (p *Publication) Lists(table TableName) bool {
 	return listed
 }
 
+// Excepts reports whether the table, or the root of its partition tree, is an exception.
+func (p *Publication) Excepts(tables *Tables, table *Table) bool {
+	return len(p.Except) > 0 && slices.ContainsFunc(tables.Lineage(table), func(name TableName) bool { return p.Except[name] })
+}
+
 // TakesIn reports whether the publication takes in the table itself, rather than through an ancestor.
 func (p *Publication) TakesIn(table *Table) bool {
-	return p.Lists(table.Name) || p.AllTables || p.Schemas.Has(table.Name.Schema)
+	return p.Lists(table.Name) || p.AllTables && !p.Except[table.Name] || p.Schemas.Has(table.Name.Schema)
 }
 
 // SentColumns lists the columns that the route sends, in table order. It needs the columns of route.As.

@@ -10,6 +10,8 @@ type Sent struct {
 	Covered map[TableName]bool
 	// Sources holds the publisher's side of each of Tables that is not covered.
 	Sources map[TableName]*Source
+	// Sequences is empty unless a publication has AllSequences. Its role is the one in conninfo.
+	Sequences Sequences
 	// Login is nil unless the role in conninfo is known.
 	Login *Login
 }

@@ -4,16 +4,29 @@ import "slices"
 
 // Server is what the catalog says of the server, the database and the current role.
 type Server struct {
-	Major    Major
-	Database Name
-	Role     Name
-	// Superuser is also true for the admin role of a managed service, whose powers the catalog does not show.
+	Major     Major
+	Database  Name
+	Role      Name
 	Superuser bool
+	Service   Service
+	// Admin is set for a member of one of the AdminRoles who is not a superuser.
+	Admin bool
+	// PrivilegedRole is supautils.privileged_role. For a role that inherits from it, which sets PublishesAsSuperuser, the
+	// server runs CREATE PUBLICATION, and ALTER PUBLICATION with ADD, SET or DROP, as a superuser.
+	PrivilegedRole       Name
+	PublishesAsSuperuser bool
 	// CanCreate is the CREATE privilege on the database.
 	CanCreate bool
-	WALLevel  string
+	// WALLevel is the one in effect, which on a standby follows the primary's.
+	WALLevel string
 	// ReadOnly is set on a standby, and where the role's transactions are read-only by default.
 	ReadOnly bool
+	Standby  bool
+}
+
+// CanDecode reports whether the server's wal_level allows a logical slot.
+func (s Server) CanDecode() bool {
+	return s.WALLevel == "logical" || s.WALLevel == "replica" && s.Major.Has(DecodingOnDemand) && !s.Standby
 }
 
 // LockTable is the server's shared lock table, which every session of every database draws on.
@@ -21,6 +34,8 @@ type LockTable struct {
 	// PerTransaction is max_locks_per_transaction. The table is sized for that many for each of Processes.
 	PerTransaction, Processes int
 	InUse                     int
+	// Fixed is set where it cannot grow past that size.
+	Fixed bool
 }
 
 // Role is what the current role can do with another.
@@ -28,7 +43,7 @@ type Role struct {
 	// Inherited means that the current role has its privileges; Assumable, that it may hand an object to it.
 	Inherited, Assumable bool
 	CanCreate            bool
-	// Superuser is as for Server.
+	// Superuser is also true for a member of one of the AdminRoles.
 	Superuser bool
 }
 
@@ -77,12 +92,16 @@ type FilterVerdict struct {
 	MissingColumn bool
 	// Refused lists the functions in it that are not built in and immutable.
 	Refused Names
+	// UserObjects are those that the DDL would find for it, or that would cure the Error.
+	UserObjects []UserObject
 }
 
 // Facts is everything that the checks know of a database.
 type Facts struct {
 	Server Server
 	Tables *Tables
+	// Sequences is read on a subscriber to which any are published. Its role is the subscription's owner.
+	Sequences Sequences
 	// Schemas holds the schemas in question that exist, and whether the current role has USAGE on each.
 	Schemas   map[Name]bool
 	Roles     map[Name]Role

@@ -2,6 +2,7 @@ package ir
 
 import (
 	"fmt"
+	"math"
 	"strings"
 )
 
@@ -48,6 +49,8 @@ type SlotStatus struct {
 	Position string
 	// Retained is the bytes of WAL that it keeps on disk; Unread, those past Position.
 	Retained, Unread int64
+	// Unmeasured leaves those two at 0: the end of the WAL was not asked for, or the server would not give it.
+	Unmeasured bool
 	// Unlimited reports that the server has no max_slot_wal_keep_size.
 	Unlimited bool
 }
@@ -65,8 +68,13 @@ func ParseLSN(text string) LSN {
 // Confirmed is Position.
 func (s *SlotStatus) Confirmed() LSN { return ParseLSN(s.Position) }
 
-// EndOfWAL is where the server had got to when the slot was read.
-func (s *SlotStatus) EndOfWAL() LSN { return s.Confirmed() + LSN(s.Unread) }
+// EndOfWAL is where the server had got to when the slot was read. No position is past one that is not known.
+func (s *SlotStatus) EndOfWAL() LSN {
+	if s.Unmeasured {
+		return math.MaxUint64
+	}
+	return s.Confirmed() + LSN(s.Unread)
+}
 
 // Lost reports whether the server has given up the WAL or the rows that the slot needs.
 func (s *SlotStatus) Lost() bool { return s.WALStatus == "lost" }

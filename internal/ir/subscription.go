@@ -17,6 +17,9 @@ const (
 	PasswordRequired  Option = "password_required"
 	RunAsOwner        Option = "run_as_owner"
 	Failover          Option = "failover"
+	RetainDeadTuples  Option = "retain_dead_tuples"
+	MaxRetention      Option = "max_retention_duration"
+	ReceiverTimeout   Option = "wal_receiver_timeout"
 )
 
 var subscriptionOptions = map[Option]optionRule{
@@ -29,6 +32,9 @@ var subscriptionOptions = map[Option]optionRule{
 	PasswordRequired:  {16, []Setting{On, Off}, ""},
 	RunAsOwner:        {16, []Setting{On, Off}, ""},
 	Failover:          {17, []Setting{On, Off}, Off},
+	RetainDeadTuples:  {19, []Setting{On, Off}, Off},
+	MaxRetention:      {19, nil, "0"},
+	ReceiverTimeout:   {19, nil, "-1"},
 }
 
 // CreateSubscriptionRole is the role whose members may create subscriptions.
@@ -49,13 +55,19 @@ var (
 	StandbyDecoding = Feature{Since: 16}
 	// OriginLimit is max_active_replication_origins, before which max_replication_slots limits origins too.
 	OriginLimit = Feature{Since: 18}
+	// SequenceCopies has a subscriber copy the sequences of a publication with AllSequences.
+	SequenceCopies = Feature{Since: 19}
+	// ForeignServers lets a subscription take its connection from a foreign server.
+	ForeignServers = Feature{Argument: "server", Since: 19}
 )
 
 // Subscription is a subscription. In a desired one, a nil Connection, an empty Slot or Owner and an option that is
 // missing are left alone. In a live one, a nil Connection is one that the role may not read.
 type Subscription struct {
-	Name         Name
-	Connection   ConnInfo
+	Name       Name
+	Connection ConnInfo
+	// Server is a foreign server that stands in for a connection string. Connection then holds what is visible of it.
+	Server       Name `json:",omitempty"`
 	Publications Names
 	Enabled      bool
 	Slot         Name
@@ -67,6 +79,9 @@ type Subscription struct {
 // Features lists the version-dependent features that the subscription uses.
 func (s *Subscription) Features() []Feature {
 	var features []Feature
+	if s.Server != "" {
+		features = append(features, ForeignServers)
+	}
 	for _, option := range SortedOptions(s.Options) {
 		switch value := s.Options[option]; {
 		case option == Streaming && value == Parallel:
@@ -140,6 +155,9 @@ type Status struct {
 	Conflicts map[Conflict]int64
 	// The counts are -1 on a server that keeps none.
 	ApplyErrors, SyncErrors int64
+	// Sequences holds every subscribed sequence, and whether its value has been copied since that was last asked for.
+	Sequences      map[TableName]bool
+	SequenceErrors int64
 	// RestartAfter is how long the server waits to start a worker again.
 	RestartAfter time.Duration
 }
@@ -160,4 +178,24 @@ func (s Status) Unready() []TableName {
 // Uncopied returns the tables whose first copy is not done, in order.
 func (s Status) Uncopied() []TableName {
 	return slices.DeleteFunc(SortedTables(s.Copied), func(table TableName) bool { return s.Copied[table] })
+}
+
+// UncopiedSequences returns the sequences whose value is still to come, in order.
+func (s Status) UncopiedSequences() []TableName {
+	return slices.DeleteFunc(SortedTables(s.Sequences), func(sequence TableName) bool { return s.Sequences[sequence] })
+}
+
+// Errors counts the failures of every kind of worker. It is negative on a server that keeps no counts.
+func (s Status) Errors() int64 { return s.ApplyErrors + s.SyncErrors + s.SequenceErrors }
+
+// ForeignServer is what a role finds under a name that a subscription gives as its server.
+type ForeignServer struct {
+	Exists bool
+	// Wrapper is its foreign-data wrapper, and Connects is set if that can give a subscription its connection.
+	Wrapper  Name
+	Connects bool
+	// Usable is the role's USAGE on it, and Mapped is set if a user mapping serves the role.
+	Usable, Mapped bool
+	// Connection holds the libpq settings among the server's options and, if those may be read, the mapping's.
+	Connection ConnInfo
 }

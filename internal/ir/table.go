@@ -45,6 +45,8 @@ type Column struct {
 	Generation  Generation
 	// Expression is set for a virtual column, which the server replaces with it inside a filter.
 	Expression Expression
+	// Inherited is set, where the reader was asked for rules, for a column that comes from a parent.
+	Inherited bool
 }
 
 // Index is what the catalog says of an index.
@@ -101,6 +103,9 @@ type Table struct {
 	// applies. They are set where the reader was asked for them.
 	Children   []TableName
 	HiddenFrom Names
+	// InheritsFrom holds its inheritance parents at any depth. It and OfExtension are set where the reader was asked for rules.
+	InheritsFrom []TableName
+	OfExtension  bool
 }
 
 // IsTable reports whether the relation is a plain or partitioned table.
@@ -141,6 +146,15 @@ func (t *Table) IdentityKey() Names {
 		return nil
 	}
 	return index.Key
+}
+
+// Keyless reports whether the table has no usable identity or, if it has FULL, would have none by default.
+func (t *Table) Keyless() bool {
+	unaided := *t
+	if t.Identity.Mode == IdentityFull {
+		unaided.Identity.Mode = IdentityDefault
+	}
+	return len(unaided.IdentityKey()) == 0
 }
 
 func (t *Table) indexAttachedTo(parent Name) Name {
@@ -198,6 +212,15 @@ func (s *Tables) Parent(table *Table) *Table { return s.byName[table.Parent] }
 
 // Partitions returns the direct partitions of table.
 func (s *Tables) Partitions(table *Table) []*Table { return s.partitions[table.Name] }
+
+// Tree returns table and its partitions at any depth, each after its parent.
+func (s *Tables) Tree(table *Table) []*Table {
+	tree := []*Table{table}
+	for i := 0; i < len(tree); i++ {
+		tree = append(tree, s.Partitions(tree[i])...)
+	}
+	return tree
+}
 
 // Lineage returns table and its ancestors, the root last.
 func (s *Tables) Lineage(table *Table) []TableName {

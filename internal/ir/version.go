@@ -6,7 +6,7 @@ type Major int
 // The majors whose behaviour the provider knows.
 const (
 	OldestMajor Major = 14
-	NewestMajor Major = 18
+	NewestMajor Major = 19
 )
 
 // Feature is something that only some majors have.
@@ -31,6 +31,8 @@ var (
 	RowFilters       = Feature{Argument: "row_filters", Since: 15}
 	ColumnLists      = Feature{Argument: "column_lists", Since: 15}
 	GeneratedColumns = Feature{Argument: "publish_generated_columns", Value: "stored", Since: 18}
+	Exceptions       = Feature{Argument: "except_tables", Since: 19}
+	AllSequences     = Feature{Argument: "all_sequences", Since: 19}
 )
 
 // Changes in the server that no argument asks for.
@@ -39,6 +41,10 @@ var (
 	SetOption = Feature{Since: 16}
 	// SystemUser makes system_user a keyword, where before it could name a column.
 	SystemUser = Feature{Since: 16}
+	// DecodingOnDemand has the first logical slot raise a wal_level of replica to logical.
+	DecodingOnDemand = Feature{Since: 19}
+	// FixedLockTable keeps the lock table to the size that the settings give it, where before it could grow.
+	FixedLockTable = Feature{Since: 19}
 )
 
 // Has reports whether this major has the feature.

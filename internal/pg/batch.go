@@ -43,13 +43,19 @@ func (b *batch) add(statements ...Statement) {
 	}
 }
 
+// These go before and after DDL.
+var (
+	roleSearchPath = Statement{SQL: "SET LOCAL search_path TO DEFAULT"}
+	ownSearchPath  = Statement{SQL: "SET LOCAL search_path TO pg_catalog, pg_temp"}
+)
+
 func (b *batch) addDDL(s Statement, first, last bool) {
 	if first {
-		b.join(Statement{SQL: "SET LOCAL search_path TO DEFAULT"})
+		b.join(roleSearchPath)
 	}
 	b.seal(message{s})
 	if last {
-		b.join(Statement{SQL: "SET LOCAL search_path TO pg_catalog, pg_temp"})
+		b.join(ownSearchPath)
 	}
 }
 

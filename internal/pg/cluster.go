@@ -35,6 +35,8 @@ type Settings struct {
 type Cluster struct {
 	settings Settings
 	major    atomic.Int64
+	// sharesServer leaves the server's route open at Close, for the cluster that it came from.
+	sharesServer bool
 	// A borrower holds a token. Those in spare come into use only once borrowers have had to wait.
 	free, spare chan struct{}
 	// firstReturn is closed once a connection has been given back.
@@ -43,6 +45,9 @@ type Cluster struct {
 
 	// manyLocksTurn holds a token while a transaction that takes many locks is open.
 	manyLocksTurn chan struct{}
+
+	// loginNames holds the stored bytes of each database name that is not stored in UTF-8.
+	loginNames sync.Map
 
 	mu    sync.Mutex
 	pools map[string]*pool
@@ -86,7 +91,9 @@ func (c *Cluster) Remote(server *connect.Server) *Cluster {
 func (c *Cluster) ExtraConnection() *Cluster {
 	settings := c.settings
 	settings.MaxConnections = 1
-	return New(settings)
+	extra := New(settings)
+	extra.sharesServer = true
+	return extra
 }
 
 // Database is the database that the settings name.
@@ -106,6 +113,9 @@ func (c *Cluster) Close() {
 	c.mu.Unlock()
 	for _, p := range pools {
 		p.Close()
+	}
+	if !c.sharesServer {
+		c.settings.Server.Close()
 	}
 }
 
@@ -165,7 +175,7 @@ func (c *Cluster) borrow(ctx context.Context, database string) (conn *pgx.Conn, 
 	case ctx.Err() != nil:
 		err = fmt.Errorf("the server had not yet accepted the connection: %w", ctx.Err())
 	default:
-		err = connectError(database, err)
+		err = connectError(database, c.settings.Server.Explain(err))
 	}
 	if err != nil {
 		giveBack()

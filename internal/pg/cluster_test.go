@@ -20,7 +20,7 @@ func paramsOf(e pgtest.Endpoint) connect.Params {
 
 func open(t *testing.T, params connect.Params, adjust ...func(*pg.Settings)) *pg.Cluster {
 	t.Helper()
-	server, err := connect.Own(params)
+	server, err := connect.Own(params, connect.Access{})
 	must(t, err)
 	settings := pg.Settings{
 		Server: server, MaxConnections: 2, LockTimeout: time.Minute, LockRetryFor: time.Minute, OldestMajor: 14,

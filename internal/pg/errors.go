@@ -8,6 +8,8 @@ import (
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"terraform-provider-postgresql/internal/connect"
 )
 
 // Failures that callers tell apart.
@@ -65,4 +67,10 @@ func connectError(database string, err error) error {
 		return fmt.Errorf("%w: %q (SQLSTATE %s)", ErrNoDatabase, database, pgerrcode.InvalidCatalogName)
 	}
 	return fmt.Errorf("%w: %w", ErrConnect, err)
+}
+
+// HasRemedy reports whether err is a failure of a route or a login, whose text says what to do.
+func HasRemedy(err error) bool {
+	_, advised := errors.AsType[*connect.AdvisedError](err)
+	return advised
 }

@@ -28,6 +28,8 @@ type lockState struct {
 	// shortWait is set once lock_timeout has been lowered.
 	shortWait bool
 	hasTurn   bool
+	// impatient lowers lock_timeout for the whole transaction.
+	impatient bool
 }
 
 // limitLockWaits puts in the statements that keep the application out of deadlocks.

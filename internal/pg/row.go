@@ -23,7 +23,7 @@ var _ pgx.CollectableRow = (*row)(nil)
 func (r *row) describe(fields []pgproto3.FieldDescription) {
 	r.fields, r.plans = nil, nil
 	for _, field := range fields {
-		r.fields = append(r.fields, pgconn.FieldDescription{DataTypeOID: field.DataTypeOID, Format: field.Format})
+		r.fields = append(r.fields, pgconn.FieldDescription{Name: string(field.Name), DataTypeOID: field.DataTypeOID, Format: field.Format})
 	}
 }
 

@@ -17,11 +17,20 @@ import (
 // TestMain keeps the user's own variables and files from steering any test.
 func TestMain(m *testing.M) {
 	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); name == "HOME" || strings.HasPrefix(name, "PG") && !strings.HasPrefix(name, "PGREPL_") {
+		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "PG") && !strings.HasPrefix(name, "PGREPL_") {
 			os.Unsetenv(name)
 		}
 	}
+	os.Setenv("HOME", os.DevNull) // Without the variable, the account's own home would be read.
 	os.Exit(m.Run())
+}
+
+func ownServer(params connect.Params) (*connect.Server, error) {
+	return connect.Own(params, connect.Access{})
+}
+
+func publisherServer(params connect.Params) (*connect.Server, error) {
+	return connect.Publisher(params, connect.Access{})
 }
 
 const whoAmI = "SELECT concat_ws(' ', current_user, current_database(), current_setting('application_name'))"
@@ -74,7 +83,7 @@ func TestSettingsPrecedence(t *testing.T) {
 	answers(t, open(t, paramsOf(fromArguments)), whoAmI, fromArguments.User+" "+db.Name+" variable")
 
 	t.Setenv("PGSERVICE", "other")
-	_, err = connect.Own(nil)
+	_, err = ownServer(nil)
 	says(t, err, `has no service "other"`)
 }
 
@@ -93,12 +102,13 @@ func TestLibpqKeywords(t *testing.T) {
 		answers(t, open(t, with(params, more)), "SELECT chr(233)", "é")
 	}
 	for want, more := range map[string]connect.Params{
-		"setting sslcrl":          {"sslcrl": "revoked.pem"},
+		"setting oauth_issuer":    {"oauth_issuer": "issuer"},
+		"abstract socket":         {"host": "@pgtest"},
 		"setting gssencmode":      {"gssencmode": "require"},
 		"one address for each":    {"hostaddr": role.Host + "," + role.Host},
 		"invalid connect_timeout": {"connect_timeout": "soon"},
 	} {
-		_, err := connect.Own(with(params, more))
+		_, err := ownServer(with(params, more))
 		says(t, err, want)
 		omits(t, err, "a b")
 	}
@@ -118,7 +128,7 @@ func TestRemoteTakesNothingFromTheRunner(t *testing.T) {
 	} {
 		t.Setenv(name, value)
 	}
-	own := open(t, paramsOf(db.Endpoint()), func(s *pg.Settings) { s.Role = "absent" })
+	own := open(t, with(paramsOf(db.Endpoint()), connect.Params{"sslnegotiation": "postgres"}), func(s *pg.Settings) { s.Role = "absent" })
 	remote := func(params connect.Params) *pg.Cluster {
 		server, err := connect.Remote(params)
 		must(t, err)

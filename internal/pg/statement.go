@@ -29,6 +29,8 @@ type Statement struct {
 	// scan receives each row, and done is called after the last.
 	scan func(pgx.CollectableRow) error
 	done func()
+	// notice receives the detail of each notice.
+	notice func(string)
 	// shortWait marks a statement that got less than lock_timeout to wait.
 	advisory, setsRole, shortWait bool
 }

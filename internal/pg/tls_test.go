@@ -2,8 +2,10 @@ package pg_test
 
 import (
 	"encoding/base64"
+	"encoding/binary"
 	"strings"
 	"testing"
+	"unicode/utf16"
 
 	"terraform-provider-postgresql/internal/connect"
 	"terraform-provider-postgresql/internal/dev/pgtest"
@@ -53,16 +55,54 @@ func TestTLS(t *testing.T) {
 		})
 	}
 
+	for name, paste := range map[string]func(string) string{
+		"byte-order mark and CRLF": savedOnWindows,
+		"indented":                 func(text string) string { return "  " + strings.ReplaceAll(text, "\n", "\n  ") },
+		"one line":                 func(text string) string { return strings.ReplaceAll(text, "\n", " ") },
+		"base64":                   func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) },
+		"base64 of UTF-16":         func(text string) string { return base64.StdEncoding.EncodeToString([]byte(inUTF16(text))) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			inline := connect.Params{
+				"sslrootcert": paste(ca.CertPEM), "sslcert": paste(client.CertPEM), "sslkey": paste(client.KeyPEM), "sslcrl": paste(ca.Revoke(t, pgtest.List{})),
+			}
+			paths := connect.Params{}
+			for keyword, text := range inline {
+				paths[keyword] = file(t, dir, keyword, text)
+			}
+			for _, given := range []connect.Params{inline, paths} {
+				answers(t, open(t, with(with(params, holder("", "")), given)), "SELECT current_user::text", "holder")
+			}
+		})
+	}
+
 	t.Run("malformed keys are not echoed", func(t *testing.T) {
 		line := strings.Split(client.KeyPEM, "\n")[1]
 		encoded := base64.StdEncoding.EncodeToString([]byte(client.KeyPEM))
-		for _, key := range []string{strings.ReplaceAll(client.KeyPEM, "\n", " "), strings.ReplaceAll(client.KeyPEM, "\n", `\n`), line, encoded, forged.KeyPEM, ""} {
+		for _, key := range []string{client.KeyPEM[:120], client.KeyPEM[20:], line, encoded[:121], client.CertPEM, forged.KeyPEM, ""} {
 			for _, cert := range []string{client.CertPEM, certPath} {
-				_, err := connect.Own(with(params, holder(cert, key)))
+				_, err := ownServer(with(params, holder(cert, key)))
 				says(t, err, "sslkey")
 				omits(t, err, line[40:60])
 				omits(t, err, encoded[40:60])
 			}
 		}
+		for _, keyword := range []string{"sslcert", "sslrootcert", "sslcrl"} {
+			for _, key := range []string{client.KeyPEM, client.KeyPEM[20:], line} {
+				_, err := ownServer(with(with(params, holder(certPath, keyPath)), connect.Params{keyword: key}))
+				says(t, err, keyword)
+				omits(t, err, line[40:60])
+			}
+		}
 	})
+}
+
+func savedOnWindows(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") }
+
+func inUTF16(text string) string {
+	var encoded []byte
+	for _, unit := range utf16.Encode([]rune(savedOnWindows(text))) {
+		encoded = binary.LittleEndian.AppendUint16(encoded, unit)
+	}
+	return string(encoded)
 }

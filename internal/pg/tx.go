@@ -33,7 +33,7 @@ func (t *Tx) connect(ctx context.Context) (err error) {
 	if t.conn != nil {
 		return nil
 	}
-	t.conn, t.giveBack, err = t.cluster.borrow(ctx, t.database)
+	t.conn, t.giveBack, err = t.cluster.borrowByName(ctx, t.database)
 	if err == nil {
 		t.prepared = preparedOn(t.conn.PgConn())
 	}
@@ -65,7 +65,13 @@ pg_catalog.set_config('jit', 'off', true), pg_catalog.set_config('plan_cache_mod
 CASE WHEN pg_catalog.version() LIKE '%linux%' THEN pg_catalog.set_config('client_connection_check_interval', '2s', true)
   || pg_catalog.set_config('tcp_user_timeout', '60s', true) END`
 
-func (t *Tx) lockTimeout() Arg { return Int(int(t.cluster.settings.LockTimeout.Milliseconds())) }
+func (t *Tx) lockTimeout() Arg {
+	timeout := t.cluster.settings.LockTimeout
+	if t.locks.impatient {
+		timeout = min(timeout, impatientWait)
+	}
+	return Int(int(timeout.Milliseconds()))
+}
 
 func (t *Tx) begin() []Statement {
 	// A write must see what committed while it waited for its locks; a read must see one moment. READ WRITE is left
@@ -74,14 +80,35 @@ func (t *Tx) begin() []Statement {
 	if t.writes {
 		begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
 	}
-	statements := []Statement{{SQL: begin}, {SQL: pinSettings, Args: []Arg{t.lockTimeout()}}}
+	return append([]Statement{{SQL: begin}}, t.settings()...)
+}
+
+// settings start every transaction.
+func (t *Tx) settings() []Statement {
+	statements := []Statement{{SQL: pinSettings, Args: []Arg{t.lockTimeout()}}}
 	if role := t.cluster.settings.Role; role != "" {
-		statements = append(statements, Statement{SQL: "SELECT pg_catalog.set_config('role', $1, true)", Args: []Arg{Text(role)}, setsRole: true})
+		statements = append(statements, setRole(role))
 	}
 	if !t.prepared.checked {
 		statements = append(statements, t.prepared.check(t.conn.PgConn()))
 	}
 	return statements
+}
+
+// setRole fails where the server has cut the name short, and so taken another role.
+func setRole(role string) Statement {
+	type row struct {
+		Role  string
+		Bytes int
+	}
+	statement := Query("SELECT pg_catalog.set_config('role', $1, true), pg_catalog.octet_length($1::text)", func(r row) error {
+		if r.Bytes > nameBytes {
+			return fmt.Errorf("%w: its name is %d bytes long in the database's encoding, and the server would cut it down to %q", ErrRole, r.Bytes, r.Role)
+		}
+		return nil
+	}, Text(role))
+	statement.setsRole = true
+	return statement
 }
 
 func (t *Tx) open() bool { return t.conn.PgConn().TxStatus() != 'I' }

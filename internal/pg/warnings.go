@@ -22,7 +22,7 @@ func (w *Warnings) Collect(ctx context.Context) context.Context {
 
 func collectWarning(ctx context.Context, notice *pgproto3.NoticeResponse) {
 	warnings, collecting := ctx.Value(warningsKey{}).(*Warnings)
-	warning := Warning{notice.Code, notice.Message}
+	warning := Warning{notice.Code, escapeBytes(notice.Message)}
 	if collecting && notice.SeverityUnlocalized == "WARNING" && !slices.Contains(*warnings, warning) {
 		*warnings = append(*warnings, warning)
 	}

@@ -53,13 +53,16 @@ func (t *Tx) send(ctx context.Context, b batch) error {
 
 // encode logs the batch, and gives its messages as they are sent.
 func (t *Tx) encode(ctx context.Context, b batch) (messages []message, request []byte, err error) {
-	for _, original := range b.messages {
+	for _, original := range append(t.askForRawBytes(), b.messages...) {
 		var m message
 		for _, s := range original {
 			m = append(m, t.prepared.inline(s)...)
 		}
 		t.cluster.settings.Log(ctx, t.database, original.join(Statement.String))
 		query := pgproto3.Query{String: m.join(func(s Statement) string { return s.SQL })}
+		if t.encoding() == encodingNone {
+			query.String = restoreBytes(query.String)
+		}
 		request, err = query.Encode(request)
 		if err != nil {
 			return nil, nil, err
@@ -88,6 +91,7 @@ func (t *Tx) receive(ctx context.Context, m message) (refusal, lost error) {
 		case *pgproto3.DataRow:
 			if s.scan != nil && refusal == nil {
 				current.values = answer.Values
+				t.decode(current)
 				refusal = s.scan(current)
 			}
 		case *pgproto3.CommandComplete:
@@ -97,12 +101,17 @@ func (t *Tx) receive(ctx context.Context, m message) (refusal, lost error) {
 			completed++
 		case *pgproto3.NoticeResponse:
 			collectWarning(ctx, answer)
+			if s.notice != nil {
+				s.notice(answer.Detail)
+			}
 		case *pgproto3.ErrorResponse:
 			// A probe's syntax error stops its whole message before the first statement.
 			if last := m[len(m)-1]; last.Refused != nil {
 				s = last
 			}
-			refusal = cmp.Or(refusal, unaccepted(newError(pgconn.ErrorResponseToPgError(answer), s)))
+			failure := newError(pgconn.ErrorResponseToPgError(answer), s)
+			t.allowForEncoding(failure)
+			refusal = cmp.Or(refusal, unaccepted(failure))
 		case *pgproto3.ReadyForQuery:
 			return refusal, nil
 		}
@@ -126,6 +135,10 @@ func unaccepted(refusal *Error) error {
 // isAboutStatement tells a verdict on the statement's text from trouble with locks, resources, the transaction or the
 // connection.
 func isAboutStatement(state string) bool {
+	// The rest of its class is about objects that are locked or in use.
+	if state == pgerrcode.ObjectNotInPrerequisiteState {
+		return true
+	}
 	switch state[:min(2, len(state))] {
 	case "08", "25", "3B", "40", "53", "55", "57", "58":
 		return false

@@ -14,7 +14,7 @@ import (
 func TestArgumentsStayText(t *testing.T) {
 	t.Parallel()
 	db := pgtest.NewDB(t)
-	db.Exec("ALTER DATABASE " + db.Name + " SET standard_conforming_strings = off")
+	db.Exec("ALTER DATABASE " + db.Name + " SET standard_conforming_strings = " + db.Server.OldStringLiterals())
 	for _, text := range []string{"", "it's", `\'; SELECT 1/0; --`, `\`, "$1 $2", "a\nb\r", "é€", `{"a"}`} {
 		cluster := open(t, paramsOf(db.Endpoint()))
 		for range 3 {

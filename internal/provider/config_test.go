@@ -28,7 +28,10 @@ func TestValidProviderBlocks(t *testing.T) {
 			"port": number(1), "connect_timeout": number(0), "max_connections": number(1), "min_pg_version": number(14),
 			"lock_timeout": text("1ms"), "lock_retry_for": text("0s"), "sslmode": text(""),
 		},
-		"most": {"port": number(65535), "lock_timeout": text("24h"), "sslmode": text("Verify-Full"), "waive": setOf(text("stale-plan:p"))},
+		"most": {
+			"port": number(65535), "max_connections": number(99999), "lock_timeout": text("24h"),
+			"sslmode": text("Verify-Full"), "waive": setOf(text("stale-plan:p")),
+		},
 	} {
 		t.Run(name, func(t *testing.T) { wantEqual(t, validateProvider(t, given), nil) })
 	}
@@ -42,8 +45,8 @@ func TestInvalidProviderArguments(t *testing.T) {
 	}{
 		{"port", number(0), "0 is out of range; use a whole number from 1 to 65535"},
 		{"port", number(65536), "65536 is out of range"},
-		{"connect_timeout", number(-1), "-1 is out of range"},
-		{"max_connections", number(0), "0 is out of range"},
+		{"connect_timeout", number(-2), "-2 is out of range"},
+		{"max_connections", number(-2), "-2 is out of range"},
 		{"min_pg_version", number(13), "from 14 to 99"},
 		{"sslmode", text("on"), `use one of "disable", "allow", "prefer", "require", "verify-ca", "verify-full"`},
 		{"lock_timeout", text("5"), "a duration with its unit"},

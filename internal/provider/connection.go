@@ -22,6 +22,9 @@ import (
 
 // connectionModel is the arguments that lead to a server: the provider's own, or one of its publishers.
 type connectionModel struct {
+	routeModel
+	loginModel
+	Scheme           types.String `tfsdk:"scheme"`
 	Host             types.String `tfsdk:"host"`
 	Port             types.Int64  `tfsdk:"port"`
 	Database         types.String `tfsdk:"database"`
@@ -33,6 +36,7 @@ type connectionModel struct {
 	SSLRootCert      types.String `tfsdk:"sslrootcert"`
 	SSLCert          types.String `tfsdk:"sslcert"`
 	SSLKey           types.String `tfsdk:"sslkey"`
+	SSLPassword      types.String `tfsdk:"sslpassword"`
 	Role             types.String `tfsdk:"role"`
 	MaxConnections   types.Int64  `tfsdk:"max_connections"`
 	LockTimeout      types.String `tfsdk:"lock_timeout"`
@@ -44,11 +48,18 @@ var tuningArguments = []string{"max_connections", "lock_timeout", "lock_retry_fo
 
 var defaultSettings = pg.Settings{MaxConnections: 10, LockTimeout: 2 * time.Second, LockRetryFor: 2 * time.Minute}
 
+// unlimitedConnections is more than any run opens.
+const unlimitedConnections = math.MaxUint16
+
 // settings leaves the server, and the oldest version that it may have, to the caller.
 func (m connectionModel) settings(p *base.Parser, fallback pg.Settings) pg.Settings {
+	maxConnections := parseNumber(p, "max_connections", m.MaxConnections, -1, math.MaxInt32, fallback.MaxConnections)
+	if maxConnections <= 0 || maxConnections > unlimitedConnections {
+		maxConnections = unlimitedConnections
+	}
 	return pg.Settings{
 		Role:           base.ParseString(p, path.Root("role"), m.Role, printable("role", base.ParseText)),
-		MaxConnections: parseNumber(p, "max_connections", m.MaxConnections, 1, math.MaxUint16, fallback.MaxConnections),
+		MaxConnections: maxConnections,
 		LockTimeout:    parseDuration(p, "lock_timeout", m.LockTimeout, time.Millisecond, fallback.LockTimeout),
 		LockRetryFor:   parseDuration(p, "lock_retry_for", m.LockRetryFor, 0, fallback.LockRetryFor),
 		Log:            logStatement,
@@ -71,6 +82,7 @@ func (m connectionModel) params(p *base.Parser) connect.Params {
 		{"sslrootcert", "sslrootcert", m.SSLRootCert, base.ParseText},
 		{"sslcert", "sslcert", m.SSLCert, base.ParseText},
 		{"sslkey", "sslkey", m.SSLKey, base.ParseText},
+		{"sslpassword", "sslpassword", m.SSLPassword, base.ParseText},
 	} {
 		if value := base.ParseString(p, path.Root(arg.name), arg.value, arg.parse); value != "" {
 			params[arg.keyword] = value
@@ -79,10 +91,34 @@ func (m connectionModel) params(p *base.Parser) connect.Params {
 	if port := parseNumber(p, "port", m.Port, 1, math.MaxUint16, 0); port != 0 {
 		params["port"] = strconv.Itoa(port)
 	}
-	if seconds := parseNumber(p, "connect_timeout", m.ConnectTimeout, 0, math.MaxInt32, -1); seconds >= 0 {
-		params["connect_timeout"] = strconv.Itoa(seconds)
+	if p.Given(path.Root("connect_timeout"), m.ConnectTimeout) {
+		seconds := parseNumber(p, "connect_timeout", m.ConnectTimeout, -1, math.MaxInt32, 0)
+		params["connect_timeout"] = strconv.Itoa(max(seconds, 0))
 	}
 	return params
+}
+
+func (m connectionModel) access(ctx context.Context, p *base.Parser) connect.Access {
+	login := m.login(p)
+	if _, byCommand := login.(connect.PasswordCommand); byCommand && m.Password.ValueString() != "" {
+		p.Fail(path.Root("password_command"), errors.New("password is set as well; keep one of the two"))
+	}
+	scheme := base.ParseString(p, path.Root("scheme"), m.Scheme, printable("scheme", parseScheme))
+	return connect.Access{Route: m.route(ctx, p), Login: login, VerifyAsRDS: scheme == "awspostgres"}
+}
+
+func parseScheme(text string) (string, error) {
+	if text == "" {
+		return "", nil
+	}
+	scheme, err := ir.ParseKeyword(text, "postgres", "awspostgres", "gcppostgres")
+	if scheme == "gcppostgres" {
+		return "", errors.New(`this provider does not include the Cloud SQL connector that gcppostgres stands for. Remove scheme, and take one of two routes:
+
+  1. Run the Cloud SQL Auth Proxy beside Terraform, and set host = "127.0.0.1" and sslmode = "disable". For an IAM user, start it with --auto-iam-authn.
+  2. Set host to the instance's IP address, with sslmode = "verify-ca" and the instance's CA as sslrootcert, and a bastion if the address is private. For an IAM user, set gcp_iam_auth = true`)
+	}
+	return scheme, err
 }
 
 func logStatement(ctx context.Context, database, sql string) {

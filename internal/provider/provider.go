@@ -7,7 +7,9 @@ import (
 	"sync/atomic"
 
 	"terraform-provider-postgresql/internal/provider/base"
+	"terraform-provider-postgresql/internal/provider/identitypolicy"
 	"terraform-provider-postgresql/internal/provider/publication"
+	"terraform-provider-postgresql/internal/provider/publicationtable"
 	"terraform-provider-postgresql/internal/provider/replicaidentity"
 	"terraform-provider-postgresql/internal/provider/retype"
 	"terraform-provider-postgresql/internal/provider/slot"
@@ -85,7 +87,9 @@ func register[T any](p *Provider, constructors ...func(*base.Session) T) []func(
 func (p *Provider) Resources(context.Context) []func() resource.Resource {
 	return register(p,
 		publication.NewResource,
+		publicationtable.NewResource,
 		replicaidentity.NewResource,
+		identitypolicy.NewResource,
 		subscription.NewResource,
 		slot.NewResource,
 	)
@@ -96,6 +100,7 @@ func (p *Provider) DataSources(context.Context) []func() datasource.DataSource {
 	return register(p,
 		publication.NewDataSource,
 		publication.NewInventory,
+		publication.NewPublishableTables,
 		subscription.NewDataSource,
 		subscription.NewInventory,
 		slot.NewDataSource,

@@ -20,6 +20,7 @@ var atPublishers = path.Root("publishers")
 
 type publisherConfig struct {
 	params   connect.Params
+	access   connect.Access
 	settings pg.Settings
 	// known is false while an argument that the connection needs is not.
 	known bool
@@ -35,17 +36,20 @@ func parsePublishers(ctx context.Context, p *base.Parser, entries types.Map, own
 		}
 		var model connectionModel
 		diags := entry.As(ctx, &model, basetypes.ObjectAsOptions{UnhandledUnknownAsEmpty: true})
-		configs[name] = model.parsePublisher(&diags, own, entry.IsUnknown())
+		configs[name] = model.parsePublisher(ctx, &diags, own, entry.IsUnknown())
 		for _, d := range diags.Errors() {
 			p.Fail(atPublishers, fmt.Errorf("publisher %q: %s: %s", name, d.Summary(), d.Detail()))
+		}
+		for _, d := range diags.Warnings() {
+			p.Warn(d.Summary(), fmt.Sprintf("Publisher %q: %s", name, d.Detail()))
 		}
 	}
 	return configs
 }
 
-func (m connectionModel) parsePublisher(diags *diag.Diagnostics, own pg.Settings, unknown bool) publisherConfig {
+func (m connectionModel) parsePublisher(ctx context.Context, diags *diag.Diagnostics, own pg.Settings, unknown bool) publisherConfig {
 	p := base.NewParser(diags)
-	config := publisherConfig{params: m.params(p), settings: m.settings(p, own)}
+	config := publisherConfig{params: m.params(p), access: m.access(ctx, p), settings: m.settings(p, own)}
 	p.DoWithout(tuningArguments...)
 	config.known = !unknown && !p.Partial()
 	return config
@@ -59,7 +63,7 @@ func openPublishers(p *base.Parser, configs map[string]publisherConfig) map[stri
 		if !config.known {
 			continue
 		}
-		server, err := connect.Publisher(config.params)
+		server, err := connect.Publisher(config.params, config.access)
 		if err != nil {
 			p.Fail(atPublishers, fmt.Errorf("publisher %q: %w", name, err))
 			continue

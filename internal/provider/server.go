@@ -2,7 +2,9 @@ package provider
 
 import (
 	"context"
+	"slices"
 
+	"terraform-provider-postgresql/internal/provider/identitypolicy"
 	"terraform-provider-postgresql/internal/provider/publication"
 
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
@@ -17,7 +19,7 @@ type frameworkServer interface {
 	tfprotov6.ActionServer
 }
 
-// server shows Terraform a publication's tables as a set, which the framework knows as a list. The framework compares
+// server shows Terraform each attribute that may hold thousands of tables as a set, which the framework knows as a list. The framework compares
 // whole states several times in a plan, and for a set that is quadratic whatever its type. The two are encoded alike,
 // so making the attribute a real set again would change nothing for users but the time.
 type server struct{ frameworkServer }
@@ -32,15 +34,20 @@ func (s server) GetProviderSchema(ctx context.Context, req *tfprotov6.GetProvide
 	if err != nil {
 		return resp, err
 	}
-	for _, schema := range []*tfprotov6.Schema{resp.ResourceSchemas[publication.TypeName], resp.DataSourceSchemas[publication.TypeName]} {
-		if schema == nil {
-			continue
-		}
-		for _, attribute := range schema.Block.Attributes {
-			if attribute.Name == publication.TablesAttribute {
-				attribute.Type = tftypes.Set{ElementType: tftypes.String}
-			}
+	showAsSets(resp.ResourceSchemas[publication.TypeName], "tables", "except_tables", "other_tables")
+	showAsSets(resp.ResourceSchemas[identitypolicy.TypeName], "differing_tables")
+	showAsSets(resp.DataSourceSchemas[publication.TypeName], "tables", "except_tables")
+	showAsSets(resp.DataSourceSchemas[publication.PublishableTypeName], "names", "keyless")
+	return resp, nil
+}
+
+func showAsSets(schema *tfprotov6.Schema, names ...string) {
+	if schema == nil {
+		return
+	}
+	for _, attribute := range schema.Block.Attributes {
+		if slices.Contains(names, attribute.Name) {
+			attribute.Type = tftypes.Set{ElementType: tftypes.String}
 		}
 	}
-	return resp, nil
 }

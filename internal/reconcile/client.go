@@ -35,6 +35,9 @@ func (c *Client) Offline() bool { return c.Cluster == nil }
 // Database is the provider's own database, or "" while that is unknown.
 func (c *Client) Database() ir.Name { return c.policy.Database }
 
+// NeverPublish holds the provider's patterns of columns that must not go out.
+func (c *Client) NeverPublish() ir.Patterns { return c.policy.NeverPublish }
+
 // Close closes every connection.
 func (c *Client) Close() {
 	if c.Cluster != nil {
@@ -121,7 +124,7 @@ func CheckLockRoom(ctx context.Context, tx *pg.Tx, needed int) ([]check.Finding,
 		return nil, err
 	}
 	var table ir.LockTable
-	if err := tx.Run(ctx, catalog.ReadLockTable(&table)); err != nil {
+	if err := tx.Run(ctx, catalog.ReadLockTable(Major(tx), &table)); err != nil {
 		return nil, err
 	}
 	return check.LockRoom(needed, table), nil

@@ -85,7 +85,28 @@ func Commit[Live, Target any](ctx context.Context, c *Client, change Guarded[Liv
 		outcome, err = RunIn(ctx, c, tx, change)
 		return err
 	})
-	err = c.ConfirmCommit(ctx, terms.Database, err, func(ctx context.Context, tx *pg.Tx) (bool, error) {
+	return outcome, confirm(ctx, c, change, outcome, err)
+}
+
+// CommitEach is Commit for changes in one database, of which none waits for another's locks. It gives the error of each.
+func CommitEach[Live, Target any](ctx context.Context, c *Client, database ir.Name, changes []Guarded[Live, Target]) ([]Outcome[Live, Target], []error) {
+	outcomes, works := make([]Outcome[Live, Target], len(changes)), make([]func(*pg.Tx) error, len(changes))
+	for i, change := range changes {
+		works[i] = func(tx *pg.Tx) (err error) {
+			outcomes[i], err = RunIn(ctx, c, tx, change)
+			return err
+		}
+	}
+	errs := c.Cluster.WriteEach(ctx, string(database), works)
+	for i, change := range changes {
+		errs[i] = confirm(ctx, c, change, outcomes[i], errs[i])
+	}
+	return outcomes, errs
+}
+
+func confirm[Live, Target any](ctx context.Context, c *Client, change Guarded[Live, Target], outcome Outcome[Live, Target], err error) error {
+	terms := change.Terms()
+	return c.ConfirmCommit(ctx, terms.Database, err, func(ctx context.Context, tx *pg.Tx) (bool, error) {
 		// The locks wait for a commit that is still under way.
 		now, err := change.Read(ctx, tx, terms.Locks)
 		if err != nil {
@@ -93,7 +114,6 @@ func Commit[Live, Target any](ctx context.Context, c *Client, change Guarded[Liv
 		}
 		return change.Landed(outcome.Proposal, outcome.After, now)
 	})
-	return outcome, err
 }
 
 // RunIn makes the change in an open transaction.

@@ -100,3 +100,23 @@ func IndexAsIdentity(table ir.TableName, index ir.Name, key, nullable ir.Names) 
 	lines = append(lines, fmt.Sprintf("CREATE UNIQUE INDEX CONCURRENTLY %s ON %s (%s);", Ident(index), Table(table), join(key, Ident)))
 	return strings.Join(append(lines, IdentifyBy(table, index)), "\n")
 }
+
+// CreateSequence creates one with the definition of another.
+func CreateSequence(name ir.TableName, like ir.Sequence) string {
+	return fmt.Sprintf("CREATE SEQUENCE %s %s;", Table(name), like.Definition)
+}
+
+// MatchSequence gives one the definition of another.
+func MatchSequence(name ir.TableName, like ir.Sequence) string {
+	return fmt.Sprintf("ALTER SEQUENCE %s %s;", Table(name), like.Definition)
+}
+
+// GrantServer lets a role use a foreign server.
+func GrantServer(server, role ir.Name) string {
+	return fmt.Sprintf("GRANT USAGE ON FOREIGN SERVER %s TO %s;", Ident(server), Ident(role))
+}
+
+// CreateUserMapping gives a role a login on a foreign server, to be filled in.
+func CreateUserMapping(server, role ir.Name) string {
+	return fmt.Sprintf("CREATE USER MAPPING FOR %s SERVER %s OPTIONS (user '...', password '...');", Ident(role), Ident(server))
+}

@@ -22,9 +22,13 @@ type Probe struct {
 func NewProbe(table *ir.Table, filter ir.Expression) Probe {
 	tokens := sqlscan.Scan(filter)
 	mentioned := map[ir.Name]bool{}
+	var foreign sqlscan.Tokens
 	escaped := false
 	for i, token := range tokens {
 		mentioned[token.Name()] = true
+		if !ir.IsASCII(token.Name()) {
+			foreign = append(foreign, token)
+		}
 		escaped = escaped || token.Is("u") && tokens.At(i+1).Is("&")
 	}
 	for _, column := range table.Columns {
@@ -37,11 +41,16 @@ func NewProbe(table *ir.Table, filter ir.Expression) Probe {
 
 	probe := Probe{table: table.Name, filter: filter}
 	for _, column := range table.Columns {
-		if escaped || mentioned[column.Name] {
+		if escaped || mentioned[column.Name] || slices.ContainsFunc(foreign, func(t sqlscan.Token) bool { return mayMean(t, column.Name) }) {
 			probe.Columns = append(probe.Columns, column)
 		}
 	}
 	return probe
+}
+
+// mayMean allows for what depends on the encoding: where a name is cut, and whether letters beyond ASCII are folded.
+func mayMean(token sqlscan.Token, column ir.Name) bool {
+	return token.MayBeCutTo(column) || strings.EqualFold(token.Spelling(), string(column))
 }
 
 // rewrite drops the schema from schema.table.column, which an alias cannot answer to. With markCollations it also puts
@@ -92,7 +101,12 @@ func (p Probe) Meaning() string { return p.explain(true, "") }
 // Reads fails as ambiguous if the filter reads the column, even in a branch that the planner folds away.
 func (p Probe) Reads(column ir.Name) string { return p.explain(false, column) }
 
-func (p Probe) explain(markCollations bool, twice ir.Name) string {
+// Unplanned has the filter parsed and no more. The planner stops at the true, and so calls none of its functions.
+func (p Probe) Unplanned() string {
+	return fmt.Sprintf("SELECT FROM %s WHERE true OR (%s)", p.source(false, ""), rewrite(p.table, p.filter, false))
+}
+
+func (p Probe) source(markCollations bool, twice ir.Name) string {
 	var stored, virtual []string
 	for _, column := range p.Columns {
 		copies := 1
@@ -115,10 +129,14 @@ func (p Probe) explain(markCollations bool, twice ir.Name) string {
 	if len(virtual) > 0 {
 		source = fmt.Sprintf("(SELECT *, %s FROM %s) AS %s", strings.Join(virtual, ", "), source, Ident(p.table.Name))
 	}
+	return source
+}
+
+func (p Probe) explain(markCollations bool, twice ir.Name) string {
 	// AND asks for a boolean as the DDL does, and WHERE refuses aggregates as it does. Without the second output a
 	// filter that is one bare column would be planned as that column's NULL.
 	return fmt.Sprintf("EXPLAIN (VERBOSE, COSTS OFF, FORMAT JSON) SELECT (%[1]s) AND true, 1 FROM %[2]s WHERE true OR (%[1]s)",
-		rewrite(p.table, p.filter, markCollations), source)
+		rewrite(p.table, p.filter, markCollations), p.source(markCollations, twice))
 }
 
 // printedType drops the length of a virtual varchar column, as the server does when it prints a filter that reads one.

@@ -99,3 +99,8 @@ func CreateIdentityIndex(table *ir.Table, name ir.Name, key, added ir.Names) str
 	lines = append(lines, fmt.Sprintf("%s %s ON %s (%s);", create, Ident(name), Table(table.Name), strings.Join(columns, ", ")))
 	return strings.Join(lines, "\n")
 }
+
+// GrantReplicationRoleSetting lets a role set session_replication_role.
+func GrantReplicationRoleSetting(role ir.Name) string {
+	return "GRANT SET ON PARAMETER session_replication_role TO " + Ident(role) + ";"
+}

@@ -58,6 +58,12 @@ func TableAt(sql string, position int, listings []diff.Listing) (ir.TableName, b
 func Statements(steps []diff.Step) []Statement {
 	var statements []Statement
 	for _, step := range steps {
+		if several := policySQL(step); several != nil {
+			for _, sql := range several {
+				statements = append(statements, Statement{SQL: sql})
+			}
+			continue
+		}
 		if replace, ok := step.(diff.ReplacePublication); ok {
 			statements = append(statements, statement(diff.DropPublication{Publication: replace.Old}))
 			step = diff.CreatePublication{Publication: replace.New}
@@ -79,7 +85,7 @@ func Script(steps []diff.Step) string {
 func statement(step diff.Step) Statement {
 	switch s := step.(type) {
 	case diff.CreatePublication:
-		return Statement{SQL: createPublication(s.Publication), Tables: ir.SortedTables(s.Publication.Tables)}
+		return Statement{SQL: createPublication(s.Publication), Tables: append(ir.SortedTables(s.Publication.Tables), ir.SortedTables(s.Publication.Except)...)}
 	case diff.DropPublication:
 		return Statement{SQL: "DROP PUBLICATION " + Ident(s.Publication)}
 	case diff.RenamePublication:
@@ -94,6 +100,8 @@ func statement(step diff.Step) Statement {
 		return alter(s.Publication, "ADD TABLES IN SCHEMA "+join(s.Schemas, Ident))
 	case diff.DropSchemas:
 		return alter(s.Publication, "DROP TABLES IN SCHEMA "+join(s.Schemas, Ident))
+	case diff.SetAllObjects:
+		return alter(s.Publication.Name, "SET "+strings.Join(allObjects(s.Publication), ", "), s.Locked...)
 	case diff.SetPublicationOption:
 		return alter(s.Publication, "SET ("+publicationOption(s.Option, s.Value)+")")
 	case diff.SetOwner:
@@ -127,11 +135,21 @@ func alter(publication ir.Name, clause string, tables ...ir.TableName) Statement
 	return Statement{SQL: "ALTER PUBLICATION " + Ident(publication) + " " + clause, Tables: tables}
 }
 
-func createPublication(p *ir.Publication) string {
-	var members []string
-	if p.AllTables {
-		members = append(members, "ALL TABLES")
+func allObjects(p *ir.Publication) []string {
+	var objects []string
+	if len(p.Except) > 0 {
+		objects = append(objects, "ALL TABLES EXCEPT (TABLE "+join(ir.SortedTables(p.Except), only)+")")
+	} else if p.AllTables {
+		objects = append(objects, "ALL TABLES")
 	}
+	if p.AllSequences {
+		objects = append(objects, "ALL SEQUENCES")
+	}
+	return objects
+}
+
+func createPublication(p *ir.Publication) string {
+	members := allObjects(p)
 	if len(p.Tables) > 0 {
 		members = append(members, "TABLE "+join(diff.Listings(p), listing))
 	}

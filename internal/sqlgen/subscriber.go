@@ -18,7 +18,7 @@ func subscriberStatement(step diff.Step) Statement {
 	case diff.RenameSubscription:
 		return Statement{SQL: alter(s.From, "RENAME TO "+Ident(s.To))}
 	case diff.SetConnection:
-		return withConnection(alter(s.Subscription, "CONNECTION "), s.Connection, "")
+		return withConnection(alter(s.Subscription, ""), s.Server, s.Connection, "")
 	case diff.SetPublications:
 		options := "refresh = false"
 		if s.Refresh {
@@ -27,6 +27,8 @@ func subscriberStatement(step diff.Step) Statement {
 		return Statement{SQL: alter(s.Subscription, "SET PUBLICATION "+join(s.Publications, Ident)+" WITH ("+options+")"), Channel: aloneIf(s.Refresh)}
 	case diff.Refresh:
 		return Statement{SQL: alter(s.Subscription, fmt.Sprintf("REFRESH PUBLICATION WITH (copy_data = %t)", s.CopyData)), Channel: Alone}
+	case diff.RefreshSequences:
+		return Statement{SQL: alter(s.Subscription, "REFRESH SEQUENCES")}
 	case diff.SetEnabled:
 		if s.Enabled {
 			return Statement{SQL: alter(s.Subscription, "ENABLE")}
@@ -35,7 +37,7 @@ func subscriberStatement(step diff.Step) Statement {
 	case diff.SetSlot:
 		return Statement{SQL: alter(s.Subscription, "SET ("+slotOption(s.Slot)+")")}
 	case diff.SetOption:
-		return Statement{SQL: alter(s.Subscription, "SET ("+option(s.Option, s.Value)+")"), Channel: aloneIf(s.ReachesSlot())}
+		return Statement{SQL: alter(s.Subscription, "SET ("+option(s.Option, s.Value)+")"), Channel: aloneIf(s.NeedsPause())}
 	case diff.CatchUp:
 		return Statement{SQL: "-- On the publisher; the apply then waits until slot " + string(s.Slot) + " has passed this mark.\n" + EmitMark}
 	case diff.CreateSlot:
@@ -67,13 +69,17 @@ func createSubscription(step diff.CreateSubscription) Statement {
 	for _, name := range ir.SortedOptions(s.Options) {
 		options = append(options, option(name, s.Options[name]))
 	}
-	statement := withConnection("CREATE SUBSCRIPTION "+Ident(s.Name)+" CONNECTION ", s.Connection,
+	statement := withConnection("CREATE SUBSCRIPTION "+Ident(s.Name)+" ", s.Server, s.Connection,
 		" PUBLICATION "+join(s.Publications, Ident)+" WITH ("+strings.Join(options, ", ")+")")
 	statement.Channel = aloneIf(step.CreateSlot)
 	return statement
 }
 
-func withConnection(before string, connection ir.ConnInfo, after string) Statement {
+func withConnection(before string, server ir.Name, connection ir.ConnInfo, after string) Statement {
+	if server != "" {
+		return Statement{SQL: before + "SERVER " + Ident(server) + after}
+	}
+	before += "CONNECTION "
 	statement, shown := Statement{SQL: before + Literal(connection.Text()) + after}, connection.Public()
 	for keyword, secret := range connection.Secrets() {
 		shown[keyword] = "********"
@@ -86,6 +92,10 @@ func withConnection(before string, connection ir.ConnInfo, after string) Stateme
 }
 
 func option(name ir.Option, value ir.Setting) string {
+	// The server refuses this number in quotes. Option.Parse has left only digits.
+	if name == ir.MaxRetention {
+		return string(name) + " = " + string(value)
+	}
 	return string(name) + " = " + Literal(string(value))
 }
 

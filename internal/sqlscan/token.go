@@ -5,6 +5,7 @@ import (
 	"errors"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"terraform-provider-postgresql/internal/ir"
 )
@@ -27,8 +28,25 @@ type Token struct {
 	Start, End int
 }
 
-// Name returns the identifier that the token spells, cut short as the server cuts it, or "" if it is none.
+// Name returns the identifier that the token spells, or "" if it is none. One in ASCII is cut short as the server cuts
+// it; where another is cut depends on the database.
 func (t Token) Name() ir.Name {
+	name := t.Spelling()
+	if ir.IsASCII(name) && len(name) > ir.MaxNameBytes {
+		name = name[:ir.MaxNameBytes]
+	}
+	return ir.Name(name)
+}
+
+// MayBeCutTo reports whether the server, in some encoding, cuts the token's identifier down to name.
+func (t Token) MayBeCutTo(name ir.Name) bool {
+	rest, begins := strings.CutPrefix(t.Spelling(), string(name))
+	_, size := utf8.DecodeRuneInString(rest)
+	return begins && rest != "" && (name+ir.Name(rest[:size])).MostBytes() > ir.MaxNameBytes
+}
+
+// Spelling is Name before any cut.
+func (t Token) Spelling() string {
 	var name string
 	switch t.Kind {
 	case Word:
@@ -43,10 +61,7 @@ func (t Token) Name() ir.Name {
 		name = strings.ReplaceAll(t.Text[1:len(t.Text)-1], `""`, `"`)
 	case Literal, Symbol:
 	}
-	if len(name) > ir.MaxNameBytes {
-		name = strings.ToValidUTF8(name[:ir.MaxNameBytes], "")
-	}
-	return ir.Name(name)
+	return name
 }
 
 // Is reports whether the token is the given symbol, or the given keyword in any letter case.

@@ -5,8 +5,7 @@ terraform {
 }
 
 resource "postgresql_publication" "ledger" {
-  name                       = "ledger"
-  tables                     = ["sales.orders", "sales.payments"]
-  publish                    = ["insert", "update"]
-  publish_via_partition_root = true
+  name          = "ledger"
+  tables        = ["sales.customers", "sales.orders"]
+  publish_param = ["insert", "update"]
 }

@@ -1,15 +1,22 @@
 terraform {
   required_providers {
-    postgresql = { source = "cyrilgdn/postgresql" }
-    pgrepl     = { source = "terraform.local/pgrepl/postgresql" }
+    postgresql = { source = "terraform.local/pgrepl/postgresql" }
+    cyrilgdn   = { source = "cyrilgdn/postgresql" }
   }
 }
 
 resource "postgresql_publication" "ledger" {
-  provider = pgrepl
+  name          = "ledger"
+  tables        = ["sales.customers", "sales.orders"]
+  publish_param = ["insert", "update"]
+}
 
-  name                       = "ledger"
-  tables                     = ["sales.orders", "sales.payments"]
-  publish                    = ["insert", "update"]
-  publish_via_partition_root = true
+resource "postgresql_grant" "reader" {
+  provider = cyrilgdn
+
+  database    = postgresql_publication.ledger.database
+  role        = "public"
+  schema      = "sales"
+  object_type = "schema"
+  privileges  = ["USAGE"]
 }

@@ -91,6 +91,7 @@ func publicationHCL(label string, p *publication, identities []string) string {
 	add(lists != nil, "column_lists = { "+strings.Join(lists, ", ")+" }")
 	add(p.shopSchema, `schemas = ["shop"]`)
 	add(p.all, "all_tables = true")
+	add(len(p.except) > 0, "except_tables = "+tfcli.List(p.except...))
 	add(p.viaRoot, "publish_via_partition_root = true")
 	add(p.withoutUpdate, `publish = ["insert", "delete", "truncate"]`)
 	dependencies := slices.Clone(identities)

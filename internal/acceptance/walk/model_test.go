@@ -57,6 +57,8 @@ type publication struct {
 	name                                    string
 	tables                                  map[string]member
 	shopSchema, all, viaRoot, withoutUpdate bool
+	// except holds the tables that all leaves out.
+	except []string
 	// follows is the label of a publication that Terraform must change first.
 	follows string
 }
@@ -146,7 +148,7 @@ func (p *publication) lists(table string) bool {
 
 // sweeps tells whether the table is published without being listed.
 func (p *publication) sweeps(table string) bool {
-	return p.all || p.shopSchema && strings.HasPrefix(table, "shop.")
+	return p.all && !slices.Contains(p.except, table) || p.shopSchema && strings.HasPrefix(table, "shop.")
 }
 
 func (p *publication) covers(table string) bool { return p.lists(table) || p.sweeps(table) }
@@ -163,7 +165,7 @@ func (m *model) hasColumnList(table string) bool {
 // sound tells whether the servers take the configuration, and it would be healthy if it were made from nothing.
 func (m *model) sound() bool {
 	for _, p := range m.publications {
-		if p.shopSchema && m.publisherMajor < 15 {
+		if p.shopSchema && m.publisherMajor < 15 || p.all && len(p.tables) > 0 {
 			return false
 		}
 		for table, listed := range p.tables {

@@ -101,7 +101,7 @@ func addPartition(m *model, _ *rand.Rand) *move {
 
 // onlyListed tells whether the table is followed, and a new table beside it would not be published.
 func (m *model) onlyListed(table string) bool {
-	return m.follows(table) && !slices.ContainsFunc(m.labels(), func(label string) bool { return m.publications[label].sweeps(table) })
+	return m.follows(table) && !slices.ContainsFunc(m.labels(), func(label string) bool { return m.publications[label].all || m.publications[label].sweeps(table) })
 }
 
 func copyDropRenameSQL(table string) string {

@@ -39,7 +39,24 @@ var publicationKinds = []kind{
 			return ""
 		}
 		swap(p, r, &p.all)
+		p.except = nil
 		return fmt.Sprintf("to %t, listing %v", p.all, p.listed())
+	})},
+	{"change an exception", 10, together, editing(func(m *model, p *publication, r *rand.Rand) string {
+		if m.publisherMajor < 19 || p.shopSchema {
+			return ""
+		}
+		if !p.all {
+			p.except = where(allTables, func(table string) bool { return !p.lists(table) })
+			p.all, p.tables = true, map[string]member{}
+		}
+		table := pick(r, allTables...)
+		if p.covers(table) {
+			p.except = append(slices.Clone(p.except), table)
+		} else {
+			p.except = without(p.except, table)
+		}
+		return fmt.Sprintf("to %v", p.except)
 	})},
 	{"move a table", 5, underLag, moveTable},
 	{"list a filled table", 3, underLag, listFilledTable},
@@ -129,6 +146,10 @@ func editing(edit func(m *model, p *publication, r *rand.Rand) (story string)) f
 			drawn.describe(before.sends(table, label), m.sends(table, label))
 			if !before.publications[label].covers(table) && m.withholdsElsewhere(table, label) {
 				drawn.noticesIfIdle = append(drawn.noticesIfIdle, check.SendsMore)
+			}
+			// A later move of the same step may list a table whose exception has gone with all_tables.
+			if slices.Contains(before.publications[label].except, table) && !slices.Contains(p.except, table) {
+				drawn.notices = append(drawn.notices, check.SendsMore)
 			}
 			if before.follows(table) != m.follows(table) {
 				m.subscription.refreshes++

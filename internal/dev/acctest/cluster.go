@@ -17,7 +17,7 @@ func Cluster(t *testing.T, db *pgtest.DB) *pg.Cluster {
 	e := db.Endpoint()
 	server, err := connect.Own(connect.Params{
 		"host": e.Host, "port": strconv.Itoa(e.Port), "dbname": e.Database, "user": e.User, "password": e.Password, "sslmode": "disable",
-	})
+	}, connect.Access{})
 	Must(t, err)
 	cluster := pg.New(pg.Settings{
 		Server: server, MaxConnections: 2, LockTimeout: 2 * time.Second, LockRetryFor: time.Minute, Log: func(context.Context, string, string) {},

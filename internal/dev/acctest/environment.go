@@ -22,7 +22,8 @@ func Isolate() (err error) {
 		name, _, _ := strings.Cut(entry, "=")
 		libpq := strings.HasPrefix(name, "PG") && !strings.HasPrefix(name, "PGREPL_")
 		terraform := strings.HasPrefix(name, "TF_") && !strings.HasPrefix(name, "TF_ACC") && !strings.HasPrefix(name, "TF_LOG")
-		if libpq || terraform {
+		proxy := strings.EqualFold(name, "ALL_PROXY")
+		if libpq || terraform || proxy {
 			if err := os.Unsetenv(name); err != nil {
 				return err
 			}

@@ -87,6 +87,7 @@ func (e *Example) Script(f *Fixture, name string) string {
 
 // The tests of these directories need other programs, and so the build tag extras.
 const (
+	BastionExample   = "guides/bastion"
 	MigratingExample = "guides/migrating"
 	UpgradeExample   = "guides/upgrade"
 )

@@ -2,6 +2,7 @@ package acctest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"terraform-provider-postgresql/internal/dev/tfcli"
@@ -74,3 +75,19 @@ func FailingHCL(lines ...string) string {
 
 // CreateBeforeDestroy is the lifecycle block that asks for that.
 const CreateBeforeDestroy = "lifecycle { create_before_destroy = true }"
+
+// PolicyAddress is the address of PolicyHCL's resource.
+const PolicyAddress = "postgresql_replica_identity_policy.rule"
+
+// PolicyHCL writes a policy named rule, with further arguments, one each.
+func PolicyHCL(arguments ...string) string {
+	return "resource \"postgresql_replica_identity_policy\" \"rule\" {\nname = \"rule\"\n" + strings.Join(arguments, "\n") + "\n}\n"
+}
+
+// MemberHCL writes a table of the publication shared, with further arguments, one each.
+func MemberHCL(label, table string, arguments ...string) string {
+	if !slices.ContainsFunc(arguments, func(argument string) bool { return strings.HasPrefix(argument, "publication =") }) {
+		arguments = append(arguments, `publication = "shared"`)
+	}
+	return fmt.Sprintf("resource \"postgresql_publication_table\" %q {\ntable = %s\n%s\n}\n", label, tfcli.Quote(table), strings.Join(arguments, "\n"))
+}

@@ -30,8 +30,8 @@ func NeedsCLI(t *testing.T, minor int) {
 	}
 }
 
-// VersionIndependent marks a test whose outcome does not depend on the server's version. The matrix runs it on the
-// newest only, and passes -short on the others.
+// VersionIndependent marks a test whose outcome does not depend on the server's version. The matrix runs it on
+// one only, and passes -short on the others.
 func VersionIndependent(t *testing.T) {
 	t.Helper()
 	if testing.Short() {

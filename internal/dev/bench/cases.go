@@ -71,6 +71,8 @@ func scalings() []scaling {
 		{"scale-all-tables", "Tables under `all_tables`", 2000, allTables},
 		{"scale-partitions", "Partitions under one identity", 100, partitionedIdentity},
 		{"scale-identities", "Identity resources", 50, identities},
+		{"scale-policy", "Keyless tables under one policy with `on_ddl`", 1000, policyOnDDL},
+		{"scale-publishable", "Tables of `postgresql_publishable_tables`, a tenth with a column list", 1000, publishableTables},
 		{"scale-link", "Tables of a subscription with `publisher`", 100, subscribedTables},
 	}
 }
@@ -121,7 +123,32 @@ func identities(size int) work {
 	for i, table := range tables {
 		config.WriteString(fullIdentity(fmt.Sprint("t", i), table))
 	}
-	return work{schema: createTables(tables), config: config.String(), proof: countFull, want: size}
+	return work{schema: createKeylessTables(size), config: config.String(), proof: countFull, want: size}
+}
+
+const policyBlock = "resource \"postgresql_replica_identity_policy\" \"p\" {\n  name   = \"p\"\n  on_ddl = %t\n}\n"
+
+func policy(size int) work {
+	return work{schema: createKeylessTables(size), config: fmt.Sprintf(policyBlock, false), proof: countFull, want: size}
+}
+
+func policyOnDDL(size int) work {
+	w := policy(size)
+	w.config = fmt.Sprintf(policyBlock, true)
+	return w
+}
+
+// publishableTables has the counts decide a publication's comment, since Terraform takes minutes to apply so long a list.
+func publishableTables(size int) work {
+	const config = `data "postgresql_publishable_tables" "all" {
+  exclude_columns = ["t*0.status"]
+}
+locals { all = data.postgresql_publishable_tables.all }
+`
+	return work{
+		schema: createTables(tableNames(size)), config: config + publication("p", "comment = length(local.all.names) + length(local.all.column_lists)"),
+		proof: "SELECT obj_description(oid, 'pg_publication') FROM pg_publication", want: size + size/10,
+	}
 }
 
 func subscribedTables(size int) work {
@@ -154,9 +181,17 @@ func tableNames(count int) []string {
 }
 
 func createTables(names []string) []string {
+	return createTablesOf(names, "id int PRIMARY KEY, status varchar(20)")
+}
+
+func createKeylessTables(count int) []string {
+	return createTablesOf(tableNames(count), "id int, status varchar(20)")
+}
+
+func createTablesOf(names []string, columns string) []string {
 	statements := make([]string, len(names))
 	for i, name := range names {
-		statements[i] = "CREATE TABLE " + name + " (id int PRIMARY KEY, status varchar(20))"
+		statements[i] = "CREATE TABLE " + name + " (" + columns + ")"
 	}
 	return inBatches(statements)
 }

@@ -33,11 +33,12 @@ func main() {
 	}
 	races := slices.DeleteFunc(comparisons(), func(c comparison) bool { return !chosen.MatchString(c.name) })
 	series := slices.DeleteFunc(scalings(), func(s scaling) bool { return !chosen.MatchString(s.name) })
+	tables := slices.DeleteFunc(ownTables(), func(t ownTable) bool { return !chosen.MatchString(t.name) })
 
 	switch {
 	case *runs < 1:
 		log.Fatal("-runs must be at least 1")
-	case len(races)+len(series) == 0:
+	case len(races)+len(series)+len(tables) == 0:
 		log.Fatalf("no case matches %q; -list prints their names", *pattern)
 	case *list:
 		for _, c := range races {
@@ -46,8 +47,11 @@ func main() {
 		for _, s := range series {
 			fmt.Printf("%-18s %s\n", s.name, s.title)
 		}
+		for _, t := range tables {
+			fmt.Printf("%-18s %s\n", t.name, t.title)
+		}
 	default:
-		if err := run(races, series, *runs); err != nil {
+		if err := run(races, series, tables, *runs); err != nil {
 			log.Fatal(err)
 		}
 	}
@@ -60,7 +64,7 @@ type bench struct {
 	runs   int
 }
 
-func run(races []comparison, series []scaling, runs int) error {
+func run(races []comparison, series []scaling, tables []ownTable, runs int) error {
 	ours, err := tfcli.Provider()
 	if err != nil {
 		return err
@@ -77,5 +81,14 @@ func run(races []comparison, series []scaling, runs int) error {
 	if err := b.printComparisons(races); err != nil {
 		return err
 	}
-	return b.printScalings(series)
+	if err := b.printScalings(series); err != nil {
+		return err
+	}
+	for _, t := range tables {
+		log.Print(t.name)
+		if err := t.print(b); err != nil {
+			return fmt.Errorf("%s: %w", t.name, err)
+		}
+	}
+	return nil
 }

@@ -26,14 +26,34 @@ type CA struct{ KeyPair }
 // NewCA makes an authority that nothing else trusts.
 func NewCA(t TB) *CA {
 	t.Helper()
-	pair, err := issue(nil, &x509.Certificate{
+	pair, err := issue(nil, authority())
+	must(t, err)
+	return &CA{pair}
+}
+
+// Intermediate makes an authority below this one. If domains are given, it may issue only for those.
+func (ca *CA) Intermediate(t TB, domains ...string) *CA {
+	t.Helper()
+	template := authority()
+	template.PermittedDNSDomains = domains
+	return &CA{ca.Issue(t, template)}
+}
+
+func authority() *x509.Certificate {
+	return &x509.Certificate{
 		Subject:               pkix.Name{CommonName: UniqueName("pgtest_ca")},
 		IsCA:                  true,
 		BasicConstraintsValid: true,
-		KeyUsage:              x509.KeyUsageCertSign,
-	})
+		KeyUsage:              x509.KeyUsageCertSign | x509.KeyUsageCRLSign,
+	}
+}
+
+// Issue signs any certificate, for a new key. A nil authority leaves that key to sign.
+func (ca *CA) Issue(t TB, template *x509.Certificate) KeyPair {
+	t.Helper()
+	pair, err := issue(ca, template)
 	must(t, err)
-	return &CA{pair}
+	return pair
 }
 
 // Client issues the certificate with which a role passes the cert method of pg_hba.conf.
@@ -63,7 +83,9 @@ func issue(ca *CA, template *x509.Certificate) (KeyPair, error) {
 	if err != nil {
 		return KeyPair{}, err
 	}
-	template.NotBefore, template.NotAfter = time.Now().Add(-time.Hour), time.Now().Add(24*time.Hour)
+	if template.NotAfter.IsZero() {
+		template.NotBefore, template.NotAfter = time.Now().Add(-time.Hour), time.Now().Add(24*time.Hour)
+	}
 	parent, signer := template, key
 	if ca != nil {
 		parent, signer = ca.cert, ca.key

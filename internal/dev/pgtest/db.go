@@ -210,3 +210,21 @@ func inSQL(sql string, err error) error {
 	}
 	return nil
 }
+
+// NewServerWithoutDecoding has the highest wal_level that allows no logical slot, and gives that level.
+func NewServerWithoutDecoding(t TB) (*Server, string) {
+	t.Helper()
+	settings := map[string]string{"wal_level": "replica"}
+	if Shared(t).Major() >= 19 {
+		settings = map[string]string{"wal_level": "minimal", "max_wal_senders": "0"}
+	}
+	return NewServer(t, Options{Settings: settings}), settings["wal_level"]
+}
+
+// OldStringLiterals is the value of standard_conforming_strings that makes a backslash special, where the server still has one.
+func (s *Server) OldStringLiterals() string {
+	if s.Major() >= 19 {
+		return "on"
+	}
+	return "off"
+}

@@ -3,6 +3,8 @@ package pgtest
 import (
 	"context"
 	"fmt"
+	"net"
+	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -16,6 +18,9 @@ type Endpoint struct {
 	User     string
 	Password string
 }
+
+// Address is the endpoint's HOST:PORT.
+func (e Endpoint) Address() string { return net.JoinHostPort(e.Host, strconv.Itoa(e.Port)) }
 
 // ConnInfo is the endpoint as a keyword/value connection string, without TLS.
 func (e Endpoint) ConnInfo() string {

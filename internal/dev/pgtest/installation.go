@@ -49,7 +49,7 @@ func installationIn(bin string) (*installation, error) {
 	i := &installation{bin: bin, template: h.path("data")}
 	_, err = h.run(i.program("initdb"), "--pgdata", i.template, "--username", Superuser, "--pwfile", "password",
 		"--auth", "scram-sha-256", "--encoding", "UTF8", "--locale", "C", "--no-sync")
-	if errors.Is(err, os.ErrPermission) && h.scratch.account != nil {
+	if errors.Is(err, os.ErrPermission) && h.account != nil {
 		return nil, fmt.Errorf("PostgreSQL refuses root, and the user nobody cannot run %s; `make test` finds a copy that it can: %w", bin, err)
 	} else if err != nil {
 		return nil, err
@@ -76,7 +76,7 @@ func findBinDir() (string, error) {
 			return filepath.Dir(path), nil
 		}
 	}
-	for major := 18; major >= 14; major-- {
+	for major := 19; major >= 14; major-- {
 		for _, pattern := range []string{
 			"/usr/lib/postgresql/%d/bin", "/usr/pgsql-%d/bin",
 			"/opt/homebrew/opt/postgresql@%d/bin", "/usr/local/opt/postgresql@%d/bin",

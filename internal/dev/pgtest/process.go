@@ -22,22 +22,14 @@ import (
 type scratch struct {
 	dir  string
 	pipe *os.File
-	// account runs the servers when we are root, whom PostgreSQL and PgBouncer refuse. Otherwise it is nil.
-	account *syscall.Credential
 }
 
 var processScratch = sync.OnceValues(func() (*scratch, error) {
 	s := &scratch{}
 	var err error
 	parent := os.TempDir()
-	if os.Geteuid() == 0 {
-		s.account, err = nobody()
-		if err != nil {
-			return nil, err
-		}
-	}
 	// Root's TMPDIR may be closed to others, and a socket's whole path must fit in 104 bytes.
-	if s.account != nil || len(parent) > 50 {
+	if os.Geteuid() == 0 || len(parent) > 50 {
 		parent = "/tmp"
 	}
 	s.dir, err = os.MkdirTemp(parent, "pgtest")
@@ -52,12 +44,12 @@ var processScratch = sync.OnceValues(func() (*scratch, error) {
 	return s, os.Chmod(s.dir, 0o711)
 })
 
-func nobody() (*syscall.Credential, error) {
-	account, err := user.Lookup("nobody")
+func accountOf(name string) (*syscall.Credential, error) {
+	account, err := user.Lookup(name)
 	if err != nil {
-		return nil, fmt.Errorf("PostgreSQL refuses to run as root, and there is no user to run it as: %w", err)
+		return nil, fmt.Errorf("a test server does not run as root, and there is no user to run it as: %w", err)
 	}
-	// macOS numbers this user -2.
+	// macOS numbers nobody -2.
 	uid, err := strconv.ParseInt(account.Uid, 10, 64)
 	if err != nil {
 		return nil, err
@@ -98,14 +90,25 @@ func TempDir(prefix string) (string, error) {
 type home struct {
 	dir     string
 	scratch *scratch
+	// account runs the servers when we are root, whom PostgreSQL and PgBouncer refuse. Otherwise it is nil.
+	account *syscall.Credential
 }
 
-func newHome() (home, error) {
+func newHome() (home, error) { return newHomeOf("nobody") }
+
+// newHomeOf is for that user if we are root, and otherwise for ourselves.
+func newHomeOf(name string) (home, error) {
 	s, err := processScratch()
 	if err != nil {
 		return home{}, err
 	}
 	h := home{scratch: s}
+	if os.Geteuid() == 0 {
+		h.account, err = accountOf(name)
+		if err != nil {
+			return home{}, err
+		}
+	}
 	h.dir, err = os.MkdirTemp(s.dir, "")
 	if err != nil {
 		return home{}, err
@@ -116,7 +119,7 @@ func newHome() (home, error) {
 func (h home) path(name string) string { return filepath.Join(h.dir, name) }
 
 func (h home) own(path string) error {
-	if account := h.scratch.account; account != nil {
+	if account := h.account; account != nil {
 		return os.Chown(path, int(account.Uid), int(account.Gid))
 	}
 	return nil
@@ -139,7 +142,7 @@ func (h home) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
 	cmd.Dir = h.dir
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + h.dir, "LC_ALL=C", "TZ=UTC"}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: h.scratch.account}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: h.account}
 	return cmd
 }
 

@@ -29,6 +29,7 @@ type Relay struct {
 	traffic Traffic
 	open    int
 	fault   *fault
+	conns   map[*relayConn]bool
 }
 
 // Traffic is what has passed through a relay.
@@ -72,6 +73,7 @@ func StartRelay(target Endpoint, roundTrip time.Duration) (*Relay, error) {
 		oneWay:   roundTrip / 2,
 		listener: listener,
 		stop:     stop,
+		conns:    map[*relayConn]bool{},
 	}
 	r.Endpoint.Host, r.Endpoint.Port = loopback, listener.Addr().(*net.TCPAddr).Port
 	r.running.Go(func() {
@@ -125,6 +127,36 @@ func (r *Relay) CutAfter(text string) (fired func() bool) { return r.arm(cutAfte
 // The result tells whether the client has sent the text.
 func (r *Relay) SilenceAfter(text string, extraBytes int) (fired func() bool) {
 	return r.arm(silenceAfter, text, extraBytes)
+}
+
+// CutAll cuts the connections that are open now, and goes on taking new ones.
+func (r *Relay) CutAll() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for c := range r.conns {
+		c.client.Close()
+		c.server.Close()
+	}
+}
+
+// SilenceAll is SilenceAfter for the connections that are open now, whose text it may be unable to read.
+func (r *Relay) SilenceAll() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for c := range r.conns {
+		c.silence()
+	}
+}
+
+func (r *Relay) track(c *relayConn) (untrack func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.conns[c] = true
+	return func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		delete(r.conns, c)
+	}
 }
 
 func (r *Relay) arm(kind faultKind, text string, extraBytes int) func() bool {
@@ -182,6 +214,7 @@ func (r *Relay) serve(ctx context.Context, client net.Conn) {
 	r.count(1, 0)
 
 	c := &relayConn{relay: r, client: client, server: server}
+	defer r.track(c)()
 	var requests sync.WaitGroup
 	requests.Go(c.forwardRequests)
 	c.forwardAnswers()

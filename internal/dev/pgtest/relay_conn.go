@@ -20,6 +20,11 @@ type relayConn struct {
 	cut, silent atomic.Bool
 }
 
+func (c *relayConn) silence() {
+	c.silent.Store(true)
+	_ = c.server.SetReadDeadline(time.Now()) // This ends forwardAnswers.
+}
+
 func (c *relayConn) forwardRequests() {
 	line := newDelayLine(c.server, c.relay.oneWay)
 	c.forwardUntilFault(line)
@@ -37,6 +42,9 @@ func (c *relayConn) forwardRequests() {
 func (c *relayConn) forwardUntilFault(line *delayLine) {
 	var previous []byte
 	for chunk := range chunks(c.client) {
+		if c.silent.Load() {
+			return
+		}
 		startsRoundTrip := c.roundTrips.clientSent(chunk)
 		if startsRoundTrip {
 			c.relay.count(0, 1)
@@ -54,8 +62,7 @@ func (c *relayConn) forwardUntilFault(line *delayLine) {
 			c.cut.Store(true)
 			line.send(chunk)
 		case silenceAfter:
-			c.silent.Store(true)
-			_ = c.server.SetReadDeadline(time.Now()) // This ends forwardAnswers.
+			c.silence()
 			c.forwardBurst(line, chunk, textEnd+f.extraBytes)
 		}
 		return

@@ -70,23 +70,26 @@ func Start(options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return startFrom(install, options, "cp", "-Rp", install.template, "data")
+	return startFrom(install, options, func(h home) error {
+		_, err := h.run("cp", "-Rp", install.template, "data")
+		return err
+	})
 }
 
-// StartStandby runs a hot standby that streams from s.
-func (s *Server) StartStandby() (*Server, error) {
-	return startFrom(s.install, s.options, s.install.program("pg_basebackup"), "--pgdata", "data", "--no-sync",
-		"--checkpoint", "fast", "--write-recovery-conf", "--dbname", s.Database("postgres").local().ConnInfo())
+// HasClients is false for a build of the server alone, which lacks pg_dump, pg_basebackup and psql.
+func (s *Server) HasClients() bool {
+	_, err := os.Stat(s.Program("pg_dump"))
+	return err == nil
 }
 
-// startFrom runs a server on the data directory that the given command makes.
-func startFrom(install *installation, options Options, program string, args ...string) (*Server, error) {
+// startFrom runs a server on the data directory that fill makes.
+func startFrom(install *installation, options Options, fill func(home) error) (*Server, error) {
 	h, err := newHome()
 	if err != nil {
 		return nil, err
 	}
 	s := &Server{options: options, install: install, home: h}
-	_, err = h.run(program, args...)
+	err = fill(h)
 	if err == nil {
 		err = s.configure()
 	}
@@ -133,6 +136,23 @@ func (s *Server) Major() int { return s.install.major }
 
 // SocketDir holds the server's Unix socket, on which every role is trusted.
 func (s *Server) SocketDir() string { return s.home.dir }
+
+// Program is the path of a program that is installed with the server, such as psql.
+func (s *Server) Program(name string) string { return s.install.program(name) }
+
+// Present makes a server with TLS show another certificate, followed by those of the given authorities.
+func (s *Server) Present(t TB, pair KeyPair, authorities ...*CA) {
+	t.Helper()
+	chain := []string{pair.CertPEM}
+	for _, ca := range authorities {
+		chain = append(chain, ca.CertPEM)
+	}
+	must(t, s.home.write(map[string]string{"data/server.crt": strings.Join(chain, ""), "data/server.key": pair.KeyPEM}))
+	db := s.Database("postgres").For(t)
+	before := db.Value("SELECT pg_conf_load_time()")
+	db.Exec("SELECT pg_reload_conf()")
+	db.WaitFor("SELECT pg_conf_load_time() > "+Literal(before), "t")
+}
 
 // Log is all that the server has logged.
 func (s *Server) Log() string { return s.home.log() }

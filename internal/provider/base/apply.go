@@ -51,10 +51,16 @@ func (l *lifecycle[M, N]) apply(ctx context.Context, verb string, change Change[
 		verb = "set"
 	}
 	call := l.newCall(resp.diags, l.kind.Key.objectOf(change.Planned), handover)
+	unfit, err := l.findUnfit(ctx, call.Object.Database, change.Config)
+	resp.diags.Append(unfit...)
+	l.operation(verb, call).Report(resp.diags, err)
+	if resp.diags.HasError() {
+		return
+	}
 	object := l.applyState(call.Object)
 	var state M
 	var exists bool
-	err := reconcile.RetryWhile(ctx, nameWait, isNameTaken, func() (err error) {
+	err = reconcile.RetryWhile(ctx, nameWait, isNameTaken, func() (err error) {
 		object.Lock()
 		defer object.Unlock()
 		state, exists, err = l.feature.Apply(ctx, call, change)
@@ -110,6 +116,10 @@ func (l *lifecycle[M, N]) Delete(ctx context.Context, req resource.DeleteRequest
 		verb = "replace"
 	}
 
+	if mayExist, err := l.mayExist(ctx, call.Object); !mayExist {
+		l.operation(verb, call).Report(diags, err)
+		return
+	}
 	object := l.applyState(call.Object)
 	object.Lock()
 	defer object.Unlock()

@@ -40,7 +40,12 @@ func DataObjects(description string, attributes map[string]schema.Attribute) sch
 	return schema.ListNestedAttribute{Computed: true, MarkdownDescription: description, NestedObject: schema.NestedAttributeObject{Attributes: attributes}}
 }
 
+// DataSetArgument is a set of strings that a data source takes.
+func DataSetArgument(description string) schema.SetAttribute {
+	return schema.SetAttribute{Optional: true, CustomType: StringSetType, MarkdownDescription: description}
+}
+
 // DataWaive is a data source's waive argument.
 func DataWaive() schema.SetAttribute {
-	return schema.SetAttribute{Optional: true, CustomType: StringSetType, MarkdownDescription: "Findings to silence, each as `code` or `code:object`."}
+	return DataSetArgument("Findings to silence, each as `code` or `code:object`.")
 }

@@ -48,8 +48,8 @@ type Operation struct {
 	Subject check.Subject
 	keys    MapKeys
 	// importCommand is set for an object that has a name to be taken.
-	importCommand        string
-	hasTimeouts, renames bool
+	importCommand                  string
+	hasTimeouts, renames, ofMember bool
 }
 
 // Report adds err, if there is one.
@@ -81,6 +81,9 @@ func (o Operation) nameInUse(taken *reconcile.NameTakenError) check.NameInUse {
 	if taken.Elsewhere != "" {
 		return check.NameInUse{Problem: taken.Elsewhere}
 	}
+	if o.ofMember {
+		return check.NameInUse{Problem: "the publication lists the table already", ImportCommand: o.importCommand, OfMember: true}
+	}
 	problem := fmt.Sprintf("the database has a %s named %s", strings.ToLower(o.Subject.Kind), o.Subject.Name)
 	return check.NameInUse{Problem: problem, ImportCommand: o.importCommand, Renames: o.renames}
 }
@@ -93,6 +96,8 @@ func (o Operation) remedy(err error) string {
 			"If that says that the name exists, the change went through; import it:\n\n" + check.Indent(o.importCommand)
 	case errors.Is(err, pg.ErrOutcomeUnknown):
 		return "The server holds either the old definition or the new one, whole. Look at which before you run this again."
+	case pg.HasRemedy(err):
+		return ""
 	case errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, pg.ErrConnect) && !o.hasTimeouts:
 		return "The operation ran out of time and was cancelled on the server. Run again once the server is less busy."
 	case errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, pg.ErrConnect):

@@ -52,9 +52,8 @@ func (d *inventoryDataSource) Schema(_ context.Context, _ datasource.SchemaReque
 	resp.Schema = schema.Schema{
 		MarkdownDescription: fmt.Sprintf("The names of a database's %s, and which of them this configuration does not manage.", d.Plural),
 		Attributes: map[string]schema.Attribute{
-			"database": DataDatabase(),
-			"managed": schema.SetAttribute{Optional: true, CustomType: StringSetType, MarkdownDescription: fmt.Sprintf(
-				"The names that are expected. When this is set, any other is reported as `%s`.", d.Unmanaged)},
+			"database":  DataDatabase(),
+			"managed":   DataSetArgument(fmt.Sprintf("The names that are expected. When this is set, any other is reported as `%s`.", d.Unmanaged)),
 			"waive":     DataWaive(),
 			"names":     DataSet("Every name."),
 			"unmanaged": DataSet("The names that are not in `managed`."),
@@ -72,12 +71,16 @@ func (d *inventoryDataSource) Read(ctx context.Context, req datasource.ReadReque
 	var state inventoryModel
 	diags := &resp.Diagnostics
 	diags.Append(req.Config.Get(ctx, &state)...)
-	managed, waivers := state.parse(NewParser(diags))
+	p := NewParser(diags)
+	managed, waivers := state.parse(p)
 	database := d.DatabaseOr(state.Database)
 
 	var names ir.Names
 	op := Operation{Verb: "list the " + d.Plural + " of", Subject: DatabaseSubject(database)}
 	d.Query(ctx, diags, op, func(ctx context.Context) (err error) {
+		if err := d.CheckEncoding(ctx, p, database); err != nil {
+			return err
+		}
 		names, err = d.Names(ctx, d.Client, database)
 		return err
 	})

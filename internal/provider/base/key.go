@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -23,13 +24,35 @@ type Key struct {
 	// parts is how many the name has, and form how the ID spells them.
 	parts int
 	form  string
+	// within is the argument that gives the first part, where attribute gives only the others.
+	within string
 }
 
 // NameKey is the argument name, which holds a literal name.
-func NameKey(description string) Key { return Key{"name", description, 1, "name"} }
+func NameKey(description string) Key {
+	return Key{attribute: "name", description: description, parts: 1, form: "name"}
+}
 
 // TableKey is the argument table, which holds a table's name in any of its spellings.
-func TableKey() Key { return Key{"table", "The table, as `schema.table`.", 2, "schema.table"} }
+func TableKey() Key {
+	return Key{attribute: "table", description: "The table, as `schema.table`.", parts: 2, form: "schema.table"}
+}
+
+// MemberKey is the arguments publication and table. A model gives the two as MemberKeyValue does.
+func MemberKey() Key {
+	key := TableKey()
+	key.within, key.parts, key.form = "publication", 3, "publication.schema.table"
+	return key
+}
+
+// MemberKeyValue is unknown unless both arguments are known and valid.
+func MemberKeyValue(p *Parser, publication, table types.String) types.String {
+	name, tableName := p.Name("publication", publication), TableKey().canonical(p, table)
+	if name == "" || tableName == "" {
+		return types.StringUnknown()
+	}
+	return Text(ir.Dotted(name) + "." + tableName)
+}
 
 // ObjectRef locates an object.
 type ObjectRef struct {
@@ -45,6 +68,9 @@ func (k Key) canonical(p *Parser, value types.String) string {
 	if k.parts == 1 {
 		return string(p.Name(k.attribute, value))
 	}
+	if k.within != "" {
+		return value.ValueString()
+	}
 	table, ok := TryString(p, path.Root(k.attribute), value, ir.ParseTableName)
 	if !ok {
 		return ""
@@ -53,7 +79,7 @@ func (k Key) canonical(p *Parser, value types.String) string {
 }
 
 func (k Key) objectOf(model Model) ObjectRef {
-	return ObjectRef{ir.Name(model.Shared().Database.ValueString()), k.canonical(StateParser(), model.KeyValue())}
+	return ObjectRef{model.Shared().database(), k.canonical(StateParser(), model.KeyValue())}
 }
 
 // id is what import takes.
@@ -73,26 +99,47 @@ func (k Key) parseID(id string) (ObjectRef, error) {
 	if len(parts) > k.parts+1 {
 		return ObjectRef{}, fmt.Errorf("%q has too many parts", id)
 	}
+	if k.within != "" && len(parts) == 1 {
+		return ObjectRef{}, fmt.Errorf("%q has too few parts", id)
+	}
+	if k.within != "" && len(parts) == 2 {
+		parts = slices.Insert(parts, 1, ir.DefaultSchema)
+	}
 	parts = append(make([]ir.Name, k.parts+1-len(parts)), parts...)
 	if k.parts == 1 {
 		return ObjectRef{parts[0], string(parts[1])}, nil
 	}
-	return ObjectRef{parts[0], ir.Dotted(cmp.Or(parts[1], ir.DefaultSchema), parts[2])}, nil
+	parts[1] = cmp.Or(parts[1], ir.DefaultSchema)
+	return ObjectRef{parts[0], ir.Dotted(parts[1:]...)}, nil
+}
+
+// arguments gives the value of each argument that names the object.
+func (k Key) arguments(object ObjectRef) map[string]string {
+	values := map[string]string{"database": string(object.Database), k.attribute: object.Name}
+	if k.within != "" {
+		parts, _ := ir.ParseDotted(object.Name) // The key is canonical.
+		values[k.within], values[k.attribute] = string(parts[0]), ir.Dotted(parts[1:]...)
+	}
+	return values
 }
 
 func (k Key) identitySchema() identityschema.Schema {
-	return identityschema.Schema{Attributes: map[string]identityschema.Attribute{
+	attributes := map[string]identityschema.Attribute{
 		k.attribute: identityschema.StringAttribute{RequiredForImport: true, Description: k.description},
 		"database":  identityschema.StringAttribute{OptionalForImport: true, Description: "Defaults to the provider's."},
-	}}
+	}
+	if k.within != "" {
+		attributes[k.within] = identityschema.StringAttribute{RequiredForImport: true, Description: "The " + k.within + "'s name."}
+	}
+	return identityschema.Schema{Attributes: attributes}
 }
 
 func (k Key) setIdentity(identity *tfsdk.ResourceIdentity, object ObjectRef) {
-	attributeTypes := map[string]tftypes.Type{"database": tftypes.String, k.attribute: tftypes.String}
-	identity.Raw = tftypes.NewValue(tftypes.Object{AttributeTypes: attributeTypes}, map[string]tftypes.Value{
-		"database":  tftypes.NewValue(tftypes.String, string(object.Database)),
-		k.attribute: tftypes.NewValue(tftypes.String, object.Name),
-	})
+	attributeTypes, values := map[string]tftypes.Type{}, map[string]tftypes.Value{}
+	for name, value := range k.arguments(object) {
+		attributeTypes[name], values[name] = tftypes.String, tftypes.NewValue(tftypes.String, value)
+	}
+	identity.Raw = tftypes.NewValue(tftypes.Object{AttributeTypes: attributeTypes}, values)
 }
 
 // importTarget reads an import's ID or resource identity.
@@ -101,6 +148,11 @@ func (k Key) importTarget(ctx context.Context, diags *diag.Diagnostics, req reso
 		var database, name types.String
 		diags.Append(req.Identity.GetAttribute(ctx, path.Root("database"), &database)...)
 		diags.Append(req.Identity.GetAttribute(ctx, path.Root(k.attribute), &name)...)
+		if k.within != "" {
+			var within types.String
+			diags.Append(req.Identity.GetAttribute(ctx, path.Root(k.within), &within)...)
+			name = MemberKeyValue(NewParser(diags), within, name)
+		}
 		return ObjectRef{ir.Name(database.ValueString()), k.canonical(NewParser(diags), name)}
 	}
 	object, err := k.parseID(req.ID)

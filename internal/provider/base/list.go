@@ -2,6 +2,7 @@ package base
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -58,15 +59,28 @@ func (l *listResource[M]) List(ctx context.Context, req list.ListRequest, stream
 		stream.Results = list.ListResultsStreamDiagnostics(diags)
 		return
 	}
-	results := make([]list.ListResult, len(models))
-	for i, model := range models {
+	var results []list.ListResult
+	// Terraform stops reading at the limit, so the warning goes first.
+	if found := int64(len(models)); found > req.Limit {
+		results = append(results, list.ListResult{Diagnostics: diag.Diagnostics{l.cutShort(database, found, req.Limit)}})
+		models = models[:max(req.Limit, 0)]
+	}
+	for _, model := range models {
 		result := req.NewListResult(ctx)
 		result.DisplayName = model.Shared().ID.ValueString()
 		l.Type.Key.setIdentity(result.Identity, l.Type.Key.objectOf(model))
 		if req.IncludeResource {
 			result.Diagnostics.Append(result.Resource.Set(ctx, model)...)
 		}
-		results[i] = result
+		results = append(results, result)
 	}
 	stream.Results = slices.Values(results)
+}
+
+// cutShort names the type and the database in its summary, since Terraform shows only one of the warnings that share one.
+func (l *listResource[M]) cutShort(database ir.Name, found, limit int64) diag.Diagnostic {
+	return diag.NewWarningDiagnostic(
+		fmt.Sprintf("The list of %s in database %s is cut short by limit", l.Type.Name, database),
+		fmt.Sprintf("The search found %d, and the list block's limit is %d. The rest are left out of the results and of any generated configuration. "+
+			"Set limit = %[1]d or more in the list block.", found, limit))
 }

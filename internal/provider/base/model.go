@@ -33,6 +33,21 @@ type Common struct {
 // Shared gives the lifecycle the embedded struct.
 func (c *Common) Shared() *Common { return c }
 
+// providersDatabase is how a configuration for cyrilgdn/postgresql may leave the database to the provider.
+var providersDatabase = types.StringValue("")
+
+// database is "" while it is not known. Terraform has a plan repeat providersDatabase, so then only the ID tells.
+func (c *Common) database() ir.Name {
+	if !c.Database.Equal(providersDatabase) {
+		return ir.Name(c.Database.ValueString())
+	}
+	parts, err := ir.ParseDotted(c.ID.ValueString())
+	if err != nil {
+		return ""
+	}
+	return parts[0]
+}
+
 // NewCommon is for an object that no configuration has spelled yet.
 func NewCommon(database ir.Name, name ...ir.Name) Common {
 	entries := map[string]attr.Type{"create": types.StringType, "read": types.StringType, "update": types.StringType, "delete": types.StringType}
@@ -41,7 +56,9 @@ func NewCommon(database ir.Name, name ...ir.Name) Common {
 
 // ParseCommon checks the database and reads the waivers.
 func (c *Common) ParseCommon(p *Parser) check.Waivers {
-	p.Name("database", c.Database)
+	if !c.Database.Equal(providersDatabase) {
+		p.Name("database", c.Database)
+	}
 	return p.Waivers(c.Waive)
 }
 
@@ -67,6 +84,15 @@ func TextOrNull[S ~string](value S) types.String {
 		return types.StringNull()
 	}
 	return Text(value)
+}
+
+// TableList makes a list of tables, each spelled in full.
+func TableList(tables []ir.TableName) types.List {
+	elements := make([]attr.Value, len(tables))
+	for i, table := range tables {
+		elements[i] = Text(table.String())
+	}
+	return types.ListValueMust(types.StringType, elements)
 }
 
 // ObjectID joins a database and the parts of a name.

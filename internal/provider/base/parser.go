@@ -21,6 +21,7 @@ type Parser struct {
 	unknown, invalid map[string]bool
 	failures         int
 	readsState       bool
+	foreign          []foreignText
 }
 
 // NewParser makes a parser for a configuration.
@@ -57,7 +58,10 @@ func (p *Parser) Whole(name string) bool { return !p.unknown[name] && !p.invalid
 func argumentOf(at path.Path) string { return at.Steps()[0].String() }
 
 // secretArguments are never pointed at, because Terraform prints the line of configuration that a diagnostic points at.
-var secretArguments = []string{"password", "connection_string", "sslkey", "conninfo", "password_wo", "publishers"}
+var secretArguments = []string{
+	"password", "connection_string", "sslkey", "sslpassword", "clientcert", "conninfo", "password_wo", "publishers",
+	"bastion", "proxy", "password_command", "gcp_credentials",
+}
 
 // Fail reports an invalid argument.
 func (p *Parser) Fail(at path.Path, err error) {
@@ -74,6 +78,12 @@ func (p *Parser) Fail(at path.Path, err error) {
 		p.diags.AddAttributeError(at, "Invalid "+name, Sentence(err))
 	}
 }
+
+// Report passes on what the framework has to say of a value.
+func (p *Parser) Report(diags diag.Diagnostics) { p.diags.Append(diags...) }
+
+// Warn reports an argument that is valid but probably not meant.
+func (p *Parser) Warn(summary, detail string) { p.diags.AddWarning(summary, detail) }
 
 // Given reports whether the value is known and not null.
 func (p *Parser) Given(at path.Path, value attr.Value) bool {
@@ -104,6 +114,7 @@ func TryString[T any](p *Parser, at path.Path, value types.String, parse func(st
 		p.Fail(at, err)
 		return parsed, false
 	}
+	p.noteForeign(at, result)
 	return result, true
 }
 
@@ -133,6 +144,11 @@ func (p *Parser) Name(argument string, value types.String) ir.Name {
 // Names reads a set of literal names.
 func (p *Parser) Names(at path.Path, set StringSet) ir.Names {
 	return ir.NewNames(ParseSet(p, at, set, ir.ParseName)...)
+}
+
+// Patterns reads a set of patterns of tables or of columns.
+func (p *Parser) Patterns(argument string, set StringSet, parse func(string) (ir.Pattern, error)) ir.Patterns {
+	return ir.NewPatterns(ParseSet(p, path.Root(argument), set, parse)...)
 }
 
 // Waivers reads the waive argument.

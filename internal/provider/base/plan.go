@@ -109,12 +109,12 @@ func (l *lifecycle[M, N]) planRemoval(ctx context.Context, diags *diag.Diagnosti
 func (p *planner[M, N]) planCommon() {
 	planned, configured := p.change.Planned.Shared(), p.change.Config.Shared().Database
 	switch {
-	case !configured.IsNull():
+	case !configured.IsNull() && !configured.Equal(providersDatabase):
 		planned.Database = configured
 	case p.session.Database() != "":
 		planned.Database = Text(p.session.Database())
 	case p.hasOld:
-		planned.Database = p.old.Shared().Database
+		planned.Database = Text(p.old.Shared().database())
 	default:
 		planned.Database = types.StringUnknown()
 	}
@@ -122,6 +122,13 @@ func (p *planner[M, N]) planCommon() {
 	planned.ID = types.StringUnknown()
 	if p.object.known() {
 		planned.ID = Text(p.kind.Key.id(p.object))
+	}
+	// Terraform takes only the configured value or the prior one.
+	if configured.Equal(providersDatabase) {
+		planned.Database = configured
+		if p.hasOld && p.old.Shared().database() == p.object.Database {
+			planned.Database = p.old.Shared().Database
+		}
 	}
 }
 
@@ -178,6 +185,9 @@ func (p *planner[M, N]) plan(ctx context.Context) reconcile.Plan {
 	}
 	p.change.Vanished = !p.hasOld && len(p.record(p.object).vanished) > 0
 	call := p.newCall(p.diags, p.object, p.handover)
+	if !p.fitsDatabase(ctx, call) {
+		return reconcile.Plan{Incomplete: true}
+	}
 	plan, err := p.feature.Plan(ctx, call, p.change)
 	p.operation("plan", call).Report(p.diags, err)
 	if p.dropsIt && !p.diags.HasError() {

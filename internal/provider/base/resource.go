@@ -58,7 +58,7 @@ func (l *lifecycle[M, N]) newCall(diags *diag.Diagnostics, object ObjectRef, han
 }
 
 func (l *lifecycle[M, N]) operation(verb string, call *Call[N]) Operation {
-	op := Operation{Verb: verb, Subject: l.subject(call.Object), keys: call.Keys, hasTimeouts: true}
+	op := Operation{Verb: verb, Subject: l.subject(call.Object), keys: call.Keys, hasTimeouts: true, ofMember: l.kind.Key.within != ""}
 	if !l.kind.IsSetting {
 		id := strings.ReplaceAll(l.kind.Key.id(call.Object), "'", `'\''`)
 		op.importCommand = fmt.Sprintf("terraform import %s.NAME '%s'", l.kind.Name, id)
@@ -68,7 +68,7 @@ func (l *lifecycle[M, N]) operation(verb string, call *Call[N]) Operation {
 
 // digest also tells databases apart.
 func digest(model Model) Digest {
-	return DigestOf([]string{model.Shared().Database.ValueString(), string(model.Digest())})
+	return DigestOf([]string{string(model.Shared().database()), string(model.Digest())})
 }
 
 func (l *lifecycle[M, N]) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
@@ -106,7 +106,10 @@ func (l *lifecycle[M, N]) refresh(ctx context.Context, diags *diag.Diagnostics, 
 	ctx, cancel := withTimeout(ctx, diags, common.Timeouts.Read)
 	defer cancel()
 	call := l.newCall(diags, l.kind.Key.objectOf(state), handover)
-	exists, err := l.feature.Read(ctx, call, state)
+	exists, err := l.mayExist(ctx, call.Object)
+	if exists {
+		exists, err = l.feature.Read(ctx, call, state)
+	}
 	l.operation("read", call).Report(diags, err)
 	if !exists {
 		l.updateRecord(call.Object, func(r *record[M, N]) { r.vanished = append(slices.Clone(handover.BeforeDrift), digest(before)) })
@@ -116,7 +119,7 @@ func (l *lifecycle[M, N]) refresh(ctx context.Context, diags *diag.Diagnostics, 
 	if !justImported && !SameModel(state, before) && digest(state) != digest(before) {
 		handover.noteDrift(digest(before))
 	}
-	common.ID, common.Waive = Text(l.kind.Key.id(call.Object)), common.Waive.OrEmpty()
+	common.ID, common.Database, common.Waive = Text(l.kind.Key.id(call.Object)), Text(call.Object.Database), common.Waive.OrEmpty()
 	return true
 }
 
@@ -127,14 +130,18 @@ func (l *lifecycle[M, N]) ImportState(ctx context.Context, req resource.ImportSt
 	object.Database = cmp.Or(object.Database, l.session.Database())
 	var handover Handover[N]
 	l.session.Query(ctx, diags, Operation{Verb: "import", Subject: l.subject(object)}, func(ctx context.Context) (err error) {
+		if err := l.checkKey(ctx, object); err != nil {
+			return err
+		}
 		handover.Notes, err = l.feature.Import(ctx, l.session.Client, object)
 		return err
 	})
 	if diags.HasError() {
 		return
 	}
-	diags.Append(resp.State.SetAttribute(ctx, path.Root("database"), object.Database)...)
-	diags.Append(resp.State.SetAttribute(ctx, path.Root(l.kind.Key.attribute), object.Name)...)
+	for name, value := range l.kind.Key.arguments(object) {
+		diags.Append(resp.State.SetAttribute(ctx, path.Root(name), value)...)
+	}
 	l.kind.Key.setIdentity(resp.Identity, object)
 	handover.saveInState(ctx, diags, resp.Private, l.kind)
 }

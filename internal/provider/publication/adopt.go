@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/provider/base"
 )
@@ -11,11 +13,12 @@ import (
 // formerState is a publication in cyrilgdn/postgresql's state.
 type formerState struct {
 	base.FormerObject
-	Owner     ir.Name  `json:"owner"`
-	AllTables bool     `json:"all_tables"`
-	Tables    []string `json:"tables"`
-	Publish   []string `json:"publish_param"`
-	ViaRoot   bool     `json:"publish_via_partition_root_param"`
+	Owner       ir.Name  `json:"owner"`
+	AllTables   bool     `json:"all_tables"`
+	Tables      []string `json:"tables"`
+	Publish     []string `json:"publish_param"`
+	ViaRoot     bool     `json:"publish_via_partition_root_param"`
+	DropCascade bool     `json:"drop_cascade"`
 }
 
 var _ base.Adopter[*model] = feature{}
@@ -41,5 +44,7 @@ func (feature) Adopt(state json.RawMessage) (*model, error) {
 			}
 		}
 	}
-	return newModel(old.Database, p), nil
+	adopted := newModel(old.Database, p)
+	adopted.DropCascade = types.BoolValue(old.DropCascade)
+	return adopted, nil
 }

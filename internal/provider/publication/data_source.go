@@ -62,6 +62,8 @@ func (*dataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *d
 			"database":                   base.DataDatabase(),
 			"id":                         base.DataString("`database.name`."),
 			"all_tables":                 base.DataBool("Whether it is for all tables."),
+			"except_tables":              base.DataList("The tables that `all_tables` leaves out, as `schema.table`."),
+			"all_sequences":              base.DataBool("Whether it is for all sequences."),
 			"tables":                     base.DataList("The tables that it lists, as `schema.table`."),
 			"schemas":                    base.DataSet("The schemas that it lists."),
 			"row_filters":                schema.MapAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "Row filters by table, in the server's spelling."},

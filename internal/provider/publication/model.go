@@ -19,17 +19,19 @@ import (
 
 // definitionModel is what the resource and the data source share.
 type definitionModel struct {
-	Name        types.String   `tfsdk:"name"`
-	AllTables   types.Bool     `tfsdk:"all_tables"`
-	Tables      types.List     `tfsdk:"tables"`
-	Schemas     base.StringSet `tfsdk:"schemas"`
-	RowFilters  types.Map      `tfsdk:"row_filters"`
-	ColumnLists types.Map      `tfsdk:"column_lists"`
-	Publish     base.StringSet `tfsdk:"publish"`
-	ViaRoot     types.Bool     `tfsdk:"publish_via_partition_root"`
-	Generated   types.String   `tfsdk:"publish_generated_columns"`
-	Owner       types.String   `tfsdk:"owner"`
-	Comment     types.String   `tfsdk:"comment"`
+	Name         types.String   `tfsdk:"name"`
+	AllTables    types.Bool     `tfsdk:"all_tables"`
+	Except       types.List     `tfsdk:"except_tables"`
+	AllSequences types.Bool     `tfsdk:"all_sequences"`
+	Tables       types.List     `tfsdk:"tables"`
+	Schemas      base.StringSet `tfsdk:"schemas"`
+	RowFilters   types.Map      `tfsdk:"row_filters"`
+	ColumnLists  types.Map      `tfsdk:"column_lists"`
+	Publish      base.StringSet `tfsdk:"publish"`
+	ViaRoot      types.Bool     `tfsdk:"publish_via_partition_root"`
+	Generated    types.String   `tfsdk:"publish_generated_columns"`
+	Owner        types.String   `tfsdk:"owner"`
+	Comment      types.String   `tfsdk:"comment"`
 }
 
 func (m *definitionModel) options() base.OptionFields {
@@ -39,6 +41,8 @@ func (m *definitionModel) options() base.OptionFields {
 type model struct {
 	base.Common
 	definitionModel
+	formerNames
+	sharing
 	SwapInPlace types.Bool `tfsdk:"swap_in_place"`
 }
 
@@ -62,17 +66,24 @@ type parsedModel struct {
 func (m *model) parse(p *base.Parser) parsedModel {
 	s := parsedModel{
 		Publication: &ir.Publication{
-			Name:      p.Name("name", m.Name),
-			AllTables: p.Flag("all_tables", m.AllTables),
-			Tables:    map[ir.TableName]ir.Member{},
-			Schemas:   p.Names(path.Root("schemas"), m.Schemas),
-			Owner:     p.Name("owner", m.Owner),
-			Comment:   base.ParseString(p, path.Root("comment"), m.Comment, base.ParseText),
+			Name:         p.Name("name", m.Name),
+			AllTables:    p.Flag("all_tables", m.AllTables),
+			Except:       map[ir.TableName]bool{},
+			AllSequences: p.Flag("all_sequences", m.AllSequences),
+			Tables:       map[ir.TableName]ir.Member{},
+			Schemas:      p.Names(path.Root("schemas"), m.Schemas),
+			Owner:        p.Name("owner", m.Owner),
+			Comment:      base.ParseString(p, path.Root("comment"), m.Comment, base.ParseText),
 		},
 		parser: p, waivers: m.ParseCommon(p), keys: base.MapKeys{},
 	}
 	s.parseOptions(m)
-	s.parseTables(m.Tables)
+	for _, table := range s.parseTables(check.AtTables, m.Tables) {
+		s.Tables[table] = ir.Member{}
+	}
+	for _, table := range s.parseTables(check.AtExceptTables, m.Except) {
+		s.Except[table] = true
+	}
 
 	parseFilter := sqlscan.ParseFilter
 	if p.ReadsState() {
@@ -93,17 +104,38 @@ func (m *model) parse(p *base.Parser) parsedModel {
 		}
 	})
 
-	if s.AllTables {
-		for name, size := range map[string]int{
-			"tables": len(m.Tables.Elements()), "schemas": len(m.Schemas.Elements()),
-			"row_filters": len(m.RowFilters.Elements()), "column_lists": len(m.ColumnLists.Elements()),
-		} {
-			if size > 0 {
-				p.Fail(path.Root(name), fmt.Errorf("all_tables = true cannot be combined with %s; remove one of the two", name))
-			}
+	s.refuseMixedSelection(m)
+	return s
+}
+
+// refuseMixedSelection holds to the server's grammar, in which all tables and all sequences go only with each other.
+func (s parsedModel) refuseMixedSelection(m *model) {
+	p, keepsOthers := s.parser, s.parser.Flag("keep_other_tables", m.KeepOtherTables)
+	if len(m.Except.Elements()) > 0 && !s.AllTables && !m.AllTables.IsUnknown() {
+		p.Fail(path.Root("except_tables"), errors.New("except_tables needs all_tables = true; to leave tables out of a list or a schema, "+
+			"choose them with the data source postgresql_publishable_tables"))
+	}
+	argument, remedy := "all_tables = true", "remove one of the two"
+	switch {
+	case s.AllTables:
+	case s.AllSequences:
+		argument, remedy = "all_sequences = true", "give the sequences a publication of their own, and subscribe to both"
+	case len(m.Except.Elements()) > 0 && m.AllTables.IsUnknown():
+		argument = "except_tables"
+	default:
+		return
+	}
+	if keepsOthers {
+		p.Fail(path.Root("keep_other_tables"), fmt.Errorf("a publication with %s cannot list the tables of others; %s", argument, remedy))
+	}
+	for name, size := range map[string]int{
+		"tables": len(m.Tables.Elements()), "schemas": len(m.Schemas.Elements()),
+		"row_filters": len(m.RowFilters.Elements()), "column_lists": len(m.ColumnLists.Elements()),
+	} {
+		if size > 0 {
+			p.Fail(path.Root(name), fmt.Errorf("%s cannot be combined with %s; %s", argument, name, remedy))
 		}
 	}
-	return s
 }
 
 func (s parsedModel) parseOptions(m *model) {
@@ -112,21 +144,24 @@ func (s parsedModel) parseOptions(m *model) {
 	s.ViaRoot = s.ViaRoot || m.ViaRoot.IsUnknown()
 	if m.Publish.IsNull() {
 		s.Publish = ir.AllActions
-	} else if !m.Publish.IsUnknown() && len(m.Publish.Elements()) == 0 {
-		s.parser.Fail(path.Root("publish"),
-			errors.New("a publication must send something; list at least one of insert, update, delete and truncate, or leave publish out for all four"))
+	}
+	requireAnOperation(s.parser, string(ir.Publish), m.Publish)
+}
+
+func requireAnOperation(p *base.Parser, argument string, operations base.Collection) {
+	if isGiven(operations) && len(operations.Elements()) == 0 {
+		p.Fail(path.Root(argument),
+			fmt.Errorf("a publication must send something; list at least one of insert, update, delete and truncate, or leave %s out for all four", argument))
 	}
 }
 
-func (s parsedModel) parseTables(tables types.List) {
-	at := path.Root("tables")
+func (s parsedModel) parseTables(argument check.Attribute, tables types.List) []ir.TableName {
+	at := path.Root(string(argument))
 	if count := len(tables.Elements()); count > ir.MaxTables {
 		s.parser.Fail(at, fmt.Errorf("there are %d tables and the limit is %d, past which the server runs out of locks; "+
 			"use schemas or all_tables, or split the publication", count, ir.MaxTables))
 	}
-	for _, table := range base.ParseSet(s.parser, at, tables, s.speller(check.AtTables)) {
-		s.Tables[table] = ir.Member{}
-	}
+	return base.ParseSet(s.parser, at, tables, s.speller(argument))
 }
 
 // speller parses the table names of one argument, recording each spelling and refusing a second.

@@ -14,14 +14,15 @@ import (
 	"terraform-provider-postgresql/internal/reconcile/publication"
 )
 
-// ReplacedBy names all_tables for a swap, since no ALTER turns a publication of all tables into a selection, or back.
+// ReplacedBy names all_tables for a swap, since no ALTER turns a publication of all tables into a selection.
 func (feature) ReplacedBy(_ context.Context, _ *base.Call[notes], change base.Change[*model]) []string {
 	planned, wasAllTables := change.Planned, change.Prior.AllTables.ValueBool()
 	swaps := planned.AllTables.ValueBool() != wasAllTables
 	if planned.AllTables.IsUnknown() {
-		// Beside a selection, an unknown all_tables can only turn out false.
+		// Beside a selection, an unknown all_tables can only turn out false, and beside exceptions only true.
 		selects := len(planned.Tables.Elements())+len(planned.Schemas.Elements()) > 0
-		swaps = wasAllTables || !selects
+		excepts := len(planned.Except.Elements()) > 0
+		swaps = wasAllTables && !excepts || !wasAllTables && !selects
 	}
 	if !swaps || planned.SwapInPlace.ValueBool() {
 		return nil
@@ -35,7 +36,11 @@ var decidingOptions = map[check.Code]ir.Option{
 	check.RedundantFilter:           ir.PublishViaRoot,
 }
 
+// whileExceptionsUnknown are the findings about tables that may turn out to be excepted. The create itself judges them.
+var whileExceptionsUnknown = check.Waivers{{Code: check.UnidentifiedTable}, {Code: check.GeneratedColumnInIdentity}, {Code: check.ForbiddenColumn}}
+
 func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Change[*model]) (reconcile.Plan, error) {
+	change.Planned.planFormerNames(change.Config, change.Prior)
 	request, wanted, was := parseChange(call, change)
 	if call.Diagnostics.HasError() {
 		return reconcile.Plan{}, nil
@@ -52,6 +57,9 @@ func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Cha
 	if change.Replaces != nil && change.Replaces.Database == request.Database {
 		request.Replaces = ir.Name(change.Replaces.Name)
 	}
+	if wanted.parser.Unknown("except_tables") {
+		request.Waivers = slices.Concat(request.Waivers, whileExceptionsUnknown)
+	}
 	request.History, request.Vanished = call.Notes.History, change.Vanished
 	plan, err := publication.Plan(ctx, call.Client, request)
 	if err != nil {
@@ -67,6 +75,7 @@ func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Cha
 	default:
 		planned.Owner = types.StringUnknown()
 	}
+	planned.planOtherTables(request, wanted, change.Prior)
 	call.Notes.Successor = nil
 	if change.Prior != nil {
 		planned.keepSpelling(change.Prior, wanted, was, func(table ir.TableName) bool { return plan.Recorded[table] })
@@ -75,6 +84,7 @@ func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Cha
 		call.Notes.Successor = &request
 	}
 	plan.Reports = slices.DeleteFunc(plan.Reports, func(r check.Report) bool { return wanted.parser.Unknown(string(decidingOptions[r.Code])) })
+	change.Config.pointAtFormerNames(plan.Reports)
 	return plan.Plan, nil
 }
 

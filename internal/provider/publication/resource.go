@@ -56,7 +56,10 @@ func (n notes) records(state parsedModel) publication.FilterRecords {
 }
 
 func (feature) Validate(p *base.Parser, config *model) base.Validation {
-	parsed := config.parse(p)
+	config.validateFormerNames(p)
+	current := *config
+	current.takeFormerNames(config)
+	parsed := current.parse(p)
 	return base.Validation{Features: parsed.Features(), Findings: check.Shape(parsed.Publication), Keys: parsed.keys}
 }
 
@@ -66,12 +69,13 @@ func (feature) Import(ctx context.Context, client *reconcile.Client, object base
 
 func (feature) Read(ctx context.Context, call *base.Call[notes], state *model) (bool, error) {
 	was := state.parse(base.StateParser())
-	prior := publication.Known{Publication: was.Publication, Records: call.Notes.records(was), History: call.Notes.History}
+	prior := publication.Known{Publication: was.Publication, Records: call.Notes.records(was), History: call.Notes.History, Share: state.share()}
 	now, err := publication.Read(ctx, call.Client, call.Object.Database, prior)
 	if now == nil {
 		return false, err
 	}
 	state.refresh(was, now.Publication, now.Records)
+	state.sharing = newSharing(state.KeepOtherTables.ValueBool(), now.OtherTables)
 	*call.Notes = notesOn(now)
 	return true, nil
 }
@@ -84,9 +88,11 @@ func parseChange(call *base.Call[notes], change base.Change[*model]) (request pu
 	wanted = planned.parse(base.NewParser(call.Diagnostics))
 	call.Keys = wanted.keys
 	request = publication.Change{Database: call.Object.Database, Desired: wanted.Publication, Waivers: wanted.waivers, Partial: wanted.parser.Partial()}
+	request.Share = planned.share()
 	if change.Prior != nil {
 		was = change.Prior.parse(base.StateParser())
 		request.Prior, request.Records = was.Publication, call.Notes.records(was)
+		handOver(&request, change.Prior)
 	}
 	return request, wanted, was
 }
@@ -103,6 +109,7 @@ func (feature) Apply(ctx context.Context, call *base.Call[notes], change base.Ch
 	if change.Planned.Owner.IsUnknown() {
 		change.Planned.Owner = base.Text(live.Owner)
 	}
+	change.Planned.OtherTables = otherTablesAfter(request)
 	*call.Notes = notesOn(live)
 	return change.Planned, true, nil
 }
@@ -112,6 +119,7 @@ func parseRemoval(call *base.Call[notes], removal base.Removal[*model]) publicat
 	moved := slices.Contains(removal.Arguments, "database")
 	request := publication.Removal{
 		Database: call.Object.Database, Prior: was.Publication, Records: call.Notes.records(was), Waivers: removal.Waivers,
+		OtherTables: removal.Prior.otherTables(),
 		Lifecycle: check.Lifecycle{
 			Old: was.Name, Replaced: removal.Replaced(), Tainted: removal.Reason == base.Tainted,
 			Moved: moved, Swap: !moved && slices.Contains(removal.Arguments, "all_tables"),

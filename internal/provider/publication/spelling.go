@@ -2,6 +2,7 @@ package publication
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"terraform-provider-postgresql/internal/provider/base"
@@ -16,7 +17,10 @@ import (
 
 // newDefinition writes a publication as a model, spelling its tables as keys does and otherwise in full.
 func newDefinition(p *ir.Publication, keys base.MapKeys) definitionModel {
-	var tables []attr.Value
+	var tables, except []attr.Value
+	for _, table := range ir.SortedTables(p.Except) {
+		except = append(except, base.Text(cmp.Or(keys[check.AtExceptTables][table], table.String())))
+	}
 	filters, lists := map[string]attr.Value{}, map[string]attr.Value{}
 	for _, table := range ir.SortedTables(p.Tables) {
 		member, spelling := p.Tables[table], cmp.Or(keys[check.AtTables][table], table.String())
@@ -29,7 +33,7 @@ func newDefinition(p *ir.Publication, keys base.MapKeys) definitionModel {
 		}
 	}
 	definition := definitionModel{
-		Name: base.Text(p.Name), AllTables: types.BoolValue(p.AllTables),
+		Name: base.Text(p.Name), AllTables: types.BoolValue(p.AllTables), Except: types.ListValueMust(types.StringType, except), AllSequences: types.BoolValue(p.AllSequences),
 		Tables: types.ListValueMust(types.StringType, tables), Schemas: base.NewStringSet(p.Schemas...),
 		RowFilters: types.MapValueMust(types.StringType, filters), ColumnLists: types.MapValueMust(base.StringSetType, lists),
 		Owner: base.Text(p.Owner), Comment: base.Text(p.Comment),
@@ -40,13 +44,16 @@ func newDefinition(p *ir.Publication, keys base.MapKeys) definitionModel {
 
 // newModel is the state of a publication that no configuration has spelled yet.
 func newModel(database ir.Name, p *ir.Publication) *model {
-	return &model{base.NewCommon(database, p.Name), newDefinition(p, nil), types.BoolValue(false)}
+	definition := newDefinition(p, nil)
+	return &model{base.NewCommon(database, p.Name), definition, newFormerNames(definition), newSharing(false, nil), types.BoolValue(false)}
 }
 
 // refresh brings the state up to the server's publication. Whatever still means the same keeps its spelling.
 func (m *model) refresh(was parsedModel, live *ir.Publication, records publication.FilterRecords) {
 	prior := *m
 	m.definitionModel, m.SwapInPlace = newDefinition(live, was.keys), types.BoolValue(m.SwapInPlace.ValueBool())
+	m.formerNames = newFormerNames(m.definitionModel)
+	m.keepFormerSpelling(&prior)
 	unchanged := func(table ir.TableName) bool { return records[table].Written == was.Tables[table].Filter }
 
 	filters, spelled := m.RowFilters.Elements(), prior.RowFilters.Elements()
@@ -78,6 +85,9 @@ func (m *model) keepSpelling(prior *model, is, was parsedModel, sameFilter func(
 
 	if known("tables", prior.Tables) && slices.Equal(ir.SortedTables(is.Tables), ir.SortedTables(was.Tables)) {
 		m.Tables = prior.Tables
+	}
+	if known("except_tables", prior.Except) && maps.Equal(is.Except, was.Except) {
+		m.Except = prior.Except
 	}
 	if known("row_filters", prior.RowFilters) && everyTable(func(table ir.TableName, is, was ir.Member) bool {
 		return is.Filter == "" && was.Filter == "" || is.Filter != "" && was.Filter != "" && sameFilter(table)

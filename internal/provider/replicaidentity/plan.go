@@ -39,7 +39,8 @@ func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Cha
 		planned.Mode = prior.Mode
 	}
 	// An unknown value has Terraform plan the resource again at apply, and apply it if another has reset its tables by then.
-	if plan.Restores || plan.Incomplete && !base.SameModel(planned, prior) {
+	unchanged := base.SameModel(planned, prior)
+	if plan.Restores || plan.TakesPart && unchanged || plan.Incomplete && !unchanged {
 		planned.Differing = base.StringSet{SetValue: types.SetUnknown(types.StringType)}
 	}
 	return plan.Plan, nil

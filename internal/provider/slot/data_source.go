@@ -37,8 +37,8 @@ type statusModel struct {
 	PID       types.Int64  `tfsdk:"active_pid"`
 	WALStatus types.String `tfsdk:"wal_status"`
 	Position  types.String `tfsdk:"confirmed_flush_lsn"`
-	Retained  int64        `tfsdk:"retained_bytes"`
-	Unread    int64        `tfsdk:"unread_bytes"`
+	Retained  *int64       `tfsdk:"retained_bytes"`
+	Unread    *int64       `tfsdk:"unread_bytes"`
 }
 
 func (*dataSource) Metadata(_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse) {
@@ -62,8 +62,8 @@ func (*dataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *d
 				"active_pid":          base.DataNumber("The process that is using it, or null."),
 				"wal_status":          base.DataString("`reserved`, `extended`, `unreserved` or `lost`; null for a slot that has never reserved WAL."),
 				"confirmed_flush_lsn": base.DataString("The position that its consumer has confirmed, or null for a physical slot."),
-				"retained_bytes":      base.DataNumber("The WAL that the server keeps for it."),
-				"unread_bytes":        base.DataNumber("The WAL past the confirmed position."),
+				"retained_bytes":      base.DataNumber("The WAL that the server keeps for it, or null if the server does not give the end of its WAL."),
+				"unread_bytes":        base.DataNumber("The WAL past the confirmed position, or null likewise."),
 			}),
 		},
 	}
@@ -77,8 +77,9 @@ func (d *dataSource) Read(ctx context.Context, req datasource.ReadRequest, resp 
 	database, waivers := p.Name("database", state.Database), p.Waivers(state.Waive)
 
 	var slots []*ir.SlotStatus
+	var service ir.Service
 	d.Query(ctx, diags, base.Operation{Verb: "list the slots of", Subject: base.DatabaseSubject(cmp.Or(database, d.Database()))}, func(ctx context.Context) (err error) {
-		slots, err = slot.List(ctx, d.Client, database)
+		slots, service, err = slot.List(ctx, d.Client, database)
 		return err
 	})
 	if diags.HasError() {
@@ -86,11 +87,13 @@ func (d *dataSource) Read(ctx context.Context, req datasource.ReadRequest, resp 
 	}
 	state.Slots = []statusModel{}
 	for _, live := range slots {
-		d.AddPlanned(diags, d.Reports(slot.Subject(live.Name), check.SlotHealth(live), waivers), nil)
+		findings := check.OnService(service, check.SlotHealth(live))
+		d.AddPlanned(diags, d.Reports(slot.Subject(live.Name), findings, waivers), nil)
 		status := statusModel{
 			Name: live.Name, Database: base.TextOrNull(live.Database), Plugin: base.TextOrNull(live.Plugin), Temporary: live.Temporary,
 			TwoPhase: live.Options[ir.TwoPhase] == ir.On, Failover: live.Options[ir.Failover] == ir.On, Active: live.PID != 0,
-			WALStatus: base.TextOrNull(live.WALStatus), Position: base.TextOrNull(live.Position), Retained: live.Retained, Unread: live.Unread,
+			WALStatus: base.TextOrNull(live.WALStatus), Position: base.TextOrNull(live.Position),
+			Retained: measured(live, live.Retained), Unread: measured(live, live.Unread),
 		}
 		if status.Active {
 			status.PID = types.Int64Value(int64(live.PID))
@@ -98,4 +101,11 @@ func (d *dataSource) Read(ctx context.Context, req datasource.ReadRequest, resp 
 		state.Slots = append(state.Slots, status)
 	}
 	diags.Append(resp.State.Set(ctx, state)...)
+}
+
+func measured(live *ir.SlotStatus, bytes int64) *int64 {
+	if live.Unmeasured {
+		return nil
+	}
+	return &bytes
 }

@@ -24,19 +24,21 @@ type dataModel struct {
 	Publisher types.String   `tfsdk:"publisher"`
 	Waive     base.StringSet `tfsdk:"waive"`
 
-	Enabled      types.Bool            `tfsdk:"enabled"`
-	Running      types.Bool            `tfsdk:"running"`
-	Synced       types.Bool            `tfsdk:"synced"`
-	Publications base.StringSet        `tfsdk:"publications"`
-	Slot         types.String          `tfsdk:"slot_name"`
-	Tables       []tableModel          `tfsdk:"tables"`
-	ApplyErrors  types.Int64           `tfsdk:"apply_errors"`
-	SyncErrors   types.Int64           `tfsdk:"sync_errors"`
-	Conflicts    map[ir.Conflict]int64 `tfsdk:"conflicts"`
-	Position     types.String          `tfsdk:"received_lsn"`
-	Silence      types.Int64           `tfsdk:"seconds_since_last_message"`
-	Lag          types.Int64           `tfsdk:"lag_bytes"`
-	Findings     []findingModel        `tfsdk:"findings"`
+	Enabled        types.Bool            `tfsdk:"enabled"`
+	Running        types.Bool            `tfsdk:"running"`
+	Synced         types.Bool            `tfsdk:"synced"`
+	Publications   base.StringSet        `tfsdk:"publications"`
+	Slot           types.String          `tfsdk:"slot_name"`
+	Tables         []tableModel          `tfsdk:"tables"`
+	Sequences      []tableModel          `tfsdk:"sequences"`
+	SequenceErrors types.Int64           `tfsdk:"sequence_errors"`
+	ApplyErrors    types.Int64           `tfsdk:"apply_errors"`
+	SyncErrors     types.Int64           `tfsdk:"sync_errors"`
+	Conflicts      map[ir.Conflict]int64 `tfsdk:"conflicts"`
+	Position       types.String          `tfsdk:"received_lsn"`
+	Silence        types.Int64           `tfsdk:"seconds_since_last_message"`
+	Lag            types.Int64           `tfsdk:"lag_bytes"`
+	Findings       []findingModel        `tfsdk:"findings"`
 }
 
 type tableModel struct {
@@ -72,13 +74,18 @@ func (*dataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *d
 				"name":  base.DataString("`schema.table`."),
 				"state": base.DataString("`waiting`, `copying`, `catching_up`, `synchronized` or `ready`. In the last two its first copy is done."),
 			}),
-			"apply_errors": base.DataNumber("How often applying a change has failed, since the statistics were reset. Null on PostgreSQL 14."),
-			"sync_errors":  base.DataNumber("The same for first copies."),
+			"sequences": base.DataObjects("The subscribed sequences, in order of name. They bear on neither `running` nor `synced`.", map[string]schema.Attribute{
+				"name":  base.DataString("`schema.sequence`."),
+				"state": base.DataString("`waiting`, or `ready` once the value of the last refresh has arrived."),
+			}),
+			"sequence_errors": base.DataNumber("How often copying sequences has failed, since the statistics were reset."),
+			"apply_errors":    base.DataNumber("How often applying a change has failed, since the statistics were reset. Null on PostgreSQL 14."),
+			"sync_errors":     base.DataNumber("The same for first copies."),
 			"conflicts": schema.MapAttribute{Computed: true, ElementType: types.Int64Type, MarkdownDescription: "The count of each kind of conflict, " +
 				"such as `insert_exists` or `update_missing`. It is empty before PostgreSQL 18."},
 			"received_lsn":               base.DataString("The publisher's position that it has reached, or null without a worker."),
 			"seconds_since_last_message": base.DataNumber("How long ago its worker last heard from the publisher, or null without one."),
-			"lag_bytes":                  base.DataNumber("The publisher's WAL that it has not confirmed. Null unless `publisher` is set and has the slot."),
+			"lag_bytes":                  base.DataNumber("The publisher's WAL that it has not confirmed. Null unless `publisher` is set, has the slot and gives the end of its WAL."),
 			"findings": base.DataObjects("What a plan of the subscription would report.", map[string]schema.Attribute{
 				"code":    base.DataString("The finding's code."),
 				"summary": base.DataString("One line."),
@@ -122,12 +129,20 @@ func (m *dataModel) fill(d subscription.Description) {
 	if status.Position != "" {
 		m.Silence = types.Int64Value(int64(status.Silence.Seconds()))
 	}
-	if d.Slot != nil {
+	if d.Slot != nil && !d.Slot.Unmeasured {
 		m.Lag = types.Int64Value(d.Slot.Unread)
 	}
 	m.Tables, m.Findings = []tableModel{}, []findingModel{}
 	for _, table := range ir.SortedTables(status.States) {
 		m.Tables = append(m.Tables, tableModel{table.String(), status.States[table]})
+	}
+	m.Sequences, m.SequenceErrors = []tableModel{}, types.Int64Value(status.SequenceErrors)
+	for _, sequence := range ir.SortedTables(status.Sequences) {
+		state := ir.TableWaiting
+		if status.Sequences[sequence] {
+			state = ir.TableReady
+		}
+		m.Sequences = append(m.Sequences, tableModel{sequence.String(), state})
 	}
 	for _, report := range d.Reports {
 		m.Findings = append(m.Findings, findingModel{string(report.Code), report.Summary, report.Detail})

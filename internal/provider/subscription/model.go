@@ -21,6 +21,7 @@ type model struct {
 	Name            types.String   `tfsdk:"name"`
 	Publications    base.StringSet `tfsdk:"publications"`
 	ConnInfo        types.String   `tfsdk:"conninfo"`
+	Server          types.String   `tfsdk:"server"`
 	Password        types.String   `tfsdk:"password_wo"`
 	PasswordVersion types.Int64    `tfsdk:"password_wo_version"`
 	Enabled         types.Bool     `tfsdk:"enabled"`
@@ -37,6 +38,9 @@ type model struct {
 	PasswordRequired  types.Bool   `tfsdk:"password_required"`
 	RunAsOwner        types.Bool   `tfsdk:"run_as_owner"`
 	Failover          types.Bool   `tfsdk:"failover"`
+	RetainDeadTuples  types.Bool   `tfsdk:"retain_dead_tuples"`
+	MaxRetention      types.String `tfsdk:"max_retention_duration"`
+	ReceiverTimeout   types.String `tfsdk:"wal_receiver_timeout"`
 
 	CreateSlot      types.Bool   `tfsdk:"create_slot"`
 	CopyData        types.Bool   `tfsdk:"copy_data"`
@@ -54,6 +58,7 @@ func (m *model) options() base.OptionFields {
 		ir.Binary: {Flag: &m.Binary}, ir.Streaming: {Word: &m.Streaming}, ir.SynchronousCommit: {Word: &m.SynchronousCommit},
 		ir.TwoPhase: {Flag: &m.TwoPhase}, ir.DisableOnError: {Flag: &m.DisableOnError}, ir.Origin: {Word: &m.Origin},
 		ir.PasswordRequired: {Flag: &m.PasswordRequired}, ir.RunAsOwner: {Flag: &m.RunAsOwner}, ir.Failover: {Flag: &m.Failover},
+		ir.RetainDeadTuples: {Flag: &m.RetainDeadTuples}, ir.MaxRetention: {Word: &m.MaxRetention}, ir.ReceiverTimeout: {Word: &m.ReceiverTimeout},
 	}
 }
 
@@ -86,6 +91,7 @@ func (m *model) parse(p *base.Parser) subscription.Change {
 		Desired: &ir.Subscription{
 			Name:         p.Name("name", m.Name),
 			Connection:   m.conninfo(p),
+			Server:       p.Name("server", m.Server),
 			Publications: p.Names(path.Root("publications"), m.Publications),
 			Enabled:      unlessOff("enabled", m.Enabled),
 			Slot:         base.ParseString(p, path.Root("slot_name"), m.Slot, parseSubscriptionSlot),
@@ -110,10 +116,14 @@ func (m *model) parse(p *base.Parser) subscription.Change {
 	connection := change.Desired.Connection
 	password, hasPassword := base.TryString(p, path.Root("password_wo"), m.Password, base.ParseText)
 	switch {
+	case m.Server.ValueString() != "" && m.ConnInfo.ValueString() != "":
+		p.Fail(path.Root("server"), errors.New("a foreign server stands in for conninfo; remove server or conninfo"))
+	case m.Server.ValueString() != "" && hasPassword:
+		p.Fail(path.Root("password_wo"), errors.New("with server, the password is that of the owner's user mapping; remove password_wo"))
 	case m.ConnInfo.IsNull() && hasPassword:
 		p.Fail(path.Root("password_wo"), errors.New("password_wo is the password for conninfo; set that too"))
-	case m.ConnInfo.IsNull() && change.Reach.ByConnInfo && m.Publisher.IsNull():
-		p.Fail(path.Root("check_publisher"), errors.New("check_publisher connects by conninfo; set that too"))
+	case m.ConnInfo.IsNull() && m.Server.IsNull() && change.Reach.ByConnInfo && m.Publisher.IsNull():
+		p.Fail(path.Root("check_publisher"), errors.New("check_publisher connects by conninfo or server; set one of those too"))
 	case hasPassword && connection["password"] != "":
 		p.Fail(path.Root("password_wo"), errors.New("there is a password in conninfo too; take that one out"))
 	case hasPassword && connection != nil:
@@ -155,8 +165,11 @@ func (m *model) refresh(live *subscription.Live) {
 	m.TableCount = types.Int64Value(int64(len(live.Tables)))
 	m.options().Refresh(live.Options)
 
+	m.Server = base.TextOrNull(live.Server)
 	// The server's password never comes into the state. One that has changed shows as the state's going missing.
-	if was := m.conninfo(base.StateParser()); live.Connection != nil {
+	if was := m.conninfo(base.StateParser()); live.Server != "" {
+		m.ConnInfo = types.StringNull()
+	} else if live.Connection != nil {
 		secretsHold := len(was.Secrets()) == 0 || maps.Equal(was.Secrets(), live.Connection.Secrets())
 		if was == nil || !maps.Equal(was.Public(), live.Connection.Public()) || !secretsHold {
 			m.ConnInfo = base.Text(live.Connection.Public().Text())

@@ -59,9 +59,10 @@ func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Cha
 
 func planCreate(call *base.Call[notes], change base.Change[*model]) {
 	config, planned, p := change.Config, change.Planned, base.NewParser(call.Diagnostics)
-	if config.ConnInfo.IsNull() {
-		p.Fail(path.Root("conninfo"), errors.New("a new subscription needs conninfo; say where the publisher is"))
+	if config.ConnInfo.IsNull() && config.Server.IsNull() {
+		p.Fail(path.Root("conninfo"), errors.New("a new subscription needs conninfo; say where the publisher is, or from PostgreSQL 19 name a foreign server in server"))
 	}
+	planned.ConnInfo, planned.Server = config.ConnInfo, config.Server
 	if config.Slot.IsNull() && !config.Name.IsUnknown() {
 		planned.Slot = base.Text(defaultSlot(p, ir.Name(call.Object.Name)))
 	}
@@ -88,9 +89,14 @@ func keepUnset(call *base.Call[notes], change base.Change[*model]) {
 	if planned.Slot.IsNull() && planned.Enabled.ValueBool() {
 		planned.Slot = base.Text(defaultSlot(base.NewParser(call.Diagnostics), ir.Name(prior.Name.ValueString())))
 	}
+	planned.ConnInfo, planned.Server = config.ConnInfo, config.Server
 	wanted, had := config.conninfo(base.StateParser()), prior.conninfo(base.StateParser())
-	if config.ConnInfo.IsNull() || wanted != nil && maps.Equal(wanted, had) {
-		planned.ConnInfo = prior.ConnInfo
+	if config.Server.IsNull() && (config.ConnInfo.IsNull() || wanted != nil && maps.Equal(wanted, had)) {
+		planned.ConnInfo, planned.Server = prior.ConnInfo, prior.Server
+	}
+	// An unknown value may yet turn out null, and leave the prior connection alone.
+	if config.ConnInfo.IsUnknown() && config.Server.IsNull() && !prior.Server.IsNull() || config.Server.IsUnknown() && config.ConnInfo.IsNull() {
+		planned.ConnInfo, planned.Server = types.StringUnknown(), types.StringUnknown()
 	}
 }
 

@@ -86,7 +86,7 @@ func parseChange(call *base.Call[notes], change base.Change[*model]) subscriptio
 	owed := call.Notes.Progress
 	request.Prior, request.Unfinished, request.Recreated = prior.subscription(), owed.Unfinished, ir.SortedTables(call.Notes.Recreated)
 	request.Paused = owed.Paused
-	request.Reconnect = !planned.ConnInfo.Equal(prior.ConnInfo) || !planned.PasswordVersion.Equal(prior.PasswordVersion)
+	request.Reconnect = !planned.ConnInfo.Equal(prior.ConnInfo) || !planned.Server.Equal(prior.Server) || !planned.PasswordVersion.Equal(prior.PasswordVersion)
 	request.Refresh = owed.RefreshOwed || !planned.RefreshTriggers.Equal(prior.RefreshTriggers) || !planned.Publications.Equal(prior.Publications)
 	return request
 }

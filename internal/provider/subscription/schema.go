@@ -29,7 +29,9 @@ func (feature) Attributes() map[string]schema.Attribute {
 		"name":         schema.StringAttribute{Required: true, MarkdownDescription: "The exact name. Changing it renames the subscription in place; its slot keeps its name."},
 		"publications": schema.SetAttribute{Required: true, CustomType: base.StringSetType, MarkdownDescription: "The publications to read. Changing them refreshes the subscription."},
 		"conninfo": schema.StringAttribute{Optional: true, Computed: true, Sensitive: true, MarkdownDescription: "How the subscriber's server reaches the publisher: " +
-			"a libpq connection string, in keyword or URI form. It is required to create a subscription, and left alone when unset on an imported one."},
+			"a libpq connection string, in keyword or URI form. A new subscription needs it or `server`. An existing one's connection is left alone when both are unset."},
+		"server": schema.StringAttribute{Optional: true, Computed: true, MarkdownDescription: "In place of `conninfo`, a foreign server of `postgres_fdw` in the subscriber's database. " +
+			"The login is that of the owner's user mapping. Needs PostgreSQL 19."},
 		"password_wo": schema.StringAttribute{Optional: true, Sensitive: true, WriteOnly: true, MarkdownDescription: "The password for `conninfo`, " +
 			"which stays out of the state and the plan. Needs Terraform or OpenTofu 1.11."},
 		"password_wo_version": schema.Int64Attribute{Optional: true, Computed: true, Default: int64default.StaticInt64(0),
@@ -48,10 +50,14 @@ func (feature) Attributes() map[string]schema.Attribute {
 		"password_required":  base.BoolOption("Whether an owner who is no superuser must log in to the publisher with a password. Needs PostgreSQL 16."),
 		"run_as_owner":       base.BoolOption("Write as the subscription's owner instead of as each table's. Needs PostgreSQL 16."),
 		"failover":           base.BoolOption("Have the slot synchronised to the publisher's standbys. Needs PostgreSQL 17."),
+		"retain_dead_tuples": base.BoolOption("Keep deleted rows on the subscriber until an update of one can be reported as the conflict `update_deleted`. " +
+			"Changing it pauses the subscription for a moment. Needs PostgreSQL 19 on both sides."),
+		"max_retention_duration": base.StringOption("How long `retain_dead_tuples` may hold rows back, as `30min` or in milliseconds. `0` is without limit. Needs PostgreSQL 19."),
+		"wal_receiver_timeout":   base.StringOption("How long a silent publisher is waited for, as `30s` or in milliseconds. `0` is for ever, and `-1` the server's setting. Needs PostgreSQL 19."),
 
 		"create_slot":      base.OptionalBool("Create the slot along with the subscription. It has no effect later, except on the default of `keep_slot`. Defaults to `true`.", true),
 		"copy_data":        base.OptionalBool("Copy the existing rows of each table when it is first subscribed, at creation or by a refresh. Defaults to `true`.", true),
-		"refresh_triggers": base.OptionalMap("Any change here runs `REFRESH PUBLICATION`, which picks up tables that the publications have gained.", types.StringType),
+		"refresh_triggers": base.OptionalMap("Any change here runs `REFRESH PUBLICATION`, which picks up tables that the publications have gained, and brings the values of sequences up to date.", types.StringType),
 		"wait_for_sync": base.OptionalBool("Return from an apply that creates, enables or refreshes the subscription only once every table is copied, "+
 			"or fail with the cause within `timeouts`. Defaults to `false`.", false),
 		"publisher": schema.StringAttribute{Optional: true, MarkdownDescription: "A key of the provider's `publishers`. Terraform then also connects there, " +
@@ -61,6 +67,6 @@ func (feature) Attributes() map[string]schema.Attribute {
 			"or fails and changes nothing. It needs `publisher`, and must be applied before the destroy. Defaults to `false`."},
 		"keep_slot": schema.BoolAttribute{Optional: true, Computed: true, MarkdownDescription: "Destroy leaves the slot, and does not need the publisher. " +
 			"It must be applied before the destroy. Defaults to `true` where `create_slot` is `false`, and otherwise to `false`."},
-		"table_count": schema.Int64Attribute{Computed: true, MarkdownDescription: "How many tables are subscribed. It shows as known after apply when the apply may refresh the subscription."},
+		"table_count": schema.Int64Attribute{Computed: true, MarkdownDescription: "How many tables are subscribed, without sequences. It shows as known after apply when the apply may refresh the subscription."},
 	}
 }

@@ -20,14 +20,18 @@ func Apply(ctx context.Context, c *reconcile.Client, change Change) (*Known, err
 	if err != nil {
 		return nil, err
 	}
-	return &Known{Publication: outcome.After.live, History: History{Tables: markTables(outcome.After)}}, nil
+	return change.known(outcome.After), nil
+}
+
+func (c Change) known(after *snapshot) *Known {
+	return &Known{Publication: c.ownPart(after.live), History: History{Tables: markTables(after)}}
 }
 
 // ReadBack reads the tables again too, because a migration may have changed them while the DDL waited for its locks.
 func (guardedChange) ReadBack(ctx context.Context, tx *pg.Tx, p proposal, ddl []pg.Statement) (*snapshot, []diff.Step, error) {
 	major := reconcile.Major(tx)
 	after, found := *p.Live, catalog.Publications{}
-	err := tx.Run(ctx, slices.Concat(ddl, catalog.ReadPublications(major, found, catalog.WithFilterText, p.Target.Name), []pg.Statement{
+	err := tx.Run(ctx, slices.Concat(ddl, after.readPublications(major, found, p.Target.Name), []pg.Statement{
 		catalog.ReadTables(major, after.scope, &after.facts.Tables),
 		catalog.ReadPublicationStamp(p.Target.Name, &after.stamp),
 	})...)
@@ -35,21 +39,28 @@ func (guardedChange) ReadBack(ctx context.Context, tx *pg.Tx, p proposal, ddl []
 	return &after, diff.Remaining(after.live, p.Target, diff.Written(p.Steps)), err
 }
 
-// Guard finds the writes that the result stops and that went through before.
+// Guard finds the writes that the result stops and that went through before, and the forbidden columns that it sends.
 func (g guardedChange) Guard(ctx context.Context, tx *pg.Tx, p proposal, after *snapshot) ([]check.Finding, error) {
 	major, facts := reconcile.Major(tx), &after.facts
 	if err := g.assumeIdentities(ctx, tx, facts); err != nil {
 		return nil, err
 	}
+	forbidden := g.client.Checker(facts).Forbidden(p.Live.live, after.live)
 	blocks := check.NewBlocks(check.Blocks(major, facts.Tables, p.Live.live), check.Blocks(major, facts.Tables, after.live))
 	if len(blocks) == 0 {
-		return nil, nil
+		return forbidden, nil
 	}
 	standing, err := g.standingBlocks(ctx, tx, facts, p.Live.live)
 	if err != nil {
 		return nil, err
 	}
-	return g.client.Checker(facts).PublicationGuards(check.NewBlocks(standing, blocks)), nil
+	return append(forbidden, g.guardsOf(facts, check.NewBlocks(standing, blocks))...), nil
+}
+
+func (g guardedChange) guardsOf(facts *ir.Facts, blocks []check.Block) []check.Finding {
+	checker := g.client.Checker(facts)
+	checker.OfOneTable = g.Share == OneTable
+	return checker.PublicationGuards(blocks)
 }
 
 // assumeIdentities takes a rehearsal's planned identities as applied, except those whose own apply would be refused.
@@ -73,7 +84,7 @@ func (g guardedChange) assumeIdentities(ctx context.Context, tx *pg.Tx, facts *i
 }
 
 // Landed finds a publication that was created or renamed among the underOtherNames, since it is read under its former name.
-func (guardedChange) Landed(p proposal, after, now *snapshot) (bool, error) {
+func (g guardedChange) Landed(p proposal, after, now *snapshot) (bool, error) {
 	held := cmp.Or(now.underOtherNames[p.Target.Name], now.live)
-	return len(diff.Publication(held, after.live)) == 0, nil
+	return len(diff.Publication(g.ownPart(held), g.ownPart(after.live))) == 0, nil
 }

@@ -26,6 +26,9 @@ type Change struct {
 	Prior   *ir.Publication `json:"-"`
 	Records FilterRecords   `json:"-"`
 	History History         `json:"-"`
+	Share   Share           `json:"-"`
+	// OtherTables are those of which the state knows only that the publication lists them for someone else.
+	OtherTables map[ir.TableName]bool `json:"-"`
 	// Vanished marks the create of a publication that the refresh has found gone.
 	Vanished bool `json:"-"`
 	// Partial marks a plan with unknown values, which Desired leaves out.
@@ -54,13 +57,15 @@ type guardedChange struct {
 	client *reconcile.Client
 	// planning is set for a plan, which takes no lock and allows for the other plans of the run.
 	planning bool
+	// subject is set where the resource is not the publication itself.
+	subject check.Subject
 }
 
 type proposal = reconcile.Proposal[*snapshot, *ir.Publication]
 
 func (g guardedChange) Terms() reconcile.Terms {
 	return reconcile.Terms{
-		Database: g.Database, Subject: Subject(cmp.Or(g.currentName(), g.Desired.Name)), Waivers: g.Waivers, Advice: advice,
+		Database: g.Database, Subject: cmp.Or(g.subject, Subject(cmp.Or(g.currentName(), g.Desired.Name))), Waivers: g.Waivers, Advice: advice,
 		Locks: lockNames(g.currentName(), g.Desired.Name),
 	}
 }
@@ -73,11 +78,20 @@ func lockNames(names ...ir.Name) []pg.Statement {
 	return locks
 }
 
-func (g guardedChange) Read(ctx context.Context, tx *pg.Tx, locks []pg.Statement) (*snapshot, error) {
-	s := &snapshot{scope: catalog.ScopeOf(g.Desired), hasConsumers: true}
+func (g guardedChange) scope() catalog.Scope {
+	scope := applyScope(g.client, g.Desired)
 	if g.planning {
-		s.scope = planScope(g.Desired)
+		scope = planScope(g.client, g.Desired)
 	}
+	// A table that leaves may still go out through its parent or its schema, and then without its restrictions.
+	if g.Share == OneTable {
+		scope.Tables = []ir.TableName{g.oneTable()}
+	}
+	return scope
+}
+
+func (g guardedChange) Read(ctx context.Context, tx *pg.Tx, locks []pg.Statement) (*snapshot, error) {
+	s := &snapshot{scope: g.scope(), oneTable: g.oneTable(), hasConsumers: true}
 	first := append(slices.Clone(locks), catalog.ReadConsumers(&s.facts.Consumers))
 	return s, readSnapshot(ctx, tx, s, first, g.currentName(), g.Desired.Name, g.Replaces)
 }
@@ -87,7 +101,10 @@ func (g guardedChange) Desire(ctx context.Context, tx *pg.Tx, s *snapshot) (*ir.
 	if !g.planning && s.underOtherNames[g.Desired.Name] != nil {
 		return nil, &reconcile.NameTakenError{}
 	}
-	target := withOwnTables(g.Desired)
+	target := g.wanted(s.live)
+	if err := g.readOtherTables(ctx, tx, s, target); err != nil {
+		return nil, err
+	}
 	probes := matchFilters(target, s, g.Records)
 	if len(g.Diff(s, target)) == 0 {
 		s.facts.Schemas = map[ir.Name]bool{}
@@ -96,7 +113,7 @@ func (g guardedChange) Desire(ctx context.Context, tx *pg.Tx, s *snapshot) (*ir.
 		}
 		return target, nil
 	}
-	err := catalog.ProbeFilters(ctx, tx, probes, g.readSurroundings(reconcile.Major(tx), s)...)
+	err := catalog.ProbeFilters(ctx, tx, probes, g.readSurroundings(reconcile.Major(tx), s, target)...)
 	s.facts.Filters = takeAnswers(target, probes)
 	return target, err
 }
@@ -106,13 +123,13 @@ func (guardedChange) Diff(s *snapshot, target *ir.Publication) []diff.Step {
 }
 
 // readSurroundings reads what matters only to a change.
-func (g guardedChange) readSurroundings(major ir.Major, s *snapshot) []pg.Statement {
+func (g guardedChange) readSurroundings(major ir.Major, s *snapshot, target *ir.Publication) []pg.Statement {
 	var statements []pg.Statement
 	if !s.hasConsumers {
 		statements = append(statements, catalog.ReadConsumers(&s.facts.Consumers))
 	}
 	live := cmp.Or(s.live, &ir.Publication{})
-	schemas := slices.Clone(g.Desired.Schemas)
+	schemas := slices.Clone(target.Schemas)
 	if !s.facts.Server.Superuser {
 		statements = append(statements, catalog.ReadRoles(major, ir.NewNames(g.Desired.Owner, live.Owner), &s.facts))
 		for _, table := range slices.Concat(ir.SortedTables(live.Tables), s.scope.Tables) {
@@ -122,7 +139,7 @@ func (g guardedChange) readSurroundings(major ir.Major, s *snapshot) []pg.Statem
 	if len(schemas) > 0 {
 		statements = append(statements, catalog.ReadSchemas(ir.NewNames(schemas...), &s.facts))
 	}
-	if len(g.Desired.Schemas.Without(live.Schemas)) > 0 {
+	if len(target.Schemas.Without(live.Schemas)) > 0 {
 		statements = append(statements, catalog.ReadSchemaNames(&s.facts.SchemaNames))
 	}
 	if slices.ContainsFunc(s.scope.Tables, func(name ir.TableName) bool { return s.facts.Tables.Get(name) == nil }) {
@@ -134,17 +151,21 @@ func (g guardedChange) readSurroundings(major ir.Major, s *snapshot) []pg.Statem
 // Check runs every check but the write guards.
 func (g guardedChange) Check(ctx context.Context, tx *pg.Tx, p proposal) ([]check.Finding, error) {
 	s, checker := p.Live, g.client.Checker(&p.Live.facts)
-	findings := slices.Concat(check.Shape(p.Target), checker.Ownership(p.Target), checker.Definition(p.Target))
+	findings := g.checkDefinition(s, p.Target)
 	if s.live != nil && s.live.Name != p.Target.Name {
 		rename := check.Lifecycle{Old: s.live.Name, New: p.Target.Name}
 		findings = append(findings, rename.InUse(s.facts.Consumers)...)
 		findings = append(findings, rename.Announce(s.facts.Consumers))
 	}
-	if g.Partial || len(p.Steps) == 0 {
+	if g.Partial {
+		return findings, nil
+	}
+	findings = append(findings, checker.Forbidden(s.live, p.Target)...)
+	if len(p.Steps) == 0 {
 		return findings, nil
 	}
 
-	stale, err := staleChanges(ctx, tx, g.Prior, g.Records, s.live, p.Target)
+	stale, err := staleChanges(ctx, tx, g.lastRead(s.live), g.Records, s.live, p.Target)
 	if err != nil {
 		return nil, err
 	}

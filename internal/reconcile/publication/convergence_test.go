@@ -83,7 +83,10 @@ func drawPublication(t *rapid.T, major ir.Major, owners []ir.Name, like *ir.Publ
 	if major.Has(ir.GeneratedColumns) && rapid.Bool().Draw(t, "generated") {
 		p.Generated = ir.GeneratedStored
 	}
-	if p.AllTables {
+	if major.Has(ir.Exceptions) && rapid.Bool().Draw(t, "all objects") {
+		drawAllObjects(t, p)
+	}
+	if p.AllTables || p.AllSequences {
 		return p
 	}
 	if major.Has(ir.SchemaMembers) && rapid.Bool().Draw(t, "with schemas") {
@@ -112,12 +115,33 @@ func drawPublication(t *rapid.T, major ir.Major, owners []ir.Name, like *ir.Publ
 	return p
 }
 
+func drawAllObjects(t *rapid.T, p *ir.Publication) {
+	p.AllTables, p.Except = rapid.IntRange(0, 3).Draw(t, "with tables") > 0, map[ir.TableName]bool{}
+	p.AllSequences = !p.AllTables || rapid.Bool().Draw(t, "all sequences")
+	const roots = 6
+	for _, table := range drawnTables[:roots] {
+		if p.AllTables && rapid.Bool().Draw(t, "excepted") {
+			p.Except[ir.TableName{Schema: ir.Name(table.schema), Name: ir.Name(table.name)}] = true
+		}
+	}
+}
+
 // afresh writes the publication as plain SQL. It shares no code with the provider, as it is the oracle.
 func afresh(p *ir.Publication) string {
 	name := string(p.Name)
 	var members []string
 	if p.AllTables {
 		members = append(members, "ALL TABLES")
+	}
+	var except []string
+	for table := range p.Except {
+		except = append(except, "TABLE ONLY "+pgtest.Ident(string(table.Schema), string(table.Name)))
+	}
+	if except != nil {
+		members[0] += " EXCEPT (" + strings.Join(except, ", ") + ")"
+	}
+	if p.AllSequences {
+		members = append(members, "ALL SEQUENCES")
 	}
 	for table, member := range p.Tables {
 		sql := "TABLE ONLY " + pgtest.Ident(string(table.Schema), string(table.Name))

@@ -34,6 +34,9 @@ type PublishedTable struct {
 // Describe reads a publication and expands it.
 func Describe(ctx context.Context, c *reconcile.Client, database, name ir.Name) (description Description, err error) {
 	err = c.Read(ctx, database, func(tx *pg.Tx) error {
+		if err := reconcile.CheckNames(ctx, tx, name); err != nil {
+			return err
+		}
 		found := catalog.Publications{}
 		if err := tx.Run(ctx, catalog.ReadPublications(reconcile.Major(tx), found, catalog.WithFilterText, name)...); err != nil {
 			return err

@@ -51,13 +51,17 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 	} else {
 		planned(c).Put(change.Database, change.Desired.Name, respell(change.Desired, change.Records))
 	}
+	owners(c).Put(change.Database, change.Desired.Name, &change)
 	g := guardedChange{Change: change, client: c, planning: true}
 	if c.Offline() || change.Database == "" {
 		return g.planWithoutServer(), nil
 	}
 	var plan Planned
-	err := c.Read(ctx, change.Database, func(tx *pg.Tx) (err error) {
-		plan, err = g.plan(ctx, tx)
+	err := c.Read(ctx, change.Database, func(tx *pg.Tx) error {
+		s, err := g.readOrReuse(ctx, tx)
+		if err == nil {
+			plan, err = g.plan(ctx, tx, s)
+		}
 		return err
 	})
 	if reconcile.IsNoDatabase(err) {
@@ -76,16 +80,12 @@ func (g guardedChange) planWithoutServer() Planned {
 	return Planned{Plan: reconcile.Plan{Reports: reports, Incomplete: true}, Recorded: g.recorded(g.Desired)}
 }
 
-func (g guardedChange) plan(ctx context.Context, tx *pg.Tx) (Planned, error) {
-	s, err := g.readOrReuse(ctx, tx)
-	if err != nil {
-		return Planned{}, err
-	}
+func (g guardedChange) plan(ctx context.Context, tx *pg.Tx, s *snapshot) (Planned, error) {
 	p, err := reconcile.Propose(ctx, tx, g, s)
 	if err != nil {
 		return Planned{}, err
 	}
-	identities := replicaidentity.PlannedFor(g.client, g.Database, s.facts.Tables)
+	identities := replicaidentity.PlannedWithPolicies(g.client, g.Database, s.facts.Tables)
 	guards, err := g.predictGuards(ctx, tx, p, identities)
 	if err != nil {
 		return Planned{}, err
@@ -94,8 +94,13 @@ func (g guardedChange) plan(ctx context.Context, tx *pg.Tx) (Planned, error) {
 	if err != nil {
 		return Planned{}, err
 	}
+	mistyped, err := checkNeverPublish(ctx, g.client, tx, g.Database)
+	if err != nil {
+		return Planned{}, err
+	}
 
 	plan := g.client.Plan(g.Terms().Subject, slices.Concat(guards, p.Findings, rows), g.Waivers, p.Steps)
+	plan.Reports = append(plan.Reports, mistyped...)
 	if g.Partial {
 		plan.SQL, plan.Incomplete = "", true
 	}
@@ -107,8 +112,8 @@ func (g guardedChange) plan(ctx context.Context, tx *pg.Tx) (Planned, error) {
 
 // readOrReuse takes what the refresh has just read, if that covers the same names and tables.
 func (g guardedChange) readOrReuse(ctx context.Context, tx *pg.Tx) (*snapshot, error) {
-	s := refreshed(g.client).Take(g.Database, g.currentName())
-	if s != nil && g.Desired.Name == g.currentName() && s.scope.Equal(planScope(g.Desired)) {
+	s := refreshed(g.client).Take(g.Database, MemberName{g.currentName(), g.oneTable()})
+	if s != nil && g.Desired.Name == g.currentName() && s.scope.Equal(g.scope()) {
 		return s, nil
 	}
 	return g.Read(ctx, tx, nil)
@@ -124,7 +129,7 @@ func (g guardedChange) predictGuards(ctx context.Context, tx *pg.Tx, p proposal,
 	}
 	standing, err := g.standingBlocks(ctx, tx, &facts, p.Live.live)
 	facts.Tables = tables
-	return g.client.Checker(&facts).PublicationGuards(check.Against(standing, blocks)), err
+	return g.guardsOf(&facts, check.Against(standing, blocks)), err
 }
 
 func (g guardedChange) recorded(target *ir.Publication) map[ir.TableName]bool {

@@ -20,15 +20,25 @@ type snapshot struct {
 	underOtherNames catalog.Publications
 	scope           catalog.Scope
 	facts           ir.Facts
+	// oneTable is set for a share of one table. live then lists only that table's partition tree.
+	oneTable ir.TableName
 
-	hasConsumers bool
+	// hasOtherTables is set once the scope covers the tables that others have listed.
+	hasConsumers, hasOtherTables bool
+}
+
+func (s *snapshot) readPublications(major ir.Major, into catalog.Publications, names ...ir.Name) []pg.Statement {
+	if s.oneTable.IsZero() {
+		return catalog.ReadPublications(major, into, catalog.WithFilterText, names...)
+	}
+	return catalog.ReadPublicationsAround(major, into, s.oneTable, names...)
 }
 
 // readSnapshot takes one round trip. The first name is the publication's own.
 func readSnapshot(ctx context.Context, tx *pg.Tx, s *snapshot, first []pg.Statement, names ...ir.Name) error {
 	major := reconcile.Major(tx)
 	s.underOtherNames = catalog.Publications{}
-	err := tx.Run(ctx, slices.Concat(first, catalog.ReadPublications(major, s.underOtherNames, catalog.WithFilterText, names...), []pg.Statement{
+	err := tx.Run(ctx, slices.Concat(first, s.readPublications(major, s.underOtherNames, names...), []pg.Statement{
 		catalog.ReadTables(major, s.scope, &s.facts.Tables),
 		catalog.ReadServer(major, &s.facts.Server),
 		catalog.ReadPublicationStamp(names[0], &s.stamp),
@@ -38,16 +48,24 @@ func readSnapshot(ctx context.Context, tx *pg.Tx, s *snapshot, first []pg.Statem
 	return err
 }
 
-// planScope is what a plan needs of a publication's tables.
-func planScope(p *ir.Publication) catalog.Scope {
+// applyScope is what an apply needs of a publication's tables.
+func applyScope(c *reconcile.Client, p *ir.Publication) catalog.Scope {
 	scope := catalog.ScopeOf(p)
+	scope.Columns = c.NeverPublish()
+	scope.ForRules = len(scope.Columns.All()) > 0
+	return scope
+}
+
+// planScope is what a plan needs of them.
+func planScope(c *reconcile.Client, p *ir.Publication) catalog.Scope {
+	scope := applyScope(c, p)
 	scope.ForReach = true
 	return scope
 }
 
-// refreshed holds what Read saw, for the plan that follows it at once.
-func refreshed(c *reconcile.Client) *reconcile.RunMap[ir.Name, *snapshot] {
-	return reconcile.RunMapOf[ir.Name, *snapshot](c)
+// refreshed holds what Read saw, for the plan that follows it at once. A publication's own is under no table.
+func refreshed(c *reconcile.Client) *reconcile.RunMap[MemberName, *snapshot] {
+	return reconcile.RunMapOf[MemberName, *snapshot](c)
 }
 
 // Known is a publication with what the state keeps beside it.
@@ -55,30 +73,35 @@ type Known struct {
 	*ir.Publication
 	Records FilterRecords
 	History History
+	Share   Share
+	// OtherTables are the listed ones outside the share, in order.
+	OtherTables []ir.TableName
 }
 
 // Read brings what the state holds up to the server. It returns nil if the publication or its database is gone.
 func Read(ctx context.Context, c *reconcile.Client, database ir.Name, prior Known) (*Known, error) {
 	var s *snapshot
 	var now Known
+	unchanged := Change{Prior: prior.Publication, Desired: prior.Publication, Share: prior.Share}
 	err := c.Read(ctx, database, func(tx *pg.Tx) error {
-		s = &snapshot{scope: planScope(prior.Publication)}
+		s = &snapshot{scope: planScope(c, prior.Publication), oneTable: unchanged.oneTable()}
 		err := readSnapshot(ctx, tx, s, nil, prior.Name)
 		if err != nil || s.live == nil {
 			return err
 		}
-		now.Publication = s.live
-		now.Records, err = refreshRecords(ctx, tx, s.live, prior.Records)
+		now.Publication = unchanged.ownPart(s.live)
+		now.OtherTables = slices.DeleteFunc(ir.SortedTables(s.live.Tables), now.Lists)
+		now.Records, err = refreshRecords(ctx, tx, now.Publication, prior.Records)
 		if err != nil {
 			return err
 		}
-		now.History, err = refreshHistory(ctx, c, tx, s, respell(prior.Publication, now.Records), prior.History)
+		now.History, err = refreshHistory(ctx, c, tx, s, respell(unchanged.lastRead(s.live), now.Records), prior.History)
 		return err
 	})
 	if err != nil || s.live == nil {
 		return nil, reconcile.UnlessNoDatabase(err)
 	}
-	refreshed(c).Put(database, prior.Name, s)
+	refreshed(c).Put(database, MemberName{prior.Name, s.oneTable}, s)
 	return &now, nil
 }
 
@@ -87,7 +110,7 @@ func List(ctx context.Context, c *reconcile.Client, database ir.Name) ([]*ir.Pub
 	var found catalog.Publications
 	err := c.Read(ctx, database, func(tx *pg.Tx) error {
 		found = catalog.Publications{}
-		return tx.Run(ctx, catalog.ReadAllPublications(reconcile.Major(tx), found)...)
+		return tx.Run(ctx, catalog.ReadAllPublications(reconcile.Major(tx), found, catalog.WithFilterText)...)
 	})
 	return found.Sorted(), err
 }

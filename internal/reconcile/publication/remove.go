@@ -21,10 +21,12 @@ import (
 type Removal struct {
 	Database ir.Name
 	// Prior is the publication as Terraform last read it.
-	Prior     *ir.Publication
-	Records   FilterRecords
-	Lifecycle check.Lifecycle
-	Waivers   check.Waivers
+	Prior   *ir.Publication
+	Records FilterRecords
+	// OtherTables are as in a Change.
+	OtherTables map[ir.TableName]bool
+	Lifecycle   check.Lifecycle
+	Waivers     check.Waivers
 	// Successor is the create that follows in a replacement.
 	Successor *Change
 }
@@ -74,7 +76,9 @@ func (g guardedRemoval) Check(ctx context.Context, tx *pg.Tx, p proposal) ([]che
 	if live == nil {
 		return nil, nil
 	}
-	findings := []check.Finding{g.Lifecycle.Announce(facts.Consumers)}
+	lifecycle := g.Lifecycle
+	lifecycle.OtherTables = slices.DeleteFunc(ir.SortedTables(live.Tables), func(table ir.TableName) bool { return !g.OtherTables[table] })
+	findings := []check.Finding{lifecycle.Announce(facts.Consumers)}
 	findings = append(findings, g.client.Checker(facts).PublicationPrivileges(live, nil, p.Steps)...)
 	switch inUse := g.Lifecycle.InUse(facts.Consumers); {
 	case !g.planning:
@@ -92,10 +96,11 @@ func (g guardedRemoval) Check(ctx context.Context, tx *pg.Tx, p proposal) ([]che
 }
 
 func (g guardedRemoval) staleChanges(ctx context.Context, tx *pg.Tx, live *ir.Publication) ([]check.Finding, error) {
+	lastRead := Change{Prior: g.Prior, OtherTables: g.OtherTables}.lastRead(live)
 	if g.recreated() {
-		return staleChanges(ctx, tx, g.Prior, g.Records, live, g.Successor.Desired)
+		return staleChanges(ctx, tx, lastRead, g.Records, live, g.Successor.Desired)
 	}
-	prior, err := inServerText(ctx, tx, g.Prior, live, g.Records)
+	prior, err := inServerText(ctx, tx, lastRead, live, g.Records)
 	if err != nil {
 		return nil, err
 	}

@@ -108,14 +108,14 @@ func inTextOfOthers(ctx context.Context, tx *pg.Tx, target *ir.Publication, gain
 }
 
 func sendAlike(a, b *ir.Publication) bool {
-	return a.AllTables == b.AllTables && slices.Equal(a.Schemas, b.Schemas) &&
+	return a.AllTables == b.AllTables && maps.Equal(a.Except, b.Except) && slices.Equal(a.Schemas, b.Schemas) &&
 		maps.EqualFunc(a.Tables, b.Tables, ir.Member.Equal) && maps.Equal(a.Options(), b.Options())
 }
 
 // mayWithhold reports whether former holds back any column or row that target could send.
 func mayWithhold(former, target *ir.Publication) bool {
 	listsColumns := slices.Contains(target.Features(), ir.ColumnLists)
-	return len(catalog.ScopeOf(former).Detailed) > 0 || listsColumns || target.Generated == ir.GeneratedStored
+	return len(catalog.ScopeOf(former).Detailed)+len(former.Except) > 0 || listsColumns || target.Generated == ir.GeneratedStored
 }
 
 // scopeToCompare covers what either publication takes in, with every column.

@@ -14,7 +14,7 @@ import (
 
 // Apply sets an identity in one transaction, unless that would newly block writes. It returns the result.
 func Apply(ctx context.Context, c *reconcile.Client, change Change) (*Live, error) {
-	planned(c).Put(change.Database, change.Desired.Table, change.Desired)
+	WhileNoneBegins(c, change.Database, func() { planned(c).Put(change.Database, change.Desired.Table, change.Desired) })
 	outcome, err := reconcile.Commit(ctx, c, guardedChange{Change: change, client: c})
 	if err != nil {
 		return nil, err
@@ -28,9 +28,7 @@ func (g guardedChange) ReadBack(ctx context.Context, tx *pg.Tx, p proposal, ddl 
 		return nil, nil, err
 	}
 	after.table = after.facts.Tables.Get(g.Desired.Table)
-	for table, identity := range p.Target {
-		written(g.client).Put(g.Database, table, identity)
-	}
+	NoteWritten(g.client, g.Database, p.Target)
 	return &after, remaining(&after, p.Target), nil
 }
 

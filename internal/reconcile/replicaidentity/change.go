@@ -80,6 +80,9 @@ func (g guardedChange) Diff(s *snapshot, target ir.Identities) []diff.Step {
 	if s.table == nil {
 		return []diff.Step{diff.SetIdentity{Table: g.Desired.Table, Identity: g.Desired.Identity}}
 	}
+	if s.hasTrigger {
+		return stepsUnderTrigger(s.facts.Tables, target, diff.ByResource, !g.planning || g.Prior == nil)
+	}
 	return diff.Identity(s.facts.Tables, target)
 }
 

@@ -16,6 +16,8 @@ type Planned struct {
 	reconcile.Plan
 	// Restores is set when another resource of the run resets tables of this one, which must then be applied again.
 	Restores bool
+	// TakesPart is set when a policy of the run would override this resource, unless that is applied too.
+	TakesPart bool
 }
 
 func planned(c *reconcile.Client) *reconcile.RunMap[ir.TableName, ir.ReplicaIdentity] {
@@ -63,8 +65,9 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 	} else if err != nil {
 		return Planned{}, err
 	}
-	findings := slices.Concat(p.Findings, g.failingNow(p), mustMatch, g.overlaps(p))
-	return Planned{Plan: c.Plan(g.Terms().Subject, findings, change.Waivers, p.Steps), Restores: g.restores(p.Live.facts.Tables)}, nil
+	takesPart, overridden := g.againstPolicies(ctx, p)
+	findings := slices.Concat(p.Findings, g.failingNow(p), mustMatch, g.overlaps(p), overridden)
+	return Planned{Plan: c.Plan(g.Terms().Subject, findings, change.Waivers, p.Steps), Restores: g.restores(p.Live.facts.Tables), TakesPart: takesPart}, nil
 }
 
 // failingNow finds the writes that fail until the apply. A new resource is there to cure them, so its author knows.

@@ -38,6 +38,8 @@ type snapshot struct {
 	facts ir.Facts
 	// table is nil if it does not exist.
 	table *ir.Table
+	// hasTrigger is set if any policy has on_ddl.
+	hasTrigger bool
 }
 
 func scopeOf(table ir.TableName) catalog.Scope {
@@ -51,6 +53,7 @@ func readSnapshot(ctx context.Context, tx *pg.Tx, name ir.TableName, first []pg.
 	if err := tx.Run(ctx, slices.Concat(first, catalog.ReadPublicationsOver(major, found, []ir.TableName{name}, catalog.WithoutFilterText), []pg.Statement{
 		catalog.ReadTables(major, scopeOf(name), &s.facts.Tables),
 		catalog.ReadServer(major, &s.facts.Server),
+		catalog.ReadHasPolicyTrigger(&s.hasTrigger),
 	})...); err != nil {
 		return nil, err
 	}

@@ -54,6 +54,11 @@ func (g guardedRemoval) withPlanned(tables *ir.Tables) Removal {
 			r.LeftToOthers = append(r.LeftToOthers, identity)
 		}
 	}
+	for _, table := range tables.All() {
+		if table.Identity.Mode == ir.IdentityFull && WantedByPolicy(g.client, r.Database, "", tables, table) {
+			r.LeftToOthers = append(r.LeftToOthers, ir.ReplicaIdentity{Table: table.Name, Identity: table.Identity})
+		}
+	}
 	return r
 }
 
@@ -88,7 +93,19 @@ func (g guardedRemoval) Desire(_ context.Context, _ *pg.Tx, s *snapshot) (ir.Ide
 }
 
 func (guardedRemoval) Diff(s *snapshot, target ir.Identities) []diff.Step {
+	if s.hasTrigger {
+		return stepsUnderTrigger(s.facts.Tables, target, diff.ByNobody, true)
+	}
 	return diff.Identity(s.facts.Tables, target)
+}
+
+// ReadBack accepts what a policy's trigger has made of the default.
+func (g guardedRemoval) ReadBack(ctx context.Context, tx *pg.Tx, p proposal, ddl []pg.Statement) (*snapshot, []diff.Step, error) {
+	after, remaining, err := g.guardedChange.ReadBack(ctx, tx, p, ddl)
+	if p.Live.hasTrigger {
+		remaining = nil
+	}
+	return after, remaining, err
 }
 
 // Check leaves it to the apply to see whether the table is still published, since its publication may go in the same run.

@@ -50,6 +50,9 @@ func (g guardedChange) Terms() reconcile.Terms {
 
 func (g guardedChange) Read(ctx context.Context, tx *pg.Tx, first []pg.Statement) (*snapshot, error) {
 	major := reconcile.Major(tx)
+	if err := reconcile.CheckNames(ctx, tx, g.Table.Schema, g.Table.Name, g.Column); err != nil {
+		return nil, err
+	}
 	s := &snapshot{publications: catalog.Publications{}}
 	if err := tx.Run(ctx, slices.Concat(first, []pg.Statement{
 		catalog.ReadFamily(g.Table, &s.family), catalog.ReadServer(major, &s.facts.Server), catalog.ReadConsumers(&s.facts.Consumers),

@@ -2,6 +2,7 @@ package slot
 
 import (
 	"context"
+	"errors"
 
 	"github.com/jackc/pgerrcode"
 
@@ -33,6 +34,9 @@ func Apply(ctx context.Context, c *reconcile.Client, change Change) (*ir.Slot, e
 		live, err := readIdle(ctx, tx, name)
 		return live != nil && len(diff.Slot(&live.Slot, change.Desired)) == 0, err
 	})
+	if errors.Is(err, pg.ErrNoReplication) {
+		return nil, reconcile.WithAdvice(err, bypassPooler)
+	}
 	// This refusal is of the login, not of a statement.
 	if change.Prior != nil && pg.State(err) == pgerrcode.InsufficientPrivilege {
 		return nil, reconcile.WithAdvice(err, needsReplicationLogin)

@@ -50,15 +50,14 @@ func (change Change) taken(s *snapshot) *reconcile.NameTakenError {
 func (change Change) findings(c *reconcile.Client, s *snapshot) []check.Finding {
 	checker := c.Checker(&s.facts)
 	findings := append(c.Gate(check.SubscriptionNeedsVersion, change.Desired.Features(), s.facts.Server.Major), checker.WALLevel()...)
-	if len(change.steps(s)) > 0 {
-		findings = append(findings, checker.SlotPrivileges(s.canReplicate)...)
-	}
+	findings = append(findings, checker.SlotPrivileges(s.replicators, change.steps(s))...)
+	service := s.facts.Server.Service
 	failover := change.Desired.Options[ir.Failover]
 	if failover == "" && s.live != nil {
 		failover = s.live.Options[ir.Failover]
 	}
 	if failover == ir.On && !s.capacity.Standby {
-		findings = append(findings, check.Failover(change.Desired.Name, s.standbys)...)
+		findings = append(findings, check.OnService(service, check.Failover(change.Desired.Name, s.standbys))...)
 	}
 	if change.Vanished {
 		findings = append(findings, check.SlotVanished(change.Desired.Name))
@@ -67,9 +66,9 @@ func (change Change) findings(c *reconcile.Client, s *snapshot) []check.Finding 
 	case change.Prior == nil && change.Replaces:
 		return findings
 	case change.Prior == nil:
-		return append(findings, check.SlotRoom(s.capacity)...)
+		return append(findings, check.OnService(service, check.SlotRoom(s.capacity))...)
 	case s.live == nil:
 		return append(findings, check.VanishedForGood()...)
 	}
-	return slices.Concat(findings, check.StaleSlot(change.Prior, &s.live.Slot, change.Desired), check.SlotHealth(s.live))
+	return slices.Concat(findings, check.StaleSlot(change.Prior, &s.live.Slot, change.Desired), check.OnService(service, check.SlotHealth(s.live)))
 }

@@ -18,7 +18,7 @@ type snapshot struct {
 	live, namesake *ir.SlotStatus
 	facts          ir.Facts
 	publications   ir.Names
-	canReplicate   bool
+	replicators    ir.Replicators
 	capacity       ir.Capacity
 	standbys       ir.Standbys
 }
@@ -26,9 +26,9 @@ type snapshot struct {
 func readSnapshot(ctx context.Context, c *reconcile.Client, database, name ir.Name) (*snapshot, error) {
 	s, found := &snapshot{}, catalog.Slots{}
 	err := c.Read(ctx, database, func(tx *pg.Tx) error {
-		return tx.Run(ctx, catalog.ReadSlots(reconcile.Major(tx), found, name), catalog.ReadServer(reconcile.Major(tx), &s.facts.Server),
-			catalog.ReadPublicationNames(&s.publications), catalog.ReadCanReplicate(&s.canReplicate),
-			catalog.ReadCapacity("", name, &s.capacity), catalog.ReadStandbys(&s.standbys))
+		return tx.Run(ctx, append(catalog.MeasureSlots(reconcile.Major(tx), found, name), catalog.ReadServer(reconcile.Major(tx), &s.facts.Server),
+			catalog.ReadPublicationNames(&s.publications), catalog.ReadReplicators(&s.replicators),
+			catalog.ReadCapacity("", name, &s.capacity), catalog.ReadStandbys(&s.standbys))...)
 	})
 	s.namesake = found[name]
 	if s.namesake != nil && s.namesake.Database == database {
@@ -62,22 +62,27 @@ func readIdle(ctx context.Context, tx *pg.Tx, name ir.Name) (*ir.SlotStatus, err
 	return found[name], err
 }
 
-// List reads the slots of a database, in order, or every slot of the server when database is empty.
-func List(ctx context.Context, c *reconcile.Client, database ir.Name) ([]*ir.SlotStatus, error) {
+// List reads the slots of a database, in order, or every slot of the server when database is empty. It also gives the
+// service, on which their remedies depend.
+func List(ctx context.Context, c *reconcile.Client, database ir.Name) ([]*ir.SlotStatus, ir.Service, error) {
 	found := catalog.Slots{}
-	err := c.ReadOne(ctx, cmp.Or(database, c.Database()), func(major ir.Major) pg.Statement { return catalog.ReadSlots(major, found) })
+	var server ir.Server
+	err := c.Read(ctx, cmp.Or(database, c.Database()), func(tx *pg.Tx) error {
+		major := reconcile.Major(tx)
+		return tx.Run(ctx, append(catalog.MeasureSlots(major, found), catalog.ReadServer(major, &server))...)
+	})
 	var slots []*ir.SlotStatus
 	for _, name := range slices.Sorted(maps.Keys(found)) {
 		if database == "" || found[name].Database == database {
 			slots = append(slots, found[name])
 		}
 	}
-	return slots, err
+	return slots, server.Service, err
 }
 
 // Names names the slots of a database.
 func Names(ctx context.Context, c *reconcile.Client, database ir.Name) (ir.Names, error) {
-	slots, err := List(ctx, c, database)
+	slots, _, err := List(ctx, c, database)
 	var names ir.Names
 	for _, slot := range slots {
 		names = append(names, slot.Name)

@@ -33,7 +33,8 @@ func (r Removal) findings(c *reconcile.Client, s *snapshot) []check.Finding {
 	if r.Replaced {
 		recreated = r.Prior
 	}
-	return slices.Concat(c.Checker(&s.facts).SlotPrivileges(s.canReplicate), check.StaleSlot(r.Prior, &s.live.Slot, recreated), []check.Finding{check.SlotDrop(s.live)})
+	lacking := c.Checker(&s.facts).SlotPrivileges(s.replicators, diff.Slot(&s.live.Slot, nil))
+	return slices.Concat(lacking, check.StaleSlot(r.Prior, &s.live.Slot, recreated), []check.Finding{check.SlotDrop(s.live)})
 }
 
 // PlanRemoval says what a drop loses. It only reads.

@@ -16,17 +16,18 @@ import (
 const (
 	checkConninfo = "Check conninfo and the password: the subscriber's server connects with them, not Terraform. " +
 		"The role needs REPLICATION, and a line in the publisher's pg_hba.conf."
-	createTablesFirst = "DDL is not replicated. Create every published table on the subscriber first, for instance from pg_dump --schema-only."
+	createTablesFirst = "DDL is not replicated. Create every published table and sequence on the subscriber first, for instance from pg_dump --schema-only."
 )
 
 var advice = reconcile.Advice{
 	{State: pgerrcode.InsufficientPrivilege, Codes: []check.Code{check.MissingPrivilege}},
+	{State: pgerrcode.UndefinedObject, Codes: []check.Code{check.UnusableForeignServer}},
 	{State: pgerrcode.ConnectionFailure, Text: checkConninfo},
 	{State: pgerrcode.UndefinedTable, Text: createTablesFirst},
 	{State: pgerrcode.InvalidSchemaName, Text: createTablesFirst},
 	{
 		State: pgerrcode.ProhibitedSQLStatementAttemptedSQLRoutineException,
-		Text:  "A subscription of a role that is not a superuser must log in with a password; give one in password_wo.",
+		Text:  "A subscription of a role that is not a superuser must log in with a password; give one in password_wo, or with server in the user mapping.",
 	},
 	// The subscriber passes on the publisher's refusal of a slot without its SQLSTATE.
 	{

@@ -14,7 +14,7 @@ import (
 
 // alter runs the steps on a subscription that exists, and returns the warnings that came up.
 func (p *proposal) alter(ctx context.Context) ([]check.Finding, error) {
-	if has[diff.SetConnection](p.steps) && p.target.Enabled {
+	if (has[diff.SetConnection](p.steps) || p.changesMapping()) && p.target.Enabled {
 		if err := p.tryConnection(ctx); err != nil {
 			return nil, err
 		}
@@ -77,7 +77,8 @@ func (p *proposal) await(ctx context.Context, at int) (left []diff.Step, warning
 // that was streaming has stopped on a new conninfo, it gets the former one back.
 func (p *proposal) confirmStreaming(ctx context.Context) ([]check.Finding, error) {
 	takesSlot := p.live == nil && !p.CreateSlot || has[diff.SetSlot](p.steps)
-	if !p.Desired.Enabled || !p.moves() && (!takesSlot || p.publisher != nil) {
+	moves := p.moves() || p.changesMapping()
+	if !p.Desired.Enabled || !moves && (!takesSlot || p.publisher != nil) {
 		return nil, nil
 	}
 	first, err := readStatus(ctx, p.client, p.Database, p.Desired.Name)
@@ -92,14 +93,18 @@ func (p *proposal) confirmStreaming(ctx context.Context) ([]check.Finding, error
 		return nil, err
 	}
 	findings := diagnoseNow(ctx, p.source(), p.Database, p.Desired.Name, first)
-	if !p.moves() || takesSlot || p.status.Position == "" || len(p.live.Connection) == 0 {
+	if !moves || !has[diff.SetConnection](p.steps) || takesSlot || p.status.Position == "" || len(p.live.Connection) == 0 && p.live.Server == "" {
 		return findings, nil
 	}
-	if err := execute(ctx, p.client, p.Database, diff.SetConnection{Subscription: p.Desired.Name, Connection: p.live.Connection}); err != nil {
+	if err := execute(ctx, p.client, p.Database, diff.SetConnection{Subscription: p.Desired.Name, Connection: p.live.Connection, Server: p.live.Server}); err != nil {
 		return findings, err
 	}
-	return nil, &reconcile.RefusedError{Reports: check.Stalled(Subject(p.Desired.Name), []check.Finding{check.SlotNotBehindConnInfo(p.live.Slot)},
-		fmt.Sprintf("The subscription stopped on the new conninfo, so it has the former one again, and goes on from slot %s.", p.live.Slot))}
+	cause := check.SlotNotBehindConnInfo(p.live.Slot)
+	if p.Desired.Server != "" {
+		cause = check.SlotNotBehindServer(p.live.Slot, p.Desired.Server)
+	}
+	return nil, &reconcile.RefusedError{Reports: check.Stalled(Subject(p.Desired.Name), []check.Finding{cause},
+		fmt.Sprintf("The subscription stopped on the new connection, so it has the former one again, and goes on from slot %s.", p.live.Slot))}
 }
 
 func is[S diff.Step](step diff.Step) bool {

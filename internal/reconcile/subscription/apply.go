@@ -52,10 +52,15 @@ func Apply(ctx context.Context, c *reconcile.Client, change Change) (Result, err
 	}
 	result.Applied, result.Refreshed = true, diff.Refreshes(p.steps)
 	starts := p.live == nil || !p.live.Enabled || result.Refreshed || change.Unfinished
-	if change.WaitForSync && change.Desired.Enabled && starts {
-		return result, p.waitForSync(ctx)
+	if !change.WaitForSync || !change.Desired.Enabled || !starts {
+		return result, nil
 	}
-	return result, nil
+	if err := p.waitForSync(ctx); err != nil || !p.facts.Server.Major.Has(ir.SequenceCopies) {
+		return result, err
+	}
+	uncopied, err := p.awaitSequences(ctx, change.Desired.Name)
+	result.Warnings = append(result.Warnings, c.Reports(subject, uncopied, change.Waivers)...)
+	return result, err
 }
 
 func mayBeOnItsWay(err error) bool {

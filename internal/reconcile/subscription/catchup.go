@@ -15,7 +15,6 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
-	"terraform-provider-postgresql/internal/sqlgen"
 )
 
 // barrier is a wait until a subscription has applied all that its publisher had committed when the wait began.
@@ -45,8 +44,8 @@ func (e *behindError) Error() string { return e.reason }
 func (b barrier) pass(ctx context.Context) error {
 	waitingFor := "the publisher"
 	err := b.use(func(cluster *pg.Cluster, database string) error {
-		read := func(statement func(ir.Major) pg.Statement) error {
-			return cluster.Read(ctx, database, func(tx *pg.Tx) error { return tx.Run(ctx, statement(reconcile.Major(tx))) })
+		read := func(statements func(ir.Major) []pg.Statement) error {
+			return cluster.Read(ctx, database, func(tx *pg.Tx) error { return tx.Run(ctx, statements(reconcile.Major(tx))...) })
 		}
 		if b.afterWriters {
 			if err := awaitWriters(ctx, read, &waitingFor); err != nil {
@@ -70,16 +69,16 @@ func (b barrier) pass(ctx context.Context) error {
 	return &behindError{reason: "the wait for it to catch up failed: " + err.Error()}
 }
 
-type readOne func(statement func(ir.Major) pg.Statement) error
+type reader func(statements func(ir.Major) []pg.Statement) error
 
-func awaitWriters(ctx context.Context, read readOne, waitingFor *string) error {
+func awaitWriters(ctx context.Context, read reader, waitingFor *string) error {
 	var open []catalog.Writer
-	if err := read(func(ir.Major) pg.Statement { return catalog.ReadWriters(&open) }); err != nil || len(open) == 0 {
+	if err := read(func(ir.Major) []pg.Statement { return []pg.Statement{catalog.ReadWriters(&open)} }); err != nil || len(open) == 0 {
 		return err
 	}
 	return reconcile.Poll(ctx, func() (bool, error) {
 		var now []catalog.Writer
-		if err := read(func(ir.Major) pg.Statement { return catalog.ReadWriters(&now) }); err != nil {
+		if err := read(func(ir.Major) []pg.Statement { return []pg.Statement{catalog.ReadWriters(&now)} }); err != nil {
 			return false, err
 		}
 		var names []string
@@ -94,21 +93,8 @@ func awaitWriters(ctx context.Context, read readOne, waitingFor *string) error {
 	})
 }
 
-// emitMark commits a mark and has it flushed, without waiting for a synchronous standby. A standby can write none, and
-// has nothing past what it has replayed.
-func emitMark(ctx context.Context, cluster *pg.Cluster, database string) (mark ir.LSN, err error) {
-	err = cluster.Write(ctx, database, func(tx *pg.Tx) error {
-		sql := "SELECT (CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE (" + sqlgen.EmitMark + ") END)::text"
-		return tx.Run(ctx, pg.Statement{SQL: "SET LOCAL synchronous_commit = local"}, pg.Query(sql, func(row struct{ Position string }) error {
-			mark = ir.ParseLSN(row.Position)
-			return nil
-		}))
-	})
-	return mark, err
-}
-
 // awaitMark asks both ends, since a slot of the same name on another server may pass the mark too.
-func (b barrier) awaitMark(ctx context.Context, read readOne, mark ir.LSN, waitingFor *string) error {
+func (b barrier) awaitMark(ctx context.Context, read reader, mark ir.LSN, waitingFor *string) error {
 	name, lastProgress, lastUnblocked := b.subscription.Slot, time.Now(), time.Now()
 	var health check.Health
 	return reconcile.Poll(ctx, func() (bool, error) {
@@ -117,7 +103,7 @@ func (b barrier) awaitMark(ctx context.Context, read readOne, mark ir.LSN, waiti
 			return false, err
 		}
 		slots := catalog.Slots{}
-		if err := read(func(major ir.Major) pg.Statement { return catalog.ReadSlots(major, slots, name) }); err != nil {
+		if err := read(func(major ir.Major) []pg.Statement { return catalog.MeasureSlots(major, slots, name) }); err != nil {
 			return false, err
 		}
 		slot, unready := slots[name], status.Unready()

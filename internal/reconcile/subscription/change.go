@@ -94,6 +94,9 @@ func (p *proposal) propose(ctx context.Context) (err error) {
 		p.findings = append(p.findings, check.VanishedForGood()...)
 		return nil
 	}
+	if err := p.resolveServer(ctx); err != nil {
+		return err
+	}
 	if err := p.checkLink(ctx); err != nil {
 		return err
 	}
@@ -109,7 +112,7 @@ func (p *proposal) propose(ctx context.Context) (err error) {
 
 // intent leaves out the waits.
 func (p *proposal) intent() diff.Intent {
-	return diff.Intent{CreateSlot: p.CreateSlot, CopyData: p.CopyData, Refresh: p.Refresh}
+	return diff.Intent{CreateSlot: p.CreateSlot, CopyData: p.CopyData, Refresh: p.Refresh, HasSequences: len(p.status.Sequences) > 0}
 }
 
 // drains reports whether the change disables the subscription under drain.
@@ -126,9 +129,9 @@ func (p *proposal) checkSteps(ctx context.Context) error {
 	var lockRoom []check.Finding
 	err := p.client.Read(ctx, p.Database, func(tx *pg.Tx) error {
 		err := p.readRoles(ctx, tx, p.Desired.Owner)
-		// A refresh locks every published table.
+		// A refresh locks every published table and sequence.
 		if err == nil && diff.Refreshes(p.steps) {
-			lockRoom, err = reconcile.CheckLockRoom(ctx, tx, len(p.status.Copied)+len(p.added))
+			lockRoom, err = reconcile.CheckLockRoom(ctx, tx, len(p.status.Copied)+len(p.added)+max(len(p.status.Sequences), len(p.facts.Sequences)))
 		}
 		return err
 	})
@@ -142,10 +145,10 @@ func (p *proposal) checkSteps(ctx context.Context) error {
 	return err
 }
 
-// execute runs steps. two_phase can change only once the worker, which has just been told to stop, is gone.
+// execute runs steps. It waits for a worker that has just been told to stop, where an option needs it gone.
 func execute(ctx context.Context, c *reconcile.Client, database ir.Name, steps ...diff.Step) error {
 	return c.Execute(ctx, database, steps, func(step diff.Step, err error) bool {
 		set, setsOption := step.(diff.SetOption)
-		return setsOption && set.Option == ir.TwoPhase && pg.State(err) == pgerrcode.ObjectNotInPrerequisiteState
+		return setsOption && set.NeedsWorkersGone() && pg.State(err) == pgerrcode.ObjectNotInPrerequisiteState
 	})
 }

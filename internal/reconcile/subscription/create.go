@@ -60,6 +60,10 @@ func (p *proposal) checkCreated(ctx context.Context, serverWarnings pg.Warnings)
 		return nil, err
 	}
 	missing := missingPublications(serverWarnings)
+	cut := check.CutPublications(p.target.Publications, missing)
+	if err := p.client.Refuse(Subject(p.target.Name), cut, p.Waivers); err != nil {
+		return nil, err
+	}
 	if len(status.Copied) == 0 && !p.facts.Server.Major.Has(ir.PublicationWarnings) {
 		missing = append(missing, check.MissingPublication(fmt.Sprintf("publication %s does not exist on the publisher, or has no table", p.target.Publications)))
 	} else if p.WaitForSync {
@@ -85,7 +89,7 @@ func (p *proposal) createDisabled(ctx context.Context) error {
 		return execute(ctx, p.client, p.Database, p.steps[0])
 	}
 
-	publisherDatabase := ir.Name(cmp.Or(p.target.Connection["dbname"], p.target.Connection["user"]))
+	publisherDatabase := ir.Name(cmp.Or(p.Desired.Connection["dbname"], p.Desired.Connection["user"]))
 	errSameServer := errors.New("the publisher is on the same server")
 	attempt, cancel := context.WithCancelCause(ctx)
 	var watching sync.WaitGroup

@@ -28,6 +28,9 @@ func Describe(ctx context.Context, c *reconcile.Client, database, name ir.Name, 
 	if _, err := reach.pending(c); err != nil {
 		return Description{}, err
 	}
+	if err := c.CheckNames(ctx, database, name); err != nil {
+		return Description{}, err
+	}
 	p, err := examine(ctx, source{Reach: reach, client: c}, database, name)
 	if err != nil {
 		return Description{}, err
@@ -35,10 +38,14 @@ func Describe(ctx context.Context, c *reconcile.Client, database, name ir.Name, 
 		return Description{}, reconcile.NotFound(database, name, p.names)
 	}
 	broken, err := p.checkHealth(ctx)
+	if err != nil {
+		return Description{}, err
+	}
+	uncopied, err := p.checkSequenceCopies(ctx)
 	description := Description{
 		Subscription: p.live, Status: p.status, Running: p.live.Enabled && !p.capacity.Standby && len(broken) == 0,
 		Synced:  len(p.status.Uncopied())+len(p.unsubscribed) == 0,
-		Reports: c.Reports(Subject(name), slices.Concat(broken, p.findings, check.Unsubscribed(p.unsubscribed)), waivers),
+		Reports: c.Reports(Subject(name), slices.Concat(broken, p.findings, uncopied, check.Unsubscribed(p.unsubscribed)), waivers),
 	}
 	if p.publisher != nil {
 		description.Slot = p.publisher.Slot

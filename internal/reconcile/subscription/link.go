@@ -3,6 +3,7 @@ package subscription
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,14 +12,15 @@ import (
 	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile"
 )
 
 // link is the subscription as the change will leave it.
 func (p *proposal) link() ir.Link {
 	live, result := cmp.Or(p.live, &ir.Subscription{Owner: p.facts.Server.Role}), *p.Desired
 	result.Slot, result.Owner = cmp.Or(result.Slot, live.Slot), cmp.Or(result.Owner, live.Owner)
-	if result.Connection == nil {
-		result.Connection = live.Connection
+	if result.Connection == nil && result.Server == "" {
+		result.Connection, result.Server = live.Connection, live.Server
 	}
 	result.Options = map[ir.Option]ir.Setting{}
 	maps.Copy(result.Options, live.Options)
@@ -59,7 +61,10 @@ func (p *proposal) checkLink(ctx context.Context) error {
 	}
 	link := p.link()
 	unfit, err := checkTables(ctx, p.client, link)
-	p.findings = append(p.findings, unfit...)
+	p.findings = slices.Concat(p.findings, unfit, check.Retention(link, p.capacity))
+	if p.publisher != nil {
+		p.findings = append(p.findings, p.client.Checker(&p.facts).Sequences(link)...)
+	}
 
 	// Without the publisher's list, a new subscription is taken to have something to copy.
 	copies := len(p.status.Uncopied()) > 0 || p.CopyData && (len(p.added) > 0 || p.live == nil && p.publisher == nil)
@@ -76,7 +81,10 @@ func (p *proposal) checkLink(ctx context.Context) error {
 func (p *proposal) askPublisher(ctx context.Context) error {
 	link := p.link()
 	publisher, err := p.source().readPublisher(ctx, link.Subscription, cmp.Or(p.live, &ir.Subscription{}).Slot)
-	if err != nil {
+	if errors.Is(err, reconcile.ErrUnfit) {
+		p.findings = append(p.findings, check.UnfitPublication(err))
+		return nil
+	} else if err != nil {
 		p.findings = append(p.findings, check.Unreachable(p.Reach.argument(), err))
 		return ctx.Err()
 	}
@@ -87,12 +95,15 @@ func (p *proposal) askPublisher(ctx context.Context) error {
 		return err
 	}
 
-	scope := catalog.Scope{Tables: ir.SortedTables(publisher.Tables)}
-	if err := p.client.ReadOne(ctx, p.Database, func(major ir.Major) pg.Statement { return catalog.ReadTables(major, scope, &p.facts.Tables) }); err != nil {
+	statements := []pg.Statement{catalog.ReadTables(link.Subscriber.Major, catalog.Scope{Tables: ir.SortedTables(publisher.Tables)}, &p.facts.Tables)}
+	if len(link.SentSequences()) > 0 {
+		statements = append(statements, catalog.ReadSequences(link.Subscription.Owner, &p.facts.Sequences))
+	}
+	if err := p.client.Read(ctx, p.Database, func(tx *pg.Tx) error { return tx.Run(ctx, statements...) }); err != nil {
 		return err
 	}
 	checker := p.client.Checker(&p.facts)
-	due, added := checker.RefreshDue(link.Subscription, publisher, p.status)
+	due, added := checker.RefreshDue(link, p.status)
 	p.publisher, p.unsubscribed, p.Refresh = publisher, added, p.Refresh || due
 	if p.live == nil || p.Refresh && p.Desired.Enabled && !p.describing {
 		p.added = added
@@ -100,7 +111,7 @@ func (p *proposal) askPublisher(ctx context.Context) error {
 
 	loops, err := p.checkLoops(ctx, slices.DeleteFunc(slices.Clone(publisher.Subscriptions), func(inflow ir.Inflow) bool { return !inflow.Enabled }))
 	p.findings = slices.Concat(p.findings, check.PublisherWALLevel(publisher), p.checkPublications(), p.checkSlot(ctx, link),
-		check.Failover(link.Subscription.Slot, publisher.Standbys), loops)
+		check.OnService(publisher.Server.Service, check.Failover(link.Subscription.Slot, publisher.Standbys)), loops)
 	return err
 }
 
@@ -154,7 +165,7 @@ func (p *proposal) checkSlot(ctx context.Context, link ir.Link) []check.Finding 
 	if len(findings) > 0 {
 		return findings
 	}
-	findings = check.SlotHealth(slot)
+	findings = check.OnService(link.Publisher.Server.Service, check.SlotHealth(slot))
 	setsFailover := p.live != nil && p.live.Options[ir.Failover] != ir.On
 	if link.Subscription.Options[ir.Failover] == ir.On && slot.Options[ir.Failover] != ir.On && !setsFailover {
 		findings = append(findings, check.NotAFailoverSlot(name))

@@ -29,7 +29,7 @@ func (p *proposal) checkLoops(ctx context.Context, inflows []ir.Inflow) ([]check
 	}
 	err := p.client.Read(ctx, p.Database, func(tx *pg.Tx) error {
 		major := reconcile.Major(tx)
-		return tx.Run(ctx, append(catalog.ReadPublications(major, publications, catalog.WithoutFilterText, names...), catalog.ReadSlots(major, slots))...)
+		return tx.Run(ctx, append(catalog.ReadPublications(major, publications, catalog.WithoutFilterText, names...), catalog.MeasureSlots(major, slots)...)...)
 	})
 	var findings []check.Finding
 	for _, inflow := range inflows {

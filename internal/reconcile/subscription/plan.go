@@ -49,6 +49,14 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 		return unknown, err
 	}
 
+	setBack, err := p.predictSetBack(ctx)
+	if err != nil {
+		return unknown, err
+	}
+	uncopied, err := p.checkSequenceCopies(ctx)
+	if err != nil {
+		return unknown, err
+	}
 	gaps, err := p.findGaps(ctx)
 	if err != nil {
 		return unknown, err
@@ -58,9 +66,9 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 	}
 
 	plan := Planned{
-		Plan:      c.Plan(Subject(change.Desired.Name), slices.Concat(p.findings, filled, broken, gaps), change.Waivers, p.steps),
+		Plan:      c.Plan(Subject(change.Desired.Name), slices.Concat(p.findings, filled, broken, setBack, uncopied, gaps), change.Waivers, p.steps),
 		Refreshes: p.Refresh && diff.Refreshes(p.steps),
-		Connected: s.live != nil && s.live.Connection != nil && maps.Equal(s.live.Connection, change.Desired.Connection),
+		Connected: s.live != nil && s.live.Server == "" && s.live.Connection != nil && maps.Equal(s.live.Connection, change.Desired.Connection),
 	}
 	plan.Incomplete = change.Partial
 	if p.taken() {

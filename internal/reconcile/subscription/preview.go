@@ -14,6 +14,7 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/sqlgen"
 )
 
 // preview is what the publisher tells the subscriber's own server about some publications.
@@ -24,15 +25,27 @@ type preview struct {
 
 // rehearse creates a stand-in for the subscription, with no slot, and rolls that back.
 func (p *proposal) rehearse(ctx context.Context, publications ir.Names) (preview, error) {
-	standIn := &ir.Subscription{Name: "terraform connection test", Connection: p.link().Subscription.Connection, Publications: publications}
+	subscription := p.link().Subscription
+	standIn := &ir.Subscription{Name: "terraform connection test", Connection: subscription.Connection, Server: subscription.Server, Publications: publications}
 	if !p.Reconnect && len(p.live.Connection) > 0 {
 		standIn.Connection = p.live.Connection
 	}
+	// Only the owner logs in by its user mapping, whose password must stay out of statements and so out of the server's log.
+	if standIn.Server != "" && subscription.Owner != p.facts.Server.Role {
+		seen, err := p.createStandIn(ctx, standIn, pg.Statement{SQL: "SET LOCAL ROLE " + sqlgen.Ident(subscription.Owner)})
+		if refusal, refused := errors.AsType[*pg.Error](err); !refused || refusal.State == pgerrcode.ConnectionFailure {
+			return seen, err
+		}
+	}
+	return p.createStandIn(ctx, standIn)
+}
+
+func (p *proposal) createStandIn(ctx context.Context, standIn *ir.Subscription, first ...pg.Statement) (preview, error) {
 	var seen preview
 	var status ir.Status
 	err := p.client.Cluster.Rehearse(ctx, string(p.Database), func(tx *pg.Tx) error {
 		create := reconcile.DDL([]diff.Step{diff.CreateSubscription{Subscription: standIn}})
-		return tx.Run(seen.warnings.Collect(ctx), append(create, catalog.ReadStatus(reconcile.Major(tx), standIn.Name, &status)...)...)
+		return tx.Run(seen.warnings.Collect(ctx), slices.Concat(first, create, catalog.ReadStatus(reconcile.Major(tx), standIn.Name, &status))...)
 	})
 	seen.tables = status.Copied
 	return seen, err

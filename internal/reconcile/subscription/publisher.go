@@ -53,6 +53,9 @@ type source struct {
 // use calls work with the server and the database.
 func (s source) use(work func(cluster *pg.Cluster, database string) error) error {
 	if s.Publisher == "" {
+		if len(s.connection) == 0 {
+			return errors.New("the subscription's connection settings are not known here")
+		}
 		server, err := connect.Remote(connect.Params(s.connection))
 		if err != nil {
 			return err
@@ -82,12 +85,15 @@ func (s source) read(ctx context.Context, work func(*pg.Tx) error) error {
 func (s source) readPublisher(ctx context.Context, subscription *ir.Subscription, formerSlot ir.Name) (*ir.Publisher, error) {
 	publisher := &ir.Publisher{}
 	err := s.read(ctx, func(tx *pg.Tx) (err error) {
+		if err := reconcile.CheckNames(ctx, tx, subscription.Publications...); err != nil {
+			return err
+		}
 		major, found, slots := reconcile.Major(tx), catalog.Publications{}, catalog.Slots{}
 		statements := append(catalog.ReadPublications(major, found, catalog.WithoutFilterText, subscription.Publications...),
 			catalog.ReadServer(major, &publisher.Server), catalog.ReadPublicationNames(&publisher.Publications),
-			catalog.ReadSlots(major, slots, subscription.Slot, formerSlot),
 			catalog.ReadSettled(major, formerSlot, subscription.Publications, &publisher.Settled),
 			catalog.ReadCapacity("", subscription.Slot, &publisher.Capacity), catalog.ReadInflows(major, &publisher.Subscriptions))
+		statements = append(statements, catalog.MeasureSlots(major, slots, subscription.Slot, formerSlot)...)
 		if subscription.Options[ir.Failover] == ir.On {
 			statements = append(statements, catalog.ReadStandbys(&publisher.Standbys))
 		}

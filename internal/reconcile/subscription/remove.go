@@ -59,6 +59,8 @@ func (r Removal) propose(ctx context.Context, c *reconcile.Client, planning bool
 		return nil, reconcile.UnlessNoDatabase(err)
 	}
 	var filled []ir.TableName
+	var foreign ir.ForeignServer
+	usesServer := planning && s.live.Server != "" && s.live.Slot != "" && !r.KeepSlot
 	err = c.Read(ctx, r.Database, func(tx *pg.Tx) error {
 		var statements []pg.Statement
 		if r.TaintedCopy {
@@ -67,16 +69,22 @@ func (r Removal) propose(ctx context.Context, c *reconcile.Client, planning bool
 		if planning && s.status.Position == "" {
 			statements = append(statements, catalog.ReadOrigin(r.Prior.Name, &s.status.Position))
 		}
+		if usesServer {
+			statements = append(statements, catalog.ReadForeignServer(s.live.Server, s.live.Owner, &foreign))
+		}
 		if err := s.readRoles(ctx, tx, ""); err != nil {
 			return err
 		}
 		return tx.Run(ctx, statements...)
 	})
-	if s.status.Position == "0/0" {
+	if ir.ParseLSN(s.status.Position) == 0 {
 		s.status.Position = ""
 	}
 	steps := diff.Unsubscribe(s.live, r.KeepSlot)
 	findings := append(c.Checker(&s.facts).SubscriptionChange(s.live, steps), check.StaleSubscriptionDrop(r.Prior, s.live, r.Replaced)...)
+	if usesServer {
+		findings = append(findings, check.ForeignServerForDrop(s.live, foreign)...)
+	}
 	return &removalProposal{snapshot: s, steps: steps, findings: findings, refilled: check.FilledByTainted(filled)}, err
 }
 
@@ -118,7 +126,9 @@ func (r Removal) readSlot(ctx context.Context, c *reconcile.Client, live *ir.Sub
 	slots := catalog.Slots{}
 	if r.Reach.Asked() {
 		// The drop does not depend on the answer.
-		_ = r.source(c, live).read(ctx, func(tx *pg.Tx) error { return tx.Run(ctx, catalog.ReadSlots(reconcile.Major(tx), slots, live.Slot)) })
+		_ = r.source(c, live).read(ctx, func(tx *pg.Tx) error {
+			return tx.Run(ctx, catalog.MeasureSlots(reconcile.Major(tx), slots, live.Slot)...)
+		})
 	}
 	return slots[live.Slot]
 }

@@ -14,7 +14,9 @@ import (
 // readSent reads, on the publisher, what the publications send. login is the role in conninfo, if that is known.
 func readSent(ctx context.Context, tx *pg.Tx, publications catalog.Publications, login ir.Name) (ir.Sent, error) {
 	scope := catalog.Scope{AllColumns: true}
+	var allSequences bool
 	for _, p := range publications {
+		allSequences = allSequences || p.AllSequences
 		scope.Tables = append(scope.Tables, ir.SortedTables(p.Tables)...)
 		scope.Schemas = append(scope.Schemas, p.Schemas...)
 		scope.AllTables = scope.AllTables || p.AllTables
@@ -27,6 +29,9 @@ func readSent(ctx context.Context, tx *pg.Tx, publications catalog.Publications,
 
 	names, shapes := ir.SortedTables(sent.Sources), catalog.Shapes{}
 	statements := catalog.ReadShapes(reconcile.Major(tx), names, &tables, shapes)
+	if allSequences {
+		statements = append(statements, catalog.ReadPublishedSequences(login, &sent.Sequences))
+	}
 	if login != "" {
 		sent.Login = &ir.Login{}
 		statements = append(statements, catalog.ReadLogin(login, names, sent.Login)...)

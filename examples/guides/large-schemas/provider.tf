@@ -1,0 +1,3 @@
+provider "postgresql" {
+  never_publish = ["sales.customers.tax_id", "*.*.password*"]
+}

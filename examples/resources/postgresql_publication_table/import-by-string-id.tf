@@ -1,0 +1,4 @@
+import {
+  to = postgresql_publication_table.orders
+  id = "shared.sales.orders"
+}

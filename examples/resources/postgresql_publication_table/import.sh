@@ -1,0 +1,1 @@
+terraform import postgresql_publication_table.orders shared.sales.orders

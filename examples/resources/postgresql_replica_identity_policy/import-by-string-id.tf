@@ -1,0 +1,4 @@
+import {
+  to = postgresql_replica_identity_policy.keyless
+  id = "keyless"
+}

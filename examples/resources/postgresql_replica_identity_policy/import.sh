@@ -1,0 +1,1 @@
+terraform import postgresql_replica_identity_policy.keyless keyless

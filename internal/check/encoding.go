@@ -1,0 +1,32 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// UnfitPublication is for a publication's name that the publisher's database cannot hold.
+func UnfitPublication(cause error) Finding {
+	return Finding{
+		Code: UndeclaredPublication, Attribute: AtPublications, Problem: "on the publisher, " + cause.Error(), Imminent: true, Final: true,
+		Consequence: "The publisher would refuse the name, or cut it short and send what another publication holds:",
+		Remedy:      advise("Name the publication as the publisher has it."),
+	}
+}
+
+// CutPublications picks, of the publications that a publisher of unknown encoding says are missing, those that only the
+// subscriber's encoding is sure to hold. The publisher would not wait for one of those, but read another.
+func CutPublications(names ir.Names, missing []Finding) []Finding {
+	var findings []Finding
+	for _, name := range names {
+		isMissing := slices.ContainsFunc(missing, func(f Finding) bool { return strings.Contains(f.Problem, string(name)) })
+		if isMissing && len(name) > ir.MaxNameBytes {
+			findings = append(findings, UnfitPublication(
+				fmt.Errorf("%q does not exist, and cannot in UTF8, where it is %d bytes long and PostgreSQL keeps only %d", name, len(name), ir.MaxNameBytes)))
+		}
+	}
+	return findings
+}

@@ -1,0 +1,86 @@
+package check
+
+import (
+	"slices"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// Forbidden finds the columns under never_publish that desired sends. Those that live, which may be nil, sends too only warn.
+func (c Checker) Forbidden(live, desired *ir.Publication) []Finding {
+	if len(c.NeverPublish.All()) == 0 {
+		return nil
+	}
+	var fresh, standing []Finding
+	seen := map[string]bool{}
+	add := func(findings []Finding, finding Finding) []Finding {
+		if seen[finding.Problem] {
+			return findings
+		}
+		seen[finding.Problem] = true
+		return append(findings, finding)
+	}
+	for _, table := range c.Facts.Tables.All() {
+		// A partitioned table that has no partitions yet stands for those to come.
+		if len(c.Facts.Tables.Partitions(table)) > 0 {
+			continue
+		}
+		forbidden := c.NeverPublish.ColumnsOf(c.Facts.Tables, table)
+		route, sent := c.sentAmong(desired, table, forbidden)
+		_, sentBefore := c.sentAmong(live, table, sent)
+		if columns := sent.Without(sentBefore); len(columns) > 0 {
+			fresh = add(fresh, c.forbidden(desired, route, "would send "+namedColumns(columns)))
+		}
+		if len(sentBefore) > 0 {
+			finding := c.forbidden(desired, route, "already sends "+namedColumns(sentBefore))
+			finding.OnlyWarns, finding.Title = true, "sends a column that never_publish forbids"
+			finding.Consequence = "It leaves the database with each first copy and each write, and consumers keep what they have got:"
+			standing = add(standing, finding)
+		}
+	}
+	// A report takes the title of its first finding.
+	return append(fresh, standing...)
+}
+
+// sentAmong gives those of the columns that the publication sends of the table.
+func (c Checker) sentAmong(p *ir.Publication, table *ir.Table, columns ir.Names) (ir.Route, ir.Names) {
+	if p == nil || len(columns) == 0 {
+		return ir.Route{}, nil
+	}
+	route, published := p.RouteOf(c.Facts.Tables, table)
+	// The first copy of a root reads its unlogged and foreign partitions too.
+	if !published || !route.As.Publishable() {
+		return ir.Route{}, nil
+	}
+	return route, columns.Among(ir.Flow{Publication: p, Route: route}.Columns())
+}
+
+func (c Checker) forbidden(p *ir.Publication, route ir.Route, problem string) Finding {
+	attribute := source(Block{Publication: p, Route: route}, c.Facts.Tables)
+	remedy := "Give the table a column list without it, or take the table out."
+	switch {
+	case len(route.Member.Columns) > 0:
+		attribute, remedy = AtColumnLists, "Take it out of the table's column list."
+	case attribute != AtTables:
+		remedy = "Neither all_tables nor schemas can hold a column back. List the tables instead: the data source " +
+			"postgresql_publishable_tables gives them, and the column lists for its exclude_columns."
+	case !p.Lists(route.As.Name):
+		remedy = "A partitioned table's column list holds for its partitions only with publish_via_partition_root = true. Set that, and give it a list without the column."
+	}
+	return c.about(ForbiddenColumn, attribute, route.As.Name, problem, append(advise(remedy), c.exceptInstead(p, route.Table)...)...)
+}
+
+// MistypedForbidden finds the patterns of never_publish that name one table and no column of it. It passes over a table
+// that is missing and has no near match, which may be in another database, unless the pattern reads as schema.table.
+func (c Checker) MistypedForbidden() []Finding {
+	mistyped := slices.DeleteFunc(c.NeverPublish.Unmatched(c.Facts.Tables.All()), func(pattern ir.Pattern) bool {
+		table, isOne := pattern.OneTable()
+		lacksColumn := func(name ir.TableName) bool { return name.Schema == table.Name && pattern.Column.Matches(name.Name) }
+		return !isOne || c.Facts.Tables.Get(table) == nil && NearTable(table, c.Facts.TableNames) == "" && !slices.ContainsFunc(c.Facts.TableNames, lacksColumn)
+	})
+	findings := c.Unmatched("", mistyped)
+	for i := range findings {
+		findings[i].Title = "has nothing that a pattern of never_publish matches"
+	}
+	return findings
+}

@@ -1,0 +1,93 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlgen"
+)
+
+// Remedies for managed services, none of which allows ALTER SYSTEM or a superuser.
+
+// settingsPlace says where each service keeps the server's settings.
+var settingsPlace = map[ir.Service]string{
+	ir.RDS: "the parameter group", ir.CloudSQL: "the instance's database flags", ir.AlloyDB: "the instance's database flags",
+	ir.Azure: "the server parameters", ir.Neon: "the project's settings", ir.Supabase: "the project's Postgres configuration",
+	ir.Aiven: "the service's advanced configuration",
+}
+
+// logicalWALSetting holds what turns wal_level to logical. Supabase and Aiven have it so from the start.
+var logicalWALSetting = map[ir.Service]string{
+	ir.RDS: "rds.logical_replication = 1", ir.CloudSQL: "cloudsql.logical_decoding = on", ir.AlloyDB: "alloydb.logical_decoding = on",
+	ir.Azure: "wal_level = logical",
+}
+
+func turnOnLogicalWAL(service ir.Service) Fix {
+	if service == ir.Neon {
+		return Fix{Text: "On Neon, enable logical replication in the project's settings, which restarts its computes."}
+	}
+	if setting, known := logicalWALSetting[service]; known {
+		return Fix{fmt.Sprintf("On %s, set this in %s, and restart the server:", service, settingsPlace[service]), setting}
+	}
+	return Fix{"Change it, in the parameter group on a managed service, and restart the server:", sqlgen.SetLogicalWAL}
+}
+
+// OnService adds to findings whose remedy is a setting where the service, which may be empty, keeps those.
+func OnService(service ir.Service, findings []Finding) []Finding {
+	if service == "" {
+		return findings
+	}
+	where := Fix{Text: fmt.Sprintf("On %s, ALTER SYSTEM is not allowed. Make the change in %s, if the setting is offered there.", service, settingsPlace[service])}
+	for i, finding := range findings {
+		if slices.Contains([]Code{ReplicationLimit, FailoverNotReady, SlotRetainsWAL}, finding.Code) {
+			findings[i].Remedy = append(slices.Clone(finding.Remedy), where)
+		}
+	}
+	return findings
+}
+
+// allowReplication puts its SQL under the lead.
+func allowReplication(service ir.Service, role ir.Name, lead string) []Fix {
+	alter := Fix{lead, sqlgen.AllowReplication(role)}
+	switch service {
+	case ir.RDS:
+		return []Fix{{lead, sqlgen.GrantRole(ir.RDSReplicationRole, role)}}
+	case ir.Neon:
+		return []Fix{alter, {Text: "If Neon refuses that, use a role made in its console, CLI or API, which has REPLICATION."}}
+	case ir.Aiven:
+		return []Fix{alter, {Text: "If Aiven refuses that, set pg_allow_replication on the service user, or use avnadmin."}}
+	default:
+		return []Fix{alter}
+	}
+}
+
+func createLogin(service ir.Service, role ir.Name) string {
+	if service == ir.RDS {
+		return sqlgen.CreateLoginOnRDS(role)
+	}
+	return sqlgen.CreateLogin(role)
+}
+
+// makeSuperuser gives a role the nearest to a superuser that the service has.
+func makeSuperuser(service ir.Service, role ir.Name) Fix {
+	if admin, has := ir.AdminRoles[service]; has {
+		return Fix{askAdministrator, sqlgen.GrantRole(admin, role)}
+	}
+	switch service {
+	case ir.Supabase:
+		return Fix{Text: "Supabase has no role that may do this. Leave it out; a subscription there takes PostgreSQL 16 or later, and a password."}
+	case ir.Aiven:
+		return Fix{Text: "Aiven has no role that may do this. List the tables of a publication, or make the object with a function of aiven_extras and import it."}
+	default:
+		return Fix{askAdministrator, sqlgen.MakeSuperuser(role)}
+	}
+}
+
+// adoptUnmanaged does not advise dropping what a service reads.
+func adoptUnmanaged(code Code, name ir.Name) []Fix {
+	if code == UnmanagedPublication && name == ir.RealtimeChanges {
+		return advise("Supabase Realtime reads supabase_realtime, so do not drop it. Add it to managed, and import it if Terraform is to choose its tables.")
+	}
+	return advise("Import each and add it to managed, or drop it if nothing uses it.")
+}

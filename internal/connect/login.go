@@ -1,0 +1,117 @@
+package connect
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// Login gives the password of each new connection. A cloud's SDK looks for credentials only when it is first asked.
+type Login interface {
+	// Argument is the one that turns the login on.
+	Argument() string
+	password(ctx context.Context, conn *pgconn.Config) (string, error)
+	// ifRefused is the remedy for a password that the server does not take.
+	ifRefused() string
+}
+
+func givesToken(login Login) bool {
+	_, isCommand := login.(PasswordCommand)
+	return login != nil && !isCommand
+}
+
+// protectToken leaves a cloud's token no way to the server but TLS.
+func protectToken(login Login, params Params, hosts []string) error {
+	if !givesToken(login) {
+		return nil
+	}
+	if _, isRDS := login.(*RDSLogin); isRDS && len(hosts) > 1 {
+		return errors.New("an RDS token is signed for one server, and host lists several; name one, such as the cluster's endpoint")
+	}
+	if params["sslmode"] == "disable" || slices.ContainsFunc(hosts, isSocket) {
+		return fmt.Errorf(`%s sends its token only over TLS, which neither sslmode = "disable" nor a socket has; `+
+			`set host to the server's name, and sslmode to "verify-full" or "require"`, login.Argument())
+	}
+	if params["sslmode"] == "allow" || params["sslmode"] == "prefer" {
+		params["sslmode"] = "require"
+	}
+	return nil
+}
+
+// logIn gives the connection its password, within connect_timeout.
+func (s *Server) logIn(ctx context.Context, conn *pgconn.Config) (err error) {
+	if s.login == nil {
+		return nil
+	}
+	if conn.ConnectTimeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, conn.ConnectTimeout)
+		defer cancel()
+	}
+	conn.Password, err = s.login.password(ctx, conn)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return &AdvisedError{fmt.Errorf("%s gave no password in time: %w", s.login.Argument(), err), "if it is only slow, raise connect_timeout"}
+	}
+	return err
+}
+
+// Explain adds the login's own remedy to a server's refusal of it.
+func (s *Server) Explain(err error) error {
+	refusal, refused := errors.AsType[*pgconn.PgError](err)
+	switch {
+	case err == nil || s.login == nil:
+	case refused && pgerrcode.IsInvalidAuthorizationSpecification(refusal.Code):
+		return advise(err, "the password came from %s, so %s", s.login.Argument(), s.login.ifRefused())
+	case givesToken(s.login) && strings.Contains(err.Error(), "server refused TLS"):
+		return advise(err, "%s sends its token only over TLS, so connect to the server itself, or to a pooler that has TLS", s.login.Argument())
+	}
+	return err
+}
+
+// noToken reports an SDK's error, which may quote a request or an answer.
+func noToken(login Login, cause error, remedy string, secrets ...string) error {
+	return advise(fmt.Errorf("%s got no token: %s", login.Argument(), withoutSecrets(cause.Error(), secrets...)), "%s", remedy)
+}
+
+// lazy holds what the first call that succeeds has made, so that an SDK's cache of credentials serves every connection.
+type lazy[T comparable] struct {
+	mu    sync.Mutex
+	value T
+}
+
+func (l *lazy[T]) get(create func() (T, error)) (T, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var none T
+	if l.value != none {
+		return l.value, nil
+	}
+	value, err := create()
+	if err == nil {
+		l.value = value
+	}
+	return value, err
+}
+
+// callJSON asks a token endpoint for which the SDKs have no call.
+func callJSON[Answer any](client *http.Client, request *http.Request, answer *Answer) error {
+	response, err := client.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		reason, _ := io.ReadAll(io.LimitReader(response.Body, 1000)) // The status says enough without it.
+		return fmt.Errorf("%s answered %s: %s", request.URL.Host, response.Status, reason)
+	}
+	return json.NewDecoder(response.Body).Decode(answer)
+}

@@ -1,0 +1,13 @@
+//go:build darwin || freebsd
+
+package connect
+
+import "golang.org/x/sys/unix"
+
+func peerUID(fd int) (uint32, error) {
+	credentials, err := unix.GetsockoptXucred(fd, unix.SOL_LOCAL, unix.LOCAL_PEERCRED)
+	if err != nil {
+		return 0, err
+	}
+	return credentials.Uid, nil
+}

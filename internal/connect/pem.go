@@ -1,0 +1,46 @@
+package connect
+
+import (
+	"slices"
+	"strings"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+var (
+	// pemMarker leaves out what lies between two, over which a regexp takes some 50 ms for a bundle of roots.
+	pemMarker = ir.LazyRegexp(`-----(?:BEGIN|END) [A-Z0-9 ]+-----`)
+	// pemHeader stands before the base64 of a key that is encrypted in the old way.
+	pemHeader       = ir.LazyRegexp(`(?:Proc-Type|DEK-Info): \S+`)
+	escapedLineEnds = strings.NewReplacer(`\r`, " ", `\n`, " ")
+)
+
+// cleanPEM gives the blocks of PEM text as encoding/pem wants them. Editors, heredocs and web forms add a byte-order
+// mark or indentation, and turn line ends into spaces or escapes. Text without a block is returned as it is.
+func cleanPEM(text string) string {
+	var lines []string
+	markers := pemMarker().FindAllStringIndex(text, -1)
+	for i := 1; i < len(markers); i++ {
+		first, second := markers[i-1], markers[i]
+		begin, body, end := text[first[0]:first[1]], text[first[1]:second[0]], text[second[0]:second[1]]
+		if strings.HasPrefix(begin, "-----BEGIN") && strings.HasPrefix(end, "-----END") {
+			lines = append(lines, begin)
+			lines = append(lines, bodyLines(body)...)
+			lines = append(lines, end)
+		}
+	}
+	if lines == nil {
+		return text
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
+
+func bodyLines(body string) []string {
+	body = escapedLineEnds.Replace(body)
+	if !strings.Contains(body, ":") {
+		return strings.Fields(body)
+	}
+	headers := pemHeader().FindAllString(body, -1)
+	encoded := strings.Fields(pemHeader().ReplaceAllString(body, ""))
+	return slices.Concat(headers, []string{""}, encoded)
+}

@@ -1,0 +1,17 @@
+package connect
+
+import (
+	"cmp"
+	_ "embed"
+)
+
+// rdsRoots are in no system's store.
+//
+//go:embed rds_roots.pem
+var rdsRoots string
+
+// verifyAsRDS checks the server's certificate and name whatever sslmode says, as cyrilgdn/postgresql's awspostgres does.
+func verifyAsRDS(params Params) {
+	params["sslmode"] = "verify-full"
+	params["sslrootcert"] = cmp.Or(params["sslrootcert"], rdsRoots)
+}

@@ -1,0 +1,64 @@
+package connect
+
+import (
+	"context"
+	"net"
+	"slices"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// Route is the way to a server. With both, the proxy leads to the bastion.
+type Route struct {
+	Proxy   Proxy
+	Bastion *Bastion
+}
+
+func hostsOf(conn *pgconn.Config) []string {
+	var hosts []string
+	for _, attempt := range attempts(conn) {
+		hosts = append(hosts, attempt.Host)
+	}
+	return slices.Compact(hosts)
+}
+
+// takeRoute chooses how the server is dialled. It does not connect.
+func (s *Server) takeRoute(route Route, hosts []string) (err error) {
+	if route.Bastion == nil {
+		s.dial, err = route.Proxy.dialer(hosts)
+		return err
+	}
+	toBastion, err := route.Proxy.dialer([]string{route.Bastion.Host})
+	if err != nil {
+		return err
+	}
+	s.jump = newJumpHost(*route.Bastion, toBastion)
+	s.dial = s.jump.dial
+	return nil
+}
+
+// route sends a connection, and its cancel requests, by the server's route.
+func (s *Server) route(conn *pgconn.Config) error {
+	if s.dial == nil {
+		return nil
+	}
+	conn.DialFunc = s.dial
+	// Only the far end may know the name.
+	conn.LookupFunc = func(_ context.Context, host string) ([]string, error) { return []string{host}, nil }
+	return pinAddresses(conn, s.params)
+}
+
+// farAddress is a server's address as the far end of a route knows it.
+type farAddress struct{ network, address string }
+
+func (a farAddress) Network() string { return a.network }
+
+func (a farAddress) String() string { return a.address }
+
+// routedConn gives the server as its RemoteAddr, since pgx sends a cancel request there.
+type routedConn struct {
+	net.Conn
+	server farAddress
+}
+
+func (c routedConn) RemoteAddr() net.Addr { return c.server }

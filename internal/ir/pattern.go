@@ -1,0 +1,202 @@
+package ir
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const wildcards = "*?"
+
+// Pattern is a dotted name of tables or of columns, whose unquoted parts may hold * and ?.
+type Pattern struct {
+	// Written is the user's own text.
+	Written string
+	// Column is zero in a pattern of tables.
+	Schema, Table, Column PatternPart
+}
+
+// PatternPart matches one name.
+type PatternPart struct {
+	Text Name
+	// wild is nil for a part that matches only its own text.
+	wild *regexp.Regexp
+}
+
+// ParseTablePattern reads "table" or "schema.table".
+func ParseTablePattern(text string) (Pattern, error) {
+	return parsePattern(text, 2, "schema.table, such as sales.*")
+}
+
+// ParseColumnPattern reads "table.column" or "schema.table.column".
+func ParseColumnPattern(text string) (Pattern, error) {
+	return parsePattern(text, 3, "schema.table.column, such as *.*.ssn for that column of every table")
+}
+
+func parsePattern(text string, count int, form string) (Pattern, error) {
+	parts, err := parsePatternParts(text)
+	if err != nil {
+		return Pattern{}, err
+	}
+	if len(parts) == count-1 {
+		parts = slices.Insert(parts, 0, PatternPart{Text: DefaultSchema})
+	}
+	if len(parts) != count {
+		return Pattern{}, fmt.Errorf("%q has the wrong number of parts; write %s, with double quotes around a name that holds a dot", Abridge(text), form)
+	}
+	parts = append(parts, PatternPart{})
+	return Pattern{Written: strings.Trim(text, Spaces), Schema: parts[0], Table: parts[1], Column: parts[2]}, nil
+}
+
+var wildcardsAsRegexp = strings.NewReplacer(`\\`, `\\`, `\*`, ".*", `\?`, ".")
+
+func parsePatternParts(text string) ([]PatternPart, error) {
+	var parts []PatternPart
+	for rest, more := text, true; more; {
+		quoted := strings.HasPrefix(strings.TrimLeft(rest, Spaces), `"`)
+		written, after, err := cutPart(rest)
+		if err != nil {
+			return nil, fmt.Errorf("%q %w", Abridge(text), err)
+		}
+		name, err := ParseName(written)
+		if err != nil {
+			return nil, err
+		}
+		part := PatternPart{Text: name}
+		if !quoted && strings.ContainsAny(written, wildcards) {
+			part.wild = regexp.MustCompile("^(?s)" + wildcardsAsRegexp.Replace(regexp.QuoteMeta(written)) + "$")
+		}
+		parts = append(parts, part)
+		rest, more = strings.CutPrefix(after, ".")
+	}
+	return parts, nil
+}
+
+// Matches tests a name, letter case included.
+func (p PatternPart) Matches(name Name) bool {
+	if p.wild == nil {
+		return name == p.Text
+	}
+	return p.Text == "*" || p.wild.MatchString(string(name))
+}
+
+var (
+	likeEscaper     = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
+	wildcardsAsLike = strings.NewReplacer("*", "%", "?", "_")
+)
+
+// Like is the part as the right side of SQL's LIKE.
+func (p PatternPart) Like() string {
+	escaped := likeEscaper.Replace(string(p.Text))
+	if p.wild == nil {
+		return escaped
+	}
+	return wildcardsAsLike.Replace(escaped)
+}
+
+func (p PatternPart) String() string {
+	if p.wild == nil && strings.ContainsAny(string(p.Text), wildcards) {
+		return `"` + strings.ReplaceAll(string(p.Text), `"`, `""`) + `"`
+	}
+	return Dotted(p.Text)
+}
+
+// String is the same for every spelling of the pattern.
+func (p Pattern) String() string {
+	text := p.Schema.String() + "." + p.Table.String()
+	if p.Column.Text == "" {
+		return text
+	}
+	return text + "." + p.Column.String()
+}
+
+// OneTable gives the table that the pattern names, unless that has wildcards.
+func (p Pattern) OneTable() (TableName, bool) {
+	return TableName{p.Schema.Text, p.Table.Text}, p.Schema.wild == nil && p.Table.wild == nil
+}
+
+// Patterns is a set of patterns. One that names a single table costs nothing at the others.
+type Patterns struct {
+	sorted, wild []Pattern
+	byTable      map[TableName][]Pattern
+}
+
+// NewPatterns makes a set from patterns in any order and spelling.
+func NewPatterns(patterns ...Pattern) Patterns {
+	sorted := slices.SortedFunc(slices.Values(patterns), func(a, b Pattern) int { return cmp.Compare(a.String(), b.String()) })
+	set := Patterns{
+		sorted:  slices.CompactFunc(sorted, func(a, b Pattern) bool { return a.String() == b.String() }),
+		byTable: map[TableName][]Pattern{},
+	}
+	for _, pattern := range set.sorted {
+		if table, isOne := pattern.OneTable(); isOne {
+			set.byTable[table] = append(set.byTable[table], pattern)
+		} else {
+			set.wild = append(set.wild, pattern)
+		}
+	}
+	return set
+}
+
+// EveryTable is the pattern that an include defaults to.
+const EveryTable = "*.*"
+
+// All returns the patterns in order.
+func (s Patterns) All() []Pattern { return s.sorted }
+
+// Strings returns the patterns in order, each in its one spelling.
+func (s Patterns) Strings() []string {
+	texts := make([]string, len(s.sorted))
+	for i, pattern := range s.sorted {
+		texts[i] = pattern.String()
+	}
+	return texts
+}
+
+// Equal reports whether two sets hold the same patterns, however they are spelled.
+func (s Patterns) Equal(other Patterns) bool { return slices.Equal(s.Strings(), other.Strings()) }
+
+// Over returns the patterns whose schema and table match one of the tables, once for each.
+func (s Patterns) Over(tables ...TableName) []Pattern {
+	var found []Pattern
+	for _, table := range tables {
+		found = append(found, s.byTable[table]...)
+		for _, pattern := range s.wild {
+			if pattern.Schema.Matches(table.Schema) && pattern.Table.Matches(table.Name) {
+				found = append(found, pattern)
+			}
+		}
+	}
+	return found
+}
+
+// Match reports whether any pattern matches any of the tables.
+func (s Patterns) Match(tables ...TableName) bool { return len(s.Over(tables...)) > 0 }
+
+// ColumnsOf returns those of the table's columns that a pattern matches: under the table's own name, or under that of
+// a table above it, whose queries show the same values. It needs tables that were read for rules.
+func (s Patterns) ColumnsOf(tables *Tables, table *Table) Names {
+	own, inherited := s.Over(tables.Lineage(table)...), s.Over(table.InheritsFrom...)
+	var names []Name
+	for _, column := range table.Columns {
+		matches := func(pattern Pattern) bool { return pattern.Column.Matches(column.Name) }
+		if slices.ContainsFunc(own, matches) || column.Inherited && slices.ContainsFunc(inherited, matches) {
+			names = append(names, column.Name)
+		}
+	}
+	return NewNames(names...)
+}
+
+// Unmatched returns the patterns that match none of the tables or, if they are of columns, none of their columns.
+func (s Patterns) Unmatched(tables []*Table) []Pattern {
+	matched := map[string]bool{}
+	for _, table := range tables {
+		for _, pattern := range s.Over(table.Name) {
+			matches := func(column Column) bool { return pattern.Column.Matches(column.Name) }
+			matched[pattern.Written] = matched[pattern.Written] || pattern.Column.Text == "" || slices.ContainsFunc(table.Columns, matches)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(s.sorted), func(pattern Pattern) bool { return matched[pattern.Written] })
+}

@@ -1,0 +1,36 @@
+package ir
+
+// Service is a managed service, by the name that messages give it. It is empty for any other server.
+type Service string
+
+// The services whose rules the checks know.
+const (
+	RDS      Service = "Amazon RDS or Aurora"
+	CloudSQL Service = "Cloud SQL"
+	AlloyDB  Service = "AlloyDB"
+	Azure    Service = "Azure"
+	Neon     Service = "Neon"
+	Supabase Service = "Supabase"
+	Aiven    Service = "Aiven"
+)
+
+// RDSReplicationRole stands in for the REPLICATION attribute on RDS.
+const RDSReplicationRole Name = "rds_replication"
+
+// AdminRoles holds the roles whose members may do, on their service, what elsewhere only a superuser may. They pass no
+// other check: a member needs ownership, grants, REPLICATION and BYPASSRLS like any role.
+var AdminRoles = map[Service]Name{
+	RDS: "rds_superuser", CloudSQL: "cloudsqlsuperuser", AlloyDB: "alloydbsuperuser", Azure: "azure_pg_admin", Neon: "neon_superuser",
+}
+
+// What Supabase's Realtime server reads. It makes RealtimeMessages and its slot itself; users fill RealtimeChanges.
+const (
+	RealtimeChanges    Name = "supabase_realtime"
+	RealtimeMessages   Name = "supabase_realtime_messages_publication"
+	RealtimeSlotPrefix      = "supabase_realtime_messages_replication_slot"
+)
+
+// OfService reports whether the slot is one of those by which Neon stores its WAL, and which no user can drop.
+func (s *SlotStatus) OfService() bool {
+	return s.Database == "" && (s.Name == "wal_proposer_slot" || s.Name == "wal_retention_slot")
+}

@@ -1,0 +1,79 @@
+package pg
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// impatientWait is how long a first try waits for a lock, while others are still to come.
+const impatientWait = 10 * time.Millisecond
+
+// WriteEach is Write for several transactions, one at a time, and gives the error of each. One that finds a lock taken
+// goes behind all the others, and then takes turns with those like it, for as long as Write would try.
+func (c *Cluster) WriteEach(ctx context.Context, database string, works []func(*Tx) error) []error {
+	type turn struct {
+		work, attempts int
+		notBefore      time.Time
+	}
+	var queue []turn
+	errs := make([]error, len(works))
+	var fatal error
+	for i, work := range works {
+		errs[i] = fatal
+		if fatal == nil {
+			errs[i] = c.try(ctx, database, commit, lockState{impatient: true}, work)
+		}
+		if _, locked := errors.AsType[*LockError](errs[i]); locked {
+			queue = append(queue, turn{work: i})
+		} else if errs[i] != nil && (ctx.Err() != nil || errors.Is(errs[i], ErrConnect)) {
+			fatal = errs[i]
+		}
+	}
+
+	for start := time.Now(); len(queue) > 0; queue = queue[1:] {
+		next := queue[0]
+		if Sleep(ctx, time.Until(next.notBefore)) != nil || ctx.Err() != nil {
+			errs[next.work] = errors.Join(ctx.Err(), errs[next.work])
+			continue
+		}
+		began := time.Now()
+		errs[next.work] = c.attempt(ctx, database, commit, works[next.work])
+		lock, locked := errors.AsType[*LockError](errs[next.work])
+		if !locked {
+			continue
+		}
+		lock.Attempts, lock.Waited = next.attempts+1, time.Since(start)
+		if lock.Waited >= c.settings.LockRetryFor {
+			break
+		}
+		// The application's queries queued behind the attempt, and get about as long to drain.
+		pause := max(shortestPause, min(time.Since(began), longestPause))
+		queue = append(queue, turn{next.work, lock.Attempts, time.Now().Add(pause)})
+	}
+	return errs
+}
+
+// TryInOneTrip sends whole transactions, which the server runs one after another, and reports which have committed. None
+// waits long for a lock. It gives no reason for a failure, which is for a Write of the same change to find.
+func (c *Cluster) TryInOneTrip(ctx context.Context, database string, transactions [][]Statement) (committed []bool) {
+	committed = make([]bool, len(transactions))
+	_ = c.try(ctx, database, noTransaction, lockState{impatient: true}, func(tx *Tx) error {
+		var b batch
+		for i, statements := range transactions {
+			// One message is one transaction, which its first error rolls back. The last statement completes after the commit.
+			m := append(message{{SQL: "SET TRANSACTION ISOLATION LEVEL READ COMMITTED"}}, tx.settings()...)
+			for _, s := range statements {
+				if s.DDL {
+					m = append(m, roleSearchPath, s, ownSearchPath)
+				} else {
+					m = append(m, s)
+				}
+			}
+			m[len(m)-1] = m[len(m)-1].Then(func() { committed[i] = true })
+			b.seal(m)
+		}
+		return tx.send(ctx, b)
+	})
+	return committed
+}

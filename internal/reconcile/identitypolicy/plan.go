@@ -1,0 +1,180 @@
+package identitypolicy
+
+import (
+	"context"
+	"slices"
+
+	"terraform-provider-postgresql/internal/catalog"
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/reconcile/replicaidentity"
+)
+
+func (c Change) announce(client *reconcile.Client, changes ir.Identities) {
+	plan := replicaidentity.PolicyPlan{Name: c.Desired.Name, NewRule: c.hasNewRule(), Changes: changes}
+	if !c.isRemoval {
+		plan.Policy = c.Desired
+	}
+	replicaidentity.AnnouncePolicy(client, c.Database, plan)
+}
+
+// Plan runs every check on a policy, and makes it known to the rest of the run. It only reads.
+func Plan(ctx context.Context, c *reconcile.Client, change Change) (reconcile.Plan, error) {
+	// This comes before any look at the resources, so that of two plans at once, at least one sees the other.
+	if !change.keepsIdentities {
+		change.announce(c, nil)
+	}
+	g := guardedTrigger{Change: change, client: c, planning: true}
+	var plan reconcile.Plan
+	err := c.Read(ctx, change.Database, func(tx *pg.Tx) (err error) {
+		s := refreshed(c).Take(change.Database, change.Desired.Name)
+		if s == nil {
+			s, err = g.Read(ctx, tx, nil)
+		}
+		if err == nil {
+			plan, err = g.plan(ctx, tx, s)
+		}
+		return err
+	})
+	if c.Offline() || reconcile.IsNoDatabase(err) {
+		return reconcile.Plan{Incomplete: true}, nil
+	}
+	return plan, err
+}
+
+func (g guardedTrigger) plan(ctx context.Context, tx *pg.Tx, s *snapshot) (reconcile.Plan, error) {
+	p, err := reconcile.Propose(ctx, tx, g, s)
+	if err != nil {
+		return reconcile.Plan{}, err
+	}
+	v, checker := p.Target.verdict, g.client.Checker(&s.facts)
+	if !g.keepsIdentities {
+		g.announce(g.client, v.changes)
+	}
+	after := s.facts.Tables.WithIdentities(v.changes)
+	mustMatch, err := g.checkConsumers(ctx, tx, &s.facts, after)
+	if err != nil {
+		return reconcile.Plan{}, err
+	}
+	idle, err := g.checkSilencing(ctx, tx, &s.facts)
+	if err != nil {
+		return reconcile.Plan{}, err
+	}
+	findings := slices.Concat(p.Findings, idle, checker.PolicyPatterns(g.Desired), checker.FullWithheld(v.withheld), mustMatch,
+		g.failingNow(&s.facts, after), p.Target.judge.overridden(&s.facts))
+
+	steps := p.Steps
+	for _, tree := range byTree(s.facts.Tables, v.changes) {
+		steps = append(steps, g.treeSteps(s.facts.Tables, tree.changes)...)
+	}
+	steps = append(steps, g.markSteps(newMarks(s.facts.Tables, v.changes))...)
+	plan := g.client.Plan(g.subject(), pointAtInclude(findings), g.Waivers, steps)
+	if g.isTaken(s.trigger) {
+		plan.Taken = &reconcile.NameTakenError{}
+	}
+	return plan, nil
+}
+
+// checkSilencing takes a round trip only for a managed service's admin.
+func (g guardedTrigger) checkSilencing(ctx context.Context, tx *pg.Tx, facts *ir.Facts) ([]check.Finding, error) {
+	if server := facts.Server; !g.Desired.OnDDL || !server.Admin && !server.PublishesAsSuperuser {
+		return nil, nil
+	}
+	var cannot bool
+	if err := tx.Run(ctx, catalog.ReadCannotSilence(&cannot)...); err != nil || !cannot {
+		return nil, err
+	}
+	return []check.Finding{g.client.Checker(facts).CannotSilence()}, nil
+}
+
+// pointAtInclude is for findings that were worded for an identity resource.
+func pointAtInclude(findings []check.Finding) []check.Finding {
+	for i, finding := range findings {
+		if finding.Attribute == check.AtMode {
+			findings[i].Attribute = check.AtInclude
+		}
+	}
+	return findings
+}
+
+// failingNow finds the writes that fail until the apply. A new policy is there to cure them, so its author knows.
+func (g guardedTrigger) failingNow(facts *ir.Facts, after *ir.Tables) []check.Finding {
+	if g.Prior == nil || after == facts.Tables {
+		return nil
+	}
+	major := facts.Server.Major
+	return g.client.Checker(facts).CuredByIdentity(check.Blocks(major, facts.Tables, facts.Others...), check.Blocks(major, after, facts.Others...))
+}
+
+// checkConsumers takes a round trip only where tables go back to a key that a subscriber might lack.
+func (g guardedTrigger) checkConsumers(ctx context.Context, tx *pg.Tx, facts *ir.Facts, after *ir.Tables) ([]check.Finding, error) {
+	if after == facts.Tables {
+		return nil, nil
+	}
+	shifts := check.IdentityShifts(facts.Tables, after, facts.Others)
+	if len(shifts) == 0 {
+		return nil, nil
+	}
+	err := tx.Run(ctx, catalog.ReadConsumers(&facts.Consumers))
+	return g.client.Checker(facts).IdentityMustMatch(shifts), err
+}
+
+// overridden finds the resources that were planned too early to take part in the apply of a new rule.
+func (j judge) overridden(facts *ir.Facts) []check.Finding {
+	if !j.hasNewRule() {
+		return nil
+	}
+	var findings []check.Finding
+	for _, resource := range j.memory(facts.Tables, nil).Declared {
+		_, remembered := j.remembered[resource.Table]
+		table := facts.Tables.Get(resource.Table)
+		if !remembered && j.marks[resource.Table] == "" && replicaidentity.IsSettled(j.client, j.Database, resource.Table) && j.Desired.WantsFull(facts.Tables, table, false) {
+			findings = append(findings, check.PolicyOverrides(j.Desired.Name, resource.Table, check.AtInclude))
+		}
+	}
+	return findings
+}
+
+// treeChanges are the changes under one root.
+type treeChanges struct {
+	root    *ir.Table
+	changes ir.Identities
+}
+
+func byTree(tables *ir.Tables, changes ir.Identities) []treeChanges {
+	byRoot := map[ir.TableName]ir.Identities{}
+	for name, identity := range changes {
+		lineage := tables.Lineage(tables.Get(name))
+		root := lineage[len(lineage)-1]
+		if byRoot[root] == nil {
+			byRoot[root] = ir.Identities{}
+		}
+		byRoot[root][name] = identity
+	}
+	var trees []treeChanges
+	for _, root := range ir.SortedTables(byRoot) {
+		trees = append(trees, treeChanges{tables.Get(root), byRoot[root]})
+	}
+	return trees
+}
+
+// treeSteps are those of one tree's transaction.
+func (c Change) treeSteps(tables *ir.Tables, changes ir.Identities) []diff.Step {
+	steps := diff.Identity(tables, changes)
+	if len(steps) == 0 || !c.Desired.OnDDL {
+		return steps
+	}
+	tell := diff.TellPolicies{SetBy: diff.IdentitySetter(ir.PolicyStem(c.Desired.Name))}
+	return append([]diff.Step{tell}, steps...)
+}
+
+// markSteps are those of the last transaction.
+func (c Change) markSteps(marks ir.Marks) []diff.Step {
+	if !c.Desired.OnDDL {
+		return nil
+	}
+	return diff.Marks(c.Desired.Name, marks)
+}

@@ -1,0 +1,188 @@
+package publication
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"terraform-provider-postgresql/internal/catalog"
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+// MemberName is one table of one publication.
+type MemberName struct {
+	Publication ir.Name
+	Table       ir.TableName
+}
+
+// MemberChange asks for a table to be listed, listed otherwise, or taken out, in a publication that someone else owns.
+type MemberChange struct {
+	Database ir.Name
+	MemberName
+	// Prior is nil for a create, and Desired for a removal.
+	Prior, Desired *ir.Member
+	// FormerPublication is the name in the state, which differs if the run renames the publication.
+	FormerPublication ir.Name
+	Record            FilterRecord
+	History           History
+	Waivers           check.Waivers
+	// Vanished and Partial are as in a Change.
+	Vanished, Partial bool
+	// Replaced marks the removal of a replacement, and SameMember both halves of one that ends with the same member.
+	Replaced, SameMember bool
+}
+
+// MemberSubject names a member in reports, as publication.schema.table.
+func MemberSubject(name string) check.Subject {
+	return check.Subject{Kind: "Publication table", Name: name}
+}
+
+// String is the member's import ID, without a database.
+func (n MemberName) String() string { return ir.Dotted(n.Publication, n.Table.Schema, n.Table.Name) }
+
+// asPublication lists the member, which may be nil, and nothing else.
+func (n MemberName) asPublication(member *ir.Member) *ir.Publication {
+	p := &ir.Publication{Name: n.Publication, Tables: map[ir.TableName]ir.Member{}}
+	if member != nil {
+		p.Tables[n.Table] = *member
+	}
+	return p
+}
+
+// guardedMember is a MemberChange as a reconcile.Guarded: the change of a publication, whose share is the one table.
+type guardedMember struct {
+	guardedChange
+	member MemberChange
+}
+
+func (m MemberChange) guarded(c *reconcile.Client, planning bool) guardedMember {
+	change := Change{
+		Database: m.Database, Share: OneTable, Prior: m.asPublication(m.Prior), Desired: m.asPublication(m.Desired),
+		Records: FilterRecords{m.Table: m.Record}, History: m.History, Waivers: m.Waivers, Partial: m.Partial,
+		OtherTables: map[ir.TableName]bool{m.Table: m.Prior == nil},
+	}
+	change.Prior.Name = cmp.Or(m.FormerPublication, m.Publication)
+	if m.Vanished {
+		change.History.Gaps = []ir.Shortfall{{Table: m.Table, Whole: true}}
+	}
+	subject := MemberSubject(m.String())
+	subject.WaivedOnProvider = m.Desired == nil && !m.Replaced
+	return guardedMember{guardedChange{Change: change, client: c, planning: planning, subject: subject}, m}
+}
+
+// Read takes the publication under its new name if it has that by now.
+func (g guardedMember) Read(ctx context.Context, tx *pg.Tx, locks []pg.Statement) (*snapshot, error) {
+	s, err := g.guardedChange.Read(ctx, tx, locks)
+	s.followRename(g.member.Publication)
+	return s, err
+}
+
+func (s *snapshot) followRename(name ir.Name) {
+	s.live = cmp.Or(s.underOtherNames[name], s.live)
+	s.underOtherNames = nil
+}
+
+var errNothingToRemove = errors.New("the publication does not list the table")
+
+func (g guardedMember) Desire(ctx context.Context, tx *pg.Tx, s *snapshot) (*ir.Publication, error) {
+	if g.member.isRemovedFrom(s.live) {
+		return nil, errNothingToRemove
+	}
+	obstacles, err := g.obstacles(ctx, tx, s.live)
+	if err != nil {
+		return nil, err
+	}
+	for i := range obstacles {
+		obstacles[i].Final = true
+	}
+	if err := g.client.Refuse(g.subject, check.Refuse(obstacles), nil); err != nil {
+		return nil, err
+	}
+	if g.member.isTakenIn(s.live) {
+		return nil, &reconcile.NameTakenError{}
+	}
+	return g.guardedChange.Desire(ctx, tx, s)
+}
+
+func (m MemberChange) isRemovedFrom(live *ir.Publication) bool {
+	return m.Desired == nil && (live == nil || !live.Lists(m.Table))
+}
+
+func (m MemberChange) isTakenIn(live *ir.Publication) bool {
+	return m.Prior == nil && !m.SameMember && live.Lists(m.Table)
+}
+
+// obstacles finds why the publication, which may be nil, can list no table.
+func (g guardedMember) obstacles(ctx context.Context, tx *pg.Tx, live *ir.Publication) ([]check.Finding, error) {
+	switch {
+	case live == nil:
+		var names ir.Names
+		err := tx.Run(ctx, catalog.ReadPublicationNames(&names))
+		return []check.Finding{check.NoPublication(g.member.Publication, names)}, err
+	case live.AllTables || live.AllSequences:
+		return []check.Finding{check.ListsNoTable(live)}, nil
+	}
+	return nil, nil
+}
+
+// leftListed holds the members that the removal of a replacement has left for its create.
+func leftListed(c *reconcile.Client) *reconcile.RunMap[MemberName, bool] {
+	return reconcile.RunMapOf[MemberName, bool](c)
+}
+
+// ApplyMember lists the table in one transaction, and returns a publication that holds only that table.
+func ApplyMember(ctx context.Context, c *reconcile.Client, change MemberChange) (*Known, error) {
+	change.SameMember = leftListed(c).Get(change.Database, change.BeforeRename(c))
+	g := change.guarded(c, false)
+	outcome, err := reconcile.Commit(ctx, c, g)
+	if err != nil {
+		return nil, err
+	}
+	return g.known(outcome.After), nil
+}
+
+// RemoveMember takes the table out, unless it is to be listed again: the writes between the two would be lost.
+func RemoveMember(ctx context.Context, c *reconcile.Client, change MemberChange) error {
+	if change.SameMember {
+		leftListed(c).Put(change.Database, change.MemberName, true)
+		return nil
+	}
+	_, err := reconcile.Commit(ctx, c, change.guarded(c, false))
+	if errors.Is(err, errNothingToRemove) {
+		return nil
+	}
+	return reconcile.UnlessNoDatabase(err)
+}
+
+// ReadMember is Read for one table, and gives nil too if the publication does not list it.
+func ReadMember(ctx context.Context, c *reconcile.Client, database ir.Name, prior MemberChange) (*Known, error) {
+	now, err := Read(ctx, c, database, Known{
+		Publication: prior.asPublication(prior.Prior), Share: OneTable, Records: FilterRecords{prior.Table: prior.Record}, History: prior.History,
+	})
+	if now == nil || !now.Lists(prior.Table) {
+		return nil, err
+	}
+	return now, nil
+}
+
+// FindMember returns an error, with the near match, unless the publication lists the table.
+func FindMember(ctx context.Context, c *reconcile.Client, database ir.Name, name MemberName) error {
+	return c.Read(ctx, database, func(tx *pg.Tx) error {
+		var names ir.Names
+		found := catalog.Publications{}
+		err := tx.Run(ctx, append(catalog.ReadPublications(reconcile.Major(tx), found, catalog.WithoutFilterText, name.Publication), catalog.ReadPublicationNames(&names))...)
+		switch live := found[name.Publication]; {
+		case err != nil:
+			return err
+		case live == nil:
+			return fmt.Errorf("database %q has no publication %q%s", database, name.Publication, check.DidYouMean(name.Publication, names))
+		case !live.Lists(name.Table):
+			return fmt.Errorf("publication %q does not list %s%s", live.Name, name.Table, check.NearTable(name.Table, ir.SortedTables(live.Tables)))
+		}
+		return nil
+	})
+}

@@ -1,0 +1,113 @@
+package publication
+
+import (
+	"context"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+// owners holds the changes that the run has planned for publications, by their new names.
+func owners(c *reconcile.Client) *reconcile.RunMap[ir.Name, *Change] {
+	return reconcile.RunMapOf[ir.Name, *Change](c)
+}
+
+// Renames reports whether the run has planned to rename one publication to the other.
+func Renames(c *reconcile.Client, database, from, to ir.Name) bool {
+	owner := owners(c).Get(database, to)
+	return owner != nil && owner.currentName() == from
+}
+
+// BeforeRename names the member as it was before the run, which may rename its publication.
+func (m MemberChange) BeforeRename(c *reconcile.Client) MemberName {
+	if owner := owners(c).Get(m.Database, m.Publication); owner != nil && owner.Prior != nil {
+		return MemberName{owner.currentName(), m.Table}
+	}
+	return m.MemberName
+}
+
+// PlanMember runs a publication's checks on one of its tables. It only reads.
+func PlanMember(ctx context.Context, c *reconcile.Client, change MemberChange) (Planned, error) {
+	if change.SameMember && change.Desired == nil {
+		return Planned{}, nil
+	}
+	change.SameMember = change.SameMember || leftListed(c).Get(change.Database, change.BeforeRename(c))
+	g := change.guarded(c, true)
+	if c.Offline() || change.Database == "" {
+		return g.planMemberWithoutServer(), nil
+	}
+	var plan Planned
+	err := c.Read(ctx, change.Database, func(tx *pg.Tx) (err error) {
+		plan, err = g.planMember(ctx, tx)
+		return err
+	})
+	if reconcile.IsNoDatabase(err) {
+		return g.planMemberWithoutServer(), nil
+	}
+	return plan, err
+}
+
+func (g guardedMember) planMemberWithoutServer() Planned {
+	reports := g.client.Reports(g.subject, g.client.Checker(nil).Ownership(g.Desired), g.Waivers)
+	return Planned{Plan: reconcile.Plan{Reports: reports, Incomplete: true}, Recorded: g.recorded(g.Desired)}
+}
+
+func (g guardedMember) planMember(ctx context.Context, tx *pg.Tx) (Planned, error) {
+	s, err := g.readOrReuse(ctx, tx)
+	if err != nil {
+		return Planned{}, err
+	}
+	s.followRename(g.member.Publication)
+	if g.member.isRemovedFrom(s.live) {
+		return Planned{}, nil
+	}
+
+	var disputes []check.Finding
+	// A table is taken out before its publication's own change, and listed after it.
+	if owner := owners(g.client).Get(g.Database, g.member.Publication); owner != nil && g.member.Desired != nil {
+		if owner.Partial {
+			return g.planFilterOnly(ctx, tx, s)
+		}
+		disputes = check.DisputedMember(g.member.Table, owner.Desired, owner.Share != Whole)
+		s.live = g.afterOwner(s.live, owner.Desired)
+	}
+	obstacles, err := g.obstacles(ctx, tx, s.live)
+	if len(obstacles) > 0 {
+		plan := g.planMemberWithoutServer()
+		plan.Reports = append(plan.Reports, g.client.Reports(g.subject, obstacles, g.Waivers)...)
+		return plan, err
+	}
+
+	plan, err := g.plan(ctx, tx, s)
+	plan.Reports = append(g.client.Reports(g.subject, disputes, g.Waivers), plan.Reports...)
+	if g.member.isTakenIn(s.live) {
+		plan.Taken = &reconcile.NameTakenError{}
+	}
+	return plan, err
+}
+
+// planFilterOnly leaves the checks to the apply. Whether the filter changes cannot wait, since both plans must agree on it.
+func (g guardedMember) planFilterOnly(ctx context.Context, tx *pg.Tx, s *snapshot) (Planned, error) {
+	plan := g.planMemberWithoutServer()
+	if s.live == nil || g.member.Prior == nil {
+		return plan, nil
+	}
+	target, err := g.guardedChange.Desire(ctx, tx, s)
+	if err == nil {
+		plan.Recorded = g.recorded(target)
+	}
+	return plan, err
+}
+
+// afterOwner is the publication, which may not exist yet, with the settings that its own resource has planned.
+func (g guardedMember) afterOwner(live, desired *ir.Publication) *ir.Publication {
+	after := withOwnTables(desired)
+	if live == nil {
+		delete(after.Tables, g.member.Table)
+		return after
+	}
+	after.Owner, after.Tables = live.Owner, live.Tables
+	return after
+}

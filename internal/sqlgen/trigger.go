@@ -1,0 +1,200 @@
+package sqlgen
+
+import (
+	"embed"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// triggerSources are the same for every server version, so that they still work after an upgrade or a restore.
+//
+//go:embed trigger/*.sql
+var triggerSources embed.FS
+
+const setBySetting = "pgrepl.identity_set_by"
+
+// Function is a PL/pgSQL function in ir.OwnSchema.
+type Function struct {
+	Name ir.Name
+	// Arguments, Result and Settings are spelled as the catalog has them.
+	Arguments, Result string
+	Settings          []string
+	// Definer has it run with its owner's rights.
+	Definer bool
+	Source  string
+}
+
+// RuleFunction holds the policy's rule in its first line, after this prefix.
+const (
+	RuleFunction = "_covers"
+	RulePrefix   = "-- "
+)
+
+// PolicyFunctions gives the functions of a policy's trigger.
+func PolicyFunctions(policy *ir.IdentityPolicy) []Function {
+	stem := ir.PolicyStem(policy.Name)
+	fill := strings.NewReplacer(
+		"{{.Stem}}", MarksTable(policy.Name), "{{.Setter}}", string(stem), "{{.SetBy}}", setBySetting,
+		"{{.ByResource}}", string(diff.ByResource), "{{.ByNobody}}", string(diff.ByNobody),
+		"{{.Rule}}", policy.Rule(), "{{.Include}}", likeArrays(policy.Include), "{{.Exclude}}", likeArrays(policy.Exclude),
+		"{{.ToAll}}", strconv.FormatBool(policy.AppliesTo == ir.ToAll),
+	)
+	function := func(suffix, arguments, result string) Function {
+		source, _ := triggerSources.ReadFile("trigger/" + suffix[1:] + ".sql") // It is embedded.
+		return Function{
+			Name: stem + ir.Name(suffix), Arguments: arguments, Result: result, Settings: []string{"search_path=pg_catalog, pg_temp"},
+			Source: fill.Replace(strings.ReplaceAll(string(source), "\r", "")),
+		}
+	}
+	onDDL := function("_on_ddl", "", "event_trigger")
+	onDDL.Definer = true
+	// It gives up on a lock before the server looks for a deadlock. A plan made for a small catalog must still suit a large one.
+	onDDL.Settings = append(onDDL.Settings, "lock_timeout=500", "enable_seqscan=off", "jit=off", "plan_cache_mode=force_generic_plan")
+	return []Function{
+		function(RuleFunction, "lineage oid[]", "boolean"),
+		function("_key", `subject oid, kind "char"`, "name[]"),
+		function("_blocks", "lineage oid[], key name[]", "boolean"),
+		function("_choose", "lineage oid[], is_new boolean", "text"),
+		function("_settle", "subject oid, is_new boolean", "void"),
+		function("_asks_full", "subject oid", "boolean"),
+		onDDL,
+	}
+}
+
+// likeArrays gives the schemas and the tables of patterns, for unnest to pair.
+func likeArrays(patterns ir.Patterns) string {
+	schemas := join(patterns.All(), func(p ir.Pattern) string { return Literal(p.Schema.Like()) })
+	tables := join(patterns.All(), func(p ir.Pattern) string { return Literal(p.Table.Like()) })
+	return fmt.Sprintf("ARRAY[%s]::text[], ARRAY[%s]::text[]", schemas, tables)
+}
+
+// MarksTable is the SQL name of a policy's table of marks.
+func MarksTable(policy ir.Name) string { return string(ir.OwnSchema + "." + ir.PolicyStem(policy)) }
+
+// EventTrigger is one that fires whatever session_replication_role is.
+type EventTrigger struct {
+	Name     ir.Name
+	Event    string
+	Function ir.Name
+	// Tags is empty for every statement.
+	Tags []string
+}
+
+// PolicyEventTriggers gives the event triggers of a policy.
+func PolicyEventTriggers(policy ir.Name) []EventTrigger {
+	stem := ir.PolicyStem(policy)
+	tags := []string{"CREATE TABLE", "CREATE TABLE AS", "SELECT INTO", "CREATE SCHEMA", "ALTER TABLE", "ALTER INDEX", "ALTER EXTENSION"}
+	return []EventTrigger{
+		{Name: stem + "_ddl", Event: "ddl_command_end", Function: stem + "_on_ddl", Tags: tags},
+		{Name: stem + "_drop", Event: "sql_drop", Function: stem + "_on_ddl"},
+	}
+}
+
+// dollarQuoted keeps a function's lines readable, with a tag that the text does not hold.
+func dollarQuoted(text string) string {
+	tag := "$body$"
+	for n := 1; strings.Contains(text, tag); n++ {
+		tag = fmt.Sprintf("$body%d$", n)
+	}
+	return tag + text + tag
+}
+
+func createFunction(f Function) string {
+	sql := fmt.Sprintf("CREATE OR REPLACE FUNCTION %s.%s(%s) RETURNS %s LANGUAGE plpgsql", ir.OwnSchema, f.Name, f.Arguments, f.Result)
+	if f.Definer {
+		sql += " SECURITY DEFINER"
+	}
+	return sql + "\nSET " + strings.Join(f.Settings, " SET ") + "\nAS " + dollarQuoted(f.Source)
+}
+
+// revokeOthers undoes default privileges. A role that could put a trigger on the table, or a function in the schema, would
+// run its own code with the rights of the function's owner.
+const revokeOthers = `DO $$DECLARE holder text; BEGIN
+  FOR holder IN SELECT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::pg_catalog.regrole::text END
+    FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace, pg_catalog.aclexplode(relacl || nspacl)
+    WHERE c.oid = '%[1]s'::pg_catalog.regclass AND grantee NOT IN (relowner, nspowner) GROUP BY grantee
+  LOOP
+    EXECUTE 'REVOKE ALL ON %[1]s FROM ' || holder || ' CASCADE; REVOKE CREATE ON SCHEMA %[2]s FROM ' || holder || ' CASCADE';
+  END LOOP;
+END$$`
+
+func createPolicyTrigger(policy *ir.IdentityPolicy) []string {
+	marks := MarksTable(policy.Name)
+	statements := []string{
+		// No publication takes in an unlogged table.
+		fmt.Sprintf(`CREATE UNLOGGED TABLE %s (relation pg_catalog.regclass PRIMARY KEY, identity pg_catalog."char")`, marks),
+		fmt.Sprintf(revokeOthers, marks, ir.OwnSchema),
+		// pg_dump fails on a table that its role cannot read.
+		fmt.Sprintf("GRANT USAGE ON SCHEMA %s TO PUBLIC", ir.OwnSchema),
+		fmt.Sprintf("GRANT SELECT ON %s TO PUBLIC", marks),
+	}
+	statements = append(statements, createFunctions(policy)...)
+	for _, trigger := range PolicyEventTriggers(policy.Name) {
+		var when string
+		if len(trigger.Tags) > 0 {
+			when = " WHEN TAG IN (" + join(trigger.Tags, Literal) + ")"
+		}
+		statements = append(statements,
+			fmt.Sprintf("CREATE EVENT TRIGGER %s ON %s%s EXECUTE FUNCTION %s.%s()", trigger.Name, trigger.Event, when, ir.OwnSchema, trigger.Function),
+			fmt.Sprintf("ALTER EVENT TRIGGER %s ENABLE ALWAYS", trigger.Name))
+	}
+	return statements
+}
+
+func createFunctions(policy *ir.IdentityPolicy) []string {
+	var statements []string
+	for _, function := range PolicyFunctions(policy) {
+		statements = append(statements, createFunction(function))
+	}
+	return statements
+}
+
+func dropPolicyTrigger(step diff.DropPolicyTrigger) []string {
+	var statements []string
+	if len(step.Live.EventTriggers) > 0 {
+		statements = append(statements, "DROP EVENT TRIGGER "+join(step.Live.EventTriggers, Ident))
+	}
+	if len(step.Live.Functions) > 0 {
+		statements = append(statements, "DROP FUNCTION "+strings.Join(step.Live.Functions, ", "))
+	}
+	if step.Live.HasMarks {
+		statements = append(statements, "DROP TABLE "+MarksTable(step.Policy))
+	}
+	return statements
+}
+
+// writeMarks passes over a table that has been dropped meanwhile.
+func writeMarks(step diff.WriteMarks) string {
+	rows := join(ir.SortedTables(step.Marks), func(table ir.TableName) string {
+		return fmt.Sprintf("(%s, %s, '%.1s')", Literal(string(table.Schema)), Literal(string(table.Name)), step.Marks[table])
+	})
+	return fmt.Sprintf(`INSERT INTO %s SELECT c.oid, c.relreplident FROM (VALUES %s) m(nspname, relname, identity)
+  JOIN pg_catalog.pg_namespace n ON n.nspname = m.nspname::pg_catalog.name
+  JOIN pg_catalog.pg_class c ON c.relnamespace = n.oid AND c.relname = m.relname::pg_catalog.name AND c.relreplident = m.identity::pg_catalog."char"
+  ON CONFLICT (relation) DO UPDATE SET identity = excluded.identity`, MarksTable(step.Policy), rows)
+}
+
+// policySQL gives nothing for a step of another kind.
+func policySQL(step diff.Step) []string {
+	switch s := step.(type) {
+	case diff.CreateOwnSchema:
+		return []string{"CREATE SCHEMA " + string(ir.OwnSchema)}
+	case diff.DropOwnSchema:
+		return []string{"DROP SCHEMA " + string(ir.OwnSchema)}
+	case diff.CreatePolicyTrigger:
+		return createPolicyTrigger(s.Policy)
+	case diff.ReplacePolicyRule:
+		return createFunctions(s.Policy)
+	case diff.DropPolicyTrigger:
+		return dropPolicyTrigger(s)
+	case diff.WriteMarks:
+		return []string{writeMarks(s)}
+	case diff.TellPolicies:
+		return []string{fmt.Sprintf("SET LOCAL %s TO %s", setBySetting, Literal(string(s.SetBy)))}
+	}
+	return nil
+}
