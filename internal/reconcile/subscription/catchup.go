@@ -52,7 +52,7 @@ func (b barrier) pass(ctx context.Context) error {
 				return err
 			}
 		}
-		mark, err := emitMark(ctx, cluster, database)
+		mark, err := reconcile.EmitMark(ctx, cluster, database)
 		if err != nil {
 			return err
 		}

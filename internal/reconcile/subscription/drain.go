@@ -8,6 +8,7 @@ import (
 	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile"
 )
 
 // drain is the wait, before a subscription stops, until every change committed so far has arrived.
@@ -51,7 +52,7 @@ func (d drain) run(ctx context.Context) ([]check.Finding, error) {
 	if !d.live.Enabled {
 		// A look into the slot sees only what has been flushed.
 		err := d.use(func(cluster *pg.Cluster, database string) error {
-			_, err := emitMark(ctx, cluster, database)
+			_, err := reconcile.EmitMark(ctx, cluster, database)
 			return err
 		})
 		if err != nil {

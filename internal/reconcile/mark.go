@@ -1,4 +1,4 @@
-package subscription
+package reconcile
 
 import (
 	"context"
@@ -6,13 +6,12 @@ import (
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
-	"terraform-provider-postgresql/internal/reconcile"
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// emitMark commits a mark and has it flushed, without waiting for a synchronous standby. A standby can write none, and
+// EmitMark commits a mark and has it flushed, without waiting for a synchronous standby. A standby can write none, and
 // has nothing past what it has replayed.
-func emitMark(ctx context.Context, cluster *pg.Cluster, database string) (mark ir.LSN, err error) {
+func EmitMark(ctx context.Context, cluster *pg.Cluster, database string) (mark ir.LSN, err error) {
 	readMark := func(sql string) pg.Statement {
 		return pg.Query("SELECT ("+sql+")::text", func(row struct{ Position string }) error {
 			mark = ir.ParseLSN(row.Position)
@@ -21,7 +20,7 @@ func emitMark(ctx context.Context, cluster *pg.Cluster, database string) (mark i
 	}
 	var server ir.Server
 	err = cluster.Write(ctx, database, func(tx *pg.Tx) error {
-		if err := tx.Run(ctx, catalog.ReadServer(reconcile.Major(tx), &server)); err != nil {
+		if err := tx.Run(ctx, catalog.ReadServer(Major(tx), &server)); err != nil {
 			return err
 		}
 		// The role needs EXECUTE on every function that a statement names, whether or not it is called.
