@@ -118,11 +118,8 @@ func (row policyTriggerRow) policy(name ir.Name) *ir.IdentityPolicy {
 }
 
 func (row policyTriggerRow) eventTriggerFlaws(policy ir.Name) []string {
-	same := func(wanted sqlgen.EventTrigger, live eventTriggerRow) bool {
-		return live.Name == wanted.Name && live.Event == wanted.Event && live.Function == wanted.Function && slices.Equal(live.Tags, wanted.Tags) && live.Always
-	}
 	var flaws []string
-	missing, extra := unpaired(sqlgen.PolicyEventTriggers(policy), row.EventTriggers, same)
+	missing, extra := unpaired(sqlgen.PolicyEventTriggers(policy), row.EventTriggers, sameEventTrigger)
 	for _, wanted := range missing {
 		flaws = append(flaws, "event trigger "+string(wanted.Name))
 	}
@@ -138,8 +135,7 @@ func (row policyTriggerRow) functionFlaws(name ir.Name, policy *ir.IdentityPolic
 		return []string{flaw(ir.PolicyStem(name) + sqlgen.RuleFunction)}
 	}
 	same := func(wanted sqlgen.Function, live functionRow) bool {
-		return live.Name == wanted.Name && live.Arguments == wanted.Arguments && live.Result == wanted.Result &&
-			slices.Equal(live.Settings, wanted.Settings) && live.Definer == wanted.Definer && live.Source == wanted.Source && live.Plain
+		return sameFunction(wanted, live.Function) && live.Plain
 	}
 	var flaws []string
 	missing, extra := unpaired(sqlgen.PolicyFunctions(policy), row.Functions, same)

@@ -81,6 +81,15 @@ const (
 	UnknownPublication    Code = "unknown-publication"
 )
 
+// The findings about a switchover.
+const (
+	SwitchoverNotReady     Code = "switchover-not-ready"
+	SwitchoverLeavesBehind Code = "switchover-leaves-behind"
+	SwitchoverIncomplete   Code = "switchover-incomplete"
+	SwitchoverRemoved      Code = "switchover-removed"
+	HeldBySwitchover       Code = "held-by-switchover"
+)
+
 // The findings about any resource.
 const (
 	StalePlan      Code = "stale-plan"
@@ -141,6 +150,12 @@ var rules = map[Code]rule{
 	PatternMatchesNothing: {Warning, "has a pattern that matches nothing", "It may be mistyped, and then does not choose or hold back what it is meant to:"},
 	ForbiddenColumn:       {Error, "would send a column that never_publish forbids", "It would leave the database with each first copy and each write, and nothing takes it back:"},
 	UnknownPublication:    {Warning, "names a publication that does not exist", "The apply fails unless it exists by then:"},
+
+	SwitchoverNotReady:     {Warning, "is not ready to switch", "A switch would lose rows, or could not finish within max_pause:"},
+	SwitchoverLeavesBehind: {Warning, "would leave something behind", "A switch moves the subscribed tables and the sequences, and not these:"},
+	SwitchoverIncomplete:   {Warning, "does not have exactly one primary", "The next apply puts this right:"},
+	SwitchoverRemoved:      {Warning, "will be removed", "There is no way back after this, and the former primary stays fenced:"},
+	HeldBySwitchover:       {Warning, "is held by a switchover", "Its subscriber is the primary, so it stays as it is, and disabled:"},
 
 	StalePlan:      {Guard, "has changed since Terraform read it", "The plan does not show these changes, and applying the resource would undo them:"},
 	NameTaken:      {Guard, "already exists", "Terraform does not take over an object by creating it:"},

@@ -140,7 +140,7 @@ func Gate(code Code, features []ir.Feature, minimum, live ir.Major) []Finding {
 func Unmanaged(code Code, names, managed ir.Names) []Finding {
 	var findings []Finding
 	for _, name := range names.Without(managed) {
-		if code == UnmanagedPublication && name == ir.RealtimeMessages {
+		if code == UnmanagedPublication && name == ir.RealtimeMessages || name.OfSwitchover() {
 			continue
 		}
 		findings = append(findings, Finding{Code: code, Attribute: AtManaged, Object: name, Problem: string(name), Remedy: adoptUnmanaged(code, name)})

@@ -112,6 +112,8 @@ func (c Checker) widen(route ir.Route, columns ir.Names) Fix {
 	return Fix{"Add the identity's columns, which consumers then receive, to the table's entry in column_lists:", HCL(route.As.Name.String()) + " = " + hclList(list)}
 }
 
+const applyIdentityFirst = "Have it applied first, by using its table attribute in tables or by adding to the publication:"
+
 func (a *advisor) newIdentity(table *ir.Table, p *ir.Publication) []Fix {
 	label := a.label(table.Name)
 	identity, ok := a.identity(table)
@@ -127,7 +129,7 @@ func (a *advisor) newIdentity(table *ir.Table, p *ir.Publication) []Fix {
 	hcl := fmt.Sprintf("resource \"postgresql_replica_identity\" %q {\n%s\n}", label, hclArguments("  ", append(arguments, identityArguments(identity)...)))
 	return append(fixes,
 		Fix{"Give the table a replica identity that suits its publications (if a resource sets one already, change that):", hcl},
-		Fix{"Have it applied first, by using its table attribute in tables or by adding to the publication:", dependsOn + "postgresql_replica_identity." + label + "]"},
+		Fix{applyIdentityFirst, dependsOn + "postgresql_replica_identity." + label + "]"},
 	)
 }
 

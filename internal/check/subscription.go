@@ -92,6 +92,8 @@ func (n *needs) handOverSubscription(from, to ir.Name) {
 	}
 }
 
+const givePassword = "Give the password in password_wo."
+
 func (n *needs) createSubscription(subscription *ir.Subscription) {
 	role := n.Facts.Server.Role
 	if !n.Facts.Server.Major.Has(ir.SubscriberRole) {
@@ -106,7 +108,7 @@ func (n *needs) createSubscription(subscription *ir.Subscription) {
 		n.superuser(AtPasswordRequired, "password_required = false")
 	} else if subscription.Server == "" && subscription.Connection["password"] == "" && !n.Facts.Server.Superuser && !n.Facts.Server.Admin {
 		n.findings = append(n.findings, Finding{
-			Code: MissingPrivilege, Attribute: AtName, Remedy: advise("Give the password in password_wo."),
+			Code: MissingPrivilege, Attribute: AtName, Remedy: advise(givePassword),
 			Problem: fmt.Sprintf("%s is not a superuser, so its subscription must log in with a password", role),
 		})
 	}

@@ -65,6 +65,8 @@ func ParseLSN(text string) LSN {
 	return LSN(high)<<32 | LSN(low)
 }
 
+func (l LSN) String() string { return fmt.Sprintf("%X/%X", uint64(l>>32), uint64(l&math.MaxUint32)) }
+
 // Confirmed is Position.
 func (s *SlotStatus) Confirmed() LSN { return ParseLSN(s.Position) }
 

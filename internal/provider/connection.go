@@ -60,8 +60,8 @@ func (m connectionModel) settings(p *base.Parser, fallback pg.Settings) pg.Setti
 	return pg.Settings{
 		Role:           base.ParseString(p, path.Root("role"), m.Role, printable("role", base.ParseText)),
 		MaxConnections: maxConnections,
-		LockTimeout:    parseDuration(p, "lock_timeout", m.LockTimeout, time.Millisecond, fallback.LockTimeout),
-		LockRetryFor:   parseDuration(p, "lock_retry_for", m.LockRetryFor, 0, fallback.LockRetryFor),
+		LockTimeout:    p.Duration("lock_timeout", m.LockTimeout, time.Millisecond, fallback.LockTimeout),
+		LockRetryFor:   p.Duration("lock_retry_for", m.LockRetryFor, 0, fallback.LockRetryFor),
 		Log:            logStatement,
 	}
 }
@@ -151,18 +151,4 @@ func parseNumber(p *base.Parser, name string, value types.Int64, least, most, fa
 		return fallback
 	}
 	return int(value.ValueInt64())
-}
-
-func parseDuration(p *base.Parser, name string, value types.String, least, fallback time.Duration) time.Duration {
-	if !p.Given(path.Root(name), value) {
-		return fallback
-	}
-	const most = 24 * time.Hour
-	duration, err := time.ParseDuration(value.ValueString())
-	if err != nil {
-		p.Fail(path.Root(name), errors.New(`write a duration with its unit, such as "500ms", "2s" or "5m"`))
-	} else if duration < least || duration > most {
-		p.Fail(path.Root(name), fmt.Errorf("%s is out of range; use a duration from %s to 24h", duration, least))
-	}
-	return duration
 }

@@ -14,6 +14,7 @@ import (
 	"terraform-provider-postgresql/internal/provider/retype"
 	"terraform-provider-postgresql/internal/provider/slot"
 	"terraform-provider-postgresql/internal/provider/subscription"
+	"terraform-provider-postgresql/internal/provider/switchover"
 
 	"github.com/hashicorp/terraform-plugin-framework/action"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
@@ -92,6 +93,7 @@ func (p *Provider) Resources(context.Context) []func() resource.Resource {
 		identitypolicy.NewResource,
 		subscription.NewResource,
 		slot.NewResource,
+		switchover.NewResource,
 	)
 }
 

@@ -29,6 +29,9 @@ func New(cluster *pg.Cluster, policy check.Policy, waivers check.Waivers) *Clien
 	return &Client{Cluster: cluster, policy: policy, waivers: waivers}
 }
 
+// On gives a client for one of the Publishers, with the same policy and waivers. Closing is left to this one.
+func (c *Client) On(cluster *pg.Cluster) *Client { return New(cluster, c.policy, c.waivers) }
+
 // Offline reports whether the connection settings are still unknown.
 func (c *Client) Offline() bool { return c.Cluster == nil }
 

@@ -20,12 +20,21 @@ const (
 
 // Poll calls look at once, and then at intervals, until it is done or fails, or ctx ends.
 func Poll(ctx context.Context, look func() (done bool, err error)) error {
-	for {
+	return pollFrom(ctx, pollEvery, look)
+}
+
+// PollOften is Poll for a wait that holds up the application. Its intervals start short, and grow.
+func PollOften(ctx context.Context, look func() (done bool, err error)) error {
+	return pollFrom(ctx, 2*time.Millisecond, look)
+}
+
+func pollFrom(ctx context.Context, interval time.Duration, look func() (done bool, err error)) error {
+	for ; ; interval = min(interval*5/4, pollEvery) {
 		done, err := look()
 		if done || err != nil {
 			return err
 		}
-		if err := pg.Sleep(ctx, pollEvery); err != nil {
+		if err := pg.Sleep(ctx, interval); err != nil {
 			return err
 		}
 	}

@@ -58,10 +58,8 @@ func TableAt(sql string, position int, listings []diff.Listing) (ir.TableName, b
 func Statements(steps []diff.Step) []Statement {
 	var statements []Statement
 	for _, step := range steps {
-		if several := policySQL(step); several != nil {
-			for _, sql := range several {
-				statements = append(statements, Statement{SQL: sql})
-			}
+		if several := append(plain(policySQL(step)...), fenceSQL(step)...); len(several) > 0 {
+			statements = append(statements, several...)
 			continue
 		}
 		if replace, ok := step.(diff.ReplacePublication); ok {

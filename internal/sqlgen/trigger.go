@@ -134,15 +134,20 @@ func createPolicyTrigger(policy *ir.IdentityPolicy) []string {
 	}
 	statements = append(statements, createFunctions(policy)...)
 	for _, trigger := range PolicyEventTriggers(policy.Name) {
-		var when string
-		if len(trigger.Tags) > 0 {
-			when = " WHEN TAG IN (" + join(trigger.Tags, Literal) + ")"
-		}
-		statements = append(statements,
-			fmt.Sprintf("CREATE EVENT TRIGGER %s ON %s%s EXECUTE FUNCTION %s.%s()", trigger.Name, trigger.Event, when, ir.OwnSchema, trigger.Function),
-			fmt.Sprintf("ALTER EVENT TRIGGER %s ENABLE ALWAYS", trigger.Name))
+		statements = append(statements, createEventTrigger(trigger)...)
 	}
 	return statements
+}
+
+func createEventTrigger(trigger EventTrigger) []string {
+	var when string
+	if len(trigger.Tags) > 0 {
+		when = " WHEN TAG IN (" + join(trigger.Tags, Literal) + ")"
+	}
+	return []string{
+		fmt.Sprintf("CREATE EVENT TRIGGER %s ON %s%s EXECUTE FUNCTION %s.%s()", trigger.Name, trigger.Event, when, ir.OwnSchema, trigger.Function),
+		fmt.Sprintf("ALTER EVENT TRIGGER %s ENABLE ALWAYS", trigger.Name),
+	}
 }
 
 func createFunctions(policy *ir.IdentityPolicy) []string {

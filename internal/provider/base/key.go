@@ -33,6 +33,11 @@ func NameKey(description string) Key {
 	return Key{attribute: "name", description: description, parts: 1, form: "name"}
 }
 
+// SubscriptionKey is the argument subscription, for what a subscription has only one of.
+func SubscriptionKey() Key {
+	return Key{attribute: "subscription", description: "The subscription's name.", parts: 1, form: "subscription"}
+}
+
 // TableKey is the argument table, which holds a table's name in any of its spellings.
 func TableKey() Key {
 	return Key{attribute: "table", description: "The table, as `schema.table`.", parts: 2, form: "schema.table"}

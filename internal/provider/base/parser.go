@@ -2,7 +2,9 @@ package base
 
 import (
 	"errors"
+	"fmt"
 	"slices"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -60,7 +62,7 @@ func argumentOf(at path.Path) string { return at.Steps()[0].String() }
 // secretArguments are never pointed at, because Terraform prints the line of configuration that a diagnostic points at.
 var secretArguments = []string{
 	"password", "connection_string", "sslkey", "sslpassword", "clientcert", "conninfo", "password_wo", "publishers",
-	"bastion", "proxy", "password_command", "gcp_credentials",
+	"bastion", "proxy", "password_command", "gcp_credentials", "reverse_conninfo", "reverse_password_wo",
 }
 
 // Fail reports an invalid argument.
@@ -134,6 +136,21 @@ func ParseSet[T any](p *Parser, at path.Path, set Collection, parse func(string)
 		}
 	}
 	return parsed
+}
+
+// Duration reads a duration from least to a day.
+func (p *Parser) Duration(name string, value types.String, least, fallback time.Duration) time.Duration {
+	if !p.Given(path.Root(name), value) {
+		return fallback
+	}
+	const most = 24 * time.Hour
+	duration, err := time.ParseDuration(value.ValueString())
+	if err != nil {
+		p.Fail(path.Root(name), errors.New(`write a duration with its unit, such as "500ms", "2s" or "5m"`))
+	} else if duration < least || duration > most {
+		p.Fail(path.Root(name), fmt.Errorf("%s is out of range; use a duration from %s to 24h", duration, least))
+	}
+	return duration
 }
 
 // Name reads a literal name.

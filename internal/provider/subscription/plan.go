@@ -79,6 +79,9 @@ func keepUnset(call *base.Call[notes], change base.Change[*model]) {
 	if config.Drain.IsNull() && prior.Drain.IsNull() {
 		planned.Drain = prior.Drain
 	}
+	if call.Notes.Progress.Held && !config.Enabled.IsUnknown() {
+		planned.Enabled = prior.Enabled
+	}
 	if config.Owner.IsNull() {
 		planned.Owner = prior.Owner
 	}

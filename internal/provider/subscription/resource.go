@@ -44,6 +44,8 @@ type progress struct {
 	Unfinished bool `json:"unfinished,omitempty"`
 	// Paused tells a subscription that an apply has disabled from one that disable_on_error has.
 	Paused bool `json:"paused,omitempty"`
+	// Held is set where the last refresh found it held by a switchover.
+	Held bool `json:"held,omitempty"`
 }
 
 func (feature) Validate(p *base.Parser, config *model) base.Validation {
@@ -63,6 +65,7 @@ func (feature) Read(ctx context.Context, call *base.Call[notes], state *model) (
 		return false, nil
 	}
 	call.Notes.Progress.Paused = call.Notes.Progress.Paused && !live.Enabled
+	call.Notes.Progress.Held = live.Held
 	state.refresh(live)
 	was := ir.OIDs{}
 	maps.Copy(was, call.Notes.Tables)
@@ -86,6 +89,9 @@ func parseChange(call *base.Call[notes], change base.Change[*model]) subscriptio
 	owed := call.Notes.Progress
 	request.Prior, request.Unfinished, request.Recreated = prior.subscription(), owed.Unfinished, ir.SortedTables(call.Notes.Recreated)
 	request.Paused = owed.Paused
+	if owed.Held {
+		request.Desired.Enabled = planned.Enabled.ValueBool()
+	}
 	request.Reconnect = !planned.ConnInfo.Equal(prior.ConnInfo) || !planned.Server.Equal(prior.Server) || !planned.PasswordVersion.Equal(prior.PasswordVersion)
 	request.Refresh = owed.RefreshOwed || !planned.RefreshTriggers.Equal(prior.RefreshTriggers) || !planned.Publications.Equal(prior.Publications)
 	return request
@@ -124,6 +130,7 @@ func (feature) Apply(ctx context.Context, call *base.Call[notes], change base.Ch
 		call.Notes.Recreated = nil
 	}
 	call.Notes.Progress = progress{
+		Held:        call.Notes.Progress.Held,
 		RefreshOwed: request.Refresh && (!result.Applied || !request.Desired.Enabled),
 		Unfinished:  err != nil && (change.Prior == nil || result.Applied || request.Unfinished),
 		Paused:      result.Applied && !request.Desired.Enabled && change.Prior != nil && change.Prior.Enabled.ValueBool() || request.Paused && !state.Enabled.ValueBool(),

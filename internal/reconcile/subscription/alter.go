@@ -87,7 +87,7 @@ func (p *proposal) confirmStreaming(ctx context.Context) ([]check.Finding, error
 	}
 	start := time.Now()
 	hears := func(h check.Health) bool { return h.Now.Worker != p.status.Worker && h.Now.Position != "" }
-	health, err := p.watch(ctx, p.Desired.Name, first, func(h check.Health) bool { return hears(h) || time.Since(start) > watchFor(first) })
+	health, err := p.watch(ctx, p.Desired.Name, first, func(h check.Health) bool { return hears(h) || time.Since(start) > reconcile.WatchFor(first) })
 	// The former worker goes only once it has finished its transaction.
 	if err != nil || hears(health) || health.Running() {
 		return nil, err

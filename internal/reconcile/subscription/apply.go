@@ -52,7 +52,7 @@ func Apply(ctx context.Context, c *reconcile.Client, change Change) (Result, err
 	}
 	result.Applied, result.Refreshed = true, diff.Refreshes(p.steps)
 	starts := p.live == nil || !p.live.Enabled || result.Refreshed || change.Unfinished
-	if !change.WaitForSync || !change.Desired.Enabled || !starts {
+	if !change.WaitForSync || !change.Desired.Enabled || !starts || p.held() {
 		return result, nil
 	}
 	if err := p.waitForSync(ctx); err != nil || !p.facts.Server.Major.Has(ir.SequenceCopies) {

@@ -94,6 +94,9 @@ func (p *proposal) propose(ctx context.Context) (err error) {
 		p.findings = append(p.findings, check.VanishedForGood()...)
 		return nil
 	}
+	if p.held() {
+		return p.proposeHeld(ctx)
+	}
 	if err := p.resolveServer(ctx); err != nil {
 		return err
 	}

@@ -85,6 +85,9 @@ func examine(ctx context.Context, from source, database, name ir.Name) (*proposa
 		asItIs.Connection = from.connection
 	}
 	p := &proposal{Change: Change{Database: database, Desired: &asItIs, Prior: s.live, Reach: from.Reach}, snapshot: s, client: from.client, planning: true, describing: true}
+	if s.held() {
+		return p, nil
+	}
 	if err := p.resolveServer(ctx); err != nil {
 		return p, err
 	}

@@ -22,6 +22,9 @@ type drain struct {
 
 // check finds what would keep it from succeeding. It only reads.
 func (d drain) check(ctx context.Context) []check.Finding {
+	if d.handedOver(ctx) {
+		return nil
+	}
 	publisher, err := d.readPublisher(ctx, d.live, d.live.Slot)
 	if err != nil {
 		return check.NotDrainedBecause("the publisher cannot be asked: "+err.Error(), "Correct its entry in the provider's publishers.")
@@ -63,12 +66,12 @@ func (d drain) run(ctx context.Context) ([]check.Finding, error) {
 		return findings, nil
 	}
 	err := barrier{source: d.source, database: d.database, subscription: d.live, everyTable: true, afterWriters: d.afterWriters}.pass(ctx)
-	behind, isBehind := errors.AsType[*behindError](err)
+	behind, isBehind := errors.AsType[*reconcile.BehindError](err)
 	if !isBehind {
 		return nil, err
 	}
-	findings := check.NotDrainedBecause(behind.reason, "It is still enabled. Run again once it has caught up. The timeouts block sets how long the wait may take.")
-	if behind.stuck {
+	findings := check.NotDrainedBecause(behind.Reason, "It is still enabled. Run again once it has caught up. The timeouts block sets how long the wait may take.")
+	if behind.Stuck {
 		findings = append(findings, check.Refuse(diagnoseNow(ctx, d.source, d.database, d.live.Name, d.status))...)
 	}
 	return findings, nil

@@ -11,13 +11,8 @@ import (
 	"terraform-provider-postgresql/internal/reconcile"
 )
 
-const (
-	// startAllowance is what a worker gets, past the server's own restart delay, to start and connect.
-	startAllowance = 3 * time.Second
-	longestWatch   = 15 * time.Second
-	// failuresToGiveUp is how many failures of a copy show that waiting will not help.
-	failuresToGiveUp = 3
-)
+// failuresToGiveUp is how many failures of a copy show that waiting will not help.
+const failuresToGiveUp = 3
 
 // watch looks at the subscription until enough says so, and returns the last two looks.
 func (p *proposal) watch(ctx context.Context, name ir.Name, first ir.Status, enough func(check.Health) bool) (check.Health, error) {
@@ -39,17 +34,13 @@ func (p *proposal) watch(ctx context.Context, name ir.Name, first ir.Status, eno
 	return health, err
 }
 
-func watchFor(status ir.Status) time.Duration {
-	return min(status.RestartAfter+startAllowance+ir.Probation, longestWatch)
-}
-
 // checkHealth checks a subscription that should be running, and keeps the last look as its status. Any ALTER restarts
 // its worker, so one that looks broken gets time to start.
 func (p *proposal) checkHealth(ctx context.Context) ([]check.Finding, error) {
 	first := p.status
 	firstLook := check.Health{Before: first, Now: first}
 	switch {
-	case p.live == nil || p.capacity.Standby:
+	case p.live == nil || p.capacity.Standby || p.held():
 		return nil, nil
 	case check.StoppedItself(p.live, first) && !p.Paused && (p.Desired.Enabled || p.describing):
 		return p.diagnose(ctx, first, firstLook, nil), nil
@@ -58,7 +49,7 @@ func (p *proposal) checkHealth(ctx context.Context) ([]check.Finding, error) {
 	}
 	start, rolledBack := time.Now(), p.watchChurn(ctx)
 	health, err := p.watch(ctx, p.live.Name, first, func(h check.Health) bool {
-		return h.Sound() || h.Now.Disabled || time.Since(start) > watchFor(first)
+		return h.Sound() || h.Now.Disabled || time.Since(start) > reconcile.WatchFor(first)
 	})
 	if err != nil {
 		return nil, err
@@ -81,7 +72,7 @@ func (p *proposal) waitForSync(ctx context.Context) error {
 	if err == nil && p.Reach.Publisher != "" && p.publisher != nil {
 		err = barrier{source: p.source(), database: p.Database, subscription: p.link().Subscription, everyTable: true}.pass(ctx)
 	}
-	behind, isBehind := errors.AsType[*behindError](err)
+	behind, isBehind := errors.AsType[*reconcile.BehindError](err)
 	if !isBehind {
 		return err
 	}
@@ -89,11 +80,11 @@ func (p *proposal) waitForSync(ctx context.Context) error {
 	if !slices.ContainsFunc(findings, func(f check.Finding) bool { return f.Code == check.SubscriptionNotRunning }) {
 		findings = append(findings, check.Finding{Code: check.SubscriptionNotRunning, Title: "has not caught up", Problem: "changes are still on their way"})
 	}
-	outcome := "wait_for_sync failed: " + behind.reason + ". " + p.afterFailedWait(ctx)
+	outcome := "wait_for_sync failed: " + behind.Reason + ". " + p.afterFailedWait(ctx)
 	return &reconcile.RefusedError{Reports: check.Stalled(Subject(p.Desired.Name), findings, outcome)}
 }
 
-// awaitCopies gives up early, with a behindError, where the copy keeps failing.
+// awaitCopies gives up early, with a BehindError, where the copy keeps failing.
 func (p *proposal) awaitCopies(ctx context.Context, first ir.Status) error {
 	synced := func(h check.Health) bool { return h.Applying() && len(h.Now.Uncopied()) == 0 }
 	// No worker fails where none can be started.
@@ -107,13 +98,13 @@ func (p *proposal) awaitCopies(ctx context.Context, first ir.Status) error {
 		failures := h.Now.ApplyErrors - first.ApplyErrors + h.Now.SyncErrors - first.SyncErrors
 		// Without failures, a copy may only be waiting for a free worker. PostgreSQL 14 does not count them.
 		failing := failures >= failuresToGiveUp || h.Now.SyncErrors < 0 || !h.Running() || cramped
-		return synced(h) || h.Now.Disabled || failing && time.Since(lastProgress) > 2*watchFor(first)
+		return synced(h) || h.Now.Disabled || failing && time.Since(lastProgress) > 2*reconcile.WatchFor(first)
 	})
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		return &behindError{reason: "it ran out of time, which the resource's timeouts block sets"}
+		return &reconcile.BehindError{Reason: "it ran out of time, which the resource's timeouts block sets"}
 	case err == nil && !synced(health):
-		return &behindError{reason: "it gave up, because replication is making no progress", stuck: true}
+		return &reconcile.BehindError{Reason: "it gave up, because replication is making no progress", Stuck: true}
 	}
 	return err
 }

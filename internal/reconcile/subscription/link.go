@@ -60,7 +60,7 @@ func (p *proposal) checkLink(ctx context.Context) error {
 		}
 	}
 	link := p.link()
-	unfit, err := checkTables(ctx, p.client, link)
+	unfit, err := p.client.CheckTables(ctx, link)
 	p.findings = slices.Concat(p.findings, unfit, check.Retention(link, p.capacity))
 	if p.publisher != nil {
 		p.findings = append(p.findings, p.client.Checker(&p.facts).Sequences(link)...)

@@ -40,6 +40,9 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 	if err := p.propose(ctx); err != nil {
 		return unknown, err
 	}
+	if p.held() && !change.Partial {
+		return Planned{Plan: c.Plan(Subject(change.Desired.Name), p.findings, change.Waivers, p.steps)}, nil
+	}
 	filled, err := p.predictFilled(ctx)
 	if err != nil {
 		return unknown, err

@@ -132,7 +132,7 @@ func (p *proposal) findEmptyPublications(ctx context.Context, all preview) ([]ch
 func (p *proposal) checkAdded(ctx context.Context, added []ir.TableName) ([]check.Finding, error) {
 	link := p.link()
 	link.Copied, link.Added = nil, added
-	findings, err := checkTables(ctx, p.client, link)
+	findings, err := p.client.CheckTables(ctx, link)
 	if err != nil || !p.CopyData {
 		return findings, err
 	}

@@ -102,7 +102,7 @@ func (s source) readPublisher(ctx context.Context, subscription *ir.Subscription
 		}
 		publisher.LoginDatabase = ir.Name(tx.Database())
 		publisher.Slot, publisher.FormerSlot = slots[subscription.Slot], slots[formerSlot]
-		publisher.Sent, err = readSent(ctx, tx, found, ir.Name(subscription.Connection["user"]))
+		publisher.Sent, err = reconcile.ReadSent(ctx, tx, found, ir.Name(subscription.Connection["user"]))
 		return err
 	})
 	return publisher, err

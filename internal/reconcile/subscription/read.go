@@ -14,6 +14,8 @@ import (
 type Live struct {
 	*ir.Subscription
 	Tables ir.OIDs
+	// Held is set while a switchover has made the subscriber the primary.
+	Held bool
 }
 
 // snapshot is a subscription with what it is judged by.
@@ -25,13 +27,16 @@ type snapshot struct {
 	names    ir.Names
 	facts    ir.Facts
 	capacity ir.Capacity
+	// fence is the record of its switchover, if it has one.
+	fence ir.FenceRecord
 }
 
 func readSnapshot(ctx context.Context, c *reconcile.Client, database, name ir.Name) (*snapshot, error) {
 	s := &snapshot{}
 	err := c.Read(ctx, database, func(tx *pg.Tx) (err error) {
 		alongside := append(catalog.ReadStatus(reconcile.Major(tx), name, &s.status),
-			catalog.ReadServer(reconcile.Major(tx), &s.facts.Server), catalog.ReadSubscriptionNames(&s.names), catalog.ReadCapacity(name, "", &s.capacity))
+			catalog.ReadServer(reconcile.Major(tx), &s.facts.Server), catalog.ReadSubscriptionNames(&s.names), catalog.ReadCapacity(name, "", &s.capacity),
+			catalog.ReadFenceRecord(ir.SwitchoverStem(database, name), ir.SubscriberSide, &s.fence))
 		s.live, err = catalog.ReadSubscription(ctx, tx, name, alongside...)
 		return err
 	})
@@ -66,7 +71,7 @@ func (s *snapshot) subscription() *Live {
 	if s.live == nil {
 		return nil
 	}
-	return &Live{s.live, s.status.OIDs}
+	return &Live{Subscription: s.live, Tables: s.status.OIDs, Held: s.held()}
 }
 
 // FindRecreated picks, from the tables that were subscribed, those that are not now and whose name another table has
@@ -102,9 +107,7 @@ func Names(ctx context.Context, c *reconcile.Client, database ir.Name) (ir.Names
 }
 
 func readStatus(ctx context.Context, c *reconcile.Client, database, name ir.Name) (ir.Status, error) {
-	var status ir.Status
-	err := c.Read(ctx, database, func(tx *pg.Tx) error { return tx.Run(ctx, catalog.ReadStatus(reconcile.Major(tx), name, &status)...) })
-	return status, err
+	return reconcile.Place{Cluster: c.Cluster, Database: database}.ReadStatus(ctx, name)
 }
 
 // readFilled returns those of the tables that are seen to hold rows. It does not wait for one that is locked.

@@ -80,9 +80,13 @@ func (r Removal) propose(ctx context.Context, c *reconcile.Client, planning bool
 	if ir.ParseLSN(s.status.Position) == 0 {
 		s.status.Position = ""
 	}
-	steps := diff.Unsubscribe(s.live, r.KeepSlot)
+	// A switch has dropped the slot.
+	steps := diff.Unsubscribe(s.live, r.KeepSlot || s.held())
 	findings := append(c.Checker(&s.facts).SubscriptionChange(s.live, steps), check.StaleSubscriptionDrop(r.Prior, s.live, r.Replaced)...)
-	if usesServer {
+	if s.held() && r.Replaced {
+		findings = append(findings, check.HeldAgainstReplacement())
+	}
+	if usesServer && !s.held() {
 		findings = append(findings, check.ForeignServerForDrop(s.live, foreign)...)
 	}
 	return &removalProposal{snapshot: s, steps: steps, findings: findings, refilled: check.FilledByTainted(filled)}, err
@@ -100,6 +104,9 @@ func PlanRemoval(ctx context.Context, c *reconcile.Client, removal Removal) (rec
 	}
 	loss := check.SubscriptionDrop(p.live, p.status, removal.readSlot(ctx, c, p.live), removal.manner())
 	findings, steps := slices.Concat(p.findings, p.refilled, []check.Finding{loss}), p.steps
+	if p.held() {
+		return c.Plan(removal.Subject(), p.findings, removal.Waivers, steps), nil
+	}
 	if pending, err := removal.Reach.pending(c); removal.Drain && (!pending || err != nil) {
 		findings = append(findings, removal.drain(c, p.snapshot).check(ctx)...)
 	}
@@ -141,6 +148,9 @@ func Remove(ctx context.Context, c *reconcile.Client, removal Removal) ([]check.
 	}
 	if err := c.Refuse(removal.Subject(), slices.Concat(p.findings, check.Refuse(p.refilled)), removal.Waivers); err != nil {
 		return nil, err
+	}
+	if p.held() {
+		return nil, removal.drop(ctx, c, p)
 	}
 	if removal.Drain {
 		undrained, err := removal.drain(c, p.snapshot).runForDrop(ctx)

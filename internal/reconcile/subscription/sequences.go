@@ -62,7 +62,7 @@ func (p *proposal) awaitSequences(ctx context.Context, name ir.Name) ([]check.Fi
 		if !slices.Equal(left, h.Before.UncopiedSequences()) {
 			lastProgress = time.Now()
 		}
-		return len(left) == 0 || h.Now.Disabled || h.Now.SequenceErrors > first.SequenceErrors || time.Since(lastProgress) > watchFor(first)
+		return len(left) == 0 || h.Now.Disabled || h.Now.SequenceErrors > first.SequenceErrors || time.Since(lastProgress) > reconcile.WatchFor(first)
 	})
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = nil

@@ -75,16 +75,16 @@ func (p *proposal) catchUp(ctx context.Context) (passed bool, warnings []check.F
 		source: p.source(), database: p.Database, subscription: p.live,
 		afterWriters: true, everyTable: p.switchOver.ChangesPublications(), lockPatience: 3 * optionalWait,
 	}.pass(wait)
-	behind, isBehind := errors.AsType[*behindError](err)
+	behind, isBehind := errors.AsType[*reconcile.BehindError](err)
 	if !isBehind {
 		return err == nil, nil, err
 	}
-	warnings = p.switchOver.NotCaughtUp(behind.reason)
+	warnings = p.switchOver.NotCaughtUp(behind.Reason)
 	if err := p.client.Refuse(Subject(p.Desired.Name), warnings, p.Waivers); err != nil {
 		return false, nil, err
 	}
 	if ctx.Err() != nil {
-		return false, nil, fmt.Errorf("%s: %w", behind.reason, ctx.Err())
+		return false, nil, fmt.Errorf("%s: %w", behind.Reason, ctx.Err())
 	}
 	return false, warnings, nil
 }

@@ -1,4 +1,4 @@
-package subscription
+package reconcile
 
 import (
 	"context"
@@ -8,11 +8,10 @@ import (
 	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
-	"terraform-provider-postgresql/internal/reconcile"
 )
 
-// readSent reads, on the publisher, what the publications send. login is the role in conninfo, if that is known.
-func readSent(ctx context.Context, tx *pg.Tx, publications catalog.Publications, login ir.Name) (ir.Sent, error) {
+// ReadSent reads, on the publisher, what the publications send. login is the role in conninfo, if that is known.
+func ReadSent(ctx context.Context, tx *pg.Tx, publications catalog.Publications, login ir.Name) (ir.Sent, error) {
 	scope := catalog.Scope{AllColumns: true}
 	var allSequences bool
 	for _, p := range publications {
@@ -22,13 +21,13 @@ func readSent(ctx context.Context, tx *pg.Tx, publications catalog.Publications,
 		scope.AllTables = scope.AllTables || p.AllTables
 	}
 	var tables *ir.Tables
-	if err := tx.Run(ctx, catalog.ReadTables(reconcile.Major(tx), scope, &tables)); err != nil {
+	if err := tx.Run(ctx, catalog.ReadTables(Major(tx), scope, &tables)); err != nil {
 		return ir.Sent{}, err
 	}
 	sent := ir.NewSent(publications.Sorted(), tables)
 
 	names, shapes := ir.SortedTables(sent.Sources), catalog.Shapes{}
-	statements := catalog.ReadShapes(reconcile.Major(tx), names, &tables, shapes)
+	statements := catalog.ReadShapes(Major(tx), names, &tables, shapes)
 	if allSequences {
 		statements = append(statements, catalog.ReadPublishedSequences(login, &sent.Sequences))
 	}
@@ -51,9 +50,9 @@ func readSent(ctx context.Context, tx *pg.Tx, publications catalog.Publications,
 	return sent, nil
 }
 
-// checkTables judges, on the subscriber, whether the link's tables can take what is sent, and whether both roles may
+// CheckTables judges, on the subscriber, whether the link's tables can take what is sent, and whether both roles may
 // do their part.
-func checkTables(ctx context.Context, c *reconcile.Client, link ir.Link) ([]check.Finding, error) {
+func (c *Client) CheckTables(ctx context.Context, link ir.Link) ([]check.Finding, error) {
 	var facts ir.Facts
 	var access []ir.ApplyAccess
 	var statements []pg.Statement

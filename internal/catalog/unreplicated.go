@@ -1,0 +1,24 @@
+package catalog
+
+import (
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+)
+
+// ReadMaterializedViews names those that hold rows.
+func ReadMaterializedViews(into *[]ir.TableName) pg.Statement {
+	*into = nil
+	return pg.Query(`SELECT (SELECT nspname FROM pg_namespace WHERE oid = relnamespace), relname FROM pg_class WHERE relkind = 'm' AND relispopulated ORDER BY 1, 2`,
+		func(name ir.TableName) error {
+			*into = append(*into, name)
+			return nil
+		})
+}
+
+// ReadHasLargeObjects reads whether the database has any.
+func ReadHasLargeObjects(into *bool) pg.Statement {
+	return pg.Query("SELECT EXISTS (SELECT FROM pg_largeobject_metadata)", func(row struct{ Exists bool }) error {
+		*into = row.Exists
+		return nil
+	})
+}

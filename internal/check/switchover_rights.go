@@ -1,0 +1,150 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlgen"
+)
+
+// Rights finds the grants that the steps lack on either side.
+func (s Switchover) Rights(steps []diff.SideStep) []Finding {
+	var findings []Finding
+	for _, end := range []*ir.End{s.Publisher, s.Subscriber} {
+		findings = append(findings, s.rightsOn(end, steps)...)
+	}
+	return stopping(findings, false)
+}
+
+func (s Switchover) rightsOn(end *ir.End, steps []diff.SideStep) []Finding {
+	checker := Checker{Facts: &end.Facts}
+	n, server := checker.needs(), end.Facts.Server
+	var findings []Finding
+	var ofSubscription []diff.Step
+	for _, placed := range steps {
+		if _, copies := placed.Step.(diff.CopyCounters); copies {
+			s.counterRights(n, end)
+		}
+		if placed.On != end.Side {
+			continue
+		}
+		switch step := placed.Step.(type) {
+		case diff.ShareOwnSchema:
+			n.createOnDatabase("", server.Role, server.CanCreate)
+		case diff.SetGate, diff.DropGate:
+			n.gate(end.Fence)
+		case diff.TakeOver:
+			n.gate(end.Fence)
+			if step.Subscription != "" && end.Incoming != nil {
+				ofSubscription = append(ofSubscription, diff.SetEnabled{Subscription: step.Subscription})
+			}
+		case diff.FenceTables:
+			for _, table := range step.Tables {
+				n.tableOwnership("", table)
+			}
+		case diff.CreatePublication:
+			n.createOnDatabase("", server.Role, server.CanCreate)
+		case diff.CreateSlot, diff.DropSlot:
+			findings = append(findings, checker.SlotPrivileges(end.Replicators, []diff.Step{step})...)
+		case diff.CreateSubscription, diff.SetEnabled, diff.SetConnection, diff.Refresh, diff.SetSlot:
+			ofSubscription = append(ofSubscription, step)
+		}
+	}
+	if slices.ContainsFunc(steps, func(step diff.SideStep) bool { return step.On == end.Side }) {
+		n.writable()
+	}
+
+	findings = Distinct(slices.Concat(n.findings, findings, checker.SubscriptionChange(end.Incoming, ofSubscription)))
+	for i, finding := range findings {
+		findings[i] = onSide(finding, end.Side)
+	}
+	return findings
+}
+
+func onSide(finding Finding, side ir.Side) Finding {
+	finding.Attribute, finding.Problem, finding.Remedy = "", fmt.Sprintf("on the %s, %s", side, finding.Problem), slices.Clone(finding.Remedy)
+	if finding.Code == MissingPrivilege {
+		finding.Consequence = "Without them the fences cannot be set, or the primary cannot be moved:"
+	}
+	for i, fix := range finding.Remedy {
+		switch fix.Text {
+		case askAdministrator:
+			finding.Remedy[i].Text = fmt.Sprintf("Have an administrator run on the %s:", side)
+		case givePassword:
+			finding.Remedy[i].Text = "Give the password in reverse_password_wo."
+		}
+	}
+	return finding
+}
+
+func (n *needs) gate(fence ir.Fence) {
+	role := n.Facts.Server.Role
+	if fence.HasSchema && !fence.MayCreateInSchema {
+		n.add("", fmt.Sprintf("%s lacks CREATE on schema %s", role, ir.OwnSchema), sqlgen.GrantCreateInSchema(ir.OwnSchema, role))
+	}
+	if fence.HasFunction {
+		n.ownership("", "the fence's function", fence.Owner, fence.Owned)
+	}
+}
+
+// counterRights reads on the leader, and writes on the follower.
+func (s Switchover) counterRights(n *needs, end *ir.End) {
+	role, leads := end.Facts.Server.Role, end == s.Leader()
+	for _, pair := range s.CounterCopies(s.Leader(), s.Follower()) {
+		if pair.To == nil {
+			continue
+		}
+		counter, privilege, has := pair.To, ir.MayUpdate, pair.To.MayUpdate
+		if leads {
+			counter, privilege, has = pair.From, ir.MaySelect, pair.From.MayRead
+		}
+		n.schemaUsage("", counter.Name.Schema)
+		if !has {
+			n.add("", fmt.Sprintf("%s lacks %s on sequence %s", role, privilege, counter.Name), sqlgen.GrantOnSequence(privilege, counter.Name, role))
+		}
+		if !leads && counter.Cached {
+			n.ownership("", "sequence "+counter.Name.String()+", which has a cache", counter.Owner, counter.Owned)
+		}
+	}
+}
+
+// ReverseWrites finds what the reverse publication would do to the subscriber, whose tables are as the facts have them.
+func (c Checker) ReverseWrites(live, desired *ir.Publication) []Finding {
+	major := c.Facts.Server.Major
+	if !major.Has(ir.ColumnLists) && slices.Contains(desired.Features(), ir.ColumnLists) {
+		return stopping([]Finding{notReady(fmt.Sprintf("the reverse stream needs the forward one's column lists, which PostgreSQL %d on the subscriber lacks", major),
+			"Upgrade the subscriber, or remove reverse_conninfo.")}, true)
+	}
+	blocks := NewBlocks(Blocks(major, c.Facts.Tables, live), Blocks(major, c.Facts.Tables, desired))
+	advisor := c.advisor(blocks)
+	var findings []Finding
+	for _, block := range blocks {
+		remedy := slices.DeleteFunc(advisor.newIdentity(block.Route.As, desired), func(fix Fix) bool { return fix.Text == applyIdentityFirst })
+		remedy = append(remedy, Fix{Text: "That resource takes the subscriber's provider. Name it in the switchover's depends_on."})
+		finding := c.guard(block, "", describeBlock(block), remedy)
+		finding.Title = "would block writes on the subscriber with its reverse stream"
+		findings = append(findings, finding)
+	}
+	for _, finding := range c.Forbidden(live, desired) {
+		finding.Attribute, finding.Remedy = "", advise("Remove reverse_conninfo, or waive this if the publisher may have the column.")
+		finding.Imminent = !finding.OnlyWarns
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+// OfLink words the findings on a stream that a switch would start. In the reverse one, the two sides change places.
+func OfLink(findings []Finding, reverse bool) []Finding {
+	for i := range findings {
+		findings[i].Attribute, findings[i].Consequence = "", "After a switch, the former primary would not follow the new one:"
+		findings[i].Title = "could not start the forward stream again"
+		if reverse {
+			findings[i].Title = "cannot count on its reverse stream"
+			findings[i].Consequence = "The former primary would stop following the new one. In that stream the sides change places, so below, " +
+				`"subscriber" is the server that the publisher argument names, and "conninfo" is reverse_conninfo:`
+		}
+	}
+	return stopping(findings, false)
+}

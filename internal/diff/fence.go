@@ -1,0 +1,156 @@
+package diff
+
+import (
+	"slices"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// The steps that change a switchover's fence. Fence is the stem of its names.
+type (
+	// ShareOwnSchema creates ir.OwnSchema, unless a policy has done so meanwhile.
+	ShareOwnSchema struct{ isStep }
+	// SetGate writes the function that every trigger of the fence calls, and so opens or closes all tables at once.
+	SetGate struct {
+		isStep
+		Fence  ir.Name
+		Record ir.FenceRecord
+	}
+	// DropGate drops that function.
+	DropGate struct {
+		isStep
+		Fence ir.Name
+	}
+	// SetWatch installs the event trigger that fences new tables.
+	SetWatch struct {
+		isStep
+		Fence ir.Name
+		Rule  ir.FenceRule
+		// Subscription is the forward one, on the subscriber.
+		Subscription ir.Name
+	}
+	// DropWatch drops it.
+	DropWatch struct {
+		isStep
+		Fence ir.Name
+	}
+	// FenceTables puts the trigger on each table or, with Remove, takes it off. Each has a transaction to itself.
+	FenceTables struct {
+		isStep
+		Fence  ir.Name
+		Tables []ir.TableName
+		Remove bool
+	}
+)
+
+// SideStep is a step, and where it runs.
+type SideStep struct {
+	On   ir.Side
+	Step Step
+}
+
+func on(end *ir.End, steps ...Step) []SideStep {
+	placed := make([]SideStep, len(steps))
+	for i, step := range steps {
+		placed[i] = SideStep{On: end.Side, Step: step}
+	}
+	return placed
+}
+
+// switchover is a live pair, set against what is desired of it.
+type switchover struct {
+	*ir.Pair
+	desired          *ir.Switchover
+	leader, follower *ir.End
+}
+
+func newSwitchover(live *ir.Pair, desired *ir.Switchover) switchover {
+	return switchover{Pair: live, desired: desired, leader: live.Leader(), follower: live.Follower()}
+}
+
+func (s switchover) gate(end *ir.End, gate ir.Gate) SetGate {
+	return SetGate{Fence: s.desired.Stem(), Record: ir.FenceRecord{
+		Side: end.Side, Gate: gate, WasPrimary: end.Fence.Record.WasPrimary || end == s.leader || end == s.Publisher || gate == ir.GateOpen,
+		Subscription: s.desired.Subscription, Slot: s.ForwardSlot(), Publisher: s.desired.Publisher, PublisherDatabase: s.Publisher.Facts.Server.Database,
+	}}
+}
+
+// unfinished reports whether a switch has left something to do to the streams.
+func (s switchover) unfinished() bool {
+	return s.follower.Gate() == ir.GatePaused || s.follower.Fence.Record.Preparing
+}
+
+// Gates returns the steps that leave the leader open and the follower not. The follower's record is written first, which
+// makes any other run's switch to it fail.
+func Gates(live *ir.Pair, desired *ir.Switchover) []SideStep {
+	s := newSwitchover(live, desired)
+	closed, open := s.gate(s.follower, ir.GateClosed), s.gate(s.leader, ir.GateOpen)
+	closed.Record.Preparing = s.unfinished()
+	if s.follower.Gate() == ir.GatePaused {
+		closed.Record.Gate, closed.Record.Preparing = ir.GatePaused, false
+	}
+	var steps []SideStep
+	if !hasGate(s.follower, closed) || s.leader.Gate() != ir.GateOpen {
+		steps = writeGate(s.follower, closed)
+	}
+	if !hasGate(s.leader, open) {
+		steps = append(steps, writeGate(s.leader, open)...)
+	}
+	return steps
+}
+
+func hasGate(end *ir.End, step SetGate) bool {
+	record := end.Fence.Record
+	record.Revision = ""
+	return end.Fence.FunctionIntact && record == step.Record
+}
+
+func writeGate(end *ir.End, step SetGate) []SideStep {
+	if !end.Fence.HasSchema {
+		return on(end, ShareOwnSchema{}, step)
+	}
+	return on(end, step)
+}
+
+// triggers puts the watch in first, so that no table falls between the two.
+func (s switchover) triggers(end *ir.End) []SideStep {
+	stem, rule := s.desired.Stem(), s.Rule(end)
+	var steps []Step
+	if end.MayWatch() && (!end.Fence.WatchIntact || !end.Fence.Rule.Equal(rule)) {
+		watch := SetWatch{Fence: stem, Rule: rule}
+		if end.Side == ir.SubscriberSide {
+			watch.Subscription = s.desired.Subscription
+		}
+		steps = append(steps, watch)
+	}
+
+	fenced, newcomers := s.Fenced(end), s.Newcomers(end)
+	lacking := slices.DeleteFunc(ir.SortedTables(fenced), func(table ir.TableName) bool { return end.Fence.Triggers[table] })
+	if len(lacking) > 0 {
+		steps = append(steps, FenceTables{Fence: stem, Tables: lacking})
+	}
+	left := slices.DeleteFunc(ir.SortedTables(end.Fence.Triggers), func(table ir.TableName) bool { return fenced[table] || newcomers[table] })
+	// Without its publications, nothing says that a table has left them.
+	if len(left) > 0 && len(s.Forward) > 0 {
+		steps = append(steps, FenceTables{Fence: stem, Tables: left, Remove: true})
+	}
+	return on(end, steps...)
+}
+
+// Unfence returns the steps that remove a side's fence.
+func Unfence(end *ir.End, stem ir.Name) []SideStep {
+	var steps []Step
+	if end.Fence.HasWatch {
+		steps = append(steps, DropWatch{Fence: stem})
+	}
+	if len(end.Fence.Triggers) > 0 {
+		steps = append(steps, FenceTables{Fence: stem, Tables: ir.SortedTables(end.Fence.Triggers), Remove: true})
+	}
+	if end.Fence.HasFunction {
+		steps = append(steps, DropGate{Fence: stem})
+	}
+	if end.Fence.Exists() && end.Fence.HasSchema && !end.Fence.SchemaShared {
+		steps = append(steps, DropOwnSchema{})
+	}
+	return on(end, steps...)
+}

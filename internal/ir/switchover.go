@@ -1,0 +1,134 @@
+package ir
+
+import (
+	"fmt"
+	"hash/crc32"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Side is one end of a subscription, named for its part in the forward stream.
+type Side string
+
+// The sides.
+const (
+	PublisherSide  Side = "publisher"
+	SubscriberSide Side = "subscriber"
+)
+
+// Other is the opposite side.
+func (s Side) Other() Side {
+	if s == PublisherSide {
+		return SubscriberSide
+	}
+	return PublisherSide
+}
+
+// Switchover says which side of a subscription takes writes.
+type Switchover struct {
+	Database, Subscription Name
+	// Publisher is a key of the provider's publishers.
+	Publisher string
+	Primary   Side
+	MaxPause  time.Duration
+	// Reverse is how the publisher reaches the subscriber. It is nil where no reverse stream is wanted.
+	Reverse ConnInfo
+}
+
+// SwitchoverStem names the fence's function and triggers, the same on both sides.
+func SwitchoverStem(database, subscription Name) Name {
+	readable := notInStem().ReplaceAllString(strings.ToLower(string(subscription)), "_")
+	return Name(fmt.Sprintf("switchover_%.20s_%08x", readable, crc32.ChecksumIEEE([]byte(Dotted(database, subscription)))))
+}
+
+// Stem is SwitchoverStem.
+func (s *Switchover) Stem() Name { return SwitchoverStem(s.Database, s.Subscription) }
+
+// ReverseName names the reverse stream's publication, slot and subscription.
+func (s *Switchover) ReverseName() Name { return s.Stem() + reverseSuffix }
+
+const reverseSuffix = "_reverse"
+
+var reverseName = LazyRegexp(`^switchover_[a-z0-9_]*_[0-9a-f]{8}` + reverseSuffix + `$`)
+
+// OfSwitchover reports whether the name is that of a reverse stream.
+func (n Name) OfSwitchover() bool { return reverseName().MatchString(string(n)) }
+
+// Gate is what a fence does with a write.
+type Gate string
+
+// The gates. A side without a fence has none.
+const (
+	GateOpen Gate = "open"
+	// GatePaused is a primary's, from the start of a switch's pause until the switch is finished or undone.
+	GatePaused Gate = "paused"
+	GateClosed Gate = "closed"
+)
+
+// FenceRecord is what one side knows of its switchover. It is kept in the fence's function, so that the two change as one.
+type FenceRecord struct {
+	Side Side `json:"side"`
+	Gate Gate `json:"gate"`
+	// Preparing marks the side that a switch has begun to get ready.
+	Preparing  bool `json:"preparing,omitempty"`
+	WasPrimary bool `json:"was_primary,omitempty"`
+
+	Subscription      Name   `json:"subscription"`
+	Slot              Name   `json:"slot"`
+	Publisher         string `json:"publisher"`
+	PublisherDatabase Name   `json:"publisher_database"`
+	// Revision is new at every write, by which a run notices another.
+	Revision string `json:"revision,omitempty"`
+}
+
+// Holds reports, of the subscriber's record, whether the forward subscription must stay disabled.
+func (r FenceRecord) Holds() bool {
+	return r.Side == SubscriberSide && (r.Gate == GateOpen || r.Gate == GatePaused)
+}
+
+// FenceRule says which new tables the forward publications would take in.
+type FenceRule struct {
+	AllTables bool  `json:"all_tables"`
+	Schemas   Names `json:"schemas"`
+}
+
+// Covers reports whether the rule takes in the table.
+func (r FenceRule) Covers(table TableName) bool { return r.AllTables || r.Schemas.Has(table.Schema) }
+
+// Equal compares two rules.
+func (r FenceRule) Equal(other FenceRule) bool {
+	return r.AllTables == other.AllTables && slices.Equal(r.Schemas, other.Schemas)
+}
+
+// Fence is what one side has installed.
+type Fence struct {
+	// Record is zero if the function is missing, or is not this side's.
+	Record FenceRecord
+	// HasFunction and HasWatch are set where any of that part exists, and the other two where it is as installed.
+	HasFunction, FunctionIntact bool
+	HasWatch, WatchIntact       bool
+	Rule                        FenceRule
+	// Triggers holds the tables that have the trigger, and whether each is as installed.
+	Triggers map[TableName]bool
+
+	HasSchema, SchemaShared, MayCreateInSchema bool
+	// Stranger is an owner of the schema or of a function who is neither an administrator nor the current role.
+	Stranger Name
+	// Owner is the function's, and Owned reports whether the current role has its privileges.
+	Owner Name
+	Owned bool
+}
+
+// Exists reports whether any part does.
+func (f Fence) Exists() bool { return f.HasFunction || f.HasWatch || len(f.Triggers) > 0 }
+
+// TableWriter is a transaction that holds a lock under which it may write to a fenced table.
+type TableWriter struct {
+	ID string
+	// Who gives its pid, or the name under which it is prepared.
+	Who      string
+	Prepared bool
+	// Age is negative where the role may not see it.
+	Age time.Duration
+}

@@ -1,0 +1,117 @@
+package switchover
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-postgresql/internal/conninfo"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/provider/base"
+	"terraform-provider-postgresql/internal/reconcile/switchover"
+)
+
+type model struct {
+	base.Common
+	Subscription    types.String `tfsdk:"subscription"`
+	Publisher       types.String `tfsdk:"publisher"`
+	Primary         types.String `tfsdk:"primary"`
+	MaxPause        types.String `tfsdk:"max_pause"`
+	ReverseConnInfo types.String `tfsdk:"reverse_conninfo"`
+	Password        types.String `tfsdk:"reverse_password_wo"`
+	PasswordVersion types.Int64  `tfsdk:"reverse_password_wo_version"`
+	Writable        types.String `tfsdk:"writable"`
+	Pending         types.List   `tfsdk:"pending"`
+}
+
+func (m *model) KeyValue() types.String { return m.Subscription }
+
+func (m *model) Digest() base.Digest {
+	definition := m.switchover("")
+	definition.Reverse = definition.Reverse.Public()
+	return base.DigestOf(definition)
+}
+
+// switchover reads a state.
+func (m *model) switchover(database ir.Name) *ir.Switchover {
+	definition := m.parse(base.StateParser()).Desired
+	definition.Database = database
+	return definition
+}
+
+// reverse is the argument alone, without the password. It is nil when it is empty, null, unknown or invalid.
+func (m *model) reverse(p *base.Parser) ir.ConnInfo {
+	info := base.ParseString(p, path.Root("reverse_conninfo"), m.ReverseConnInfo, conninfo.Parse)
+	if len(info) == 0 {
+		return nil
+	}
+	return info
+}
+
+func (m *model) primary(p *base.Parser) ir.Side {
+	if m.Primary.IsNull() {
+		return ir.PublisherSide
+	}
+	return base.ParseString(p, path.Root("primary"), m.Primary, func(text string) (ir.Side, error) {
+		return ir.ParseKeyword(text, ir.PublisherSide, ir.SubscriberSide)
+	})
+}
+
+// parse reads a configuration, in which null means the default.
+func (m *model) parse(p *base.Parser) switchover.Change {
+	const shortestPause, usualPause = 100 * time.Millisecond, 10 * time.Second
+	change := switchover.Change{
+		Desired: &ir.Switchover{
+			Subscription: p.Name("subscription", m.Subscription),
+			Publisher:    base.ParseString(p, path.Root("publisher"), m.Publisher, base.ParseText),
+			Primary:      m.primary(p),
+			MaxPause:     p.Duration("max_pause", m.MaxPause, shortestPause, usualPause),
+			Reverse:      m.reverse(p),
+		},
+		Waivers: m.ParseCommon(p),
+	}
+	reverse := change.Desired.Reverse
+	password, hasPassword := base.TryString(p, path.Root("reverse_password_wo"), m.Password, base.ParseText)
+	switch {
+	case !hasPassword || !p.Whole("reverse_conninfo"):
+	case reverse == nil:
+		p.Fail(path.Root("reverse_password_wo"), errors.New("reverse_password_wo is the password for reverse_conninfo; set that too"))
+	case reverse["password"] != "":
+		p.Fail(path.Root("reverse_password_wo"), errors.New("there is a password in reverse_conninfo too; take that one out"))
+	default:
+		reverse["password"] = password
+	}
+	change.Partial = p.Partial()
+	return change
+}
+
+// refresh brings the state up to the servers, and fills in what an import leaves null.
+func (m *model) refresh(live *switchover.Live) {
+	if m.Primary.IsNull() || m.primary(base.StateParser()) != live.Primary {
+		m.Primary = base.Text(live.Primary)
+	}
+	if live.Whole {
+		m.Writable, m.Pending = base.Text(cmp.Or(live.Writable, "none")), textList(live.Pending)
+	} else if m.Writable.ValueString() != "none" {
+		m.Writable, m.Pending = base.Text(live.Primary), types.ListValueMust(types.StringType, m.Pending.Elements())
+	}
+	// The server's password never comes into the state.
+	if live.Reverse != nil && live.Reverse.Connection != nil && !maps.Equal(m.reverse(base.StateParser()).Public(), live.Reverse.Connection.Public()) {
+		m.ReverseConnInfo = base.Text(live.Reverse.Connection.Public().Text())
+	}
+	m.MaxPause = base.Text(cmp.Or(m.MaxPause.ValueString(), defaultMaxPause))
+	m.ReverseConnInfo, m.PasswordVersion = base.Text(m.ReverseConnInfo.ValueString()), types.Int64Value(m.PasswordVersion.ValueInt64())
+}
+
+func textList(texts []string) types.List {
+	elements := make([]attr.Value, len(texts))
+	for i, text := range texts {
+		elements[i] = base.Text(text)
+	}
+	return types.ListValueMust(types.StringType, elements)
+}

@@ -1,0 +1,91 @@
+package switchover
+
+import (
+	"context"
+	"maps"
+
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/provider/base"
+	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/reconcile/switchover"
+)
+
+// NewResource makes the resource.
+func NewResource(session *base.Session) resource.Resource {
+	return base.NewResource(session, feature{})
+}
+
+type feature struct{}
+
+type notes struct {
+	// ImportedWith is the key of publishers that the subscriber's record gave. It is set from an import until the first apply.
+	ImportedWith string `json:"imported_with,omitempty"`
+}
+
+func (n notes) ForState() notes { return n }
+
+func (feature) Validate(p *base.Parser, config *model) base.Validation {
+	config.parse(p)
+	return base.Validation{}
+}
+
+func (feature) Import(ctx context.Context, client *reconcile.Client, object base.ObjectRef) (notes, error) {
+	publisher, err := switchover.FindPublisher(ctx, client, object.Database, ir.Name(object.Name))
+	return notes{ImportedWith: publisher}, err
+}
+
+func (feature) Read(ctx context.Context, call *base.Call[notes], state *model) (bool, error) {
+	if state.Publisher.IsNull() {
+		state.Publisher = base.Text(call.Notes.ImportedWith)
+	}
+	live, err := switchover.Read(ctx, call.Client, state.switchover(call.Object.Database))
+	if live == nil {
+		return false, err
+	}
+	state.refresh(live)
+	return true, nil
+}
+
+func parseChange(call *base.Call[notes], change base.Change[*model]) switchover.Change {
+	request := change.Config.parse(base.NewParser(call.Diagnostics))
+	request.Desired.Database, request.Reconnect = call.Object.Database, true
+	if prior := change.Prior; prior != nil {
+		p := base.StateParser()
+		request.PriorPrimary = prior.primary(p)
+		request.Reconnect = !maps.Equal(change.Config.reverse(p), prior.reverse(p)) || !change.Planned.PasswordVersion.Equal(prior.PasswordVersion)
+	}
+	return request
+}
+
+// Apply keeps a create that fails out of the state. Terraform would replace it, where the next create can go on from it.
+func (feature) Apply(ctx context.Context, call *base.Call[notes], change base.Change[*model]) (*model, bool, error) {
+	request := parseChange(call, change)
+	if call.Diagnostics.HasError() {
+		return nil, false, nil
+	}
+	live, err := switchover.Apply(ctx, call.Client, request)
+	if err == nil {
+		call.Notes.ImportedWith = ""
+		state := change.Planned
+		state.Writable, state.Pending = base.Text(request.Desired.Primary), textList(nil)
+		return state, true, nil
+	}
+	if change.Prior == nil {
+		return nil, false, err
+	}
+	state := new(*change.Prior)
+	if live != nil {
+		state.refresh(live)
+	}
+	return state, true, err
+}
+
+func parseRemoval(call *base.Call[notes], removal base.Removal[*model]) switchover.Removal {
+	return switchover.Removal{Prior: removal.Prior.switchover(call.Object.Database), Waivers: removal.Waivers, Replaced: removal.Replaced()}
+}
+
+func (feature) Remove(ctx context.Context, call *base.Call[notes], removal base.Removal[*model]) error {
+	return switchover.Remove(ctx, call.Client, parseRemoval(call, removal))
+}

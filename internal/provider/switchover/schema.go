@@ -1,0 +1,46 @@
+// Package switchover holds postgresql_switchover.
+package switchover
+
+import (
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/int64default"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/provider/base"
+	"terraform-provider-postgresql/internal/reconcile/switchover"
+)
+
+const defaultMaxPause = "10s"
+
+var resourceType = &base.Type{
+	Name:        "postgresql_switchover",
+	Description: "Which side of a subscription takes the application's writes. The other side is fenced, and can follow it.",
+	Key:         base.SubscriptionKey(),
+	Subject:     func(name string) check.Subject { return switchover.Subject(ir.Name(name)) },
+}
+
+func (feature) Type() *base.Type { return resourceType }
+
+func (feature) Attributes() map[string]schema.Attribute {
+	reverse := base.OptionalString("How the publisher's server reaches the subscriber's database: a libpq connection string, in keyword or URI form. "+
+		"With it, the publisher follows the subscriber after a switch, so that going back loses nothing. Set it before the switch.", "")
+	reverse.Sensitive = true
+	return map[string]schema.Attribute{
+		"subscription": schema.StringAttribute{Required: true, MarkdownDescription: "The exact name of a subscription in the provider's server. Changing it replaces the resource."},
+		"publisher":    schema.StringAttribute{Required: true, MarkdownDescription: "A key of the provider's `publishers`: how Terraform reaches the subscription's publisher."},
+		"primary": base.OptionalString("The side that takes writes: `publisher` or `subscriber`. Changing it switches. Defaults to `publisher`.",
+			string(ir.PublisherSide)),
+		"max_pause": base.OptionalString("The longest that a switch may stop writes, from `100ms`. If it has not finished by then, "+
+			"the former primary takes writes again and the apply fails. Defaults to `10s`.", defaultMaxPause),
+		"reverse_conninfo": reverse,
+		"reverse_password_wo": schema.StringAttribute{Optional: true, Sensitive: true, WriteOnly: true, MarkdownDescription: "The password for `reverse_conninfo`, " +
+			"which stays out of the state and the plan. Needs Terraform or OpenTofu 1.11."},
+		"reverse_password_wo_version": schema.Int64Attribute{Optional: true, Computed: true, Default: int64default.StaticInt64(0),
+			MarkdownDescription: "Change this to have a new `reverse_password_wo` sent. Defaults to `0`."},
+		"writable": schema.StringAttribute{Computed: true, MarkdownDescription: "The side that takes writes now: the same as `primary`, or `none` after a switch that was killed in its pause."},
+		"pending": schema.ListAttribute{Computed: true, ElementType: types.StringType,
+			MarkdownDescription: "What the next apply puts right, such as a table without its fence or the rest of a switch. It is empty after an apply."},
+	}
+}

@@ -1,0 +1,116 @@
+package switchover
+
+import (
+	"context"
+	"slices"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/sqlgen"
+)
+
+// Change asks for a switchover to be created or changed.
+type Change struct {
+	Desired *ir.Switchover
+	// PriorPrimary is the one that Terraform last read, and is empty for a create.
+	PriorPrimary ir.Side
+	// Reconnect is set where the reverse stream's connection has changed.
+	Reconnect bool
+	Waivers   check.Waivers
+	// Partial marks a plan with unknown values, which Desired leaves out.
+	Partial bool
+}
+
+// isTaken keeps a create from switching back what another state, or a lost one, has switched over. Otherwise a create goes
+// on from what it finds, since one that was killed leaves no state.
+func (change Change) isTaken(s *survey) bool {
+	return change.PriorPrimary == "" && s.Subscriber.Fence.Record.Holds() && change.Desired.Primary == ir.PublisherSide
+}
+
+// Planned is what a create or a change would do.
+type Planned struct {
+	reconcile.Plan
+	// Changes is set if it has any step.
+	Changes bool
+}
+
+// Plan rehearses a switch, whether or not the change makes one. It only reads.
+func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, error) {
+	unknown, desired := Planned{Plan: reconcile.Plan{Incomplete: true}}, change.Desired
+	if c.Offline() || change.Partial || desired.Database == "" {
+		return unknown, nil
+	}
+	if cluster, err := c.Publishers.Find(desired.Publisher); cluster == nil {
+		return unknown, err
+	}
+	s, err := surveyForPlan(ctx, c, desired)
+	if err != nil {
+		return unknown, reconcile.UnlessNoDatabase(err)
+	}
+	subject := Subject(desired.Subscription)
+	switch {
+	case s.Subscriber.Incoming == nil && !s.Subscriber.Fence.Exists():
+		// The run may create it.
+		if len(check.Mistyped(ir.Names{desired.Subscription}, s.subscriptions)) > 0 {
+			unknown.Reports = c.Reports(subject, check.Rehearsed([]check.Finding{check.NoSubscription(desired.Subscription, s.subscriptions)}), change.Waivers)
+		}
+		return unknown, nil
+	case s.unreachable != nil:
+		unknown.Reports = c.Reports(subject, []check.Finding{check.NotRehearsed(s.unreachable)}, change.Waivers)
+		return unknown, nil
+	case change.isTaken(s):
+		return Planned{Plan: reconcile.Plan{Taken: &reconcile.NameTakenError{}}}, nil
+	}
+
+	steps := diff.Settle(s.Pair, desired, change.Reconnect)
+	findings, err := s.checkSettling(ctx, steps)
+	if err != nil {
+		return unknown, err
+	}
+	switches := s.Leader().Side != desired.Primary
+	rehearsal, err := s.rehearse(ctx, switches)
+	if err != nil {
+		return unknown, err
+	}
+	if switches {
+		steps = append(steps, diff.SwitchTo(s.Pair, desired).All()...)
+	}
+	return Planned{
+		Plan:    reconcile.Plan{Reports: c.Reports(subject, check.Distinct(append(findings, rehearsal...)), change.Waivers), SQL: sqlgen.SideScript(steps)},
+		Changes: len(steps) > 0,
+	}, nil
+}
+
+func surveyForPlan(ctx context.Context, c *reconcile.Client, desired *ir.Switchover) (s *survey, err error) {
+	s = refreshed(c).Take(desired.Database, desired.Subscription)
+	if s == nil || s.desired.Publisher != desired.Publisher {
+		s, err = readSurvey(ctx, c, desired)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.desired, s.planning = desired, true
+	return s, nil
+}
+
+// rehearse is silent about a way back that the configuration has given up.
+func (s *survey) rehearse(ctx context.Context, switches bool) ([]check.Finding, error) {
+	if !switches && s.Leader() == s.Subscriber && s.desired.Reverse == nil {
+		return nil, nil
+	}
+	// The stream of an unfinished switch is not running yet.
+	if s.Follower().Gate() == ir.GatePaused {
+		return nil, nil
+	}
+	findings, err := s.checkSwitch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	delays, err := s.checkDelays(ctx)
+	if !switches {
+		findings = check.Rehearsed(findings)
+	}
+	return slices.Concat(findings, delays), err
+}

@@ -1,0 +1,76 @@
+package switchover
+
+import (
+	"context"
+	"slices"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/sqlgen"
+)
+
+// Removal asks for a switchover to be dropped.
+type Removal struct {
+	Prior    *ir.Switchover
+	Waivers  check.Waivers
+	Replaced bool
+}
+
+// Subject names the switchover in reports.
+func (r Removal) Subject() check.Subject {
+	subject := Subject(r.Prior.Subscription)
+	subject.WaivedOnProvider = !r.Replaced
+	return subject
+}
+
+// propose only reads. Without the publisher it can go on only from a subscriber that is open.
+func (r Removal) propose(s *survey) ([]diff.SideStep, []check.Finding, error) {
+	if s.unreachable != nil {
+		if s.Subscriber.Gate() != ir.GateOpen {
+			return nil, nil, reconcile.WithAdvice(located(ir.PublisherSide, s.unreachable),
+				"The publisher is the primary, and its fence can be removed only there. If it is gone for good, run terraform state rm, and on the subscriber:\n\n"+
+					check.Indent(sqlgen.LiftFence(r.Prior.Stem())))
+		}
+		return diff.Abandon(s.Subscriber, s.Reverse, r.Prior.Stem()), []check.Finding{check.Abandoned(r.Prior, s.unreachable)}, nil
+	}
+	steps, judge := diff.Dismantle(s.Pair, r.Prior), s.judge()
+	findings := judge.Rights(steps)
+	if leader := s.Leader().Side; leader != r.Prior.Primary {
+		findings = append(findings, check.StalePrimary(leader))
+	}
+	if r.Replaced {
+		return steps, slices.Concat(findings, judge.Replacement()), nil
+	}
+	return steps, slices.Concat(findings, judge.Removal()), nil
+}
+
+// PlanRemoval says what a drop leaves. It only reads.
+func PlanRemoval(ctx context.Context, c *reconcile.Client, removal Removal) (reconcile.Plan, error) {
+	if c.Offline() {
+		return reconcile.Plan{Incomplete: true}, nil
+	}
+	s, err := readSurvey(ctx, c, removal.Prior)
+	if err != nil || !s.exists() {
+		return reconcile.Plan{}, reconcile.UnlessNoDatabase(err)
+	}
+	steps, findings, err := removal.propose(s)
+	return reconcile.Plan{Reports: c.Reports(removal.Subject(), findings, removal.Waivers), SQL: sqlgen.SideScript(steps)}, err
+}
+
+// Remove drops a switchover.
+func Remove(ctx context.Context, c *reconcile.Client, removal Removal) error {
+	s, err := readSurvey(ctx, c, removal.Prior)
+	if err != nil || !s.exists() {
+		return reconcile.UnlessNoDatabase(err)
+	}
+	steps, findings, err := removal.propose(s)
+	if err != nil {
+		return err
+	}
+	if err := c.Refuse(removal.Subject(), findings, removal.Waivers); err != nil {
+		return err
+	}
+	return newExecutor(s, removal.Waivers).run(ctx, steps)
+}

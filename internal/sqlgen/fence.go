@@ -1,0 +1,126 @@
+package sqlgen
+
+import (
+	"embed"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/ir"
+)
+
+//go:embed fence/*.sql
+var fenceSources embed.FS
+
+const (
+	passSetting = "pgrepl.pass_fence"
+	// PassFence lets the rest of a transaction write to those fenced tables that its role owns.
+	PassFence = "SET LOCAL " + passSetting + " TO on"
+	// WatchSuffix follows the stem in the name of the event trigger's function.
+	WatchSuffix = "_on_ddl"
+)
+
+func fenceFunction(name ir.Name, result, file string, replacements ...string) Function {
+	source, _ := fenceSources.ReadFile("fence/" + file) // It is embedded.
+	return Function{
+		Name: name, Result: result, Settings: []string{"search_path=pg_catalog, pg_temp"},
+		Source: strings.NewReplacer(replacements...).Replace(strings.ReplaceAll(string(source), "\r", "")),
+	}
+}
+
+// firstLine holds a value for the catalog's reader. JSON has no line break, so it stays a comment.
+func firstLine[Value ir.FenceRecord | ir.FenceRule](value Value) string {
+	text, _ := json.Marshal(value) // Both are plain data.
+	return string(text)
+}
+
+// GateFunction gives the function that a fence's triggers call.
+func GateFunction(stem ir.Name, record ir.FenceRecord) Function {
+	if record.Gate == ir.GateOpen {
+		return fenceFunction(stem, "trigger", "open.sql", "{{.Record}}", firstLine(record))
+	}
+	reason, hint := "this database is not the primary", fmt.Sprintf("Write to the %s.", record.Side.Other())
+	if record.Gate == ir.GatePaused {
+		reason = "the primary is being switched"
+		hint = fmt.Sprintf("Try again, here or on the %s. If neither takes writes, run terraform apply.", record.Side.Other())
+	}
+	detail := fmt.Sprintf("It is the %s of subscription %s, and a postgresql_switchover has fenced it.", record.Side, record.Subscription)
+	return fenceFunction(stem, "trigger", "closed.sql", "{{.Record}}", firstLine(record), "{{.Pass}}", passSetting,
+		"{{.Reason}}", Literal(reason), "{{.Detail}}", Literal(detail), "{{.Hint}}", Literal(hint))
+}
+
+// WatchFunction gives the function of a fence's event trigger. subscription is empty on the publisher.
+func WatchFunction(stem ir.Name, rule ir.FenceRule, subscription ir.Name) Function {
+	schemas := join(rule.Schemas, func(schema ir.Name) string { return Literal(string(schema)) })
+	function := fenceFunction(stem+WatchSuffix, "event_trigger", "watch.sql",
+		"{{.Rule}}", firstLine(rule), "{{.Stem}}", string(stem), "{{.Subscription}}", Literal(string(subscription)),
+		"{{.AllTables}}", strconv.FormatBool(rule.AllTables), "{{.Schemas}}", "ARRAY["+schemas+"]::name[]", "{{.CreateTrigger}}", createTrigger(stem, "%s"))
+	// It gives up on a lock before the server looks for a deadlock.
+	function.Settings = append(function.Settings, "lock_timeout=500", "jit=off")
+	return function
+}
+
+// WatchTrigger gives a fence's event trigger.
+func WatchTrigger(stem ir.Name) EventTrigger {
+	tags := []string{"CREATE TABLE", "CREATE TABLE AS", "SELECT INTO", "CREATE SCHEMA", "ALTER TABLE", "ALTER SUBSCRIPTION"}
+	return EventTrigger{Name: stem, Event: "ddl_command_end", Function: stem + WatchSuffix, Tags: tags}
+}
+
+// createTrigger makes one that a subscription's workers do not fire.
+func createTrigger(stem ir.Name, table string) string {
+	return fmt.Sprintf("CREATE OR REPLACE TRIGGER %s BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON %s FOR EACH STATEMENT EXECUTE FUNCTION %s.%[1]s()",
+		stem, table, ir.OwnSchema)
+}
+
+// LiftFence removes what a destroy has left on a former primary.
+func LiftFence(stem ir.Name) string {
+	return fmt.Sprintf("DROP FUNCTION IF EXISTS %[1]s.%[2]s%[3]s(), %[1]s.%[2]s() CASCADE;", ir.OwnSchema, stem, WatchSuffix)
+}
+
+// fenceSQL gives nothing for a step of another kind.
+func fenceSQL(step diff.Step) []Statement {
+	switch s := step.(type) {
+	case diff.ShareOwnSchema:
+		return plain("CREATE SCHEMA IF NOT EXISTS " + string(ir.OwnSchema))
+	case diff.SetGate:
+		return plain(createFunction(GateFunction(s.Fence, s.Record)))
+	case diff.DropGate:
+		return plain(fmt.Sprintf("DROP FUNCTION %s.%s()", ir.OwnSchema, s.Fence))
+	case diff.SetWatch:
+		statements := []string{
+			"DROP EVENT TRIGGER IF EXISTS " + string(s.Fence),
+			createFunction(WatchFunction(s.Fence, s.Rule, s.Subscription)),
+			// Whoever creates a table must be able to put the trigger on it.
+			fmt.Sprintf("GRANT USAGE ON SCHEMA %s TO PUBLIC", ir.OwnSchema),
+			fmt.Sprintf("GRANT EXECUTE ON FUNCTION %s.%s() TO PUBLIC", ir.OwnSchema, s.Fence),
+		}
+		return plain(append(statements, createEventTrigger(WatchTrigger(s.Fence))...)...)
+	case diff.DropWatch:
+		return plain("DROP EVENT TRIGGER IF EXISTS "+string(s.Fence), fmt.Sprintf("DROP FUNCTION IF EXISTS %s.%s%s()", ir.OwnSchema, s.Fence, WatchSuffix))
+	case diff.FenceTables:
+		statements := make([]Statement, len(s.Tables))
+		for i, table := range s.Tables {
+			statements[i] = Statement{SQL: createTrigger(s.Fence, Table(table)), Tables: []ir.TableName{table}, Exclusive: true}
+			if s.Remove {
+				statements[i].SQL = fmt.Sprintf("DROP TRIGGER IF EXISTS %s ON %s", s.Fence, Table(table))
+			}
+		}
+		return statements
+	case diff.TakeOver:
+		if s.Subscription == "" {
+			return fenceSQL(s.Open)
+		}
+		return append(fenceSQL(s.Open), statement(diff.SetEnabled{Subscription: s.Subscription}))
+	}
+	return nil
+}
+
+func plain(texts ...string) []Statement {
+	statements := make([]Statement, len(texts))
+	for i, text := range texts {
+		statements[i] = Statement{SQL: text}
+	}
+	return statements
+}

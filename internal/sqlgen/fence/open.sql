@@ -1,0 +1,4 @@
+-- {{.Record}}
+BEGIN
+  RETURN NULL;
+END
