@@ -34,3 +34,8 @@ func TestSubscriptionBetween19AndOlder(t *testing.T) {
 		})
 	}
 }
+
+func TestSwitchoverFrom18To19(t *testing.T) {
+	t.Parallel()
+	switchThereAndBack(newPairFrom(t, os.Getenv("PGREPL_PG18_BIN")), 1)
+}

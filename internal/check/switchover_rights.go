@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
@@ -89,22 +90,29 @@ func (n *needs) gate(fence ir.Fence) {
 	}
 }
 
-// counterRights reads on the leader, and writes on the follower.
+// counterRights reads on the leader and writes on the follower. With a reverse stream, each needs both for the way back.
 func (s Switchover) counterRights(n *needs, end *ir.End) {
-	role, leads := end.Facts.Server.Role, end == s.Leader()
+	role, leads, returns := end.Facts.Server.Role, end == s.Leader(), s.Desired.Reverse != nil
 	for _, pair := range s.CounterCopies(s.Leader(), s.Follower()) {
 		if pair.To == nil {
 			continue
 		}
-		counter, privilege, has := pair.To, ir.MayUpdate, pair.To.MayUpdate
+		counter := pair.To
 		if leads {
-			counter, privilege, has = pair.From, ir.MaySelect, pair.From.MayRead
+			counter = pair.From
 		}
-		n.schemaUsage("", counter.Name.Schema)
-		if !has {
+		lacks := func(privilege ir.Privilege) {
 			n.add("", fmt.Sprintf("%s lacks %s on sequence %s", role, privilege, counter.Name), sqlgen.GrantOnSequence(privilege, counter.Name, role))
 		}
-		if !leads && counter.Cached {
+		reads, writes := leads || returns, !leads || returns
+		n.schemaUsage("", counter.Name.Schema)
+		if reads && !counter.MayRead {
+			lacks(ir.MaySelect)
+		}
+		if writes && !counter.MayUpdate {
+			lacks(ir.MayUpdate)
+		}
+		if writes && counter.Cached {
 			n.ownership("", "sequence "+counter.Name.String()+", which has a cache", counter.Owner, counter.Owned)
 		}
 	}
@@ -135,16 +143,30 @@ func (c Checker) ReverseWrites(live, desired *ir.Publication) []Finding {
 	return findings
 }
 
-// OfLink words the findings on a stream that a switch would start. In the reverse one, the two sides change places.
+// swapSides turns the words of a subscription's findings into a switchover's, for the stream in which the two change places.
+var swapSides = strings.NewReplacer("he publisher", "he subscriber", "he subscriber", "he publisher", " conninfo", " reverse_conninfo")
+
+// OfLink words the findings on a stream that a switch would start.
 func OfLink(findings []Finding, reverse bool) []Finding {
-	for i := range findings {
-		findings[i].Attribute, findings[i].Consequence = "", "After a switch, the former primary would not follow the new one:"
-		findings[i].Title = "could not start the forward stream again"
+	for i, finding := range findings {
+		finding.Attribute, finding.Consequence = "", "The former primary would stop following the new one:"
+		finding.Title = "could not start the forward stream again"
 		if reverse {
-			findings[i].Title = "cannot count on its reverse stream"
-			findings[i].Consequence = "The former primary would stop following the new one. In that stream the sides change places, so below, " +
-				`"subscriber" is the server that the publisher argument names, and "conninfo" is reverse_conninfo:`
+			finding.Title, finding.Problem, finding.Remedy = "cannot count on its reverse stream", swapSides.Replace(finding.Problem), slices.Clone(finding.Remedy)
+			for j, fix := range finding.Remedy {
+				finding.Remedy[j].Text = swapSides.Replace(fix.Text)
+			}
 		}
+		findings[i] = finding
 	}
 	return stopping(findings, false)
+}
+
+// WALLevelOfSource is PublisherWALLevel for OfLink, which replaces the title that says whose it is.
+func WALLevelOfSource(publisher *ir.Publisher) []Finding {
+	findings := PublisherWALLevel(publisher)
+	for i := range findings {
+		findings[i].Problem = "on the publisher, " + findings[i].Problem
+	}
+	return findings
 }

@@ -48,6 +48,18 @@ const (
 	cutBefore faultKind = iota
 	cutAfter
 	silenceAfter
+	passOn
+)
+
+// Fate is what becomes of a request that Intercept has caught.
+type Fate = faultKind
+
+// The fates: as for CutBefore, as for CutAfter, as for SilenceAfter, and none.
+const (
+	Lost       = cutBefore
+	Unanswered = cutAfter
+	Silenced   = silenceAfter
+	Delivered  = passOn
 )
 
 // fault is what happens to the next connection that sends the text.
@@ -57,7 +69,11 @@ type fault struct {
 	text []byte
 	// extraBytes is how much after the text silenceAfter lets through.
 	extraBytes int
-	fired      atomic.Bool
+	// later holds the texts that must follow, the last of which takes the place of text.
+	later []string
+	// first runs before the fault takes effect.
+	first func()
+	fired atomic.Bool
 }
 
 // StartRelay listens on a loopback port and adds the given time to every round trip to the target.
@@ -129,6 +145,15 @@ func (r *Relay) SilenceAfter(text string, extraBytes int) (fired func() bool) {
 	return r.arm(silenceAfter, text, extraBytes)
 }
 
+// Intercept waits for the texts in order, each in a request of its own on any connection. It holds the last one back while
+// first runs, and then gives it the fate.
+func (r *Relay) Intercept(texts []string, fate Fate, first func()) (fired func() bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.fault = &fault{kind: fate, text: lowerASCII([]byte(texts[0])), later: texts[1:], first: first}
+	return r.fault.fired.Load
+}
+
 // CutAll cuts the connections that are open now, and goes on taking new ones.
 func (r *Relay) CutAll() {
 	r.mu.Lock()
@@ -177,6 +202,10 @@ func (r *Relay) takeFault(previous, chunk []byte) (f *fault, textEnd int) {
 	overlap := previous[max(0, len(previous)-len(f.text)+1):]
 	start := bytes.Index(lowerASCII(slices.Concat(overlap, chunk)), f.text)
 	if start < 0 {
+		return nil, 0
+	}
+	if len(f.later) > 0 {
+		f.text, f.later = lowerASCII([]byte(f.later[0])), f.later[1:]
 		return nil, 0
 	}
 	r.fault = nil

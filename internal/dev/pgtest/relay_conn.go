@@ -50,7 +50,10 @@ func (c *relayConn) forwardUntilFault(line *delayLine) {
 			c.relay.count(0, 1)
 		}
 		f, textEnd := c.relay.takeFault(previous, chunk)
-		if f == nil {
+		if f != nil && f.first != nil {
+			f.first()
+		}
+		if f == nil || f.kind == passOn {
 			line.send(chunk)
 			previous = chunk
 			continue
@@ -61,7 +64,7 @@ func (c *relayConn) forwardUntilFault(line *delayLine) {
 		case cutAfter:
 			c.cut.Store(true)
 			line.send(chunk)
-		case silenceAfter:
+		default:
 			c.silence()
 			c.forwardBurst(line, chunk, textEnd+f.extraBytes)
 		}

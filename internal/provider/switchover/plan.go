@@ -43,7 +43,7 @@ func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Cha
 	switch {
 	case plan.Changes && base.SameModel(planned, change.Prior):
 		planned.Pending = types.ListUnknown(types.StringType)
-	case !plan.Changes && !plan.Incomplete && call.Notes.ImportedWith != "" && base.SameModel(&asImported, change.Prior):
+	case !plan.Changes && call.Notes.ImportedWith != "" && base.SameModel(&asImported, change.Prior):
 		*planned = asImported
 	}
 	return plan.Plan, nil

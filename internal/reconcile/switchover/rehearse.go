@@ -164,7 +164,7 @@ func (s *survey) checkLink(ctx context.Context, from *ir.End, subscription *ir.S
 	}
 	link := ir.Link{Subscription: subscription, Subscriber: to.Facts.Server, Publisher: publisher, Added: ir.SortedTables(publisher.Sources)}
 	unfit, err := target.client.CheckTables(ctx, link)
-	return slices.Concat(check.PublisherWALLevel(publisher), unfit, check.LinkRoom(link, capacity, false)), err
+	return slices.Concat(check.WALLevelOfSource(publisher), unfit, check.LinkRoom(link, capacity, false)), err
 }
 
 // checkDelays looks twice where one look shows a writer or a worker that is not streaming, since most of those pass.
