@@ -32,6 +32,8 @@ var exampleTests = map[string]func(*testing.T, *acctest.Example){
 	"data-sources/postgresql_subscription":       exampleSubscriptionData,
 	"data-sources/postgresql_subscriptions":      exampleSubscriptionsData,
 
+	"data-sources/postgresql_subscription_comparison": exampleComparison,
+
 	"list-resources/postgresql_publication":      exampleList(ordersPublicationSQL, ".orders"),
 	"list-resources/postgresql_replica_identity": exampleList("ALTER TABLE sales.page_views REPLICA IDENTITY FULL", ".sales.page_views"),
 	"actions/postgresql_retype_column":           exampleRetypeAction,

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"terraform-provider-postgresql/internal/provider/base"
+	"terraform-provider-postgresql/internal/provider/comparison"
 	"terraform-provider-postgresql/internal/provider/identitypolicy"
 	"terraform-provider-postgresql/internal/provider/publication"
 	"terraform-provider-postgresql/internal/provider/publicationtable"
@@ -103,6 +104,7 @@ func (p *Provider) DataSources(context.Context) []func() datasource.DataSource {
 		publication.NewPublishableTables,
 		subscription.NewDataSource,
 		subscription.NewInventory,
+		comparison.NewDataSource,
 		slot.NewDataSource,
 	)
 }

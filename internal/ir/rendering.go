@@ -1,0 +1,62 @@
+package ir
+
+import "slices"
+
+// Rendering says how a column becomes the text that is compared. With only Column set, that is the text of its type.
+type Rendering struct {
+	Column Name
+	// ReadAs is a built-in type that the column's text is first read as.
+	ReadAs string
+	// Zone, if it is set, is the time zone in which a timestamp gains or loses its offset.
+	Zone string
+	// AsNumber drops trailing zeros and exponents, and Unpadded trailing spaces.
+	AsNumber, Unpadded bool
+	// Array has the above apply to each element.
+	Array bool
+	// IsText marks a column that needs no conversion at all.
+	IsText bool
+}
+
+// Zones holds the default time zone of each side.
+type Zones struct{ Publisher, Subscriber string }
+
+var (
+	integerTypes  = []string{"int2", "int4", "int8"}
+	fractionTypes = []string{"numeric", "float4", "float8"}
+	// settingTypes are printed in a way that depends on the session.
+	settingTypes = []string{"date", "timestamp", "timestamptz", "interval", "float4", "float8", "bytea", "money", "daterange", "tsrange", "tstzrange"}
+)
+
+func (t ValueType) isOneOf(builtIn ...string) bool {
+	return t.BuiltIn && slices.Contains(builtIn, t.Base)
+}
+
+func (t ValueType) isNumber() bool {
+	return t.isOneOf(integerTypes...) || t.isOneOf(fractionTypes...)
+}
+
+// Renderings gives each side's way to the same text, for a column that is sent as one type and stored as another.
+// Replication prints a value and reads it again. The renderings apply no length or scale, so a value that was rounded differs.
+func Renderings(column Name, sent, stored ValueType, zones Zones) (publisher, subscriber Rendering) {
+	publisher = Rendering{Column: column, Array: stored.Array}
+	subscriber = publisher
+	sameBase := sent.Base == stored.Base && sent.Array == stored.Array
+	switch {
+	case sameBase && sent.Modifier == stored.Modifier, sent.isOneOf(integerTypes...) && stored.isOneOf(integerTypes...):
+		publisher.IsText = !sent.Array && sent.isOneOf("text", "varchar")
+		subscriber.IsText = publisher.IsText
+	case stored.isNumber() && (sent.isNumber() || sent.Textual) && sent.Array == stored.Array:
+		publisher.AsNumber, subscriber.AsNumber = true, true
+	case stored.isOneOf("bpchar"):
+		publisher.Unpadded, subscriber.Unpadded = true, true
+	case stored.Textual && sent.isOneOf(settingTypes...):
+		subscriber.ReadAs, subscriber.Array = sent.Base, sent.Array
+	case !stored.Array && stored.isOneOf("timestamptz") && sent.isOneOf("timestamp", "date"):
+		publisher.ReadAs, publisher.Zone = "timestamp", zones.Subscriber
+	case !stored.Array && stored.isOneOf("timestamp") && sent.isOneOf("timestamptz"):
+		publisher.ReadAs, publisher.Zone = "timestamptz", zones.Publisher
+	case stored.BuiltIn && !stored.Textual && !sameBase:
+		publisher.ReadAs = stored.Base
+	}
+	return publisher, subscriber
+}

@@ -1,0 +1,116 @@
+package comparison
+
+import (
+	"fmt"
+	"strings"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlgen"
+)
+
+// pair is a table that both sides have, with how each hashes it.
+type pair struct {
+	result                *Result
+	source                *ir.Shape
+	publisher, subscriber ir.Scan
+	// bytes is the size of the larger side.
+	bytes int64
+}
+
+func (p *pair) keyed() bool { return len(p.publisher.Key) > 0 }
+
+// More buckets leave fewer rows to look at one by one, and cost the provider memory.
+const (
+	bucketBytes = 128 << 10
+	mostBuckets = 16384
+)
+
+func (l *link) newPair(result *Result, columns ir.Names, filters []ir.Expression) (*pair, error) {
+	source, target := l.publisher.shapes[result.Table], l.subscriber.shapes[result.Table]
+	columns = columns.Among(source.Columns())
+	if lacking := columns.Without(target.Columns()); len(lacking) > 0 {
+		return nil, fmt.Errorf("the subscriber's %s lacks columns that are sent (%s), so it cannot take a change. Add them, or leave the table out of tables",
+			result.Table, lacking)
+	}
+	p := &pair{result: result, source: source, bytes: max(l.publisher.size(source), l.subscriber.size(target))}
+	scan := ir.Scan{
+		Table: result.Table, Buckets: int(min(1+p.bytes/bucketBytes, mostBuckets)),
+		Portable: l.publisher.hashing != l.subscriber.hashing, ShowsKeys: l.SampleKeys > 0,
+	}
+	p.publisher, p.subscriber = scan, scan
+	p.publisher.Partitioned, p.subscriber.Partitioned = source.Kind == ir.KindPartitioned, target.Kind == ir.KindPartitioned
+	p.publisher.Filters = filters
+
+	key, zones := sentKey(source, columns), ir.Zones{Publisher: l.publisher.zone, Subscriber: l.subscriber.zone}
+	for _, column := range columns {
+		sent, stored := ir.Renderings(column, source.Fields[column].Type, target.Fields[column].Type, zones)
+		if key.Has(column) {
+			p.publisher.Key = append(p.publisher.Key, sent)
+			p.subscriber.Key = append(p.subscriber.Key, stored)
+		} else {
+			p.publisher.Others = append(p.publisher.Others, sent)
+			p.subscriber.Others = append(p.subscriber.Others, stored)
+		}
+	}
+	return p, nil
+}
+
+// sentKey gives columns that tell the publisher's rows apart and are all sent, if there are any.
+func sentKey(source *ir.Shape, sent ir.Names) ir.Names {
+	candidates := []ir.Names{source.LookupKey()}
+	for _, index := range source.Indexes {
+		if index.Flaw() == "" {
+			candidates = append(candidates, index.Key)
+		}
+	}
+	for _, key := range candidates {
+		if len(key) > 0 && len(key.Without(sent)) == 0 {
+			return key
+		}
+	}
+	return nil
+}
+
+func (s *side) size(table *ir.Shape) (bytes int64) {
+	for _, member := range table.Family() {
+		bytes += s.access[member.OID].Bytes
+	}
+	return bytes
+}
+
+// checkAccess names, before any work is done, the tables of which a role would see less than all.
+func (l *link) checkAccess(pairs []*pair) error {
+	const mostNamed = 20
+	var problems []string
+	for _, p := range pairs {
+		for _, s := range []*side{l.publisher, l.subscriber} {
+			if problem := s.accessProblem(p.result.Table); problem != "" {
+				problems = append(problems, problem)
+			}
+		}
+	}
+	if len(problems) == 0 {
+		return nil
+	}
+	if len(problems) > mostNamed {
+		problems = append(problems[:mostNamed], fmt.Sprintf("There are %d more.", len(problems)-mostNamed))
+	}
+	return fmt.Errorf("it needs to read every row on both sides. Do as follows, or leave these out of tables.\n\n%s", strings.Join(problems, "\n\n"))
+}
+
+func (s *side) accessProblem(table ir.TableName) string {
+	access, role := s.access[s.shapes[table].OID], s.server.Role
+	var problem, remedy string
+	switch {
+	case !access.UsesSchema:
+		problem, remedy = "may not use the schema of", sqlgen.GrantUsage(table.Schema, role)
+	case !access.Selects:
+		problem, remedy = "may not read all of", sqlgen.GrantOnTable([]ir.Privilege{"SELECT"}, table, role)
+	case access.RowsFiltered:
+		problem, remedy = "is subject to row security, which may hide rows of", sqlgen.ExemptFromRowSecurity(role)
+	default:
+		return ""
+	}
+	return fmt.Sprintf("On %s, role %s %s %s:\n\n%s", s.title, role, problem, table, check.Indent(remedy))
+}

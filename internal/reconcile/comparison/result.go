@@ -1,0 +1,97 @@
+package comparison
+
+import (
+	"fmt"
+	"strings"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// Status is the outcome for a table, or for a row.
+type Status string
+
+// A table is Equal, Different or Undecided, or one of the last three if its rows were not compared. A row is Missing,
+// Extra, Different or Undecided.
+const (
+	Equal         Status = "equal"
+	Different     Status = "different"
+	Undecided     Status = "undecided"
+	Missing       Status = "missing"
+	Extra         Status = "extra"
+	NotSubscribed Status = "not_subscribed"
+	NotCopied     Status = "not_copied"
+	NotPublished  Status = "not_published"
+)
+
+// Sample is the key of a row that is not equal.
+type Sample struct {
+	Status Status
+	Key    map[ir.Name]string
+}
+
+// Tally counts the rows of a table.
+type Tally struct {
+	PublisherRows, SubscriberRows        int64
+	Missing, Extra, Different, Undecided int64
+	Samples                              []Sample
+}
+
+func (t Tally) proved() int64 { return t.Missing + t.Extra + t.Different }
+
+func (t Tally) saysMoreThan(earlier Tally) bool {
+	if t.Undecided == 0 || t.proved() > earlier.proved() {
+		return true
+	}
+	return t.proved() == earlier.proved() && t.Undecided < earlier.Undecided
+}
+
+// Result is what was found of one table.
+type Result struct {
+	Table ir.TableName
+	// Skipped is set for a table whose rows were not compared.
+	Skipped Status
+	Tally
+	// WhyUndecided says what kept the table's writers from being paused, and the remedy.
+	WhyUndecided string
+}
+
+// Status is Equal only if every row is known to be.
+func (r *Result) Status() Status {
+	switch {
+	case r.Skipped != "":
+		return r.Skipped
+	case r.proved() > 0:
+		return Different
+	case r.Undecided > 0:
+		return Undecided
+	}
+	return Equal
+}
+
+var whySkipped = map[Status]string{
+	NotSubscribed: "it is published but not subscribed; refresh the subscription",
+	NotCopied:     "its first copy is not done; wait for that, as wait_for_sync does",
+	NotPublished:  "it is subscribed but no longer published, so no change arrives; publish it again, or refresh the subscription",
+}
+
+// Summary has a line for each table that is not equal.
+func Summary(results []*Result) string {
+	var lines []string
+	for _, r := range results {
+		if r.Status() != Equal {
+			lines = append(lines, fmt.Sprintf("%s: %s.", r.Table, r.problem()))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (r *Result) problem() string {
+	if r.Skipped != "" {
+		return whySkipped[r.Skipped]
+	}
+	counts := fmt.Sprintf("%d missing, %d extra, %d different", r.Missing, r.Extra, r.Different)
+	if r.Undecided == 0 {
+		return counts
+	}
+	return fmt.Sprintf("%s, %d undecided. Those kept changing, and writes were not paused because %s", counts, r.Undecided, r.WhyUndecided)
+}

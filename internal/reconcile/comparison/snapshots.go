@@ -1,0 +1,134 @@
+package comparison
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"terraform-provider-postgresql/internal/catalog"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/sqlgen"
+)
+
+// snapshots is a transaction on each side, whose cursors keep some tables as they were at several moments.
+type snapshots struct {
+	*link
+	onPublisher, onSubscriber *pg.Tx
+	pairs                     []*pair
+	paused, doubtful          bool
+}
+
+// One side is idle while the other hashes, and the comparison's own timeout bounds both. Lock waits are short, so that
+// the application is never the one that the server picks to end a deadlock.
+const scanSettings = `SELECT set_config('row_security', 'off', true), set_config('cursor_tuple_fraction', '1', true),
+  set_config('statement_timeout', '0', true), set_config('idle_in_transaction_session_timeout', $1, true),
+  set_config('lock_timeout', ` + briefWait + `::text, true)`
+
+// briefWait is a third of deadlock_timeout, in milliseconds.
+const briefWait = `GREATEST(1, extract(epoch FROM current_setting('deadlock_timeout')::interval) * 1000 / 3)::int`
+
+// withSnapshots starts work afresh if a table was locked.
+func (l *link) withSnapshots(ctx context.Context, pairs []*pair, work func(*snapshots) error) error {
+	longestIdle := 24 * time.Hour
+	if deadline, has := ctx.Deadline(); has {
+		longestIdle = min(longestIdle, time.Until(deadline).Abs()+time.Second)
+	}
+	settings := pg.Statement{SQL: scanSettings, Args: []pg.Arg{pg.Int(int(longestIdle.Milliseconds()))}}
+	return l.publisher.scanner.Rehearse(ctx, l.publisher.database, func(onPublisher *pg.Tx) error {
+		if err := onPublisher.Run(ctx, settings); err != nil {
+			return l.publisher.blame(err)
+		}
+		// The error goes round the inner retry, which would keep the publisher's cursors.
+		var workErr error
+		err := l.subscriber.scanner.Rehearse(ctx, l.subscriber.database, func(onSubscriber *pg.Tx) error {
+			if err := onSubscriber.Run(ctx, settings); err != nil {
+				return err
+			}
+			workErr = work(&snapshots{link: l, onPublisher: onPublisher, onSubscriber: onSubscriber, pairs: pairs})
+			return nil
+		})
+		return cmp.Or(workErr, l.subscriber.blame(err))
+	})
+}
+
+func (s *snapshots) method(table int) method {
+	return method{keyed: s.pairs[table].keyed(), paused: s.paused, doubtful: s.doubtful}
+}
+
+func bucketCursor(table int, m moment) ir.Name {
+	return ir.Name(fmt.Sprintf("buckets_%d_%d", table, m))
+}
+func keyCursor(table int, m moment) ir.Name { return ir.Name(fmt.Sprintf("keys_%d_%d", table, m)) }
+
+// take opens the cursors of one moment.
+func (s *snapshots) take(ctx context.Context, m moment) error {
+	var declarations []pg.Statement
+	for table, p := range s.pairs {
+		scan := p.subscriber
+		if m.onPublisher() {
+			scan = p.publisher
+		}
+		if slices.Contains(s.method(table).bucketMoments(), m) {
+			declarations = append(declarations, pg.Statement{SQL: sqlgen.DeclareBuckets(bucketCursor(table, m), scan)})
+		}
+		// The first cursor also keeps a TRUNCATE back on the publisher. On the subscriber, it would hold up the worker.
+		if slices.Contains(s.method(table).keyMoments(), m) || m == publisherBefore {
+			declarations = append(declarations, pg.Statement{SQL: sqlgen.DeclareKeys(keyCursor(table, m), scan)})
+		}
+	}
+	if m.onPublisher() {
+		return s.publisher.blame(s.onPublisher.Run(ctx, declarations...))
+	}
+	return s.subscriber.blame(s.onSubscriber.Run(ctx, declarations...))
+}
+
+// scripts is statements for both sides.
+type scripts struct {
+	publisher, subscriber script
+}
+
+// script is the statements for one side, and the first refusal of a fetch among them.
+type script struct {
+	statements []pg.Statement
+	refusal    error
+}
+
+func (both *scripts) at(m moment) *script {
+	if m.onPublisher() {
+		return &both.publisher
+	}
+	return &both.subscriber
+}
+
+func (s *script) add(sql string) { s.statements = append(s.statements, pg.Statement{SQL: sql}) }
+
+func (s *script) fetch(table ir.TableName, cursor ir.Name, limit int, into *[]ir.Group) {
+	s.statements = append(s.statements, catalog.FetchGroups(cursor, limit, into, func(refusal *pg.Error) {
+		s.refusal = cmp.Or(s.refusal, withoutValues(table, refusal))
+	}))
+}
+
+// withoutValues keeps a row's values, which the server's complaint of bad data quotes, out of the message.
+func withoutValues(table ir.TableName, refusal *pg.Error) error {
+	if !strings.HasPrefix(refusal.State, "22") {
+		return fmt.Errorf("reading %s: %w", table, refusal)
+	}
+	return fmt.Errorf("a row of %s has a value that the other side's type or encoding cannot take, or on which a row filter fails (SQLSTATE %s). "+
+		"The server's log names it. Correct the row, or leave the table out of tables", table, refusal.State)
+}
+
+func (s *script) run(ctx context.Context, tx *pg.Tx) error {
+	err := tx.Run(ctx, s.statements...)
+	return cmp.Or(err, s.refusal)
+}
+
+// run has both servers work at once.
+func (s *snapshots) run(ctx context.Context, both *scripts) error {
+	return together(ctx,
+		func(ctx context.Context) error { return s.publisher.blame(both.publisher.run(ctx, s.onPublisher)) },
+		func(ctx context.Context) error { return s.subscriber.blame(both.subscriber.run(ctx, s.onSubscriber)) })
+}

@@ -1,0 +1,166 @@
+package comparison
+
+import (
+	"context"
+	"slices"
+
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlgen"
+)
+
+// pageKeys is how many keys of one cursor the provider holds at a time.
+const pageKeys = 5000
+
+// tally hashes every table by bucket, and then goes through the keys of the buckets that do not agree.
+func (s *snapshots) tally(ctx context.Context) ([]Tally, error) {
+	if first := s.pairs[0].result.Table; len(s.pairs) == 1 {
+		s.progress.begin(ctx, "hashing %s", first)
+	} else {
+		s.progress.begin(ctx, "hashing %d tables, from %s on", len(s.pairs), first)
+	}
+	var fetches scripts
+	buckets := make([][momentCount][]ir.Group, len(s.pairs))
+	for table, p := range s.pairs {
+		for _, m := range s.method(table).bucketMoments() {
+			fetches.at(m).fetch(p.result.Table, bucketCursor(table, m), p.publisher.Buckets, &buckets[table][m])
+		}
+	}
+	if err := s.run(ctx, &fetches); err != nil {
+		return nil, err
+	}
+
+	tallies := make([]Tally, len(s.pairs))
+	for table := range s.pairs {
+		suspect := s.judgeBuckets(table, buckets[table], &tallies[table])
+		if !slices.Contains(suspect, true) {
+			continue
+		}
+		if err := s.judgeKeys(ctx, table, suspect, &tallies[table]); err != nil {
+			return nil, err
+		}
+	}
+	return tallies, nil
+}
+
+// judgeBuckets counts the rows, and says of each bucket whether it needs a closer look.
+func (s *snapshots) judgeBuckets(table int, buckets [momentCount][]ir.Group, tally *Tally) []bool {
+	histories := make([]history, s.pairs[table].publisher.Buckets)
+	for m, groups := range buckets {
+		for _, group := range groups {
+			histories[group.ID][m] = group.Digest
+		}
+	}
+	suspect := make([]bool, len(histories))
+	for bucket, h := range histories {
+		tally.PublisherRows += h[publisherNow].Rows
+		tally.SubscriberRows += h[subscriberNow].Rows
+		suspect[bucket] = !s.method(table).bucketAgrees(h)
+	}
+	return suspect
+}
+
+// keyStream is the part of a cursor's keys that has been fetched and not yet judged.
+type keyStream struct {
+	moment moment
+	page   []ir.Group
+	ended  bool
+}
+
+func (k *keyStream) needsPage() bool { return len(k.page) == 0 && !k.ended }
+
+// judgeKeys merges the cursors, which all give their keys in the same order.
+func (s *snapshots) judgeKeys(ctx context.Context, table int, suspect []bool, tally *Tally) error {
+	p, how := s.pairs[table], s.method(table)
+	s.progress.begin(ctx, "going through the keys of %s", p.result.Table)
+	var streams []*keyStream
+	for _, m := range how.keyMoments() {
+		streams = append(streams, &keyStream{moment: m})
+	}
+	var choice scripts
+	choice.publisher.add(sqlgen.ChooseBuckets(suspect))
+	choice.subscriber.add(sqlgen.ChooseBuckets(suspect))
+	if err := s.run(ctx, &choice); err != nil {
+		return err
+	}
+
+	for judged := 0; ; judged++ {
+		if slices.ContainsFunc(streams, (*keyStream).needsPage) {
+			s.progress.update("going through the keys of %s, with %d done", p.result.Table, judged)
+			if err := s.fillPages(ctx, table, streams); err != nil {
+				return err
+			}
+		}
+		h, key, found := takeLowest(streams)
+		if !found {
+			break
+		}
+		status, rows := how.judge(h)
+		tally.count(status, rows)
+		if status != Equal && key != nil && len(tally.Samples) < s.SampleKeys {
+			tally.Samples = append(tally.Samples, p.sample(status, key))
+		}
+	}
+
+	var closing scripts
+	for _, stream := range streams {
+		closing.at(stream.moment).add(sqlgen.CloseCursor(keyCursor(table, stream.moment)))
+	}
+	return s.run(ctx, &closing)
+}
+
+// fillPages tops every page up, so that the streams share their round trips.
+func (s *snapshots) fillPages(ctx context.Context, table int, streams []*keyStream) error {
+	var fetches scripts
+	for _, stream := range streams {
+		if room := pageKeys - len(stream.page); room > 0 && !stream.ended {
+			stream.page = append(make([]ir.Group, 0, pageKeys), stream.page...)
+			fetches.at(stream.moment).fetch(s.pairs[table].result.Table, keyCursor(table, stream.moment), room, &stream.page)
+		}
+	}
+	if err := s.run(ctx, &fetches); err != nil {
+		return err
+	}
+	for _, stream := range streams {
+		stream.ended = len(stream.page) < pageKeys
+	}
+	return nil
+}
+
+// takeLowest takes the next key out of the streams that have it.
+func takeLowest(streams []*keyStream) (h history, key []string, found bool) {
+	var lowest int64
+	for _, stream := range streams {
+		if len(stream.page) > 0 && (!found || stream.page[0].ID < lowest) {
+			lowest, found = stream.page[0].ID, true
+		}
+	}
+	for _, stream := range streams {
+		if len(stream.page) > 0 && stream.page[0].ID == lowest {
+			h[stream.moment], key = stream.page[0].Digest, stream.page[0].Key
+			stream.page = stream.page[1:]
+		}
+	}
+	return h, key, found
+}
+
+func (t *Tally) count(status Status, rows int64) {
+	switch status {
+	case Missing:
+		t.Missing += rows
+	case Extra:
+		t.Extra += rows
+	case Different:
+		t.Different += rows
+	case Undecided:
+		t.Undecided += rows
+	default:
+	}
+}
+
+func (p *pair) sample(status Status, values []string) Sample {
+	key := map[ir.Name]string{}
+	for i, column := range p.publisher.Key {
+		key[column.Column] = values[i]
+	}
+	return Sample{Status: status, Key: key}
+}

@@ -1,0 +1,166 @@
+package sqlgen
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// DeclareBuckets opens a cursor over the digest of each of the table's buckets. A cursor sees the rows as they are when
+// it is declared, and reads none until it is fetched.
+func DeclareBuckets(cursor ir.Name, scan ir.Scan) string {
+	// Only a keyless table's buckets are judged by their versions.
+	version := "0"
+	if len(scan.Key) == 0 {
+		version = rowVersion
+	}
+	rows := hashedRows(scan, version, "NULL", "true")
+	return declare(cursor, digests(bucketOf(scan, groupColumn(scan)), rows))
+}
+
+// DeclareKeys opens a cursor over the digest of each key, in order of hash. It covers the buckets that ChooseBuckets
+// names before the first fetch.
+func DeclareKeys(cursor ir.Name, scan ir.Scan) string {
+	identity := scan.Key
+	if len(identity) == 0 {
+		identity = scan.Others
+	}
+	chosen := fmt.Sprintf("get_bit((SELECT current_setting('%s')::varbit), %s::int) = 1", bucketsSetting, bucketOf(scan, hash(scan, identity)))
+	shownKey := "NULL"
+	if scan.ShowsKeys && len(scan.Key) > 0 {
+		shownKey = "ARRAY[" + join(scan.Key, rendered) + "]"
+	}
+	return declare(cursor, digests(groupColumn(scan), hashedRows(scan, rowVersion, shownKey, chosen))+" ORDER BY 1")
+}
+
+const bucketsSetting = "pgrepl.buckets"
+
+// ChooseBuckets says, for each bucket, whether the cursors of DeclareKeys cover it.
+func ChooseBuckets(chosen []bool) string {
+	bits := make([]byte, len(chosen))
+	for bucket, isChosen := range chosen {
+		bits[bucket] = '0'
+		if isChosen {
+			bits[bucket] = '1'
+		}
+	}
+	return "SET LOCAL " + bucketsSetting + " = " + Literal(string(bits))
+}
+
+// Fetch reads a cursor's next rows.
+func Fetch(cursor ir.Name, rows int) string {
+	return fmt.Sprintf("FETCH %d FROM %s", rows, Ident(cursor))
+}
+
+// CloseCursor frees what a cursor holds.
+func CloseCursor(cursor ir.Name) string { return "CLOSE " + Ident(cursor) }
+
+// PauseWrites waits for the table's open writers, and holds up new ones until the transaction ends.
+func PauseWrites(scan ir.Scan) string { return "LOCK TABLE " + scanned(scan) + " IN SHARE MODE" }
+
+func declare(cursor ir.Name, query string) string {
+	return "DECLARE " + Ident(cursor) + " NO SCROLL CURSOR FOR " + query
+}
+
+// A sum needs no sort, so it does not depend on any collation, and it counts each duplicate.
+func digests(group, rows string) string {
+	return "SELECT " + group + ", count(*), sum(row_hash)::text, sum(version)::text, min(shown_key) FROM (" + rows + ") hashed GROUP BY 1"
+}
+
+// A row's place is not given to another while a snapshot that sees the row is open.
+const rowVersion = "hashtidextended(ctid, tableoid::int8)"
+
+// OFFSET 0 keeps the server from hashing a row again for each use of the hash.
+func hashedRows(scan ir.Scan, version, shownKey, condition string) string {
+	if len(scan.Filters) > 0 {
+		filters := make([]string, len(scan.Filters))
+		for i, filter := range scan.Filters {
+			filters[i] = "(" + string(filter) + ")"
+		}
+		condition = "(" + strings.Join(filters, " OR ") + ") AND " + condition
+	}
+	return fmt.Sprintf(`SELECT %s AS key_hash, %s AS row_hash, %s AS version, %s::text[] COLLATE "C" AS shown_key FROM %s WHERE %s OFFSET 0`,
+		hash(scan, scan.Key), hash(scan, slices.Concat(scan.Key, scan.Others)), version, shownKey, scanned(scan), condition)
+}
+
+func scanned(scan ir.Scan) string {
+	if scan.Partitioned {
+		return Table(scan.Table)
+	}
+	return only(scan.Table)
+}
+
+func groupColumn(scan ir.Scan) string {
+	if len(scan.Key) == 0 {
+		return "row_hash"
+	}
+	return "key_hash"
+}
+
+func bucketOf(scan ir.Scan, hash string) string {
+	return fmt.Sprintf("abs(%s %% %d)", hash, scan.Buckets)
+}
+
+// longestChain bounds the nesting of a hash, which the server's stack limits.
+const longestChain = 100
+
+// hash seeds each column's hash with that of the columns before it, which costs far less than printing the whole row.
+// A null changes the seed, and so differs from an empty text.
+func hash(scan ir.Scan, columns []ir.Rendering) string {
+	if scan.Portable {
+		return portableHash(columns)
+	}
+	if len(columns) > longestChain {
+		var parts []string
+		for part := range slices.Chunk(columns, longestChain) {
+			parts = append(parts, hash(scan, part))
+		}
+		return "hashtextextended(ARRAY[" + strings.Join(parts, ", ") + `]::text COLLATE "C", 0)`
+	}
+	chain := "0::int8"
+	for _, column := range columns {
+		chain = fmt.Sprintf("hashtextextended(%s, %s # num_nulls(%s))", rendered(column), chain, Ident(column.Column))
+	}
+	return chain
+}
+
+// portableHash quotes each value, since an array's own quoting may depend on the server's locale.
+func portableHash(columns []ir.Rendering) string {
+	if len(columns) == 0 {
+		return "0::int8"
+	}
+	values := join(columns, func(r ir.Rendering) string {
+		return "num_nulls(" + Ident(r.Column) + ")::text || quote_literal(" + rendered(r) + ")"
+	})
+	return "('x' || encode(sha256(convert_to(array_to_string(ARRAY[" + values + "], ''), 'UTF8')), 'hex'))::bit(64)::int8"
+}
+
+// rendered gives an empty text for a null. concat prints a value as replication does, which a cast to text may not.
+func rendered(r ir.Rendering) string {
+	column := Ident(r.Column)
+	printed := "concat(" + column + ")"
+	brackets := ""
+	if r.Array {
+		brackets = "[]"
+	}
+	var value string
+	switch {
+	case r.IsText:
+		return "COALESCE(" + column + `::text COLLATE "C", '')`
+	case r.AsNumber && r.Array:
+		value = fmt.Sprintf("concat(array_dims(%s), ARRAY(SELECT trim_scale(unnest(%s::numeric[]))))", column, printed)
+	case r.AsNumber:
+		value = "trim_scale(" + printed + "::numeric)"
+	case r.Unpadded:
+		value = printed + "::bpchar" + brackets + "::text" + brackets
+	case r.Zone != "":
+		value = "timezone(" + Literal(r.Zone) + ", " + printed + "::" + Ident(ir.Name(r.ReadAs)) + ")"
+	case r.ReadAs != "":
+		value = printed + "::" + Ident(ir.Name(r.ReadAs)) + brackets
+	default:
+		return printed + ` COLLATE "C"`
+	}
+	return "concat(CASE WHEN num_nulls(" + column + ") = 0 THEN " + value + ` END) COLLATE "C"`
+}
