@@ -20,6 +20,7 @@ func ownTables() []ownTable {
 	return []ownTable{
 		{"policy", "One policy against an identity resource for each table", bench.printPolicy},
 		{"trigger", "What `on_ddl` adds to each DDL statement", bench.printTrigger},
+		{"rows", "Comparing a subscription's rows, against an ordered md5 of each side", bench.printRows},
 	}
 }
 
