@@ -24,6 +24,7 @@ var exampleTests = map[string]func(*testing.T, *acctest.Example){
 	"resources/postgresql_replica_identity_policy": examplePolicy,
 	"resources/postgresql_replication_slot":        exampleSlot,
 	"resources/postgresql_subscription":            exampleSubscription,
+	"resources/postgresql_switchover":              exampleSwitchover,
 
 	"data-sources/postgresql_publication":        examplePublicationData,
 	"data-sources/postgresql_publications":       examplePublicationsData,
@@ -170,6 +171,17 @@ func exampleSubscription(t *testing.T, e *acctest.Example) {
 	acctest.Equal(t, strings.Contains(f.Read("terraform.tfstate"), publisher.Password), false)
 	// No import can know the timeouts block.
 	requireImports(e, f, "postgresql_subscription.warehouse", tfcli.Update)
+}
+
+func exampleSwitchover(t *testing.T, e *acctest.Example) {
+	acctest.NeedsCLI(t, 11)
+	const identity = "ALTER TABLE sales.page_views REPLICA IDENTITY FULL"
+	old := e.OwnShop(pgtest.Options{}, acctest.ShopRowsSQL, identity, "CREATE PUBLICATION everything FOR ALL TABLES").DB
+	f := e.OwnShop(pgtest.Options{}, identity).Remove("provider.tf").Config(e.File("resource.tf"))
+	f.Env("TF_VAR_old="+acctest.LinkConnInfo(old.Endpoint()), "TF_VAR_new="+acctest.LinkConnInfo(f.DB.Endpoint()),
+		"PGPASSWORD="+pgtest.Password, "TF_VAR_replication_password="+pgtest.Password).Apply().Quiet()
+	acctest.Fenced(t, f.DB, "DELETE FROM sales.orders")
+	requireImports(e, f, "postgresql_switchover.move", tfcli.Import)
 }
 
 func examplePublicationData(t *testing.T, e *acctest.Example) {

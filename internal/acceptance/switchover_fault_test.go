@@ -67,7 +67,8 @@ const (
 
 // faulty is a pair with a relay on each of its four connections.
 type faulty struct {
-	underWriters
+	*acctest.Pair
+	followers
 	terraform map[string]*pgtest.Relay
 	streams   []*pgtest.Relay
 	primary   string
@@ -77,12 +78,13 @@ func newFaulty(t *testing.T) *faulty {
 	t.Helper()
 	p := newPairFrom(t, *switchoverPublisher)
 	relay := func(db *pgtest.DB) *pgtest.Relay { return pgtest.NewRelay(t, db.Endpoint(), 0) }
-	f := &faulty{primary: onPublisher, terraform: map[string]*pgtest.Relay{onPublisher: relay(p.Publisher), onSubscriber: relay(p.DB)}}
+	f := &faulty{Pair: p, primary: onPublisher, terraform: map[string]*pgtest.Relay{onPublisher: relay(p.Publisher), onSubscriber: relay(p.DB)}}
 	f.streams = []*pgtest.Relay{relay(p.Publisher), relay(p.DB)}
 	p.ProviderAt(f.terraform[onSubscriber].Endpoint, acctest.PasswordsWaived, "publishers = { source = "+acctest.PublisherHCL(f.terraform[onPublisher].Endpoint)+" }")
 	p.Set("conninfo = " + tfcli.Quote(f.streams[0].Endpoint.ConnInfo()))
 	p.Switchover("reverse_conninfo = " + tfcli.Quote(f.streams[1].Endpoint.ConnInfo()))
-	f.underWriters = startWriters(p)
+	p.Apply().Quiet()
+	f.followers = follow(t, p.Publisher, p.DB)
 	return f
 }
 

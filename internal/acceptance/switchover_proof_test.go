@@ -15,58 +15,58 @@ var (
 	switchoverPublisher = flag.String("switchover.publisher", "", "the bin directory of another PostgreSQL, for the publisher of those two tests")
 )
 
-// underWriters is a Pair whose application follows the primary.
-type underWriters struct {
-	*acctest.Pair
-	application *pgtest.Application
-}
-
 func newPairFrom(t *testing.T, publisherBin string) *acctest.Pair {
 	t.Helper()
 	return acctest.PairBetween(t, pgtest.NewServer(t, pgtest.Options{BinDir: publisherBin}), pgtest.NewServer(t, pgtest.Options{}), pgtest.ApplicationTables)
 }
 
-func startWriters(p *acctest.Pair) underWriters {
-	p.T.Helper()
-	p.Apply().Quiet()
-	application := pgtest.StartApplication([2]pgtest.Endpoint{p.Publisher.Endpoint(), p.DB.Endpoint()}, 4, 15*time.Millisecond)
-	p.T.Cleanup(func() { _, _ = application.Stop() }) // holdsAcknowledged reports its failures.
-	return underWriters{p, application}
+// followers is an application that follows the primary between two databases.
+type followers struct {
+	t                     *testing.T
+	publisher, subscriber *pgtest.DB
+	application           *pgtest.Application
 }
 
-func (w underWriters) writesOn(primary string) {
-	w.T.Helper()
-	acctest.Must(w.T, w.application.AwaitWriteOn(slices.Index([]string{onPublisher, onSubscriber}, primary)))
+func follow(t *testing.T, publisher, subscriber *pgtest.DB) followers {
+	application := pgtest.StartApplication([2]pgtest.Endpoint{publisher.Endpoint(), subscriber.Endpoint()}, 4, 25*time.Millisecond)
+	t.Cleanup(func() { _, _ = application.Stop() }) // holdsAcknowledged reports its failures.
+	return followers{t, publisher, subscriber, application}
+}
+
+func (w followers) writesOn(primary string) {
+	w.t.Helper()
+	acctest.Must(w.t, w.application.AwaitWriteOn(slices.Index([]string{onPublisher, onSubscriber}, primary)))
 }
 
 // holdsAcknowledged requires of both sides each acknowledged write once, and no other, and that they never overlapped.
-func (w underWriters) holdsAcknowledged() (pauses []time.Duration) {
-	w.T.Helper()
+func (w followers) holdsAcknowledged() (pauses []time.Duration) {
+	w.t.Helper()
 	writes, err := w.application.Stop()
-	acctest.Must(w.T, err)
+	acctest.Must(w.t, err)
 	pauses, err = pgtest.Pauses(writes)
-	acctest.Must(w.T, err)
+	acctest.Must(w.t, err)
 	var tokens []string
 	for _, write := range writes {
 		tokens = append(tokens, write.Token)
 	}
 	slices.Sort(tokens)
-	for _, db := range []*pgtest.DB{w.Publisher, w.DB} {
+	for _, db := range []*pgtest.DB{w.publisher, w.subscriber} {
 		db.WaitFor(`SELECT token FROM journal ORDER BY token COLLATE "C"`, tokens...)
 		db.WaitFor(`SELECT token FROM orders WHERE paid ORDER BY token COLLATE "C"`, tokens...)
 	}
 	const orders = "SELECT * FROM orders ORDER BY id"
-	acctest.Equal(w.T, w.DB.Strings(orders), w.Publisher.Strings(orders))
-	w.T.Logf("PostgreSQL %d to %d: %d acknowledged writes, %d changes of primary", w.Publisher.Server.Major(), w.DB.Server.Major(), len(writes), len(pauses))
+	acctest.Equal(w.t, w.subscriber.Strings(orders), w.publisher.Strings(orders))
+	w.t.Logf("PostgreSQL %d to %d: %d acknowledged writes, %d changes of primary", w.publisher.Server.Major(), w.subscriber.Server.Major(), len(writes), len(pauses))
 	return pauses
 }
 
 func switchThereAndBack(p *acctest.Pair, times int) {
-	w := startWriters(p)
+	p.Apply().Quiet()
+	w := follow(p.T, p.Publisher, p.DB)
 	w.writesOn(onPublisher)
 	for range times {
 		for _, primary := range []string{onSubscriber, onPublisher} {
-			w.Want(primary).Apply().Quiet()
+			p.Want(primary).Apply().Quiet()
 			w.writesOn(primary)
 		}
 	}

@@ -21,9 +21,13 @@ provider "postgresql" {
   }
 }
 
+locals {
+  keyless = toset(["sales.page_views"])
+}
+
 resource "postgresql_replica_identity" "keyless" {
   provider = postgresql.old
-  for_each = toset(["sales.page_views"])
+  for_each = local.keyless
 
   table = each.key
   mode  = "full"
@@ -47,7 +51,6 @@ resource "postgresql_subscription" "upgrade" {
   password_wo_version = 1
   publisher           = "old"
   wait_for_sync       = true
-  drain               = true
 
   timeouts {
     create = "12h"

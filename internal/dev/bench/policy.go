@@ -21,6 +21,7 @@ func ownTables() []ownTable {
 		{"policy", "One policy against an identity resource for each table", bench.printPolicy},
 		{"trigger", "What `on_ddl` adds to each DDL statement", bench.printTrigger},
 		{"rows", "Comparing a subscription's rows, against an ordered md5 of each side", bench.printRows},
+		{"switchover", "The pause that a writer sees in a switchover", bench.printSwitchover},
 	}
 }
 

@@ -1,0 +1,2 @@
+ALTER TABLE sales.orders ADD COLUMN note text;
+CREATE TABLE sales.refunds (order_id bigint PRIMARY KEY);

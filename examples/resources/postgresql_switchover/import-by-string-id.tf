@@ -1,0 +1,4 @@
+import {
+  to = postgresql_switchover.move
+  id = "move"
+}

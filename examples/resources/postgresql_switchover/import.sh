@@ -1,0 +1,1 @@
+terraform import postgresql_switchover.move move
