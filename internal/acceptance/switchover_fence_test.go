@@ -89,6 +89,20 @@ func TestSwitchoverRepairsDrift(t *testing.T) {
 	p.Remove("switchover.tf").Apply().OK().Warns(removed, "the subscriber refuses writes")
 	acctest.Equal(t, p.Publisher.Strings(acctest.Installed), nil)
 	p.HasPrimary(onPublisher).Settled()
+
+	// That fence is not the one of a later switchover under another name, and would keep its new primary closed.
+	p.Set(`name = "renamed"`).Apply().OK()
+	refusal := p.Switchover("waive").Want(onSubscriber).Apply().Refuses(notReady, "another switchover's fence")
+	p.DB.Exec(acctest.OfferedCode(refusal.Findings(notReady)[0])[0])
+	p.Apply().Quiet()
+	p.DB.Exec("DELETE FROM t")
+}
+
+func TestSwitchoverWithinOneServer(t *testing.T) {
+	acctest.VersionIndependent(t)
+	t.Parallel()
+	server := pgtest.NewServer(t, pgtest.Options{})
+	acctest.PairBetween(t, server, server).SwitchTo(onSubscriber).SwitchTo(onPublisher)
 }
 
 func TestSwitchoverHoldsTheSubscription(t *testing.T) {

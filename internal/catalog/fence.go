@@ -72,15 +72,29 @@ SELECT (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace), c.relname,
     AND EXISTS (SELECT FROM pg_proc WHERE oid = t.tgfoid AND proname = $1 AND pronamespace = ` + ownSchemaOID + `)
 FROM pg_trigger t JOIN pg_class c ON c.oid = t.tgrelid WHERE t.tgname = $1`
 
+const otherFencesQuery = `
+SELECT (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace), c.relname, p.proname
+FROM pg_proc p JOIN pg_trigger t ON t.tgfoid = p.oid JOIN pg_class c ON c.oid = t.tgrelid
+WHERE p.proname <> $1 AND p.proname ~ '^switchover_[a-z0-9_]*$' AND p.pronamespace = ` + ownSchemaOID + `
+  AND t.tgenabled <> 'D' AND p.prosrc LIKE '%RAISE read_only_sql_transaction%'`
+
 // ReadFence reads a side's fence, and compares it with what the provider installs.
 func ReadFence(switchover *ir.Switchover, side ir.Side, into *ir.Fence) []pg.Statement {
-	*into = ir.Fence{Triggers: map[ir.TableName]bool{}}
+	*into = ir.Fence{Triggers: map[ir.TableName]bool{}, ClosedByOthers: map[ir.TableName]ir.Name{}}
 	stem := switchover.Stem()
 	type triggerRow struct {
 		ir.TableName
 		Intact bool
 	}
+	type otherRow struct {
+		ir.TableName
+		Stem ir.Name
+	}
 	return []pg.Statement{
+		pg.Query(otherFencesQuery, func(row otherRow) error {
+			into.ClosedByOthers[row.TableName] = row.Stem
+			return nil
+		}, pg.Text(stem)),
 		pg.Query(fenceQuery, func(row fenceRow) error {
 			row.fill(switchover, side, into)
 			return nil

@@ -152,7 +152,7 @@ func (s Switchover) Unwatched() []Finding {
 func StalePrimary(now ir.Side) Finding {
 	return Finding{
 		Code: StalePlan, Attribute: AtPrimary, Final: true, Problem: fmt.Sprintf("the %s has become the primary", now),
-		Remedy: advise("Plan again. The apply would make a switch that this plan does not show."),
+		Remedy: advise("Plan again, and check that the configuration names the primary that you want."),
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlgen"
 )
 
 // notableLag is the WAL past which a plan names a stream as behind.
@@ -136,6 +137,26 @@ func (s Switchover) Inflows(inflows []ir.Inflow) []Finding {
 		}
 	}
 	return stopping(findings, false)
+}
+
+// OtherFences finds those that would keep the new primary closed, or that show the primary to be a third server.
+func (s Switchover) OtherFences() []Finding {
+	var findings []Finding
+	for _, end := range []*ir.End{s.Publisher, s.Subscriber} {
+		fenced, named := s.Fenced(end), map[ir.Name]bool{}
+		for _, table := range ir.SortedTables(end.Fence.ClosedByOthers) {
+			stem := end.Fence.ClosedByOthers[table]
+			if !fenced[table] || named[stem] {
+				continue
+			}
+			named[stem] = true
+			findings = append(findings, Finding{
+				Code: SwitchoverNotReady, Attribute: AtPrimary, Object: stem, Problem: fmt.Sprintf("on the %s, another switchover's fence, %s, closes %s", end.Side, stem, table),
+				Remedy: []Fix{{fmt.Sprintf("If that switchover has been destroyed, and no other server takes these writes, run on the %s:", end.Side), sqlgen.LiftFence(stem)}},
+			})
+		}
+	}
+	return stopping(findings, true)
 }
 
 // Delays finds what a switch would have to wait for before its pause. health is the stream's, and writers are the leader's

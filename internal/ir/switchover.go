@@ -111,6 +111,8 @@ type Fence struct {
 	Rule                        FenceRule
 	// Triggers holds the tables that have the trigger, and whether each is as installed.
 	Triggers map[TableName]bool
+	// ClosedByOthers holds the tables that another switchover's fence has closed, and its stem.
+	ClosedByOthers map[TableName]Name
 
 	HasSchema, SchemaShared, MayCreateInSchema bool
 	// Stranger is an owner of the schema or of a function who is neither an administrator nor the current role.

@@ -29,6 +29,7 @@ func (p *proposal) proposeHeld(ctx context.Context) error {
 	if cmp.Or(desired.Slot, p.live.Slot) != p.live.Slot {
 		p.findings = append(p.findings, check.Held(check.AtSlotName, "its slot would change"))
 	}
+	p.findings = append(p.findings, check.Retention(p.link(), p.capacity)...)
 	p.steps = diff.Subscription(p.live, p.target, diff.Intent{})
 	if len(p.steps) == 0 {
 		return nil

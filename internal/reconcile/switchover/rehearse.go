@@ -73,7 +73,7 @@ func (s *survey) checkSwitch(ctx context.Context) ([]check.Finding, error) {
 	}
 	ofStreams, err := s.checkStreams(ctx)
 	judge, steps := s.judge(), diff.SwitchTo(s.Pair, s.desired)
-	return slices.Concat(judge.Stream(), judge.Inflows(inflows), ofCounters, judge.Rights(steps.All()), ofStreams, judge.LeftBehind(rest)), err
+	return slices.Concat(judge.Stream(), judge.Inflows(inflows), judge.OtherFences(), ofCounters, judge.Rights(steps.All()), ofStreams, judge.LeftBehind(rest)), err
 }
 
 // checkCounters reads only the values that can make a finding.

@@ -40,8 +40,8 @@ func (r Removal) propose(s *survey) ([]diff.SideStep, []check.Finding, error) {
 	if leader := s.Leader().Side; leader != r.Prior.Primary {
 		findings = append(findings, check.StalePrimary(leader))
 	}
-	if r.Replaced {
-		return steps, slices.Concat(findings, judge.Replacement()), nil
+	if refusal := judge.Replacement(); r.Replaced && len(refusal) > 0 {
+		return steps, slices.Concat(findings, refusal), nil
 	}
 	return steps, slices.Concat(findings, judge.Removal()), nil
 }
