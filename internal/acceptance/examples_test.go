@@ -45,6 +45,7 @@ var exampleTests = map[string]func(*testing.T, *acctest.Example){
 	"guides/findings":        guideFindings,
 	"guides/large-schemas":   guideLargeSchemas,
 	"guides/privileges":      guidePrivileges,
+	"guides/repair":          guideRepair,
 	"guides/retype":          guideRetype,
 	"guides/terraform-cloud": guideTerraformCloud,
 }

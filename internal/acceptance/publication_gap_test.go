@@ -18,7 +18,7 @@ func TestDriftThatLeavesAGap(t *testing.T) {
 	cases := ownTableCases{
 		"untouched": {from: ownTable, to: ownTable, arrives: "1a 2b"},
 		"rewritten": {from: ownTable, drift: "CLUSTER @.t USING t_pkey", to: ownTable, arrives: "1a 2b"},
-		"migrated":  {from: ownTable, drift: swap, to: ownTable, warns: readded, says: []string{"migrated.t left the publication", "take it out of tables"}, arrives: "2b"},
+		"migrated":  {from: ownTable, drift: swap, to: ownTable, warns: readded, says: []string{"migrated.t left the publication", `recopy = { "migrated.t" = "1" }`}, arrives: "2b"},
 		"mended":    {from: ownTable, drift: swap + "; ALTER PUBLICATION @ ADD TABLE @.t", to: ownTable, warns: missedChanges, says: []string{"mended.t is another table"}, arrives: "1a 2b"},
 		"taken_out": {from: ownTable, drift: takeOut, to: ownTable, warns: readded, arrives: "2b"},
 		"followed":  {from: ownTable, drift: takeOut, to: "tables = []", arrives: "none"},
@@ -29,7 +29,7 @@ func TestDriftThatLeavesAGap(t *testing.T) {
 			from: ownTable, drift: "DROP PUBLICATION @; DROP TABLE @.t; CREATE TABLE @.t (id int PRIMARY KEY, email text); CREATE PUBLICATION @ FOR TABLE @.t",
 			to: ownTable, arrives: "1a 2b",
 		},
-		"in_schema": {since: 15, from: inSchema, drift: swap, to: inSchema, warns: missedChanges, says: []string{"in_schema.t is another table", "drop it and create it empty"}, arrives: "1a 2b"},
+		"in_schema": {since: 15, from: inSchema, drift: swap, to: inSchema, warns: missedChanges, says: []string{"in_schema.t is another table", `recopy = { "in_schema.t" = "1" }`}, arrives: "1a 2b"},
 		"new_table": {since: 15, from: inSchema, drift: "CREATE TABLE @.later (id int PRIMARY KEY)", to: inSchema, arrives: "1a 2b"},
 		"filtered": {
 			since: 15, from: ownTable, drift: "ALTER PUBLICATION @ SET TABLE @.t WHERE (id > 1)", to: ownTable,

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"encoding/binary"
 	"slices"
 
 	"github.com/jackc/pglogrepl"
@@ -42,21 +43,34 @@ SELECT COALESCE(bool_or(pending) OR sum(messages) >= `+most+`, false) FROM (
 	}, append(args, pg.Text(cmp.Or(p.Applied, "0/0")))...)
 }
 
-// ReadNext reads the start of the first transaction that is still to be applied. It stays zero if none is found.
+// ReadNext reads the first transaction that is still to be applied: all of its tables, and its first rows. It stays zero
+// if none is found.
 func (p Peek) ReadNext(major ir.Major, into *ir.Transaction) pg.Statement {
 	*into = ir.Transaction{}
 	const mostBytes = "8000000"
 	source, args := p.changes(major, "5000")
 	decoder := decoder{applied: ir.ParseLSN(p.Applied), next: into, relations: map[uint32]*pglogrepl.RelationMessage{}, rewritten: map[uint32]bool{}}
+	// The first five bytes of a row's message give its kind and its table.
 	return pg.Query(`
-SELECT data FROM (SELECT n, data, sum(length(data)) OVER (ORDER BY n) AS bytes FROM `+source+`) messages WHERE bytes < `+mostBytes+` ORDER BY n`,
+WITH messages AS (SELECT n, xid, data, sum(length(data)) OVER (ORDER BY n) AS bytes FROM `+source+`)
+SELECT data FROM messages WHERE bytes < `+mostBytes+` OR chr(get_byte(data, 0)) NOT IN ('I', 'U', 'D')
+  OR n IN (SELECT min(n) FROM messages GROUP BY xid::text, substring(data FOR 5)) ORDER BY n`,
 		func(row struct{ Data []byte }) error {
-			// The messages of a prepared transaction are not known to the parser, and hold no rows.
-			if message, err := pglogrepl.Parse(row.Data); err == nil {
+			if message, err := parseMessage(row.Data); err == nil {
 				decoder.take(message)
 			}
 			return nil
 		}, args...)
+}
+
+// parseMessage takes the start of a prepared transaction, which the parser does not know, for that of any other. Both
+// begin with the position at which it finishes.
+func parseMessage(data []byte) (pglogrepl.Message, error) {
+	const beginPrepare = 'b'
+	if len(data) > 8 && data[0] == beginPrepare {
+		return &pglogrepl.BeginMessage{FinalLSN: pglogrepl.LSN(binary.BigEndian.Uint64(data[1:]))}, nil
+	}
+	return pglogrepl.Parse(data)
 }
 
 // mostInserts bounds the rows of one table that are kept.

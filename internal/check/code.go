@@ -74,6 +74,17 @@ const (
 	NotDrained           Code = "subscription-not-drained"
 )
 
+// The findings about repairs, and about the end of a subscription.
+const (
+	TableEmptied       Code = "table-emptied"
+	RecopyLosesRows    Code = "recopy-loses-rows"
+	RecopyImpossible   Code = "recopy-impossible"
+	RecopyNotRun       Code = "recopy-not-run"
+	TransactionSkipped Code = "transaction-skipped"
+	UnusableLSN        Code = "unusable-lsn"
+	SequenceBehind     Code = "sequence-behind"
+)
+
 // The findings about rules, and about tables that share a publication.
 const (
 	PatternMatchesNothing Code = "pattern-matches-nothing"
@@ -160,6 +171,14 @@ var rules = map[Code]rule{
 	FailoverNotReady:     {Warning, "asks for failover, which the standbys are not set up for", "After a promotion the slot is missing, or its consumer is ahead of the new primary:"},
 	PublisherMismatch:    {Warning, "does not read the server that its publisher argument names", "The checks and waits would judge another server than the one that sends the rows:"},
 	NotDrained:           {Guard, "cannot be drained", "With drain, it stops only once every change committed on the publisher has arrived:"},
+
+	TableEmptied:       {Warning, "will empty tables and copy them again", "Readers find them empty until the copy is done, and rows and values that only the subscriber has are lost:"},
+	RecopyLosesRows:    {Guard, "would empty a table that another subscription fills too", "The copy brings back only this subscription's rows:"},
+	RecopyImpossible:   {Guard, "cannot copy a table again", "No table is emptied unless its copy can follow:"},
+	RecopyNotRun:       {Warning, "only records its recopy entries", "This is its first apply since it was imported, and they may stand for copies that were made long ago:"},
+	TransactionSkipped: {Warning, "will skip a transaction", "All of its changes are lost to the subscriber, and not only the one that fails:"},
+	UnusableLSN:        {Warning, "cannot use a position in the WAL", "The server would accept it in silence, and then do nothing or pass over other changes:"},
+	SequenceBehind:     {Warning, "leaves sequences behind their tables", "Replicated rows do not move a sequence on, so an insert on the subscriber would repeat a value, or fail on a duplicate key:"},
 
 	SubscriptionNeedsVersion: {Unwaivable, "needs a newer PostgreSQL", "The server would refuse it:"},
 	PasswordInState:          {Warning, "keeps a password in Terraform's state", "Anyone who can read the state or a saved plan can read it:"},

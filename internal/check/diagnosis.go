@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlgen"
 )
 
 // Diagnosis is what is known of a subscription that is not replicating.
@@ -21,6 +22,8 @@ type Diagnosis struct {
 	Filled []ir.TableName
 	// Next is the transaction at which the slot stands, if that could be read.
 	Next ir.Transaction
+	// BlindRole is the provider's role, if Next is not known only because that may not see how far the subscription has got.
+	BlindRole ir.Name
 	// Duplicates holds the tables into which Next inserts a key that is there already, each with the key's index.
 	Duplicates map[ir.TableName]ir.Name
 	// RolledBack holds the tables in which inserts were rolled back during the watch.
@@ -48,6 +51,8 @@ func (d Diagnosis) Findings() []Finding {
 		findings = append(findings, uncopiedSequences(SubscriptionNotRunning, d.Now, d.Checks)...)
 	default:
 		findings = append(findings, d.applyCauses()...)
+		last := &findings[len(findings)-1]
+		last.Remedy = slices.Concat(last.Remedy, d.waysPast())
 	}
 	if d.Now.Disabled {
 		findings[len(findings)-1].Remedy = append(findings[len(findings)-1].Remedy, Fix{Text: "Mend the cause before the apply that enables it, or it is disabled again."})
@@ -107,6 +112,24 @@ func (d Diagnosis) applyCauses() []Finding {
 		return findings
 	}
 	return []Finding{d.unexplained()}
+}
+
+// waysPast offers repairs, unless the worker may be failing before it gets to any change.
+func (d Diagnosis) waysPast() []Fix {
+	linkIsBroken := len(d.causes(func(f Finding) bool { return len(f.Tables) == 0 })) > 0
+	uncounted := d.Now.ApplyErrors < 0 && !d.Running()
+	changeFails := uncounted || len(d.Duplicates) > 0 || d.Now.ApplyErrors > d.First.ApplyErrors || d.Now.Disabled && d.Now.ApplyErrors > 0
+	switch {
+	case linkIsBroken || !changeFails:
+		return nil
+	case d.BlindRole != "":
+		return []Fix{{"For the plan to find the failing transaction, and offer it as skip_lsn, have an administrator run on the subscriber:", sqlgen.GrantOriginStatus(d.BlindRole)}}
+	case d.Next.Commit == "":
+		return nil
+	case len(d.Duplicates) > 0:
+		return []Fix{copyAgain("Or have the publisher's rows replace all of the subscriber's", ir.SortedTables(d.Duplicates)...), offerSkip(d.Next)}
+	}
+	return []Fix{offerSkip(d.Next)}
 }
 
 var removeDuplicate = Fix{Text: "Delete or change the subscriber's own row, which its log names. The transaction is then applied by itself."}
@@ -184,7 +207,7 @@ func (d Diagnosis) stuckCopies() []Finding {
 		case holds:
 			filled = append(filled, Checker{}.about(SubscriptionNotRunning, "", table,
 				"already holds rows, so its first copy probably fails on a duplicate key"+errorCount(d.Now.SyncErrors),
-				Fix{Text: "Empty the table on the subscriber, and the copy is tried again. It is too late for copy_data = false to stop it."}))
+				copyAgain("It is too late for copy_data = false. Empty the table on the subscriber, or have that done", table)))
 		default:
 			others = append(others, Checker{}.about(SubscriptionNotRunning, "", table, "has not finished its first copy"+errorCount(d.Now.SyncErrors)))
 		}

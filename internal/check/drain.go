@@ -12,7 +12,7 @@ const AtDrain Attribute = "drain"
 // Undrainable finds what keeps a wait from proving that every change has arrived: the slot passes a mark all the same.
 func Undrainable(live *ir.Subscription, status ir.Status, publisher *ir.Publisher) []Finding {
 	if reason := (Switch{Live: live, Publisher: publisher}).broken(); reason != "" {
-		return NotDrainedBecause(reason, copyAgain)
+		return notDrained(reason, copyWhatDiffers)
 	}
 	if publisher.Capacity.Standby {
 		return NotDrainedBecause("the publisher is a standby, which cannot know what its primary has committed",
@@ -32,9 +32,13 @@ func Undrainable(live *ir.Subscription, status ir.Status, publisher *ir.Publishe
 
 // NotDrainedBecause refuses a disable or a drop, whatever is waived.
 func NotDrainedBecause(problem, remedy string) []Finding {
+	return notDrained(problem, Fix{Text: remedy})
+}
+
+func notDrained(problem string, remedy Fix) []Finding {
 	return []Finding{{
 		Code: NotDrained, Attribute: AtDrain, Problem: problem, Imminent: true, Final: true,
-		Remedy: []Fix{{Text: remedy}, {"To stop it as it is, keep the resource in the configuration, run terraform untaint if it is tainted, and apply this first:", "drain = false"}},
+		Remedy: []Fix{remedy, {"To stop it as it is, keep the resource in the configuration, run terraform untaint if it is tainted, and apply this first:", "drain = false"}},
 	}}
 }
 

@@ -7,13 +7,7 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-var (
-	copyListedAgain = Fix{Text: "To copy a table again: take it out of tables and apply, refresh the subscription, empty the table on the subscriber, " +
-		"add it back and apply, and refresh again. A connector needs a new snapshot of it."}
-	copyUnlistedAgain = Fix{Text: "To copy a table again that is not in tables: on the subscriber, drop it and create it empty in one transaction, " +
-		"and then refresh the subscription. A connector needs a new snapshot of it."}
-	gapIsRemembered = Fix{Text: "Every plan says this until an apply changes the resource, if only its comment or waive."}
-)
+var gapIsRemembered = Fix{Text: "Every plan says this until an apply changes the resource, if only its comment or waive."}
 
 // Gaps words what drift has kept from the readers, as far as desired is meant to send it.
 func (c Checker) Gaps(gaps []ir.Shortfall, desired *ir.Publication, readers []ir.Consumer) []Finding {
@@ -36,10 +30,8 @@ func (c Checker) Gaps(gaps []ir.Shortfall, desired *ir.Publication, readers []ir
 		if gap.IsEmpty() {
 			continue
 		}
-		attribute, remedy := source(Block{Publication: desired, Route: flow.Route}, c.Facts.Tables), copyUnlistedAgain
-		if attribute == AtTables {
-			remedy = copyListedAgain
-		}
+		attribute := source(Block{Publication: desired, Route: flow.Route}, c.Facts.Tables)
+		remedy := copyAgain("A connector needs a new snapshot of the table. For a subscriber, apply this, and then copy the table again", flow.Route.As.Name)
 		problem := describeGap(gap) + ", and " + slotNames(readers) + " may read it"
 		findings = append(findings, c.about(ChangesMissed, attribute, gap.Table, problem, remedy, gapIsRemembered))
 	}
@@ -92,12 +84,12 @@ func (c Checker) Recreated(name ir.Name) []Finding {
 		return nil
 	}
 	outcome := "A write since then has stopped them for good, and creating it again does not unstick them"
-	remedy := Fix{Text: "Give each such consumer a new slot and a new copy: replace the subscription, with its tables emptied, or have the connector take a new snapshot."}
+	remedy := []Fix{{Text: "Give each such consumer a new slot and a new copy: replace the subscription, with its tables emptied, or change its slot_name."}, copyFromNewSlot}
 	if c.Facts.Server.Major.Has(ir.SkipsMissingPublication) {
 		outcome = "They have skipped every change since then, and no refresh brings those back"
 	}
 	return []Finding{{
-		Code: ChangesMissed, Attribute: AtName, Object: name, Remedy: []Fix{remedy},
+		Code: ChangesMissed, Attribute: AtName, Object: name, Remedy: remedy,
 		Consequence: "Its consumers have gone on asking for it. " + outcome + ":",
 		Problem:     fmt.Sprintf("%s was dropped or renamed outside Terraform, and %s may read it", name, slotNames(readers)),
 	}}

@@ -87,7 +87,8 @@ func UnusableSlot(link ir.Link) []Finding {
 		finding.Title, finding.Consequence = "", ""
 		finding.Problem = fmt.Sprintf("slot %s does not exist on the publisher", name)
 		finding.Remedy = advise("If the slot is new, create it first, and check that conninfo leads to its server. If the subscription has read it before, " +
-			"set keep_slot = true, apply, empty its tables and replace it (terraform apply -replace=...).")
+			"set keep_slot = true, apply, empty its tables and replace it (terraform apply -replace=...), or create the slot again.")
+		finding.Remedy = append(finding.Remedy, copyFromNewSlot)
 	case slot.Database == "":
 		finding.Problem = fmt.Sprintf("slot %s is a physical slot", name)
 	case slot.Database != link.Publisher.Server.Database:
@@ -139,7 +140,7 @@ func SlotBeforePublication(slot ir.Name, refusal string) Finding {
 		Code: UndeclaredPublication, Attribute: AtSlotName, Title: "reads a slot that is older than its publication",
 		Consequence: "Before PostgreSQL 18, a slot cannot get past a write that was made while the publication did not exist:",
 		Problem:     fmt.Sprintf("slot %s holds such a write: %s", slot, refusal),
-		Remedy:      advise("Go back to the publications that existed then, if there were any, until it has caught up. Otherwise use a new slot, and copy the tables again."),
+		Remedy:      []Fix{copyAgain("Go back to the publications that existed then, if there were any, until it has caught up. Otherwise use a new slot, and copy each table again", anyTable)},
 	}
 }
 

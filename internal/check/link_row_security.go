@@ -40,7 +40,7 @@ func (Checker) CopyUnderRowSecurity(link ir.Link) []Finding {
 			coming = append(coming, finding)
 		case copied && link.CopyData:
 			finding.Problem += ", so its finished copy may be short"
-			finding.Remedy = append(finding.Remedy, Fix{Text: "Then compare the rows on both sides, and copy a table that is short again."})
+			finding.Remedy = append(finding.Remedy, copyAgain("Then compare the rows on both sides, and copy a table that is short again", name))
 			past = append(past, finding)
 		}
 	}

@@ -205,10 +205,13 @@ func remedies(findings []Finding) []string {
 
 const dependsOn = "depends_on = ["
 
-// addCode joins depends_on lists, since a block takes the argument only once.
+// addCode joins depends_on lists, and recopy maps, since a block takes an argument only once.
 func addCode(pieces []string, code string) []string {
 	if more, ok := strings.CutPrefix(code, dependsOn); ok && len(pieces) > 0 {
 		return []string{strings.TrimSuffix(pieces[0], "]") + ", " + more}
+	}
+	if more, ok := strings.CutPrefix(code, recopyMap); ok && len(pieces) > 0 {
+		return []string{strings.TrimSuffix(pieces[0], " }") + ", " + more}
 	}
 	return append(pieces, code)
 }

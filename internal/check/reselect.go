@@ -44,7 +44,7 @@ func (c Checker) Reselected(before, after []*ir.Publication) []Finding {
 			continue
 		}
 		if more := gets[table].beyond(had[table]); more != "" {
-			finding := c.about(SendsMore, AtPublications, table, "will also get "+more, copyEarlierRows)
+			finding := c.about(SendsMore, AtPublications, table, "will also get "+more, copyEarlierRows(table))
 			finding.Title, finding.Consequence = "will get more of a table than it has had", "A table that stays subscribed is not copied again:"
 			findings = append(findings, finding)
 		}
@@ -70,7 +70,7 @@ func (c Checker) Widened(gains []ir.Shortfall, desired *ir.Publication, readers 
 		rows := selection{filters: gets[gain.Table].filters}
 		if more := rows.beyond(had[gain.Table]); more != "" {
 			problem := fmt.Sprintf("starts sending %s, by which another publication that %s may read withholds them", more, slotNames(readers))
-			findings = append(findings, c.about(SendsMore, source(Block{Publication: desired, Route: gain.Of.Route}, c.Facts.Tables), gain.Table, problem, copyEarlierRows))
+			findings = append(findings, c.about(SendsMore, source(Block{Publication: desired, Route: gain.Of.Route}, c.Facts.Tables), gain.Table, problem, copyEarlierRows(gain.Of.Route.As.Name)))
 		}
 	}
 	return findings

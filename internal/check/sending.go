@@ -14,8 +14,11 @@ var (
 	meantToSendLess  = Fix{Text: "If this is meant, delete on each subscriber what it should no longer hold. Undoing the change later does not send what was missed."}
 	keepWithholding  = Fix{Text: "If it must not leave the database, keep the column list or row filter, and publish no schema, ancestor or all_tables that overrides it."}
 	keepExcepting    = Fix{Text: "If it must not leave the database, keep it in except_tables."}
-	copyEarlierRows  = Fix{Text: "Earlier rows are not sent, even after a refresh, and updates of them may be skipped. If a subscriber needs them, copy the table again."}
 )
+
+func copyEarlierRows(table ir.TableName) Fix {
+	return copyAgain("Earlier rows are not sent, even after a refresh, and updates of them may be skipped. If a subscriber needs them, copy the table again", table)
+}
 
 // SendsLess words what a change takes from the readers of a publication.
 func (c Checker) SendsLess(losses []ir.Shortfall, desired *ir.Publication, readers []ir.Consumer) []Finding {
@@ -74,7 +77,7 @@ func (c Checker) SendsMore(gains []ir.Shortfall, live *ir.Publication) []Finding
 		}
 		remedy := []Fix{keepWithholding}
 		if gain.Filter != "" {
-			remedy = append(remedy, copyEarlierRows)
+			remedy = append(remedy, copyEarlierRows(gain.Of.Route.As.Name))
 		}
 		finding := c.about(SendsMore, c.cause(gain, live), gain.Table, describeGain(gain), remedy...)
 		if isUnproved(gain) {

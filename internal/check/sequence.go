@@ -99,3 +99,14 @@ func uncopiedSequences(code Code, status ir.Status, checks []Finding) []Finding 
 	}
 	return findings
 }
+
+// LateSequences is for a subscription that is dropped, after which its tables may take writes of their own.
+func LateSequences(late []ir.LateSequence) []Finding {
+	findings := make([]Finding, len(late))
+	for i, sequence := range late {
+		problem := fmt.Sprintf("gives %d next, and column %s of %s has got to %d", sequence.Next, sequence.Column, sequence.Table, sequence.Furthest)
+		findings[i] = Checker{}.about(SequenceBehind, "", sequence.Sequence, problem,
+			Fix{"Once the last change has arrived, and before the subscriber takes writes, run there:", sqlgen.CatchUpSequence(sequence)})
+	}
+	return findings
+}

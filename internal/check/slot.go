@@ -14,6 +14,8 @@ const retentionAlarm = 1 << 30
 // AtPublications is the argument of a subscription or a slot that names publications.
 const AtPublications Attribute = "publications"
 
+var copyFromNewSlot = copyAgain("Once the new slot exists, a connector needs a new snapshot. For the tables of a subscription that stays, copy them again", anyTable)
+
 // SlotHealth checks a slot, whether or not it changes.
 func SlotHealth(slot *ir.SlotStatus) []Finding {
 	switch {
@@ -21,7 +23,7 @@ func SlotHealth(slot *ir.SlotStatus) []Finding {
 	case slot.Lost():
 		return []Finding{{
 			Code: SlotLost, Object: slot.Name, Problem: fmt.Sprintf("slot %s has the wal_status lost", slot.Name),
-			Remedy: advise("Replace the slot, or the subscription that made it (terraform apply -replace=...), and have its consumer empty its tables and copy them again."),
+			Remedy: []Fix{{Text: "Replace the slot, or empty the tables of the subscription that made it and replace that (terraform apply -replace=...)."}, copyFromNewSlot},
 		}}
 	case slot.PID == 0 && slot.Unlimited && slot.Retained > retentionAlarm:
 		return []Finding{{
@@ -42,7 +44,7 @@ func SlotVanished(name ir.Name) Finding {
 		Code: SlotLost, Object: name,
 		Problem:     fmt.Sprintf("slot %s has gone from the server, as after a failover or an upgrade, or where a service removes idle slots; the new one starts at the present", name),
 		Consequence: "Its consumer silently misses every change since it last read:",
-		Remedy:      advise("Have its consumer empty its tables and copy them again, once the new slot exists."),
+		Remedy:      []Fix{copyFromNewSlot},
 	}
 }
 

@@ -122,7 +122,7 @@ func SlotLeft(slot ir.Name, attribute Attribute) Finding {
 
 // KeptSlotBehind is for a slot that could not be moved on past what its dropped subscription had applied.
 func KeptSlotBehind(slot ir.Name, cause string, advance []diff.Step) []Finding {
-	remedy := advise("Before another subscription reads it, look for rows that came twice, or copy the tables again.")
+	remedy := []Fix{copyAgain("Once another subscription reads it, look for rows that came twice, and copy such a table again", anyTable)}
 	if len(advance) > 0 {
 		remedy = []Fix{{"Before another subscription reads it, run on the publisher:", sqlgen.Script(advance)}}
 	}

@@ -80,28 +80,28 @@ func (s Switch) MayHoldChanges() bool { return s.slotAtRisk() && s.Status.Stalle
 func (s Switch) Findings() []Finding {
 	switch {
 	case s.Publisher == nil && s.Asked:
-		return s.gaps("that it has caught up cannot be proved while the publisher is out of reach", "Mend the way to the publisher first.", s.NeedsProof)
+		return s.gaps("that it has caught up cannot be proved while the publisher is out of reach", Fix{Text: "Mend the way to the publisher first."}, s.NeedsProof)
 	case s.Publisher == nil:
 		return s.unproved()
 	case s.broken() != "":
-		return s.gaps(s.broken(), copyAgain, false)
+		return s.gaps(s.broken(), copyWhatDiffers, false)
 	case !s.CatchesUp():
-		return s.gaps("it is disabled, so it cannot catch up first", "Make this change in an apply that has enabled = true.", true)
+		return s.gaps("it is disabled, so it cannot catch up first", Fix{Text: "Make this change in an apply that has enabled = true."}, true)
 	case s.Publisher.Capacity.Standby:
 		return s.gaps("the publisher is a standby, which cannot show the primary's open transactions",
-			"Make sure first that the standby has replayed every transaction that was open when the new publication or slot was made.", false)
+			Fix{Text: "Make sure first that the standby has replayed every transaction that was open when the new publication or slot was made."}, false)
 	case s.MayHoldChanges():
-		return []Finding{s.slotGap("it is not applying them now", "The apply first waits for it to catch up, and is refused if it does not.")}
+		return []Finding{s.slotGap("it is not applying them now", Fix{Text: "The apply first waits for it to catch up, and is refused if it does not."})}
 	}
 	return nil
 }
 
 // NotCaughtUp is for a wait that failed.
 func (s Switch) NotCaughtUp(reason string) []Finding {
-	return s.gaps(reason, "Apply again once that has ended, or the subscription is running as it is. The timeouts block sets how long the wait may take.", true)
+	return s.gaps(reason, Fix{Text: "Apply again once that has ended, or the subscription is running as it is. The timeouts block sets how long the wait may take."}, true)
 }
 
-const copyAgain = "Compare the two sides afterwards, and copy each table that differs again."
+var copyWhatDiffers = copyAgain("Compare the two sides afterwards, and copy each table that differs again", anyTable)
 
 // unproved keeps quiet about a publication that is only given up, unless the subscription is seen to be behind.
 func (s Switch) unproved() []Finding {
@@ -116,11 +116,11 @@ func (s Switch) unproved() []Finding {
 	case !s.ChangesSlot() && len(s.newPublications()) == 0:
 		return nil
 	}
-	return s.gaps(reason, remedy, false)
+	return s.gaps(reason, Fix{Text: remedy}, false)
 }
 
 // gaps never refuses a change that only gives publications up, which is one way out of a stuck subscription.
-func (s Switch) gaps(reason, remedy string, refuses bool) []Finding {
+func (s Switch) gaps(reason string, remedy Fix, refuses bool) []Finding {
 	var findings []Finding
 	if s.publicationsAtRisk() {
 		finding := s.publicationGap(reason, remedy)
@@ -135,7 +135,7 @@ func (s Switch) gaps(reason, remedy string, refuses bool) []Finding {
 	return findings
 }
 
-func (s Switch) publicationGap(reason, remedy string) Finding {
+func (s Switch) publicationGap(reason string, remedy Fix) Finding {
 	problem := fmt.Sprintf("it gives up publication %s, whose unread changes the others may not send", s.Live.Publications.Without(s.Desired.Publications))
 	if added := s.newPublications(); len(added) > 0 {
 		problem = fmt.Sprintf("it takes on publication %s, and a change from before that existed stops it for good (PostgreSQL 14 to 17) or is skipped (from 18)", added)
@@ -143,7 +143,7 @@ func (s Switch) publicationGap(reason, remedy string) Finding {
 	return mayMiss(AtPublications, problem+"; "+reason, remedy)
 }
 
-func (s Switch) slotGap(reason, remedy string) Finding {
+func (s Switch) slotGap(reason string, remedy Fix) Finding {
 	problem := fmt.Sprintf("it goes on from where slot %s stands, past any change that it has not applied by then", s.Desired.Slot)
 	if s.Live.Slot != "" {
 		problem = fmt.Sprintf("it goes on from where slot %s stands, past the changes that only slot %s holds", s.Desired.Slot, s.Live.Slot)
@@ -151,9 +151,9 @@ func (s Switch) slotGap(reason, remedy string) Finding {
 	return mayMiss(AtSlotName, problem+"; "+reason, remedy)
 }
 
-func mayMiss(attribute Attribute, problem, remedy string) Finding {
+func mayMiss(attribute Attribute, problem string, remedy Fix) Finding {
 	return Finding{
-		Code: ChangesMissed, Attribute: attribute, Title: "may skip changes that it has not applied yet", Problem: problem, Remedy: advise(remedy),
+		Code: ChangesMissed, Attribute: attribute, Title: "may skip changes that it has not applied yet", Problem: problem, Remedy: []Fix{remedy},
 		Consequence: "No refresh brings back a change that is skipped:",
 	}
 }
@@ -209,7 +209,7 @@ func Recreated(tables []ir.TableName) []Finding {
 	findings := make([]Finding, len(tables))
 	for i, table := range tables {
 		findings[i] = Checker{}.about(ChangesMissed, "", table, "has been replaced by another table of that name, which is not subscribed",
-			Fix{Text: "Empty the table, and change refresh_triggers with copy_data = true, which copies it again."})
+			copyAgain("Subscribe the table and copy it again", table))
 		findings[i].Consequence = "The subscription silently skips every change to these tables:"
 	}
 	return findings

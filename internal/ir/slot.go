@@ -65,6 +65,19 @@ func ParseLSN(text string) LSN {
 	return LSN(high)<<32 | LSN(low)
 }
 
+var positionForm = LazyRegexp(`^[0-9A-Fa-f]{1,8}/[0-9A-Fa-f]{1,8}$`)
+
+// ParsePosition is ParseLSN for a user's text.
+func ParsePosition(text string) (LSN, error) {
+	lsn := ParseLSN(text)
+	if !positionForm().MatchString(text) || lsn == 0 {
+		return 0, fmt.Errorf("%q is not a position in the WAL; write it as the server does, such as 0/16B3748, or leave it out", Abridge(text))
+	}
+	return lsn, nil
+}
+
+func (l LSN) String() string { return fmt.Sprintf("%X/%X", uint32(l>>32), uint32(l)) }
+
 // Confirmed is Position.
 func (s *SlotStatus) Confirmed() LSN { return ParseLSN(s.Position) }
 

@@ -53,7 +53,7 @@ func subscriberStatement(step diff.Step) Statement {
 	case diff.SetSlotOption:
 		return Statement{SQL: fmt.Sprintf("ALTER_REPLICATION_SLOT %s (%s %s)", Ident(s.Slot), strings.ToUpper(string(s.Option)), Literal(string(s.Value))), Channel: Replication}
 	}
-	panic(fmt.Sprintf("sqlgen: no SQL for %T", step))
+	return repairStatement(step)
 }
 
 func aloneIf(alone bool) Channel {

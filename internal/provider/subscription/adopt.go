@@ -28,7 +28,7 @@ func (feature) Adopt(state json.RawMessage) (*model, error) {
 	m := &model{
 		Common: base.NewCommon(old.Database, old.Name), Name: base.Text(old.Name), Slot: base.TextOrNull(old.Slot),
 		ConnInfo: base.TextOrNull(old.ConnInfo), Publications: base.NewStringSet(old.Publications...),
-		CreateSlot: types.BoolValue(old.CreateSlot == nil || *old.CreateSlot),
+		CreateSlot: types.BoolValue(old.CreateSlot == nil || *old.CreateSlot), Recopy: types.MapNull(types.StringType),
 	}
 	m.fillDefaults()
 	return m, nil

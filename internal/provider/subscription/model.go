@@ -51,6 +51,10 @@ type model struct {
 	Drain           types.Bool   `tfsdk:"drain"`
 	KeepSlot        types.Bool   `tfsdk:"keep_slot"`
 	TableCount      types.Int64  `tfsdk:"table_count"`
+
+	Recopy   types.Map    `tfsdk:"recopy"`
+	SkipLSN  types.String `tfsdk:"skip_lsn"`
+	StartLSN types.String `tfsdk:"start_lsn"`
 }
 
 func (m *model) options() base.OptionFields {
@@ -129,6 +133,7 @@ func (m *model) parse(p *base.Parser) subscription.Change {
 	case hasPassword && connection != nil:
 		connection["password"] = password
 	}
+	m.parseRepairs(p)
 	change.Partial = p.Partial()
 	return change
 }

@@ -62,6 +62,7 @@ func planCreate(call *base.Call[notes], change base.Change[*model]) {
 	if config.ConnInfo.IsNull() && config.Server.IsNull() {
 		p.Fail(path.Root("conninfo"), errors.New("a new subscription needs conninfo; say where the publisher is, or from PostgreSQL 19 name a foreign server in server"))
 	}
+	checkStart(p, config, planned)
 	planned.ConnInfo, planned.Server = config.ConnInfo, config.Server
 	if config.Slot.IsNull() && !config.Name.IsUnknown() {
 		planned.Slot = base.Text(defaultSlot(p, ir.Name(call.Object.Name)))
@@ -115,7 +116,7 @@ func completeUpdate(change base.Change[*model], request subscription.Change, pla
 	// The publisher may gain a table between the plan and the apply, which then refreshes too.
 	mayRefresh := plan.Incomplete || request.Reach.Asked() || !planned.RefreshTriggers.Equal(prior.RefreshTriggers)
 	switch {
-	case plan.Refreshes || waits || !nothingToApply && mayRefresh:
+	case plan.Refreshes || plan.Recopies || waits || !nothingToApply && mayRefresh:
 		planned.TableCount = types.Int64Unknown()
 	case nothingToApply:
 		*planned = *prior

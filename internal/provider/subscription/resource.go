@@ -44,6 +44,9 @@ type progress struct {
 	Unfinished bool `json:"unfinished,omitempty"`
 	// Paused tells a subscription that an apply has disabled from one that disable_on_error has.
 	Paused bool `json:"paused,omitempty"`
+	// Emptied holds the tables that a failed recopy has left without a copy, and Recopying is set while one is not seen done.
+	Emptied   []ir.TableName `json:"emptied,omitempty"`
+	Recopying bool           `json:"recopying,omitempty"`
 }
 
 func (feature) Validate(p *base.Parser, config *model) base.Validation {
@@ -76,7 +79,7 @@ func (feature) Read(ctx context.Context, call *base.Call[notes], state *model) (
 func parseChange(call *base.Call[notes], change base.Change[*model]) subscription.Change {
 	planned, prior := change.Planned, change.Prior
 	request := change.Config.parse(base.NewParser(call.Diagnostics))
-	request.Database = call.Object.Database
+	request.Database, request.Repair = call.Object.Database, parseRepair(change, call.Notes.Progress)
 	if prior == nil || !planned.Slot.Equal(prior.Slot) {
 		request.Desired.Slot = ir.Name(planned.Slot.ValueString())
 	}
@@ -109,6 +112,9 @@ func (feature) Apply(ctx context.Context, call *base.Call[notes], change base.Ch
 		// These are the way out when the publisher is gone, which is also when other changes fail.
 		state.KeepSlot, state.Drain, state.Publisher = change.Planned.KeepSlot, change.Planned.Drain, change.Planned.Publisher
 	}
+	if result.Skipped {
+		state.SkipLSN = change.Planned.SkipLSN
+	}
 	// A create that failed may never be drainable, and no update can reach a tainted resource to turn drain off.
 	if err != nil && change.Prior == nil {
 		state.Drain = types.BoolValue(false)
@@ -127,6 +133,9 @@ func (feature) Apply(ctx context.Context, call *base.Call[notes], change base.Ch
 		RefreshOwed: request.Refresh && (!result.Applied || !request.Desired.Enabled),
 		Unfinished:  err != nil && (change.Prior == nil || result.Applied || request.Unfinished),
 		Paused:      result.Applied && !request.Desired.Enabled && change.Prior != nil && change.Prior.Enabled.ValueBool() || request.Paused && !state.Enabled.ValueBool(),
+		Emptied:     result.Emptied, Recopying: result.Recopying,
+		// Otherwise the next apply would take the entries of recopy for new ones.
+		Imported: request.Repair.Imported && !result.Applied && len(request.Repair.Recopy) > 0,
 	}
 	return state, true, err
 }

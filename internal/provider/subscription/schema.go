@@ -14,7 +14,7 @@ import (
 
 var resourceType = &base.Type{
 	Name:          "postgresql_subscription",
-	Description:   "A subscription. Everything but its database changes in place, so no change copies the data a second time.",
+	Description:   "A subscription. Everything but its database changes in place, and no table is copied a second time unless `recopy` asks for it.",
 	Key:           base.NameKey("The subscription's name."),
 	Subject:       func(name string) check.Subject { return subscription.Subject(ir.Name(name)) },
 	Renames:       true,
@@ -67,6 +67,12 @@ func (feature) Attributes() map[string]schema.Attribute {
 			"or fails and changes nothing. It needs `publisher`, and must be applied before the destroy. Defaults to `false`."},
 		"keep_slot": schema.BoolAttribute{Optional: true, Computed: true, MarkdownDescription: "Destroy leaves the slot, and does not need the publisher. " +
 			"It must be applied before the destroy. Defaults to `true` where `create_slot` is `false`, and otherwise to `false`."},
+		"recopy": schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Any text, by table. A new or changed entry **empties that table** " +
+			"and copies it again, and the apply waits for the copy. Removing an entry does nothing, nor does one that is there at a create or an import."},
+		"skip_lsn": schema.StringAttribute{Optional: true, MarkdownDescription: "When it is set or changed, skips the whole transaction on which the subscription is stuck, " +
+			"which must be the one that commits at this position. It does nothing at a create. On PostgreSQL 14 it needs `publisher` or `check_publisher`."},
+		"start_lsn": schema.StringAttribute{Optional: true, MarkdownDescription: "The publisher's position from which a new subscription starts, as for a clone or a restored snapshot. " +
+			"It needs `create_slot = false`, `copy_data = false`, and `publisher` or `check_publisher`. It has no effect later."},
 		"table_count": schema.Int64Attribute{Computed: true, MarkdownDescription: "How many tables are subscribed, without sequences. It shows as known after apply when the apply may refresh the subscription."},
 	}
 }

@@ -19,6 +19,12 @@ func (p *proposal) alter(ctx context.Context) ([]check.Finding, error) {
 			return nil, err
 		}
 	}
+	if err := p.runRepair(ctx, p.repairs.putBack); err != nil {
+		return nil, reconcile.WithAdvice(err, "The subscription may have been left disabled. The next apply goes on from here.")
+	}
+	if err := p.runSkip(ctx); err != nil {
+		return nil, err
+	}
 	steps := p.steps
 	var warnings []check.Finding
 	if at := slices.IndexFunc(steps, is[diff.CatchUp]); at >= 0 {

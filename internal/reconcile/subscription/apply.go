@@ -3,6 +3,7 @@ package subscription
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/diff"
@@ -23,11 +24,12 @@ type Result struct {
 	// Live is the subscription as it was left, if that could be read.
 	Live     *Live
 	Warnings []check.Report
+	Repaired
 }
 
 // Apply creates or changes a subscription.
 func Apply(ctx context.Context, c *reconcile.Client, change Change) (Result, error) {
-	result := Result{Exists: change.Prior != nil}
+	result := Result{Exists: change.Prior != nil, Repaired: Repaired{Emptied: change.Repair.Emptied, Recopying: change.Repair.Recopying}}
 	var p *proposal
 	// A publication or a slot that it names without referring to it may be on its way in the same run.
 	err := reconcile.RetryWhile(ctx, reconcile.OtherResourceWait, mayBeOnItsWay, func() (err error) {
@@ -39,7 +41,9 @@ func Apply(ctx context.Context, c *reconcile.Client, change Change) (Result, err
 	}
 	subject := Subject(change.Desired.Name)
 	var warnings []check.Finding
+	p.repaired = result.Repaired
 	result.Exists, warnings, err = p.run(ctx)
+	result.Repaired = p.repaired
 	if err == nil {
 		result.Live, err = p.readBack(ctx)
 	}
@@ -51,16 +55,29 @@ func Apply(ctx context.Context, c *reconcile.Client, change Change) (Result, err
 		return result, advice.Explain(err, subject, p.findings, p.steps)
 	}
 	result.Applied, result.Refreshed = true, diff.Refreshes(p.steps)
-	starts := p.live == nil || !p.live.Enabled || result.Refreshed || change.Unfinished
-	if !change.WaitForSync || !change.Desired.Enabled || !starts {
+	result.Emptied, result.Recopying = nil, p.recopying()
+	if !change.Desired.Enabled {
 		return result, nil
 	}
-	if err := p.waitForSync(ctx); err != nil || !p.facts.Server.Major.Has(ir.SequenceCopies) {
-		return result, err
-	}
-	uncopied, err := p.awaitSequences(ctx, change.Desired.Name)
-	result.Warnings = append(result.Warnings, c.Reports(subject, uncopied, change.Waivers)...)
+	warnings, err = p.settle(ctx)
+	result.Warnings = append(result.Warnings, c.Reports(subject, warnings, change.Waivers)...)
+	result.Recopying = result.Recopying && err != nil
 	return result, err
+}
+
+// settle makes the waits that follow the steps, and returns the warnings that came up.
+func (p *proposal) settle(ctx context.Context) ([]check.Finding, error) {
+	starts := p.live == nil || !p.live.Enabled || diff.Refreshes(p.steps) || p.Unfinished || p.repaired.Skipped
+	switch waits := p.WaitForSync && starts || p.recopying(); {
+	case !waits && p.repaired.Skipped:
+		return p.checkAfterSkip(ctx)
+	case !waits:
+		return nil, nil
+	}
+	if err := p.waitForSync(ctx); err != nil || !p.facts.Server.Major.Has(ir.SequenceCopies) {
+		return nil, err
+	}
+	return p.awaitSequences(ctx, p.Desired.Name)
 }
 
 func mayBeOnItsWay(err error) bool {
@@ -84,7 +101,11 @@ func (p *proposal) run(ctx context.Context) (exists bool, warnings []check.Findi
 		return exists, warnings, err
 	}
 	stopped, err := p.confirmStreaming(ctx)
-	return exists, append(warnings, stopped...), err
+	if err != nil {
+		return exists, append(warnings, stopped...), err
+	}
+	joined, err := p.runRecopy(ctx)
+	return exists, slices.Concat(warnings, stopped, joined), err
 }
 
 // readBack fails unless the server holds the target.

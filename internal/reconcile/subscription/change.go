@@ -37,6 +37,7 @@ type Change struct {
 	Replaces bool
 	// Recreated is what FindRecreated gave at the last refresh.
 	Recreated []ir.TableName
+	Repair    Repair
 }
 
 // Subject names a subscription in reports.
@@ -72,6 +73,9 @@ type proposal struct {
 	switchOver check.Switch
 	// previewed holds what the apply found that its plan could not.
 	previewed []check.Finding
+	recopy    ir.Recopy
+	repairs   repairSteps
+	repaired  Repaired
 }
 
 func (p *proposal) taken() bool {
@@ -87,8 +91,12 @@ func (p *proposal) propose(ctx context.Context) (err error) {
 	}
 	p.findings = p.client.Gate(check.SubscriptionNeedsVersion, p.Desired.Features(), major)
 	p.publisherPending, err = p.Reach.pending(p.client)
-	if err != nil || p.Partial {
+	if err != nil {
 		return err
+	}
+	if p.Partial {
+		p.findings = append(p.findings, check.Emptied(p.askedRecopies())...)
+		return nil
 	}
 	if p.Prior != nil && p.live == nil {
 		p.findings = append(p.findings, check.VanishedForGood()...)
@@ -97,17 +105,36 @@ func (p *proposal) propose(ctx context.Context) (err error) {
 	if err := p.resolveServer(ctx); err != nil {
 		return err
 	}
+	if err := p.readRecopy(ctx); err != nil {
+		return err
+	}
 	if err := p.checkLink(ctx); err != nil {
+		return err
+	}
+	if err := p.proposeRecopy(ctx); err != nil {
+		return err
+	}
+	if err := p.proposeSkip(ctx); err != nil {
 		return err
 	}
 	p.checkSwitch(ctx)
 	intent := p.intent()
 	intent.Drain, intent.CatchUp = p.Drain, p.live != nil && p.switchOver.CatchesUp()
-	p.steps = diff.Subscription(p.live, p.target, intent)
-	if len(p.steps) == 0 {
-		return nil
+	p.steps = diff.Subscription(p.liveAfterSkip(), p.target, intent)
+	if err := p.proposeStart(ctx); err != nil || len(p.allSteps()) == 0 {
+		return err
 	}
 	return p.checkSteps(ctx)
+}
+
+// liveAfterSkip is what the change's own steps start from.
+func (p *proposal) liveAfterSkip() *ir.Subscription {
+	if len(p.repairs.skip) == 0 {
+		return p.live
+	}
+	enabled := *p.live
+	enabled.Enabled = true
+	return &enabled
 }
 
 // intent leaves out the waits.
@@ -130,7 +157,7 @@ func (p *proposal) checkSteps(ctx context.Context) error {
 	err := p.client.Read(ctx, p.Database, func(tx *pg.Tx) error {
 		err := p.readRoles(ctx, tx, p.Desired.Owner)
 		// A refresh locks every published table and sequence.
-		if err == nil && diff.Refreshes(p.steps) {
+		if err == nil && diff.Refreshes(p.allSteps()) {
 			lockRoom, err = reconcile.CheckLockRoom(ctx, tx, len(p.status.Copied)+len(p.added)+max(len(p.status.Sequences), len(p.facts.Sequences)))
 		}
 		return err
@@ -141,7 +168,7 @@ func (p *proposal) checkSteps(ctx context.Context) error {
 	if p.planning && p.drains() && !p.publisherPending {
 		p.findings = append(p.findings, p.drain().check(ctx)...)
 	}
-	p.findings = slices.Concat(p.findings, p.client.Checker(&p.facts).SubscriptionChange(p.live, p.steps), lockRoom)
+	p.findings = slices.Concat(p.findings, p.client.Checker(&p.facts).SubscriptionChange(p.live, p.allSteps()), lockRoom)
 	return err
 }
 

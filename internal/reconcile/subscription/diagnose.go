@@ -34,9 +34,17 @@ func (p *proposal) diagnose(ctx context.Context, first ir.Status, health check.H
 	if peek.Applied != "" {
 		d.Duplicates = p.findDuplicates(ctx, d.Next)
 	} else {
-		d.Next = ir.Transaction{}
+		d.Next, d.BlindRole = ir.Transaction{}, p.blindRole()
 	}
 	return d.Findings()
+}
+
+// blindRole is for an origin that could not be read. A superuser finds none only before a worker has first connected.
+func (p *proposal) blindRole() ir.Name {
+	if p.facts.Server.Superuser {
+		return ""
+	}
+	return p.facts.Server.Role
 }
 
 // findDuplicates asks the subscriber for the keys that a transaction inserts.

@@ -49,7 +49,7 @@ func (p *proposal) checkHealth(ctx context.Context) ([]check.Finding, error) {
 	first := p.status
 	firstLook := check.Health{Before: first, Now: first}
 	switch {
-	case p.live == nil || p.capacity.Standby:
+	case p.live == nil || p.capacity.Standby || len(p.repairs.skip) > 0:
 		return nil, nil
 	case check.StoppedItself(p.live, first) && !p.Paused && (p.Desired.Enabled || p.describing):
 		return p.diagnose(ctx, first, firstLook, nil), nil
@@ -89,7 +89,11 @@ func (p *proposal) waitForSync(ctx context.Context) error {
 	if !slices.ContainsFunc(findings, func(f check.Finding) bool { return f.Code == check.SubscriptionNotRunning }) {
 		findings = append(findings, check.Finding{Code: check.SubscriptionNotRunning, Title: "has not caught up", Problem: "changes are still on their way"})
 	}
-	outcome := "wait_for_sync failed: " + behind.reason + ". " + p.afterFailedWait(ctx)
+	wait := "wait_for_sync"
+	if p.recopying() {
+		wait = "The wait for the new copy"
+	}
+	outcome := wait + " failed: " + behind.reason + ". " + p.afterFailedWait(ctx)
 	return &reconcile.RefusedError{Reports: check.Stalled(Subject(p.Desired.Name), findings, outcome)}
 }
 
@@ -99,7 +103,11 @@ func (p *proposal) awaitCopies(ctx context.Context, first ir.Status) error {
 	// No worker fails where none can be started.
 	cramped := slices.ContainsFunc(p.findings, func(f check.Finding) bool { return f.Code == check.ReplicationLimit })
 	lastProgress := time.Now()
+	var progress progressLog
 	health, err := p.watch(ctx, p.Desired.Name, first, func(h check.Health) bool {
+		if left := h.Now.Uncopied(); len(left) > 0 {
+			progress.note(ctx, "Waiting for tables to be copied", map[string]any{"subscription": p.Desired.Name, "tables": check.SomeTables(left)})
+		}
 		// A publisher is silent while it decodes its way up to the slot's position, so any lasting worker counts.
 		if h.Running() && h.Copying() {
 			lastProgress = time.Now()

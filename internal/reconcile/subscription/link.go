@@ -25,7 +25,7 @@ func (p *proposal) link() ir.Link {
 	result.Options = map[ir.Option]ir.Setting{}
 	maps.Copy(result.Options, live.Options)
 	maps.Copy(result.Options, p.Desired.Options)
-	return ir.Link{Subscription: &result, Subscriber: p.facts.Server, Publisher: p.publisher, Copied: p.status.Copied, Added: p.added, CopyData: p.CopyData}
+	return ir.Link{Subscription: &result, Subscriber: p.facts.Server, Publisher: p.publisher, Copied: p.copiedAfterChange(), Added: p.added, CopyData: p.CopyData}
 }
 
 func (p *proposal) source() source {
@@ -67,7 +67,7 @@ func (p *proposal) checkLink(ctx context.Context) error {
 	}
 
 	// Without the publisher's list, a new subscription is taken to have something to copy.
-	copies := len(p.status.Uncopied()) > 0 || p.CopyData && (len(p.added) > 0 || p.live == nil && p.publisher == nil)
+	copies := len(p.status.Uncopied())+len(p.recopy.Known) > 0 || p.CopyData && (len(p.added) > 0 || p.live == nil && p.publisher == nil)
 	switch {
 	case p.capacity.Standby && p.live != nil:
 		p.findings = append(p.findings, check.OnStandby())

@@ -18,6 +18,8 @@ type Planned struct {
 	reconcile.Plan
 	// Refreshes is set when the configuration or the publisher calls for a refresh, and the change makes one.
 	Refreshes bool
+	// Recopies is set when the apply has tables to put back or copy again, or such a copy to wait for.
+	Recopies bool
 	// Connected is set when the server is seen to hold the desired connection already, password included.
 	Connected bool
 }
@@ -66,8 +68,9 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 	}
 
 	plan := Planned{
-		Plan:      c.Plan(Subject(change.Desired.Name), slices.Concat(p.findings, filled, broken, setBack, uncopied, gaps), change.Waivers, p.steps),
+		Plan:      c.Plan(Subject(change.Desired.Name), slices.Concat(p.findings, filled, broken, setBack, uncopied, gaps), change.Waivers, p.allSteps()),
 		Refreshes: p.Refresh && diff.Refreshes(p.steps),
+		Recopies:  len(p.askedRecopies())+len(p.repairs.putBack)+len(p.repairs.recopy) > 0 || p.Repair.Recopying && p.Desired.Enabled,
 		Connected: s.live != nil && s.live.Server == "" && s.live.Connection != nil && maps.Equal(s.live.Connection, change.Desired.Connection),
 	}
 	plan.Incomplete = change.Partial
@@ -87,7 +90,7 @@ func (p *proposal) findGaps(ctx context.Context) ([]check.Finding, error) {
 	if p.CopyData && diff.Refreshes(p.steps) {
 		return nil, nil
 	}
-	return check.Recreated(p.Recreated), nil
+	return check.Recreated(p.notRecopied(p.Recreated)), nil
 }
 
 // predictFilled warns of a copy into tables with rows. Without the publisher's list it warns only when it is sure:
@@ -97,7 +100,7 @@ func (p *proposal) predictFilled(ctx context.Context) ([]check.Finding, error) {
 		return nil, nil
 	}
 	if p.publisher != nil {
-		filled, err := readFilled(ctx, p.client, p.Database, p.added)
+		filled, err := readFilled(ctx, p.client, p.Database, p.notRecopied(p.added))
 		return check.Filled(filled, "holds rows"), err
 	}
 	var all []ir.TableName

@@ -136,6 +136,6 @@ func (p *proposal) checkAdded(ctx context.Context, added []ir.TableName) ([]chec
 	if err != nil || !p.CopyData {
 		return findings, err
 	}
-	filled, err := readFilled(ctx, p.client, p.Database, added)
+	filled, err := readFilled(ctx, p.client, p.Database, p.notRecopied(added))
 	return append(findings, check.Filled(filled, "holds rows")...), err
 }

@@ -25,13 +25,16 @@ type snapshot struct {
 	names    ir.Names
 	facts    ir.Facts
 	capacity ir.Capacity
+	// asides holds the tables that a recopy was cut off with.
+	asides []ir.Aside
 }
 
 func readSnapshot(ctx context.Context, c *reconcile.Client, database, name ir.Name) (*snapshot, error) {
 	s := &snapshot{}
 	err := c.Read(ctx, database, func(tx *pg.Tx) (err error) {
 		alongside := append(catalog.ReadStatus(reconcile.Major(tx), name, &s.status),
-			catalog.ReadServer(reconcile.Major(tx), &s.facts.Server), catalog.ReadSubscriptionNames(&s.names), catalog.ReadCapacity(name, "", &s.capacity))
+			catalog.ReadServer(reconcile.Major(tx), &s.facts.Server), catalog.ReadSubscriptionNames(&s.names), catalog.ReadCapacity(name, "", &s.capacity),
+			catalog.ReadAsides(name, &s.asides))
 		s.live, err = catalog.ReadSubscription(ctx, tx, name, alongside...)
 		return err
 	})

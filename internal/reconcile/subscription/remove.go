@@ -80,7 +80,7 @@ func (r Removal) propose(ctx context.Context, c *reconcile.Client, planning bool
 	if ir.ParseLSN(s.status.Position) == 0 {
 		s.status.Position = ""
 	}
-	steps := diff.Unsubscribe(s.live, r.KeepSlot)
+	steps := append(diff.Unsubscribe(s.live, r.KeepSlot), diff.PutBack(s.asides)...)
 	findings := append(c.Checker(&s.facts).SubscriptionChange(s.live, steps), check.StaleSubscriptionDrop(r.Prior, s.live, r.Replaced)...)
 	if usesServer {
 		findings = append(findings, check.ForeignServerForDrop(s.live, foreign)...)
@@ -102,6 +102,13 @@ func PlanRemoval(ctx context.Context, c *reconcile.Client, removal Removal) (rec
 	findings, steps := slices.Concat(p.findings, p.refilled, []check.Finding{loss}), p.steps
 	if pending, err := removal.Reach.pending(c); removal.Drain && (!pending || err != nil) {
 		findings = append(findings, removal.drain(c, p.snapshot).check(ctx)...)
+	}
+	if !removal.Replaced {
+		late, err := findLateSequences(ctx, c, removal.Database, p.live.Name)
+		if err != nil {
+			return reconcile.Plan{}, err
+		}
+		findings = append(findings, check.LateSequences(late)...)
 	}
 	if removal.Drain && p.live.Enabled {
 		steps = slices.Insert(steps, 0, diff.Step(diff.CatchUp{Slot: p.live.Slot, Drain: true}))

@@ -1,0 +1,190 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlgen"
+)
+
+// AtRecopy is a subscription's argument.
+const AtRecopy Attribute = "recopy"
+
+const recopyMap = "recopy = { "
+
+// recopyHCL is the argument that copies the tables again.
+func recopyHCL(tables ...ir.TableName) string {
+	entries := make([]string, len(tables))
+	for i, table := range tables {
+		entries[i] = HCL(table.String()) + ` = "1"`
+	}
+	return recopyMap + strings.Join(entries, ", ") + " }"
+}
+
+// anyTable stands in a remedy that cannot know which tables need it.
+var anyTable = ir.TableName{Schema: "SCHEMA", Name: "TABLE"}
+
+// copyAgain completes a sentence with how to copy the tables again.
+func copyAgain(start string, tables ...ir.TableName) Fix {
+	return Fix{start + " with a new or changed entry on the subscription:", recopyHCL(tables...)}
+}
+
+// CannotRecopy refuses a recopy, whatever is waived.
+func CannotRecopy(problem, remedy string) Finding {
+	return Finding{Code: RecopyImpossible, Attribute: AtRecopy, Problem: problem, Remedy: advise(remedy), Imminent: true, Final: true}
+}
+
+// RecopyChoice is what the entries of recopy are held against.
+type RecopyChoice struct {
+	Subscription ir.Name
+	Known        ir.LocalTables
+	// Published holds the tables that the publications send. It is nil if that is not known.
+	Published map[ir.TableName]bool
+}
+
+// Choose gives the tables that the entries stand for. A partitioned table stands for the partitions that arrive under their own names.
+func (c RecopyChoice) Choose(entries []ir.TableName) (ir.LocalTables, []Finding) {
+	var chosen ir.LocalTables
+	var findings []Finding
+	for _, name := range entries {
+		table := c.Known.Get(name)
+		if table == nil {
+			findings = append(findings, CannotRecopy(name.String()+" is not a table of the subscriber's database", "Correct the name, or create the table first."))
+			continue
+		}
+		fed := slices.DeleteFunc(c.Known.Families(table), func(member *ir.LocalTable) bool { return !c.feeds(member) })
+		root := slices.IndexFunc(c.Known.Ancestors(table), c.feeds)
+		switch {
+		case len(fed) > 0:
+			chosen = append(chosen, fed...)
+		case root >= 0:
+			problem := fmt.Sprintf("%s gets its rows as a part of %s, which can only be copied whole", name, c.Known.Ancestors(table)[root].Name)
+			findings = append(findings, CannotRecopy(problem, "Name the partitioned table in its place."))
+		case c.Published == nil:
+			chosen = append(chosen, table)
+		default:
+			findings = append(findings, CannotRecopy(name.String()+" is in none of the subscription's publications", "Correct the name, or publish the table first."))
+		}
+	}
+	slices.SortFunc(chosen, func(one, other *ir.LocalTable) int { return one.Name.Compare(other.Name) })
+	return slices.Compact(chosen), findings
+}
+
+func (c RecopyChoice) feeds(table *ir.LocalTable) bool {
+	if c.Published != nil {
+		return c.Published[table.Name]
+	}
+	return table.Subscriptions.Has(c.Subscription)
+}
+
+// RecopyBlockers finds what rules out any recopy for the subscription, as the change will leave it.
+func RecopyBlockers(subscription *ir.Subscription) []Finding {
+	var findings []Finding
+	if !subscription.Enabled {
+		findings = append(findings, CannotRecopy("it is to be disabled, so no copy would run", "Set enabled = true, or change recopy later."))
+	}
+	if subscription.Options[ir.TwoPhase] == ir.On {
+		findings = append(findings, CannotRecopy("it has two_phase, under which a transaction that is prepared during a copy is lost",
+			"From PostgreSQL 18, set two_phase = false in the same apply, and turn it on again in a later one. Before 18, empty its tables and replace the subscription."))
+	}
+	return findings
+}
+
+// Emptied says that the tables lose their rows.
+func Emptied(tables []ir.TableName) []Finding {
+	findings := make([]Finding, len(tables))
+	for i, table := range tables {
+		findings[i] = Checker{}.about(TableEmptied, AtRecopy, table, "is emptied, and then copied from the publisher",
+			Fix{Text: "Stop what must not see a table empty. The apply returns once the copy is done, so raise timeouts.update for a large one."})
+	}
+	return findings
+}
+
+// Unfinished is Emptied for the tables that an earlier apply has emptied already.
+func Unfinished(tables []ir.TableName) []Finding {
+	findings := Emptied(tables)
+	for i := range findings {
+		findings[i].Problem += "; an earlier apply began that, and did not finish"
+	}
+	return findings
+}
+
+// Recopy finds what emptying the tables would do beyond them, and what the role lacks for it.
+func (c Checker) Recopy(subscription ir.Name, recopy ir.Recopy, rights ir.RepairRights) []Finding {
+	var findings []Finding
+	deleted := recopy.Deleted()
+	for _, table := range recopy.Tables {
+		family := recopy.Known.Families(table)
+		var feeders, publications []ir.Name
+		for _, relative := range slices.Concat(family, recopy.Known.Ancestors(table)) {
+			feeders, publications = append(feeders, relative.Subscriptions...), append(publications, relative.Publications...)
+		}
+		if others := ir.NewNames(feeders...).Without(ir.Names{subscription}); len(others) > 0 {
+			findings = append(findings, c.about(RecopyLosesRows, AtRecopy, table.Name, fmt.Sprintf("also gets rows from subscription %s", others),
+				Fix{Text: "A recopy there would in turn remove this subscription's rows. Mend the rows by hand, or give each subscription a partition of its own."}))
+		}
+		if len(publications) > 0 {
+			problem := fmt.Sprintf("is passed on by this database's publication %s, whose consumers get every row again, and lose the old ones only if it publishes truncate and delete", ir.NewNames(publications...))
+			findings = append(findings, c.about(TableEmptied, AtRecopy, table.Name, problem))
+		}
+		if deleted.Has(table.OID) && slices.ContainsFunc(family, func(member *ir.LocalTable) bool { return member.AlwaysCascades }) {
+			findings = append(findings, CannotRecopy(table.Name.String()+" is referenced by a foreign key whose trigger is enabled for replicas, so emptying it would reach into another table",
+				"Add the referencing tables to recopy, or put that trigger back to a plain ENABLE TRIGGER."))
+		}
+	}
+	return append(findings, c.recopyPrivileges(recopy, rights)...)
+}
+
+func (c Checker) recopyPrivileges(recopy ir.Recopy, rights ir.RepairRights) []Finding {
+	n, role := c.needs(), c.Facts.Server.Role
+	for _, table := range recopy.Tables {
+		schema := table.Name.Schema
+		n.ownership(AtRecopy, "table "+table.Name.String(), table.Owner, table.Owned)
+		if !table.SchemaUsable {
+			n.add(AtRecopy, fmt.Sprintf("%s lacks USAGE on schema %s", role, schema), sqlgen.GrantUsage(schema, role))
+		}
+		if !table.CanCreate {
+			n.add(AtRecopy, fmt.Sprintf("%s lacks CREATE on schema %s, where recopy makes a placeholder", role, schema), sqlgen.GrantCreateInSchema(schema, role))
+		}
+		if recopy.SetsOffTriggers(table) && !rights.SetsReplicationRole && !c.Facts.Server.Admin {
+			n.addWith(AtRecopy, fmt.Sprintf("%s may not set session_replication_role, which keeps the foreign keys and triggers of %s from acting as it is emptied", role, table.Name),
+				Fix{askAdministrator, sqlgen.GrantReplicationRoleSetting(role)}, Fix{Text: "Where foreign keys are the only cause, it also does to add the referencing tables to recopy."})
+		}
+	}
+	for i := range n.findings {
+		n.findings[i].Imminent = true
+	}
+	return n.findings
+}
+
+// BeforeRecopy has the apply refuse those of a link's findings that would leave an emptied table empty, or short.
+func BeforeRecopy(findings []Finding, tables []ir.TableName) []Finding {
+	raised := slices.Clone(findings)
+	for i, finding := range raised {
+		stopsCopy := finding.Code == RowSecurityHidesRows || finding.Code != PublisherUnreachable && slices.Contains(stoppers, finding.Code)
+		concerns := len(finding.Tables) == 0 || slices.ContainsFunc(finding.Tables, func(table ir.TableName) bool { return slices.Contains(tables, table) })
+		raised[i].Imminent = finding.Imminent || stopsCopy && concerns && !finding.OfSequence
+	}
+	return raised
+}
+
+// RecopyOnlyRecorded is for the entries that an imported subscription comes with.
+func RecopyOnlyRecorded(tables []ir.TableName) []Finding {
+	findings := make([]Finding, len(tables))
+	for i, table := range tables {
+		findings[i] = Checker{}.about(RecopyNotRun, AtRecopy, table, "is not copied again",
+			Fix{Text: "If it should be, apply this, and then change its text in recopy."})
+	}
+	return findings
+}
+
+// JoinedUncopied is for tables that were published in the middle of a recopy, whose refresh took them on.
+func JoinedUncopied(tables []ir.TableName) []Finding {
+	findings := make([]Finding, len(tables))
+	for i, table := range tables {
+		findings[i] = Checker{}.about(ChangesMissed, AtRecopy, table, "was published during the apply, and has been subscribed without its earlier rows", copyAgain("Copy it", table))
+	}
+	return findings
+}

@@ -1,0 +1,169 @@
+package diff
+
+import (
+	"slices"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// The steps that repair a subscription.
+type (
+	// AwaitWorkers waits until no worker copies any of the tables and, with Apply, until none applies changes.
+	AwaitWorkers struct {
+		isStep
+		Subscription ir.Name
+		Tables       []uint32
+		Apply        bool
+	}
+	// ActAsReplica keeps triggers and foreign keys from acting, until the transaction ends.
+	ActAsReplica struct{ isStep }
+	// RefuseRowSecurity has a statement fail where row security would hide rows from it, until the transaction ends.
+	RefuseRowSecurity struct{ isStep }
+	// TruncateTables empties tables and their partitions.
+	TruncateTables struct {
+		isStep
+		Tables ir.LocalTables
+	}
+	// DeleteRows empties a table that TRUNCATE cannot.
+	DeleteRows struct {
+		isStep
+		Table *ir.LocalTable
+	}
+	// DropCopyOrigin drops the origin that an unfinished copy of the table has left, if any.
+	DropCopyOrigin struct {
+		isStep
+		Subscription ir.Name
+		Table        *ir.LocalTable
+	}
+	// MarkUncopied has the server take the table's first copy to have been cut short.
+	MarkUncopied struct {
+		isStep
+		Subscription ir.Name
+		Table        *ir.LocalTable
+	}
+	// RenameTable renames a table within its schema.
+	RenameTable struct {
+		isStep
+		From, To ir.TableName
+	}
+	// CreatePlaceholder creates an empty table under the name of one that has been set aside.
+	CreatePlaceholder struct {
+		isStep
+		ir.Aside
+	}
+	// LabelPlaceholder says on it where the real table is.
+	LabelPlaceholder struct {
+		isStep
+		ir.Aside
+		Subscription ir.Name
+	}
+	// DropPlaceholder drops it.
+	DropPlaceholder struct {
+		isStep
+		ir.Aside
+	}
+	// SetSkip has the worker skip the next transaction if that finishes at LSN. Zero takes that back.
+	SetSkip struct {
+		isStep
+		Subscription ir.Name
+		LSN          ir.LSN
+	}
+	// AwaitSkip waits until the worker has done so.
+	AwaitSkip struct {
+		isStep
+		Subscription ir.Name
+	}
+	// AdvanceOrigin has the subscription pass over all that commits before Position.
+	AdvanceOrigin struct {
+		isStep
+		Subscription ir.Name
+		Position     ir.LSN
+		// OnlyForward is for a subscription that has run, and so may have got further meanwhile.
+		OnlyForward bool
+	}
+)
+
+// stop is needed before any table changes its state: a worker remembers for good that a table is ready.
+func stop(subscription ir.Name, tables []uint32) []Step {
+	return []Step{SetEnabled{Subscription: subscription}, AwaitWorkers{Subscription: subscription, Tables: tables, Apply: true}}
+}
+
+// Recopy returns the steps that empty subscribed tables and start their copy.
+func Recopy(subscription ir.Name, recopy ir.Recopy) []Step {
+	oids, enable := recopy.Tables.OIDs(), SetEnabled{Subscription: subscription, Enabled: true}
+	// A disable does not end a copy that is under way, so the other tables flow until that is over.
+	steps := []Step{AwaitWorkers{Subscription: subscription, Tables: oids}}
+	steps = append(steps, stop(subscription, oids)...)
+	steps = append(steps, empty(recopy)...)
+	if recopy.ByCatalog {
+		for _, table := range recopy.Tables {
+			steps = append(steps, DropCopyOrigin{Subscription: subscription, Table: table}, MarkUncopied{Subscription: subscription, Table: table})
+		}
+		return append(steps, enable)
+	}
+
+	// A refresh goes by name. It takes on the placeholder in place of the table, and the next one does the reverse.
+	var asides []ir.Aside
+	for _, table := range recopy.Tables {
+		aside := table.Aside()
+		asides = append(asides, aside)
+		steps = append(steps, RenameTable{From: aside.Name, To: aside.Temporary}, CreatePlaceholder{Aside: aside}, LabelPlaceholder{Aside: aside, Subscription: subscription})
+	}
+	steps = append(steps, enable, Refresh{Subscription: subscription})
+	steps = append(steps, stop(subscription, oids)...)
+	steps = append(steps, PutBack(asides)...)
+	return append(steps, enable, Refresh{Subscription: subscription, CopyData: true})
+}
+
+func empty(recopy ir.Recopy) []Step {
+	var steps []Step
+	if recopy.ByCatalog || slices.ContainsFunc(recopy.Tables, recopy.SetsOffTriggers) {
+		steps = append(steps, ActAsReplica{})
+	}
+	deleted := recopy.Deleted()
+	truncated := slices.DeleteFunc(slices.Clone(recopy.Tables), func(table *ir.LocalTable) bool { return deleted.Has(table.OID) })
+	if len(truncated) > 0 {
+		steps = append(steps, TruncateTables{Tables: truncated})
+	}
+	if len(deleted) > 0 {
+		steps = append(steps, RefuseRowSecurity{})
+	}
+	for _, table := range deleted {
+		steps = append(steps, DeleteRows{Table: table})
+	}
+	return steps
+}
+
+// PutBack returns the steps that give tables their names again. No worker may be running.
+func PutBack(asides []ir.Aside) []Step {
+	var steps []Step
+	for _, aside := range asides {
+		steps = append(steps, DropPlaceholder{Aside: aside}, RenameTable{From: aside.Temporary, To: aside.Name})
+	}
+	return steps
+}
+
+// StopAndPutBack is PutBack for a subscription that may be running, and leaves it as enabled says.
+func StopAndPutBack(subscription ir.Name, asides []ir.Aside, enabled bool) []Step {
+	if len(asides) == 0 {
+		return nil
+	}
+	steps := append(stop(subscription, nil), PutBack(asides)...)
+	if enabled {
+		steps = append(steps, SetEnabled{Subscription: subscription, Enabled: true})
+	}
+	return steps
+}
+
+// Skip returns the steps that get past the transaction that finishes at lsn, and leave the subscription enabled.
+func Skip(live *ir.Subscription, lsn ir.LSN, major ir.Major) []Step {
+	enable := SetEnabled{Subscription: live.Name, Enabled: true}
+	if !major.Has(ir.SkipCommand) {
+		return append(stop(live.Name, nil), AdvanceOrigin{Subscription: live.Name, Position: lsn + 1, OnlyForward: true}, enable)
+	}
+	steps := []Step{SetSkip{Subscription: live.Name, LSN: lsn}}
+	if !live.Enabled {
+		steps = append(steps, enable)
+	}
+	return append(steps, AwaitSkip{Subscription: live.Name})
+}
