@@ -244,12 +244,41 @@ func TestRecopyIsRefusedBeforeAnythingIsLost(t *testing.T) {
 			"is to be disabled", "enabled for replicas").
 		Refuses("recopy-loses-rows", "public.t also gets rows from subscription").Warns(tableEmptied, "publication onward")
 
+	if l.DB.Server.Major() >= 18 {
+		l.Set(`recopy = { root = "1" }`, "enabled", "two_phase = true").Plan().Warns(recopyImpossible, "two_phase")
+		l.Set("two_phase")
+	}
+
 	login := l.Replicator()
 	l.Publisher.Exec("GRANT SELECT ON root TO " + login.User + "; ALTER TABLE root ENABLE ROW LEVEL SECURITY")
 	l.Via(login).WithPublisher().Set(`recopy = { root = "1" }`, "enabled").Apply().Refuses("row-security-hides-rows", "public.root")
 	acctest.Equal(t, l.DB.Strings(copiesOfTables), before)
 	acctest.Equal(t, l.DB.Value("SELECT (SELECT count(*) FROM t), (SELECT s FROM u)"), "3|own")
 	acctest.Equal(t, l.Catalog("bool_and(subenabled)"), "t")
+}
+
+func TestRecopyDoesNotEmptyThePublisherOfATwoWayLink(t *testing.T) {
+	t.Parallel()
+	l := acctest.NewLink(t).Start()
+	l.DB.Exec("CREATE PUBLICATION back FOR TABLE t")
+	l.Set(`recopy = { t = "1" }`).Apply().Refuses("recopy-loses-rows", "Set publisher")
+	l.WithPublisher().Plan().OK().Lacks("recopy-loses-rows")
+
+	back := pgtest.UniqueName("back")
+	l.Publisher.Exec(fmt.Sprintf("CREATE SUBSCRIPTION %s CONNECTION %s PUBLICATION back WITH (enabled = false, copy_data = false)", back, pgtest.Literal(l.DB.Endpoint().ConnInfo())))
+	l.Apply().Refuses("recopy-loses-rows", "the publisher's subscription "+back)
+	l.Publisher.Exec("DROP SUBSCRIPTION " + back)
+	acctest.Equal(t, l.DB.Value("SELECT count(*) FROM t"), "2")
+}
+
+func TestRecopyOfALockedTableChangesNothing(t *testing.T) {
+	t.Parallel()
+	acctest.VersionIndependent(t)
+	l := acctest.NewLink(t).Start()
+	l.DB.Conn().Exec("BEGIN; TABLE t")
+	l.Provider(`lock_timeout = "100ms"`, `lock_retry_for = "200ms"`)
+	l.Set(`recopy = { t = "1" }`).Apply().Fails("No table was emptied")
+	l.Streams("t").Set("recopy").Settled()
 }
 
 func guideRepair(t *testing.T, e *acctest.Example) {

@@ -18,7 +18,8 @@ uses(seqrelid, attrelid, attnum) AS (
   JOIN pg_depend d ON d.classid = 'pg_attrdef'::regclass AND d.objid = def.oid AND d.refclassid = 'pg_class'::regclass
   WHERE def.adbin::text NOT LIKE '%{OPEXPR%')
 SELECT sn.nspname, sc.relname, tn.nspname, tc.relname, a.attname, q.seqincrement, q.seqmin, q.seqmax, q.seqcycle,
-  EXISTS (SELECT FROM pg_index i WHERE i.indrelid = tc.oid AND i.indkey[0] = a.attnum AND i.indisvalid AND i.indpred IS NULL)
+  EXISTS (SELECT FROM pg_index i JOIN pg_class x ON x.oid = i.indexrelid JOIN pg_am am ON am.oid = x.relam
+    WHERE i.indrelid = tc.oid AND i.indkey[0] = a.attnum AND i.indisvalid AND i.indpred IS NULL AND am.amname = 'btree')
 FROM uses JOIN pg_sequence q USING (seqrelid) JOIN pg_attribute a USING (attrelid, attnum) JOIN pg_type y ON y.oid = a.atttypid
 JOIN pg_class sc ON sc.oid = q.seqrelid JOIN pg_namespace sn ON sn.oid = sc.relnamespace
 JOIN pg_class tc ON tc.oid = a.attrelid JOIN pg_namespace tn ON tn.oid = tc.relnamespace

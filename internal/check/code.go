@@ -173,7 +173,7 @@ var rules = map[Code]rule{
 	NotDrained:           {Guard, "cannot be drained", "With drain, it stops only once every change committed on the publisher has arrived:"},
 
 	TableEmptied:       {Warning, "will empty tables and copy them again", "Readers find them empty until the copy is done, and rows and values that only the subscriber has are lost:"},
-	RecopyLosesRows:    {Guard, "would empty a table that another subscription fills too", "The copy brings back only this subscription's rows:"},
+	RecopyLosesRows:    {Guard, "would lose rows that a new copy does not bring back", "Emptying a table removes all of its rows, wherever they came from, and is replicated like any write:"},
 	RecopyImpossible:   {Guard, "cannot copy a table again", "No table is emptied unless its copy can follow:"},
 	RecopyNotRun:       {Warning, "only records its recopy entries", "This is its first apply since it was imported, and they may stand for copies that were made long ago:"},
 	TransactionSkipped: {Warning, "will skip a transaction", "All of its changes are lost to the subscriber, and not only the one that fails:"},

@@ -38,11 +38,14 @@ type Skip struct {
 // Passed reports whether the subscription is seen to need no skip there.
 func (s Skip) Passed() bool { return s.Applying || ir.ParseLSN(s.Applied) > s.LSN }
 
+// Proved reports whether the transaction at LSN is seen to be the very next.
+func (s Skip) Proved() bool { return s.Applied != "" && ir.ParseLSN(s.Next.Commit) == s.LSN }
+
 // Findings says what the skip loses, or why it must not be tried.
 func (s Skip) Findings() []Finding {
 	const removeIt = "If an earlier apply has skipped it, remove skip_lsn."
 	found := ir.ParseLSN(s.Next.Commit)
-	proved := s.Applied != "" && found == s.LSN
+	proved := s.Proved()
 	switch {
 	case !s.Enabled:
 		return unusableLSN(AtSkipLSN, "it is to be disabled, so no worker would make the skip", Fix{Text: "Set enabled = true, or set skip_lsn later."})
@@ -82,6 +85,11 @@ func offerSkip(next ir.Transaction) Fix {
 // NotSkipped is for a skip that the server accepted, and that no worker made.
 func NotSkipped(lsn ir.LSN) []Finding {
 	return unusableLSN(AtSkipLSN, fmt.Sprintf("its worker did not come to a transaction that commits at %s, so the skip was taken back", lsn), findLSN)
+}
+
+// StillStuck is for a skip that was not proved, and after which the subscription does not run.
+func StillStuck(lsn ir.LSN) []Finding {
+	return unusableLSN(AtSkipLSN, fmt.Sprintf("it is still stuck: either %s is not the transaction that fails, or that was skipped and a later one fails too", lsn), findLSN)
 }
 
 // Start checks that a new subscription can start at lsn. The server would silently start elsewhere.

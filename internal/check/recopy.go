@@ -111,14 +111,15 @@ func Unfinished(tables []ir.TableName) []Finding {
 	return findings
 }
 
-// Recopy finds what emptying the tables would do beyond them, and what the role lacks for it.
-func (c Checker) Recopy(subscription ir.Name, recopy ir.Recopy, rights ir.RepairRights) []Finding {
+// Recopy finds what emptying the tables would do beyond them, and what the role lacks for it. publisher may be nil.
+func (c Checker) Recopy(subscription ir.Name, recopy ir.Recopy, publisher *ir.Publisher, rights ir.RepairRights) []Finding {
 	var findings []Finding
 	deleted := recopy.Deleted()
 	for _, table := range recopy.Tables {
 		family := recopy.Known.Families(table)
 		var feeders, publications []ir.Name
-		for _, relative := range slices.Concat(family, recopy.Known.Ancestors(table)) {
+		relatives := slices.Concat(family, recopy.Known.Ancestors(table))
+		for _, relative := range relatives {
 			feeders, publications = append(feeders, relative.Subscriptions...), append(publications, relative.Publications...)
 		}
 		if others := ir.NewNames(feeders...).Without(ir.Names{subscription}); len(others) > 0 {
@@ -128,6 +129,7 @@ func (c Checker) Recopy(subscription ir.Name, recopy ir.Recopy, rights ir.Repair
 		if len(publications) > 0 {
 			problem := fmt.Sprintf("is passed on by this database's publication %s, whose consumers get every row again, and lose the old ones only if it publishes truncate and delete", ir.NewNames(publications...))
 			findings = append(findings, c.about(TableEmptied, AtRecopy, table.Name, problem))
+			findings = append(findings, c.emptiesPublisher(table.Name, relatives.Names(), publisher)...)
 		}
 		if deleted.Has(table.OID) && slices.ContainsFunc(family, func(member *ir.LocalTable) bool { return member.AlwaysCascades }) {
 			findings = append(findings, CannotRecopy(table.Name.String()+" is referenced by a foreign key whose trigger is enabled for replicas, so emptying it would reach into another table",
@@ -135,6 +137,24 @@ func (c Checker) Recopy(subscription ir.Name, recopy ir.Recopy, rights ir.Repair
 		}
 	}
 	return append(findings, c.recopyPrivileges(recopy, rights)...)
+}
+
+// emptiesPublisher is for a table that the subscriber publishes too. Emptying it is a local change, which origin = none
+// lets through, and which waits in the slot of a disabled subscription.
+func (c Checker) emptiesPublisher(table ir.TableName, relatives []ir.TableName, publisher *ir.Publisher) []Finding {
+	problem := "is published here too, and without the publisher it is not known whether that subscribes to it"
+	remedy := "Set publisher or check_publisher."
+	if publisher != nil {
+		back := slices.IndexFunc(publisher.Subscriptions, func(inflow ir.Inflow) bool {
+			return slices.ContainsFunc(inflow.Tables, func(name ir.TableName) bool { return slices.Contains(relatives, name) })
+		})
+		if back < 0 {
+			return nil
+		}
+		problem = fmt.Sprintf("is published here too, and the publisher's subscription %s writes to it there", publisher.Subscriptions[back].Name)
+		remedy = "If that subscription reads this database, take the table out of this database's publications until the copy is done."
+	}
+	return []Finding{c.about(RecopyLosesRows, AtRecopy, table, problem+", so the publisher's table may be emptied as well", Fix{Text: remedy})}
 }
 
 func (c Checker) recopyPrivileges(recopy ir.Recopy, rights ir.RepairRights) []Finding {

@@ -36,7 +36,7 @@ func repairStatement(step diff.Step) Statement {
 	case diff.LabelPlaceholder:
 		return Statement{SQL: "COMMENT ON TABLE " + Table(s.Name) + " IS " + Literal(string(s.Temporary.Name)+ir.PlaceholderNote(s.Subscription))}
 	case diff.DropPlaceholder:
-		return Statement{SQL: "DROP TABLE " + Table(s.Name), Tables: []ir.TableName{s.Name}, Exclusive: true}
+		return Statement{SQL: "DROP TABLE /* the placeholder */ " + Table(s.Name), Tables: []ir.TableName{s.Name}, Exclusive: true}
 	case diff.SetSkip:
 		position := "NONE"
 		if s.LSN != 0 {

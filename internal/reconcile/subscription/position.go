@@ -37,7 +37,7 @@ func (p *proposal) proposeSkip(ctx context.Context) error {
 	if err != nil || p.Repair.Imported && skip.Passed() {
 		return err
 	}
-	p.repairs.skip = diff.Skip(p.live, skip.LSN, skip.Major)
+	p.repairs.skip, p.repairs.skipIsProved = diff.Skip(p.live, skip.LSN, skip.Major), skip.Proved()
 	// The apply will know the way to the publisher, and judge then.
 	if !p.publisherPending {
 		p.findings = append(p.findings, skip.Findings()...)
@@ -81,6 +81,9 @@ func (p *proposal) runSkip(ctx context.Context) error {
 	}
 	tflog.Info(ctx, "Skipping a transaction", map[string]any{"subscription": p.live.Name, "lsn": p.Repair.Skip.String()})
 	failure := p.runRepair(ctx, p.repairs.skip)
+	if failure == nil && !p.repairs.skipIsProved {
+		failure = p.confirmSkip(ctx)
+	}
 	if failure == nil {
 		p.repaired.Skipped = true
 		return nil
@@ -96,6 +99,23 @@ func (p *proposal) runSkip(ctx context.Context) error {
 		return p.client.Refuse(Subject(p.Desired.Name), check.NotSkipped(p.Repair.Skip), nil)
 	}
 	return failure
+}
+
+// confirmSkip fails unless the subscription runs. The server also clears a skip when any other transaction gets through,
+// and one that changes nothing on the subscriber is applied again at every attempt.
+func (p *proposal) confirmSkip(ctx context.Context) error {
+	first, err := readStatus(ctx, p.client, p.Database, p.live.Name)
+	if err != nil {
+		return err
+	}
+	start := time.Now()
+	health, err := p.watch(ctx, p.live.Name, first, func(h check.Health) bool {
+		return h.Applying() || h.Now.Disabled || time.Since(start) > watchFor(first)
+	})
+	if err != nil || health.Applying() {
+		return err
+	}
+	return reconcile.RefusedAfter(p.client.Refuse(Subject(p.Desired.Name), check.StillStuck(p.Repair.Skip), nil), "The skip was set, and the server has cleared it.")
 }
 
 var errNotSkipped = errors.New("the worker did not come to the transaction that skip_lsn names")

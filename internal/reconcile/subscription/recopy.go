@@ -100,7 +100,7 @@ func (p *proposal) proposeRecopy(ctx context.Context) error {
 	p.repairs.recopy = diff.Recopy(p.Desired.Name, p.recopy)
 	fresh := slices.DeleteFunc(tables.Names(), func(name ir.TableName) bool { return resumed.Get(name) != nil })
 	p.findings = slices.Concat(check.BeforeRecopy(p.findings, tables.Names()), check.RecopyBlockers(p.link().Subscription),
-		check.Unfinished(resumed.Names()), check.Emptied(fresh), p.client.Checker(&p.facts).Recopy(p.live.Name, p.recopy, rights))
+		check.Unfinished(resumed.Names()), check.Emptied(fresh), p.client.Checker(&p.facts).Recopy(p.live.Name, p.recopy, p.publisher, rights))
 
 	// Only a subscribed table is ever emptied. And the refresh that takes a table out copies nothing, so it must find no new one.
 	joins := slices.ContainsFunc(tables, func(table *ir.LocalTable) bool { return !table.Subscriptions.Has(p.live.Name) })

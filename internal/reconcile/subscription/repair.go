@@ -41,6 +41,7 @@ type Repaired struct {
 // catch up. A recopy goes after them, so as to copy what the new publications send.
 type repairSteps struct {
 	putBack, skip, recopy []diff.Step
+	skipIsProved          bool
 }
 
 // allSteps holds the repairs too, in the order in which they run.
