@@ -50,3 +50,9 @@ func TestReadmeLinksToEveryPage(t *testing.T) {
 		return err
 	}))
 }
+
+func TestRetypePageWarnsOfAnInterruptedAction(t *testing.T) {
+	t.Parallel()
+	page := acctest.CheckoutFile(t, "docs/actions/retype_column.md")
+	acctest.Equal(t, acctest.Holds(page, "reports an interrupted action as a success", "invoke the action again"), true)
+}

@@ -40,7 +40,7 @@ func TestSkipOptionGetsPastOneTransactionOnce(t *testing.T) {
 	end := getStuck(l, "INSERT INTO t SELECT n, repeat('x', 100000) FROM generate_series(100, 190) n; INSERT INTO u VALUES (7, 'goes with it')")
 	offer := offeredSkip(l.Plan().Warns(linkNotRunning, "lose all its changes to public.t, public.u"))
 
-	wrong := l.Set("skip_lsn = "+tfcli.Quote(end)).Apply().Refuses(unusableLSN, "and not at "+end, offer)
+	wrong := l.Set("skip_lsn = "+tfcli.Quote(end)).Apply().Refuses(unusableLSN, "it stands at the transaction", offer)
 	wrong.Lacks(transactionSkipped)
 	acctest.Equal(t, l.DB.Strings("SELECT id FROM u ORDER BY id"), []string{"1", "6"})
 

@@ -265,7 +265,7 @@ func TestRecopyDoesNotEmptyThePublisherOfATwoWayLink(t *testing.T) {
 	l.WithPublisher().Plan().OK().Lacks("recopy-loses-rows")
 
 	back := pgtest.UniqueName("back")
-	l.Publisher.Exec(fmt.Sprintf("CREATE SUBSCRIPTION %s CONNECTION %s PUBLICATION back WITH (enabled = false, copy_data = false)", back, pgtest.Literal(l.DB.Endpoint().ConnInfo())))
+	l.Publisher.Exec(fmt.Sprintf("CREATE SUBSCRIPTION %s CONNECTION %s PUBLICATION back WITH (enabled = false, create_slot = false, slot_name = NONE)", back, pgtest.Literal(l.DB.Endpoint().ConnInfo())))
 	l.Apply().Refuses("recopy-loses-rows", "the publisher's subscription "+back)
 	l.Publisher.Exec("DROP SUBSCRIPTION " + back)
 	acctest.Equal(t, l.DB.Value("SELECT count(*) FROM t"), "2")
