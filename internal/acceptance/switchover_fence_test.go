@@ -85,6 +85,8 @@ func TestSwitchoverRepairsDrift(t *testing.T) {
 	p.Settled()
 	p.Want(onPublisher).Apply().Refuses("changes-missed", "without a reverse stream")
 	p.Switchover(`waive = ["changes-missed"]`).SwitchTo(onPublisher)
+	p.DB.Exec("SET LOCAL pgrepl.pass_fence TO on; DELETE FROM t")
+	p.Set(`recopy = { t = "1" }`).Apply().OK()
 
 	p.Remove("switchover.tf").Apply().OK().Warns(removed, "the subscriber refuses writes")
 	acctest.Equal(t, p.Publisher.Strings(acctest.Installed), nil)
@@ -210,6 +212,13 @@ func TestSwitchoverWithOrdinaryRoles(t *testing.T) {
 	}
 	p.Apply().OK().Warns("missing-privilege", "event trigger")
 	p.HasPrimary(onSubscriber).Settled()
-	p.SwitchTo(onPublisher).Destroy().OK()
+	p.Set(`recopy = { t = "1" }`).Apply().Refuses(held, "recopy would empty")
+	p.Set("recopy")
+	p.SwitchTo(onPublisher)
+
+	// A table can be copied again under the fence, which it then still has.
+	p.DB.Exec("SET LOCAL pgrepl.pass_fence TO on; DELETE FROM t; GRANT CREATE ON SCHEMA public TO " + next.User)
+	p.Set(`recopy = { t = "1" }`).Apply().OK()
+	p.HasPrimary(onPublisher).Settled().Destroy().OK()
 	acctest.Equal(t, p.Publisher.Strings(acctest.Installed), nil)
 }

@@ -56,10 +56,11 @@ func TestSwitchoverRefusesAnIncompleteCopy(t *testing.T) {
 	t.Parallel()
 	p := acctest.NewPair(t)
 	p.DB.Exec("INSERT INTO u VALUES (1, 'in the way')")
+	p.DB.Exec("ALTER TABLE t SET UNLOGGED")
 	upstream := pgtest.NewDB(t, acctest.LinkTables, "CREATE PUBLICATION up FOR TABLE t")
 	p.Publisher.SubscribeTo(upstream, "up")
 	p.Set("wait_for_sync", `waive = ["subscription-not-running", "subscription-copy-into-filled-table"]`)
-	p.Want(onSubscriber).Apply().Refuses(notReady, "public.u has not finished its first copy", "would go on past the fence")
+	p.Want(onSubscriber).Apply().Refuses(notReady, "public.u has not finished its first copy", "would go on past the fence", "public.t is unlogged on the subscriber")
 
 	// A create that is refused leaves no fence behind.
 	acctest.Equal(t, p.DB.Strings(acctest.Installed), nil)

@@ -55,7 +55,20 @@ func (s Switchover) Stream() []Finding {
 		findings = append(findings, ofTable(notReady("is subscribed and no longer published", refresh), table))
 	}
 	findings = append(findings, s.missingPublications()...)
-	return append(stopping(append(findings, uncopied(status)...), true), stopping(s.partlySent(), false)...)
+	findings = append(findings, uncopied(status)...)
+	return slices.Concat(stopping(findings, true), stopping(s.partlySent(), false), stopping(s.unloggedOnSubscriber(), s.Desired.Reverse != nil))
+}
+
+// unloggedOnSubscriber also finds the placeholder of a recopy that was cut short.
+func (s Switchover) unloggedOnSubscriber() []Finding {
+	var findings []Finding
+	for _, table := range ir.SortedTables(s.Fenced(s.Subscriber)) {
+		if s.Subscriber.Facts.Tables.Get(table).Persistence != ir.Permanent {
+			findings = append(findings, ofTable(notReady("is unlogged on the subscriber, where a crash empties it and no stream can read it",
+				"Make the table logged. If a recopy of it was cut short, apply the subscription first."), table))
+		}
+	}
+	return findings
 }
 
 func (s Switchover) missingPublications() []Finding {

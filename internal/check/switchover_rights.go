@@ -83,7 +83,7 @@ func onSide(finding Finding, side ir.Side) Finding {
 func (n *needs) gate(fence ir.Fence) {
 	role := n.Facts.Server.Role
 	if fence.HasSchema && !fence.MayCreateInSchema {
-		n.add("", fmt.Sprintf("%s lacks CREATE on schema %s", role, ir.OwnSchema), sqlgen.GrantCreateInSchema(ir.OwnSchema, role))
+		n.add("", fmt.Sprintf("%s lacks CREATE on schema %s", role, ir.OwnSchema), sqlgen.GrantUsage(ir.OwnSchema, role)+"\n"+sqlgen.GrantCreateInSchema(ir.OwnSchema, role))
 	}
 	if fence.HasFunction {
 		n.ownership("", "the fence's function", fence.Owner, fence.Owned)

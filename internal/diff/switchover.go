@@ -19,11 +19,6 @@ type (
 		isStep
 		OnlyLong bool
 	}
-	// AwaitWorkers waits until a disabled subscription has no worker left.
-	AwaitWorkers struct {
-		isStep
-		Subscription ir.Name
-	}
 	// CopyCounters reads both catalogs once more, and sets this side's sequences to the other's.
 	CopyCounters struct{ isStep }
 	// SkipEchoes moves a slot past the changes that came from the side which will read it.
@@ -225,7 +220,7 @@ func (s switchover) turnToPublisher() turn {
 		t.prepare = append(t.prepare, on(s.Subscriber, SetEnabled{Subscription: name, Enabled: true}, Refresh{Subscription: name}, SetEnabled{Subscription: name})...)
 	}
 	options := map[ir.Option]ir.Setting{ir.Failover: forward.Options[ir.Failover], ir.TwoPhase: forward.Options[ir.TwoPhase]}
-	t.prepare = slices.Concat(t.prepare, on(s.Subscriber, AwaitWorkers{Subscription: name}),
+	t.prepare = slices.Concat(t.prepare, on(s.Subscriber, AwaitWorkers{Subscription: name, Apply: true}),
 		on(s.Publisher, CreateSlot{Slot: &ir.Slot{Name: t.slot, Plugin: ir.OutputPlugin, Options: options}}))
 	if s.desired.Reverse != nil {
 		t.finish = s.dropReverse()

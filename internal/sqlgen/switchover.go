@@ -29,8 +29,6 @@ func describeOrScript(step diff.Step) string {
 		return fmt.Sprintf("%s; -- Then a wait until slot %s has passed this mark.", EmitMark, s.Subscription.Slot)
 	case diff.AwaitWriters:
 		return "-- A wait for the transactions that write to the tables."
-	case diff.AwaitWorkers:
-		return "-- A wait until the subscription has no worker."
 	case diff.CopyCounters:
 		return "-- pg_catalog.setval for each sequence, with the other side's last_value and is_called."
 	case diff.SkipEchoes:
@@ -60,9 +58,4 @@ func DiscardCache(name ir.TableName, at int64) string {
 // GrantOnSequence gives a role one privilege on a sequence.
 func GrantOnSequence(privilege ir.Privilege, name ir.TableName, role ir.Name) string {
 	return fmt.Sprintf("GRANT %s ON SEQUENCE %s TO %s;", privilege, Table(name), Ident(role))
-}
-
-// GrantCreateInSchema lets a role create in a schema.
-func GrantCreateInSchema(schema, role ir.Name) string {
-	return fmt.Sprintf("GRANT USAGE, CREATE ON SCHEMA %s TO %s;", Ident(schema), Ident(role))
 }

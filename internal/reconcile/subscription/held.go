@@ -29,6 +29,12 @@ func (p *proposal) proposeHeld(ctx context.Context) error {
 	if cmp.Or(desired.Slot, p.live.Slot) != p.live.Slot {
 		p.findings = append(p.findings, check.Held(check.AtSlotName, "its slot would change"))
 	}
+	if len(p.askedRecopies()) > 0 {
+		p.findings = append(p.findings, check.Held(check.AtRecopy, "recopy would empty a table of the primary"))
+	}
+	if p.Repair.Skip != 0 && !p.Repair.Imported {
+		p.findings = append(p.findings, check.Held(check.AtSkipLSN, "it has no transaction to skip"))
+	}
 	p.findings = append(p.findings, check.Retention(p.link(), p.capacity)...)
 	p.steps = diff.Subscription(p.live, p.target, diff.Intent{})
 	if len(p.steps) == 0 {

@@ -29,6 +29,8 @@ type snapshot struct {
 	capacity ir.Capacity
 	// fence is the record of its switchover, if it has one.
 	fence ir.FenceRecord
+	// asides holds the tables that a recopy was cut off with.
+	asides []ir.Aside
 }
 
 func readSnapshot(ctx context.Context, c *reconcile.Client, database, name ir.Name) (*snapshot, error) {
@@ -36,7 +38,7 @@ func readSnapshot(ctx context.Context, c *reconcile.Client, database, name ir.Na
 	err := c.Read(ctx, database, func(tx *pg.Tx) (err error) {
 		alongside := append(catalog.ReadStatus(reconcile.Major(tx), name, &s.status),
 			catalog.ReadServer(reconcile.Major(tx), &s.facts.Server), catalog.ReadSubscriptionNames(&s.names), catalog.ReadCapacity(name, "", &s.capacity),
-			catalog.ReadFenceRecord(ir.SwitchoverStem(database, name), ir.SubscriberSide, &s.fence))
+			catalog.ReadFenceRecord(ir.SwitchoverStem(database, name), ir.SubscriberSide, &s.fence), catalog.ReadAsides(name, &s.asides))
 		s.live, err = catalog.ReadSubscription(ctx, tx, name, alongside...)
 		return err
 	})

@@ -81,7 +81,7 @@ func (r Removal) propose(ctx context.Context, c *reconcile.Client, planning bool
 		s.status.Position = ""
 	}
 	// A switch has dropped the slot.
-	steps := diff.Unsubscribe(s.live, r.KeepSlot || s.held())
+	steps := append(diff.Unsubscribe(s.live, r.KeepSlot || s.held()), diff.PutBack(s.asides)...)
 	findings := append(c.Checker(&s.facts).SubscriptionChange(s.live, steps), check.StaleSubscriptionDrop(r.Prior, s.live, r.Replaced)...)
 	if s.held() && r.Replaced {
 		findings = append(findings, check.HeldAgainstReplacement())
@@ -109,6 +109,13 @@ func PlanRemoval(ctx context.Context, c *reconcile.Client, removal Removal) (rec
 	}
 	if pending, err := removal.Reach.pending(c); removal.Drain && (!pending || err != nil) {
 		findings = append(findings, removal.drain(c, p.snapshot).check(ctx)...)
+	}
+	if !removal.Replaced {
+		late, err := findLateSequences(ctx, c, removal.Database, p.live.Name)
+		if err != nil {
+			return reconcile.Plan{}, err
+		}
+		findings = append(findings, check.LateSequences(late)...)
 	}
 	if removal.Drain && p.live.Enabled {
 		steps = slices.Insert(steps, 0, diff.Step(diff.CatchUp{Slot: p.live.Slot, Drain: true}))
