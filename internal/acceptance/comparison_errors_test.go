@@ -85,3 +85,12 @@ func TestComparisonOfAStoppedSubscription(t *testing.T) {
 	l.DB.Exec("ALTER SUBSCRIPTION " + l.Name + " DISABLE")
 	l.Plan().Fails("It is disabled", "Enable it")
 }
+
+func TestComparisonOfABlockedSubscription(t *testing.T) {
+	acctest.VersionIndependent(t)
+	t.Parallel()
+	l := newComparedLink(t, acctest.LinkTables, acctest.LinkRows)
+	l.DB.Conn().Exec("BEGIN; LOCK t IN SHARE MODE")
+	l.Publisher.Exec("INSERT INTO t VALUES (2, 'second')")
+	l.configure().Plan().Fails("is waiting for a lock on the subscriber", "pg_blocking_pids")
+}

@@ -13,8 +13,8 @@ type Rendering struct {
 	AsNumber, Unpadded bool
 	// Array has the above apply to each element.
 	Array bool
-	// IsText marks a column that needs no conversion at all.
-	IsText bool
+	// Casts marks a column whose cast to text prints it as replication does, and is quicker.
+	Casts bool
 }
 
 // Zones holds the default time zone of each side.
@@ -23,6 +23,7 @@ type Zones struct{ Publisher, Subscriber string }
 var (
 	integerTypes  = []string{"int2", "int4", "int8"}
 	fractionTypes = []string{"numeric", "float4", "float8"}
+	castingTypes  = []string{"text", "varchar", "uuid", "date", "timestamp", "timestamptz", "json", "jsonb"}
 	// settingTypes are printed in a way that depends on the session.
 	settingTypes = []string{"date", "timestamp", "timestamptz", "interval", "float4", "float8", "bytea", "money", "daterange", "tsrange", "tstzrange"}
 )
@@ -43,8 +44,8 @@ func Renderings(column Name, sent, stored ValueType, zones Zones) (publisher, su
 	sameBase := sent.Base == stored.Base && sent.Array == stored.Array
 	switch {
 	case sameBase && sent.Modifier == stored.Modifier, sent.isOneOf(integerTypes...) && stored.isOneOf(integerTypes...):
-		publisher.IsText = !sent.Array && sent.isOneOf("text", "varchar")
-		subscriber.IsText = publisher.IsText
+		publisher.Casts = !sent.Array && (sent.isNumber() || sent.isOneOf(castingTypes...))
+		subscriber.Casts = publisher.Casts
 	case stored.isNumber() && (sent.isNumber() || sent.Textual) && sent.Array == stored.Array:
 		publisher.AsNumber, subscriber.AsNumber = true, true
 	case stored.isOneOf("bpchar"):

@@ -22,12 +22,18 @@ type Digest struct {
 	// Values is the same wherever the rows hold the same.
 	Values string
 	// Versions differs between two snapshots of one server if a row was written in between, even with the same values.
-	Versions string
+	// That of several groups is the exclusive or of theirs.
+	Versions int64
 }
 
 // SameValues reports whether both groups hold the same rows.
 func (d Digest) SameValues(other Digest) bool {
 	return d.Rows == other.Rows && d.Values == other.Values
+}
+
+// SameVersions reports whether no row was written between two snapshots of one server.
+func (d Digest) SameVersions(other Digest) bool {
+	return d.Rows == other.Rows && d.Versions == other.Versions
 }
 
 // Group is a Digest with what it is of.

@@ -11,13 +11,20 @@ import (
 // DeclareBuckets opens a cursor over the digest of each of the table's buckets. A cursor sees the rows as they are when
 // it is declared, and reads none until it is fetched.
 func DeclareBuckets(cursor ir.Name, scan ir.Scan) string {
-	// Only a keyless table's buckets are judged by their versions.
-	version := "0"
-	if len(scan.Key) == 0 {
-		version = rowVersion
+	return declare(cursor, digests(bucketOf(scan, groupColumn(scan)), hashedRows(scan, "NULL", "true")))
+}
+
+// DeclareBucketVersions is DeclareBuckets for a reader who needs only the versions. It hashes no more than it must.
+func DeclareBucketVersions(cursor ir.Name, scan ir.Scan) string {
+	if len(scan.Key) > 0 {
+		scan.Others = nil
 	}
-	rows := hashedRows(scan, version, "NULL", "true")
-	return declare(cursor, digests(bucketOf(scan, groupColumn(scan)), rows))
+	return DeclareBuckets(cursor, scan)
+}
+
+// DeclareTableVersions opens a cursor over one digest of the whole table, without its values, which is quick to read.
+func DeclareTableVersions(cursor ir.Name, scan ir.Scan) string {
+	return declare(cursor, fmt.Sprintf("SELECT 0, count(*), '', COALESCE(bit_xor(%s), 0), NULL::text[] FROM %s WHERE %s", rowVersion, scanned(scan), sentRows(scan)))
 }
 
 // DeclareKeys opens a cursor over the digest of each key, in order of hash. It covers the buckets that ChooseBuckets
@@ -32,7 +39,9 @@ func DeclareKeys(cursor ir.Name, scan ir.Scan) string {
 	if scan.ShowsKeys && len(scan.Key) > 0 {
 		shownKey = "ARRAY[" + join(scan.Key, rendered) + "]"
 	}
-	return declare(cursor, digests(groupColumn(scan), hashedRows(scan, rowVersion, shownKey, chosen))+" ORDER BY 1")
+	// Rows that are sorted first can be grouped as they come, with no table of all the keys.
+	sorted := "SELECT * FROM (" + hashedRows(scan, shownKey, chosen) + ") unsorted ORDER BY " + groupColumn(scan)
+	return declare(cursor, digests(groupColumn(scan), sorted)+" ORDER BY 1")
 }
 
 const bucketsSetting = "pgrepl.buckets"
@@ -66,23 +75,27 @@ func declare(cursor ir.Name, query string) string {
 
 // A sum needs no sort, so it does not depend on any collation, and it counts each duplicate.
 func digests(group, rows string) string {
-	return "SELECT " + group + ", count(*), sum(row_hash)::text, sum(version)::text, min(shown_key) FROM (" + rows + ") hashed GROUP BY 1"
+	return "SELECT " + group + ", count(*), sum(row_hash)::text, bit_xor(version), min(shown_key) FROM (" + rows + ") hashed GROUP BY 1"
 }
 
 // A row's place is not given to another while a snapshot that sees the row is open.
 const rowVersion = "hashtidextended(ctid, tableoid::int8)"
 
 // OFFSET 0 keeps the server from hashing a row again for each use of the hash.
-func hashedRows(scan ir.Scan, version, shownKey, condition string) string {
-	if len(scan.Filters) > 0 {
-		filters := make([]string, len(scan.Filters))
-		for i, filter := range scan.Filters {
-			filters[i] = "(" + string(filter) + ")"
-		}
-		condition = "(" + strings.Join(filters, " OR ") + ") AND " + condition
+func hashedRows(scan ir.Scan, shownKey, condition string) string {
+	return fmt.Sprintf(`SELECT %s AS key_hash, %s AS row_hash, %s AS version, %s::text[] COLLATE "C" AS shown_key FROM %s WHERE %s AND %s OFFSET 0`,
+		hash(scan, scan.Key), hash(scan, slices.Concat(scan.Key, scan.Others)), rowVersion, shownKey, scanned(scan), sentRows(scan), condition)
+}
+
+func sentRows(scan ir.Scan) string {
+	if len(scan.Filters) == 0 {
+		return "true"
 	}
-	return fmt.Sprintf(`SELECT %s AS key_hash, %s AS row_hash, %s AS version, %s::text[] COLLATE "C" AS shown_key FROM %s WHERE %s OFFSET 0`,
-		hash(scan, scan.Key), hash(scan, slices.Concat(scan.Key, scan.Others)), version, shownKey, scanned(scan), condition)
+	filters := make([]string, len(scan.Filters))
+	for i, filter := range scan.Filters {
+		filters[i] = "(" + string(filter) + ")"
+	}
+	return "(" + strings.Join(filters, " OR ") + ")"
 }
 
 func scanned(scan ir.Scan) string {
@@ -147,7 +160,7 @@ func rendered(r ir.Rendering) string {
 	}
 	var value string
 	switch {
-	case r.IsText:
+	case r.Casts:
 		return "COALESCE(" + column + `::text COLLATE "C", '')`
 	case r.AsNumber && r.Array:
 		value = fmt.Sprintf("concat(array_dims(%s), ARRAY(SELECT trim_scale(unnest(%s::numeric[]))))", column, printed)

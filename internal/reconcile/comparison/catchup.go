@@ -19,6 +19,8 @@ const (
 	longestWatch   = 15 * time.Second
 	// lockPatience is how long the worker may wait for a lock without getting on.
 	lockPatience = 10 * time.Second
+	// mostWorkers is how many may come and go in one wait, each failing only well into a large transaction.
+	mostWorkers = 3
 )
 
 // pollClosely is reconcile.Poll for a wait that mostly takes milliseconds, and during which writers may be paused.
@@ -54,7 +56,8 @@ type markWait struct {
 	*link
 	mark   ir.LSN
 	health check.Health
-	// workerSince is when the present worker was first seen.
+	// workers counts those that have been seen, and workerSince is when the present one first was.
+	workers                                  int
 	workerSince                              time.Time
 	lastRunning, lastUnblocked, lastSlotRead time.Time
 	// slotPassed is set if the slot's reader had confirmed the mark at the look before.
@@ -68,7 +71,8 @@ func (w *markWait) look(ctx context.Context) (passed bool, err error) {
 		return false, err
 	}
 	w.health = check.Health{Before: w.health.Now, Now: status}
-	if status.Worker != w.health.Before.Worker {
+	if status.Worker != 0 && status.Worker != w.health.Before.Worker {
+		w.workers++
 		w.workerSince = time.Now()
 	}
 	position := ir.ParseLSN(status.Position)
@@ -121,7 +125,9 @@ func (w *markWait) isSettled() bool {
 // checkWorker gives up on a subscription that is stuck, rather than slow.
 func (w *markWait) checkWorker() error {
 	now := w.health.Now
-	if w.health.Running() && time.Since(w.workerSince) > ir.Probation {
+	// A publisher is silent while it decodes its way up to the slot's position.
+	connected := w.health.Applying() || w.slotProved || time.Since(w.lastSlotRead) < ir.Probation
+	if connected && w.health.Running() && time.Since(w.workerSince) > ir.Probation && w.workers <= mostWorkers {
 		w.lastRunning = time.Now()
 	}
 	if !now.Blocked || now.Position != w.health.Before.Position {

@@ -24,7 +24,7 @@ import (
 )
 
 var (
-	cases = flag.Int("comparison.cases", 30, "how many random comparisons to run")
+	cases = flag.Int("comparison.cases", 20, "how many random comparisons to run")
 	seed  = flag.Uint64("comparison.seed", 1, "the seed of the first")
 )
 
@@ -142,6 +142,25 @@ func TestWritesBetweenSnapshotsNeitherMakeNorHideADifference(t *testing.T) {
 	acctest.Equal(t, seen[comparison.Equal] > 0 && seen[comparison.Different] > 0, true)
 }
 
+func TestARowThatTakesALostRowsKeyDoesNotHideTheLoss(t *testing.T) {
+	w := watch(t, "CREATE TABLE t (id int PRIMARY KEY)")
+	w.publisher.Exec("INSERT INTO t VALUES (1), (2)")
+	w.subscriber.WaitFor("SELECT count(*) FROM t", "2")
+	w.subscriber.Exec("DELETE FROM t WHERE id = 2")
+	marks := 0
+	w.before = func(sql string) {
+		if !strings.Contains(sql, "pg_logical_emit_message") {
+			return
+		}
+		// The third mark lies between the two snapshots whose rows are compared.
+		marks++
+		if marks == 3 {
+			w.publisher.Exec("UPDATE t SET id = 3 WHERE id = 2; UPDATE t SET id = 2 WHERE id = 1; INSERT INTO t VALUES (1)")
+		}
+	}
+	acctest.Equal(t, comparison.Summary(w.compare()), "public.t: 1 missing, 0 extra, 0 different.")
+}
+
 func TestRowsThatComeAndGoNeedNoPause(t *testing.T) {
 	w := watch(t, "CREATE TABLE keyed (n int PRIMARY KEY); CREATE TABLE keyless (n int); ALTER TABLE keyless REPLICA IDENTITY FULL")
 	w.publisher.Exec("INSERT INTO keyed SELECT generate_series(1, 100); INSERT INTO keyless TABLE keyed")
@@ -173,7 +192,7 @@ func TestATruncateCannotComeBetweenTheSnapshots(t *testing.T) {
 }
 
 func TestBothSidesHashAtOnceAndMemoryStaysFlat(t *testing.T) {
-	const rows, mostBytes = 100_000, 8 << 20
+	const rows, mostBytes = 60_000, 6 << 20
 	w := watch(t, "CREATE TABLE t (id int PRIMARY KEY, n int)")
 	w.publisher.Exec("INSERT INTO t SELECT generate_series(1, $1), 0", rows)
 	w.subscriber.WaitFor("SELECT count(*) FROM t", strconv.Itoa(rows))

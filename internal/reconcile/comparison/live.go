@@ -14,7 +14,7 @@ import (
 // however large a table is, only the rows that changed in those moments can be undecided.
 func (l *link) compareLive(ctx context.Context, pairs []*pair) (tallies []Tally, err error) {
 	err = l.withSnapshots(ctx, pairs, func(s *snapshots) error {
-		for m := range momentCount {
+		for _, m := range allMoments {
 			if err := s.awaitTurn(ctx, m); err != nil {
 				return err
 			}

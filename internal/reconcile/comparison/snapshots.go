@@ -59,12 +59,16 @@ func (s *snapshots) method(table int) method {
 	return method{keyed: s.pairs[table].keyed(), paused: s.paused, doubtful: s.doubtful}
 }
 
-func bucketCursor(table int, m moment) ir.Name {
-	return ir.Name(fmt.Sprintf("buckets_%d_%d", table, m))
-}
-func keyCursor(table int, m moment) ir.Name { return ir.Name(fmt.Sprintf("keys_%d_%d", table, m)) }
+func versionCursor(table int, m moment) ir.Name { return cursor("versions", table, m) }
+func bucketCursor(table int, m moment) ir.Name  { return cursor("buckets", table, m) }
+func keyCursor(table int, m moment) ir.Name     { return cursor("keys", table, m) }
 
-// take opens the cursors of one moment.
+func cursor(kind string, table int, m moment) ir.Name {
+	return ir.Name(fmt.Sprintf("%s_%d_%d", kind, table, m))
+}
+
+// take opens the cursors of one moment. The publisher's come first, and so keep back a TRUNCATE, which on the subscriber
+// would hold up the worker.
 func (s *snapshots) take(ctx context.Context, m moment) error {
 	var declarations []pg.Statement
 	for table, p := range s.pairs {
@@ -72,13 +76,15 @@ func (s *snapshots) take(ctx context.Context, m moment) error {
 		if m.onPublisher() {
 			scan = p.publisher
 		}
-		if slices.Contains(s.method(table).bucketMoments(), m) {
+		if slices.Contains(present, m) {
 			declarations = append(declarations, pg.Statement{SQL: sqlgen.DeclareBuckets(bucketCursor(table, m), scan)})
 		}
-		// The first cursor also keeps a TRUNCATE back on the publisher. On the subscriber, it would hold up the worker.
-		if slices.Contains(s.method(table).keyMoments(), m) || m == publisherBefore {
-			declarations = append(declarations, pg.Statement{SQL: sqlgen.DeclareKeys(keyCursor(table, m), scan)})
+		if slices.Contains(s.method(table).restMoments(), m) {
+			declarations = append(declarations,
+				pg.Statement{SQL: sqlgen.DeclareTableVersions(versionCursor(table, m), scan)},
+				pg.Statement{SQL: sqlgen.DeclareBucketVersions(bucketCursor(table, m), scan)})
 		}
+		declarations = append(declarations, pg.Statement{SQL: sqlgen.DeclareKeys(keyCursor(table, m), scan)})
 	}
 	if m.onPublisher() {
 		return s.publisher.blame(s.onPublisher.Run(ctx, declarations...))

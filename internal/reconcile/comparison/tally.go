@@ -18,17 +18,10 @@ func (s *snapshots) tally(ctx context.Context) ([]Tally, error) {
 	} else {
 		s.progress.begin(ctx, "hashing %d tables, from %s on", len(s.pairs), first)
 	}
-	var fetches scripts
-	buckets := make([][momentCount][]ir.Group, len(s.pairs))
-	for table, p := range s.pairs {
-		for _, m := range s.method(table).bucketMoments() {
-			fetches.at(m).fetch(p.result.Table, bucketCursor(table, m), p.publisher.Buckets, &buckets[table][m])
-		}
-	}
-	if err := s.run(ctx, &fetches); err != nil {
+	buckets, err := s.readBuckets(ctx)
+	if err != nil {
 		return nil, err
 	}
-
 	tallies := make([]Tally, len(s.pairs))
 	for table := range s.pairs {
 		suspect := s.judgeBuckets(table, buckets[table], &tallies[table])
@@ -40,6 +33,43 @@ func (s *snapshots) tally(ctx context.Context) ([]Tally, error) {
 		}
 	}
 	return tallies, nil
+}
+
+// readBuckets gives each table's buckets at the moments that it is judged by.
+func (s *snapshots) readBuckets(ctx context.Context) ([][momentCount][]ir.Group, error) {
+	buckets := make([][momentCount][]ir.Group, len(s.pairs))
+	versions := make([][momentCount][]ir.Group, len(s.pairs))
+	var first, second scripts
+	for table, p := range s.pairs {
+		for _, m := range present {
+			first.at(m).fetch(p.result.Table, bucketCursor(table, m), p.publisher.Buckets, &buckets[table][m])
+		}
+		for _, m := range s.method(table).restMoments() {
+			first.at(m).fetch(p.result.Table, versionCursor(table, m), 1, &versions[table][m])
+		}
+	}
+	if err := s.run(ctx, &first); err != nil {
+		return nil, err
+	}
+
+	// A side on which nothing was written need not be hashed twice.
+	for table, p := range s.pairs {
+		for _, m := range s.method(table).restMoments() {
+			if now := buckets[table][m.now()]; versionsOf(versions[table][m]) == versionsOf(now) {
+				buckets[table][m] = now
+			} else {
+				second.at(m).fetch(p.result.Table, bucketCursor(table, m), p.publisher.Buckets, &buckets[table][m])
+			}
+		}
+	}
+	return buckets, s.run(ctx, &second)
+}
+
+func versionsOf(groups []ir.Group) (all int64) {
+	for _, group := range groups {
+		all ^= group.Versions
+	}
+	return all
 }
 
 // judgeBuckets counts the rows, and says of each bucket whether it needs a closer look.

@@ -17,8 +17,25 @@ const (
 
 func (m moment) onPublisher() bool { return m != subscriberBefore && m != subscriberNow }
 
+// now gives the moment of the same side whose rows are compared.
+func (m moment) now() moment {
+	if m.onPublisher() {
+		return publisherNow
+	}
+	return subscriberNow
+}
+
+var (
+	present    = []moment{publisherNow, subscriberNow}
+	allMoments = []moment{publisherBefore, subscriberBefore, publisherNow, subscriberNow, publisherAfter}
+)
+
 // history is a bucket or a key at each moment.
 type history [momentCount]ir.Digest
+
+// rests reports whether the rows were left alone between the moment and its side's present. That side then held them
+// at the very point of the stream at which the other side's snapshot in between was taken.
+func (h history) rests(m moment) bool { return h[m].SameVersions(h[m.now()]) }
 
 // method is how a table's snapshots were taken, and so what they prove.
 type method struct {
@@ -29,51 +46,44 @@ type method struct {
 	doubtful bool
 }
 
-// bucketMoments are those at which a bucket must agree with itself. A keyless table needs more, because a duplicate
-// that is on its way could make up for one that is lost.
-func (m method) bucketMoments() []moment {
-	if m.paused || m.keyed {
-		return []moment{publisherNow, subscriberNow}
+// restMoments are those at which a bucket must rest for equal values to count. Otherwise a change on its way could make
+// up for a fault: a row that takes the key of a lost one, or one more duplicate.
+func (m method) restMoments() []moment {
+	switch {
+	case m.paused:
+		return nil
+	case m.keyed:
+		return []moment{publisherAfter}
 	}
-	return []moment{publisherBefore, subscriberBefore, publisherNow, subscriberNow}
+	return []moment{publisherBefore, subscriberBefore}
 }
 
 func (m method) keyMoments() []moment {
-	switch {
-	case m.paused:
-		return []moment{publisherNow, subscriberNow}
-	case m.keyed:
-		return []moment{subscriberBefore, publisherNow, subscriberNow, publisherAfter}
+	if m.paused {
+		return present
 	}
-	return []moment{publisherBefore, subscriberBefore, publisherNow, subscriberNow, publisherAfter}
+	return allMoments
 }
 
 // bucketAgrees reports whether a bucket's rows need no closer look.
 func (m method) bucketAgrees(h history) bool {
-	return h[publisherNow].SameValues(h[subscriberNow]) && (m.keyed || m.atRest(h))
-}
-
-// atRest reports whether no change to the rows can have been on its way. Rows that one side held untouched from before
-// the other's snapshot until after it are rows that it held at that very point of the stream.
-func (m method) atRest(h history) bool {
-	if m.paused {
-		return true
+	for _, at := range m.restMoments() {
+		if !h.rests(at) {
+			return false
+		}
 	}
-	subscriberRests := h[subscriberBefore] == h[subscriberNow]
-	if m.keyed {
-		return subscriberRests && h[publisherNow] == h[publisherAfter]
-	}
-	return subscriberRests && h[publisherBefore] == h[publisherNow]
+	return h[publisherNow].SameValues(h[subscriberNow])
 }
 
 // judge gives the status of a key, and the number of rows that have it. In a keyless table the whole row is the key.
 func (m method) judge(h history) (Status, int64) {
 	sent, held := h[publisherNow], h[subscriberNow]
+	atRest := m.paused || h.rests(subscriberBefore) && (h.rests(publisherBefore) || h.rests(publisherAfter))
 	switch {
-	case m.atRest(h) && sent.SameValues(held), !m.atRest(h) && m.arrived(h):
+	case atRest && sent.SameValues(held), !atRest && m.arrived(h):
 		return Equal, 0
-	case !m.atRest(h) || m.doubtful:
-		return Undecided, max(sent.Rows, held.Rows, 1)
+	case !atRest || m.doubtful:
+		return Undecided, max(sent.Rows, held.Rows)
 	case sent.Rows > held.Rows:
 		return Missing, sent.Rows - held.Rows
 	case sent.Rows < held.Rows:
@@ -82,18 +92,17 @@ func (m method) judge(h history) (Status, int64) {
 	return Different, sent.Rows
 }
 
-// arrived reports whether the subscriber was seen to hold what the publisher did, of a key that was changing.
+// arrived reports, of a key that was changing, whether the subscriber was seen to hold what the publisher did at the time.
 func (m method) arrived(h history) bool {
 	sent, earlier, later := h[publisherNow], h[subscriberBefore], h[subscriberNow]
 	if sent.Rows == 0 {
 		return earlier.Rows == 0 || later.Rows == 0
 	}
-	seen := sent.SameValues(later) || sent.SameValues(earlier) && later.Rows <= sent.Rows
+	seenEarlier := h.rests(publisherBefore) && sent.SameValues(earlier)
+	seenLater := h.rests(publisherAfter) && sent.SameValues(later)
 	if m.keyed {
-		return seen
+		return seenEarlier || seenLater
 	}
-	// Where duplicates come and go, a count may match by chance. That is ruled out for rows that are all new or all gone.
-	allNew := h[publisherBefore].Rows == 0
-	allGone := h[publisherBefore] == sent && h[publisherAfter].Rows == 0
-	return seen && (allNew || allGone)
+	// Where duplicates come and go, a count may match by chance. So the rows must all have gone, or all be new.
+	return seenEarlier && h[publisherAfter].Rows == 0 || seenLater && h[publisherBefore].Rows == 0
 }
