@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"log"
 	"os"
 	"path/filepath"
 	"time"
@@ -68,8 +70,11 @@ func (b bench) printRowCase(server *pgtest.Server, c rowCase) error {
 	if err != nil {
 		return err
 	}
-	defer publisher.Drop()
-	defer subscriber.Drop()
+	defer func() {
+		if err := errors.Join(subscriber.Drop(), publisher.Drop()); err != nil {
+			log.Print(err)
+		}
+	}()
 
 	metered, err := c.compare(b.ours, publisher, subscriber, true)
 	if err != nil {
