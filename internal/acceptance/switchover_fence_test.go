@@ -100,6 +100,24 @@ func TestSwitchoverRepairsDrift(t *testing.T) {
 	p.DB.Exec("DELETE FROM t")
 }
 
+func TestComparisonAfterSwitchover(t *testing.T) {
+	acctest.VersionIndependent(t)
+	t.Parallel()
+	p := acctest.NewPair(t)
+	p.Write("compare.tf", `data "postgresql_subscription_comparison" "c" {
+		subscription = postgresql_switchover.x.subscription
+		publisher    = "source"
+	}
+	output "summary" { value = data.postgresql_subscription_comparison.c.summary }`)
+	summary := func() string { return acctest.Output[string](p.Apply().Quiet(), "summary") }
+	p.Want(onSubscriber)
+	acctest.Equal(t, summary(), "")
+	p.Publisher.Exec("SET LOCAL pgrepl.pass_fence TO on; DELETE FROM u")
+	acctest.Equal(t, summary(), "public.u: 0 missing, 1 extra, 0 different.")
+	p.Switchover("reverse_conninfo")
+	acctest.Equal(t, acctest.Holds(summary(), "public.t: a switchover has made the subscriber the primary"), true)
+}
+
 func TestSwitchoverWithinOneServer(t *testing.T) {
 	acctest.VersionIndependent(t)
 	t.Parallel()

@@ -62,7 +62,8 @@ func (s *stage) scenes(ctx context.Context) []scene {
 	query := func(on *side, sql string, want ...string) func() error {
 		return func() error { return s.query(ctx, *on, sql, want...) }
 	}
-	edit := func(from, to string) func() error { return func() error { return s.edit(from, to) } }
+	edit := func(name, from, to string) func() error { return func() error { return s.edit(name, from, to) } }
+	add := func(name, text string) func() error { return func() error { return s.add(name, text) } }
 
 	return []scene{
 		{"Start two disposable servers. Terraform's output below is cut to the lines that matter.\n", []func() error{
@@ -84,17 +85,40 @@ func (s *stage) scenes(ctx context.Context) []scene {
 			query(publisher, "SELECT tablename, attnames FROM pg_publication_tables", "customers|{id,name,region}"),
 		}},
 		{"Publishing a table with no key would make its UPDATEs fail, so the apply is refused.", []func() error{
-			edit("["+listed+"]", keyless),
+			edit("main.tf", "["+listed+"]", keyless),
 			terraform(apply, 1, refusal),
 			query(publisher, "UPDATE sales.page_views SET views = 2 RETURNING url, views", "/pricing|2"),
 		}},
 		{"With the identity that the error offers, the table is published and its updates arrive.", []func() error{
-			func() error { return s.add("page_views.tf", pageViewsIdentity) },
-			edit(keyless, "["+listed+", postgresql_replica_identity.sales_page_views.table]"),
+			add("page_views.tf", pageViewsIdentity),
+			edit("main.tf", keyless, "["+listed+", postgresql_replica_identity.sales_page_views.table]"),
 			terraform(apply, 0, progress),
 			exec(publisher, "UPDATE sales.page_views SET views = 3"),
 			query(subscriber, pageViews, "/pricing|3"),
 			terraform(plan, 0, noChanges),
+		}},
+		{"To move the application, send every customer and copy that table again.", []func() error{
+			edit("main.tf", restrictions, ""),
+			edit("main.tf", "  wait_for_sync = true", "  wait_for_sync = true\n"+`  recopy        = { "sales.customers" = "with every row" }`),
+			terraform(apply, 0, progress),
+			query(subscriber, customers, "1|North Mill|eu|DE-111", "2|West Dock|us|US-222", "3|East Yard|us|US-333", "4|South Farm|eu|FR-444"),
+		}},
+		{"A comparison finds a row that differs, and then that none does.", []func() error{
+			edit("versions.tf", "  connection_string = var.subscriber", "  connection_string = var.subscriber\n  publishers        = { shop = { connection_string = var.publisher } }"),
+			add("compare.tf", comparison),
+			exec(subscriber, "UPDATE sales.page_views SET views = 99"),
+			terraform(apply, 0, regexp.MustCompile(`(?m)^comparison = "sales.page_views: 1 missing, 1 extra.*`)),
+			exec(subscriber, "UPDATE sales.page_views SET views = 3"),
+			terraform(apply, 0, regexp.MustCompile(`(?m)^comparison = "equal"`)),
+		}},
+		{"A switchover makes the subscriber the primary. The publisher is fenced, and follows it.", []func() error{
+			add("switchover.tf", switchover),
+			terraform(apply, 0, progress),
+			func() error {
+				return s.refused(*publisher, "UPDATE sales.page_views SET views = 4", "is not the primary")
+			},
+			exec(subscriber, "UPDATE sales.page_views SET views = 5"),
+			query(publisher, pageViews, "/pricing|5"),
 		}},
 		{"Destroy leaves no publication and no slot.", []func() error{
 			terraform("destroy -auto-approve", 0, progress),
@@ -108,4 +132,33 @@ const pageViewsIdentity = `resource "postgresql_replica_identity" "sales_page_vi
   provider = postgresql.publisher
   table    = "sales.page_views"
   mode     = "full"
+}`
+
+const restrictions = `  row_filters  = { "sales.customers" = "region = 'eu'" }
+  column_lists = { "sales.customers" = ["id", "name", "region"] }`
+
+const comparison = `data "postgresql_subscription_comparison" "warehouse" {
+  provider     = postgresql.subscriber
+  subscription = postgresql_subscription.warehouse.name
+  publisher    = "shop"
+}
+
+output "comparison" {
+  value = coalesce(data.postgresql_subscription_comparison.warehouse.summary, "equal")
+}`
+
+const switchover = `resource "postgresql_replica_identity" "page_views_on_subscriber" {
+  provider = postgresql.subscriber
+  table    = "sales.page_views"
+  mode     = "full"
+}
+
+resource "postgresql_switchover" "warehouse" {
+  provider         = postgresql.subscriber
+  depends_on       = [postgresql_replica_identity.page_views_on_subscriber]
+  subscription     = postgresql_subscription.warehouse.name
+  publisher        = "shop"
+  primary          = "subscriber"
+  reverse_conninfo = var.subscriber
+  waive            = ["subscription-password-in-state", "switchover-leaves-behind"]
 }`

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -116,17 +117,20 @@ func (s *stage) terraform(ctx context.Context, command string, exitCode int, exc
 	return nil
 }
 
-// edit replaces one piece of main.tf.
-func (s *stage) edit(from, to string) error {
-	text, err := s.tf.Read("main.tf")
+// edit replaces one piece of a file.
+func (s *stage) edit(name, from, to string) error {
+	text, err := s.tf.Read(name)
 	if err != nil {
 		return err
 	}
 	if strings.Count(text, from) != 1 {
-		return fmt.Errorf("main.tf does not hold %q once", from)
+		return fmt.Errorf("%s does not hold %q once", name, from)
 	}
-	s.show("\n- " + from + "\n+ " + to)
-	return s.tf.Write("main.tf", strings.Replace(text, from, to, 1))
+	s.show("\n- " + strings.ReplaceAll(from, "\n", "\n- "))
+	if to != "" {
+		s.show("+ " + strings.ReplaceAll(to, "\n", "\n+ "))
+	}
+	return s.tf.Write(name, strings.Replace(text, from, to, 1))
 }
 
 // add writes a further file of configuration.
@@ -138,6 +142,16 @@ func (s *stage) add(name, text string) error {
 func (s *stage) exec(on side, sql string) error {
 	s.show("\n" + on.prompt + "=# " + sql + ";")
 	return on.TryExec(sql)
+}
+
+// refused runs a statement that the server must refuse with the text.
+func (s *stage) refused(on side, sql, text string) error {
+	err := s.exec(on, sql)
+	if err == nil || !strings.Contains(err.Error(), text) {
+		return errors.Join(fmt.Errorf("the %s did not answer %q", on.prompt, text), err)
+	}
+	s.show(strings.SplitN(err.Error(), "\n", 2)[0])
+	return nil
 }
 
 // query waits for a query to give the expected rows, since replication takes a moment, and prints what it gave.

@@ -41,6 +41,13 @@ func compare(ctx context.Context, client *reconcile.Client, request Request, pro
 		return nil, err
 	}
 	defer l.close()
+	if l.fence.Holds() {
+		return l.compareSwitched(ctx)
+	}
+	return l.compareTables(ctx)
+}
+
+func (l *link) compareTables(ctx context.Context) ([]*Result, error) {
 	results, pairs, err := l.pairTables(ctx)
 	if err != nil {
 		return nil, err

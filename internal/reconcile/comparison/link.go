@@ -21,6 +21,8 @@ type link struct {
 	// status is from when the comparison began.
 	status   ir.Status
 	progress *progress
+	// fence is the subscriber's record of a switchover, if there is one.
+	fence ir.FenceRecord
 	// slotProved is set once the subscription has been seen to read this publisher's slot.
 	slotProved bool
 }
@@ -83,8 +85,7 @@ func openLink(ctx context.Context, client *reconcile.Client, request Request, pr
 	return l, nil
 }
 
-var errDisabled = errors.New("it is disabled, so a row that is still to come cannot be told from one that is lost. " +
-	"Enable it or, if the other side now follows this one, compare that side's subscription")
+var errDisabled = errors.New("it is disabled, so a row that is still to come cannot be told from one that is lost. Enable it")
 
 func (l *link) readSubscription(ctx context.Context, client *reconcile.Client) error {
 	var names ir.Names
@@ -92,7 +93,8 @@ func (l *link) readSubscription(ctx context.Context, client *reconcile.Client) e
 		if err := reconcile.CheckNames(ctx, tx, l.Subscription); err != nil {
 			return err
 		}
-		alongside := append(catalog.ReadStatus(reconcile.Major(tx), l.Subscription, &l.status), catalog.ReadSubscriptionNames(&names))
+		alongside := append(catalog.ReadStatus(reconcile.Major(tx), l.Subscription, &l.status), catalog.ReadSubscriptionNames(&names),
+			catalog.ReadFenceRecord(ir.SwitchoverStem(l.Database, l.Subscription), ir.SubscriberSide, &l.fence))
 		l.live, err = catalog.ReadSubscription(ctx, tx, l.Subscription, alongside...)
 		return err
 	})
@@ -101,7 +103,7 @@ func (l *link) readSubscription(ctx context.Context, client *reconcile.Client) e
 		return err
 	case l.live == nil:
 		return reconcile.NotFound(l.Database, l.Subscription, names)
-	case !l.live.Enabled:
+	case !l.live.Enabled && !l.fence.Holds():
 		return errDisabled
 	}
 	return nil

@@ -10,7 +10,7 @@ import (
 // Status is the outcome for a table, or for a row.
 type Status string
 
-// A table is Equal, Different or Undecided, or one of the last three if its rows were not compared. A row is Missing,
+// A table is Equal, Different or Undecided, or one of the last four if its rows were not compared. A row is Missing,
 // Extra, Different or Undecided.
 const (
 	Equal         Status = "equal"
@@ -21,6 +21,7 @@ const (
 	NotSubscribed Status = "not_subscribed"
 	NotCopied     Status = "not_copied"
 	NotPublished  Status = "not_published"
+	NotFollowing  Status = "not_following"
 )
 
 // Sample is the key of a row that is not equal.
@@ -72,6 +73,7 @@ var whySkipped = map[Status]string{
 	NotSubscribed: "it is published but not subscribed; refresh the subscription",
 	NotCopied:     "its first copy is not done; wait for that, as wait_for_sync does",
 	NotPublished:  "it is subscribed but no longer published, so no change arrives; publish it again, or refresh the subscription",
+	NotFollowing:  "a switchover has made the subscriber the primary, and no reverse stream runs; apply the switchover, with reverse_conninfo",
 }
 
 // Summary has a line for each table that is not equal.
