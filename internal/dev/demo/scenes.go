@@ -147,7 +147,14 @@ output "comparison" {
   value = coalesce(data.postgresql_subscription_comparison.warehouse.summary, "equal")
 }`
 
-const switchover = `resource "postgresql_replica_identity" "page_views_on_subscriber" {
+const switchover = `resource "postgresql_replica_identity" "customers_on_subscriber" {
+  provider = postgresql.subscriber
+  table    = "sales.customers"
+  mode     = "index"
+  index    = "customers_id_region"
+}
+
+resource "postgresql_replica_identity" "page_views_on_subscriber" {
   provider = postgresql.subscriber
   table    = "sales.page_views"
   mode     = "full"
@@ -155,7 +162,7 @@ const switchover = `resource "postgresql_replica_identity" "page_views_on_subscr
 
 resource "postgresql_switchover" "warehouse" {
   provider         = postgresql.subscriber
-  depends_on       = [postgresql_replica_identity.page_views_on_subscriber]
+  depends_on       = [postgresql_replica_identity.customers_on_subscriber, postgresql_replica_identity.page_views_on_subscriber]
   subscription     = postgresql_subscription.warehouse.name
   publisher        = "shop"
   primary          = "subscriber"
