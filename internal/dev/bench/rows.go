@@ -42,14 +42,15 @@ type rowCase struct {
 	differing int
 }
 
-// printRows compares whole runs of terraform with a hash that a script would take of each side in turn.
+// printRows sets the comparison against a hash that a script would take of each side in turn. Its own time is what it adds
+// to a plan, since the hash pays for no start of Terraform.
 func (b bench) printRows() error {
 	publisher, err := pgtest.Start(pgtest.Options{})
 	if err != nil {
 		return err
 	}
 	defer publisher.Stop()
-	printHeading("Table", "Rows", "Seconds", "Ordered md5, seconds", "Ratio", "Target", "Peak MB")
+	printHeading("Table", "Rows", "Ordered md5, seconds", "Comparison, seconds", "Ratio", "Target", "Whole plan, seconds", "Ratio", "Peak MB")
 	for _, rows := range []int{100_000, 1_000_000} {
 		for _, c := range []rowCase{
 			{"With a key, equal", rows, true, 0},
@@ -76,13 +77,18 @@ func (b bench) printRowCase(server *pgtest.Server, c rowCase) error {
 		}
 	}()
 
-	metered, err := c.compare(b.ours, publisher, subscriber, true)
+	config := fmt.Sprintf(comparingModule, c.differing == 0, c.rows, c.differing)
+	metered, err := timePlan(b.ours, publisher, subscriber, config, true)
 	if err != nil {
 		return err
 	}
-	var ours, theirs []time.Duration
+	var whole, bare, theirs []time.Duration
 	for range b.runs {
-		s, err := c.compare(b.ours, publisher, subscriber, false)
+		with, err := timePlan(b.ours, publisher, subscriber, config, false)
+		if err != nil {
+			return err
+		}
+		without, err := timePlan(b.ours, publisher, subscriber, "", false)
 		if err != nil {
 			return err
 		}
@@ -90,20 +96,22 @@ func (b bench) printRowCase(server *pgtest.Server, c rowCase) error {
 		if err != nil {
 			return err
 		}
-		ours = append(ours, s.wall)
+		whole = append(whole, with.wall)
+		bare = append(bare, without.wall)
 		theirs = append(theirs, hashing)
 	}
 
-	ratio, target := median(ours).Seconds()/median(theirs).Seconds(), ""
+	plan, md5 := median(whole).Seconds(), median(theirs).Seconds()
+	own, target := plan-median(bare).Seconds(), ""
 	switch {
 	case c.differing > 0:
-	case ratio > 1:
+	case own > md5:
 		target = "1.00, missed"
 	default:
 		target = "1.00, met"
 	}
-	printRow(c.title, fmt.Sprint(c.rows), fmt.Sprintf("%.2f", median(ours).Seconds()), fmt.Sprintf("%.2f", median(theirs).Seconds()),
-		fmt.Sprintf("%.2f", ratio), target, fmt.Sprint(metered.peakBytes/megabyte))
+	figure := func(value float64) string { return fmt.Sprintf("%.2f", value) }
+	printRow(c.title, fmt.Sprint(c.rows), figure(md5), figure(own), figure(own/md5), target, figure(plan), figure(plan/md5), fmt.Sprint(metered.peakBytes/megabyte))
 	return nil
 }
 
@@ -130,8 +138,8 @@ func (c rowCase) replicate(from, to *pgtest.Server) (publisher, subscriber *pgte
 	return publisher, subscriber, subscriber.TryExec("VACUUM ANALYZE")
 }
 
-// compare times a plan, which fails unless it finds what is there.
-func (c rowCase) compare(plugin tfcli.Plugin, publisher, subscriber *pgtest.Database, metered bool) (s sample, err error) {
+// timePlan fails unless a comparison in the configuration finds what is there.
+func timePlan(plugin tfcli.Plugin, publisher, subscriber *pgtest.Database, config string, metered bool) (s sample, err error) {
 	program := plugin.Program
 	if metered {
 		plugin.Program, err = os.Executable()
@@ -140,7 +148,6 @@ func (c rowCase) compare(plugin tfcli.Plugin, publisher, subscriber *pgtest.Data
 		}
 	}
 	t := trial{publisher: publisher}
-	config := fmt.Sprintf(comparingModule, c.differing == 0, c.rows, c.differing)
 	module, err := t.module(plugin, subscriber.Endpoint(), publisher.Endpoint(), config)
 	if err != nil {
 		return s, err
