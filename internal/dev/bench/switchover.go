@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -64,9 +65,9 @@ func (b bench) timeSwitches(servers [2]*pgtest.Server, tables int) (pauses, appl
 		if err != nil {
 			return nil, nil, err
 		}
-		defer sides[i].Drop()
 	}
 	publisher, subscriber := sides[0], sides[1]
+	defer func() { err = errors.Join(err, subscriber.Drop(), publisher.Drop()) }()
 	if err := publisher.TryExec("CREATE PUBLICATION p FOR ALL TABLES"); err != nil {
 		return nil, nil, err
 	}
