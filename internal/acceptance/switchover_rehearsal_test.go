@@ -29,16 +29,20 @@ DROP SEQUENCE counted_id_seq CASCADE`)
 	open, decided := p.Publisher.Conn(), p.Publisher.Conn()
 	open.Exec("BEGIN; INSERT INTO u VALUES (2)")
 	decided.Exec("BEGIN; INSERT INTO u VALUES (3); PREPARE TRANSACTION 'half done'")
+	elsewhere := p.DB.Server.NewDB(t).Conn()
+	elsewhere.Exec("BEGIN; CREATE TABLE slow (id int); SELECT pg_sleep(0.5)")
 	p.DB.WaitFor("SELECT count(*) FROM pg_locks WHERE NOT granted", "1")
 
 	p.Plan().Empty().
 		Warns(notReady, "public.unsubscribed is published and not subscribed", "the subscriber is behind, with a lag of", fmt.Sprintf("pid %d", open.PID),
+			fmt.Sprintf("on the subscriber's server, pid %d", elsewhere.PID),
 			"prepared transaction 'half done'", "public.narrow stands at 40000", "public.counted_id_seq is a sequence of public.counted that the subscriber lacks").
 		Warns(leavesBehind, "public.scratch is an unlogged table", "public.summary is a materialized view", "large objects", "has another consumer", "public.lonely").
 		Warns("sequence-goes-back", "public.ahead stands at 9").
 		Warns("unidentified-published-table", "reverse stream", "public.keyless").
 		Warns("subscriber-schema-mismatch", "reverse stream", "extra", "On the publisher, run")
 	release()
+	elsewhere.Close()
 	p.Want(onSubscriber).Apply().Refuses(notReady, "nothing was changed").Refuses("unidentified-published-table")
 
 	p.Publisher.Exec("DROP TABLE unsubscribed")

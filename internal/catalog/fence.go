@@ -3,9 +3,7 @@ package catalog
 import (
 	"encoding/json"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -40,6 +38,19 @@ func ReadFenceRecord(stem ir.Name, side ir.Side, into *ir.FenceRecord) pg.Statem
 		*into = parseRecord(row.Source, side)
 		return nil
 	}, pg.Text(stem))
+}
+
+// ReadFenceRecords is ReadFenceRecord for every fence of the database.
+func ReadFenceRecords(side ir.Side, into *map[ir.Name]ir.FenceRecord) pg.Statement {
+	*into = map[ir.Name]ir.FenceRecord{}
+	type row struct {
+		Stem   ir.Name
+		Source string
+	}
+	return pg.Query("SELECT proname, prosrc FROM pg_proc WHERE proname ~ '^switchover_' AND pronargs = 0 AND pronamespace = "+ownSchemaOID, func(r row) error {
+		(*into)[r.Stem] = parseRecord(r.Source, side)
+		return nil
+	})
 }
 
 var fenceQuery = `
@@ -134,39 +145,4 @@ func sameFunction(wanted, live sqlgen.Function) bool {
 
 func sameEventTrigger(wanted sqlgen.EventTrigger, live eventTriggerRow) bool {
 	return live.Name == wanted.Name && live.Event == wanted.Event && live.Function == wanted.Function && slices.Equal(live.Tags, wanted.Tags) && live.Always
-}
-
-// A session learns of a changed function when it next takes a lock, so only one that holds its lock already can get past a
-// gate that has closed. A relation that is not in pg_class is one that its transaction is creating.
-const tableWritersQuery = `
-WITH locks AS MATERIALIZED (SELECT * FROM pg_locks WHERE granted AND pid IS DISTINCT FROM pg_backend_pid()),
-  writers AS (SELECT DISTINCT virtualtransaction, pid FROM locks
-    WHERE locktype = 'relation' AND mode IN ('RowExclusiveLock', 'AccessExclusiveLock')
-      AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-      AND (relation IN (SELECT unnest($1::oid[])) OR NOT EXISTS (SELECT FROM pg_class WHERE oid = relation)
-        OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = relation AND tgname = $2)))
-SELECT w.virtualtransaction, w.pid IS NULL,
-  COALESCE('pid ' || w.pid || COALESCE(' (role ' || a.usename || ')', ''),
-    'prepared transaction ' || COALESCE((SELECT quote_literal(min(gid)) FROM locks x JOIN pg_prepared_xacts p ON p.transaction = x.transactionid
-      WHERE x.virtualtransaction = w.virtualtransaction), w.virtualtransaction)),
-  COALESCE(extract(epoch FROM clock_timestamp() - a.xact_start) * 1000, -1)::int8
-FROM writers w LEFT JOIN pg_stat_activity a ON a.pid = w.pid ORDER BY 3`
-
-// ReadTableWriters reads the transactions that may write to the tables, or to any other that has the fence's trigger.
-func ReadTableWriters(stem ir.Name, tables []*ir.Table, into *[]ir.TableWriter) pg.Statement {
-	*into = nil
-	oids := make([]string, len(tables))
-	for i, table := range tables {
-		oids[i] = strconv.FormatUint(uint64(table.OID), 10)
-	}
-	type row struct {
-		ID           string
-		Prepared     bool
-		Who          string
-		Milliseconds int64
-	}
-	return pg.Query(tableWritersQuery, func(r row) error {
-		*into = append(*into, ir.TableWriter{ID: r.ID, Who: r.Who, Prepared: r.Prepared, Age: time.Duration(r.Milliseconds) * time.Millisecond})
-		return nil
-	}, pg.Array(oids), pg.Text(stem))
 }

@@ -40,6 +40,11 @@ func (s Switchover) primaries() []Finding {
 			Consequence: fmt.Sprintf("No switch leaves this behind, and each side may have rows that the other lacks. By the streams, the apply would take the %s for the primary:", leader.Side),
 			Problem:     fmt.Sprintf("the fences of both sides are %s", leader.Gate()), Remedy: advise("Stop the application's writes, and compare the two sides first."),
 		}}
+	case leader.Gate() == ir.GateClosed:
+		return []Finding{{
+			Code: SwitchoverIncomplete, Imminent: true, Title: "would open a former primary", Consequence: "Another server may be taking these writes:",
+			Problem: fmt.Sprintf("an earlier switchover has left the %s fenced", leader.Side), Remedy: advise("Check that this is the server that has the latest rows."),
+		}}
 	case leader.Gate() == ir.GatePaused:
 		return []Finding{{
 			Code: SwitchoverIncomplete, Title: "takes no writes on either side", Consequence: "No acknowledged write is lost, and the application's writes fail until the next apply:",
@@ -127,7 +132,7 @@ func FilledOnPublisher(tables []ir.TableName) []Finding {
 	for i, table := range tables {
 		findings[i] = ofTable(Finding{
 			Code: CopyIntoFilledTable, Imminent: true, Problem: "joins the reverse stream, and holds rows on the publisher",
-			Remedy: []Fix{{"Empty it on the publisher, in a transaction that begins with:", sqlgen.PassFence + ";"}},
+			Remedy: []Fix{{"The subscriber is the primary, so first load into it any of those rows that it should have. Then empty the table on the publisher, in a transaction that begins with:", sqlgen.PassFence + ";"}},
 		}, table)
 	}
 	return findings
@@ -215,6 +220,15 @@ func Held(attribute Attribute, problem string) Finding {
 func HeldAgainstReplacement() Finding {
 	finding := Held("", "a new subscription would write the former primary's rows into it")
 	finding.Refused = true
+	finding.Remedy = advise("Keep the subscription as it is. If it has been dropped, there is no way back: remove its resource and the switchover's.")
+	return finding
+}
+
+// HandedOver is for a subscription that would be enabled after its switchover has been destroyed.
+func HandedOver() Finding {
+	finding := Held(AtEnabled, "a switchover has made its subscriber the primary, and the publisher is still fenced")
+	finding.Title, finding.Consequence = "cannot run again", "It would write the former primary's changes over newer ones:"
+	finding.Remedy = advise("Remove the subscription's resource.")
 	return finding
 }
 

@@ -82,15 +82,18 @@ func (s switchover) stopIncoming() []SideStep {
 		return s.dropReverse()
 	}
 	var steps []SideStep
-	forward := s.Subscriber.Incoming
-	enabled := forward != nil && forward.Enabled
-	if enabled {
+	if forward := s.Subscriber.Incoming; forward != nil && forward.Enabled {
 		steps = on(s.Subscriber, SetEnabled{Subscription: forward.Name})
 	}
-	if s.Publisher.Slot != nil && (enabled || s.unfinished()) {
+	if s.dropsForwardSlot() {
 		steps = append(steps, on(s.Publisher, DropSlot{Slot: s.Publisher.Slot.Name})...)
 	}
 	return steps
+}
+
+func (s switchover) dropsForwardSlot() bool {
+	forward := s.Subscriber.Incoming
+	return s.Publisher.Slot != nil && (forward != nil && forward.Enabled || s.unfinished())
 }
 
 // dropReverse drops each part where it lives, so that neither server needs the other.
@@ -128,7 +131,7 @@ func (s switchover) alterReverse(reconnect bool) []SideStep {
 	if !reconnect {
 		subscription.Connection = nil
 	}
-	gains := slices.ContainsFunc(ir.SortedTables(publication.Tables), func(table ir.TableName) bool { return !s.Publisher.Subscribes(table) })
+	gains := len(s.Gained(publication)) > 0
 	return slices.Concat(
 		on(s.Subscriber, Publication(s.Reverse, publication)...),
 		on(s.Publisher, Subscription(live, subscription, Intent{Refresh: gains, CopyData: true})...))
@@ -242,6 +245,10 @@ func Dismantle(live *ir.Pair, prior *ir.Switchover) []SideStep {
 		_, waits := step.Step.(AwaitStream)
 		return waits
 	})
+	// One that has been made again since the switch holds the reverse stream's changes.
+	if s.leader == s.Subscriber && s.Publisher.Slot != nil && !s.dropsForwardSlot() {
+		steps = append(steps, on(s.Publisher, DropSlot{Slot: s.Publisher.Slot.Name})...)
+	}
 	steps = append(steps, Unfence(s.leader, prior.Stem())...)
 	if !s.follower.Fence.Record.WasPrimary {
 		steps = append(steps, Unfence(s.follower, prior.Stem())...)

@@ -116,6 +116,15 @@ func (p *Pair) Tables() map[TableName]bool {
 	return tables
 }
 
+// Gained gives the tables that the reverse subscription has yet to take on.
+func (p *Pair) Gained(reverse *Publication) []TableName {
+	tables := p.Subscriber.Facts.Tables
+	return slices.DeleteFunc(SortedTables(reverse.Tables), func(table TableName) bool {
+		covered := slices.ContainsFunc(tables.Lineage(tables.Get(table))[1:], reverse.Lists)
+		return covered || p.Publisher.Subscribes(table) || !p.Publisher.Has(table)
+	})
+}
+
 // Fenced holds the tables of a side that need the trigger. A statement fires only that of the table that it names, so
 // these take in partitions and parents.
 func (p *Pair) Fenced(end *End) map[TableName]bool {
@@ -172,22 +181,32 @@ func (p *Pair) Newcomers(end *End) map[TableName]bool {
 func (p *Pair) ReversePublication(name Name) *Publication {
 	reverse := &Publication{Name: name, Tables: map[TableName]Member{}, Publish: AllActions, ViaRoot: true, Generated: GeneratedNone}
 	moving, tables := p.Tables(), p.Subscriber.Facts.Tables
+	running := p.Reverse != nil && p.Leader() == p.Subscriber
 	for table := range moving {
-		if !p.Subscriber.Has(table) || !p.Publisher.Has(table) {
+		if !p.Subscriber.Has(table) {
 			continue
 		}
-		if slices.ContainsFunc(tables.Lineage(tables.Get(table))[1:], func(ancestor TableName) bool { return moving[ancestor] }) {
-			continue
+		covered := slices.ContainsFunc(tables.Lineage(tables.Get(table))[1:], func(ancestor TableName) bool { return moving[ancestor] })
+		switch {
+		case running && p.Reverse.Lists(table):
+			// It stays as it is through a migration that only one side has had yet.
+			reverse.Tables[table] = Member{Columns: p.Reverse.Tables[table].Columns}
+		case covered || !p.Publisher.Has(table):
+		case len(p.Withheld(table)) > 0:
+			reverse.Tables[table] = Member{Columns: p.Sent.Tables[table]}
+		default:
+			reverse.Tables[table] = Member{}
 		}
-		var member Member
-		if source := p.Sent.Sources[table]; source != nil && source.Listed {
-			member.Columns = p.Sent.Tables[table]
-		} else if source == nil && p.Reverse != nil {
-			member.Columns = p.Reverse.Tables[table].Columns
-		}
-		reverse.Tables[table] = member
 	}
 	return reverse
+}
+
+// Withheld gives the columns of a published table that the forward stream leaves out.
+func (p *Pair) Withheld(table TableName) Names {
+	if p.Sent.Sources[table] == nil {
+		return nil
+	}
+	return p.Publisher.Facts.Tables.Get(table).PlainColumns().Without(p.Sent.Tables[table])
 }
 
 // ReverseGaps gives the subscribed tables of which the reverse publication no longer sends every change.

@@ -122,6 +122,17 @@ func (t *Table) Column(name Name) (Column, bool) {
 	return find(t.Columns, func(c Column) bool { return c.Name == name })
 }
 
+// PlainColumns names those of Columns that are not generated.
+func (t *Table) PlainColumns() Names {
+	var names []Name
+	for _, column := range t.Columns {
+		if column.Generation == NotGenerated {
+			names = append(names, column.Name)
+		}
+	}
+	return NewNames(names...)
+}
+
 // Index finds an index by name.
 func (t *Table) Index(name Name) (Index, bool) {
 	return find(t.Indexes, func(i Index) bool { return i.Name == name })

@@ -33,6 +33,9 @@ func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Cha
 	if planned.Primary.IsUnknown() {
 		planned.Writable = types.StringUnknown()
 	}
+	if request.Partial {
+		planned.Pending = types.ListUnknown(types.StringType)
+	}
 	if change.Prior == nil || request.Partial {
 		return plan.Plan, nil
 	}

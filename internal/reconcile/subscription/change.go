@@ -102,8 +102,15 @@ func (p *proposal) propose(ctx context.Context) (err error) {
 		p.findings = append(p.findings, check.VanishedForGood()...)
 		return nil
 	}
+	if p.live == nil {
+		p.fence = p.fences[ir.SwitchoverStem(p.Database, p.Desired.Name)]
+	}
 	if p.held() {
 		return p.proposeHeld(ctx)
+	}
+	if p.live != nil && p.Desired.Enabled && p.Reach.Asked() && p.source().handedOver(ctx, p.Database, p.live) {
+		p.findings = append(p.findings, check.HandedOver())
+		return nil
 	}
 	if err := p.resolveServer(ctx); err != nil {
 		return err

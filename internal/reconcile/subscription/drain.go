@@ -22,7 +22,7 @@ type drain struct {
 
 // check finds what would keep it from succeeding. It only reads.
 func (d drain) check(ctx context.Context) []check.Finding {
-	if d.handedOver(ctx) {
+	if d.handedOver(ctx, d.database, d.live) {
 		return nil
 	}
 	publisher, err := d.readPublisher(ctx, d.live, d.live.Slot)

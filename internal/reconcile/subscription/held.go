@@ -13,10 +13,14 @@ import (
 )
 
 // held reports whether a switchover has made the subscriber the primary.
-func (s *snapshot) held() bool { return s.live != nil && s.fence.Holds() }
+func (s *snapshot) held() bool { return s.fence.Holds() }
 
 // proposeHeld allows what needs no stream. The link is the switchover's to judge meanwhile.
 func (p *proposal) proposeHeld(ctx context.Context) error {
+	if p.live == nil {
+		p.findings = append(p.findings, check.HeldAgainstReplacement())
+		return nil
+	}
 	desired := *p.Desired
 	desired.Enabled, p.target.Enabled = p.live.Enabled, p.live.Enabled
 	p.Desired, p.Refresh, p.Drain = &desired, false, false
@@ -44,14 +48,14 @@ func (p *proposal) proposeHeld(ctx context.Context) error {
 }
 
 // handedOver reports whether a switch has drained the subscription for good. The publisher's fence outlasts the switchover.
-func (d drain) handedOver(ctx context.Context) bool {
-	if d.live.Enabled || d.live.Slot != "" {
+func (s source) handedOver(ctx context.Context, database ir.Name, live *ir.Subscription) bool {
+	if live.Enabled || live.Slot != "" {
 		return false
 	}
 	var record ir.FenceRecord
 	// A publisher that does not answer is reported by the check that follows.
-	_ = d.read(ctx, func(tx *pg.Tx) error {
-		return tx.Run(ctx, catalog.ReadFenceRecord(ir.SwitchoverStem(d.database, d.live.Name), ir.PublisherSide, &record))
+	_ = s.read(ctx, func(tx *pg.Tx) error {
+		return tx.Run(ctx, catalog.ReadFenceRecord(ir.SwitchoverStem(database, live.Name), ir.PublisherSide, &record))
 	})
 	return record.Gate == ir.GateClosed
 }

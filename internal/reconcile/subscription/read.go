@@ -27,8 +27,9 @@ type snapshot struct {
 	names    ir.Names
 	facts    ir.Facts
 	capacity ir.Capacity
-	// fence is the record of its switchover, if it has one.
-	fence ir.FenceRecord
+	// fence is the record of its switchover, if it has one, and fences holds all of the database's by their stems.
+	fence  ir.FenceRecord
+	fences map[ir.Name]ir.FenceRecord
 	// asides holds the tables that a recopy was cut off with.
 	asides []ir.Aside
 }
@@ -38,10 +39,11 @@ func readSnapshot(ctx context.Context, c *reconcile.Client, database, name ir.Na
 	err := c.Read(ctx, database, func(tx *pg.Tx) (err error) {
 		alongside := append(catalog.ReadStatus(reconcile.Major(tx), name, &s.status),
 			catalog.ReadServer(reconcile.Major(tx), &s.facts.Server), catalog.ReadSubscriptionNames(&s.names), catalog.ReadCapacity(name, "", &s.capacity),
-			catalog.ReadFenceRecord(ir.SwitchoverStem(database, name), ir.SubscriberSide, &s.fence), catalog.ReadAsides(name, &s.asides))
+			catalog.ReadFenceRecords(ir.SubscriberSide, &s.fences), catalog.ReadAsides(name, &s.asides))
 		s.live, err = catalog.ReadSubscription(ctx, tx, name, alongside...)
 		return err
 	})
+	s.fence = s.fences[ir.SwitchoverStem(database, name)]
 	return s, err
 }
 

@@ -64,6 +64,8 @@ func (a *application) run(ctx context.Context) error {
 		return a.refuse([]check.Finding{check.StalePrimary(s.Leader().Side)})
 	}
 
+	a.Change = a.keepingWayBack(s)
+
 	// Nothing that refuses a change may keep the application from writing.
 	if leader := s.Leader(); leader.Gate() == ir.GatePaused && !s.Disputed() {
 		if s, err = a.runAndRead(ctx, s, diff.Gates(s.Pair, a.Desired)); err != nil {

@@ -29,6 +29,17 @@ func (change Change) isTaken(s *survey) bool {
 	return change.PriorPrimary == "" && s.Subscriber.Fence.Record.Holds() && change.Desired.Primary == ir.PublisherSide
 }
 
+// keepingWayBack has a change that goes back use the reverse stream that runs, even if it also removes reverse_conninfo.
+// The switch ends that stream anyway.
+func (change Change) keepingWayBack(s *survey) Change {
+	if change.Desired.Reverse == nil && change.Desired.Primary == ir.PublisherSide && s.Leader() == s.Subscriber && s.Streams() {
+		kept := *change.Desired
+		kept.Reverse = ir.ConnInfo{}
+		change.Desired, change.Reconnect, s.desired = &kept, false, &kept
+	}
+	return change
+}
+
 // Planned is what a create or a change would do.
 type Planned struct {
 	reconcile.Plan
@@ -64,6 +75,8 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 		return Planned{Plan: reconcile.Plan{Taken: &reconcile.NameTakenError{}}}, nil
 	}
 
+	change = change.keepingWayBack(s)
+	desired = change.Desired
 	steps := diff.Settle(s.Pair, desired, change.Reconnect)
 	findings, err := s.checkSettling(ctx, steps)
 	if err != nil {

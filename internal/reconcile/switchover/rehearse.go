@@ -25,7 +25,7 @@ func (s *survey) checkSettling(ctx context.Context, steps []diff.SideStep) ([]ch
 	if !s.Streams() {
 		return findings, nil
 	}
-	gained := slices.DeleteFunc(ir.SortedTables(s.ReversePublication(s.desired.ReverseName()).Tables), s.Publisher.Subscribes)
+	gained := s.Gained(s.ReversePublication(s.desired.ReverseName()))
 	var filled []ir.TableName
 	err := s.sides[ir.PublisherSide].Read(ctx, func(ir.Major) []pg.Statement { return catalog.ReadFilled(gained, false, &filled) })
 	return append(findings, check.FilledOnPublisher(filled)...), err
@@ -192,7 +192,14 @@ func (s *survey) checkDelays(ctx context.Context) ([]check.Finding, error) {
 			}
 		}
 	}
-	return s.judge().Delays(health, writers), nil
+	findings := s.judge().Delays(health, writers)
+	if follower == s.Subscriber && s.desired.Reverse == nil {
+		return findings, nil
+	}
+	err = s.sides[follower.Side].Read(ctx, func(ir.Major) []pg.Statement {
+		return []pg.Statement{catalog.ReadLongWriters(s.desired.MaxPause, &writers)}
+	})
+	return append(findings, s.judge().SlotDelays(writers)...), err
 }
 
 const secondLookAfter = 500 * time.Millisecond
