@@ -18,6 +18,8 @@ var comparedTypes = []struct{ sent, stored, value, other string }{
 	{"numeric", "numeric", "1.0", "1.00"},
 	{"bytea", "bytea", `\x00ff`, `\x00fe`},
 	{"json", "json", `{"a": 1}`, `{"a":1}`},
+	{"jsonb", "jsonb", `[{"größe": [1, 2], "weight": {}}]`, `[{"größe": [2, 1], "weight": {}}]`},
+	{"text", "jsonb", `{"größe": 1, "weight": 2}`, `{"größe": 2, "weight": 1}`},
 	{"point", "point", "(0.5,1)", "(1,0.5)"},
 	{"tstzrange[]", "tstzrange[]", `{"[2024-03-04 00:00+00,)"}`, "{}"},
 	{"mood", "mood", "sad", "glad"},

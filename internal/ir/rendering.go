@@ -15,6 +15,8 @@ type Rendering struct {
 	Array bool
 	// Casts marks a column whose cast to text prints it as replication does, and is quicker.
 	Casts bool
+	// SortsKeys gives a jsonb a text that does not depend on the order of its keys.
+	SortsKeys bool
 }
 
 // Zones holds the default time zone of each side.
@@ -35,6 +37,9 @@ func (t ValueType) isOneOf(builtIn ...string) bool {
 func (t ValueType) isNumber() bool {
 	return t.isOneOf(integerTypes...) || t.isOneOf(fractionTypes...)
 }
+
+// OrdersKeysByEncoding reports whether it is jsonb, which orders an object's keys by their bytes in the server's encoding.
+func (t ValueType) OrdersKeysByEncoding() bool { return t.isOneOf("jsonb") && !t.Array }
 
 // Renderings gives each side's way to the same text, for a column that is sent as one type and stored as another.
 // Replication prints a value and reads it again. The renderings apply no length or scale, so a value that was rounded differs.

@@ -150,6 +150,16 @@ func portableHash(columns []ir.Rendering) string {
 	return "('x' || encode(sha256(convert_to(array_to_string(ARRAY[" + values + "], ''), 'UTF8')), 'hex'))::bit(64)::int8"
 }
 
+// sortedJSON lists each node of a jsonb under its path. A document in ASCII prints alike everywhere, and is spared that.
+const sortedJSON = `CASE WHEN %[1]s::text COLLATE "C" !~ '[^ -~]' THEN %[1]s::text ELSE (
+WITH RECURSIVE nodes(path, node) AS (
+  SELECT ''::bytea, %[1]s
+  UNION ALL SELECT path || convert_to('/' || step, 'UTF8'), child FROM nodes, LATERAL (
+    SELECT to_jsonb(key)::text, value FROM jsonb_each(CASE jsonb_typeof(node) WHEN 'object' THEN node END)
+    UNION ALL SELECT ordinality::text, value FROM jsonb_array_elements(CASE jsonb_typeof(node) WHEN 'array' THEN node END) WITH ORDINALITY) children(step, child))
+SELECT string_agg(encode(path, 'hex') || ':' || CASE WHEN jsonb_typeof(node) IN ('object', 'array') THEN jsonb_typeof(node) ELSE node::text END, ',' ORDER BY path)
+FROM nodes) END`
+
 // rendered gives an empty text for a null. concat prints a value as replication does, which a cast to text may not.
 func rendered(r ir.Rendering) string {
 	column := Ident(r.Column)
@@ -160,6 +170,8 @@ func rendered(r ir.Rendering) string {
 	}
 	var value string
 	switch {
+	case r.SortsKeys:
+		value = fmt.Sprintf(sortedJSON, printed+"::jsonb")
 	case r.Casts:
 		return "COALESCE(" + column + `::text COLLATE "C", '')`
 	case r.AsNumber && r.Array:

@@ -45,6 +45,9 @@ func (l *link) newPair(result *Result, columns ir.Names, filters []ir.Expression
 	key, zones := sentKey(source, columns), ir.Zones{Publisher: l.publisher.zone, Subscriber: l.subscriber.zone}
 	for _, column := range columns {
 		sent, stored := ir.Renderings(column, source.Fields[column].Type, target.Fields[column].Type, zones)
+		if l.publisher.hashing.Encoding != l.subscriber.hashing.Encoding && target.Fields[column].Type.OrdersKeysByEncoding() {
+			sent.SortsKeys, stored.SortsKeys = true, true
+		}
 		if key.Has(column) {
 			p.publisher.Key = append(p.publisher.Key, sent)
 			p.subscriber.Key = append(p.subscriber.Key, stored)
