@@ -124,3 +124,24 @@ func TestDestroyPlanNamesTheSequencesThatAreBehind(t *testing.T) {
 	l.Destroy().OK().Lacks("sequence-behind")
 	acctest.Equal(t, l.DB.Value("INSERT INTO a DEFAULT VALUES RETURNING id, down, again"), "4|-4|4")
 }
+
+func TestStartOptionOutlivesACreateThatWasKilled(t *testing.T) {
+	t.Parallel()
+	l := acctest.NewLink(t)
+	l.Publisher.Exec("ALTER TABLE t DROP CONSTRAINT t_pkey, REPLICA IDENTITY FULL")
+	slot := l.MakeSlot()
+	l.Publisher.Exec("SET LOCAL synchronous_commit = on; INSERT INTO t VALUES (2, 'in the clone')")
+	cloned := l.Publisher.Value("SELECT pg_current_wal_lsn()")
+	l.DB.Exec("ALTER TABLE t DROP CONSTRAINT t_pkey; INSERT INTO t VALUES (1, 'first'), (2, 'in the clone')")
+	// This is what the create's first transaction leaves.
+	l.DB.Exec(fmt.Sprintf("CREATE SUBSCRIPTION %s CONNECTION %s PUBLICATION p WITH (enabled = false, create_slot = false, copy_data = false, slot_name = %s)",
+		l.Name, pgtest.Literal(l.Publisher.Endpoint().ConnInfo()), slot))
+
+	l.WithPublisher().Set("create_slot = false", "copy_data = false", "slot_name = "+tfcli.Quote(slot), "start_lsn = "+tfcli.Quote(cloned))
+	l.Write("import.tf", "import {\nto = "+acctest.LinkAddress+"\nid = \""+l.Name+"\"\n}")
+	l.Apply().OK()
+	l.Publisher.Exec("INSERT INTO t VALUES (3, 'after the clone')")
+	l.DB.WaitFor("SELECT max(id) FROM t", "3")
+	acctest.Equal(t, l.DB.Strings("SELECT id FROM t ORDER BY id"), []string{"1", "2", "3"})
+	l.Settled()
+}

@@ -60,6 +60,10 @@ func parseRepair(change base.Change[*model], owed progress) subscription.Repair 
 	if wanted.skip != had.skip {
 		repair.Skip = wanted.skip
 	}
+	// A create that was cut off comes back by an import or an untaint.
+	if owed.Imported || owed.Unfinished && wanted.start == had.start {
+		repair.Start = wanted.start
+	}
 	return repair
 }
 

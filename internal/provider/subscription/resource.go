@@ -141,8 +141,8 @@ func (feature) Apply(ctx context.Context, call *base.Call[notes], change base.Ch
 		Unfinished:  err != nil && (change.Prior == nil || result.Applied || request.Unfinished),
 		Paused:      result.Applied && !request.Desired.Enabled && change.Prior != nil && change.Prior.Enabled.ValueBool() || request.Paused && !state.Enabled.ValueBool(),
 		Emptied:     result.Emptied, Recopying: result.Recopying,
-		// Otherwise the next apply would take the entries of recopy for new ones.
-		Imported: request.Repair.Imported && !result.Applied && len(request.Repair.Recopy) > 0,
+		// Otherwise the next apply would take the entries of recopy for new ones, and start_lsn for one that is spent.
+		Imported: request.Repair.Imported && !result.Applied && (len(request.Repair.Recopy) > 0 || request.Repair.Start != 0),
 	}
 	return state, true, err
 }

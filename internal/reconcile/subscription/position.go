@@ -20,13 +20,31 @@ import (
 
 // proposeStart moves the origin of a new subscription while that is still disabled. It only reads.
 func (p *proposal) proposeStart(ctx context.Context) error {
-	if p.live != nil || p.Repair.Start == 0 {
+	if p.Repair.Start == 0 {
 		return nil
+	}
+	advance, at := diff.AdvanceOrigin{Subscription: p.Desired.Name, Position: p.Repair.Start}, 1
+	if p.live != nil {
+		if unstarted, err := p.isUnstarted(ctx); err != nil || !unstarted {
+			return err
+		}
+		advance.Subscription, advance.OnlyForward, at = p.live.Name, true, 0
 	}
 	rights, err := p.readRepairRights(ctx)
 	p.findings = append(p.findings, p.client.Checker(&p.facts).Start(p.Repair.Start, p.publisher, rights, p.planning)...)
-	p.steps = slices.Insert(p.steps, 1, diff.Step(diff.AdvanceOrigin{Subscription: p.Desired.Name, Position: p.Repair.Start}))
+	p.steps = slices.Insert(p.steps, at, diff.Step(advance))
 	return err
+}
+
+// isUnstarted reports whether the subscription looks as a create leaves it that is cut off before it has moved the origin.
+// Enabled like that, it would apply again what the clone holds.
+func (p *proposal) isUnstarted(ctx context.Context) (bool, error) {
+	slotIsPast := p.publisher != nil && p.publisher.Slot != nil && p.publisher.Slot.Confirmed() > p.Repair.Start
+	if p.live.Enabled || p.status.Errors() > 0 || slotIsPast {
+		return false, nil
+	}
+	peek, err := newPeek(ctx, p.client, p.Database, p.live)
+	return ir.ParseLSN(peek.Applied) == 0, err
 }
 
 // proposeSkip holds skip_lsn against where the subscription stands. It only reads.

@@ -20,7 +20,7 @@ type Repair struct {
 	Recopy, Emptied []ir.TableName
 	// Recopying marks a subscription whose last apply did not see its new copies finish.
 	Recopying bool
-	// Skip is for a subscription that exists, and Start for a new one. Zero is none.
+	// Skip is for a subscription that exists, and Start for one whose create may not be done. Zero is none.
 	Skip, Start ir.LSN
 	// Imported marks a subscription that no apply has seen, whose repairs may have been made long ago.
 	Imported bool
