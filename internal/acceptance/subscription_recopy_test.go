@@ -170,6 +170,36 @@ func TestRecopyMendsASubscriptionThatIsStuckOnTheTable(t *testing.T) {
 	})
 }
 
+func TestRecopyByAnOwnerDoesNotRaceDisableOnError(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsPostgreSQL(t, 16)
+	l := acctest.NewLink(t)
+	relay := pgtest.NewRelay(t, asOrdinaryOwner(l), 0)
+	l.ProviderAt(relay.Endpoint)
+	l.Start("disable_on_error = true", "wait_for_sync = true")
+	l.DB.Exec("INSERT INTO t VALUES (7, 'in the way')")
+	l.Publisher.Exec("INSERT INTO t VALUES (7, 'clashes')")
+	l.DB.WaitFor(acctest.LinkCatalog("subenabled"), "f")
+
+	// Over a slow link, the worker gets to the failing transaction before the first refresh gets to the server.
+	relay.Intercept([]string{"REFRESH PUBLICATION"}, pgtest.Delivered, func() { time.Sleep(2 * time.Second) })
+	l.Set(`recopy = { t = "1" }`).Apply().OK()
+	l.Streams("t")
+}
+
+func TestRecopyIsRefusedWhereAnotherTableWouldStopIt(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsPostgreSQL(t, 15)
+	l := acctest.NewLink(t).WithPublisher().Start(`publications = ["p", "q"]`, "disable_on_error = true", "wait_for_sync = true")
+	l.DB.Exec("INSERT INTO u VALUES (7, 'in the way')")
+	l.Publisher.Exec("INSERT INTO u VALUES (7, 'clashes')")
+	l.DB.WaitFor(acctest.LinkCatalog("subenabled"), "f")
+
+	l.Set(`recopy = { t = "1" }`).Apply().Refuses(recopyImpossible, "duplicate key in public.u")
+	l.Matches("t").Set(`recopy = { t = "1", u = "1" }`).Apply().OK()
+	l.Streams("t", "u")
+}
+
 func TestRecopyMendsAFirstCopyAndAReplacedTable(t *testing.T) {
 	forBothRoles(t, func(t *testing.T, l *acctest.Link, login func() pgtest.Endpoint, _ bool) {
 		role := login()

@@ -92,6 +92,16 @@ func RecopyBlockers(subscription *ir.Subscription) []Finding {
 	return findings
 }
 
+// StopsBeforeCopy is for the other tables on which disable_on_error would stop the subscription, and leave an emptied table empty.
+func StopsBeforeCopy(tables []ir.TableName) []Finding {
+	findings := make([]Finding, len(tables))
+	for i, table := range tables {
+		findings[i] = CannotRecopy(fmt.Sprintf("it is stuck on a duplicate key in %s, so disable_on_error would stop it before any copy", table),
+			"Add that table to recopy, delete its row that is in the way, or set skip_lsn.")
+	}
+	return findings
+}
+
 // Emptied says that the tables lose their rows.
 func Emptied(tables []ir.TableName) []Finding {
 	findings := make([]Finding, len(tables))

@@ -102,13 +102,47 @@ func (p *proposal) proposeRecopy(ctx context.Context) error {
 	fresh := slices.DeleteFunc(tables.Names(), func(name ir.TableName) bool { return resumed.Get(name) != nil })
 	p.findings = slices.Concat(check.BeforeRecopy(p.findings, tables.Names()), check.RecopyBlockers(p.link().Subscription),
 		check.Unfinished(resumed.Names()), check.Emptied(fresh), p.client.Checker(&p.facts).Recopy(p.live.Name, p.recopy, p.publisher, rights))
+	if len(fresh) > 0 {
+		p.findings = append(p.findings, check.StopsBeforeCopy(p.findOtherClashes(ctx))...)
+	}
 
 	// Only a subscribed table is ever emptied. And the refresh that takes a table out copies nothing, so it must find no new one.
 	joins := slices.ContainsFunc(tables, func(table *ir.LocalTable) bool { return !table.Subscriptions.Has(p.live.Name) })
-	if joins || !p.recopy.ByCatalog && (p.publisher == nil || len(p.unsubscribed) > 0) {
+	if joins || !p.recopy.ByCatalog && p.mayFindNewTables(published) {
 		p.Refresh, p.added = true, p.unsubscribed
 	}
 	return nil
+}
+
+// findOtherClashes names the tables, beyond those that are copied, on which disable_on_error is sure to stop the subscription
+// again. It names none where the slot cannot show that.
+func (p *proposal) findOtherClashes(ctx context.Context) []ir.TableName {
+	stopsAgain := check.StoppedItself(p.live, p.status) && p.link().Subscription.Options[ir.DisableOnError] == ir.On
+	sameStream := p.keepsSlot() && !p.moves() && p.Repair.Skip == 0 && slices.Equal(p.live.Publications, p.Desired.Publications)
+	if !stopsAgain || !sameStream || p.publisher == nil {
+		return nil
+	}
+	peek, err := newPeek(ctx, p.client, p.Database, p.live)
+	if err != nil || peek.Applied == "" {
+		return nil
+	}
+	var next ir.Transaction
+	if err := p.source().peek(ctx, func(major ir.Major) pg.Statement { return peek.ReadNext(major, &next) }); err != nil {
+		return nil
+	}
+	// A table that is not ready may have the row from its own copy.
+	return slices.DeleteFunc(p.notRecopied(ir.SortedTables(p.findDuplicates(ctx, next))), func(table ir.TableName) bool {
+		return p.status.States[table] != ir.TableReady
+	})
+}
+
+// mayFindNewTables spares a refresh where it can. The server refuses one once disable_on_error has stopped the
+// subscription again, which a table that is yet to be emptied does within moments.
+func (p *proposal) mayFindNewTables(published map[ir.TableName]bool) bool {
+	if p.publisher != nil {
+		return len(p.unsubscribed) > 0
+	}
+	return published == nil || slices.ContainsFunc(ir.SortedTables(published), func(table ir.TableName) bool { return p.status.OIDs[table] == 0 })
 }
 
 // findPublished gives nil if the published tables cannot be learnt. An apply asks through the subscriber's own server, and
