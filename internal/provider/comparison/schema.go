@@ -28,7 +28,7 @@ func (*dataSource) Schema(ctx context.Context, _ datasource.SchemaRequest, resp 
 			"summary": base.DataString("A line for each table that is not equal, for an `error_message`. It holds no value of any row."),
 			"results": base.DataObjects("The tables, in order of name. The counts are null for one whose rows were not compared.", map[string]schema.Attribute{
 				"name":            base.DataString("`schema.table`."),
-				"status":          base.DataString("`equal`, `different`, `undecided`, `not_subscribed`, `not_copied` or `not_published`."),
+				"status":          base.DataString("`equal`, `different`, `undecided`, `not_subscribed`, `not_copied`, `not_published` or `not_following`."),
 				"publisher_rows":  base.DataNumber("The publisher's rows that pass its row filters."),
 				"subscriber_rows": base.DataNumber("The subscriber's rows. Under writes the two counts may differ in a table that is equal."),
 				"missing":         base.DataNumber("Rows that only the publisher has."),
