@@ -22,11 +22,11 @@ func TestSwitchoverGoesBackAfterMigrations(t *testing.T) {
 	p.OnBoth("ALTER TABLE u ADD note text; ALTER TABLE events ATTACH PARTITION loose FOR VALUES FROM (100) TO (200); CREATE TABLE keyless (id int)")
 	p.DB.Exec("UPDATE u SET note = 'paid'; INSERT INTO events VALUES (100); ALTER TABLE keyless REPLICA IDENTITY FULL")
 	p.Publisher.Exec("ALTER TABLE named RENAME TO renamed; ALTER PUBLICATION p ADD TABLE keyless")
-	p.Want(onPublisher).Apply().Refuses(notReady, "public.named is on the subscriber, and the publisher lacks it").
-		Refuses("unidentified-published-table", "would go back to a publisher that blocks writes", "public.keyless").Lacks("changes-missed")
+	p.Want(onPublisher).Apply().Refuses(notReady, "public.named is on the subscriber, and the publisher lacks it").Lacks("changes-missed")
+	p.DB.Exec("ALTER TABLE named RENAME TO renamed; INSERT INTO renamed VALUES (7)")
+	p.Apply().Refuses("unidentified-published-table", "would go back to a publisher that blocks writes", "public.keyless")
 
 	// Taking out the commit that switched removes reverse_conninfo too.
-	p.DB.Exec("ALTER TABLE named RENAME TO renamed; INSERT INTO renamed VALUES (7)")
 	p.Publisher.Exec("ALTER TABLE keyless REPLICA IDENTITY FULL")
 	p.Switchover("reverse_conninfo").Apply().OK().Lacks("changes-missed")
 	acctest.Equal(t, p.Publisher.Value("SELECT note, e.id, r.id FROM u, events e, renamed r"), "paid|100|7")

@@ -125,6 +125,19 @@ func (s Switchover) streamBack() []Finding {
 	return append(stopping(final, true), stopping(waivable, false)...)
 }
 
+func lackingOnPublisher(table ir.TableName) Finding {
+	return ofTable(notReady("is on the subscriber, and the publisher lacks it", "Finish the migration on both sides."), table)
+}
+
+// Unrefreshable is for a reverse stream that is to gain tables. Its refresh fails while the publisher lacks any.
+func (s Switchover) Unrefreshable(reverse *ir.Publication) []Finding {
+	var findings []Finding
+	for _, table := range slices.DeleteFunc(ir.SortedTables(reverse.Tables), s.Publisher.Has) {
+		findings = append(findings, lackingOnPublisher(table))
+	}
+	return stopping(findings, true)
+}
+
 // partlySentBack finds what the subscriber has of the moving tables, and the publisher would not.
 func (s Switchover) partlySentBack() []Finding {
 	var findings []Finding
@@ -132,7 +145,7 @@ func (s Switchover) partlySentBack() []Finding {
 		switch {
 		case !s.Subscriber.Has(table):
 		case !s.Publisher.Has(table):
-			findings = append(findings, ofTable(notReady("is on the subscriber, and the publisher lacks it", "Finish the migration on both sides."), table))
+			findings = append(findings, lackingOnPublisher(table))
 		case s.Reverse != nil && len(s.Reverse.Tables[table].Columns) > 0:
 			if withheld := s.Subscriber.Facts.Tables.Get(table).PlainColumns().Without(s.Reverse.Tables[table].Columns); len(withheld) > 0 {
 				findings = append(findings, ofTable(notReady("is sent back without "+namedColumns(withheld), "Bring over by hand what the application has written there."), table))

@@ -25,7 +25,12 @@ func (s *survey) checkSettling(ctx context.Context, steps []diff.SideStep) ([]ch
 	if !s.Streams() {
 		return findings, nil
 	}
-	gained := s.Gained(s.ReversePublication(s.desired.ReverseName()))
+	reverse := s.ReversePublication(s.desired.ReverseName())
+	gained := s.Gained(reverse)
+	if len(gained) == 0 {
+		return findings, nil
+	}
+	findings = append(findings, s.judge().Unrefreshable(reverse)...)
 	var filled []ir.TableName
 	err := s.sides[ir.PublisherSide].Read(ctx, func(ir.Major) []pg.Statement { return catalog.ReadFilled(gained, false, &filled) })
 	return append(findings, check.FilledOnPublisher(filled)...), err
