@@ -11,6 +11,8 @@ export CGO_ENABLED := 0
 GO_TEST = go test -count=1 -timeout=30m -parallel=$(PARALLEL) $(TESTFLAGS)
 PARALLEL ?= 8
 FUZZTIME ?= 30s
+# The PostgreSQL major under the tests of OpenTofu and of the oldest Terraform.
+CLI_SERVER ?= 18
 
 GENERATE_DOCS = scripts/with PATH:$(TERRAFORM) -- go tool tfplugindocs generate --provider-name postgresql
 
@@ -55,10 +57,10 @@ test-pg19:
 		$(GO_TEST) -run '^TestWalk$$' ./internal/acceptance/walk -walk.publisher="$$(scripts/tool postgresql=$$major)" || exit; done
 
 test-opentofu:
-	scripts/with postgresql=18 opentofu=1.11.5 -- $(GO_TEST) -run '^TestMainPath' ./...
+	scripts/with postgresql=$(CLI_SERVER) opentofu=1.11.5 -- $(GO_TEST) -run '^TestMainPath' ./...
 
 test-oldest-terraform:
-	scripts/with postgresql=18 terraform=1.5.7 -- $(GO_TEST) -run '^TestMainPath' ./...
+	scripts/with postgresql=$(CLI_SERVER) terraform=1.5.7 -- $(GO_TEST) -run '^TestMainPath' ./...
 
 test-release: ## Verify a release for all six platforms; test-tools builds only this machine's
 	PGREPL_ALL_TARGETS=1 scripts/with postgresql terraform gpg -- \
