@@ -38,8 +38,8 @@ func (s Switchover) rightsOn(end *ir.End, steps []diff.SideStep) []Finding {
 			n.gate(end.Fence)
 		case diff.TakeOver:
 			n.gate(end.Fence)
-			if step.Subscription != "" && end.Incoming != nil {
-				ofSubscription = append(ofSubscription, diff.SetEnabled{Subscription: step.Subscription})
+			if end.Incoming != nil {
+				ofSubscription = append(ofSubscription, step.Alongside()...)
 			}
 		case diff.FenceTables:
 			for _, table := range step.Tables {

@@ -34,6 +34,14 @@ type (
 	}
 )
 
+// Alongside gives the steps that share the transaction of Open.
+func (t TakeOver) Alongside() []Step {
+	if t.Subscription == "" {
+		return nil
+	}
+	return []Step{SetEnabled{Subscription: t.Subscription}}
+}
+
 // Settle returns the steps that put fences and streams in order around the side that leads now. They install a switchover,
 // repair its drift, and finish or undo a switch that was cut short. With reconnect, the reverse stream's connection is written.
 func Settle(live *ir.Pair, desired *ir.Switchover, reconnect bool) []SideStep {

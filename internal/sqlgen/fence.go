@@ -109,10 +109,7 @@ func fenceSQL(step diff.Step) []Statement {
 		}
 		return statements
 	case diff.TakeOver:
-		if s.Subscription == "" {
-			return fenceSQL(s.Open)
-		}
-		return append(fenceSQL(s.Open), statement(diff.SetEnabled{Subscription: s.Subscription}))
+		return append(fenceSQL(s.Open), Statements(s.Alongside())...)
 	}
 	return nil
 }

@@ -52,23 +52,28 @@ func LinkBetween(t *testing.T, from, to *pgtest.Server, others ...tfcli.Plugin) 
 // Set rewrites the subscription with these arguments changed. One without a value is removed.
 func (l *Link) Set(arguments ...string) *Link {
 	l.T.Helper()
+	l.Config("resource \"postgresql_subscription\" \"s\" {\n" + changeArguments(l.Arguments, arguments) + "}\n")
+	return l
+}
+
+// changeArguments changes those that are held, and writes them all as the body of a block.
+func changeArguments(held map[string]string, arguments []string) string {
 	for _, argument := range arguments {
 		name, value, given := strings.Cut(argument, " = ")
-		l.Arguments[name] = value
+		held[name] = value
 		if !given {
-			delete(l.Arguments, name)
+			delete(held, name)
 		}
 	}
 	var body strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(l.Arguments)) {
+	for _, name := range slices.Sorted(maps.Keys(held)) {
 		assign := " = "
 		if name == "timeouts" {
 			assign = " "
 		}
-		body.WriteString("  " + name + assign + l.Arguments[name] + "\n")
+		body.WriteString("  " + name + assign + held[name] + "\n")
 	}
-	l.Config("resource \"postgresql_subscription\" \"s\" {\n" + body.String() + "}\n")
-	return l
+	return body.String()
 }
 
 // Via has the subscription log in at the endpoint.

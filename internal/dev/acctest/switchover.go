@@ -1,10 +1,6 @@
 package acctest
 
 import (
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/pgtest"
@@ -59,18 +55,7 @@ func (p *Pair) OnBoth(statements ...string) {
 // Switchover rewrites the switchover with these arguments changed. One without a value is removed.
 func (p *Pair) Switchover(arguments ...string) *Pair {
 	p.T.Helper()
-	for _, argument := range arguments {
-		name, value, given := strings.Cut(argument, " = ")
-		p.arguments[name] = value
-		if !given {
-			delete(p.arguments, name)
-		}
-	}
-	var body strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(p.arguments)) {
-		fmt.Fprintf(&body, "  %s = %s\n", name, p.arguments[name])
-	}
-	p.Write("switchover.tf", "resource \"postgresql_switchover\" \"x\" {\n"+body.String()+"}\n")
+	p.Write("switchover.tf", "resource \"postgresql_switchover\" \"x\" {\n"+changeArguments(p.arguments, arguments)+"}\n")
 	return p
 }
 

@@ -14,9 +14,6 @@ import (
 )
 
 const (
-	// startAllowance is what a worker gets, past the server's own restart delay, to start and prove itself.
-	startAllowance = 3*time.Second + ir.Probation
-	longestWatch   = 15 * time.Second
 	// lockPatience is how long the worker may wait for a lock without getting on.
 	lockPatience = 10 * time.Second
 	// mostWorkers is how many may come and go in one wait, each failing only well into a large transaction.
@@ -139,7 +136,7 @@ func (w *markWait) checkWorker() error {
 	case time.Since(w.lastUnblocked) > lockPatience:
 		return fmt.Errorf("it cannot catch up: its worker, pid %d, is waiting for a lock on the subscriber. "+
 			"End the transaction that pg_blocking_pids(%[1]d) gives, and run again", now.Worker)
-	case time.Since(w.lastRunning) > min(now.RestartAfter+startAllowance, longestWatch):
+	case time.Since(w.lastRunning) > reconcile.WatchFor(now):
 		return errStuck
 	}
 	return nil

@@ -75,11 +75,7 @@ func (e *executor) runPause(ctx context.Context, steps []diff.SideStep, decided 
 		return err
 	}
 	takeOver, _ := last.Step.(diff.TakeOver) // A pause ends with one.
-	var with []diff.Step
-	if takeOver.Subscription != "" {
-		with = append(with, diff.SetEnabled{Subscription: takeOver.Subscription})
-	}
-	err := e.writeGate(ctx, takeOver.Open, with, func() error {
+	err := e.writeGate(ctx, takeOver.Open, takeOver.Alongside(), func() error {
 		if decided.Swap(true) {
 			return context.DeadlineExceeded
 		}
