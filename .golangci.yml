@@ -108,6 +108,7 @@ linters:
           files: ["**/internal/pg/**", "!$test"]
           list-mode: lax
           allow:
+            - terraform-provider-postgresql/internal/ir$
             - terraform-provider-postgresql/internal/connect$
           deny: *other-packages
         catalog:

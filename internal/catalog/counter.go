@@ -62,7 +62,7 @@ func ReadCounterValues(names []ir.TableName, into map[ir.TableName]ir.CounterVal
 		statements = append(statements, pg.Query(sqlgen.ReadCounters(some), func(r row) error {
 			into[some[r.Place]] = r.CounterValue
 			return nil
-		}))
+		}).Reading(some...))
 	}
 	return statements
 }

@@ -25,6 +25,8 @@ type FilterProbe struct {
 
 	sql                  sqlgen.Probe
 	meaning, liveMeaning meaning
+	// outside holds what the filter names in other schemas than the server's own. Such a filter is never sent.
+	outside []sqlscan.QualifiedObject
 	// suspects are the user's objects that the filter may mean, and chosen the OIDs of all that the server took.
 	suspects []ir.UserObject
 	chosen   map[uint32]bool
@@ -57,7 +59,10 @@ func ProbeFilters(ctx context.Context, tx *pg.Tx, probes []*FilterProbe, alongsi
 	for _, p := range probes {
 		p.sql = sqlgen.NewProbe(p.Table, p.Filter)
 		functions = append(functions, called(p.Filter)...)
-		statements = append(statements, p.explain()...)
+		p.outside = outsideObjects(p.Filter)
+		if len(p.outside) == 0 {
+			statements = append(statements, p.explain()...)
+		}
 	}
 	var refused ir.Names
 	if len(functions) > 0 {
@@ -77,6 +82,10 @@ GROUP BY proname HAVING NOT bool_or(provolatile = 'i' AND oid < `+firstUserOID+`
 	for _, p := range probes {
 		names := ir.NewNames(called(p.Filter)...)
 		p.Verdict.Refused = names.Among(refused)
+		if len(p.outside) > 0 {
+			p.judgeByName(objects)
+			continue
+		}
 		if p.Verdict.Error == nil {
 			statements = append(statements, p.findColumns()...)
 		}
@@ -87,7 +96,7 @@ GROUP BY proname HAVING NOT bool_or(provolatile = 'i' AND oid < `+firstUserOID+`
 	}
 	for _, p := range probes {
 		p.Columns = ir.NewNames(p.Columns...)
-		p.Verdict.UserObjects = p.usedObjects()
+		p.Verdict.UserObjects = append(p.Verdict.UserObjects, p.usedObjects()...)
 		p.Same = p.meaning.matches(p.liveMeaning) && slices.Equal(p.Columns, p.Live.FilterColumns)
 	}
 	return nil
@@ -132,7 +141,7 @@ func output(explain string, into *ir.Expression, refused func(*pg.Error)) pg.Sta
 		}
 		return nil
 	})
-	statement.Refused = refused
+	statement.Refused, statement.HoldsFilter = refused, true
 	return statement
 }
 
@@ -153,7 +162,7 @@ func (p *FilterProbe) findColumns() []pg.Statement {
 		case shown[column.Name]:
 			p.Columns = append(p.Columns, column.Name)
 		default:
-			statements = append(statements, pg.Statement{SQL: p.sql.Reads(column.Name), Refused: func(err *pg.Error) {
+			statements = append(statements, pg.Statement{SQL: p.sql.Reads(column.Name), HoldsFilter: true, Refused: func(err *pg.Error) {
 				if err.State == pgerrcode.AmbiguousColumn {
 					p.Columns = append(p.Columns, column.Name)
 				}

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -8,13 +9,35 @@ import (
 
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
-	"terraform-provider-postgresql/internal/sqlgen"
 	"terraform-provider-postgresql/internal/sqlscan"
 )
 
-// A probe sees only built-in objects, since planning would run the user's functions. The DDL sees the role's
-// search_path, and refuses what is not built in. So where a filter may mean one of the user's objects, the server
-// parses it once more, as the DDL will.
+// A probe sees only built-in objects, since planning would run the user's functions. The DDL also sees the trusted
+// schemas of the role's search_path, and refuses what is not built in. So where a filter may mean one of the user's
+// objects, the server parses it once more, as the DDL will.
+
+var builtInSchemas = ir.NewNames("pg_catalog", "information_schema")
+
+// outsideObjects gives those that a probe would find although they are not built in. Even to parse such a filter can run
+// their code, as a domain's constraint on the elements of an array.
+func outsideObjects(filter ir.Expression) []sqlscan.QualifiedObject {
+	return slices.DeleteFunc(sqlscan.QualifiedObjects(filter), func(o sqlscan.QualifiedObject) bool { return builtInSchemas.Has(o.Schema) })
+}
+
+// judgeByName gives the verdict on a filter that is not sent.
+func (p *FilterProbe) judgeByName(objects []ir.UserObject) {
+	for _, named := range p.outside {
+		at := slices.IndexFunc(objects, func(o ir.UserObject) bool {
+			return o.Kind == named.Kind && o.Schema == named.Schema && o.Name == named.Name
+		})
+		if at < 0 {
+			message := fmt.Sprintf("%s %s.%s does not exist", named.Kind, named.Schema, named.Name)
+			p.Verdict.Error = &ir.ServerError{State: pgerrcode.UndefinedObject, Message: message}
+		} else if !slices.Contains(p.Verdict.UserObjects, objects[at]) {
+			p.Verdict.UserObjects = append(p.Verdict.UserObjects, objects[at])
+		}
+	}
+}
 
 const userObjectsQuery = `
 SELECT o.kind, o.used, COALESCE((SELECT nspname FROM pg_namespace WHERE oid = o.schema), ''), o.name, (pg_identify_object(o.class, o.oid, 0)).identity,
@@ -102,14 +125,19 @@ func (p *FilterProbe) askWhichObjects(objects []ir.UserObject) []pg.Statement {
 	if len(p.suspects) == 0 || len(p.Verdict.Refused) > 0 {
 		return nil
 	}
-	// What is missing is looked for off the search_path too, lest the user qualify it only to be refused again.
-	var further []string
+	var further []ir.Name
 	for _, o := range p.suspects {
-		if schema := sqlgen.Ident(o.Schema); p.Verdict.Error != nil && o.Schema != "" && !slices.Contains(further, schema) {
-			further = append(further, schema)
+		if p.Verdict.Error == nil {
+			break
 		}
+		// To read a value of a user's type can run a domain's constraint, and the name tells enough.
+		if o.Kind == ir.TypeObject {
+			return nil
+		}
+		// What is missing is looked for off the search_path too, lest the user qualify it only to be refused again.
+		further = append(further, o.Schema)
 	}
-	return []pg.Statement{pg.ParseTree(p.sql.Unplanned(), further, p.chosen)}
+	return []pg.Statement{pg.ParseTree(p.sql.Unplanned(), ir.NewNames(further...), p.chosen)}
 }
 
 // usedObjects goes by name where the server's answer cannot show an object: one that is named in a string, an array

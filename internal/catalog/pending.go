@@ -146,13 +146,13 @@ func (d *decoder) insert(m *pglogrepl.InsertMessage) {
 }
 
 // ReadKeyTaken reads whether the table holds a row with the key of any of the rows. It does not wait for a lock.
-func ReadKeyTaken(table ir.TableName, key ir.Names, rows []ir.Row, taken func()) pg.Statement {
+func ReadKeyTaken(table *ir.Shape, key ir.Names, rows []ir.Row, taken func()) pg.Statement {
 	statement := pg.Query(sqlgen.HasKeys(table, key, rows), func(row struct{ Taken bool }) error {
 		if row.Taken {
 			taken()
 		}
 		return nil
-	})
+	}).Reading(table.Name)
 	statement.Redacted = sqlgen.HasKeys(table, key, nil)
 	statement.Refused, statement.SkipIfLocked = leaveUnknown, true
 	return statement

@@ -5,7 +5,6 @@ import (
 
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
-	"terraform-provider-postgresql/internal/sqlgen"
 )
 
 // ReadHashing reads how the server hashes texts, and the time zone that its sessions start with.
@@ -74,13 +73,10 @@ WHERE l.locktype = 'relation' AND l.granted AND l.relation = ANY ($1::oid[])
 	}, oidArray(tables))
 }
 
-// FetchGroups reads up to limit digests from a cursor of sqlgen's. A refusal goes to refused.
-func FetchGroups(cursor ir.Name, limit int, into *[]ir.Group, refused func(*pg.Error)) pg.Statement {
-	statement := pg.Query(sqlgen.Fetch(cursor, limit), func(group ir.Group) error {
+// FetchGroups reads up to limit digests from a cursor over one of sqlgen's scans. A refusal goes to refused.
+func FetchGroups(cursor pg.Cursor, limit int, into *[]ir.Group, refused func(*pg.Error)) pg.Statement {
+	return pg.Fetch(cursor, limit, func(group ir.Group) error {
 		*into = append(*into, group)
 		return nil
-	})
-	// This also keeps the statement from being prepared, which a FETCH cannot be.
-	statement.Refused = refused
-	return statement
+	}, refused)
 }

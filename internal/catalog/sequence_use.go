@@ -51,7 +51,7 @@ func ReadSequenceState(sequence ir.TableName, visit func(last int64, called bool
 	statement := pg.Query(sqlgen.SequenceState(sequence), func(r row) error {
 		visit(r.Last, r.Called)
 		return nil
-	})
+	}).Reading(sequence)
 	statement.Refused, statement.SkipIfLocked = leaveUnknown, true
 	return statement
 }
@@ -63,7 +63,7 @@ func ReadFurthest(use ir.SequenceUse, low, high int64, visit func(furthest int64
 			visit(*row.Value)
 		}
 		return nil
-	})
+	}).Reading(use.Table)
 	statement.Refused, statement.SkipIfLocked = leaveUnknown, true
 	return statement
 }

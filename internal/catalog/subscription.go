@@ -100,16 +100,20 @@ func ReadSubscriptionNames(into *ir.Names) pg.Statement {
 // so is one that is locked, unless waitForLocks is set.
 func ReadFilled(tables []ir.TableName, waitForLocks bool, into *[]ir.TableName) []pg.Statement {
 	*into = nil
-	statements := make([]pg.Statement, len(tables))
-	for i, table := range tables {
-		statements[i] = pg.Query(sqlgen.HasRows(table), func(row struct{ Filled bool }) error {
+	var waits, queries []pg.Statement
+	for _, table := range tables {
+		query := pg.Query(sqlgen.HasRows(table), func(row struct{ Filled bool }) error {
 			if row.Filled {
 				*into = append(*into, table)
 			}
 			return nil
-		})
-		statements[i].Refused = func(*pg.Error) {}
-		statements[i].SkipIfLocked = !waitForLocks
+		}).Reading(table)
+		query.Refused, query.SkipIfLocked = leaveUnknown, !waitForLocks
+		queries = append(queries, query)
+		// A query of a user's table does not wait for a lock itself.
+		if waitForLocks {
+			waits = append(waits, pg.Statement{SQL: sqlgen.AwaitReadable(table), OnlyLocks: true, Refused: leaveUnknown})
+		}
 	}
-	return statements
+	return append(waits, queries...)
 }

@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"fmt"
+
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/sqlgen"
@@ -45,4 +47,11 @@ func RequireTableStamp(major ir.Major, table ir.TableName, stamp TableStamp) pg.
 func RequireIdentity(table ir.TableName, mode ir.IdentityMode) pg.Statement {
 	const sql = "SELECT 1 / count(*) AS as_set FROM pg_class WHERE oid = $1::text::regclass AND relreplident::text = left($2::text, 1)"
 	return pg.Statement{SQL: sql, Args: []pg.Arg{pg.Text(sqlgen.Table(table)), pg.Text(mode)}}
+}
+
+// RequirePlainIndex fails its transaction if the index has an expression or a predicate.
+func RequirePlainIndex(index ir.TableName) pg.Statement {
+	unmet := fmt.Errorf("index %s is partial or has an expression, and so cannot be a replica identity; name another index", index)
+	schemas, names := splitNames([]ir.TableName{index})
+	return pg.Require("NOT EXISTS (SELECT FROM pg_index WHERE indexrelid = ("+namedTables+") AND num_nonnulls(indexprs, indpred) > 0)", unmet, schemas, names)
 }

@@ -127,8 +127,8 @@ func empty(recopy ir.Recopy) []Step {
 	}
 	deleted := recopy.Deleted()
 	truncated := slices.DeleteFunc(slices.Clone(recopy.Tables), func(table *ir.LocalTable) bool { return deleted.Has(table.OID) })
-	if len(truncated) > 0 {
-		steps = append(steps, TruncateTables{Tables: truncated})
+	for _, tables := range recopy.ByOwner(truncated) {
+		steps = append(steps, TruncateTables{Tables: tables})
 	}
 	if len(deleted) > 0 {
 		steps = append(steps, RefuseRowSecurity{})

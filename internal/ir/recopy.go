@@ -111,6 +111,26 @@ func (r Recopy) Deleted() LocalTables {
 	})
 }
 
+// ByOwner groups tables for TRUNCATE, whose triggers run with the rights of one owner. A foreign key between the tables of
+// two owners keeps them all in one statement.
+func (r Recopy) ByOwner(tables LocalTables) []LocalTables {
+	var groups []LocalTables
+	for _, table := range tables {
+		at := slices.IndexFunc(groups, func(group LocalTables) bool { return group[0].Owner == table.Owner })
+		if at < 0 {
+			at, groups = len(groups), append(groups, nil)
+		}
+		groups[at] = append(groups[at], table)
+	}
+	for _, group := range groups {
+		alone := Recopy{Tables: group, Known: r.Known}
+		if len(groups) > 1 && slices.ContainsFunc(group, alone.ReferencedFromOutside) {
+			return []LocalTables{tables}
+		}
+	}
+	return groups
+}
+
 // SetsOffTriggers reports whether emptying the table would reach further, unless session_replication_role is replica.
 func (r Recopy) SetsOffTriggers(table *LocalTable) bool {
 	return r.ReferencedFromOutside(table) || slices.ContainsFunc(r.Known.Families(table), func(member *LocalTable) bool { return member.TruncateTrigger })

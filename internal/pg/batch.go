@@ -32,30 +32,21 @@ func (b *batch) add(statements ...Statement) {
 		if i+1 < len(statements) {
 			after = statements[i+1]
 		}
+		if s.needsTrustedPath() && !before.needsTrustedPath() {
+			b.join(useTrustedPath(nil))
+		}
 		switch {
 		case s.DDL:
-			b.addDDL(s, !before.DDL, !after.DDL)
+			b.seal(message{s})
 		case s.Refused != nil:
 			b.addProbe(s, before.Refused == nil, after.Refused == nil)
 		default:
+			b.join(s.before...)
 			b.join(s)
 		}
-	}
-}
-
-// These go before and after DDL.
-var (
-	roleSearchPath = Statement{SQL: "SET LOCAL search_path TO DEFAULT"}
-	ownSearchPath  = Statement{SQL: "SET LOCAL search_path TO pg_catalog, pg_temp"}
-)
-
-func (b *batch) addDDL(s Statement, first, last bool) {
-	if first {
-		b.join(roleSearchPath)
-	}
-	b.seal(message{s})
-	if last {
-		b.join(ownSearchPath)
+		if s.needsTrustedPath() && !after.needsTrustedPath() {
+			b.join(useBuiltInPath)
+		}
 	}
 }
 
@@ -69,6 +60,10 @@ func (b *batch) addProbe(s Statement, first, last bool) {
 	if s.SkipIfLocked {
 		probe = append(probe, Statement{SQL: setNoWait})
 	}
+	if s.IsTrial {
+		probe = append(probe, useTrustedPath(nil))
+	}
+	probe = append(probe, s.before...)
 	b.seal(append(probe, s))
 	if last {
 		b.join(undo)
@@ -76,13 +71,13 @@ func (b *batch) addProbe(s Statement, first, last bool) {
 	}
 }
 
-func (b *batch) join(s Statement) {
+func (b *batch) join(statements ...Statement) {
 	if len(b.messages) == 0 || b.sealed {
 		b.messages = append(b.messages, nil)
 		b.sealed = false
 	}
 	last := len(b.messages) - 1
-	b.messages[last] = append(b.messages[last], s)
+	b.messages[last] = append(b.messages[last], statements...)
 }
 
 func (b *batch) seal(m message) {

@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"terraform-provider-postgresql/internal/connect"
+	"terraform-provider-postgresql/internal/ir"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 )
@@ -94,6 +95,18 @@ func (c *Cluster) ExtraConnection() *Cluster {
 	extra := New(settings)
 	extra.sharesServer = true
 	return extra
+}
+
+// AsLogin opens the same server for one connection of another role.
+func (c *Cluster) AsLogin(user, password string) *Cluster {
+	other := c.Remote(c.settings.Server.AsLogin(user, password))
+	other.sharesServer = true
+	return other
+}
+
+// HasAddressOf reports whether a connection string names the server by the provider's own address for it.
+func (c *Cluster) HasAddressOf(connection ir.ConnInfo) bool {
+	return c.settings.Server.HasAddressOf(connection)
 }
 
 // Database is the database that the settings name.

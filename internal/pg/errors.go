@@ -32,9 +32,14 @@ type Error struct {
 	// Position counts characters of Statement.SQL from 1, and is 0 when the server gives none.
 	Position  int
 	Statement Statement
+	// hasRemedy is set where Hint is the provider's own.
+	hasRemedy bool
 }
 
 func newError(cause *pgconn.PgError, statement Statement) *Error {
+	if statement.standsFor != nil {
+		statement = *statement.standsFor
+	}
 	hide := func(text string) string {
 		for _, secret := range statement.Secrets {
 			if secret != "" {
@@ -43,7 +48,10 @@ func newError(cause *pgconn.PgError, statement Statement) *Error {
 		}
 		return text
 	}
-	return &Error{cause.Code, hide(cause.Message), hide(cause.Detail), hide(cause.Hint), int(cause.Position), statement}
+	return &Error{
+		State: cause.Code, Message: hide(cause.Message), Detail: hide(cause.Detail), Hint: hide(cause.Hint),
+		Position: int(cause.Position), Statement: statement,
+	}
 }
 
 func (e *Error) Error() string {
@@ -69,8 +77,9 @@ func connectError(database string, err error) error {
 	return fmt.Errorf("%w: %w", ErrConnect, err)
 }
 
-// HasRemedy reports whether err is a failure of a route or a login, whose text says what to do.
+// HasRemedy reports whether the text of err says what to do, as for a failure of a route or a login.
 func HasRemedy(err error) bool {
 	_, advised := errors.AsType[*connect.AdvisedError](err)
-	return advised
+	refusal, refused := errors.AsType[*Error](err)
+	return advised || refused && refusal.hasRemedy
 }

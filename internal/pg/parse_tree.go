@@ -4,19 +4,20 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"terraform-provider-postgresql/internal/ir"
 )
 
-// ParseTree has the server parse a query under the role's own search_path, as it parses DDL, with further quoted
-// schemas behind that. It gives the OIDs of the operators, functions, types and collations that the server chose, or
+// ParseTree has the server parse a query with a row filter as it parses DDL, with further schemas behind that search_path
+// where they are trusted. It gives the OIDs of the operators, functions, types and collations that the server chose, or
 // none if it refuses the query. Only debug_print_parse shows those without DDL, and it writes to the server's log too.
-func ParseTree(query string, further []string, into map[uint32]bool) Statement {
-	path := Text(strings.Join(append([]string{""}, further...), ", "))
+func ParseTree(query string, further ir.Names, into map[uint32]bool) Statement {
 	return Statement{
-		SQL: `SET LOCAL search_path TO DEFAULT;
-SELECT pg_catalog.set_config('search_path', pg_catalog.textcat(pg_catalog.current_setting('search_path'), ` + path.literal() + `), true);
-SET LOCAL client_min_messages = log; SET LOCAL debug_pretty_print = off; SET LOCAL debug_print_parse = on;
-` + query,
-		Refused: func(*Error) {},
+		SQL: query, HoldsFilter: true, Refused: func(*Error) {},
+		before: []Statement{
+			useTrustedPath(further),
+			{SQL: "SET LOCAL client_min_messages = log"}, {SQL: "SET LOCAL debug_pretty_print = off"}, {SQL: "SET LOCAL debug_print_parse = on"},
+		},
 		notice: func(tree string) {
 			for _, match := range objectFields.FindAllStringSubmatch(tree, -1) {
 				for digits := range strings.FieldsSeq(match[1]) {

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+
+	"terraform-provider-postgresql/internal/ir"
 )
 
 // Statement is one statement and what to do with its answer.
@@ -18,8 +20,19 @@ type Statement struct {
 	Refused func(*Error)
 	// SkipIfLocked makes a statement with Refused give up at once, and be refused, where it would wait for a lock.
 	SkipIfLocked bool
-	// DDL runs under the role's own search_path, which event triggers may rely on.
+	// DDL marks a statement that is part of a change. It may hold a user's text.
 	DDL bool
+	// OnlyLocks marks a LOCK statement that is not.
+	OnlyLocks bool
+	// IsTrial marks DDL with Refused, which is undone whether or not the server accepts it.
+	IsTrial bool
+	// HoldsFilter marks a query with a row filter, which the caller has seen to name only built-in objects.
+	HoldsFilter bool
+	// OwnerCode is what the statement can run of the code attached to the tables that it Uses. Untrusted code runs with its
+	// owner's rights. OwnerLock, if it is set, is the LOCK statement that keeps those tables as they are meanwhile.
+	OwnerCode ir.OwnerCode
+	Uses      []ir.TableName
+	OwnerLock string
 	// Tables are the quoted names of those that the statement locks, in Exclusive mode or against other DDL.
 	Tables    []string
 	Exclusive bool
@@ -31,6 +44,13 @@ type Statement struct {
 	done func()
 	// notice receives the detail of each notice.
 	notice func(string)
+	// before holds the statements that go before it in the same message, and that stop it if they fail.
+	before []Statement
+	// standsFor is the statement that this one helps to carry out, and ranAs the role whose code that one runs.
+	standsFor *Statement
+	ranAs     string
+	// unmet is the error of a Require.
+	unmet error
 	// shortWait marks a statement that got less than lock_timeout to wait.
 	advisory, setsRole, shortWait bool
 }
@@ -90,4 +110,9 @@ func Query[Row any](sql string, visit func(Row) error, args ...Arg) Statement {
 func (s Statement) Then(done func()) Statement {
 	s.done = done
 	return s
+}
+
+// Require makes a statement that fails its transaction with unmet unless the condition holds.
+func Require(condition string, unmet error, args ...Arg) Statement {
+	return Statement{SQL: "SELECT 1 / (" + condition + ")::int AS required", Args: args, unmet: unmet}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"terraform-provider-postgresql/internal/ir"
 )
 
 // impatientWait is how long a first try waits for a lock, while others are still to come.
@@ -54,6 +56,8 @@ func (c *Cluster) WriteEach(ctx context.Context, database string, works []func(*
 	return errs
 }
 
+var errNeedsOwnTrip = errors.New("the statement can only be sent by Run")
+
 // TryInOneTrip sends whole transactions, which the server runs one after another, and reports which have committed. None
 // waits long for a lock. It gives no reason for a failure, which is for a Write of the same change to find.
 func (c *Cluster) TryInOneTrip(ctx context.Context, database string, transactions [][]Statement) (committed []bool) {
@@ -64,9 +68,12 @@ func (c *Cluster) TryInOneTrip(ctx context.Context, database string, transaction
 			// One message is one transaction, which its first error rolls back. The last statement completes after the commit.
 			m := append(message{{SQL: "SET TRANSACTION ISOLATION LEVEL READ COMMITTED"}}, tx.settings()...)
 			for _, s := range statements {
-				if s.DDL {
-					m = append(m, roleSearchPath, s, ownSearchPath)
-				} else {
+				switch {
+				case s.OwnerCode != ir.NoOwnerCode || s.holdsSecret():
+					return errNeedsOwnTrip
+				case s.needsTrustedPath():
+					m = append(m, useTrustedPath(nil), s, useBuiltInPath)
+				default:
 					m = append(m, s)
 				}
 			}

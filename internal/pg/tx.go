@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"terraform-provider-postgresql/internal/connect"
 
@@ -21,6 +20,7 @@ type Tx struct {
 	database string
 	writes   bool
 	locks    lockState
+	secrecy  secrecy
 }
 
 // Major is the server's major version.
@@ -54,8 +54,7 @@ func (t *Tx) release() {
 //
 // Three settings end the session of a runner that has vanished, and so free its locks: while the server waits for the
 // next statement, while it runs one, and while it sends an answer. Only Linux servers are sure to take the last two.
-const pinSettings = `SELECT pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true),
-pg_catalog.set_config('lock_timeout', $1, true), pg_catalog.set_config('idle_in_transaction_session_timeout', '60s', true),
+const pinSettings = `SELECT pg_catalog.set_config('lock_timeout', $1, true), pg_catalog.set_config('idle_in_transaction_session_timeout', '60s', true),
 pg_catalog.set_config('DateStyle', 'ISO, MDY', true), pg_catalog.set_config('IntervalStyle', 'postgres', true),
 pg_catalog.set_config('TimeZone', 'UTC', true), pg_catalog.set_config('extra_float_digits', '1', true),
 pg_catalog.set_config('bytea_output', 'hex', true), pg_catalog.set_config('lc_monetary', 'C', true),
@@ -73,19 +72,20 @@ func (t *Tx) lockTimeout() Arg {
 	return Int(int(timeout.Milliseconds()))
 }
 
-func (t *Tx) begin() []Statement {
-	// A write must see what committed while it waited for its locks; a read must see one moment. READ WRITE is left
-	// unsaid, so that a role or database that was made read-only stays so.
-	begin := "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
-	if t.writes {
-		begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
-	}
-	return append([]Statement{{SQL: begin}}, t.settings()...)
-}
+// A write must see what committed while it waited for its locks; a read must see one moment. But the look for untrusted
+// code must see the catalog as the planner will. READ WRITE is left unsaid, so that a role or database that was made
+// read-only stays so.
+const (
+	beginWrite        = "BEGIN ISOLATION LEVEL READ COMMITTED"
+	beginRead         = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+	beginTableQueries = "BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY"
+)
+
+func (t *Tx) begin(sql string) []Statement { return append([]Statement{{SQL: sql}}, t.settings()...) }
 
 // settings start every transaction.
 func (t *Tx) settings() []Statement {
-	statements := []Statement{{SQL: pinSettings, Args: []Arg{t.lockTimeout()}}}
+	statements := []Statement{useBuiltInPath, {SQL: pinSettings, Args: []Arg{t.lockTimeout()}}}
 	if role := t.cluster.settings.Role; role != "" {
 		statements = append(statements, setRole(role))
 	}
@@ -113,63 +113,6 @@ func setRole(role string) Statement {
 
 func (t *Tx) open() bool { return t.conn.PgConn().TxStatus() != 'I' }
 
-// Run sends the statements in one round trip and stops at the first error. Under Read each call is a transaction.
-func (t *Tx) Run(ctx context.Context, statements ...Statement) error {
-	if len(statements) == 0 {
-		return nil
-	}
-	if err := t.connect(ctx); err != nil {
-		return err
-	}
-	var b batch
-	if !t.open() {
-		b.add(t.begin()...)
-		// The server would run DDL that follows a failed BEGIN, and commit it.
-		if slices.ContainsFunc(statements, func(s Statement) bool { return s.DDL }) {
-			if err := t.send(ctx, b); err != nil {
-				return err
-			}
-			b = batch{}
-		}
-	}
-
-	statements = t.limitLockWaits(statements)
-	// A LOCK often fails, and the server would log an error for each statement that was sent behind it.
-	afterLock := 1 + slices.IndexFunc(statements, func(s Statement) bool { return s.OnlyWaits })
-	if afterLock > 0 {
-		b.add(statements[:afterLock]...)
-		if err := t.send(ctx, b); err != nil {
-			return err
-		}
-		b, statements = batch{}, statements[afterLock:]
-	}
-	b.add(statements...)
-	if !t.writes {
-		b.add(Statement{SQL: "COMMIT"})
-	}
-	return t.send(ctx, b)
-}
-
-// runAlone sends a statement that the server refuses inside a transaction block. The settings and their undoing
-// travel with it, so that a pooler keeps them on one server connection.
-func (t *Tx) runAlone(ctx context.Context, statement Statement) error {
-	set := Statement{
-		SQL:  `SELECT pg_catalog.set_config('lock_timeout', $1, false), pg_catalog.set_config('role', COALESCE(NULLIF($2, ''), pg_catalog.current_setting('role')), false)`,
-		Args: []Arg{t.lockTimeout(), Text(t.cluster.settings.Role)},
-	}
-	// A role that cannot be assumed must stop the statement, which the server would run regardless.
-	if t.cluster.settings.Role != "" {
-		if err := t.Run(ctx, Statement{SQL: "SELECT"}); err != nil {
-			return err
-		}
-	}
-	err := t.send(ctx, batch{messages: []message{{set}, {statement}, {{SQL: "RESET lock_timeout"}, {SQL: "RESET role"}}}})
-	if errors.Is(err, ErrConnectionLost) {
-		return fmt.Errorf("%w: %w", ErrOutcomeUnknown, err)
-	}
-	return err
-}
-
 // finish ends an open transaction, even after ctx is cancelled: a COMMIT that is cut short has no known outcome.
 func (t *Tx) finish(ctx context.Context, commit bool) error {
 	switch {
@@ -178,7 +121,7 @@ func (t *Tx) finish(ctx context.Context, commit bool) error {
 	case commit && t.conn.PgConn().TxStatus() == 'E':
 		// The server would answer COMMIT by rolling back, without an error.
 		return errors.Join(errors.New("a statement failed, so the transaction was rolled back"), t.finish(ctx, false))
-	case t.conn.IsClosed() || !t.open():
+	case t.conn.IsClosed() || !t.open() && !t.secrecy.tried:
 		return nil
 	}
 	sql, timeout := "ROLLBACK", connect.CancelTimeout
@@ -187,7 +130,12 @@ func (t *Tx) finish(ctx context.Context, commit bool) error {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
 	defer cancel()
-	err := t.send(ctx, batch{messages: []message{{{SQL: sql}}}})
+	b := batch{messages: []message{{{SQL: sql}}}}
+	if t.secrecy.tried {
+		b.seal(t.reveal())
+		t.secrecy = secrecy{}
+	}
+	err := t.send(ctx, b)
 	if commit && (errors.Is(err, ErrConnectionLost) || errors.Is(err, context.DeadlineExceeded)) {
 		return fmt.Errorf("%w: %w", ErrOutcomeUnknown, err)
 	}

@@ -51,11 +51,21 @@ func (t *Tx) send(ctx context.Context, b batch) error {
 	return nil
 }
 
+// flush sends the batch, and empties it.
+func (t *Tx) flush(ctx context.Context, b *batch) error {
+	err := t.send(ctx, *b)
+	*b = batch{}
+	return err
+}
+
 // encode logs the batch, and gives its messages as they are sent.
 func (t *Tx) encode(ctx context.Context, b batch) (messages []message, request []byte, err error) {
 	for _, original := range append(t.askForRawBytes(), b.messages...) {
 		var m message
 		for _, s := range original {
+			if err := s.checkMarked(); err != nil {
+				return nil, nil, err
+			}
 			m = append(m, t.prepared.inline(s)...)
 		}
 		t.cluster.settings.Log(ctx, t.database, original.join(Statement.String))
@@ -111,6 +121,8 @@ func (t *Tx) receive(ctx context.Context, m message) (refusal, lost error) {
 			}
 			failure := newError(pgconn.ErrorResponseToPgError(answer), s)
 			t.allowForEncoding(failure)
+			allowForSearchPath(failure, answer.Where)
+			allowForOwner(failure)
 			refusal = cmp.Or(refusal, unaccepted(failure))
 		case *pgproto3.ReadyForQuery:
 			return refusal, nil
@@ -122,10 +134,13 @@ func (t *Tx) receive(ctx context.Context, m message) (refusal, lost error) {
 func unaccepted(refusal *Error) error {
 	s := refusal.Statement
 	skipped := s.SkipIfLocked && refusal.State == pgerrcode.LockNotAvailable
+	cannotRunAsOwner := s.ranAs != "" && refusal.State == pgerrcode.ReadOnlySQLTransaction
 	switch {
-	case s.Refused != nil && (skipped || isAboutStatement(refusal.State)):
+	case s.Refused != nil && (skipped || cannotRunAsOwner || isAboutStatement(refusal.State)):
 		s.Refused(refusal)
 		return nil
+	case s.unmet != nil && refusal.State == pgerrcode.DivisionByZero:
+		return s.unmet
 	case s.setsRole && isAboutStatement(refusal.State):
 		return fmt.Errorf("%w: %w", ErrRole, refusal)
 	}

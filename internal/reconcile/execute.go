@@ -3,6 +3,7 @@ package reconcile
 import (
 	"context"
 
+	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -13,7 +14,13 @@ import (
 func DDL(steps []diff.Step) []pg.Statement {
 	var statements []pg.Statement
 	for _, s := range sqlgen.Statements(steps) {
-		statement := pg.Statement{SQL: s.SQL, Redacted: s.Redacted, Secrets: s.Secrets, DDL: true, Exclusive: s.Exclusive, OnlyWaits: s.OnlyWaits}
+		if s.PlainIndex.Name != "" {
+			statements = append(statements, catalog.RequirePlainIndex(s.PlainIndex))
+		}
+		statement := pg.Statement{
+			SQL: s.SQL, Redacted: s.Redacted, Secrets: s.Secrets, DDL: true, Exclusive: s.Exclusive, OnlyWaits: s.OnlyWaits,
+			OwnerCode: s.OwnerCode, Uses: s.Uses, OwnerLock: s.OwnerLock,
+		}
 		for _, table := range s.Tables {
 			statement.Tables = append(statement.Tables, sqlgen.Table(table))
 		}

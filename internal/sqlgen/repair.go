@@ -20,9 +20,17 @@ func repairStatement(step diff.Step) Statement {
 	case diff.RefuseRowSecurity:
 		return Statement{SQL: "SET LOCAL row_security = off"}
 	case diff.TruncateTables:
-		return Statement{SQL: "TRUNCATE " + join(s.Tables, withPartitions), Tables: s.Tables.Names(), Exclusive: true}
+		tables := join(s.Tables, withPartitions)
+		return Statement{
+			SQL: "TRUNCATE " + tables, Tables: s.Tables.Names(), Exclusive: true,
+			OwnerCode: ir.EmptyingCode, Uses: s.Tables.Names(), OwnerLock: "LOCK TABLE " + tables + " IN ACCESS EXCLUSIVE MODE",
+		}
 	case diff.DeleteRows:
-		return Statement{SQL: "DELETE FROM " + withPartitions(s.Table), Tables: []ir.TableName{s.Table.Name}}
+		table, names := withPartitions(s.Table), []ir.TableName{s.Table.Name}
+		return Statement{
+			SQL: "DELETE FROM " + table, Tables: names,
+			OwnerCode: ir.EmptyingCode, Uses: names, OwnerLock: "LOCK TABLE " + table + " IN SHARE UPDATE EXCLUSIVE MODE",
+		}
 	case diff.DropCopyOrigin:
 		return Statement{SQL: fmt.Sprintf("SELECT pg_catalog.pg_replication_origin_drop(roname) FROM pg_catalog.pg_replication_origin WHERE roname = %s || '_%d'",
 			originName(s.Subscription), s.Table.OID)}
@@ -34,7 +42,8 @@ func repairStatement(step diff.Step) Statement {
 		return Statement{SQL: "ALTER TABLE " + Table(s.From) + " RENAME TO " + Ident(s.To.Name), Tables: []ir.TableName{s.From}, Exclusive: true}
 	case diff.CreatePlaceholder:
 		// No publication of the subscriber's own takes in an unlogged table.
-		return Statement{SQL: fmt.Sprintf("CREATE UNLOGGED TABLE %s (LIKE %s INCLUDING ALL)", Table(s.Name), Table(s.Temporary))}
+		sql := fmt.Sprintf("CREATE UNLOGGED TABLE %s (LIKE %s INCLUDING ALL)", Table(s.Name), Table(s.Temporary))
+		return Statement{SQL: sql, OwnerCode: ir.AnyCode, Uses: []ir.TableName{s.Temporary}}
 	case diff.LabelPlaceholder:
 		return Statement{SQL: "COMMENT ON TABLE " + Table(s.Name) + " IS " + Literal(string(s.Temporary.Name)+ir.PlaceholderNote(s.Subscription))}
 	case diff.DropPlaceholder:

@@ -8,28 +8,29 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// DeclareBuckets opens a cursor over the digest of each of the table's buckets. A cursor sees the rows as they are when
-// it is declared, and reads none until it is fetched.
-func DeclareBuckets(cursor ir.Name, scan ir.Scan) string {
-	return declare(cursor, digests(bucketOf(scan, groupColumn(scan)), hashedRows(scan, "NULL", "true")))
+// Buckets asks for the digest of each of the table's buckets. Like the scans below, it is for a cursor, which sees the rows as
+// they are when it is declared, and reads none until it is fetched.
+func Buckets(scan ir.Scan) string {
+	return digests(bucketOf(scan, groupColumn(scan)), hashedRows(scan, "NULL", "true"))
 }
 
-// DeclareBucketVersions is DeclareBuckets for a reader who needs only the versions. It hashes no more than it must.
-func DeclareBucketVersions(cursor ir.Name, scan ir.Scan) string {
+// BucketVersions is Buckets for a reader who needs only the versions. It hashes no more than it must.
+func BucketVersions(scan ir.Scan) string {
 	if len(scan.Key) > 0 {
 		scan.Others = nil
 	}
-	return DeclareBuckets(cursor, scan)
+	return Buckets(scan)
 }
 
-// DeclareTableVersions opens a cursor over one digest of the whole table, without its values, which is quick to read.
-func DeclareTableVersions(cursor ir.Name, scan ir.Scan) string {
-	return declare(cursor, fmt.Sprintf("SELECT 0, count(*), '', COALESCE(bit_xor(%s), 0), NULL::text[] FROM %s WHERE %s", rowVersion, scanned(scan), sentRows(scan)))
+// TableVersions asks for one digest of the whole table, without its values, which is quick to read.
+func TableVersions(scan ir.Scan) string {
+	return fmt.Sprintf("SELECT 0 AS id, count(*), ''::text AS sum, COALESCE(bit_xor(%s), 0) AS bit_xor, NULL::text[] AS min FROM %s WHERE %s",
+		rowVersion, scanned(scan), sentRows(scan))
 }
 
-// DeclareKeys opens a cursor over the digest of each key, in order of hash. It covers the buckets that ChooseBuckets
-// names before the first fetch.
-func DeclareKeys(cursor ir.Name, scan ir.Scan) string {
+// Keys asks for the digest of each key, in order of hash. It covers the buckets that ChooseBuckets names before the first
+// fetch.
+func Keys(scan ir.Scan) string {
 	identity := scan.Key
 	if len(identity) == 0 {
 		identity = scan.Others
@@ -41,12 +42,12 @@ func DeclareKeys(cursor ir.Name, scan ir.Scan) string {
 	}
 	// Rows that are sorted first can be grouped as they come, with no table of all the keys.
 	sorted := "SELECT * FROM (" + hashedRows(scan, shownKey, chosen) + ") unsorted ORDER BY " + groupColumn(scan)
-	return declare(cursor, digests(groupColumn(scan), sorted)+" ORDER BY 1")
+	return digests(groupColumn(scan), sorted) + " ORDER BY 1"
 }
 
 const bucketsSetting = "pgrepl.buckets"
 
-// ChooseBuckets says, for each bucket, whether the cursors of DeclareKeys cover it.
+// ChooseBuckets says, for each bucket, whether the cursors over Keys cover it.
 func ChooseBuckets(chosen []bool) string {
 	bits := make([]byte, len(chosen))
 	for bucket, isChosen := range chosen {
@@ -58,20 +59,8 @@ func ChooseBuckets(chosen []bool) string {
 	return "SET LOCAL " + bucketsSetting + " = " + Literal(string(bits))
 }
 
-// Fetch reads a cursor's next rows.
-func Fetch(cursor ir.Name, rows int) string {
-	return fmt.Sprintf("FETCH %d FROM %s", rows, Ident(cursor))
-}
-
-// CloseCursor frees what a cursor holds.
-func CloseCursor(cursor ir.Name) string { return "CLOSE " + Ident(cursor) }
-
 // PauseWrites waits for the table's open writers, and holds up new ones until the transaction ends.
 func PauseWrites(scan ir.Scan) string { return "LOCK TABLE " + scanned(scan) + " IN SHARE MODE" }
-
-func declare(cursor ir.Name, query string) string {
-	return "DECLARE " + Ident(cursor) + " NO SCROLL CURSOR FOR " + query
-}
 
 // A sum needs no sort, so it does not depend on any collation, and it counts each duplicate.
 func digests(group, rows string) string {

@@ -21,6 +21,13 @@ type Statement struct {
 	// OnlyWaits marks a statement that does nothing but wait for locks, so its whole time counts as one wait.
 	OnlyWaits bool
 	Channel   Channel
+	// OwnerCode is what it can run of the code that is attached to the tables that it Uses. OwnerLock keeps that code as it
+	// is, where no earlier step has locked the tables.
+	OwnerCode ir.OwnerCode
+	Uses      []ir.TableName
+	OwnerLock string
+	// PlainIndex is an index that must have no expression or predicate, since the server evaluates those before it refuses them.
+	PlainIndex ir.TableName
 }
 
 // Channel is how the server accepts a statement.
@@ -115,16 +122,17 @@ func statement(step diff.Step) Statement {
 		return Statement{SQL: sql, Tables: s.Tables, Exclusive: true, OnlyWaits: true}
 	case diff.SetIdentity:
 		identity := strings.ToUpper(string(s.Identity.Mode))
+		var index ir.TableName
 		if s.Identity.Mode == ir.IdentityIndex {
-			identity = "USING INDEX " + Ident(s.Identity.Index)
+			identity, index = "USING INDEX "+Ident(s.Identity.Index), ir.TableName{Schema: s.Table.Schema, Name: s.Identity.Index}
 		}
-		return Statement{SQL: "ALTER TABLE " + only(s.Table) + " REPLICA IDENTITY " + identity, Tables: []ir.TableName{s.Table}, Exclusive: true}
+		return Statement{SQL: "ALTER TABLE " + only(s.Table) + " REPLICA IDENTITY " + identity, Tables: []ir.TableName{s.Table}, Exclusive: true, PlainIndex: index}
 	case diff.RetypeColumn:
 		sql := fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s TYPE %s", Table(s.Table), Ident(s.Column), s.Type)
 		if s.Using != "" {
 			sql += " USING (" + string(s.Using) + ")"
 		}
-		return Statement{SQL: sql, Tables: []ir.TableName{s.Table}, Exclusive: true}
+		return Statement{SQL: sql, Tables: []ir.TableName{s.Table}, Exclusive: true, OwnerCode: ir.AnyCode, Uses: []ir.TableName{s.Table}}
 	}
 	return subscriberStatement(step)
 }

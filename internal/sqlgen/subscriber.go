@@ -75,6 +75,20 @@ func createSubscription(step diff.CreateSubscription) Statement {
 	return statement
 }
 
+// RightsTrial writes a statement that needs the same rights as a step with a password, and has none and reaches no publisher.
+func RightsTrial(step diff.Step) string {
+	create, creates := step.(diff.CreateSubscription)
+	if !creates {
+		return subscriberStatement(step).String()
+	}
+	s := create.Subscription
+	options := "connect = false"
+	if required := s.Options[ir.PasswordRequired]; required != "" {
+		options += ", " + option(ir.PasswordRequired, required)
+	}
+	return withConnection("CREATE SUBSCRIPTION "+Ident(s.Name)+" ", s.Server, s.Connection, " PUBLICATION "+join(s.Publications, Ident)+" WITH ("+options+")").String()
+}
+
 func withConnection(before string, server ir.Name, connection ir.ConnInfo, after string) Statement {
 	if server != "" {
 		return Statement{SQL: before + "SERVER " + Ident(server) + after}
@@ -110,12 +124,19 @@ func slotOption(slot ir.Name) string {
 // pg_current_wal_lsn may lie before a transaction that committed asynchronously.
 const EmitMark = "SELECT pg_catalog.pg_logical_emit_message(true, 'pgrepl', '')"
 
-// HasKeys asks whether a table holds any of the rows' values for the columns.
-func HasKeys(table ir.TableName, key ir.Names, rows []ir.Row) string {
+// HasKeys asks whether a table holds any of the rows' values for the columns. A column of a user's type is compared as text,
+// since to read a value as that type, or to find its equality, can call a domain's constraint or a cast.
+func HasKeys(table *ir.Shape, key ir.Names, rows []ir.Row) string {
+	compared := func(column ir.Name) string {
+		if valueType := table.Fields[column].Type; !valueType.BuiltIn || valueType.DomainElements {
+			return "concat(" + Ident(column) + ")"
+		}
+		return Ident(column)
+	}
 	tuple := func(row ir.Row) string {
 		return "(" + join(key, func(column ir.Name) string { return Literal(row[column]) }) + ")"
 	}
-	return fmt.Sprintf("SELECT EXISTS (SELECT FROM %s WHERE (%s) IN (%s))", Table(table), join(key, Ident), join(rows, tuple))
+	return fmt.Sprintf("SELECT EXISTS (SELECT FROM %s WHERE (%s) IN (%s))", Table(table.Name), join(key, compared), join(rows, tuple))
 }
 
 // NameList writes names as pgoutput's publication_names takes them.
@@ -123,3 +144,8 @@ func NameList(names ir.Names) string { return join(names, Ident) }
 
 // HasRows asks whether a table holds any row.
 func HasRows(table ir.TableName) string { return "SELECT EXISTS (SELECT FROM " + Table(table) + ")" }
+
+// AwaitReadable waits for the locks that keep a query from the table.
+func AwaitReadable(table ir.TableName) string {
+	return "LOCK TABLE " + Table(table) + " IN ACCESS SHARE MODE"
+}

@@ -33,12 +33,15 @@ func NewPair(t *testing.T, setup ...string) *Pair {
 // PairBetween makes a Pair between two servers. Nothing is applied yet.
 func PairBetween(t *testing.T, from, to *pgtest.Server, setup ...string) *Pair {
 	t.Helper()
-	p := &Pair{Link: LinkBetween(t, from, to), arguments: map[string]string{}}
+	p := PairOf(LinkBetween(t, from, to))
 	p.Publisher.Exec("DROP PUBLICATION p, q; CREATE PUBLICATION p FOR ALL TABLES")
 	p.OnBoth(setup...)
 	p.WithPublisher(PasswordsWaived).Set("password_wo", "conninfo = "+tfcli.Quote(p.Publisher.Endpoint().ConnInfo()), "wait_for_sync = true")
 	return p.Switchover("subscription = "+LinkAddress+".name", `publisher = "source"`, "reverse_conninfo = "+tfcli.Quote(p.DB.Endpoint().ConnInfo()))
 }
+
+// PairOf makes a Pair of a Link. It has no switchover until Switchover is called.
+func PairOf(l *Link) *Pair { return &Pair{Link: l, arguments: map[string]string{}} }
 
 // PasswordsWaived is the provider argument that a Pair needs for a quiet plan.
 const PasswordsWaived = `waive = ["subscription-password-in-state"]`

@@ -73,8 +73,8 @@ const (
 func batches(pairs []*pair) [][]*pair {
 	var all [][]*pair
 	var bytes int64
-	for _, p := range pairs {
-		if len(all) == 0 || len(all[len(all)-1]) == batchTables || bytes+p.bytes > batchBytes {
+	for i, p := range pairs {
+		if i == 0 || len(all[len(all)-1]) == batchTables || bytes+p.bytes > batchBytes || p.runsOwnerCode || pairs[i-1].runsOwnerCode {
 			all = append(all, nil)
 			bytes = 0
 		}

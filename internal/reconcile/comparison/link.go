@@ -40,12 +40,14 @@ type side struct {
 	zone    string
 	shapes  catalog.Shapes
 	access  map[uint32]ir.ScanAccess
+	// codeOwners holds the tables whose queries must be planned with another role's rights.
+	codeOwners map[ir.TableName]pg.CodeOwners
 }
 
 func newSide(title string, pool *pg.Cluster, database string) *side {
 	return &side{
 		title: title, database: database, pool: pool, scanner: pool.ExtraConnection(),
-		shapes: catalog.Shapes{}, access: map[uint32]ir.ScanAccess{},
+		shapes: catalog.Shapes{}, access: map[uint32]ir.ScanAccess{}, codeOwners: map[ir.TableName]pg.CodeOwners{},
 	}
 }
 

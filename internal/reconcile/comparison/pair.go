@@ -16,6 +16,8 @@ type pair struct {
 	publisher, subscriber ir.Scan
 	// bytes is the size of the larger side.
 	bytes int64
+	// runsOwnerCode is set if a query of either side does, which then must share its transaction with no other table.
+	runsOwnerCode bool
 }
 
 func (p *pair) keyed() bool { return len(p.publisher.Key) > 0 }
@@ -34,6 +36,7 @@ func (l *link) newPair(result *Result, columns ir.Names, filters []ir.Expression
 			result.Table, lacking)
 	}
 	p := &pair{result: result, source: source, bytes: max(l.publisher.size(source), l.subscriber.size(target))}
+	p.runsOwnerCode = len(l.publisher.codeOwners[result.Table])+len(l.subscriber.codeOwners[result.Table]) > 0
 	scan := ir.Scan{
 		Table: result.Table, Buckets: int(min(1+p.bytes/bucketBytes, mostBuckets)),
 		Portable: l.publisher.hashing != l.subscriber.hashing, ShowsKeys: l.SampleKeys > 0,

@@ -96,7 +96,7 @@ func (s *snapshots) takePaused(ctx context.Context, locker *pg.Cluster) error {
 	hold := max(s.MaxPause-lockWait, time.Millisecond)
 	bound := pg.Statement{SQL: boundPause, Args: []pg.Arg{pg.Int(int(lockWait.Milliseconds())), pg.Int(int(hold.Milliseconds()))}}
 	return locker.Rehearse(ctx, s.publisher.database, func(tx *pg.Tx) error {
-		err := tx.Run(ctx, bound, pg.Statement{SQL: sqlgen.PauseWrites(p.publisher)})
+		err := tx.Run(ctx, bound, pg.Statement{SQL: sqlgen.PauseWrites(p.publisher), OnlyLocks: true})
 		if err != nil {
 			return s.explainUnpaused(ctx, err)
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -24,7 +25,7 @@ type snapshots struct {
 
 // One side is idle while the other hashes, and the comparison's own timeout bounds both. Lock waits are short, so that
 // the application is never the one that the server picks to end a deadlock.
-const scanSettings = `SELECT set_config('row_security', 'off', true), set_config('cursor_tuple_fraction', '1', true),
+const scanSettings = `SELECT set_config('cursor_tuple_fraction', '1', true),
   set_config('statement_timeout', '0', true), set_config('idle_in_transaction_session_timeout', $1, true),
   set_config('lock_timeout', ` + briefWait + `::text, true)`
 
@@ -59,37 +60,57 @@ func (s *snapshots) method(table int) method {
 	return method{keyed: s.pairs[table].keyed(), paused: s.paused, doubtful: s.doubtful}
 }
 
-func versionCursor(table int, m moment) ir.Name { return cursor("versions", table, m) }
-func bucketCursor(table int, m moment) ir.Name  { return cursor("buckets", table, m) }
-func keyCursor(table int, m moment) ir.Name     { return cursor("keys", table, m) }
+// scanKind is what a cursor gives of a table.
+type scanKind string
 
-func cursor(kind string, table int, m moment) ir.Name {
-	return ir.Name(fmt.Sprintf("%s_%d_%d", kind, table, m))
+const (
+	versionScan scanKind = "versions"
+	bucketScan  scanKind = "buckets"
+	keyScan     scanKind = "keys"
+)
+
+func (s *snapshots) cursor(kind scanKind, table int, m moment) pg.Cursor {
+	on, name := s.subscriber, s.pairs[table].result.Table
+	if m.onPublisher() {
+		on = s.publisher
+	}
+	return pg.Cursor{Name: sqlgen.Ident(ir.Name(fmt.Sprintf("%s_%d_%d", kind, table, m))), Table: name, Owners: on.codeOwners[name]}
 }
 
 // take opens the cursors of one moment. The publisher's come first, and so keep back a TRUNCATE, which on the subscriber
 // would hold up the worker.
 func (s *snapshots) take(ctx context.Context, m moment) error {
-	var declarations []pg.Statement
-	for table, p := range s.pairs {
-		scan := p.subscriber
-		if m.onPublisher() {
-			scan = p.publisher
-		}
-		if slices.Contains(present, m) {
-			declarations = append(declarations, pg.Statement{SQL: sqlgen.DeclareBuckets(bucketCursor(table, m), scan)})
-		}
-		if slices.Contains(s.method(table).restMoments(), m) {
-			declarations = append(declarations,
-				pg.Statement{SQL: sqlgen.DeclareTableVersions(versionCursor(table, m), scan)},
-				pg.Statement{SQL: sqlgen.DeclareBucketVersions(bucketCursor(table, m), scan)})
-		}
-		declarations = append(declarations, pg.Statement{SQL: sqlgen.DeclareKeys(keyCursor(table, m), scan)})
-	}
+	on, tx := s.subscriber, s.onSubscriber
 	if m.onPublisher() {
-		return s.publisher.blame(s.onPublisher.Run(ctx, declarations...))
+		on, tx = s.publisher, s.onPublisher
 	}
-	return s.subscriber.blame(s.onSubscriber.Run(ctx, declarations...))
+	var statements []pg.Statement
+	for table, p := range s.pairs {
+		queries := s.queriesAt(table, m)
+		for _, kind := range slices.Sorted(maps.Keys(queries)) {
+			declaration, err := s.cursor(kind, table, m).Declare(queries[kind])
+			if err != nil {
+				return on.blame(fmt.Errorf("reading %s: %w", p.result.Table, err))
+			}
+			statements = append(statements, declaration...)
+		}
+	}
+	return on.blame(tx.Run(ctx, statements...))
+}
+
+func (s *snapshots) queriesAt(table int, m moment) map[scanKind]string {
+	scan := s.pairs[table].subscriber
+	if m.onPublisher() {
+		scan = s.pairs[table].publisher
+	}
+	queries := map[scanKind]string{keyScan: sqlgen.Keys(scan)}
+	if slices.Contains(present, m) {
+		queries[bucketScan] = sqlgen.Buckets(scan)
+	}
+	if slices.Contains(s.method(table).restMoments(), m) {
+		queries[versionScan], queries[bucketScan] = sqlgen.TableVersions(scan), sqlgen.BucketVersions(scan)
+	}
+	return queries
 }
 
 // scripts is statements for both sides.
@@ -110,11 +131,11 @@ func (both *scripts) at(m moment) *script {
 	return &both.subscriber
 }
 
-func (s *script) add(sql string) { s.statements = append(s.statements, pg.Statement{SQL: sql}) }
+func (s *script) add(statement pg.Statement) { s.statements = append(s.statements, statement) }
 
-func (s *script) fetch(table ir.TableName, cursor ir.Name, limit int, into *[]ir.Group) {
+func (s *script) fetch(cursor pg.Cursor, limit int, into *[]ir.Group) {
 	s.statements = append(s.statements, catalog.FetchGroups(cursor, limit, into, func(refusal *pg.Error) {
-		s.refusal = cmp.Or(s.refusal, withoutValues(table, refusal))
+		s.refusal = cmp.Or(s.refusal, withoutValues(cursor.Table, refusal))
 	}))
 }
 

@@ -165,6 +165,6 @@ func (s *side) readTables(ctx context.Context, names []ir.TableName) error {
 		}
 	}
 	return s.read(ctx, func(ir.Major) []pg.Statement {
-		return []pg.Statement{catalog.ReadScanAccess(slices.Collect(maps.Values(s.shapes)), s.access)}
+		return []pg.Statement{catalog.ReadScanAccess(slices.Collect(maps.Values(s.shapes)), s.access), pg.ReadCodeOwners(names, s.codeOwners)}
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
@@ -42,10 +43,10 @@ func (s *snapshots) readBuckets(ctx context.Context) ([][momentCount][]ir.Group,
 	var first, second scripts
 	for table, p := range s.pairs {
 		for _, m := range present {
-			first.at(m).fetch(p.result.Table, bucketCursor(table, m), p.publisher.Buckets, &buckets[table][m])
+			first.at(m).fetch(s.cursor(bucketScan, table, m), p.publisher.Buckets, &buckets[table][m])
 		}
 		for _, m := range s.method(table).restMoments() {
-			first.at(m).fetch(p.result.Table, versionCursor(table, m), 1, &versions[table][m])
+			first.at(m).fetch(s.cursor(versionScan, table, m), 1, &versions[table][m])
 		}
 	}
 	if err := s.run(ctx, &first); err != nil {
@@ -58,7 +59,7 @@ func (s *snapshots) readBuckets(ctx context.Context) ([][momentCount][]ir.Group,
 			if now := buckets[table][m.now()]; versionsOf(versions[table][m]) == versionsOf(now) {
 				buckets[table][m] = now
 			} else {
-				second.at(m).fetch(p.result.Table, bucketCursor(table, m), p.publisher.Buckets, &buckets[table][m])
+				second.at(m).fetch(s.cursor(bucketScan, table, m), p.publisher.Buckets, &buckets[table][m])
 			}
 		}
 	}
@@ -107,8 +108,8 @@ func (s *snapshots) judgeKeys(ctx context.Context, table int, suspect []bool, ta
 		streams = append(streams, &keyStream{moment: m})
 	}
 	var choice scripts
-	choice.publisher.add(sqlgen.ChooseBuckets(suspect))
-	choice.subscriber.add(sqlgen.ChooseBuckets(suspect))
+	choice.publisher.add(pg.Statement{SQL: sqlgen.ChooseBuckets(suspect)})
+	choice.subscriber.add(pg.Statement{SQL: sqlgen.ChooseBuckets(suspect)})
 	if err := s.run(ctx, &choice); err != nil {
 		return err
 	}
@@ -133,7 +134,7 @@ func (s *snapshots) judgeKeys(ctx context.Context, table int, suspect []bool, ta
 
 	var closing scripts
 	for _, stream := range streams {
-		closing.at(stream.moment).add(sqlgen.CloseCursor(keyCursor(table, stream.moment)))
+		closing.at(stream.moment).add(s.cursor(keyScan, table, stream.moment).Close())
 	}
 	return s.run(ctx, &closing)
 }
@@ -144,7 +145,7 @@ func (s *snapshots) fillPages(ctx context.Context, table int, streams []*keyStre
 	for _, stream := range streams {
 		if room := pageKeys - len(stream.page); room > 0 && !stream.ended {
 			stream.page = append(make([]ir.Group, 0, pageKeys), stream.page...)
-			fetches.at(stream.moment).fetch(s.pairs[table].result.Table, keyCursor(table, stream.moment), room, &stream.page)
+			fetches.at(stream.moment).fetch(s.cursor(keyScan, table, stream.moment), room, &stream.page)
 		}
 	}
 	if err := s.run(ctx, &fetches); err != nil {

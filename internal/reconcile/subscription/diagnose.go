@@ -50,20 +50,31 @@ func (p *proposal) blindRole() ir.Name {
 // findDuplicates asks the subscriber for the keys that a transaction inserts.
 func (p *proposal) findDuplicates(ctx context.Context, next ir.Transaction) map[ir.TableName]ir.Name {
 	duplicates := map[ir.TableName]ir.Name{}
-	var statements []pg.Statement
-	for name, rows := range next.Inserts {
-		table := p.facts.Tables.Get(name)
-		if table == nil {
-			continue
+	// As in diagnose, a failure only makes the answer less sharp.
+	_ = p.client.Read(ctx, p.Database, func(tx *pg.Tx) error {
+		var tables *ir.Tables
+		shapes := catalog.Shapes{}
+		if len(next.Inserts) == 0 {
+			return nil
 		}
-		for _, index := range table.Indexes {
-			keyed := slices.DeleteFunc(slices.Clone(rows), func(row ir.Row) bool { return !row.Has(index.Key) })
-			if index.Unique && !index.Partial && !index.Expressions && len(keyed) > 0 {
-				statements = append(statements, catalog.ReadKeyTaken(name, index.Key, keyed, func() { duplicates[name] = index.Name }))
+		if err := tx.Run(ctx, catalog.ReadShapes(reconcile.Major(tx), ir.SortedTables(next.Inserts), &tables, shapes)...); err != nil {
+			return err
+		}
+		var statements []pg.Statement
+		for name, rows := range next.Inserts {
+			table := shapes[name]
+			if table == nil {
+				continue
+			}
+			for _, index := range table.Indexes {
+				keyed := slices.DeleteFunc(slices.Clone(rows), func(row ir.Row) bool { return !row.Has(index.Key) })
+				if index.Unique && !index.Partial && !index.Expressions && len(keyed) > 0 {
+					statements = append(statements, catalog.ReadKeyTaken(table, index.Key, keyed, func() { duplicates[name] = index.Name }))
+				}
 			}
 		}
-	}
-	_ = p.client.Read(ctx, p.Database, func(tx *pg.Tx) error { return tx.Run(ctx, statements...) }) // As in diagnose.
+		return tx.Run(ctx, statements...)
+	})
 	return duplicates
 }
 

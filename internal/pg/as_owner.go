@@ -1,0 +1,90 @@
+package pg
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgerrcode"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// asOwner gives the commands that run SQL with the rights of a role and no others.
+//
+// SET ROLE would not do, since any function can reset it. Nor would SECURITY DEFINER, under which a function can leave
+// behind settings, prepared statements and deferred triggers for the session's own role to meet. The server forbids all
+// of that in a security-restricted operation, and the build of an index is one, as the owner of its table. So the SQL is
+// the only row of a temporary table, and an index on that table runs it.
+func asOwner(owner, sql string) []string {
+	return []string{
+		`CREATE FUNCTION pg_temp.terraform_run(text) RETURNS bool LANGUAGE plpgsql SET search_path TO ` + builtInPath + `
+AS 'BEGIN EXECUTE $1; RETURN true; END'`,
+		// An index takes only an IMMUTABLE function, and one of those cannot write by itself.
+		`CREATE FUNCTION pg_temp.terraform_key(text) RETURNS bool IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN pg_temp.terraform_run($1); END'`,
+		"GRANT EXECUTE ON FUNCTION pg_temp.terraform_run(text), pg_temp.terraform_key(text) TO " + owner,
+		"CREATE TEMPORARY TABLE terraform_task AS SELECT " + Text(sql).literal() + "::text AS sql",
+		"ALTER TABLE pg_temp.terraform_task OWNER TO " + owner,
+		"CREATE INDEX ON pg_temp.terraform_task (pg_temp.terraform_key(sql))",
+		"DROP TABLE pg_temp.terraform_task",
+		"DROP FUNCTION pg_temp.terraform_run(text), pg_temp.terraform_key(text)",
+	}
+}
+
+// carriedOutBy makes statements of commands that stand in for s, and whose errors are its own.
+func (s Statement) carriedOutBy(owner string, commands []string) []Statement {
+	s.ranAs = owner
+	statements := make([]Statement, len(commands))
+	for i, sql := range commands {
+		statements[i] = Statement{SQL: sql, DDL: true, standsFor: &s}
+	}
+	return statements
+}
+
+// allowForOwner adds to a refusal why the statement was not simply run, and what it then needs.
+func allowForOwner(refusal *Error) {
+	owner := refusal.Statement.ranAs
+	if owner == "" || refusal.State != pgerrcode.InsufficientPrivilege && refusal.State != pgerrcode.ReadOnlySQLTransaction {
+		return
+	}
+	refusal.hasRemedy = true
+	refusal.Hint = fmt.Sprintf("The statement runs code that belongs to role %[1]s, so it runs with the rights of that role and no others. "+
+		"That takes a server that accepts writes, TEMPORARY on the database for both roles, and the right to SET ROLE %[1]s. "+
+		"To change or empty a table, %[1]s must own it and its partitions. "+
+		"Or review the table's functions, and give them and the table to a superuser or to the provider's login, with ALTER ... OWNER TO.", owner)
+}
+
+// withoutOwnerCode gives what is to be sent for a change that can run the code of its tables' owners. It first sends b,
+// with the question of whose code there is.
+func (t *Tx) withoutOwnerCode(ctx context.Context, b *batch, s Statement) ([]Statement, error) {
+	if s.OwnerLock != "" {
+		lock := s
+		lock.SQL, lock.OwnerCode, lock.standsFor = s.OwnerLock, ir.NoOwnerCode, &s
+		b.add(lock)
+	}
+	byTable := map[ir.TableName]CodeOwners{}
+	b.add(readCodeOwners(codeOwnersQuery, s.Uses, s.OwnerCode, byTable))
+	if err := t.flush(ctx, b); err != nil {
+		return nil, err
+	}
+	owners := ownersOf(s.Uses, byTable)
+	if len(owners) == 0 {
+		return []Statement{s}, nil
+	}
+	owner, err := owners.one()
+	if err != nil {
+		return nil, err
+	}
+	// A trigger cannot be deferred past the end of the operation.
+	sql := trustedPath(currentRole, "'{}'", "true") + ";\nSET CONSTRAINTS ALL IMMEDIATE;\n" + s.SQL
+	return s.carriedOutBy(owner, asOwner(owner, sql)), nil
+}
+
+func ownersOf(tables []ir.TableName, byTable map[ir.TableName]CodeOwners) CodeOwners {
+	var owners CodeOwners
+	for _, table := range tables {
+		owners = append(owners, byTable[table]...)
+	}
+	slices.Sort(owners)
+	return slices.Compact(owners)
+}

@@ -1,0 +1,116 @@
+package pg
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// Run sends the statements and stops at the first error. Under Read each call is a transaction. That takes one round
+// trip, and one more for each statement that must know how those before it have ended.
+func (t *Tx) Run(ctx context.Context, statements ...Statement) error {
+	if len(statements) == 0 {
+		return nil
+	}
+	if err := t.connect(ctx); err != nil {
+		return err
+	}
+	var b batch
+	if err := t.beginFor(ctx, &b, statements); err != nil {
+		return err
+	}
+	statements, queries := guardTableQueries(t.limitLockWaits(statements))
+	// A LOCK often fails, and the server would log an error for each statement that was sent behind it.
+	afterLock := 1 + slices.IndexFunc(statements, func(s Statement) bool { return s.OnlyWaits })
+
+	var unsent []Statement
+	for i, s := range statements {
+		// Behind a statement that fails, one with a secret would fail too, and so be logged.
+		mayBeLogged := s.holdsSecret() && !t.secrecy.hidden
+		if len(unsent) > 0 && (i == afterLock || mayBeLogged) {
+			b.add(unsent...)
+			unsent = nil
+			if err := t.flush(ctx, &b); err != nil {
+				return err
+			}
+		}
+		if s.OwnerCode <= ir.PlannedCode {
+			unsent = append(unsent, s)
+			continue
+		}
+		b.add(unsent...)
+		var err error
+		unsent, err = t.withoutOwnerCode(ctx, &b, s)
+		if err != nil {
+			return err
+		}
+	}
+	b.add(unsent...)
+	if !t.writes {
+		b.add(Statement{SQL: "COMMIT"})
+	}
+	if err := t.send(ctx, b); err != nil {
+		return err
+	}
+	return t.runAsOwners(ctx, queries)
+}
+
+// beginFor starts the transaction that the statements need, in b or at once, unless one is open.
+func (t *Tx) beginFor(ctx context.Context, b *batch, statements []Statement) error {
+	holdsSecret := slices.ContainsFunc(statements, Statement.holdsSecret)
+	switch {
+	case holdsSecret && (!t.writes || t.open() && !t.secrecy.tried):
+		return errNotHidden
+	case t.open():
+		return nil
+	case holdsSecret:
+		_, err := t.BeginHidden(ctx)
+		return err
+	case t.writes:
+		b.add(t.begin(beginWrite)...)
+	case slices.ContainsFunc(statements, Statement.readsTables):
+		b.add(t.begin(beginTableQueries)...)
+	default:
+		b.add(t.begin(beginRead)...)
+	}
+	// The server would run DDL that follows a failed BEGIN, and commit it.
+	if slices.ContainsFunc(statements, func(s Statement) bool { return s.DDL }) {
+		return t.flush(ctx, b)
+	}
+	return nil
+}
+
+// runAlone sends a statement that the server refuses inside a transaction block. The settings and their undoing
+// travel with it, so that a pooler keeps them on one server connection.
+func (t *Tx) runAlone(ctx context.Context, statement Statement) error {
+	if statement.OwnerCode != ir.NoOwnerCode {
+		return errNeedsOwnTrip
+	}
+	// A role that cannot be assumed must stop the statement, which the server would run regardless.
+	if t.cluster.settings.Role != "" {
+		if err := t.Run(ctx, Statement{SQL: "SELECT"}); err != nil {
+			return err
+		}
+	}
+	set := message{{
+		SQL:  `SELECT set_config('lock_timeout', $1, false), set_config('role', COALESCE(NULLIF($2, ''), current_setting('role')), false)`,
+		Args: []Arg{t.lockTimeout(), Text(t.cluster.settings.Role)},
+	}}
+	// The built-in path has a message to itself, so that it stays if the next one fails.
+	messages := []message{{{SQL: "SET search_path TO " + builtInPath}}, set}
+	if statement.needsTrustedPath() {
+		messages = append(messages, message{useTrustedPathInSession()})
+	}
+	messages = append(messages, message{statement}, message{{SQL: "RESET lock_timeout"}, {SQL: "RESET role"}, {SQL: "RESET search_path"}})
+	if statement.holdsSecret() {
+		messages = slices.Concat([]message{t.hide()}, messages, []message{t.reveal()})
+	}
+	err := t.send(ctx, batch{messages: messages})
+	if errors.Is(err, ErrConnectionLost) {
+		return fmt.Errorf("%w: %w", ErrOutcomeUnknown, err)
+	}
+	return err
+}

@@ -1,0 +1,134 @@
+package pg
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// Reading marks a query of users' tables or sequences, which no other statement than DDL may name. It is sent as it is
+// only while planning it runs no untrusted code. Otherwise a query with Refused is run with the rights of the code's owner,
+// and any other fails.
+func (s Statement) Reading(tables ...ir.TableName) Statement {
+	s.Uses, s.OwnerCode = tables, ir.PlannedCode
+	return s
+}
+
+func (s Statement) readsTables() bool { return s.OwnerCode == ir.PlannedCode }
+
+// quotedText matches a string or a quoted name. Its group is the start of a second name, after a dot.
+var quotedText = regexp.MustCompile(`'[^']*'|"[^"]*"(\.(?:U&)?"[^"]*")?`)
+
+// checkMarked fails a statement that names a user's table and does not say so. Under builtInPath only a name with its
+// schema can be one.
+func (s Statement) checkMarked() error {
+	if s.DDL || s.IsTrial || s.OnlyLocks || s.readsTables() || s.HoldsFilter || !strings.Contains(s.SQL, `".`) {
+		return nil
+	}
+	for _, match := range quotedText.FindAllStringSubmatch(s.SQL, -1) {
+		if match[1] != "" {
+			return fmt.Errorf("the provider has a fault: it would query %s without looking for its owner's code", match[0])
+		}
+	}
+	return nil
+}
+
+const (
+	ownedSetting = "pgrepl.tables_with_code"
+	// A query that waited for a lock would be planned for whatever the holder has made of the table meanwhile. Row
+	// security runs the owner's policies, and constraint exclusion plans the CHECK constraints.
+	enterQueries = `SELECT set_config('pgrepl.lock_timeout', current_setting('lock_timeout'), true), set_config('lock_timeout', '1', true),
+  set_config('row_security', 'off', true), set_config('constraint_exclusion', 'off', true)`
+	leaveQueries = "SELECT set_config('lock_timeout', current_setting('pgrepl.lock_timeout'), true)"
+)
+
+// notedOwnersQuery is codeOwnersQuery, and also leaves the places that it gives in a setting, for requireNoCode.
+var notedOwnersQuery = `WITH found(place, owners) AS MATERIALIZED (` + codeOwnersQuery + `)
+SELECT * FROM found WHERE (SELECT set_config('` + ownedSetting + `', COALESCE(array_agg(place), '{}')::text, true) FROM found) IS NOT NULL`
+
+var errCodeAdded = errors.New("a table or a sequence was changed during the run, and reading it now would run another role's code; run again")
+
+func requireNoCode(first, count int) Statement {
+	// It has no arguments, since each use within one round trip would prepare it anew.
+	return Require(fmt.Sprintf("NOT current_setting('%s')::int[] && ARRAY(SELECT generate_series(%d, %d))", ownedSetting, first, first+count-1), errCodeAdded)
+}
+
+// tableQueries are the statements of one round trip that read users' tables.
+type tableQueries struct {
+	queries []Statement
+	owners  map[ir.TableName]CodeOwners
+}
+
+// guardTableQueries has the server look for untrusted code just before it plans the queries, in the same round trip.
+func guardTableQueries(statements []Statement) ([]Statement, tableQueries) {
+	found := tableQueries{owners: map[ir.TableName]CodeOwners{}}
+	first := slices.IndexFunc(statements, Statement.readsTables)
+	if first < 0 {
+		return statements, found
+	}
+	var tables []ir.TableName
+	var guarded []Statement
+	last := 0
+	for _, s := range statements[first:] {
+		if s.readsTables() {
+			found.queries = append(found.queries, s)
+			s.before = []Statement{requireNoCode(len(tables), len(s.Uses))}
+			s.Refused = found.unlessOwned(s)
+			tables = append(tables, s.Uses...)
+			last = len(guarded)
+		}
+		guarded = append(guarded, s)
+	}
+	look := []Statement{readCodeOwners(notedOwnersQuery, tables, ir.PlannedCode, found.owners), {SQL: enterQueries}}
+	return slices.Concat(statements[:first], look, guarded[:last+1], []Statement{{SQL: leaveQueries}}, guarded[last+1:]), found
+}
+
+// unlessOwned keeps from a query's Refused the refusal by requireNoCode, after which the query gets a second try.
+func (q tableQueries) unlessOwned(s Statement) func(*Error) {
+	if s.Refused == nil {
+		return nil
+	}
+	return func(refusal *Error) {
+		if len(ownersOf(s.Uses, q.owners)) == 0 {
+			s.Refused(refusal)
+		}
+	}
+}
+
+// runAsOwners gives a second try to the queries that were refused for their tables' code. It takes a round trip only if there
+// are any, and leaves nothing behind.
+func (t *Tx) runAsOwners(ctx context.Context, q tableQueries) error {
+	var probes []Statement
+	for _, s := range q.queries {
+		owners := ownersOf(s.Uses, q.owners)
+		if len(owners) == 0 {
+			continue
+		}
+		cursor := Cursor{Name: `"terraform_query"`, Table: s.Uses[0], Owners: owners}
+		declare, err := cursor.Declare(s.SQL)
+		if err != nil {
+			s.Refused(&Error{Message: err.Error(), Statement: s})
+			continue
+		}
+		fetch := cursor.fetch("ALL", s)
+		fetch.before = slices.Concat([]Statement{useTrustedPath(nil)}, declare, fetch.before)
+		probes = append(probes, fetch)
+	}
+	if len(probes) == 0 {
+		return nil
+	}
+	var b batch
+	if !t.writes {
+		b.add(t.begin(beginWrite)...)
+	}
+	b.add(probes...)
+	if !t.writes {
+		b.add(Statement{SQL: "ROLLBACK"})
+	}
+	return t.send(ctx, b)
+}

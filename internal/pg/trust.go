@@ -1,0 +1,31 @@
+package pg
+
+import (
+	"maps"
+	"slices"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// The two roles whose rights code can have while it runs in a session. Code can take the login's with RESET ROLE, except
+// within asOwner.
+const (
+	loginRole   = "session_user"
+	currentRole = "current_user"
+)
+
+// firstUserOID is the server's FirstNormalObjectId: whatever initdb made lies below it.
+const firstUserOID = "16384"
+
+var adminRoles = Array(slices.Sorted(maps.Values(ir.AdminRoles)))
+
+// trusted writes the test of whether a role has the rights of another anyway, so that its code gains nothing by running
+// with them. A superuser counts as a member of every role, and a managed service's admin stands in for a superuser.
+func trusted(role, rightsOf string) string {
+	return `(pg_has_role(` + role + `, ` + rightsOf + `, 'MEMBER') OR NOT (SELECT rolsuper FROM pg_roles WHERE rolname = ` + rightsOf + `)
+    AND EXISTS (SELECT FROM unnest(` + adminRoles.literal() + `::text[]) admin WHERE pg_has_role(` + role + `, to_regrole(admin), 'MEMBER')))`
+}
+
+// writtenByRole tests a row of pg_proc for a function whose body its owner is free to choose. Only a superuser can create
+// one in the languages internal and C, which have these OIDs.
+const writtenByRole = "prolang NOT IN (12, 13)"
