@@ -22,7 +22,8 @@ func TestSubscriptionWithinOneServer(t *testing.T) {
 	l.LeavesNothing()
 
 	// This is what a forgotten provider alias does.
-	l.ProviderAt(l.Publisher.Endpoint()).Apply().Fails("its own database", "provider", "pg_drop_replication_slot('"+l.Name+"')")
+	l.ProviderAt(l.Publisher.Endpoint()).Apply().Fails("its own database", "provider")
+	acctest.Equal(t, l.Publisher.Strings(acctest.LinkSlots), nil)
 	acctest.Equal(t, l.Publisher.Strings("SELECT subname FROM pg_subscription"), nil)
 }
 

@@ -17,6 +17,7 @@ const (
 	checkConninfo = "Check conninfo and the password: the subscriber's server connects with them, not Terraform. " +
 		"The role needs REPLICATION, and a line in the publisher's pg_hba.conf."
 	createTablesFirst = "DDL is not replicated. Create every published table and sequence on the subscriber first, for instance from pg_dump --schema-only."
+	useOrDropSlot     = "To use the slot that is on the publisher, set create_slot = false. Otherwise drop it there, or choose another slot_name."
 )
 
 var advice = reconcile.Advice{
@@ -32,7 +33,7 @@ var advice = reconcile.Advice{
 	// The subscriber passes on the publisher's refusal of a slot without its SQLSTATE.
 	{
 		When: func(refusal *pg.Error) bool { return strings.Contains(refusal.Error(), "already exists") },
-		Text: "To use the slot that is on the publisher, set create_slot = false. Otherwise drop it there, or choose another slot_name.",
+		Text: useOrDropSlot,
 	},
 }
 

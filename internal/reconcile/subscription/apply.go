@@ -33,6 +33,12 @@ func Apply(ctx context.Context, c *reconcile.Client, change Change) (Result, err
 	var p *proposal
 	// A publication or a slot that it names without referring to it may be on its way in the same run.
 	err := reconcile.RetryWhile(ctx, reconcile.OtherResourceWait, mayBeOnItsWay, func() (err error) {
+		// Each try would put the password in the server's log again.
+		if p != nil && p.passwordRecorded {
+			if err := pg.Sleep(ctx, reconcile.OtherResourceWait); err != nil {
+				return err
+			}
+		}
 		p, err = proposeToApply(ctx, c, change)
 		return err
 	})
@@ -86,6 +92,9 @@ func mayBeOnItsWay(err error) bool {
 
 // run makes the change, and returns the warnings that came up.
 func (p *proposal) run(ctx context.Context) (exists bool, warnings []check.Finding, err error) {
+	if err := p.spareSecret(ctx); err != nil {
+		return p.live != nil, nil, err
+	}
 	var serverWarnings pg.Warnings
 	if p.live == nil {
 		exists, warnings, err = p.create(serverWarnings.Collect(ctx), &serverWarnings)
@@ -126,7 +135,7 @@ func proposeToApply(ctx context.Context, c *reconcile.Client, change Change) (*p
 	if err != nil {
 		return nil, err
 	}
-	p := &proposal{Change: change, snapshot: s, client: c}
+	p := &proposal{Change: change, snapshot: s, client: c, standIns: map[string]reconcile.StandInResult{}}
 	if err := p.propose(ctx); err != nil {
 		return nil, err
 	}

@@ -73,9 +73,13 @@ type proposal struct {
 	switchOver check.Switch
 	// previewed holds what the apply found that its plan could not.
 	previewed []check.Finding
-	recopy    ir.Recopy
-	repairs   repairSteps
-	repaired  Repaired
+	// standIns holds what they have shown, by their publications. passwordRecorded is set once the server may have recorded one.
+	standIns         map[string]reconcile.StandInResult
+	passwordRecorded bool
+
+	recopy   ir.Recopy
+	repairs  repairSteps
+	repaired Repaired
 }
 
 func (p *proposal) taken() bool {

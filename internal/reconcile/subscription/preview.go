@@ -2,13 +2,11 @@ package subscription
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/jackc/pgerrcode"
 
-	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
@@ -17,52 +15,43 @@ import (
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// preview is what the publisher tells the subscriber's own server about some publications.
-type preview struct {
-	tables   map[ir.TableName]bool
-	warnings pg.Warnings
-}
-
-// rehearse creates a stand-in for the subscription, with no slot, and rolls that back.
-func (p *proposal) rehearse(ctx context.Context, publications ir.Names) (preview, error) {
-	subscription := p.link().Subscription
-	standIn := &ir.Subscription{Name: "terraform connection test", Connection: subscription.Connection, Server: subscription.Server, Publications: publications}
+// rehearse creates a stand-in for the subscription. An apply sends the password once for each list of publications.
+func (p *proposal) rehearse(ctx context.Context, publications ir.Names, need reconcile.StandInNeed) (reconcile.StandInResult, error) {
+	key := sqlgen.NameList(publications)
+	if seen := p.standIns[key]; seen.Meets(need) {
+		return seen, nil
+	}
+	subscription, here := p.link().Subscription, reconcile.Place{Cluster: p.client.Cluster, Database: p.Database}
+	standIn := reconcile.StandIn{
+		Connection: subscription.Connection, Server: subscription.Server, Publications: publications,
+		BySuperuser: p.facts.Server.Superuser, IfRecorded: need,
+	}
 	if !p.Reconnect && len(p.live.Connection) > 0 {
 		standIn.Connection = p.live.Connection
 	}
 	// Only the owner logs in by its user mapping, whose password must stay out of statements and so out of the server's log.
 	if standIn.Server != "" && subscription.Owner != p.facts.Server.Role {
-		seen, err := p.createStandIn(ctx, standIn, pg.Statement{SQL: "SET LOCAL ROLE " + sqlgen.Ident(subscription.Owner)})
-		if refusal, refused := errors.AsType[*pg.Error](err); !refused || refusal.State == pgerrcode.ConnectionFailure {
-			return seen, err
-		}
+		standIn.Owner = subscription.Owner
 	}
-	return p.createStandIn(ctx, standIn)
-}
-
-func (p *proposal) createStandIn(ctx context.Context, standIn *ir.Subscription, first ...pg.Statement) (preview, error) {
-	var seen preview
-	var status ir.Status
-	err := p.client.Cluster.Rehearse(ctx, string(p.Database), func(tx *pg.Tx) error {
-		create := reconcile.DDL([]diff.Step{diff.CreateSubscription{Subscription: standIn}})
-		return tx.Run(seen.warnings.Collect(ctx), slices.Concat(first, create, catalog.ReadStatus(reconcile.Major(tx), standIn.Name, &status))...)
-	})
-	seen.tables = status.Copied
+	seen, err := here.TryStandIn(ctx, standIn)
+	if seen.Refused && standIn.Owner != "" {
+		standIn.Owner = ""
+		seen, err = here.TryStandIn(ctx, standIn)
+	}
+	p.standIns[key] = seen
+	p.passwordRecorded = p.passwordRecorded || seen.Recorded
 	return seen, err
 }
 
 // tryConnection has the subscriber reach the publisher with the new settings, which ALTER SUBSCRIPTION would accept
 // untried. Only a failure to connect counts: the role may lack the right to create the stand-in.
 func (p *proposal) tryConnection(ctx context.Context) error {
-	_, err := p.rehearse(ctx, p.target.Publications)
-	refusal, refused := errors.AsType[*pg.Error](err)
-	if !refused {
+	seen, err := p.rehearse(ctx, p.target.Publications, reconcile.NeedsLogin)
+	if seen.LoginFailure == nil {
 		return err
-	} else if refusal.State != pgerrcode.ConnectionFailure {
-		return nil
 	}
-	refusal.Statement = pg.Statement{}
-	return reconcile.WithAdvice(refusal, "Nothing was changed, since the subscription would have stopped. "+checkConninfo+" To set it all the same, also set enabled = false.")
+	return reconcile.WithAdvice(seen.LoginFailure,
+		"Nothing was changed, since the subscription would have stopped. "+checkConninfo+" To set it all the same, also set enabled = false.")
 }
 
 // previewRefresh finds, before a refresh or a change of publications, what a plan cannot know without the publisher. A
@@ -71,20 +60,23 @@ func (p *proposal) previewRefresh(ctx context.Context) ([]check.Finding, error) 
 	if p.live == nil || p.publisher != nil || p.link().Subscription.Connection == nil || !diff.Refreshes(p.steps) && !has[diff.SetPublications](p.steps) {
 		return nil, nil
 	}
-	seen, err := p.rehearse(ctx, p.target.Publications)
-	if _, refused := errors.AsType[*pg.Error](err); refused {
-		return nil, nil
-	} else if err != nil {
+	// A refresh of the same publications needs no password of its own.
+	need := reconcile.NeedsNothing
+	if has[diff.SetPublications](p.steps) {
+		need = reconcile.NeedsTables
+	}
+	seen, err := p.rehearse(ctx, p.target.Publications, need)
+	if seen.Tables == nil {
 		return nil, err
 	}
-	if missing := missingPublications(seen.warnings); len(missing) > 0 {
+	if missing := missingPublications(seen.Warnings); len(missing) > 0 {
 		return check.Refuse(missing), nil
 	}
 	empty, err := p.findEmptyPublications(ctx, seen)
 	if err != nil || !diff.Refreshes(p.steps) {
 		return empty, err
 	}
-	added := slices.DeleteFunc(ir.SortedTables(seen.tables), func(table ir.TableName) bool {
+	added := slices.DeleteFunc(ir.SortedTables(seen.Tables), func(table ir.TableName) bool {
 		_, subscribed := p.status.Copied[table]
 		return subscribed
 	})
@@ -105,21 +97,21 @@ func missingPublications(warnings pg.Warnings) []check.Finding {
 
 // findEmptyPublications is for PostgreSQL 14, to which a publication that is missing looks like one with no table. That
 // is refused where it comes in place of tables.
-func (p *proposal) findEmptyPublications(ctx context.Context, all preview) ([]check.Finding, error) {
+func (p *proposal) findEmptyPublications(ctx context.Context, all reconcile.StandInResult) ([]check.Finding, error) {
 	if p.facts.Server.Major.Has(ir.PublicationWarnings) {
 		return nil, nil
 	}
 	unsubscribes := slices.ContainsFunc(ir.SortedTables(p.status.Copied), func(table ir.TableName) bool {
-		_, stays := all.tables[table]
+		_, stays := all.Tables[table]
 		return !stays
 	})
 	var findings []check.Finding
 	for _, name := range p.target.Publications.Without(p.live.Publications) {
-		alone, err := p.rehearse(ctx, ir.Names{name})
+		alone, err := p.rehearse(ctx, ir.Names{name}, reconcile.NeedsTables)
 		if err != nil {
 			return nil, err
 		}
-		if len(alone.tables) == 0 {
+		if alone.Tables != nil && len(alone.Tables) == 0 {
 			finding := check.MissingPublication(fmt.Sprintf("publication %s does not exist on the publisher, or has no table", name))
 			finding.Refused = unsubscribes
 			findings = append(findings, finding)

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
-	"github.com/jackc/pgerrcode"
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
@@ -155,16 +154,18 @@ func (p *proposal) findPublished(ctx context.Context) (map[ir.TableName]bool, er
 	if p.planning || p.link().Subscription.Connection == nil {
 		return published, nil
 	}
-	seen, err := p.rehearse(ctx, p.target.Publications)
-	refusal, refused := errors.AsType[*pg.Error](err)
-	switch {
-	case refused && refusal.State == pgerrcode.ConnectionFailure:
-		refusal.Statement = pg.Statement{}
-		return nil, reconcile.WithAdvice(refusal, "Nothing was changed, since a table that is emptied could not be copied. "+checkConninfo)
-	case refused:
-		return published, nil
+	need := reconcile.NeedsTables
+	if p.publisher != nil {
+		need = reconcile.NeedsLogin
 	}
-	return setOf(seen.tables), err
+	seen, err := p.rehearse(ctx, p.target.Publications, need)
+	switch {
+	case seen.LoginFailure != nil:
+		return nil, reconcile.WithAdvice(seen.LoginFailure, "Nothing was changed, since a table that is emptied could not be copied. "+checkConninfo)
+	case seen.Tables == nil:
+		return published, err
+	}
+	return setOf(seen.Tables), nil
 }
 
 func setOf[V any](byTable map[ir.TableName]V) map[ir.TableName]bool {

@@ -78,17 +78,12 @@ func (s *survey) createReverse(ctx context.Context, step diff.CreateSubscription
 // tryReverse has the publisher log in to the subscriber, for a stand-in that is rolled back. Only a failure to connect
 // counts: other refusals have their findings.
 func (s *survey) tryReverse(ctx context.Context) error {
-	at, standIn := s.sides[ir.PublisherSide], diff.ReverseSubscription(s.desired)
-	standIn.Name = "terraform connection test"
-	err := at.Cluster.Rehearse(ctx, string(at.Database), func(tx *pg.Tx) error {
-		return tx.Run(ctx, reconcile.DDL([]diff.Step{diff.CreateSubscription{Subscription: standIn}})...)
+	reverse := diff.ReverseSubscription(s.desired)
+	seen, err := s.sides[ir.PublisherSide].TryStandIn(ctx, reconcile.StandIn{
+		Connection: reverse.Connection, Publications: reverse.Publications, BySuperuser: s.Publisher.Facts.Server.Superuser, IfRecorded: reconcile.NeedsLogin,
 	})
-	refusal, refused := errors.AsType[*pg.Error](err)
-	if !refused {
-		return err
-	} else if refusal.State != pgerrcode.ConnectionFailure {
-		return nil
+	if seen.LoginFailure != nil {
+		return reconcile.WithAdvice(seen.LoginFailure, checkReverseConninfo)
 	}
-	refusal.Statement = pg.Statement{}
-	return reconcile.WithAdvice(refusal, checkReverseConninfo)
+	return err
 }

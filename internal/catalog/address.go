@@ -1,0 +1,28 @@
+package catalog
+
+import (
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+)
+
+// ReadAddress reads where the server is, and which databases it has.
+func ReadAddress(into *ir.Address) []pg.Statement {
+	type row struct {
+		IP, Port string
+		Listens  []string
+		Started  string
+	}
+	var databases []ir.Name
+	return []pg.Statement{
+		pg.Query("SELECT "+pg.DatabaseName("datname")+" FROM pg_database", func(r struct{ Name ir.Name }) error {
+			databases = append(databases, r.Name)
+			return nil
+		}),
+		pg.Query(`
+SELECT COALESCE(host(inet_server_addr()), ''), current_setting('port'),
+  string_to_array(lower(replace(current_setting('listen_addresses'), ' ', '')), ','), pg_postmaster_start_time()::text`, func(r row) error {
+			*into = ir.Address{IP: r.IP, Port: r.Port, Listens: r.Listens, Started: r.Started, Databases: ir.NewNames(databases...)}
+			return nil
+		}),
+	}
+}
