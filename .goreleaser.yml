@@ -7,7 +7,7 @@ builds:
     targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64, windows_arm64]
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
-    ldflags: ["-s -w -X main.version={{ .Version }}"]
+    ldflags: ["-s -w"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:

@@ -1,5 +1,3 @@
-VERSION ?= 0.2.0
-
 TERRAFORM := terraform=1.15.5
 INCUMBENT := terraform-provider-postgresql=1.26.0
 ALL_TOOLS := postgresql=18 PGREPL_PG14_BIN:postgresql=14 $(TERRAFORM) $(INCUMBENT) pgbouncer pg_partman sshd gpg
@@ -28,10 +26,10 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build ./terraform-provider-postgresql
-	go build -ldflags '-s -w -X main.version=$(VERSION)' -o terraform-provider-postgresql .
+	go build -ldflags '-s -w' -o terraform-provider-postgresql .
 
 install: ## Install it for terraform and tofu as terraform.local/pgrepl/postgresql
-	@scripts/install $(VERSION)
+	@scripts/install
 
 demo: ## Show replication between disposable servers
 	@scripts/with postgresql terraform -- go run ./internal/dev/demo
@@ -92,4 +90,4 @@ docs-check: ## Fail if docs/ is not what `make docs` writes
 	diff -ru docs $$fresh || { echo "docs/ is out of date: run 'make docs'." >&2; exit 1; }
 
 release: ## Write signed zips for a registry to dist/ (GPG_FINGERPRINT=...)
-	@scripts/release $(VERSION)
+	@scripts/release

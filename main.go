@@ -12,16 +12,15 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 
 	"terraform-provider-postgresql/internal/provider"
+	"terraform-provider-postgresql/internal/version"
 )
-
-var version = "0.2.0"
 
 func main() {
 	attach := flag.Bool("debug", false, "wait for Terraform to attach, for use under a debugger")
 	flag.Parse()
 	silenceUnwantedLogs()
 
-	served := provider.New(version)
+	served := provider.New(version.Current)
 	var options []tf6server.ServeOpt
 	if *attach {
 		options = append(options, tf6server.WithManagedDebug())

@@ -1,4 +1,4 @@
-# A tag such as v0.2.0 becomes a GitHub release, from which the public registries read.
+# A tag of "v" and the version that scripts/version prints becomes a GitHub release, from which the public registries read.
 # The secrets GPG_PRIVATE_KEY and GPG_PASSPHRASE hold the RSA key that the registry knows.
 name: Release
 
@@ -23,6 +23,9 @@ jobs:
       - uses: actions/checkout@v4
         with:
           fetch-depth: 0
+      # GoReleaser names the files after the tag, and the program takes its version from the source.
+      - name: Require the tag to match the version
+        run: test "$GITHUB_REF_NAME" = "v$(scripts/version)"
       - uses: actions/setup-go@v5
         with:
           # go.mod names the oldest patch, which lacks the later security fixes.

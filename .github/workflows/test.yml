@@ -16,7 +16,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          # The compatibility tests build an earlier release from the history.
+          # The compatibility tests build the earlier releases from the history.
           fetch-depth: 0
       - uses: actions/setup-go@v5
         with:

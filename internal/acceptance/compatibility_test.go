@@ -22,7 +22,7 @@ func TestCompatibilityOfPublicationsIdentitiesAndASlot(t *testing.T) {
 	t.Parallel()
 	acctest.VersionIndependent(t)
 	const schema = acctest.ShopSchema + "CREATE UNIQUE INDEX people_key ON people (id)"
-	f := acctest.NewFixture(t, schema).UseBuild(tfcli.ReleasedProvider)
+	f := acctest.NewFixture(t, schema).UseBuild(tfcli.Release010.Build)
 	slot, owner := pgtest.UniqueName("slot"), f.DB.NewRole("").User
 	config := acctest.IdentityHCL("people", "people", "index", `index = "people_key"`) +
 		acctest.IdentityHCL("ev", "public.ev", "full") +
@@ -66,7 +66,7 @@ func TestCompatibilityOfFiltersColumnListsAndSchemas(t *testing.T) {
 		sql     = `CREATE PUBLICATION restricted FOR TABLE t WHERE (id BETWEEN 1 AND 9), people (id, name);
 			CREATE PUBLICATION whole FOR TABLE kept, TABLES IN SCHEMA sales, audit`
 	)
-	f := acctest.NewFixture(t, acctest.ShopSchema).UseBuild(tfcli.ReleasedProvider)
+	f := acctest.NewFixture(t, acctest.ShopSchema).UseBuild(tfcli.Release010.Build)
 	relay := pgtest.NewRelay(t, f.DB.Endpoint(), 0)
 	f.ProviderAt(relay.Endpoint, "max_connections = 1")
 	config := acctest.PublicationHCL("restricted", `tables = ["t", "people"]`,
@@ -104,7 +104,7 @@ func newReleasedLink(t *testing.T) *acctest.Link {
 	acctest.VersionIndependent(t)
 	acctest.NeedsCLI(t, 11)
 	l := acctest.NewLink(t)
-	l.UseBuild(tfcli.ReleasedProvider)
+	l.UseBuild(tfcli.Release010.Build)
 	return l
 }
 

@@ -84,7 +84,7 @@ func TestFormerNamesMeanTheCurrentOnes(t *testing.T) {
 func TestFormerNamesPlanEmptyOnStateWrittenWithoutThem(t *testing.T) {
 	acctest.VersionIndependent(t)
 	t.Parallel()
-	for name, build := range map[string]func() (tfcli.Plugin, error){"released": tfcli.ReleasedProvider, "current": tfcli.Provider} {
+	for name, build := range map[string]func() (tfcli.Plugin, error){"released": tfcli.Release010.Build, "current": tfcli.Provider} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			f := acctest.NewFixture(t, acctest.FeedTable).UseBuild(build)

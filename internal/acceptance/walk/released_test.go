@@ -35,7 +35,7 @@ func TestWalkCatchesTheFirstRelease(t *testing.T) {
 	t.Parallel()
 	acctest.VersionIndependent(t)
 	acctest.NeedsCLI(t, 11)
-	plugin, err := tfcli.ReleasedProvider()
+	plugin, err := tfcli.Release010.Build()
 	acctest.Must(t, err)
 	figures := newFigures(t)
 	for _, k := range kinds {

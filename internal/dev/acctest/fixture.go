@@ -36,7 +36,7 @@ func FixtureOn(t *testing.T, db *pgtest.DB, others ...tfcli.Plugin) *Fixture {
 	return f.Env("TF_CLI_ARGS=-no-color").Env(tfcli.QuickStart...).Provider()
 }
 
-// UseBuild has later commands run another build of the provider, such as tfcli.ReleasedProvider, on the same state.
+// UseBuild has later commands run another build of the provider, such as tfcli.Release020.Build, on the same state.
 func (f *Fixture) UseBuild(build func() (tfcli.Plugin, error)) *Fixture {
 	f.T.Helper()
 	plugin, err := build()

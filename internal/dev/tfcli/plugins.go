@@ -11,12 +11,13 @@ import (
 	"sync"
 
 	"terraform-provider-postgresql/internal/dev/pgtest"
+	"terraform-provider-postgresql/internal/version"
 )
 
 // The source addresses and versions under which providers are installed.
 const (
 	Source           = "terraform.local/pgrepl/postgresql"
-	Version          = "0.2.0"
+	Version          = version.Current
 	IncumbentSource  = "registry.terraform.io/cyrilgdn/postgresql"
 	IncumbentVersion = "1.26.0"
 )
@@ -42,20 +43,20 @@ var buildProvider = sync.OnceValues(func() (Plugin, error) {
 	return buildFrom(root, Version)
 })
 
-func buildFrom(sourceDir, version string) (Plugin, error) {
+func buildFrom(sourceDir, sourceVersion string) (Plugin, error) {
 	dir, err := pgtest.TempDir("provider")
 	if err != nil {
 		return Plugin{}, err
 	}
 	program := filepath.Join(dir, "terraform-provider-postgresql")
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags", "-s -w -X main.version="+version, "-o", program, ".")
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags", "-s -w", "-o", program, ".")
 	cmd.Dir = sourceDir
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	out, err := cmd.CombinedOutput()
 	if err != nil {
-		return Plugin{}, fmt.Errorf("building version %s of the provider: %w\n%s", version, err, out)
+		return Plugin{}, fmt.Errorf("building version %s of the provider: %w\n%s", sourceVersion, err, out)
 	}
-	return Plugin{Source: Source, Version: version, Program: program}, nil
+	return Plugin{Source: Source, Version: sourceVersion, Program: program}, nil
 }
 
 // Incumbent is cyrilgdn/postgresql, from $PGREPL_INCUMBENT.
