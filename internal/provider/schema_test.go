@@ -103,10 +103,9 @@ func TestTablesIsASetInTheProtocol(t *testing.T) {
 }
 
 func TestResourceSchemasHaveVersionOne(t *testing.T) {
-	schemas := readSchemas(t).ResourceSchemas
-	for _, name := range []string{"postgresql_publication", "postgresql_replica_identity", "postgresql_replication_slot", "postgresql_subscription"} {
-		if schemas[name].Version != 1 {
-			t.Errorf("%s has version %d", name, schemas[name].Version)
+	for name, schema := range readSchemas(t).ResourceSchemas {
+		if schema.Version != 1 {
+			t.Errorf("%s has version %d", name, schema.Version)
 		}
 	}
 }

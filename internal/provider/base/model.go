@@ -1,10 +1,6 @@
 package base
 
 import (
-	"encoding/hex"
-	"encoding/json"
-	"hash/fnv"
-
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -60,16 +56,6 @@ func (c *Common) ParseCommon(p *Parser) check.Waivers {
 		p.Name("database", c.Database)
 	}
 	return p.Waivers(c.Waive)
-}
-
-// Digest tells definitions apart.
-type Digest string
-
-// DigestOf sums up a definition.
-func DigestOf[Definition any](definition Definition) Digest {
-	sum := fnv.New64a()
-	_ = json.NewEncoder(sum).Encode(definition) // A definition is plain data, and a hash takes any write.
-	return Digest(hex.EncodeToString(sum.Sum(nil)))
 }
 
 // UnknownName stands in messages for a name that another resource will supply.

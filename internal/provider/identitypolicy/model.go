@@ -22,10 +22,6 @@ type model struct {
 
 func (m *model) KeyValue() types.String { return m.Name }
 
-func (m *model) Digest() base.Digest {
-	return base.DigestOf([]string{m.Name.String(), m.policy().Rule(), m.OnDDL.String()})
-}
-
 // policy reads a state.
 func (m *model) policy() *ir.IdentityPolicy { return m.parse(base.StateParser()).Desired }
 

@@ -52,7 +52,7 @@ func (m *model) KeyValue() types.String { return m.Name }
 func (m *model) Digest() base.Digest {
 	definition := m.parse(base.StateParser()).Publication
 	definition.Owner = ""
-	return base.DigestOf(definition)
+	return base.DigestOf(newDigestInput(definition))
 }
 
 // parsedModel is a model as IR, with how the model spells each table.

@@ -26,7 +26,7 @@ func (m *model) KeyValue() types.String {
 
 func (m *model) Digest() base.Digest {
 	parsed := m.parse(base.StateParser())
-	return base.DigestOf([]string{parsed.String(), string(base.DigestOf(parsed.Desired))})
+	return base.DigestOf([]string{parsed.String(), string(base.DigestOf(base.NewMemberDigestInput(*parsed.Desired)))})
 }
 
 func (m *model) parse(p *base.Parser) publication.MemberChange {

@@ -22,8 +22,6 @@ type model struct {
 
 func (m *model) KeyValue() types.String { return m.Table }
 
-func (m *model) Digest() base.Digest { return base.DigestOf(m.identity()) }
-
 // identity reads a state.
 func (m *model) identity() ir.ReplicaIdentity { return m.parse(base.StateParser()).Desired }
 

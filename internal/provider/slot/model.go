@@ -24,8 +24,6 @@ func (m *model) options() base.OptionFields {
 
 func (m *model) KeyValue() types.String { return m.Name }
 
-func (m *model) Digest() base.Digest { return base.DigestOf(m.slot()) }
-
 // slot reads a state.
 func (m *model) slot() *ir.Slot { return m.parse(base.StateParser()).Desired }
 

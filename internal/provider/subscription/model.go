@@ -68,12 +68,6 @@ func (m *model) options() base.OptionFields {
 
 func (m *model) KeyValue() types.String { return m.Name }
 
-func (m *model) Digest() base.Digest {
-	definition := m.subscription()
-	definition.Connection = definition.Connection.Public()
-	return base.DigestOf(definition)
-}
-
 // subscription reads a state.
 func (m *model) subscription() *ir.Subscription { return m.parse(base.StateParser()).Desired }
 

@@ -31,12 +31,6 @@ type model struct {
 
 func (m *model) KeyValue() types.String { return m.Subscription }
 
-func (m *model) Digest() base.Digest {
-	definition := m.switchover("")
-	definition.Reverse = definition.Reverse.Public()
-	return base.DigestOf(definition)
-}
-
 // switchover reads a state.
 func (m *model) switchover(database ir.Name) *ir.Switchover {
 	definition := m.parse(base.StateParser()).Desired

@@ -1,0 +1,25 @@
+package switchover
+
+import "terraform-provider-postgresql/internal/provider/base"
+
+// digestInput is a stored format: see base.DigestOf.
+type digestInput struct {
+	// Database is always empty, since base hashes the database for every resource.
+	Database            string            `json:"Database"`
+	Subscription        string            `json:"Subscription"`
+	Publisher           string            `json:"Publisher"`
+	Primary             string            `json:"Primary"`
+	MaxPauseNanoseconds int64             `json:"MaxPause"`
+	Reverse             map[string]string `json:"Reverse"`
+}
+
+func (m *model) Digest() base.Digest {
+	definition := m.switchover("")
+	return base.DigestOf(digestInput{
+		Subscription:        string(definition.Subscription),
+		Publisher:           definition.Publisher,
+		Primary:             string(definition.Primary),
+		MaxPauseNanoseconds: definition.MaxPause.Nanoseconds(),
+		Reverse:             definition.Reverse.Public(),
+	})
+}
