@@ -11,6 +11,20 @@ import (
 
 type privateKeys = map[string]string
 
+// objectNamed gives the arguments that name an object of the resource.
+func objectNamed(resource string) arguments {
+	switch resource {
+	case "postgresql_publication_table":
+		return arguments{"database": text("shop"), "publication": text("p"), "table": text("t")}
+	case "postgresql_replica_identity":
+		return arguments{"database": text("shop"), "table": text("t")}
+	case "postgresql_switchover":
+		return arguments{"database": text("shop"), "subscription": text("s")}
+	default:
+		return arguments{"database": text("shop"), "name": text("p")}
+	}
+}
+
 // refreshOffline refreshes while the host is unknown, which loads and saves private state without a server.
 func refreshOffline(t *testing.T, resource string, before privateKeys) privateKeys {
 	t.Helper()
@@ -37,7 +51,7 @@ func refreshOffline(t *testing.T, resource string, before privateKeys) privateKe
 	must(err)
 	response, err := server.ReadResource(t.Context(), &tfprotov6.ReadResourceRequest{
 		TypeName: resource, Private: private,
-		CurrentState: encodeBlock(t, schemas.ResourceSchemas[resource], arguments{"database": text("shop"), "name": text("p")}),
+		CurrentState: encodeBlock(t, schemas.ResourceSchemas[resource], objectNamed(resource)),
 	})
 	must(err)
 	wantEqual(t, response.Diagnostics, nil)

@@ -1,0 +1,46 @@
+package provider_test
+
+import (
+	"encoding/json"
+	"testing"
+)
+
+// releasedHandovers holds every key that version 0.2.0 stores in each resource's private state. No one state has them all.
+var releasedHandovers = map[string]string{
+	"postgresql_publication": `{"unread": true, "before_drift": ["93a70063946fbe22", "8cdc414096a333d0"], "notes": {
+		"filters": {"public.t": "(id > 1)"},
+		"history": {
+			"gaps": [{"table": "public.t", "whole": true, "swapped": true, "actions": 13, "columns": ["s"], "filter": "(id > 2)", "refiltered": true}],
+			"tables": {"stamp": "1", "marks": "AAAAAQAAAAI="}}}}`,
+	"postgresql_publication_table": `{"unread": true, "notes": {
+		"filter": "(id > 1)",
+		"history": {"gaps": [{"table": "public.t", "whole": true}], "tables": {"stamp": "1", "marks": "AAAAAQAAAAI="}}}}`,
+	"postgresql_replica_identity": `{"unread": true, "notes": {
+		"partitions": {"public.ev1": {"mode": "index", "index": "ev1_key"}}, "partitioned": true,
+		"left_to_others": [{"table": "public.ev2", "identity": {"mode": "full"}, "partitions": true}]}}`,
+	"postgresql_replica_identity_policy": `{"unread": true, "notes": {
+		"given": ["\"a.b\".t"], "declared": [{"table": "public.u", "identity": {"mode": "nothing"}, "partitions": false}]}}`,
+	"postgresql_replication_slot": `{"unread": true, "before_drift": ["7845e1e70870d52e"]}`,
+	"postgresql_subscription": `{"unread": true, "notes": {
+		"progress": {"imported": true, "refresh_owed": true, "unfinished": true, "paused": true, "held": true, "emptied": ["public.t"], "recopying": true},
+		"tables": {"public.t": 16400}, "recreated": {"public.u": 16410}}}`,
+	"postgresql_switchover": `{"unread": true, "notes": {"imported_with": "source"}}`,
+}
+
+func TestRefreshKeepsEveryKeyOfVersion020(t *testing.T) {
+	for resource, handover := range releasedHandovers {
+		t.Run(resource, func(t *testing.T) {
+			saved := refreshOffline(t, resource, privateKeys{"handover": handover})
+			wantEqual(t, decodeJSON(t, saved["handover"]), decodeJSON(t, handover))
+		})
+	}
+}
+
+func decodeJSON(t *testing.T, text string) any {
+	t.Helper()
+	var value any
+	if err := json.Unmarshal([]byte(text), &value); err != nil {
+		t.Fatal(err)
+	}
+	return value
+}
