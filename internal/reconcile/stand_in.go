@@ -81,6 +81,8 @@ func (p Place) TryStandIn(ctx context.Context, standIn StandIn) (StandInResult, 
 
 func (s StandIn) create(ctx context.Context, tx *pg.Tx) (StandInResult, error) {
 	var result StandInResult
+	// The warnings of a trial, and of a name that is no publication's, are not the caller's.
+	ctx = new(pg.Warnings).Collect(ctx)
 	subscription := &ir.Subscription{Name: standInName, Connection: s.Connection, Server: s.Server, Publications: s.Publications}
 	step := diff.CreateSubscription{Subscription: subscription}
 	if HoldsSecret(step) {
