@@ -19,7 +19,7 @@ var keywords = strings.Fields(`host hostaddr port dbname user password passfile 
 	sslcompression sslcert sslkey sslkeylogfile sslpassword sslcertmode sslrootcert sslcrl sslcrldir sslsni requirepeer
 	ssl_min_protocol_version ssl_max_protocol_version min_protocol_version max_protocol_version krbsrvname gsslib
 	gssdelegation scram_client_key scram_server_key service servicefile target_session_attrs load_balance_hosts
-	oauth_issuer oauth_client_id oauth_client_secret oauth_scope`)
+	oauth_issuer oauth_client_id oauth_client_secret oauth_scope oauth_ca_file`)
 
 // Parse reads the keyword form or the URI form.
 func Parse(text string) (ir.ConnInfo, error) {

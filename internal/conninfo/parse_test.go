@@ -18,6 +18,8 @@ var wellFormedConnInfo = map[string]ir.ConnInfo{
 	"requiressl=1 sslmode=allow":           {"sslmode": "allow"},
 	"postgresql://?requiressl=0":           {"sslmode": "prefer"},
 	"postgresql://":                        {},
+	"oauth_ca_file=/ca.pem":                {"oauth_ca_file": "/ca.pem"},
+	"postgresql://?oauth_ca_file=ca":       {"oauth_ca_file": "ca"},
 	"postgres://u:p%40+:x@db:1/a%20b\n":    {"user": "u", "password": "p@+:x", "host": "db", "port": "1", "dbname": "a b"},
 	"postgresql://[::1]:1,b/app?ssl=true":  {"host": "::1,b", "port": "1,", "dbname": "app", "sslmode": "require"},
 	"postgresql://%2Frun%2Fpg/app":         {"host": "/run/pg", "dbname": "app"},
