@@ -54,6 +54,9 @@ func guideConnecting(t *testing.T, e *acctest.Example) {
 		}
 		t.Run(name, func(t *testing.T) {
 			f := acctest.FixtureOn(t, db).Env(c.Env()...).Env(service.env...).Env("PGPASSWORD=" + login.Password)
+			if hasPublicAuthority := name == "azure.tf" || name == "neon.tf"; !hasPublicAuthority {
+				f.Env(c.PrivateAuthority())
+			}
 			redirectBlock(f, block, login, service.override).Write("server-ca.pem", c.CA.CertPEM)
 			f.Config(fmt.Sprintf(`resource "postgresql_publication" "feed" {
 				name   = %s

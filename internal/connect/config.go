@@ -18,11 +18,12 @@ import (
 )
 
 // withheld are the libpq keywords that pgx does not get. Most it would pass on as server settings, which the server
-// refuses. This package acts on those in the first two lines. The rest only tune a connection.
+// refuses. This package acts on those in the first two lines. The rest only tune a connection, or a login
+// that checkParams refuses.
 var withheld = strings.Fields(`service servicefile hostaddr gssencmode requirepeer
 	sslpassword sslcrl sslcrldir ssl_min_protocol_version ssl_max_protocol_version
 	keepalives keepalives_idle keepalives_interval keepalives_count tcp_user_timeout fallback_application_name
-	sslcompression load_balance_hosts gsslib gssdelegation sslkeylogfile`)
+	sslcompression load_balance_hosts gsslib gssdelegation sslkeylogfile oauth_ca_file`)
 
 // config gives the route and the login for one new connection. The password file may hold another password for each
 // database, and it and the certificates may change during a run.
@@ -43,6 +44,9 @@ func (s *Server) config(database string) (*pgxpool.Config, error) {
 	maps.DeleteFunc(conn.RuntimeParams, func(keyword, _ string) bool { return params[keyword] == "" })
 	if err := errors.Join(configureTLS(conn, params), pinAddresses(conn, params)); err != nil {
 		return nil, err
+	}
+	if !s.choseSSLMode {
+		guardCleartext(conn, params)
 	}
 	requirePeer(conn, params["requirepeer"])
 	conn.BuildContextWatcherHandler = func(conn *pgconn.PgConn) ctxwatch.Handler { return &canceller{conn: conn} }

@@ -64,10 +64,13 @@ func (s *Server) logIn(ctx context.Context, conn *pgconn.Config) (err error) {
 	return err
 }
 
-// Explain adds the login's own remedy to a server's refusal of it.
+// Explain adds the remedy for a password that was withheld, and the login's own to a server's refusal of it.
 func (s *Server) Explain(err error) error {
 	refusal, refused := errors.AsType[*pgconn.PgError](err)
+	unverified, notSent := errors.AsType[*unverifiedError](err)
 	switch {
+	case notSent:
+		return advise(err, "%s", unverified.remedy(s.origin.name))
 	case err == nil || s.login == nil:
 	case refused && pgerrcode.IsInvalidAuthorizationSpecification(refusal.Code):
 		return advise(err, "the password came from %s, so %s", s.login.Argument(), s.login.ifRefused())

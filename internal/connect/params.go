@@ -17,7 +17,6 @@ const applicationName = "terraform-provider-postgresql"
 var fallbacks = []struct{ keyword, variable, value string }{
 	{"user", "PGUSER", "postgres"},
 	{"dbname", "PGDATABASE", "postgres"},
-	{"sslmode", "PGSSLMODE", "require"}, // This default leaves PGREQUIRESSL nothing to add.
 	{"connect_timeout", "PGCONNECT_TIMEOUT", "30"},
 	{"application_name", "PGAPPNAME", applicationName},
 	{"host", "PGHOST", ""},
@@ -53,6 +52,7 @@ func ownParams(given Params) (Params, error) {
 			}
 		}
 	}
+	params["sslmode"] = cmp.Or(params["sslmode"], os.Getenv("PGSSLMODE"))
 	return params, nil
 }
 
@@ -63,7 +63,7 @@ func remoteParams(given Params) (Params, error) {
 	}
 	user := cmp.Or(given["user"], "postgres")
 	params := Params{
-		"port": "5432", "sslmode": "prefer", "connect_timeout": "10", "application_name": applicationName,
+		"port": "5432", "connect_timeout": "10", "application_name": applicationName,
 		"sslcertmode": "allow", "target_session_attrs": "any",
 	}
 	for keyword := range strings.FieldsSeq(`password sslcert sslkey sslpassword sslrootcert sslsni sslnegotiation
@@ -92,7 +92,7 @@ func publisherParams(given Params) (Params, error) {
 	if own["host"] == "" && own["hostaddr"] == "" {
 		return nil, errors.New("it has no host; set host, or name one in connection_string")
 	}
-	own["sslmode"], own["connect_timeout"] = cmp.Or(own["sslmode"], "require"), cmp.Or(own["connect_timeout"], "30")
+	own["connect_timeout"] = cmp.Or(own["connect_timeout"], "30")
 	params, err := remoteParams(own)
 	if err != nil {
 		return nil, err

@@ -17,10 +17,25 @@ import (
 type Server struct {
 	params Params
 	login  Login
+	origin origin
+	// choseSSLMode is false where the params hold the origin's default, under which only a verified server gets a
+	// cleartext password.
+	choseSSLMode bool
 	// dial is nil for a direct connection.
 	dial pgconn.DialFunc
 	jump *jumpHost
 }
+
+// origin is the part of a configuration that a server's settings come from.
+type origin struct{ name, defaultSSLMode string }
+
+var (
+	// This default leaves PGREQUIRESSL nothing to add.
+	fromProvider   = origin{"the provider block", "require"}
+	fromPublishers = origin{"the entry of publishers", "require"}
+	// A conninfo has libpq's default, as it does on the subscriber.
+	fromConnInfo = origin{"conninfo", "prefer"}
+)
 
 // Access is what libpq's keywords cannot say about reaching a server.
 type Access struct {
@@ -41,7 +56,7 @@ func Own(given Params, access Access) (*Server, error) {
 		verifyAsRDS(params)
 	}
 	addDefaultFiles(params)
-	return newServer(params, access)
+	return newServer(params, access, fromProvider)
 }
 
 // Remote is another server, which is sent none of the runner's credentials.
@@ -50,7 +65,7 @@ func Remote(given Params) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newServer(params, Access{})
+	return newServer(params, Access{}, fromConnInfo)
 }
 
 // Publisher is a server that the provider block names beside its own. Like Remote, it is sent none of the runner's
@@ -63,11 +78,11 @@ func Publisher(given Params, access Access) (*Server, error) {
 	if access.VerifyAsRDS {
 		verifyAsRDS(params)
 	}
-	return newServer(params, access)
+	return newServer(params, access, fromPublishers)
 }
 
 // newServer checks the params. It does not connect.
-func newServer(params Params, access Access) (*Server, error) {
+func newServer(params Params, access Access, from origin) (*Server, error) {
 	if address := params["hostaddr"]; address != "" && params["host"] == "" {
 		params["host"] = address
 	}
@@ -77,7 +92,10 @@ func newServer(params Params, access Access) (*Server, error) {
 	if err := conninfo.CheckSecrets(params); err != nil {
 		return nil, err
 	}
-	server := &Server{params: params, login: access.Login}
+	server := &Server{params: params, login: access.Login, origin: from, choseSSLMode: params["sslmode"] != ""}
+	if !server.choseSSLMode {
+		params["sslmode"] = from.defaultSSLMode
+	}
 	config, err := server.config(server.Database())
 	if err != nil {
 		return nil, err

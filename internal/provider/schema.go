@@ -37,6 +37,8 @@ func setArgument(description string) schema.SetAttribute {
 
 const sslModes = "`disable`, `allow`, `prefer`, `require`, `verify-ca` or `verify-full`. "
 
+const verifiedOnly = "Unless one is chosen, a token or a cleartext password goes only to a [verified server](guides/connecting.md#who-gets-a-password)."
+
 func connectionAttributes() map[string]schema.Attribute {
 	attributes := map[string]schema.Attribute{
 		"scheme":            textArgument("`postgres`, the default, or `awspostgres`, which verifies the server whatever `sslmode` says: against `sslrootcert`, else Amazon's roots for RDS."),
@@ -45,7 +47,7 @@ func connectionAttributes() map[string]schema.Attribute {
 		"database":          textArgument("The database of resources that name none. Defaults to `PGDATABASE`, then `postgres`."),
 		"username":          textArgument("Defaults to `PGUSER`, then `postgres`."),
 		"password":          secretArgument("Defaults to `PGPASSWORD`, then the password file."),
-		"sslmode":           textArgument(sslModes + "Defaults to `PGSSLMODE`, then `require`. A socket uses no TLS."),
+		"sslmode":           textArgument(sslModes + "Defaults to `PGSSLMODE`, then `require`. A socket uses no TLS. " + verifiedOnly),
 		"connect_timeout":   numberArgument("Seconds to wait for a connection; 0 or -1 waits without limit. Defaults to `PGCONNECT_TIMEOUT`, then 30."),
 		"connection_string": secretArgument("A libpq connection string, in URI or keyword form. The other arguments override it."),
 		"sslrootcert":       textArgument("The certificate authority: a path, the PEM text itself, or `system`."),
@@ -72,7 +74,7 @@ func publisherAttributes() map[string]schema.Attribute {
 		"database":        textArgument("Defaults to the one in each subscription's `conninfo`."),
 		"username":        textArgument("Defaults to `postgres`."),
 		"password":        secretArgument("It has no default."),
-		"sslmode":         textArgument(sslModes + "Defaults to `require`."),
+		"sslmode":         textArgument(sslModes + "Defaults to `require`. " + verifiedOnly),
 		"connect_timeout": numberArgument("Seconds to wait for a connection; 0 or -1 waits without limit. Defaults to 30."),
 		"max_connections": numberArgument(inherited),
 		"lock_timeout":    textArgument(inherited),

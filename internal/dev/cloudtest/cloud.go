@@ -34,6 +34,7 @@ type Cloud struct {
 	identities map[string]string
 	allowed    map[string]string
 	secrets    []string
+	received   int
 }
 
 // tokenUsers is the role whose members log in by token, as rds_iam's do.
@@ -50,7 +51,9 @@ func New(t *testing.T) *Cloud {
 	services := httptest.NewTLSServer(mux)
 	t.Cleanup(services.Close)
 	c.URL = services.URL
-	c.File("roots.pem", c.CA.CertPEM+string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: services.Certificate().Raw})))
+	servicesRoot := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: services.Certificate().Raw}))
+	c.File("roots.pem", c.CA.CertPEM+servicesRoot)
+	c.File("services.pem", servicesRoot)
 
 	trap := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		t.Errorf("an SDK tried to leave this machine, for %s", r.Host)
@@ -75,6 +78,11 @@ func (c *Cloud) Env() []string {
 		// Go sends no request for a loopback address to a proxy, and every other one.
 		"HTTP_PROXY=" + c.trapURL, "HTTPS_PROXY=" + c.trapURL, "SSL_CERT_FILE=" + filepath.Join(c.dir, "roots.pem"),
 	}
+}
+
+// PrivateAuthority is an entry to add after Env. With it the system trusts the token services, and not the server's CA.
+func (c *Cloud) PrivateAuthority() string {
+	return "SSL_CERT_FILE=" + filepath.Join(c.dir, "services.pem")
 }
 
 // File writes a file for the provider to read, and gives its path.
@@ -132,6 +140,13 @@ func (c *Cloud) Secrets() []string {
 	return c.secrets
 }
 
+// TokensReceived counts the passwords that the server was sent.
+func (c *Cloud) TokensReceived() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.received
+}
+
 func (c *Cloud) admits(role, password string) bool {
 	identity := c.identityOf(password)
 	if strings.Contains(password, "X-Amz-Signature") {
@@ -140,6 +155,7 @@ func (c *Cloud) admits(role, password string) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.secrets = append(c.secrets, password)
+	c.received++
 	if identity != c.allowed[role] {
 		c.t.Logf("%s is for %q, and the token is for %q", role, c.allowed[role], identity)
 	}
