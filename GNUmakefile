@@ -69,10 +69,10 @@ test-release: ## Verify a release for all six platforms; test-tools builds only 
 bench: ## Compare with cyrilgdn/postgresql and measure scaling (BENCHFLAGS=-h)
 	@scripts/with postgresql=17 $(TERRAFORM) $(INCUMBENT) -- go run ./internal/dev/bench $(BENCHFLAGS)
 
-fuzz: ## Run each fuzz target for FUZZTIME
+fuzz: ## Run each fuzz target for FUZZTIME, some against a disposable server
 	@set -e; for file in $$(grep -rl --include='*_test.go' '^func Fuzz' internal); do \
 		for target in $$(sed -n 's/^func \(Fuzz[A-Za-z0-9_]*\).*/\1/p' $$file); do \
-			echo "$$target"; go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) ./$$(dirname $$file); \
+			echo "$$target"; scripts/with postgresql -- go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) ./$$(dirname $$file); \
 		done; \
 	done
 

@@ -35,8 +35,6 @@ func (p *prepared) check(conn *pgconn.PgConn) Statement {
 	})
 }
 
-var placeholder = regexp.MustCompile(`\$[0-9]+`)
-
 // inline gives the statement with its arguments in its text, after the PREPARE that it needs, if any.
 func (p *prepared) inline(s Statement) []Statement {
 	recurs := (s.scan != nil || len(s.Args) > 0) && s.Refused == nil
@@ -65,13 +63,19 @@ func (p *prepared) inline(s Statement) []Statement {
 	return append(statements, s)
 }
 
-// withLiterals is safe because only the provider's own SQL has arguments, and none of that has a placeholder in a string.
+// A quoted name, a string or a comment may hold what looks like a placeholder. A quote inside quotes is written twice.
+var placeholderOrText = regexp.MustCompile(`\$[0-9]+|"[^"]*"|'[^']*'|--.*`)
+
+// withLiterals puts each argument in the place of its placeholder. It leaves one without an argument for the server to refuse.
 func withLiterals(sql string, args []Arg) string {
 	if len(args) == 0 {
 		return sql
 	}
-	return placeholder.ReplaceAllStringFunc(sql, func(mark string) string {
-		number, _ := strconv.Atoi(mark[1:]) // The pattern admits only digits.
+	return placeholderOrText.ReplaceAllStringFunc(sql, func(match string) string {
+		number, err := strconv.Atoi(strings.TrimPrefix(match, "$"))
+		if err != nil || number < 1 || number > len(args) {
+			return match
+		}
 		return args[number-1].literal()
 	})
 }

@@ -1,6 +1,7 @@
 package pg
 
 import (
+	"regexp"
 	"strings"
 	"unicode/utf8"
 )
@@ -25,26 +26,46 @@ func escapeBytes(text string) string {
 	return out.String()
 }
 
+var escapedBytes = regexp.MustCompile(`[\x{10FF80}-\x{10FFFF}]+`)
+
 // restoreBytes is the inverse of escapeBytes.
-func restoreBytes(text string) string {
+func restoreBytes(text string) string { return escapedBytes.ReplaceAllStringFunc(text, restoreRun) }
+
+// restoreRun keeps the escapes whose bytes would together be a character. escapeBytes writes no such escapes, and they
+// would come back as that character.
+func restoreRun(run string) string {
+	escapes := []rune(run)
+	raw := make([]byte, len(escapes))
+	for i, escape := range escapes {
+		raw[i] = byte(escape - escapeBase)
+	}
 	var out strings.Builder
-	for _, letter := range text {
-		if letter >= escapeBase+utf8.RuneSelf {
-			out.WriteByte(byte(letter & 0xFF))
+	for at := 0; at < len(raw); {
+		_, size := utf8.DecodeRune(raw[at:])
+		if size == 1 {
+			out.WriteByte(raw[at])
 		} else {
-			out.WriteRune(letter)
+			out.WriteString(string(escapes[at : at+size]))
 		}
+		at += size
 	}
 	return out.String()
 }
 
 // askForRawBytes stops a SQL_ASCII database from failing a whole query over one name that is not UTF-8. It is a message
 // of its own, since the server checks a message before it runs any of it. A pooler keeps this setting for each client.
+//
+// In any database it also undoes a change of client_encoding by a function or a login trigger, under which the server
+// would misread what the provider has quoted.
 func (t *Tx) askForRawBytes() []message {
-	if t.encoding() != encodingNone || t.conn.PgConn().ParameterStatus("client_encoding") == encodingNone {
+	wanted := encodingUTF8
+	if t.encoding() == encodingNone {
+		wanted = encodingNone
+	}
+	if t.conn.PgConn().ParameterStatus("client_encoding") == wanted {
 		return nil
 	}
-	return []message{{{SQL: "SET client_encoding = 'SQL_ASCII'"}}}
+	return []message{{{SQL: "SET client_encoding = '" + wanted + "'"}}}
 }
 
 // decode makes UTF-8 of the values of a row.

@@ -1,9 +1,6 @@
 package pg
 
 import (
-	"strconv"
-	"strings"
-
 	"github.com/jackc/pgx/v5"
 )
 
@@ -40,39 +37,6 @@ func (s Statement) String() string {
 		return s.Redacted
 	}
 	return s.SQL
-}
-
-// Arg is a parameter in the server's text format.
-type Arg string
-
-var literalEscaper = strings.NewReplacer(`\`, `\\`, `'`, `''`)
-
-// literal reads the same whatever standard_conforming_strings is.
-func (a Arg) literal() string { return "E'" + literalEscaper.Replace(string(a)) + "'" }
-
-// Text makes a parameter of any string type.
-func Text[S ~string](value S) Arg { return Arg(value) }
-
-// Int makes an integer parameter.
-func Int(value int) Arg { return Arg(strconv.Itoa(value)) }
-
-// Bool makes a boolean parameter.
-func Bool(value bool) Arg {
-	if value {
-		return "t"
-	}
-	return "f"
-}
-
-var arrayEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
-
-// Array makes an array parameter.
-func Array[S ~string](values []S) Arg {
-	quoted := make([]string, len(values))
-	for i, value := range values {
-		quoted[i] = `"` + arrayEscaper.Replace(string(value)) + `"`
-	}
-	return Arg("{" + strings.Join(quoted, ",") + "}")
 }
 
 // Query makes a statement that passes each row to visit, as a struct whose fields are the columns in order.

@@ -17,6 +17,10 @@ func Table(name ir.TableName) string { return Ident(name.Schema) + "." + Ident(n
 
 // Literal quotes text so that it reads the same whatever standard_conforming_strings is.
 func Literal(text string) string {
+	// The server refuses this in every encoding, as an invalid byte sequence. A NUL byte itself would break the message.
+	if ir.CheckText(text) != nil {
+		return `E'\000'`
+	}
 	quoted := "'" + strings.ReplaceAll(text, "'", "''") + "'"
 	if strings.ContainsAny(text, "\\\n\r") {
 		return "E" + strings.NewReplacer(`\`, `\\`, "\n", `\n`, "\r", `\r`).Replace(quoted)
