@@ -105,7 +105,9 @@ func (c Checker) about(code Code, attribute Attribute, name ir.TableName, proble
 var hclEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`, "\t", `\t`, "${", "$${", "%{", "%%{")
 
 // HCL quotes text as a string in a configuration.
-func HCL[S ~string](text S) string { return `"` + hclEscaper.Replace(string(text)) + `"` }
+func HCL[S ~string](text S) string {
+	return `"` + ir.EscapeUnprintable(hclEscaper.Replace(string(text)), `\u%04X`) + `"`
+}
 
 func hclList[S ~string](items []S) string {
 	quoted := make([]string, len(items))

@@ -22,7 +22,7 @@ type Subject struct {
 	WaivedOnProvider bool
 }
 
-func (s Subject) String() string { return s.Kind + ` "` + s.Name + `"` }
+func (s Subject) String() string { return s.Kind + ` "` + ir.OneLine(s.Name) + `"` }
 
 // object is how a waiver names what the finding is about.
 func (s Subject) object(f Finding) string {
@@ -91,7 +91,7 @@ func Kept(subject Subject, guards []Finding) []Report {
 func problems(findings []Finding) string {
 	var lines []string
 	for _, finding := range findings[:min(len(findings), mostListed)] {
-		lines = append(lines, "  - "+finding.Problem)
+		lines = append(lines, "  - "+ir.OneLine(finding.Problem))
 	}
 	if more := len(findings) - len(lines); more > 0 {
 		lines = append(lines, fmt.Sprintf("  - and %d more", more))
@@ -147,7 +147,7 @@ func report(subject Subject, findings []Finding, refusal string) Report {
 	var paragraphs []string
 	switch {
 	case refusal != "":
-		paragraphs = append(paragraphs, "The server refused the change, and nothing was changed: "+refusal)
+		paragraphs = append(paragraphs, "The server refused the change, and nothing was changed: "+ir.OneLine(refusal))
 	case refused:
 		paragraphs = append(paragraphs, nothingChanged)
 	case imminent:
@@ -195,7 +195,7 @@ func remedies(findings []Finding) []string {
 	}
 	var paragraphs []string
 	for _, text := range texts {
-		paragraphs = append(paragraphs, text)
+		paragraphs = append(paragraphs, ir.OneLine(text))
 		if len(code[text]) > 0 {
 			paragraphs = append(paragraphs, Indent(strings.Join(code[text], "\n")))
 		}
@@ -217,7 +217,9 @@ func addCode(pieces []string, code string) []string {
 }
 
 // Indent sets code off in a message.
-func Indent(code string) string { return "    " + strings.ReplaceAll(code, "\n", "\n    ") }
+func Indent(code string) string {
+	return "    " + strings.ReplaceAll(printableCode(code), "\n", "\n    ")
+}
 
 func howToWaive(subject Subject, findings []Finding, listed int) string {
 	code := findings[0].Code

@@ -39,7 +39,7 @@ func subscriberStatement(step diff.Step) Statement {
 	case diff.SetOption:
 		return Statement{SQL: alter(s.Subscription, "SET ("+option(s.Option, s.Value)+")"), Channel: aloneIf(s.NeedsPause())}
 	case diff.CatchUp:
-		return Statement{SQL: "-- On the publisher; the apply then waits until slot " + string(s.Slot) + " has passed this mark.\n" + EmitMark}
+		return Statement{SQL: "-- On the publisher; the apply then waits until slot " + ir.OneLine(s.Slot) + " has passed this mark.\n" + EmitMark}
 	case diff.CreateSlot:
 		arguments := fmt.Sprintf("%s, %s, false, %t", Literal(string(s.Slot.Name)), Literal(string(s.Slot.Plugin)), s.Slot.Options[ir.TwoPhase] == ir.On)
 		if s.Slot.Options[ir.Failover] == ir.On {

@@ -26,13 +26,13 @@ func SideScript(steps []diff.SideStep) string {
 func describeOrScript(step diff.Step) string {
 	switch s := step.(type) {
 	case diff.AwaitStream:
-		return fmt.Sprintf("%s; -- Then a wait until slot %s has passed this mark.", EmitMark, s.Subscription.Slot)
+		return fmt.Sprintf("%s; -- Then a wait until slot %s has passed this mark.", EmitMark, ir.OneLine(s.Subscription.Slot))
 	case diff.AwaitWriters:
 		return "-- A wait for the transactions that write to the tables."
 	case diff.CopyCounters:
 		return "-- pg_catalog.setval for each sequence, with the other side's last_value and is_called."
 	case diff.SkipEchoes:
-		return fmt.Sprintf("%s; -- Then pg_catalog.pg_replication_slot_advance of slot %s past this mark.", EmitMark, s.Slot)
+		return fmt.Sprintf("%s; -- Then pg_catalog.pg_replication_slot_advance of slot %s past this mark.", EmitMark, ir.OneLine(s.Slot))
 	}
 	return Script([]diff.Step{step})
 }

@@ -25,9 +25,9 @@ type MapKeys map[check.Attribute]map[ir.TableName]string
 // AddReports turns reports into diagnostics. keys may be nil.
 func AddReports(diags *diag.Diagnostics, reports []check.Report, keys MapKeys) {
 	for _, report := range reports {
-		var d diag.Diagnostic = diag.NewWarningDiagnostic(report.Summary, report.Detail)
+		var d diag.Diagnostic = diag.NewWarningDiagnostic(report.Summary, ir.PrintableLines(report.Detail))
 		if report.IsError {
-			d = diag.NewErrorDiagnostic(report.Summary, report.Detail)
+			d = diag.NewErrorDiagnostic(d.Summary(), d.Detail())
 		}
 		if report.Attribute != "" && !slices.Contains(secretArguments, string(report.Attribute)) {
 			at := path.Root(string(report.Attribute))
@@ -119,7 +119,7 @@ func (o Operation) remedy(err error) string {
 	case errors.Is(err, pg.ErrConnect) && strings.Contains(err.Error(), "x509:"):
 		return "The server's certificate was not accepted. Give the authority that signed it in sslrootcert, and use a host that the certificate names."
 	case errors.Is(err, pg.ErrRole):
-		return "Correct the provider's role, or grant that role to the user that it logs in as."
+		return "Correct the provider's role, or log in as a user that is a member of it."
 	case errors.Is(err, pg.ErrConnect) && pg.State(err) == "":
 		return "Check the provider's host, port and TLS settings, and that the server can be reached from where Terraform runs."
 	}
@@ -143,7 +143,7 @@ var remediesBySQLState = map[string]string{
 
 // Sentence sets an error as a diagnostic's text. A first word that may be an argument's name keeps its case.
 func Sentence(err error) string {
-	text := err.Error()
+	text := ir.PrintableLines(err.Error())
 	if first, _, _ := strings.Cut(text, " "); !strings.Contains(first, "_") && !strings.HasPrefix(first, "ssl") {
 		letter, size := utf8.DecodeRuneInString(text)
 		text = string(unicode.ToUpper(letter)) + text[size:]

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -60,8 +59,7 @@ func (l *lifecycle[M, N]) newCall(diags *diag.Diagnostics, object ObjectRef, han
 func (l *lifecycle[M, N]) operation(verb string, call *Call[N]) Operation {
 	op := Operation{Verb: verb, Subject: l.subject(call.Object), keys: call.Keys, hasTimeouts: true, ofMember: l.kind.Key.within != ""}
 	if !l.kind.IsSetting {
-		id := strings.ReplaceAll(l.kind.Key.id(call.Object), "'", `'\''`)
-		op.importCommand = fmt.Sprintf("terraform import %s.NAME '%s'", l.kind.Name, id)
+		op.importCommand = fmt.Sprintf("terraform import %s.NAME %s", l.kind.Name, check.ShellWord(l.kind.Key.id(call.Object)))
 	}
 	return op
 }

@@ -115,5 +115,5 @@ func (s *side) accessProblem(table ir.TableName) string {
 	default:
 		return ""
 	}
-	return fmt.Sprintf("On %s, role %s %s %s:\n\n%s", s.title, role, problem, table, check.Indent(remedy))
+	return fmt.Sprintf("On %s, role %s %s %s:\n\n%s", s.title, ir.OneLine(role), problem, ir.OneLine(table.String()), check.Indent(remedy))
 }
