@@ -122,7 +122,7 @@ func TestFirstCopyIsJudgedByTheRoleInConninfo(t *testing.T) {
 	runRemedies(refused, fitRowSecurity, l.Publisher)
 	l.Start().Streams("u")
 
-	l.Publisher.Exec(fmt.Sprintf("ALTER ROLE %[1]s NOBYPASSRLS; REVOKE SELECT ON u FROM %[1]s", login.User))
+	l.Publisher.Exec("CREATE POLICY hides ON t AS RESTRICTIVE USING (false); REVOKE SELECT ON u FROM " + login.User)
 	l.Set(`comment = "changed"`).Apply().OK().Warns(fitRowSecurity, "its finished copy may be short").Lacks(fitPrivilege)
 	l.Streams("t", "u")
 }

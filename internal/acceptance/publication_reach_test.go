@@ -73,7 +73,10 @@ func TestRowSecurityThatHidesRowsFromTheCopy(t *testing.T) {
 	for _, name := range names {
 		if replica.Value("SELECT count(*) FROM "+name) != "2" {
 			hidden++
-			says := []string{"public." + name + " has row security", `ALTER ROLE "` + reader.User + `" BYPASSRLS;`}
+			says := []string{"public." + name + " has row security", `FOR SELECT TO "` + reader.User + `" USING (true);`}
+			if name == "restricted" {
+				says[1] = `ALTER ROLE "` + reader.User + `" BYPASSRLS;`
+			}
 			cases[name] = acctest.FindingCase{Body: cases[name].Body, Warns: hides, At: "tables", Says: says}
 		}
 	}
@@ -82,6 +85,16 @@ func TestRowSecurityThatHidesRowsFromTheCopy(t *testing.T) {
 
 	// An ordinary role's plan sees the same.
 	cases.Judge(f.ProviderAt(ordinary).Plan().Empty())
-	f.DB.Exec(acctest.OfferedCode(created.Findings(hides)[0])[0])
+	for _, name := range names {
+		if cases[name].Warns != "" && name != "restricted" {
+			f.DB.Exec(acctest.OfferedCode(created.About(name)[0])[0])
+			seen, err := reader.TryStrings("SELECT count(*) FROM " + name)
+			acctest.Must(t, err)
+			acctest.Equal(t, seen, []string{"2"})
+		}
+	}
+	left := f.Plan().Findings(hides)
+	acctest.Equal(t, len(left), 1)
+	f.DB.Exec(acctest.OfferedCode(left[0])[0])
 	f.Plan().Quiet()
 }

@@ -68,7 +68,7 @@ func TestAdminRoleExcusesOnlyWhatTakesASuperuser(t *testing.T) {
 
 	plan.logIn("replicator", db.NewRole("IN ROLE rds_replication"))
 	plan.add("replicator", "replication_slot", "slot", "", walLevel, "rds.logical_replication = 1")
-	plan.add("replicator", "publication", "all", "all_tables = true", both, `GRANT "rds_superuser" TO`)
+	plan.add("replicator", "publication", "all", "all_tables = true", both, "Do not grant rds_superuser")
 	plan.cases.Judge(acctest.FixtureOn(t, db).Config(plan.hcl.String()).Plan())
 }
 
@@ -113,7 +113,7 @@ func TestSupabasePrivilegedRoleMayPublishAndNoMore(t *testing.T) {
 		fmt.Fprintf(&plan.hcl, "import {\nprovider = postgresql.member\nto = postgresql_publication.%s\nid = %[1]q\n}\n", name)
 	}
 	plan.logIn("uninheriting", f.DB.NewRole("NOINHERIT IN ROLE "+privileged))
-	plan.add("uninheriting", "publication", "all", "all_tables = true", lacksPrivilege, `GRANT "`+privileged+`" TO`)
+	plan.add("uninheriting", "publication", "all", "all_tables = true", lacksPrivilege, "Do not grant "+privileged)
 	plan.cases.Judge(f.Config(plan.hcl.String()).Plan())
 }
 

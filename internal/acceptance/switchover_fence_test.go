@@ -208,7 +208,7 @@ func TestSwitchoverOfSomeColumnsAndTables(t *testing.T) {
 func TestSwitchoverWithOrdinaryRoles(t *testing.T) {
 	acctest.NeedsPostgreSQL(t, 16)
 	t.Parallel()
-	p := acctest.NewPair(t, "CREATE SEQUENCE s")
+	p := acctest.NewPair(t, "CREATE SEQUENCE s CACHE 5")
 	p.Publisher.Exec("DROP PUBLICATION p; CREATE PUBLICATION p FOR TABLE t, u")
 	old, next := p.Publisher.NewRole(""), p.DB.NewRole("")
 	p.DB.Exec(fmt.Sprintf("ALTER TABLE t OWNER TO %[1]s; ALTER TABLE u OWNER TO %[1]s; GRANT pg_create_subscription TO %[1]s; GRANT CREATE ON DATABASE %s TO %[1]s", next.User, next.Database))

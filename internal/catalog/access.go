@@ -13,6 +13,16 @@ func policiesApply(role string) string {
     AND (c.relforcerowsecurity OR NOT pg_has_role(%[1]s.oid, c.relowner, 'USAGE')))`, role)
 }
 
+// restrictedFor tests whether a restrictive policy on the table c may hide rows from the role with this OID.
+func restrictedFor(role string) string {
+	return `EXISTS (SELECT FROM pg_policy WHERE polrelid = c.oid AND polcmd IN ('r', '*') AND NOT polpermissive AND NOT ` + policyIsTrue + `
+    AND EXISTS (SELECT FROM unnest(polroles) o WHERE CASE o WHEN 0 THEN true ELSE pg_has_role(` + role + `, o, 'USAGE') END))`
+}
+
+// restrictedColumn names the roles that may replicate, and to which restrictedFor applies.
+var restrictedColumn = `CASE WHEN c.relrowsecurity THEN ARRAY(
+    SELECT rolname FROM pg_roles r WHERE rolcanlogin AND NOT rolsuper AND ` + replicates("r") + ` AND ` + restrictedFor("r.oid") + `) END`
+
 // The most specific of the role's and the database's settings wins.
 var loginQuery = `
 SELECT r.rolcanlogin, COALESCE(r.rolvaliduntil < now(), false),
@@ -20,7 +30,9 @@ SELECT r.rolcanlogin, COALESCE(r.rolvaliduntil < now(), false),
   has_database_privilege(r.oid, current_database(), 'CONNECT'),
   COALESCE((SELECT NOT split_part(setting, '=', 2)::bool FROM pg_db_role_setting s, unnest(s.setconfig) setting
     WHERE s.setrole IN (0, r.oid) AND s.setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))
-      AND setting ^@ 'row_security=' ORDER BY s.setrole DESC, s.setdatabase DESC LIMIT 1), false)
+      AND setting ^@ 'row_security=' ORDER BY s.setrole DESC, s.setdatabase DESC LIMIT 1), false),
+  EXISTS (SELECT FROM pg_roles s WHERE (s.rolsuper OR s.rolcreaterole OR s.rolname = ANY ($2::name[])
+    OR s.rolname IN ('pg_execute_server_program', 'pg_read_server_files', 'pg_write_server_files')) AND pg_has_role(r.oid, s.oid, 'MEMBER'))
 FROM pg_roles r WHERE r.rolname = $1`
 
 // USING (true) is told from the stored expression, because to print a policy would wait behind its table's lock.
@@ -30,16 +42,17 @@ SELECT (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace), c.relname,
     WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND NOT has_column_privilege(r.oid, c.oid, attnum, 'SELECT')) END,
   ` + policiesApply("r") + `,
   (SELECT COALESCE(bool_or(polpermissive AND passes) AND bool_and(polpermissive OR passes), false)
-    FROM pg_policy, LATERAL (SELECT polqual::text ~ '^\{CONST .*:constvalue 1 \[[ 0]* 1 ') t(passes)
+    FROM pg_policy, LATERAL (SELECT ` + policyIsTrue + `) t(passes)
     WHERE polrelid = c.oid AND polcmd IN ('r', '*') AND polqual IS NOT NULL
-      AND EXISTS (SELECT FROM unnest(polroles) o WHERE CASE o WHEN 0 THEN true ELSE pg_has_role(r.oid, o, 'USAGE') END))
+      AND EXISTS (SELECT FROM unnest(polroles) o WHERE CASE o WHEN 0 THEN true ELSE pg_has_role(r.oid, o, 'USAGE') END)),
+  ` + restrictedFor("r.oid") + `
 FROM pg_class c, pg_roles r WHERE c.oid = ANY (ARRAY(` + namedTables + `)) AND r.rolname = $3`
 
 // ReadLogin reads what a role, which need not be the current one or exist, may do towards a first copy of the tables.
 func ReadLogin(role ir.Name, tables []ir.TableName, into *ir.Login) []pg.Statement {
 	*into = ir.Login{Name: role, Tables: map[ir.TableName]ir.CopyAccess{}}
 	schemas, names := splitNames(tables)
-	type roleRow struct{ CanLogIn, Expired, Replicates, CanConnect, RowSecurityOff bool }
+	type roleRow struct{ CanLogIn, Expired, Replicates, CanConnect, RowSecurityOff, Administers bool }
 	type tableRow struct {
 		ir.TableName
 		ir.CopyAccess
@@ -48,8 +61,9 @@ func ReadLogin(role ir.Name, tables []ir.TableName, into *ir.Login) []pg.Stateme
 		pg.Query(loginQuery, func(row roleRow) error {
 			into.Exists, into.CanLogIn, into.Expired = true, row.CanLogIn, row.Expired
 			into.Replicates, into.CanConnect, into.RowSecurityOff = row.Replicates, row.CanConnect, row.RowSecurityOff
+			into.Administers = row.Administers
 			return nil
-		}, pg.Text(role)),
+		}, pg.Text(role), pg.Array(adminRoles)),
 		pg.Query(copyAccessQuery, func(row tableRow) error {
 			row.Unreadable = ir.NewNames(row.Unreadable...)
 			into.Tables[row.TableName] = row.CopyAccess
@@ -60,6 +74,7 @@ func ReadLogin(role ir.Name, tables []ir.TableName, into *ir.Login) []pg.Stateme
 
 func rightsOf(role string) string {
 	return `json_build_object('SchemaUsable', has_schema_privilege(` + role + `.oid, c.relnamespace, 'USAGE'), 'RowSecurity', ` + policiesApply(role) + `,
+    'Owns', pg_has_role(` + role + `.oid, c.relowner, 'USAGE'),
     'Lacks', ARRAY(SELECT p FROM unnest('{SELECT,INSERT,UPDATE,DELETE,TRUNCATE}'::text[]) p WHERE NOT has_table_privilege(` + role + `.oid, c.oid, p)))`
 }
 
@@ -71,7 +86,7 @@ WITH RECURSIVE down(target, oid) AS (
     WHERE (SELECT relkind FROM pg_class WHERE oid = down.oid) = 'p'
 )
 SELECT (SELECT nspname FROM pg_namespace WHERE oid = t.relnamespace), t.relname, (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace), c.relname,
-  c.relkind = 'p', w.rolname, pg_has_role(o.oid, w.oid, $5), ` + rightsOf("o") + `, ` + rightsOf("w") + `
+  c.relkind = 'p', pg_get_userbyid(c.relowner), w.rolname, pg_has_role(o.oid, w.oid, $5), ` + rightsOf("o") + `, ` + rightsOf("w") + `
 FROM pg_roles o, down,
   LATERAL (SELECT * FROM pg_class WHERE oid = down.target OFFSET 0) t, LATERAL (SELECT * FROM pg_class WHERE oid = down.oid OFFSET 0) c,
   LATERAL (SELECT * FROM pg_roles WHERE oid = CASE WHEN $4::bool THEN t.relowner ELSE o.oid END OFFSET 0) w
@@ -90,14 +105,14 @@ func ReadApplyAccess(major ir.Major, subscription *ir.Subscription, tables []ir.
 	type row struct {
 		TargetSchema, Target, Schema, Table ir.Name
 		Partitioned                         bool
-		Writer                              ir.Name
+		TableOwner, Writer                  ir.Name
 		CanBecomeWriter                     bool
 		Owner, AsWriter                     ir.Rights
 	}
 	return pg.Query(applyAccessQuery, func(r row) error {
 		*into = append(*into, ir.ApplyAccess{
 			Target: ir.TableName{Schema: r.TargetSchema, Name: r.Target}, Table: ir.TableName{Schema: r.Schema, Name: r.Table},
-			Partitioned: r.Partitioned, Writer: r.Writer, CanBecomeWriter: r.CanBecomeWriter, Owner: r.Owner, AsWriter: r.AsWriter,
+			Partitioned: r.Partitioned, TableOwner: r.TableOwner, Writer: r.Writer, CanBecomeWriter: r.CanBecomeWriter, Owner: r.Owner, AsWriter: r.AsWriter,
 		})
 		return nil
 	}, schemas, names, pg.Text(subscription.Owner), pg.Bool(asTableOwner), pg.Text(become))

@@ -12,21 +12,22 @@ func ReadServer(major ir.Major, into *ir.Server) pg.Statement {
 		WALLevel                                            string
 		Superuser, CanCreate, Standby, ReadOnly, Privileged bool
 		serviceEvidence
+		strengthRow
 	}
 	return pg.Query(`
 SELECT `+pg.DatabaseName("current_database()")+`, current_user, COALESCE(current_setting('effective_wal_level', true), current_setting('wal_level')),
   current_setting('is_superuser')::bool,
   has_database_privilege(current_database(), 'CREATE'), pg_is_in_recovery(), current_setting('default_transaction_read_only')::bool,
-  EXISTS (SELECT FROM pg_roles WHERE rolname = current_setting('supautils.privileged_role', true) AND pg_has_role(oid, 'USAGE')),`+serviceColumns,
+  EXISTS (SELECT FROM pg_roles WHERE rolname = current_setting('supautils.privileged_role', true) AND pg_has_role(oid, 'USAGE')),`+serviceColumns+`,`+strengthColumns,
 		func(r row) error {
 			*into = ir.Server{
 				Major: major, Database: r.Database, Role: r.Role, Superuser: r.Superuser, CanCreate: r.CanCreate, WALLevel: r.WALLevel,
 				ReadOnly: r.Standby || r.ReadOnly, Standby: r.Standby,
 				Service: r.service(r.Superuser), Admin: !r.Superuser && len(r.AdminOf) > 0,
-				PrivilegedRole: r.PrivilegedRole, PublishesAsSuperuser: r.Privileged,
+				PrivilegedRole: r.PrivilegedRole, PublishesAsSuperuser: r.Privileged, Strengths: r.strengths(),
 			}
 			return nil
-		}, pg.Array(adminRoles), pg.Array(signRoles), pg.Array(signSettings))
+		}, pg.Array(adminRoles), pg.Array(signRoles), pg.Array(signSettings), pg.Array(serviceGroups))
 }
 
 // ReadSchemas reads which of the schemas exist, and whether the current role may use them.

@@ -15,11 +15,13 @@ func TestReadServer(t *testing.T) {
 	major, database := majorOf(db), ir.Name(db.Name)
 	var got ir.Server
 	read(t, db, catalog.ReadServer(major, &got))
+	got.Strengths = ir.RoleStrengths{} // Other tests add roles to the server.
 	acctest.Equal(t, got, ir.Server{Major: major, Database: database, Role: "postgres", Superuser: true, CanCreate: true, WALLevel: "logical"})
 
 	role := db.NewRole("").User
 	db.Exec("ALTER DATABASE " + db.Name + " SET default_transaction_read_only = on")
 	read(t, db, setRole(role), catalog.ReadServer(major, &got))
+	got.Strengths = ir.RoleStrengths{}
 	acctest.Equal(t, got, ir.Server{Major: major, Database: database, Role: ir.Name(role), WALLevel: "logical", ReadOnly: true})
 }
 

@@ -83,6 +83,7 @@ type tableRow struct {
 	Columns           []ir.Column
 	Children          [][2]ir.Name
 	HiddenFrom        []ir.Name
+	RestrictedFor     []ir.Name
 	InheritsFrom      [][2]ir.Name
 	OfExtension       bool
 }
@@ -145,9 +146,9 @@ func tablesSQL(major ir.Major, scope Scope) (string, []pg.Arg) {
 	if scope.AllColumns {
 		detailed = "true OR " + detailed
 	}
-	reach := "NULL::json, NULL::name[]"
+	reach := "NULL::json, NULL::name[], NULL::name[]"
 	if scope.ForReach {
-		reach = childrenColumn + ",\n  " + hiddenFromColumn
+		reach = childrenColumn + ",\n  " + hiddenFromColumn + ",\n  " + restrictedColumn
 	}
 	rules := "NULL::json, false"
 	if scope.ForRules {
@@ -170,6 +171,7 @@ func buildTables(rows []tableRow) *ir.Tables {
 			Persistence: persistences[row.Persistence], System: row.System, Toasted: row.Toasted, Owner: row.Owner, Owned: row.Owned, Unlockable: row.Unlockable,
 			Identity: ir.Identity{Mode: identityModes[row.Identity]}, Columns: row.Columns, OID: row.OID, HiddenFrom: ir.NewNames(row.HiddenFrom...),
 			Children: sortedNames(row.Children), InheritsFrom: sortedNames(row.InheritsFrom), OfExtension: row.OfExtension,
+			RestrictedFor: ir.NewNames(row.RestrictedFor...),
 		}
 		for _, index := range row.Indexes {
 			for column, notNull := range index.NotNull {

@@ -56,11 +56,11 @@ func (Checker) LoginRights(link ir.Link) []Finding {
 		return g.findings
 	}
 	if !login.CanLogIn {
-		g.add(fmt.Sprintf("%s may not log in", login.Name), sqlgen.AllowLogin(login.Name))
+		g.unlockLogin(login, fmt.Sprintf("%s may not log in", login.Name), sqlgen.AllowLogin(login.Name))
 	}
 	// VALID UNTIL ends only a password.
 	if connection := link.Subscription.Connection; login.Expired && (connection["password"] != "" || connection["passfile"] != "") {
-		g.add(fmt.Sprintf("the password of %s has expired", login.Name), sqlgen.RenewLogin(login.Name))
+		g.unlockLogin(login, fmt.Sprintf("the password of %s has expired", login.Name), sqlgen.RenewLogin(login.Name))
 	}
 	if !login.Replicates {
 		g.addWith(fmt.Sprintf("%s lacks REPLICATION", login.Name), allowReplication(service, login.Name, g.askAdministrator()))
@@ -76,6 +76,16 @@ func (Checker) LoginRights(link ir.Link) []Finding {
 		}
 	}
 	return g.findings
+}
+
+// unlockLogin leaves an administrator's role locked, since a subscription needs none of its rights.
+func (g *linkGrants) unlockLogin(login *ir.Login, problem, sql string) {
+	if login.Administers {
+		g.addWith(problem, advise(fmt.Sprintf("%s has an administrator's rights, so leave it locked. Name another role in conninfo; "+
+			"if that one does not exist, the plan gives the SQL for it.", login.Name)))
+	} else {
+		g.add(problem, sql)
+	}
 }
 
 // firstCopy grants no column that a column list withholds, unless a filter reads it.
@@ -96,6 +106,13 @@ func (g *linkGrants) firstCopy(role ir.Name, source *ir.Source, sent ir.Names, a
 // role that may insert passes, and one that may not is told all that a publication could ask of it.
 func (Checker) OwnerRights(link ir.Link, access []ir.ApplyAccess) []Finding {
 	g, owner, willCopy := grantsOn("subscriber"), link.Subscription.Owner, link.WillCopy()
+	// These are each subscribed table, and those of its partitions that have the same owner.
+	ofWriter := map[ir.TableName][]ir.TableName{}
+	for _, table := range access {
+		if table.TableOwner == table.Writer {
+			ofWriter[table.Target] = append(ofWriter[table.Target], table.Table)
+		}
+	}
 	for _, table := range access {
 		actions := ir.Insert
 		if link.Publisher != nil {
@@ -114,8 +131,7 @@ func (Checker) OwnerRights(link ir.Link, access []ir.ApplyAccess) []Finding {
 			g.schemaUsage(table.AsWriter.SchemaUsable || !copies, table.Writer, table.Table.Schema)
 		}
 		if !table.CanBecomeWriter {
-			g.add(fmt.Sprintf("its owner %s cannot SET ROLE to %s, which owns %s", owner, table.Writer, table.Target),
-				sqlgen.GrantAssumable(link.Subscriber.Major, table.Writer, owner), table.Target)
+			g.becomeWriter(link, table, ofWriter[table.Target])
 		}
 		g.onTable(table, table.Writer, table.AsWriter, writerNeeds(table, actions, copies))
 		// The worker truncates as the subscription's owner.
@@ -126,13 +142,37 @@ func (Checker) OwnerRights(link ir.Link, access []ir.ApplyAccess) []Finding {
 	return g.findings
 }
 
+// becomeWriter is for a subscription's owner that cannot SET ROLE to a table's. tables are those to hand over instead.
+func (g *linkGrants) becomeWriter(link ir.Link, table ir.ApplyAccess, tables []ir.TableName) {
+	server, owner := link.Subscriber, link.Subscription.Owner
+	problem := fmt.Sprintf("its owner %s cannot SET ROLE to %s, which owns %s", owner, table.Writer, table.Target)
+	switch {
+	case g.seen[problem]:
+	case server.Strengths.IsStrong(table.Writer):
+		g.addWith(problem, newHandover(server, table.Writer, owner).ofTables(g.askAdministrator(), tables), table.Target)
+	default:
+		g.add(problem, sqlgen.GrantAssumable(server.Major, table.Writer, owner), table.Target)
+	}
+}
+
+// becomeSequenceOwner has no SQL for a strong owner, because a sequence of a column changes hands only with its table.
+func (g *linkGrants) becomeSequenceOwner(link ir.Link, name ir.TableName, sequenceOwner ir.Name) {
+	server, owner := link.Subscriber, link.Subscription.Owner
+	problem := fmt.Sprintf("its owner %s cannot SET ROLE to %s, which owns sequence %s", owner, sequenceOwner, name)
+	if server.Strengths.IsStrong(sequenceOwner) {
+		g.addWith(problem, advise(whyNotGrant(sequenceOwner)+" Hand each such sequence, or the table that it belongs to, to an ordinary role."), name)
+	} else {
+		g.add(problem, sqlgen.GrantAssumable(server.Major, sequenceOwner, owner), name)
+	}
+}
+
 // ownerOnceMember counts on the grant that lets the subscription's owner SET ROLE. That brings the writer's privileges,
 // but not past row security that the table forces.
 func ownerOnceMember(table ir.ApplyAccess) ir.Rights {
 	if table.CanBecomeWriter {
 		return table.Owner
 	}
-	return ir.Rights{RowSecurity: table.Owner.RowSecurity && table.AsWriter.RowSecurity}
+	return ir.Rights{RowSecurity: table.Owner.RowSecurity && table.AsWriter.RowSecurity, Owns: table.AsWriter.Owns}
 }
 
 // writerNeeds follows the server, which checks a first copy against the subscribed table, and each later change against
@@ -165,7 +205,18 @@ func (g *linkGrants) onTable(table ir.ApplyAccess, role ir.Name, rights ir.Right
 		g.add(fmt.Sprintf("%s lacks %s on %s", role, strings.Join(words, ", "), table.Table), sqlgen.GrantOnTable(lacking, table.Table, role), table.Table, table.Target)
 	}
 	if len(needs) > 0 && rights.RowSecurity {
-		g.add(fmt.Sprintf("row security on %s applies to %s, and a subscription cannot write under it, whatever the policies say", table.Table, role),
-			sqlgen.ExemptFromRowSecurity(role), table.Table, table.Target)
+		g.addWith(fmt.Sprintf("row security on %s applies to %s, and a subscription cannot write under it, whatever the policies say", table.Table, role),
+			g.writePastRowSecurity(table.Table, role, rights), table.Table, table.Target)
+	}
+}
+
+// writePastRowSecurity gives a table's owner no BYPASSRLS, which would free it from the policies of every other table too.
+func (g *linkGrants) writePastRowSecurity(table ir.TableName, role ir.Name, rights ir.Rights) []Fix {
+	if !rights.Owns {
+		return []Fix{{g.askAdministrator(), sqlgen.ExemptFromRowSecurity(role)}}
+	}
+	return []Fix{
+		{g.askAdministrator(), sqlgen.ExemptOwner(table)},
+		{Text: "After NO FORCE, the table's owner sees every row. If an application logs in as the owner, first give it a role of its own."},
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"terraform-provider-postgresql/internal/ir"
-	"terraform-provider-postgresql/internal/sqlgen"
 )
 
 // CopyUnderRowSecurity finds the tables whose first copy the publisher's row security cuts short, or may have. Only the
@@ -17,11 +16,11 @@ func (Checker) CopyUnderRowSecurity(link ir.Link) []Finding {
 	}
 	login, willCopy := link.Publisher.Login, link.WillCopy()
 	failsInstead := rowSecurityOff(link.Subscription.Connection["options"], login.RowSecurityOff)
-	exempt := Fix{"Have an administrator run on the publisher:", sqlgen.ExemptFromRowSecurity(login.Name)}
 	var coming, past []Finding
 	for _, name := range ir.SortedTables(link.Publisher.Sources) {
 		access := login.Tables[name]
 		copied, subscribed := link.Copied[name]
+		exempt := Fix{"Have an administrator run on the publisher:", showAllRows(name, login.Name, !failsInstead && !access.Restricted)}
 		finding := Finding{
 			Code: RowSecurityHidesRows, Attribute: AtPublications, Tables: []ir.TableName{name}, Remedy: []Fix{exempt},
 			Problem: fmt.Sprintf("%s has row security that applies to %s on the publisher", name, login.Name),

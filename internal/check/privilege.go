@@ -51,7 +51,7 @@ func (n *needs) createOnDatabase(attribute Attribute, role ir.Name, has bool) {
 
 // superuser is the one need that a managed service's admin role meets.
 func (n *needs) superuser(attribute Attribute, what string) {
-	n.superuserBy(attribute, what, makeSuperuser(n.Facts.Server.Service, n.Facts.Server.Role))
+	n.superuserBy(attribute, what, useSuperuser(n.Facts.Server.Service))
 }
 
 func (n *needs) superuserBy(attribute Attribute, what string, remedy Fix) {
@@ -63,7 +63,7 @@ func (n *needs) superuserBy(attribute Attribute, what string, remedy Fix) {
 // superuserToPublish is a need that supautils' privileged role meets too.
 func (n *needs) superuserToPublish(attribute Attribute, what string) {
 	if server := n.Facts.Server; server.PrivilegedRole != "" {
-		n.superuserBy(attribute, what, Fix{askAdministrator, sqlgen.GrantRole(server.PrivilegedRole, server.Role)})
+		n.superuserBy(attribute, what, applyAs(server.PrivilegedRole))
 	} else {
 		n.superuser(attribute, what)
 	}
@@ -76,18 +76,62 @@ func (n *needs) schemaUsage(attribute Attribute, schema ir.Name) {
 	}
 }
 
+// ownership is for an object that cannot safely change hands, such as a subscription, whose workers run as its owner.
 func (n *needs) ownership(attribute Attribute, what string, owner ir.Name, owned bool) {
 	if !owned {
-		n.add(attribute, fmt.Sprintf("%s does not own %s, nor inherit from its owner %s", n.Facts.Server.Role, what, owner),
-			sqlgen.GrantOwnership(owner, n.Facts.Server.Role))
+		n.lacksOwnership(attribute, what, owner, applyAs(owner))
 	}
+}
+
+// lacksOwnership grants an ordinary owner, and gives the other remedy for a strong one.
+func (n *needs) lacksOwnership(attribute Attribute, what string, owner ir.Name, ifStrong ...Fix) {
+	server := n.Facts.Server
+	remedy := []Fix{{askAdministrator, sqlgen.GrantOwnership(server.Major, owner, server.Role)}}
+	if server.Strengths.IsStrong(owner) {
+		remedy = append(ifStrong, Fix{Text: "A role that only plans needs none of this."})
+	}
+	n.addWith(attribute, fmt.Sprintf("%s does not own %s, nor inherit from its owner %s", server.Role, what, owner), remedy...)
 }
 
 func (n *needs) tableOwnership(attribute Attribute, name ir.TableName) {
 	n.schemaUsage(attribute, name.Schema)
 	if table := n.Facts.Tables.Get(name); table != nil {
-		n.ownership(attribute, "table "+name.String(), table.Owner, table.Owned)
+		n.ownershipOfTable(attribute, name, table.Owner, table.Owned)
 	}
+}
+
+func (n *needs) ownershipOfTable(attribute Attribute, name ir.TableName, owner ir.Name, owned bool) {
+	if owned {
+		return
+	}
+	tables := []ir.TableName{name}
+	if n.Facts.Tables != nil && n.Facts.Tables.Get(name) != nil {
+		for _, below := range n.Facts.Tables.Tree(n.Facts.Tables.Get(name)) {
+			if below.Name != name && below.Owner == owner {
+				tables = append(tables, below.Name)
+			}
+		}
+	}
+	server := n.Facts.Server
+	n.lacksOwnership(attribute, "table "+name.String(), owner, newHandover(server, owner, server.Role).ofTables(askAdministrator, tables)...)
+}
+
+// publicationOwnership hands over no publication that the configuration would hand back, or that is for a superuser to own.
+func (n *needs) publicationOwnership(live, desired *ir.Publication) {
+	if n.Facts.Roles[live.Owner].Inherited {
+		return
+	}
+	server, what := n.Facts.Server, "publication "+string(live.Name)
+	if desired != nil && desired.Owner == live.Owner || isForSuperusers(live) {
+		n.lacksOwnership(AtName, what, live.Owner, applyAs(live.Owner))
+		return
+	}
+	move := newHandover(server, live.Owner, server.Role)
+	n.lacksOwnership(AtName, what, live.Owner, move.remedy(askAdministrator, sqlgen.HandOverPublication(server.Database, live.Name, move.to))...)
+}
+
+func isForSuperusers(p *ir.Publication) bool {
+	return p.AllTables || p.AllSequences || len(p.Schemas) > 0
 }
 
 // handOver returns the new owner if it differs. It leaves alone a role that does not exist, which the same run may create.
@@ -97,8 +141,12 @@ func (n *needs) handOver(from, to ir.Name) (owner ir.Role, changes bool) {
 		return role, false
 	}
 	if !role.Assumable {
-		n.add(AtOwner, fmt.Sprintf("%s is not a member of the new owner %s", n.Facts.Server.Role, to),
-			sqlgen.GrantAssumable(n.Facts.Server.Major, to, n.Facts.Server.Role))
+		server := n.Facts.Server
+		remedy := []Fix{{askAdministrator, sqlgen.GrantAssumable(server.Major, to, server.Role)}}
+		if server.Strengths.IsStrong(to) {
+			remedy = []Fix{applyAs(to), {Text: "Or name an ordinary role as owner."}}
+		}
+		n.addWith(AtOwner, fmt.Sprintf("%s is not a member of the new owner %s", server.Role, to), remedy...)
 	}
 	return role, true
 }
@@ -109,7 +157,7 @@ func (n *needs) handOverPublication(p *ir.Publication, from, to ir.Name) {
 		return
 	}
 	n.createOnDatabase(AtOwner, to, owner.CanCreate)
-	if (p.AllTables || p.AllSequences || len(p.Schemas) > 0) && !owner.Superuser {
+	if isForSuperusers(p) && !owner.Superuser {
 		n.superuser(AtOwner, fmt.Sprintf("handing a publication of schemas, all tables or all sequences to the ordinary role %s", to))
 	}
 }
@@ -124,7 +172,7 @@ func (c Checker) PublicationPrivileges(live, desired *ir.Publication, steps []di
 	}
 	// A publication that is only planned has no owner yet.
 	if live != nil && owner != "" && (!server.PublishesAsSuperuser || slices.ContainsFunc(steps, takesOwnerUnderSupautils)) {
-		n.ownership(AtName, "publication "+string(live.Name), owner, c.Facts.Roles[owner].Inherited)
+		n.publicationOwnership(live, desired)
 	}
 	for _, step := range steps {
 		if !server.PublishesAsSuperuser {

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"terraform-provider-postgresql/internal/ir"
-	"terraform-provider-postgresql/internal/sqlgen"
 )
 
 // SomeTables keeps a long list, such as a hypertable's chunks, from filling the message.
@@ -54,9 +53,8 @@ func (c Checker) hiddenRows(attribute Attribute, table *ir.Table) []Finding {
 	for _, role := range table.HiddenFrom {
 		problem := fmt.Sprintf("has row security that applies to role %q, which may replicate and read it", role)
 		findings = append(findings, c.about(RowSecurityHidesRows, attribute, table.Name, problem, Fix{
-			Text: "Row security does not hold back later changes. If a consumer logs in as the role, give the role a policy FOR SELECT USING (true) " +
-				"and no restrictive one, or run, before its first copy:",
-			Code: sqlgen.ExemptFromRowSecurity(role),
+			Text: "Row security does not hold back later changes. If a consumer logs in as the role, run before its first copy:",
+			Code: showAllRows(table.Name, role, !table.RestrictedFor.Has(role)),
 		}))
 	}
 	return findings

@@ -171,7 +171,7 @@ func (c Checker) recopyPrivileges(recopy ir.Recopy, rights ir.RepairRights) []Fi
 	n, role := c.needs(), c.Facts.Server.Role
 	for _, table := range recopy.Tables {
 		schema := table.Name.Schema
-		n.ownership(AtRecopy, "table "+table.Name.String(), table.Owner, table.Owned)
+		n.ownershipOfTable(AtRecopy, table.Name, table.Owner, table.Owned)
 		if !table.SchemaUsable {
 			n.add(AtRecopy, fmt.Sprintf("%s lacks USAGE on schema %s", role, schema), sqlgen.GrantUsage(schema, role))
 		}

@@ -58,8 +58,7 @@ func (g *linkGrants) sequenceUpdate(link ir.Link, name ir.TableName, sequence ir
 	case runsAsOwner && !sequence.MayUpdate:
 		g.add(fmt.Sprintf("%s lacks UPDATE on sequence %s", owner, name), sqlgen.GrantOnTable([]ir.Privilege{ir.MayUpdate}, name, owner), name)
 	case !runsAsOwner && !sequence.MayBecomeOwner:
-		g.add(fmt.Sprintf("its owner %s cannot SET ROLE to %s, which owns sequence %s", owner, sequence.Owner, name),
-			sqlgen.GrantAssumable(link.Subscriber.Major, sequence.Owner, owner), name)
+		g.becomeSequenceOwner(link, name, sequence.Owner)
 	}
 }
 

@@ -69,10 +69,11 @@ func createLogin(service ir.Service, role ir.Name) string {
 	return sqlgen.CreateLogin(role)
 }
 
-// makeSuperuser gives a role the nearest to a superuser that the service has.
-func makeSuperuser(service ir.Service, role ir.Name) Fix {
+// useSuperuser has the change made by a role that is the nearest to a superuser that the service has. It offers no
+// grant, which would leave the provider's role with every right for the sake of one change.
+func useSuperuser(service ir.Service) Fix {
 	if admin, has := ir.AdminRoles[service]; has {
-		return Fix{askAdministrator, sqlgen.GrantRole(admin, role)}
+		return applyAs(admin)
 	}
 	switch service {
 	case ir.Supabase:
@@ -80,7 +81,8 @@ func makeSuperuser(service ir.Service, role ir.Name) Fix {
 	case ir.Aiven:
 		return Fix{Text: "Aiven has no role that may do this. List the tables of a publication, or make the object with a function of aiven_extras and import it."}
 	default:
-		return Fix{askAdministrator, sqlgen.MakeSuperuser(role)}
+		return Fix{Text: "No grant short of superuser allows this. Leave it out, or give this resource a provider block whose role is a superuser already. " +
+			"A role that only plans need not be one."}
 	}
 }
 

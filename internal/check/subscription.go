@@ -86,7 +86,7 @@ func (n *needs) handOverSubscription(from, to ir.Name) {
 	case !owner.Superuser:
 		// This holds whoever asks, a superuser too.
 		n.findings = append(n.findings, Finding{
-			Code: MissingPrivilege, Attribute: AtOwner, Remedy: []Fix{makeSuperuser(n.Facts.Server.Service, to)},
+			Code: MissingPrivilege, Attribute: AtOwner, Remedy: advise("Leave owner out, or name a role that is a superuser, or a member of the service's admin role, already."),
 			Problem: fmt.Sprintf("%s is not a superuser, which a subscription's owner must be before PostgreSQL 16", to),
 		})
 	}

@@ -112,8 +112,8 @@ func (s Switchover) counterRights(n *needs, end *ir.End) {
 		if writes && !counter.MayUpdate {
 			lacks(ir.MayUpdate)
 		}
-		if writes && counter.Cached {
-			n.ownership("", "sequence "+counter.Name.String()+", which has a cache", counter.Owner, counter.Owned)
+		if writes && counter.Cached && !counter.Owned {
+			n.lacksOwnership("", "sequence "+counter.Name.String()+", which has a cache", counter.Owner, Fix{askAdministrator, sqlgen.DropCache(counter.Name)})
 		}
 	}
 }

@@ -14,7 +14,9 @@ type Login struct {
 	Exists, CanLogIn, Expired, Replicates, CanConnect bool
 	// RowSecurityOff is set when the role's or the database's settings turn row_security off.
 	RowSecurityOff bool
-	Tables         map[TableName]CopyAccess
+	// Administers is set when it can act as a superuser, create roles, or reach the server's files.
+	Administers bool
+	Tables      map[TableName]CopyAccess
 }
 
 // CopyAccess is what a Login sees of a table.
@@ -24,6 +26,8 @@ type CopyAccess struct {
 	Unreadable Names
 	// RowSecurity is set when policies apply to it, and SeesAll when those let every row through.
 	RowSecurity, SeesAll bool
+	// Restricted is set when a restrictive policy may hide rows from it, which no further policy can undo.
+	Restricted bool
 }
 
 // Privilege is a table privilege, as GRANT spells it.
@@ -43,6 +47,7 @@ type ApplyAccess struct {
 	// Target is the subscribed table, and Table is that or the partition.
 	Target, Table TableName
 	Partitioned   bool
+	TableOwner    Name
 	// Writer is the role that writes: the subscription's owner, or Target's.
 	Writer Name
 	// CanBecomeWriter is the subscription owner's right to SET ROLE to Writer.
@@ -56,6 +61,8 @@ type Rights struct {
 	Lacks        []Privilege
 	// RowSecurity is set when policies apply to the role.
 	RowSecurity bool
+	// Owns is set when the role has the privileges of the table's owner.
+	Owns bool
 }
 
 // WillCopy returns the tables whose first copy is still to come.

@@ -22,6 +22,8 @@ type Server struct {
 	// ReadOnly is set on a standby, and where the role's transactions are read-only by default.
 	ReadOnly bool
 	Standby  bool
+
+	Strengths RoleStrengths
 }
 
 // CanDecode reports whether the server's wal_level allows a logical slot.

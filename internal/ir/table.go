@@ -103,6 +103,8 @@ type Table struct {
 	// applies. They are set where the reader was asked for them.
 	Children   []TableName
 	HiddenFrom Names
+	// RestrictedFor holds the replication roles from which a restrictive policy may hide rows.
+	RestrictedFor Names
 	// InheritsFrom holds its inheritance parents at any depth. It and OfExtension are set where the reader was asked for rules.
 	InheritsFrom []TableName
 	OfExtension  bool

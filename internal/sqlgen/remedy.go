@@ -37,12 +37,15 @@ func GrantUsage(schema, role ir.Name) string {
 	return fmt.Sprintf("GRANT USAGE ON SCHEMA %s TO %s;", Ident(schema), Ident(role))
 }
 
-// GrantOwnership gives a role the privileges of an object's owner.
-func GrantOwnership(owner, role ir.Name) string {
-	return fmt.Sprintf("GRANT %s TO %s; -- or change the object's OWNER TO %[2]s", Ident(owner), Ident(role))
+// GrantOwnership gives roles the privileges of an object's owner, which must not be a strong role.
+func GrantOwnership(major ir.Major, owner ir.Name, roles ...ir.Name) string {
+	if major.Has(ir.SetOption) {
+		return fmt.Sprintf("GRANT %s TO %s WITH INHERIT TRUE;", Ident(owner), join(roles, Ident))
+	}
+	return fmt.Sprintf("GRANT %s TO %s;", Ident(owner), join(roles, Ident))
 }
 
-// GrantAssumable lets a role hand objects to another.
+// GrantAssumable lets a role hand objects to another, which must not be a strong role.
 func GrantAssumable(major ir.Major, other, role ir.Name) string {
 	if major.Has(ir.SetOption) {
 		return fmt.Sprintf("GRANT %s TO %s WITH SET TRUE;", Ident(other), Ident(role))
@@ -53,11 +56,6 @@ func GrantAssumable(major ir.Major, other, role ir.Name) string {
 // GrantCreateSubscription lets a role create subscriptions.
 func GrantCreateSubscription(role ir.Name) string {
 	return fmt.Sprintf("GRANT %s TO %s;", ir.CreateSubscriptionRole, Ident(role))
-}
-
-// MakeSuperuser lifts every limit on a role.
-func MakeSuperuser(role ir.Name) string {
-	return fmt.Sprintf("ALTER ROLE %s SUPERUSER; -- on a managed service, grant its admin role", Ident(role))
 }
 
 // AllowReplication lets a role create and drop slots.
