@@ -89,12 +89,3 @@ func TestTokenGoesOnlyToAVerifiedServer(t *testing.T) {
 	f.Env("PGSSLMODE=require").Plan().Quiet()
 	acctest.Equal(t, c.TokensReceived() > 0, true)
 }
-
-func TestConnInfoTakesTheKeywordsOfLibpq19(t *testing.T) {
-	t.Parallel()
-	acctest.NeedsPostgreSQL(t, 19)
-	l := acctest.NewLink(t)
-	l.Start("check_publisher = true", "conninfo = "+tfcli.Quote(acctest.LinkConnInfo(l.Publisher.Endpoint())+" oauth_ca_file=/etc/ssl/issuer.pem"))
-	acctest.Equal(t, strings.Contains(l.Catalog("subconninfo"), "oauth_ca_file=/etc/ssl/issuer.pem"), true)
-	l.Plan().Empty()
-}

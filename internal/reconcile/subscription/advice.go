@@ -20,6 +20,10 @@ const (
 )
 
 var advice = reconcile.Advice{
+	{
+		State: pgerrcode.InsufficientPrivilege, When: func(refusal *pg.Error) bool { return strings.Contains(refusal.Message, "oauth_") },
+		Text: "The server lets no subscription use this setting, not even a superuser's, so take it out of conninfo.",
+	},
 	{State: pgerrcode.InsufficientPrivilege, Codes: []check.Code{check.MissingPrivilege}},
 	{State: pgerrcode.UndefinedObject, Codes: []check.Code{check.UnusableForeignServer}},
 	{State: pgerrcode.ConnectionFailure, Text: checkConninfo},
