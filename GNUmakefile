@@ -72,7 +72,7 @@ bench: ## Compare with cyrilgdn/postgresql and measure scaling (BENCHFLAGS=-h)
 fuzz: ## Run each fuzz target for FUZZTIME, some against a disposable server
 	@set -e; for file in $$(grep -rl --include='*_test.go' '^func Fuzz' internal); do \
 		for target in $$(sed -n 's/^func \(Fuzz[A-Za-z0-9_]*\).*/\1/p' $$file); do \
-			echo "$$target"; scripts/with postgresql -- go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) ./$$(dirname $$file); \
+			echo "$$target"; scripts/with postgresql -- go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s ./$$(dirname $$file); \
 		done; \
 	done
 

@@ -139,6 +139,11 @@ func TestNamesStayTextInPrintedCode(t *testing.T) {
 	f := acctest.NewFixture(t, "CREATE TABLE c (id int)")
 	ci := f.DB.NewRole("")
 	role, owner := hostileName(pgtest.UniqueName("r")), hostileName(pgtest.UniqueName("o"))
+	// From 19 the server takes no line break in a role's name.
+	if f.DB.Server.Major() >= 19 {
+		oneLine := strings.NewReplacer("\n", " ", "\r", " ")
+		role, owner = oneLine.Replace(role), oneLine.Replace(owner)
+	}
 	schema, table, column, publication := hostileName("s"), hostileName("t"), hostileName("c"), hostileName("p")
 	f.DB.Exec(fmt.Sprintf("CREATE ROLE %s ROLE %s; CREATE ROLE %s; CREATE SCHEMA %s; CREATE TABLE %s (%s text NOT NULL); ALTER TABLE %[5]s OWNER TO %[3]s",
 		pgtest.Ident(role), ci.User, pgtest.Ident(owner), pgtest.Ident(schema), pgtest.Ident(schema, table), pgtest.Ident(column)))

@@ -88,7 +88,7 @@ func (n *needs) lacksOwnership(attribute Attribute, what string, owner ir.Name, 
 	server := n.Facts.Server
 	remedy := []Fix{{askAdministrator, sqlgen.GrantOwnership(server.Major, owner, server.Role)}}
 	if server.Strengths.IsStrong(owner) {
-		remedy = append(ifStrong, Fix{Text: "A role that only plans needs none of this."})
+		remedy = slices.Concat(ifStrong, advise("A role that only plans needs none of this."))
 	}
 	n.addWith(attribute, fmt.Sprintf("%s does not own %s, nor inherit from its owner %s", server.Role, what, owner), remedy...)
 }

@@ -60,10 +60,6 @@ func newFuzzWorld(f *testing.F) *fuzzWorld {
 			f.Add(text, i/2, i%2)
 		}
 	}
-	for i := range serverEncodings {
-		f.Add(`\'$1`, uint8(i), uint8(i))
-		f.Add(`é\'`, uint8(i), uint8(i))
-	}
 	return w
 }
 
@@ -138,6 +134,10 @@ func onlyASCII(text string) string {
 
 func FuzzArgumentsStayValues(f *testing.F) {
 	world := newFuzzWorld(f)
+	for i := range serverEncodings {
+		f.Add(`\'$1`, uint8(i), uint8(i))
+		f.Add(`é\'`, uint8(i), uint8(i))
+	}
 	f.Fuzz(func(t *testing.T, text string, encoding, role uint8) {
 		cluster := world.cluster(t, encoding, role)
 		for _, asProbe := range []bool{false, true} {
@@ -154,7 +154,7 @@ func FuzzQuotedTextStaysText(f *testing.F) {
 		queries := []string{"SELECT " + sqlgen.Literal(text) + "::text"}
 		// A name that the database would cut short is refused before it is quoted.
 		if name, err := ir.ParseName(text); err == nil && name.MostBytes() <= ir.MaxNameBytes {
-			queries = append(queries, "SELECT json_object_keys(row_to_json(t.*)) FROM (SELECT 1 AS " + sqlgen.Ident(name) + ") t")
+			queries = append(queries, "SELECT json_object_keys(row_to_json(t.*)) FROM (SELECT 1 AS "+sqlgen.Ident(name)+") t")
 		}
 		for _, sql := range queries {
 			// A probe is read under the provider's settings, and any other statement under the role's.
