@@ -51,7 +51,7 @@ func requireRan(t *testing.T, trap *acctest.Trap, hooks ...string) {
 // trappedFixture logs in as a superuser. To learn whether a server is a standby is the first thing that a session does.
 func trappedFixture(t *testing.T, trap *acctest.Trap) *acctest.Fixture {
 	t.Helper()
-	return acctest.FixtureOn(t, trap.DB).ProviderAt(trap.Admin).Env("XPGTARGETSESSIONATTRS=primary")
+	return acctest.FixtureOn(t, trap.DB).ProviderAt(trap.Admin).Env("PGTARGETSESSIONATTRS=primary")
 }
 
 func TestRightsOfAPublishersResources(t *testing.T) {
@@ -223,6 +223,7 @@ func TestRightsOfARowFilter(t *testing.T) {
 	f := trappedFixture(t, trap)
 	cases.Judge(f.Config(cases.HCL()).Plan()).Says("calls f", "operator public.===", "type public.counted")
 
+	f.Env("PGTARGETSESSIONATTRS=prefer-standby")
 	// A built-in operator that the owner has shadowed is still the one that the filter gets.
 	f.Converge(acctest.PublicationHCL("p", `tables = ["t"]`, `row_filters = { t = "t.id > 0 AND public.t.id < pg_catalog.abs(-9)" }`)).Quiet()
 	acctest.Equal(t, trap.Witnesses(), nil)

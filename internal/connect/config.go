@@ -49,6 +49,7 @@ func (s *Server) config(database string) (*pgxpool.Config, error) {
 		guardCleartext(conn, params)
 	}
 	requirePeer(conn, params["requirepeer"])
+	checkRecovery(conn, params["target_session_attrs"])
 	conn.BuildContextWatcherHandler = func(conn *pgconn.PgConn) ctxwatch.Handler { return &canceller{conn: conn} }
 	return config, nil
 }

@@ -36,6 +36,7 @@ var fallbacks = []struct{ keyword, variable, value string }{
 	{"ssl_max_protocol_version", "PGSSLMAXPROTOCOLVERSION", ""},
 	{"gssencmode", "PGGSSENCMODE", ""},
 	{"requirepeer", "PGREQUIREPEER", ""},
+	{"target_session_attrs", "PGTARGETSESSIONATTRS", ""},
 }
 
 // ownParams fills in from the service file, then the variables, then the fallbacks. pgx reads the other variables.
