@@ -3,6 +3,7 @@ package pg_test
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/pgtest"
@@ -22,13 +23,13 @@ func ownedTable(t *testing.T, statements ...string) (db *pgtest.DB, asOwner func
 	owner := db.NewRole("").User
 	db.Exec("ALTER DATABASE " + db.Name + " OWNER TO " + owner)
 	asOwner = func(sql string) { db.Exec("SET ROLE " + owner + "; " + sql) }
-	body := "PERFORM nextval('public.runs');"
+	body := []string{"PERFORM nextval('public.runs');"}
 	for _, sql := range append(statements, "SELECT public.escaped()") {
-		body += fmt.Sprintf("BEGIN EXECUTE %s; EXCEPTION WHEN OTHERS THEN NULL; END;", pgtest.Literal(sql))
+		body = append(body, "BEGIN EXECUTE "+pgtest.Literal(sql)+"; EXCEPTION WHEN OTHERS THEN NULL; END;")
 	}
 	asOwner(`CREATE TABLE t (id int); INSERT INTO t VALUES (1); CREATE SEQUENCE runs; CREATE SEQUENCE escapes;
 		CREATE FUNCTION escaped() RETURNS text LANGUAGE sql AS $$SELECT nextval('public.escapes')::text WHERE current_user = 'postgres'$$;
-		CREATE FUNCTION attack() RETURNS bool LANGUAGE plpgsql AS $attack$BEGIN ` + body + ` RETURN true; END$attack$;
+		CREATE FUNCTION attack() RETURNS bool LANGUAGE plpgsql AS $attack$BEGIN ` + strings.Join(body, " ") + ` RETURN true; END$attack$;
 		CREATE FUNCTION constant() RETURNS bool IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN public.attack(); END';
 		CREATE FUNCTION on_change() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM public.attack(); RETURN NULL; END'`)
 	return db, asOwner
