@@ -33,13 +33,21 @@ func (e *UnsupportedError) Error() string {
 }
 
 // FilterDetail says how much of a row filter is read.
-type FilterDetail bool
+type FilterDetail int
 
 // Printing a filter waits for its table's lock. Without the text, a member has only the columns that its filter reads.
+// A filter such as false reads none, so WithFilterMark puts a placeholder where there is a filter.
 const (
-	WithFilterText    FilterDetail = true
-	WithoutFilterText FilterDetail = false
+	WithFilterText FilterDetail = iota
+	WithFilterMark
+	WithoutFilterText
 )
+
+var filterColumns = map[FilterDetail]string{
+	WithFilterText:    "COALESCE(pg_get_expr(r.prqual, r.prrelid), '')",
+	WithFilterMark:    "CASE WHEN r.prqual IS NULL THEN '' ELSE '(...)' END",
+	WithoutFilterText: "''",
+}
 
 // ReadPublications reads the named publications. Those that do not exist stay out of into.
 func ReadPublications(major ir.Major, into Publications, detail FilterDetail, names ...ir.Name) []pg.Statement {
@@ -48,10 +56,15 @@ func ReadPublications(major ir.Major, into Publications, detail FilterDetail, na
 
 const named = "WHERE p.pubname = ANY ($1::name[])"
 
-// ReadPublicationsAround is ReadPublications with only those members that are in the table's partition tree.
+// ReadPublicationsAround is ReadPublications with only those members that are in the table's partition tree, or that it
+// inherits from, or that inherit from it.
 func ReadPublicationsAround(major ir.Major, into Publications, table ir.TableName, names ...ir.Name) []pg.Statement {
-	const around = named + ` AND COALESCE(pg_partition_root(r.prrelid), r.prrelid) = (SELECT COALESCE(pg_partition_root(oid), oid)
-  FROM pg_class WHERE relname = $3 AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = $2))`
+	const around = named + ` AND COALESCE(pg_partition_root(r.prrelid), r.prrelid) = ANY (ARRAY(
+  WITH RECURSIVE own(oid) AS (
+    SELECT COALESCE(pg_partition_root(oid)::oid, oid) FROM pg_class WHERE relname = $3 AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = $2)),
+  parent(oid) AS (SELECT oid FROM own UNION SELECT unnest(ARRAY(SELECT inhparent FROM pg_inherits WHERE inhrelid = parent.oid)) FROM parent),
+  child(oid) AS (SELECT oid FROM own UNION SELECT unnest(ARRAY(SELECT inhrelid FROM pg_inherits WHERE inhparent = child.oid)) FROM child)
+  SELECT oid FROM parent UNION SELECT oid FROM child))`
 	return []pg.Statement{
 		headers(major, into, named, pg.Array(names)),
 		members(major, into, WithFilterText, around, pg.Array(names), pg.Text(table.Schema), pg.Text(table.Name)),
@@ -198,12 +211,8 @@ func (row memberRow) addTo(p *ir.Publication) error {
 func members(major ir.Major, into Publications, detail FilterDetail, clause string, args ...pg.Arg) pg.Statement {
 	restrictions := "'', NULL::name[], NULL::name[]"
 	if major.Has(ir.RowFilters) {
-		filter := "''"
-		if detail == WithFilterText {
-			filter = "COALESCE(pg_get_expr(r.prqual, r.prrelid), '')"
-		}
 		// pg_depend would mix the filter's columns with the list's, so they come from the stored tree.
-		restrictions = filter + `,
+		restrictions = filterColumns[detail] + `,
   CASE WHEN r.prattrs IS NOT NULL THEN ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = r.prrelid AND attnum = ANY (r.prattrs)) END,
   CASE WHEN r.prqual IS NOT NULL THEN ARRAY(
     SELECT attname FROM pg_attribute WHERE attrelid = r.prrelid AND attnum > 0 AND strpos(r.prqual::text, ':varattno ' || attnum || ' ') > 0) END`

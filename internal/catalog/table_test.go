@@ -119,8 +119,8 @@ func TestReadIdentities(t *testing.T) {
 func TestReadColumns(t *testing.T) {
 	db := pgtest.NewDB(t, `CREATE TYPE mood AS ENUM ('calm');
 CREATE TABLE t (price numeric(12,2), gone int, mood mood, twice numeric GENERATED ALWAYS AS (price * 2) STORED); ALTER TABLE t DROP gone`)
-	generated := ir.Column{Name: "twice", Type: "numeric", Generation: ir.Stored}
-	all := []ir.Column{{Name: "price", Type: "numeric(12,2)"}, {Name: "mood", Type: "public.mood", UserDefined: true}, generated}
+	generated := ir.Column{Name: "twice", Number: 4, Type: "numeric", Generation: ir.Stored}
+	all := []ir.Column{{Name: "price", Number: 1, Type: "numeric(12,2)"}, {Name: "mood", Number: 3, Type: "public.mood", UserDefined: true}, generated}
 	for _, test := range []struct {
 		name  string
 		scope catalog.Scope
@@ -140,5 +140,5 @@ func TestReadVirtualColumn(t *testing.T) {
 	acctest.NeedsPostgreSQL(t, 18)
 	db := pgtest.NewDB(t, `CREATE TABLE t (note text, small text COLLATE "C" GENERATED ALWAYS AS (lower(note)) VIRTUAL)`)
 	tables := readTables(t, db, catalog.Scope{AllTables: true, Detailed: []ir.TableName{inPublic("t")}})
-	acctest.Equal(t, tables.Get(inPublic("t")).Columns[1], ir.Column{Name: "small", Type: "text", Generation: ir.Virtual, Expression: `(lower(note)) COLLATE "C"`})
+	acctest.Equal(t, tables.Get(inPublic("t")).Columns[1], ir.Column{Name: "small", Number: 2, Type: "text", Generation: ir.Virtual, Expression: `(lower(note)) COLLATE "C"`})
 }

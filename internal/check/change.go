@@ -128,7 +128,7 @@ func (c Checker) Change(live, desired *ir.Publication, steps []diff.Step) []Find
 		before = byPublishedName(live, c.Facts.Tables)
 	}
 	after := byPublishedName(desired, c.Facts.Tables)
-	findings = append(findings, c.conflicts(live, desired, before, after)...)
+	findings = slices.Concat(findings, c.conflicts(live, desired, before, after), c.consumerOverlaps(live, desired))
 
 	if live == nil {
 		return findings

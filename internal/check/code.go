@@ -92,6 +92,16 @@ const (
 	UnknownPublication    Code = "unknown-publication"
 )
 
+// The findings about rows and columns that would go out although they are withheld.
+const (
+	ChildrenNotRestricted    Code = "children-not-restricted"
+	RestrictionNotConfigured Code = "restriction-not-configured"
+	WithheldColumnRenamed    Code = "withheld-column-renamed"
+	WithheldColumnUnmatched  Code = "withheld-column-unmatched"
+	PublicationsOverlap      Code = "publications-overlap"
+	CopyIgnoresRestriction   Code = "first-copy-ignores-restriction"
+)
+
 // The findings about a switchover.
 const (
 	SwitchoverNotReady     Code = "switchover-not-ready"
@@ -147,7 +157,7 @@ var rules = map[Code]rule{
 	UnpublishableRelation:     {Error, "names a relation that cannot be published", "Only permanent tables, plain or partitioned, can be published:"},
 	SchemaWithColumnList:      {Unwaivable, "has both schemas and column lists", "PostgreSQL does not allow the two in one publication:"},
 	PartitionFilterNeedsRoot:  {Error, "restricts a partitioned table without publishing through its root", "PostgreSQL refuses a row filter or column list on a partitioned table while changes go out under the partitions' names:"},
-	RedundantFilter:           {Warning, "has a row filter or column list that has no effect", "What it is meant to hold back goes out all the same:"},
+	RedundantFilter:           {Error, "has a row filter or column list that has no effect", "What it is meant to hold back goes out all the same:"},
 	PartitionOutsideSchema:    {Warning, "publishes partitions that live in other schemas", "A published schema brings in every partition of its partitioned tables, wherever they are:"},
 	ColumnListConflict:        {Error, "would send other columns than another publication of the same table", "A consumer that reads both stops at the next write to the table, and reverting the change does not unstick it:"},
 	MissingPrivilege:          {Warning, "needs privileges that the role lacks", "The apply fails, and changes nothing, without them:"},
@@ -161,6 +171,13 @@ var rules = map[Code]rule{
 	PatternMatchesNothing: {Warning, "has a pattern that matches nothing", "It may be mistyped, and then does not choose or hold back what it is meant to:"},
 	ForbiddenColumn:       {Error, "would send a column that never_publish forbids", "It would leave the database with each first copy and each write, and nothing takes it back:"},
 	UnknownPublication:    {Warning, "names a publication that does not exist", "The apply fails unless it exists by then:"},
+
+	ChildrenNotRestricted:    {Warning, "restricts a table and not its inheritance children", "Rows that a child holds show in queries of its parent, but the parent's row filter and column list do not hold for them:"},
+	RestrictionNotConfigured: {Error, "would lift a restriction that its configuration has not applied", "It was imported, or set outside Terraform, so no edit says that this may leave the database, and nothing takes it back:"},
+	WithheldColumnRenamed:    {Error, "would send a withheld column that has been renamed", "An entry matches a name, and does not follow a rename. The column would leave the database, and nothing takes it back:"},
+	WithheldColumnUnmatched:  {Error, "would send a column that an entry may be meant to withhold", "The entry protects nothing as it is written. The column would leave the database, and nothing takes it back:"},
+	PublicationsOverlap:      {Warning, "would let out through one publication what another withholds", "A consumer gets all that any of its publications sends:"},
+	CopyIgnoresRestriction:   {Warning, "would copy what its publications withhold", "The first copy of a PostgreSQL 14 subscriber ignores row filters and column lists, and reads the whole table:"},
 
 	SwitchoverNotReady:     {Warning, "is not ready to switch", "A switch would lose rows, or could not finish within max_pause:"},
 	SwitchoverLeavesBehind: {Warning, "would leave something behind", "A switch moves the subscribed tables and the sequences, and not these:"},

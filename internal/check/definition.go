@@ -142,15 +142,8 @@ func (c Checker) listing(p *ir.Publication, table *ir.Table, member ir.Member) [
 		findings = append(findings, c.filter(table, member, verdict)...)
 	}
 	if member.Restricted() && table.Kind == ir.KindPartitioned && !p.ViaRoot {
-		attribute := AtRowFilters
-		if member.Filter == "" {
-			attribute = AtColumnLists
-		}
-		findings = append(findings, c.about(PartitionFilterNeedsRoot, attribute, table.Name, "is partitioned",
+		findings = append(findings, c.about(PartitionFilterNeedsRoot, restrictedAt(member), table.Name, "is partitioned",
 			Fix{"List and restrict each partition instead, or send changes under the root's name:", "publish_via_partition_root = true"}))
-	}
-	if member.Restricted() {
-		findings = append(findings, c.overridden(p, table, member)...)
 	}
 	return findings
 }
@@ -166,31 +159,6 @@ func (c Checker) unlistable(table *ir.Table, name ir.Name) (problem, remedy stri
 		return fmt.Sprintf("has %s only as a generated column", name), "Take it out of the list: publishing one needs PostgreSQL 18."
 	}
 	return "", ""
-}
-
-// overridden leaves out a partition of a published table without via-root, whose own filter and list do apply.
-func (c Checker) overridden(p *ir.Publication, table *ir.Table, member ir.Member) []Finding {
-	var top *ir.Table
-	for ancestor := c.Facts.Tables.Parent(table); ancestor != nil && p.ViaRoot; ancestor = c.Facts.Tables.Parent(ancestor) {
-		if p.TakesIn(ancestor) {
-			top = ancestor
-		}
-	}
-	switch {
-	case top != nil:
-		attribute, ignored := AtRowFilters, "filter is"
-		if member.Filter == "" {
-			attribute, ignored = AtColumnLists, "column list is"
-		} else if len(member.Columns) > 0 {
-			ignored = "filter and column list are"
-		}
-		return []Finding{c.about(RedundantFilter, attribute, table.Name, fmt.Sprintf("is published through its ancestor %s, so its own %s ignored", top.Name, ignored),
-			Fix{Text: "Restrict that ancestor instead, or stop publishing it, or turn publish_via_partition_root off."})}
-	case member.Filter != "" && p.Schemas.Has(table.Name.Schema):
-		return []Finding{c.about(RedundantFilter, AtRowFilters, table.Name, fmt.Sprintf("is also published through schema %s, so its filter is ignored", table.Name.Schema),
-			Fix{Text: "Remove the filter, or list the schema's tables in tables instead of the schema."})}
-	}
-	return nil
 }
 
 func (c Checker) strayPartitions(p *ir.Publication) []Finding {

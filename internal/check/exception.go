@@ -2,7 +2,6 @@ package check
 
 import (
 	"fmt"
-	"slices"
 
 	"terraform-provider-postgresql/internal/ir"
 )
@@ -33,18 +32,24 @@ func (c Checker) exceptions(p *ir.Publication) []Finding {
 	return append(findings, c.missingTables(AtExceptTables, missing...)...)
 }
 
-// childrenLeftIn finds the inheritance children that go out though their parent is excepted.
-func (c Checker) childrenLeftIn(p *ir.Publication) []Finding {
+// ChildrenLeftIn finds the inheritance children that go out though their parent is excepted. Those that do so under live,
+// which may be nil, only warn. It needs tables that were read for rules.
+func (c Checker) ChildrenLeftIn(live, desired *ir.Publication) []Finding {
+	leftIn, begins := map[ir.TableName][]ir.TableName{}, map[ir.TableName]bool{}
+	for _, child := range c.Facts.Tables.All() {
+		for _, parent := range child.InheritsFrom {
+			if desired.Except[parent] && !desired.Except[child.Name] && child.Stores() {
+				leftIn[parent] = append(leftIn[parent], child.Name)
+				begins[parent] = begins[parent] || live == nil || !live.Except[parent] || live.Except[child.Name]
+			}
+		}
+	}
 	var findings []Finding
-	for _, name := range ir.SortedTables(p.Except) {
-		table := c.Facts.Tables.Get(name)
-		if table == nil {
-			continue
-		}
-		if children := slices.DeleteFunc(slices.Clone(table.Children), func(child ir.TableName) bool { return p.Except[child] }); len(children) > 0 {
-			findings = append(findings, c.about(ChildrenNotExcepted, AtExceptTables, name, "has children that go out: "+SomeTables(children),
-				Fix{Text: "Add the children to except_tables. One that is created later goes out until it is added too."}))
-		}
+	for _, parent := range ir.SortedTables(leftIn) {
+		finding := c.about(ChildrenNotExcepted, AtExceptTables, parent, "has children that go out: "+SomeTables(leftIn[parent]),
+			Fix{Text: "Add the children to except_tables. One that is created later goes out until it is added too."})
+		finding.Imminent = begins[parent]
+		findings = append(findings, finding)
 	}
 	return findings
 }

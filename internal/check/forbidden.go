@@ -44,15 +44,14 @@ func (c Checker) Forbidden(live, desired *ir.Publication) []Finding {
 
 // sentAmong gives those of the columns that the publication sends of the table.
 func (c Checker) sentAmong(p *ir.Publication, table *ir.Table, columns ir.Names) (ir.Route, ir.Names) {
-	if p == nil || len(columns) == 0 {
+	if len(columns) == 0 {
 		return ir.Route{}, nil
 	}
-	route, published := p.RouteOf(c.Facts.Tables, table)
-	// The first copy of a root reads its unlogged and foreign partitions too.
-	if !published || !route.As.Publishable() {
+	flow, published := p.FlowOf(c.Facts.Tables, table)
+	if !published {
 		return ir.Route{}, nil
 	}
-	return route, columns.Among(ir.Flow{Publication: p, Route: route}.Columns())
+	return flow.Route, columns.Among(flow.Columns())
 }
 
 func (c Checker) forbidden(p *ir.Publication, route ir.Route, problem string) Finding {

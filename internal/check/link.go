@@ -122,11 +122,12 @@ func plainName(name ir.Name) []rune {
 	return []rune(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(string(name))), "-", "_"))
 }
 
+func digitsOf(name string) string {
+	return string(slices.DeleteFunc([]rune(name), func(r rune) bool { return !unicode.IsDigit(r) }))
+}
+
 func isSlip(typed, meant []rune) bool {
-	digits := func(name []rune) string {
-		return string(slices.DeleteFunc(slices.Clone(name), func(r rune) bool { return !unicode.IsDigit(r) }))
-	}
-	if len(typed) == 0 || digits(typed) != digits(meant) {
+	if len(typed) == 0 || digitsOf(string(typed)) != digitsOf(string(meant)) {
 		return false
 	}
 	distance := levenshtein.Distance(string(typed), string(meant), nil)

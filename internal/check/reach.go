@@ -32,7 +32,7 @@ func (c Checker) Reach(p *ir.Publication) []Finding {
 			findings = append(findings, c.hiddenRows(attribute, route.As)...)
 		}
 	}
-	return append(findings, c.childrenLeftIn(p)...)
+	return findings
 }
 
 func (c Checker) childrenLeftOut(p *ir.Publication, attribute Attribute, table *ir.Table) []Finding {
@@ -43,6 +43,11 @@ func (c Checker) childrenLeftOut(p *ir.Publication, attribute Attribute, table *
 	problem := "has children that stay out: " + SomeTables(children)
 	if p.AllTables {
 		return []Finding{c.about(ChildrenNotPublished, AtExceptTables, table.Name, problem, Fix{Text: "Take the children out of except_tables, or waive this if they are meant to stay out."})}
+	}
+	if member := p.Tables[table.Name]; member.Restricted() {
+		return []Finding{c.about(ChildrenNotPublished, attribute, table.Name, problem, Fix{
+			Text: "Add the children to tables, each with the table's " + restrictionsOf(member) + ". Each goes out under its own name, so a subscriber needs it as well.",
+		})}
 	}
 	return []Finding{c.about(ChildrenNotPublished, attribute, table.Name, problem, Fix{
 		Text: "Add the children to tables, or their schema to schemas, which takes in later ones too. Each goes out under its own name, so a subscriber needs it as well.",

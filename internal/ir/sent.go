@@ -10,6 +10,10 @@ type Sent struct {
 	Covered map[TableName]bool
 	// Sources holds the publisher's side of each of Tables that is not covered.
 	Sources map[TableName]*Source
+	// Withheld holds what row filters and column lists hold back of each of Tables, and Overlaps what one publication
+	// holds back and another sends.
+	Withheld map[TableName]Withheld
+	Overlaps []Overlap
 	// Sequences is empty unless a publication has AllSequences. Its role is the one in conninfo.
 	Sequences Sequences
 	// Login is nil unless the role in conninfo is known.
@@ -31,6 +35,7 @@ type Source struct {
 // NewSent expands the publications over the tables, which must have all of their columns.
 func NewSent(publications []*Publication, tables *Tables) Sent {
 	sent := Sent{Tables: map[TableName]Names{}, Covered: map[TableName]bool{}, Sources: map[TableName]*Source{}}
+	sent.Withheld, sent.Overlaps = withheldByName(publications, tables), Overlaps(publications, tables)
 	unfiltered := map[TableName]bool{}
 	for _, p := range publications {
 		for _, route := range p.Published(tables) {

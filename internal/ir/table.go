@@ -38,6 +38,8 @@ const (
 // Column is what the catalog says of a column.
 type Column struct {
 	Name Name
+	// Number is its attnum, which a rename leaves alone.
+	Number int
 	// Type is the server's own SQL spelling.
 	Type TypeName
 	// UserDefined marks a type or collation that is not built in, which no row filter may read.

@@ -85,5 +85,6 @@ func (m providerModel) open(ctx context.Context, diags *diag.Diagnostics) *base.
 	}
 	client := reconcile.New(cluster, config.policy, config.waivers)
 	client.Publishers = reconcile.Publishers{ByName: openPublishers(p, config.publishers), Unknown: m.Publishers.IsUnknown()}
+	client.Publishers.Addresses = publisherAddresses(config.publishers)
 	return &base.Session{Client: client, ShowSQL: m.ShowSQL.ValueBool(), FailOn: config.failOn}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
 
 	"terraform-provider-postgresql/internal/connect"
+	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/provider/base"
 )
@@ -53,6 +54,14 @@ func (m connectionModel) parsePublisher(ctx context.Context, diags *diag.Diagnos
 	p.DoWithout(tuningArguments...)
 	config.known = !unknown && !p.Partial()
 	return config
+}
+
+func publisherAddresses(configs map[string]publisherConfig) map[string]ir.ConnInfo {
+	addresses := map[string]ir.ConnInfo{}
+	for name, config := range configs {
+		addresses[name] = ir.ConnInfo(config.params).Public()
+	}
+	return addresses
 }
 
 // openPublishers gives no cluster for one that is not known yet. It does not connect.

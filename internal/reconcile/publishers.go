@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 )
 
@@ -13,6 +14,8 @@ import (
 type Publishers struct {
 	// ByName holds nil for one whose settings are not known yet.
 	ByName map[string]*pg.Cluster
+	// Addresses holds the connection settings that each entry gives, without secrets.
+	Addresses map[string]ir.ConnInfo
 	// Unknown is set while not even their names are.
 	Unknown bool
 }

@@ -67,6 +67,10 @@ func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Cha
 	}
 
 	planned := change.Planned
+	// Only an update can record that the configuration agrees with the server by now.
+	if call.Notes.History.Withholding.AwaitsAgreement {
+		planned.ID = types.StringUnknown()
+	}
 	planned.Owner = change.Config.Owner
 	switch {
 	case !planned.Owner.IsNull():

@@ -102,8 +102,10 @@ func (feature) Apply(ctx context.Context, call *base.Call[notes], change base.Ch
 	if call.Diagnostics.HasError() {
 		return nil, false, nil
 	}
+	request.History = call.Notes.History
 	live, err := publication.Apply(ctx, call.Client, request)
 	if err != nil {
+		call.Notes.History.Withholding.NoteRefusal(err)
 		return nil, false, err
 	}
 	if change.Planned.Owner.IsUnknown() {
@@ -119,7 +121,7 @@ func parseRemoval(call *base.Call[notes], removal base.Removal[*model]) publicat
 	moved := slices.Contains(removal.Arguments, "database")
 	request := publication.Removal{
 		Database: call.Object.Database, Prior: was.Publication, Records: call.Notes.records(was), Waivers: removal.Waivers,
-		OtherTables: removal.Prior.otherTables(),
+		OtherTables: removal.Prior.otherTables(), Withholding: call.Notes.History.Withholding,
 		Lifecycle: check.Lifecycle{
 			Old: was.Name, Replaced: removal.Replaced(), Tainted: removal.Reason == base.Tainted,
 			Moved: moved, Swap: !moved && slices.Contains(removal.Arguments, "all_tables"),
@@ -132,5 +134,7 @@ func parseRemoval(call *base.Call[notes], removal base.Removal[*model]) publicat
 }
 
 func (feature) Remove(ctx context.Context, call *base.Call[notes], removal base.Removal[*model]) error {
-	return publication.Remove(ctx, call.Client, parseRemoval(call, removal))
+	err := publication.Remove(ctx, call.Client, parseRemoval(call, removal))
+	call.Notes.History.Withholding.NoteRefusal(err)
+	return err
 }

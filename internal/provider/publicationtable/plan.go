@@ -3,6 +3,8 @@ package publicationtable
 import (
 	"context"
 
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
 	"terraform-provider-postgresql/internal/provider/base"
 	"terraform-provider-postgresql/internal/reconcile"
 	"terraform-provider-postgresql/internal/reconcile/publication"
@@ -31,6 +33,13 @@ func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Cha
 	}
 	former := base.ObjectRef{Database: call.Object.Database, Name: request.BeforeRename(call.Client).String()}
 	request.SameMember = change.Replaces != nil && (*change.Replaces == call.Object || *change.Replaces == former)
+	if request.SameMember {
+		request.History.Withholding = call.Notes.History.Withholding
+	}
+	// As for a publication, only an update can record that the configuration agrees with the server by now.
+	if call.Notes.History.Withholding.AwaitsAgreement {
+		change.Planned.ID = types.StringUnknown()
+	}
 	plan, err := publication.PlanMember(ctx, call.Client, request)
 	if err != nil {
 		return reconcile.Plan{}, err

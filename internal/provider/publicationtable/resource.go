@@ -78,6 +78,7 @@ func (feature) Apply(ctx context.Context, call *base.Call[notes], change base.Ch
 	}
 	live, err := publication.ApplyMember(ctx, call.Client, request)
 	if err != nil {
+		call.Notes.History.Withholding.NoteRefusal(err)
 		return nil, false, atOwnArguments(err)
 	}
 	*call.Notes = notes{live.Tables[request.Table].Filter, live.History}

@@ -59,6 +59,8 @@ type guardedChange struct {
 	planning bool
 	// subject is set where the resource is not the publication itself.
 	subject check.Subject
+	// dropped is the publication that a replacement's rehearsal has just dropped.
+	dropped *ir.Publication
 }
 
 type proposal = reconcile.Proposal[*snapshot, *ir.Publication]
@@ -79,9 +81,9 @@ func lockNames(names ...ir.Name) []pg.Statement {
 }
 
 func (g guardedChange) scope() catalog.Scope {
-	scope := applyScope(g.client, g.Desired)
+	scope := applyScope(g.client, g.Desired, g.Share)
 	if g.planning {
-		scope = planScope(g.client, g.Desired)
+		scope = planScope(g.client, g.Desired, g.Share)
 	}
 	// A table that leaves may still go out through its parent or its schema, and then without its restrictions.
 	if g.Share == OneTable {
@@ -151,7 +153,7 @@ func (g guardedChange) readSurroundings(major ir.Major, s *snapshot, target *ir.
 // Check runs every check but the write guards.
 func (g guardedChange) Check(ctx context.Context, tx *pg.Tx, p proposal) ([]check.Finding, error) {
 	s, checker := p.Live, g.client.Checker(&p.Live.facts)
-	findings := g.checkDefinition(s, p.Target)
+	findings := slices.Concat(g.checkDefinition(s, p.Target), g.checkRestrictions(s, p.Target))
 	if s.live != nil && s.live.Name != p.Target.Name {
 		rename := check.Lifecycle{Old: s.live.Name, New: p.Target.Name}
 		findings = append(findings, rename.InUse(s.facts.Consumers)...)
@@ -169,6 +171,10 @@ func (g guardedChange) Check(ctx context.Context, tx *pg.Tx, p proposal) ([]chec
 	if err != nil {
 		return nil, err
 	}
+	released, err := g.checkRelease(ctx, tx, p)
+	if err != nil {
+		return nil, err
+	}
 	locks := diff.PublicationLocks(s.live, p.Steps)
 	// A replacement is rehearsed with its drop, in one transaction.
 	if old := s.underOtherNames[g.Replaces]; old != nil {
@@ -183,7 +189,7 @@ func (g guardedChange) Check(ctx context.Context, tx *pg.Tx, p proposal) ([]chec
 			return nil, err
 		}
 	}
-	return slices.Concat(stale, findings, checker.Change(s.live, p.Target, p.Steps), lockRoom), nil
+	return slices.Concat(stale, findings, released, checker.Change(s.live, p.Target, p.Steps), lockRoom), nil
 }
 
 // staleChanges finds what has happened since prior, which may be nil, was read, and would be undone by desired.
@@ -233,7 +239,7 @@ func (g guardedChange) readForColumnConflicts(ctx context.Context, tx *pg.Tx, s 
 
 func (g guardedChange) readOtherPublications(ctx context.Context, tx *pg.Tx, tables *ir.Tables, first ...pg.Statement) ([]*ir.Publication, error) {
 	found := catalog.Publications{}
-	err := tx.Run(ctx, append(first, catalog.ReadPublicationsOver(reconcile.Major(tx), found, tables.Names(), catalog.WithoutFilterText)...)...)
+	err := tx.Run(ctx, append(first, catalog.ReadPublicationsOver(reconcile.Major(tx), found, tables.Names(), catalog.WithFilterMark)...)...)
 	for _, own := range []ir.Name{g.currentName(), g.Desired.Name, g.Replaces} {
 		delete(found, own)
 	}

@@ -17,6 +17,8 @@ type History struct {
 	// Gaps holds what refreshes have found missing under a consumer since the last apply.
 	Gaps   []ir.Shortfall `json:"gaps,omitempty"`
 	Tables TableMarks     `json:"tables,omitzero"`
+	// Withholding tells the user's own edit from other causes for sending what is withheld.
+	Withholding Withholding `json:"withholding,omitzero"`
 }
 
 // TableMarks tells a published table from a later one of the same name.

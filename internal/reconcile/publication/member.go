@@ -129,14 +129,21 @@ func (g guardedMember) obstacles(ctx context.Context, tx *pg.Tx, live *ir.Public
 	return nil, nil
 }
 
-// leftListed holds the members that the removal of a replacement has left for its create.
-func leftListed(c *reconcile.Client) *reconcile.RunMap[MemberName, bool] {
-	return reconcile.RunMapOf[MemberName, bool](c)
+// leftListed holds the members that the removal of a replacement has left for its create, with what their state remembered.
+func leftListed(c *reconcile.Client) *reconcile.RunMap[MemberName, *Withholding] {
+	return reconcile.RunMapOf[MemberName, *Withholding](c)
+}
+
+// takeOverListing has the create of a replacement go on from the member that its removal has left, if there is one.
+func (m *MemberChange) takeOverListing(c *reconcile.Client) {
+	if left := leftListed(c).Get(m.Database, m.BeforeRename(c)); left != nil {
+		m.SameMember, m.History.Withholding = true, *left
+	}
 }
 
 // ApplyMember lists the table in one transaction, and returns a publication that holds only that table.
 func ApplyMember(ctx context.Context, c *reconcile.Client, change MemberChange) (*Known, error) {
-	change.SameMember = leftListed(c).Get(change.Database, change.BeforeRename(c))
+	change.takeOverListing(c)
 	g := change.guarded(c, false)
 	outcome, err := reconcile.Commit(ctx, c, g)
 	if err != nil {
@@ -148,7 +155,7 @@ func ApplyMember(ctx context.Context, c *reconcile.Client, change MemberChange) 
 // RemoveMember takes the table out, unless it is to be listed again: the writes between the two would be lost.
 func RemoveMember(ctx context.Context, c *reconcile.Client, change MemberChange) error {
 	if change.SameMember {
-		leftListed(c).Put(change.Database, change.MemberName, true)
+		leftListed(c).Put(change.Database, change.MemberName, &change.History.Withholding)
 		return nil
 	}
 	_, err := reconcile.Commit(ctx, c, change.guarded(c, false))

@@ -33,7 +33,7 @@ func PlanMember(ctx context.Context, c *reconcile.Client, change MemberChange) (
 	if change.SameMember && change.Desired == nil {
 		return Planned{}, nil
 	}
-	change.SameMember = change.SameMember || leftListed(c).Get(change.Database, change.BeforeRename(c))
+	change.takeOverListing(c)
 	g := change.guarded(c, true)
 	if c.Offline() || change.Database == "" {
 		return g.planMemberWithoutServer(), nil

@@ -20,7 +20,7 @@ type snapshot struct {
 	underOtherNames catalog.Publications
 	scope           catalog.Scope
 	facts           ir.Facts
-	// oneTable is set for a share of one table. live then lists only that table's partition tree.
+	// oneTable is set for a share of one table. live then lists only that table's partition tree and inheritance relatives.
 	oneTable ir.TableName
 
 	// hasOtherTables is set once the scope covers the tables that others have listed.
@@ -49,16 +49,19 @@ func readSnapshot(ctx context.Context, tx *pg.Tx, s *snapshot, first []pg.Statem
 }
 
 // applyScope is what an apply needs of a publication's tables.
-func applyScope(c *reconcile.Client, p *ir.Publication) catalog.Scope {
+func applyScope(c *reconcile.Client, p *ir.Publication, share Share) catalog.Scope {
 	scope := catalog.ScopeOf(p)
 	scope.Columns = c.NeverPublish()
-	scope.ForRules = len(scope.Columns.All()) > 0
+	// A table's inheritance parents matter where one of them may be restricted.
+	scope.ForRules = len(scope.Columns.All())+len(scope.Detailed)+len(p.Except) > 0 || share != Whole
+	// Someone else may list the inheritance children of a restricted table.
+	scope.ForReach = share != Whole && len(scope.Detailed) > 0
 	return scope
 }
 
 // planScope is what a plan needs of them.
-func planScope(c *reconcile.Client, p *ir.Publication) catalog.Scope {
-	scope := applyScope(c, p)
+func planScope(c *reconcile.Client, p *ir.Publication, share Share) catalog.Scope {
+	scope := applyScope(c, p, share)
 	scope.ForReach = true
 	return scope
 }
@@ -84,7 +87,7 @@ func Read(ctx context.Context, c *reconcile.Client, database ir.Name, prior Know
 	var now Known
 	unchanged := Change{Prior: prior.Publication, Desired: prior.Publication, Share: prior.Share}
 	err := c.Read(ctx, database, func(tx *pg.Tx) error {
-		s = &snapshot{scope: planScope(c, prior.Publication), oneTable: unchanged.oneTable()}
+		s = &snapshot{scope: planScope(c, prior.Publication, prior.Share), oneTable: unchanged.oneTable()}
 		err := readSnapshot(ctx, tx, s, nil, prior.Name)
 		if err != nil || s.live == nil {
 			return err
@@ -101,6 +104,7 @@ func Read(ctx context.Context, c *reconcile.Client, database ir.Name, prior Know
 	if err != nil || s.live == nil {
 		return nil, reconcile.UnlessNoDatabase(err)
 	}
+	now.History.Withholding = refreshWithholding(c, database, s, prior, now)
 	refreshed(c).Put(database, MemberName{prior.Name, s.oneTable}, s)
 	return &now, nil
 }

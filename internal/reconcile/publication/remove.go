@@ -29,6 +29,8 @@ type Removal struct {
 	Waivers     check.Waivers
 	// Successor is the create that follows in a replacement.
 	Successor *Change
+	// Withholding is the state's, by which the successor is judged.
+	Withholding Withholding
 }
 
 // guardedRemoval is a Removal as a reconcile.Guarded, whose target is no publication.
@@ -154,9 +156,12 @@ func rehearse(ctx context.Context, c *reconcile.Client, removal Removal) error {
 	create := guardedChange{Change: *removal.Successor, client: c}
 	return c.Cluster.Rehearse(ctx, string(create.Database), func(tx *pg.Tx) error {
 		if drop.recreated() {
-			if _, err := reconcile.RunIn(ctx, c, tx, drop); err != nil {
+			outcome, err := reconcile.RunIn(ctx, c, tx, drop)
+			if err != nil {
 				return err
 			}
+			create.dropped, create.OtherTables = outcome.Live.live, removal.OtherTables
+			create.History.Withholding = removal.Withholding
 		}
 		_, err := reconcile.RunIn(ctx, c, tx, create)
 		return err

@@ -28,6 +28,7 @@ func Select(ctx context.Context, c *reconcile.Client, database ir.Name, selectio
 		}
 		facts.TableNames = facts.Tables.Names()
 		chosen := selection.Publication(reconcile.Major(tx), facts.Tables)
+		noteChoice(c, database, selection, chosen)
 		selected = Selected{chosen, chosen.Keyless(facts.Tables), c.Checker(&facts).Selection(selection, chosen)}
 		return nil
 	})

@@ -75,7 +75,7 @@ func (g guardedChange) readOtherTables(ctx context.Context, tx *pg.Tx, s *snapsh
 		return nil
 	}
 	if maps.Equal(s.live.Options(), target.Options()) && slices.Equal(s.live.Schemas, target.Schemas) {
-		return g.readLeavingTables(ctx, tx, s, target)
+		return g.readRelatedTables(ctx, tx, s, target)
 	}
 	whole := catalog.ScopeOf(target)
 	s.scope.Tables, s.scope.Detailed = whole.Tables, whole.Detailed
@@ -83,13 +83,22 @@ func (g guardedChange) readOtherTables(ctx context.Context, tx *pg.Tx, s *snapsh
 	return tx.Run(ctx, catalog.ReadTables(reconcile.Major(tx), s.scope, &s.facts.Tables))
 }
 
-// readLeavingTables is for one whose rows go on through another's listing of its parent or partition, on that one's terms.
-func (g guardedChange) readLeavingTables(ctx context.Context, tx *pg.Tx, s *snapshot, target *ir.Publication) error {
-	leaving := slices.DeleteFunc(ir.SortedTables(s.live.Tables), target.Lists)
-	if len(leaving) == 0 || g.Share == OneTable {
+// readRelatedTables reads the tables that leave, whose rows may go on through another's listing of a parent or partition,
+// on that one's terms. It reads the inheritance children of restricted tables too.
+func (g guardedChange) readRelatedTables(ctx context.Context, tx *pg.Tx, s *snapshot, target *ir.Publication) error {
+	related := slices.DeleteFunc(ir.SortedTables(s.live.Tables), target.Lists)
+	if g.Share == OneTable {
+		related = nil
+	}
+	for _, name := range s.scope.Detailed {
+		if table := s.facts.Tables.Get(name); table != nil {
+			related = append(related, slices.DeleteFunc(slices.Clone(table.Children), func(child ir.TableName) bool { return !g.isOther(child) })...)
+		}
+	}
+	if len(related) == 0 {
 		return nil
 	}
-	s.scope.Tables = slices.Concat(s.scope.Tables, leaving)
+	s.scope.Tables = slices.Concat(s.scope.Tables, related)
 	return tx.Run(ctx, catalog.ReadTables(reconcile.Major(tx), s.scope, &s.facts.Tables))
 }
 

@@ -127,6 +127,7 @@ func (p *proposal) propose(ctx context.Context) (err error) {
 	if err := p.proposeSkip(ctx); err != nil {
 		return err
 	}
+	p.checkWithheld(ctx)
 	p.checkSwitch(ctx)
 	intent := p.intent()
 	intent.Drain, intent.CatchUp = p.Drain, p.live != nil && p.switchOver.CatchesUp()

@@ -89,7 +89,7 @@ func (s source) readPublisher(ctx context.Context, subscription *ir.Subscription
 			return err
 		}
 		major, found, slots := reconcile.Major(tx), catalog.Publications{}, catalog.Slots{}
-		statements := append(catalog.ReadPublications(major, found, catalog.WithoutFilterText, subscription.Publications...),
+		statements := append(catalog.ReadPublications(major, found, catalog.WithFilterMark, subscription.Publications...),
 			catalog.ReadServer(major, &publisher.Server), catalog.ReadPublicationNames(&publisher.Publications),
 			catalog.ReadSettled(major, formerSlot, subscription.Publications, &publisher.Settled),
 			catalog.ReadCapacity("", subscription.Slot, &publisher.Capacity), catalog.ReadInflows(major, &publisher.Subscriptions))

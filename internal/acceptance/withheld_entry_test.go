@@ -1,0 +1,160 @@
+package acceptance
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"terraform-provider-postgresql/internal/dev/acctest"
+)
+
+// chosenPeople publishes what the data source chooses, with these entries of exclude_columns.
+func chosenPeople(entries string, arguments ...string) string {
+	return publishable("exclude_columns = ["+entries+"]") +
+		acctest.PublicationHCL("p", append(arguments, "tables = local.it.names", "column_lists = local.it.column_lists")...)
+}
+
+func TestWithheldColumnThatAMigrationRenames(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsPostgreSQL(t, 15)
+	const rename = "ALTER TABLE s.people RENAME ssn TO tax_id"
+	for name, c := range map[string]struct {
+		entries, migration, table string
+		refreshesFirst            bool
+	}{
+		"column":         {entries: `"s.people.ssn"`, migration: rename, table: "s.people"},
+		"after refresh":  {entries: `"*.*.ssn"`, migration: rename, table: "s.people", refreshesFirst: true},
+		"new of the old": {entries: `"s.people.ssn"`, migration: rename + "; ALTER TABLE s.people ADD ssn text", table: "s.people"},
+		"swap": {
+			entries: `"s.people.ssn"`, table: "s.people", refreshesFirst: true,
+			migration: rename + "; ALTER TABLE s.people RENAME name TO ssn; ALTER TABLE s.people RENAME tax_id TO name",
+		},
+		"table":  {entries: `"s.people.ssn"`, migration: "ALTER TABLE s.people RENAME TO humans", table: "s.humans", refreshesFirst: true},
+		"schema": {entries: `"s.*.ssn"`, migration: "ALTER SCHEMA s RENAME TO hr", table: "hr.people"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := acctest.NewFixture(t, peopleTable).Provider("never_publish = [" + c.entries + "]")
+			f.Config(chosenPeople(c.entries)).Apply().Quiet()
+			f.DB.Exec(c.migration)
+			if c.refreshesFirst {
+				f.Apply("-refresh-only").OK()
+			}
+			entry, _ := offered(f.Apply().Refuses(columnRenamed, "which was withheld as s.people.ssn"), columnRenamed)
+			requireSent(f, "p", secretValue(c.table), "plain")
+			if name == "swap" {
+				f.Destroy().OK()
+				return
+			}
+			f.Provider("never_publish = [" + entry + "]").Config(chosenPeople(entry + c.entries)).Apply().OK()
+			requireSent(f, "p", secretValue(c.table), "plain")
+		})
+	}
+}
+
+func TestWithheldColumnOverSeveralRenames(t *testing.T) {
+	t.Parallel()
+	acctest.VersionIndependent(t)
+	acctest.NeedsPostgreSQL(t, 15)
+	f := acctest.NewFixture(t, peopleTable)
+	f.Config(chosenPeople(`"*.*.ssn"`)).Apply().Quiet()
+	f.DB.Exec("ALTER TABLE s.people RENAME ssn TO tax_id")
+	f.Apply("-refresh=false").Refuses(columnRenamed)
+	f.Config(chosenPeople(`"*.*.tax_id"`)).Apply().Quiet().Empty()
+
+	// A migration in the same run has the data source read at apply.
+	f.DB.Exec("ALTER TABLE s.people RENAME tax_id TO tin")
+	deferred := strings.Replace(chosenPeople(`"*.*.tax_id"`), "exclude_columns", "depends_on = [terraform_data.migration]\nexclude_columns", 1)
+	f.Config(deferred+`resource "terraform_data" "migration" {}`).Apply().Refuses(columnRenamed, "withheld as s.people.tax_id")
+	requireSent(f, "p", secretValue("s.people"), "plain")
+
+	// Taking the entry out is the user's own edit.
+	f.Config(chosenPeople("")).Apply().OK().Warns(sendsMore)
+	requireSent(f, "p", secretValue("s.people"), "plain secret")
+}
+
+func TestWithheldColumnUnderAWrittenList(t *testing.T) {
+	t.Parallel()
+	acctest.VersionIndependent(t)
+	acctest.NeedsPostgreSQL(t, 15)
+	f := acctest.NewFixture(t, peopleTable)
+	f.Config(acctest.PublicationHCL("p", onlyPeople, peopleList)).Apply().Quiet()
+	f.DB.Exec("ALTER TABLE s.people RENAME ssn TO tax_id; ALTER TABLE s.people RENAME name TO ssn; ALTER TABLE s.people RENAME tax_id TO name")
+	f.Apply().Refuses(notConfigured, "would send the column name")
+	requireSent(f, "p", secretValue("s.people"), "plain")
+
+	f.DB.Exec("ALTER TABLE s.people RENAME name TO tax_id; ALTER TABLE s.people RENAME ssn TO name")
+	f.Apply().Quiet().Empty()
+	f.Config(acctest.PublicationHCL("p", onlyPeople, `column_lists = { "s.people" = ["id", "name", "tax_id"] }`)).Apply().OK()
+	requireSent(f, "p", secretValue("s.people"), "plain secret")
+}
+
+func TestWithheldColumnThatAMigrationCopies(t *testing.T) {
+	t.Parallel()
+	acctest.VersionIndependent(t)
+	acctest.NeedsPostgreSQL(t, 15)
+	f := acctest.NewFixture(t, peopleTable)
+	f.Config(chosenPeople(`"s.people.ssn"`)).Apply().Quiet()
+	f.DB.Exec("ALTER TABLE s.people ADD tax_id text; ALTER TABLE s.people DROP ssn")
+	f.Apply().Refuses(columnUnmatched, "would send the column tax_id")
+	requireSent(f, "p", secretValue("s.people"), "plain")
+	f.Destroy().OK()
+}
+
+func TestWithheldColumnOfATableResource(t *testing.T) {
+	t.Parallel()
+	acctest.VersionIndependent(t)
+	acctest.NeedsPostgreSQL(t, 15)
+	f := acctest.NewFixture(t, peopleTable, "CREATE PUBLICATION shared")
+	f.Config(publishable(`exclude_columns = ["s.people.ssn"]`) + `resource "postgresql_publication_table" "each" {
+		for_each    = local.it.names
+		publication = "shared"
+		table       = each.key
+		columns     = lookup(local.it.column_lists, each.key, null)
+	}`).Apply().Quiet()
+	f.DB.Exec("ALTER TABLE s.people RENAME ssn TO tax_id")
+	f.Apply().Refuses(columnRenamed)
+	requireSent(f, "shared", secretValue("s.people"), "plain")
+	f.Destroy().OK()
+}
+
+func TestWithheldByAnEntryThatMatchesNothing(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsPostgreSQL(t, 15)
+	f := acctest.NewFixture(t, peopleTable, `CREATE TABLE s.pay (id int PRIMARY KEY, card text) PARTITION BY LIST (id); CREATE TABLE s.pay1 PARTITION OF s.pay DEFAULT;
+		CREATE TABLE s.base (id int PRIMARY KEY, pin text); CREATE TABLE s.heir (PRIMARY KEY (id)) INHERITS (s.base);
+		CREATE TABLE notes (id int PRIMARY KEY, name text)`)
+	mistyped := []string{"people.ssn", "S.People.SSN", "s.people.snn", "s.peple.ssn", "*.ssn", "pay.card", "base.pin"}
+	f.Provider(fmt.Sprintf(`never_publish = ["%s", "notes.name", "*.*.password*", "billing.cards.number"]`, strings.Join(mistyped, `", "`)))
+	refused := f.Config(acctest.PublicationHCL("p", `tables = ["s.people", "s.pay1", "s.heir"]`)).Apply()
+	for _, entry := range mistyped {
+		refused.Refuses(columnUnmatched, fmt.Sprintf("%q in never_publish matches no column", entry))
+	}
+	refused.Require(!acctest.Holds(fmt.Sprint(refused.Findings(columnUnmatched)), "column name"), "nothing about an entry that matches elsewhere")
+	acctest.Equal(t, f.DB.Dump(), "")
+
+	entry, _ := offered(f.Provider().Config(chosenPeople(`"people.ssn"`)).Apply().Refuses(columnUnmatched, "in exclude_columns"), columnUnmatched)
+	acctest.Equal(t, f.DB.Dump(), "")
+	f.Provider("never_publish = [" + entry + ` "*.*.password*"]`).Config(chosenPeople(entry)).Apply().Quiet()
+	requireSent(f, "p", secretValue("s.people"), "plain")
+
+	// The entry may be about another database.
+	f.Provider(`never_publish = ["people.ssn"]`).Config(acctest.PublicationHCL("p", onlyPeople))
+	_, waiver := offered(f.Apply().Refuses(columnUnmatched), columnUnmatched)
+	f.Config(acctest.PublicationHCL("p", onlyPeople, waiver)).Apply().OK()
+	requireSent(f, "p", secretValue("s.people"), "plain secret")
+}
+
+func TestWithheldThroughARetype(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsPostgreSQL(t, 15)
+	acctest.NeedsTerraform(t, 14)
+	f := acctest.NewFixture(t, peopleTable)
+	f.Config(acctest.PublicationHCL("p", onlyPeople, peopleList, peopleRows)).Apply().Quiet()
+	f.Write("retype.tf", acctest.RetypeOnCreate(`table = "s.people"`, `column = "id"`, `type = "numeric"`)).Apply().OK()
+	requireSent(f, "p", secretRow("s.people")+";"+secretValue("s.people"), "plain")
+
+	// The server's text for the filter has gained a cast, which is no drift.
+	f.Config(acctest.PublicationHCL("p", onlyPeople, peopleList)).Apply().OK()
+	requireSent(f, "p", secretRow("s.people"), "plain secret")
+}

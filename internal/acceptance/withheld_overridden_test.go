@@ -1,0 +1,103 @@
+package acceptance
+
+import (
+	"testing"
+
+	"terraform-provider-postgresql/internal/dev/acctest"
+)
+
+func TestWithheldRowsBesideTheirSchema(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsPostgreSQL(t, 15)
+	const schema = `schemas = ["s"]`
+	f := acctest.NewFixture(t, peopleTable)
+	config := func(arguments ...string) *acctest.Fixture { return f.Config(acctest.PublicationHCL("p", arguments...)) }
+	config(onlyPeople, peopleRows, schema).Apply().Refuses(ignoredRestriction, "through schema s")
+	acctest.Equal(t, f.DB.Dump(), "")
+
+	config(onlyPeople, peopleRows).Apply().Quiet()
+	_, waiver := offered(config(onlyPeople, peopleRows, schema).Apply().Refuses(ignoredRestriction), ignoredRestriction)
+	requireSent(f, "p", secretRow("s.people"), "plain")
+	config(onlyPeople, peopleRows, schema, waiver).Apply().OK()
+	requireSent(f, "p", secretRow("s.people"), "plain secret")
+
+	// What goes out already only warns, but another filter that has no effect is refused again.
+	config(onlyPeople, peopleRows, schema, `comment = "changed"`).Apply().OK().Warns(ignoredRestriction)
+	config(onlyPeople, `row_filters = { "s.people" = "id > 7" }`, schema).Plan().Refuses(ignoredRestriction)
+	config(onlyPeople, peopleRows, schema).Destroy().OK()
+}
+
+func TestWithheldRowsInASharedPublication(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsPostgreSQL(t, 15)
+	f := acctest.NewFixture(t, peopleTable, `CREATE SCHEMA whole; CREATE TABLE whole.t (id int PRIMARY KEY);
+		CREATE TABLE ev (id int PRIMARY KEY, name text) PARTITION BY LIST (id); CREATE TABLE ev1 PARTITION OF ev DEFAULT;
+		CREATE TABLE staff (PRIMARY KEY (id)) INHERITS (s.people); CREATE TABLE base (id int PRIMARY KEY); CREATE TABLE heir (PRIMARY KEY (id)) INHERITS (base)`).
+		Provider(`waive = ["children-not-published"]`)
+	owner := func(arguments ...string) *acctest.Fixture {
+		return f.Config(acctest.PublicationHCL("shared", append(arguments, keepOthers, "publish_via_partition_root = true")...))
+	}
+	owner(`schemas = ["whole"]`).Apply().Quiet()
+	f.DB.Exec("ALTER PUBLICATION shared ADD TABLE ONLY s.people WHERE (id > 0), ev1 WHERE (id > 0), heir")
+	before := f.DB.Dump()
+
+	team := acctest.FixtureOn(t, f.DB)
+	team.Config(acctest.MemberHCL("a", "whole.t", `row_filter = "id > 0"`)).Apply().Refuses(ignoredRestriction, "through schema whole")
+	team.Config(acctest.MemberHCL("b", "ev") + acctest.MemberHCL("c", "staff") + acctest.MemberHCL("d", "base", `row_filter = "id > 0"`)).Apply().
+		Refuses(ignoredRestriction, "public.ev1 is published through its ancestor").
+		Refuses(childrenUnlimited, "public.staff inherits from s.people").Refuses(childrenUnlimited, "public.heir inherits from public.base")
+	owner(`schemas = ["whole", "s"]`).Apply().Refuses(ignoredRestriction, "s.people is also published")
+	owner(`schemas = ["whole"]`, `tables = ["ev", "staff"]`).Apply().Refuses(ignoredRestriction, "public.ev1").Refuses(childrenUnlimited, "public.staff")
+	owner(`schemas = ["whole"]`, onlyPeople).Apply().Refuses(notConfigured, "s.people would send the rows outside")
+	acctest.Equal(t, f.DB.Dump(), before)
+
+	team.Config(acctest.MemberHCL("c", "staff", `row_filter = "id > 0"`)).Apply().Quiet()
+	requireSent(f, "shared", secretRow("s.people")+";"+secretRow("ev")+";"+secretRow("staff"), "plain")
+	team.Destroy().OK()
+}
+
+func TestWithheldInAParentAndNotInItsChild(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsPostgreSQL(t, 15)
+	f := acctest.NewFixture(t, peopleTable, "CREATE SCHEMA more; CREATE TABLE more.staff (PRIMARY KEY (id)) INHERITS (s.people)")
+	const both = `tables = ["s.people", "more.staff"]; `
+	cases := acctest.FindingCases{
+		"rows":         {Body: both + peopleRows, Warns: childrenUnlimited, Refuses: childrenUnlimited},
+		"columns":      {Body: both + peopleList, Warns: childrenUnlimited, Refuses: childrenUnlimited},
+		"in_schema":    {Body: onlyPeople + `; schemas = ["more"]; ` + peopleRows, Warns: childrenUnlimited, Refuses: childrenUnlimited},
+		"both_rows":    {Body: both + `row_filters = { "s.people" = "id > 0", "more.staff" = "id > 0" }`},
+		"both_lists":   {Body: both + `column_lists = { "s.people" = ["id", "name"], "more.staff" = ["id", "name"] }`},
+		"every_column": {Body: both + `column_lists = { "s.people" = ["id", "name", "ssn"] }`},
+		"only_child":   {Body: both + `row_filters = { "more.staff" = "id > 0" }`},
+	}
+	cases.Judge(f.Config(cases.HCL()).Apply())
+	acctest.Equal(t, f.DB.Strings("SELECT pubname FROM pg_publication ORDER BY 1"), []string{"both_lists", "both_rows", "every_column", "only_child"})
+	requireSent(f, "both_rows", secretRow("more.staff"), "plain")
+	requireSent(f, "both_lists", secretValue("more.staff"), "plain")
+	f.Destroy().OK()
+}
+
+func TestWithheldByOnePublicationAndSentByAnother(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsPostgreSQL(t, 15)
+	const tree = "CREATE TABLE ev (id int PRIMARY KEY, s text) PARTITION BY LIST (id); CREATE TABLE ev1 PARTITION OF ev DEFAULT"
+	l := acctest.NewLink(t).WithPublisher()
+	l.DB.Exec(tree)
+	l.Publisher.Exec(tree + `; INSERT INTO t VALUES (6, 'sixth'), (-6, 'negative'); CREATE PUBLICATION high FOR TABLE t WHERE (id > 5);
+		CREATE PUBLICATION low FOR TABLE t WHERE (id < -5); CREATE PUBLICATION leaf FOR TABLE ev1 (id);
+		CREATE PUBLICATION root FOR TABLE ev WITH (publish_via_partition_root)`)
+	l.Set(`publications = ["high", "p", "leaf", "root"]`).Apply().
+		Refuses(overlapping, `public.t would send through publication "p" the rows outside`, `public.ev1 would send through publication "root" the column s`)
+	l.LeavesNothing()
+
+	l.Set(`publications = ["high", "low"]`, "wait_for_sync = true").Apply().Quiet()
+	refused := l.Set(`publications = ["high", "low", "p"]`).Apply().Refuses(overlapping)
+	l.Publisher.Exec("INSERT INTO t VALUES (2, 'withheld'); INSERT INTO t VALUES (7, 'seventh')")
+	l.DB.WaitFor("SELECT id FROM t ORDER BY 1", "-6", "6", "7")
+
+	_, waiver := offered(refused, overlapping)
+	l.Set(waiver).Apply().OK()
+	l.Set("waive").Apply().Quiet()
+	l.Publisher.Exec("INSERT INTO t VALUES (3, 'wanted')")
+	l.DB.WaitFor("SELECT s FROM t WHERE id = 3", "wanted")
+}

@@ -1,0 +1,43 @@
+package check
+
+import (
+	"fmt"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// Copies holds the tables whose first copy a change of a subscription starts.
+type Copies struct {
+	// Added are newly subscribed, Pending were subscribed earlier and wait for the subscription to be enabled, and
+	// Recopied are those of recopy.
+	Added, Pending, Recopied []ir.TableName
+}
+
+// IsEmpty reports whether nothing is copied.
+func (c Copies) IsEmpty() bool { return len(c.Added)+len(c.Pending)+len(c.Recopied) == 0 }
+
+// UnrestrictedCopies finds the copies in which the subscriber would ask for what the publications withhold.
+func UnrestrictedCopies(subscriber ir.Major, sent ir.Sent, copies Copies) []Finding {
+	if subscriber.Has(ir.CopyObeysPublication) {
+		return nil
+	}
+	const loadByHand = "load the rows and columns that may leave yourself, while the table takes no writes."
+	upgrade := Fix{Text: fmt.Sprintf("Or upgrade the subscriber to PostgreSQL %d or later, whose first copy keeps to the publication.", ir.CopyObeysPublication.Since)}
+	var findings []Finding
+	add := func(tables []ir.TableName, remedy Fix) {
+		for _, table := range tables {
+			if withheld := sent.Withheld[table]; !withheld.IsEmpty() {
+				finding := Checker{}.about(CopyIgnoresRestriction, AtPublications, table, "would be copied with "+describeWithheld(withheld), remedy, upgrade)
+				finding.Imminent = true
+				findings = append(findings, finding)
+			}
+		}
+	}
+	add(copies.Recopied, Fix{Text: "Take the table out of recopy, and " + loadByHand})
+	add(copies.Pending, Fix{Text: "Its copy is due as soon as the subscription runs. Replace the subscription with one that has copy_data = false, and " + loadByHand})
+	add(copies.Added, Fix{
+		Text: "Later changes keep to the publication. To take only those, set the following. No newly subscribed table is copied then, so " + loadByHand,
+		Code: "copy_data = false",
+	})
+	return distinctProblems(findings)
+}

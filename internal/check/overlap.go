@@ -1,0 +1,79 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// LinkOverlaps finds the tables of which a subscription would begin to get, through one publication, what another of its
+// publications withholds. former holds the publications that it reads now.
+func LinkOverlaps(link ir.Link, former ir.Names) []Finding {
+	prefersRoot := link.Subscriber.Major.Has(ir.PrefersRoot) && link.Publisher.Server.Major.Has(ir.PrefersRoot)
+	var findings []Finding
+	for _, overlap := range link.Publisher.Overlaps {
+		withholding, sending := overlap.Withholding, overlap.Sending
+		readsBoth := former.Has(withholding.Publication.Name) && former.Has(sending.Publication.Name)
+		if readsBoth && !slices.Contains(link.Added, sending.Route.As.Name) || prefersRoot && overlap.WithheldAtAncestor {
+			continue
+		}
+		findings = append(findings, overlapFinding(overlap, AtPublications, ""))
+	}
+	return distinctProblems(findings)
+}
+
+// consumerOverlaps finds the tables that desired gains, and of which it would send a consumer what another publication
+// withholds from it. Only a consumer that is seen to stream both counts.
+func (c Checker) consumerOverlaps(live, desired *ir.Publication) []Finding {
+	var findings []Finding
+	for _, other := range c.Facts.Others {
+		readers := slices.DeleteFunc(ir.Readers(c.Facts.Consumers, desired.Name, other.Name), func(reader ir.Consumer) bool { return reader.Streams == nil })
+		if len(readers) == 0 {
+			continue
+		}
+		for _, overlap := range ir.Overlaps([]*ir.Publication{other, desired}, c.Facts.Tables) {
+			route := overlap.Sending.Route
+			if _, had := live.FlowOf(c.Facts.Tables, route.Table); had || overlap.Sending.Publication != desired || overlap.WithheldAtAncestor {
+				continue
+			}
+			attribute := source(Block{Publication: desired, Route: route}, c.Facts.Tables)
+			findings = append(findings, overlapFinding(overlap, attribute, " from "+slotNames(readers)))
+		}
+	}
+	return distinctProblems(findings)
+}
+
+func overlapFinding(overlap ir.Overlap, attribute Attribute, fromWhom string) Finding {
+	problem := fmt.Sprintf("would send through publication %q %s, which publication %q withholds%s",
+		overlap.Sending.Publication.Name, describeWithheld(overlap.Withheld), overlap.Withholding.Publication.Name, fromWhom)
+	finding := Checker{}.about(PublicationsOverlap, attribute, overlap.Withholding.Route.As.Name, problem,
+		Fix{Text: "Keep the table in only one of the two publications, or give it the same row filter and column list in both."})
+	finding.Imminent = true
+	return finding
+}
+
+func describeWithheld(withheld ir.Withheld) string {
+	var parts []string
+	if withheld.Rows {
+		parts = append(parts, "the rows outside its row filter")
+	}
+	if len(withheld.Columns) > 0 {
+		parts = append(parts, namedColumns(withheld.Columns))
+	}
+	return strings.Join(parts, " and ")
+}
+
+// distinctProblems says a problem once for the partitions that share it.
+func distinctProblems(findings []Finding) []Finding {
+	var distinct []Finding
+	seen := map[string]bool{}
+	for _, finding := range findings {
+		if !seen[finding.Problem] {
+			distinct = append(distinct, finding)
+		}
+		seen[finding.Problem] = true
+	}
+	return distinct
+}

@@ -1,0 +1,121 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// Overridden finds the row filters and column lists that the rest of desired makes the server ignore. One that live,
+// which may be nil, ignores in the same form only warns, since the change lets nothing more out.
+func (c Checker) Overridden(live, desired *ir.Publication) []Finding {
+	var findings []Finding
+	for _, listing := range diff.Listings(desired) {
+		finding, ignored := c.overridden(desired, listing.Table)
+		if !ignored {
+			continue
+		}
+		if live != nil && live.Tables[listing.Table].Equal(listing.Member) {
+			_, finding.OnlyWarns = c.overridden(live, listing.Table)
+		}
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+// overridden leaves out a partition of a published table without via-root, whose own filter and list do apply.
+func (c Checker) overridden(p *ir.Publication, name ir.TableName) (finding Finding, ignored bool) {
+	member, table := p.Tables[name], c.Facts.Tables.Get(name)
+	if !member.Restricted() {
+		return Finding{}, false
+	}
+	if table != nil {
+		if route, _ := p.RouteOf(c.Facts.Tables, table); route.As != table {
+			problem := fmt.Sprintf("is published through its ancestor %s, so the server ignores its own %s", route.As.Name, restrictionsOf(member))
+			return c.about(RedundantFilter, restrictedAt(member), name, problem,
+				Fix{Text: "Restrict that ancestor instead, or stop publishing it, or turn publish_via_partition_root off."}), true
+		}
+	}
+	if member.Filter != "" && p.Schemas.Has(name.Schema) {
+		problem := fmt.Sprintf("is also published through schema %s, so the server ignores its row filter", name.Schema)
+		return c.about(RedundantFilter, AtRowFilters, name, problem, Fix{
+			Text: "Take the schema out of schemas, and list its tables in tables instead. The data source postgresql_publishable_tables gives them.",
+		}), true
+	}
+	return Finding{}, false
+}
+
+func restrictionsOf(member ir.Member) string {
+	switch {
+	case member.Filter == "":
+		return "column list"
+	case len(member.Columns) == 0:
+		return "row filter"
+	}
+	return "row filter and column list"
+}
+
+func restrictedAt(member ir.Member) Attribute {
+	if member.Filter == "" {
+		return AtColumnLists
+	}
+	return AtRowFilters
+}
+
+// UnrestrictedChildren finds the inheritance children that go out without a restriction of the kind that their parent
+// has. One that does so under live, which may be nil, only warns. It needs tables that were read for rules.
+func (c Checker) UnrestrictedChildren(live, desired *ir.Publication) []Finding {
+	var findings []Finding
+	for _, child := range c.Facts.Tables.All() {
+		for _, parent := range child.InheritsFrom {
+			lacking := c.lackedByChild(desired, parent, child)
+			if !lacking.Restricted() {
+				continue
+			}
+			problem := fmt.Sprintf("inherits from %s, and goes out without its %s", parent, restrictionsOf(lacking))
+			finding := c.about(ChildrenNotRestricted, restrictedAt(lacking), child.Name, problem, Fix{
+				Text: "List the child in tables with a row filter or column list of its own, and do not publish its schema. Or leave the child out.",
+			})
+			before := c.lackedByChild(live, parent, child)
+			finding.Imminent = lacking.Filter != "" && before.Filter == "" || len(lacking.Columns) > 0 && len(before.Columns) == 0
+			findings = append(findings, finding)
+		}
+	}
+	return findings
+}
+
+// lackedByChild gives the parent's filter and column list, as far as the published child has none.
+func (c Checker) lackedByChild(p *ir.Publication, parent ir.TableName, child *ir.Table) ir.Member {
+	flow, published := p.FlowOf(c.Facts.Tables, child)
+	if !published {
+		return ir.Member{}
+	}
+	lacking := p.Tables[parent]
+	// A filter of its own that the server ignores is reported as that.
+	if flow.Route.Member.Filter != "" {
+		lacking.Filter = ""
+	}
+	if len(flow.Route.Member.Columns) > 0 || c.listsEveryColumn(parent, lacking.Columns) {
+		lacking.Columns = nil
+	}
+	return lacking
+}
+
+// listsEveryColumn is false for a table whose columns were not read.
+func (c Checker) listsEveryColumn(name ir.TableName, list ir.Names) bool {
+	table := c.Facts.Tables.Get(name)
+	return table != nil && slices.Equal(table.PlainColumns(), list)
+}
+
+// AtApplyOnly has errors warn in the plan and refuse the apply. It is for those that can arise with no edit, where a
+// failed plan would stop a destroy too.
+func AtApplyOnly(findings []Finding) []Finding {
+	postponed := slices.Clone(findings)
+	for i, finding := range findings {
+		postponed[i].Imminent = finding.Imminent || !finding.OnlyWarns
+		postponed[i].OnlyWarns = true
+	}
+	return postponed
+}

@@ -1,0 +1,93 @@
+package check
+
+import (
+	"slices"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// Release is a change of a publication, with what tells the user's own edit from one that a migration, a mistyped entry
+// or drift has made for them.
+type Release struct {
+	// Live is nil for a create.
+	Live, Desired *ir.Publication
+	// Unconfirmed holds the tables whose row filter, column list or exception on the server has not come from the
+	// configuration. The value is what the configuration last applied, with the server's text for its filter.
+	Unconfirmed map[ir.TableName]ir.Member
+	// Recorded holds what the column lists withheld before any rename.
+	Recorded []ir.WithheldColumns
+	// Selected is set if the data source postgresql_publishable_tables is known to choose the publication's tables, and
+	// Excluded then holds its exclude_columns.
+	Selected bool
+	Excluded ir.Patterns
+}
+
+// releasedColumn is a column that a change starts sending.
+type releasedColumn struct {
+	// flow is the way that it would go out.
+	flow ir.Flow
+	name ir.Name
+	// wasWithheld is set if a column list holds it back now. Otherwise its table does not go out at all.
+	wasWithheld bool
+}
+
+// releaseJudge gives each released column at most one finding.
+type releaseJudge struct {
+	Checker
+	Release
+	// unexplained holds, by the table that stores them, the released columns that have no finding yet.
+	unexplained map[*ir.Table][]releasedColumn
+}
+
+// Released finds what a change would stop withholding although no edit says so. It needs all columns of tables that were
+// read for rules. An entry counts as matching nothing if it matches none of those tables.
+func (c Checker) Released(release Release) []Finding {
+	judge := releaseJudge{Checker: c, Release: release, unexplained: map[*ir.Table][]releasedColumn{}}
+	for _, table := range c.Facts.Tables.All() {
+		if len(c.Facts.Tables.Partitions(table)) == 0 {
+			judge.unexplained[table] = judge.releasedColumns(table)
+		}
+	}
+	renamed := judge.renamedColumns()
+	unconfirmed := judge.unconfirmedRestrictions()
+	unmatched := judge.unmatchedEntries()
+	return distinctProblems(slices.Concat(renamed, unconfirmed, unmatched))
+}
+
+func (j releaseJudge) releasedColumns(leaf *ir.Table) []releasedColumn {
+	after, published := j.Desired.FlowOf(j.Facts.Tables, leaf)
+	if !published {
+		return nil
+	}
+	names, hasList := after.Columns(), false
+	if before, wasPublished := j.Live.FlowOf(j.Facts.Tables, leaf); wasPublished {
+		names, hasList = names.Without(before.Columns()), len(before.Route.Member.Columns) > 0
+	}
+	var columns []releasedColumn
+	for _, name := range names {
+		columns = append(columns, releasedColumn{flow: after, name: name, wasWithheld: hasList})
+	}
+	return columns
+}
+
+// take returns the unexplained columns of a table and its partitions that fit, and counts them as explained.
+func (j releaseJudge) take(table *ir.Table, fits func(releasedColumn) bool) ir.Names {
+	var names []ir.Name
+	for _, leaf := range j.Facts.Tables.Leaves(table) {
+		var left []releasedColumn
+		for _, column := range j.unexplained[leaf] {
+			if fits(column) {
+				names = append(names, column.name)
+			} else {
+				left = append(left, column)
+			}
+		}
+		j.unexplained[leaf] = left
+	}
+	return ir.NewNames(names...)
+}
+
+// columnEntry spells the entry of exclude_columns or never_publish that names just this column.
+func columnEntry(table ir.TableName, column ir.Name) string {
+	return ir.Pattern{Schema: ir.PatternPart{Text: table.Schema}, Table: ir.PatternPart{Text: table.Name}, Column: ir.PatternPart{Text: column}}.String()
+}

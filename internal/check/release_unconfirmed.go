@@ -1,0 +1,92 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// unconfirmedRestrictions finds the row filters, column lists and exceptions that a change would lift, and that the
+// configuration has never had.
+func (j releaseJudge) unconfirmedRestrictions() []Finding {
+	var findings []Finding
+	for _, name := range ir.SortedTables(j.Unconfirmed) {
+		table := j.Facts.Tables.Get(name)
+		if table == nil || j.Live == nil {
+			continue
+		}
+		// A listing that stays as it is can only be overridden, which has its own finding.
+		if j.Desired.Lists(name) && j.Live.Lists(name) && j.Desired.Tables[name].Equal(j.Live.Tables[name]) {
+			continue
+		}
+		findings = slices.Concat(findings, j.liftedException(table), j.liftedColumnList(table), j.liftedFilter(table))
+	}
+	return findings
+}
+
+func (j releaseJudge) liftedException(table *ir.Table) []Finding {
+	if !j.Live.Except[table.Name] || len(j.take(table, func(releasedColumn) bool { return true })) == 0 {
+		return nil
+	}
+	return []Finding{j.about(RestrictionNotConfigured, AtExceptTables, table.Name, "is excepted on the server, and would start going out", Fix{
+		Text: "To keep the exception, keep all_tables, and add to except_tables:", Code: HCL(table.Name.String()) + ",",
+	})}
+}
+
+func (j releaseJudge) liftedColumnList(table *ir.Table) []Finding {
+	list := j.Live.Tables[table.Name].Columns
+	if len(list) == 0 {
+		return nil
+	}
+	applied := j.Unconfirmed[table.Name].Columns
+	columns := j.take(table, func(column releasedColumn) bool {
+		if len(applied) == 0 {
+			return column.wasWithheld
+		}
+		// The user's own list has withheld the others. And where it names a new column, the server's has only followed a rename.
+		return column.wasWithheld && applied.Has(column.name) && !j.isNewColumn(table, column.name)
+	})
+	if len(columns) == 0 {
+		return nil
+	}
+	remedy := Fix{Text: "To keep the column list, have the table in tables, and this in column_lists:", Code: HCL(table.Name.String()) + " = " + hclList(list)}
+	if j.OfOneTable {
+		remedy = Fix{Text: "To keep the column list, set:", Code: "columns = " + hclList(list)}
+	}
+	problem := fmt.Sprintf("would send %s, which its column list on the server withholds", namedColumns(columns))
+	return []Finding{j.about(RestrictionNotConfigured, AtColumnLists, table.Name, problem, remedy)}
+}
+
+// isNewColumn reports whether the column was added after the table's column list was recorded.
+func (j releaseJudge) isNewColumn(table *ir.Table, name ir.Name) bool {
+	column, _ := table.Column(name)
+	return slices.ContainsFunc(j.Recorded, func(record ir.WithheldColumns) bool {
+		return record.OID == table.OID && column.Number > record.LastNumber
+	})
+}
+
+func (j releaseJudge) liftedFilter(table *ir.Table) []Finding {
+	filter, applied := j.Live.Tables[table.Name].Filter, j.Unconfirmed[table.Name].Filter
+	// Whatever the server's filter holds back, the user's own has held back too.
+	if filter == "" || applied != "" && applied.Implies(filter) {
+		return nil
+	}
+	remedy := Fix{Text: "To keep the row filter, have the table in tables, and this in row_filters:", Code: HCL(table.Name.String()) + " = " + HCL(filter)}
+	if j.OfOneTable {
+		remedy = Fix{Text: "To keep the row filter, set:", Code: "row_filter = " + HCL(filter)}
+	}
+	for _, leaf := range j.Facts.Tables.Leaves(table) {
+		before, wasPublished := j.Live.FlowOf(j.Facts.Tables, leaf)
+		after, published := j.Desired.FlowOf(j.Facts.Tables, leaf)
+		if !wasPublished || !published || before.Filter() != filter || after.Filter() == filter {
+			continue
+		}
+		problem := "would send the rows outside its row filter on the server, " + shortFilter(filter)
+		if after.Filter() != "" {
+			problem = "would get another row filter, and may send rows outside the one on the server, " + shortFilter(filter)
+		}
+		return []Finding{j.about(RestrictionNotConfigured, AtRowFilters, table.Name, problem, remedy)}
+	}
+	return nil
+}

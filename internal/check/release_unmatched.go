@@ -1,0 +1,150 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// idleEntry is an entry of exclude_columns or never_publish that matches no column.
+type idleEntry struct {
+	ir.Pattern
+	// ofDataSource is set for exclude_columns, which is about this database. An entry of never_publish may be about another.
+	ofDataSource bool
+}
+
+func (e idleEntry) argument() string {
+	if e.ofDataSource {
+		return "exclude_columns"
+	}
+	return "never_publish"
+}
+
+// unmatchedEntries finds the entries that protect nothing, while a column that they may well mean would start going out.
+func (j releaseJudge) unmatchedEntries() []Finding {
+	var entries []idleEntry
+	for _, pattern := range j.NeverPublish.Unmatched(j.Facts.Tables.All()) {
+		entries = append(entries, idleEntry{Pattern: pattern})
+	}
+	for _, pattern := range j.Excluded.Unmatched(j.Facts.Tables.All()) {
+		entries = append(entries, idleEntry{Pattern: pattern, ofDataSource: true})
+	}
+	var findings []Finding
+	for _, entry := range entries {
+		for _, leaf := range j.Facts.Tables.All() {
+			findings = append(findings, j.meantColumns(entry, leaf)...)
+		}
+	}
+	return findings
+}
+
+// meantColumns tries the leaf under its own name, and under those of the tables whose queries show its rows.
+func (j releaseJudge) meantColumns(entry idleEntry, leaf *ir.Table) []Finding {
+	if len(j.unexplained[leaf]) == 0 {
+		return nil
+	}
+	var findings []Finding
+	for _, name := range slices.Concat(j.Facts.Tables.Lineage(leaf), leaf.InheritsFrom) {
+		likeness := tableLikeness(entry, name)
+		for _, column := range j.unexplained[leaf] {
+			if !j.mayMean(entry, name, likeness, column) {
+				continue
+			}
+			route := column.flow.Route
+			findings = append(findings, Finding{
+				Code: WithheldColumnUnmatched, Attribute: source(Block{Publication: j.Desired, Route: route}, j.Facts.Tables), Object: ir.Name(entry.Written),
+				Problem: fmt.Sprintf("%s in %s matches no column, and %s would send the column %s", HCL(entry.Written), entry.argument(), route.As.Name, column.name),
+				Remedy: []Fix{{
+					Text: "Names are exact, letter case included, and an entry without a schema is about public. Remove an entry that is no longer needed. " +
+						"If it means the column that would go out, write in its place:",
+					Code: HCL(columnEntry(route.As.Name, column.name)) + ",",
+				}},
+			})
+		}
+	}
+	return findings
+}
+
+// likeness says how close a part of an entry is to a name.
+type likeness int
+
+const (
+	unlike likeness = iota
+	// mistyped is off by a letter or two.
+	mistyped
+	// alike differs at most in letter case, spaces and punctuation.
+	alike
+)
+
+func (j releaseJudge) mayMean(entry idleEntry, table ir.TableName, ofTable likeness, column releasedColumn) bool {
+	named, namesOneTable := entry.OneTable()
+	switch {
+	case ofTable == alike && partLikeness(entry.Column, column.name, namesOneTable) != unlike:
+		return true
+	case ofTable == mistyped && partLikeness(entry.Column, column.name, namesOneTable) == alike:
+		return true
+	case !namesOneTable:
+		return false
+	case named == table:
+		// The table has lost the column, perhaps to a rename or to a copy under another name.
+		return column.wasWithheld || entry.Column.IsLiteral() && hasWord(column.name, entry.Column.Text)
+	case j.Facts.Tables.Get(named) != nil:
+		return false
+	case named.Schema == ir.DefaultSchema && named.Name == table.Schema && entry.Column.Matches(table.Name):
+		// The entry is written as schema.table, and lacks its column.
+		return true
+	}
+	// The table is gone, perhaps to a rename, and another with such a column starts going out.
+	if !entry.Column.Matches(column.name) {
+		return false
+	}
+	if entry.ofDataSource {
+		return j.Live != nil || entry.Column.IsLiteral()
+	}
+	return entry.Column.IsLiteral() && (column.wasWithheld || j.Live != nil && named.Schema == table.Schema)
+}
+
+func tableLikeness(entry idleEntry, table ir.TableName) likeness {
+	_, namesOneTable := entry.OneTable()
+	// Quotes around both parts make one name of them.
+	if entry.Table.IsLiteral() && ir.Folded(entry.Table.Text) == ir.Folded(table.Schema+table.Name) {
+		return alike
+	}
+	ofSchema := partLikeness(entry.Schema, table.Schema, namesOneTable)
+	switch {
+	case entry.LacksSchema():
+		ofSchema = alike
+	case ofSchema == unlike && (entry.Table.IsLiteral() || entry.ofDataSource):
+		ofSchema = mistyped
+	}
+	ofTable := partLikeness(entry.Table, table.Name, namesOneTable)
+	if ofSchema == mistyped && ofTable == mistyped {
+		return unlike
+	}
+	return min(ofSchema, ofTable)
+}
+
+// partLikeness is stricter for an entry with wildcards, which meets every name of the database: lsn is no slip for ssn there.
+func partLikeness(part ir.PatternPart, name ir.Name, namesOneTable bool) likeness {
+	const shortestAmongMany = 4
+	if part.MatchesFolded(name) {
+		return alike
+	}
+	typed, meant := ir.Folded(part.Text), ir.Folded(name)
+	if !part.IsLiteral() || digitsOf(typed) != digitsOf(meant) {
+		return unlike
+	}
+	slip := isSlip([]rune(typed), []rune(meant))
+	_, near := nearest(typed, []string{meant}, strings.ToLower)
+	if namesOneTable && (slip || near) || slip && len(meant) >= shortestAmongMany {
+		return mistyped
+	}
+	return unlike
+}
+
+// hasWord reports whether the name is the word with more before or after it, as ssn_old is for ssn.
+func hasWord(name, word ir.Name) bool {
+	return strings.Contains(strings.ToLower("_"+string(name)+"_"), strings.ToLower("_"+string(word)+"_"))
+}

@@ -1,0 +1,141 @@
+package ir
+
+import "slices"
+
+// WithheldColumns records what a table's column list holds back, by the numbers that a rename leaves alone. Its JSON
+// form is kept in private state.
+type WithheldColumns struct {
+	Table TableName `json:"table"`
+	OID   uint32    `json:"oid"`
+	// Names holds the name that each withheld column had, by its number.
+	Names map[int]Name `json:"names,omitempty"`
+	// LastNumber is the highest that any column of the table had. A column above it was added later.
+	LastNumber int `json:"last_number"`
+}
+
+// NewWithheldColumns needs all columns of the table.
+func NewWithheldColumns(table *Table, list Names) WithheldColumns {
+	record := WithheldColumns{Table: table.Name, OID: table.OID, Names: map[int]Name{}}
+	for _, column := range table.Columns {
+		record.LastNumber = max(record.LastNumber, column.Number)
+		if !list.Has(column.Name) {
+			record.Names[column.Number] = column.Name
+		}
+	}
+	return record
+}
+
+// Renamed gives the name that a withheld column had, if the column or its table has another name now.
+func (w WithheldColumns) Renamed(table *Table, column Column) (former Name, renamed bool) {
+	former, withheld := w.Names[column.Number]
+	return former, withheld && (former != column.Name || w.Table != table.Name)
+}
+
+// Leaves returns the tables of a partition tree that have no partitions. A partitioned table among them stands for the
+// partitions to come.
+func (s *Tables) Leaves(table *Table) []*Table {
+	return slices.DeleteFunc(s.Tree(table), func(member *Table) bool { return len(s.Partitions(member)) > 0 })
+}
+
+// FlowOf gives what the publication, which may be nil, sends of a leaf. The first copy of a root reads its unlogged and
+// foreign partitions too, so those count.
+func (p *Publication) FlowOf(tables *Tables, leaf *Table) (flow Flow, published bool) {
+	if p == nil {
+		return Flow{}, false
+	}
+	route, published := p.RouteOf(tables, leaf)
+	if !published || !route.As.Publishable() {
+		return Flow{}, false
+	}
+	return Flow{Publication: p, Route: route}, true
+}
+
+// Withheld is what a row filter or a column list holds back of one table.
+type Withheld struct {
+	Rows    bool
+	Columns Names
+}
+
+// IsEmpty reports whether nothing is held back.
+func (w Withheld) IsEmpty() bool { return !w.Rows && len(w.Columns) == 0 }
+
+// Withheld leaves out generated columns, which go out only where they are asked for. It needs all columns of a table
+// that has a column list.
+func (f Flow) Withheld() Withheld {
+	withheld := Withheld{Rows: f.Filter() != ""}
+	if list := f.Route.Member.Columns; len(list) > 0 {
+		withheld.Columns = f.Route.As.PlainColumns().Without(list)
+	}
+	return withheld
+}
+
+// Overlap is what one publication holds back of a table, and another sends to the same consumer.
+type Overlap struct {
+	Withheld
+	Withholding, Sending Flow
+	// WithheldAtAncestor is set if Withholding goes out under a name above that of Sending.
+	WithheldAtAncestor bool
+}
+
+// PrefersRoot has a subscriber take a partition's rows only through its root, where one publication sends the root and
+// another the partition. Before, it also copied the partition on its own.
+var PrefersRoot = Feature{Since: 16}
+
+// Overlaps compares the publications of one consumer. Two filters are no overlap, since each adds its own rows. Nor are
+// two column lists under one name, which the server refuses.
+func Overlaps(publications []*Publication, tables *Tables) []Overlap {
+	var overlaps []Overlap
+	for _, leaf := range tables.All() {
+		var flows []Flow
+		for _, p := range publications {
+			if flow, published := p.FlowOf(tables, leaf); published && len(tables.Partitions(leaf)) == 0 {
+				flows = append(flows, flow)
+			}
+		}
+		for _, withholding := range flows {
+			withheld := withholding.Withheld()
+			for _, sending := range flows {
+				sent := withheld.sentBy(sending, withholding.Route.As)
+				if sent.IsEmpty() {
+					continue
+				}
+				atAncestor := slices.Contains(tables.Lineage(sending.Route.As)[1:], withholding.Route.As.Name)
+				overlaps = append(overlaps, Overlap{Withheld: sent, Withholding: withholding, Sending: sending, WithheldAtAncestor: atAncestor})
+			}
+		}
+	}
+	return overlaps
+}
+
+// sentBy gives the part of what is withheld under one table's name that the flow sends.
+func (w Withheld) sentBy(flow Flow, withheldAs *Table) Withheld {
+	sent := Withheld{Rows: w.Rows && flow.Filter() == ""}
+	switch list := flow.Route.Member.Columns; {
+	case flow.Route.As == withheldAs:
+	case len(list) == 0:
+		sent.Columns = w.Columns
+	default:
+		sent.Columns = w.Columns.Among(list)
+	}
+	return sent
+}
+
+// CopyObeysPublication has a subscriber's first copy keep to row filters and column lists. Before, it read the whole table.
+var CopyObeysPublication = Feature{Since: 15}
+
+// withheldByName gives, by the name that consumers see, the rows that every publication filters and the columns that
+// any leaves out.
+func withheldByName(publications []*Publication, tables *Tables) map[TableName]Withheld {
+	byName := map[TableName]Withheld{}
+	for _, p := range publications {
+		for _, route := range p.Published(tables) {
+			withheld := Flow{Publication: p, Route: route}.Withheld()
+			if others, shared := byName[route.As.Name]; shared {
+				withheld.Rows = withheld.Rows && others.Rows
+				withheld.Columns = NewNames(slices.Concat(withheld.Columns, others.Columns)...)
+			}
+			byName[route.As.Name] = withheld
+		}
+	}
+	return byName
+}

@@ -1,0 +1,132 @@
+package publication
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"terraform-provider-postgresql/internal/catalog"
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+// checkRestrictions finds the row filters, column lists and exceptions that the target's own definition gets around.
+func (g guardedChange) checkRestrictions(s *snapshot, target *ir.Publication) []check.Finding {
+	checker := g.client.Checker(&s.facts)
+	var findings []check.Finding
+	for _, finding := range checker.Overridden(s.live, target) {
+		switch {
+		case !g.isOther(finding.Tables[0]):
+			findings = append(findings, finding)
+		case !finding.OnlyWarns:
+			// The table's own resource may take it out earlier in the same apply.
+			findings = append(findings, check.AtApplyOnly([]check.Finding{finding})...)
+		}
+	}
+	// A child's restriction may be among the values that are not known yet.
+	if g.Partial {
+		return findings
+	}
+	return slices.Concat(findings, checker.UnrestrictedChildren(s.live, target), checker.ChildrenLeftIn(s.live, target))
+}
+
+// checkRelease finds what the change would stop withholding although no edit says so. It takes no round trip unless
+// there is an entry, a column list that changes, or a restriction that the configuration has never had.
+func (g guardedChange) checkRelease(ctx context.Context, tx *pg.Tx, p proposal) ([]check.Finding, error) {
+	// A destroy is the user's own word on the table, and must stay possible.
+	if g.Share == OneTable && len(g.Desired.Tables) == 0 {
+		return nil, nil
+	}
+	former := cmp.Or(p.Live.live, p.Live.underOtherNames[g.Replaces], g.dropped)
+	exclusions := g.History.Withholding.Selection.with(exclusionsOf(g.client, g.Database, g.Desired))
+	release := check.Release{Live: former, Desired: p.Target, Selected: exclusions.Seen, Excluded: exclusions.patterns()}
+	if former != nil {
+		release.Unconfirmed, release.Recorded = g.unconfirmedIn(former), g.History.Withholding.Columns
+	}
+	hasEntries := len(exclusions.Entries)+len(g.client.NeverPublish().All()) > 0
+	if !hasEntries && len(release.Unconfirmed) == 0 && !changesColumnList(former, p.Target) {
+		return nil, nil
+	}
+	if former != nil && len(release.Unconfirmed) > 0 {
+		var err error
+		if release.Desired, err = g.inTextOf(ctx, tx, former, p); err != nil {
+			return nil, err
+		}
+	}
+	findings, err := g.judgeRelease(ctx, tx, release)
+	if err != nil {
+		return nil, err
+	}
+	// A create starts from no state, so a replacement's rehearsal has to judge it as that too.
+	if g.dropped != nil && hasEntries && len(findings) == 0 {
+		return g.judgeRelease(ctx, tx, check.Release{Desired: p.Target})
+	}
+	if g.applyCanRefuse(exclusions) {
+		return check.AtApplyOnly(findings), nil
+	}
+	return findings, nil
+}
+
+// applyCanRefuse reports whether the apply will know all that this plan does, before it changes anything. Otherwise the
+// plan has to fail.
+func (g guardedChange) applyCanRefuse(exclusions Exclusions) bool {
+	if !slices.Equal(exclusions.Entries, g.History.Withholding.Selection.Entries) {
+		return false
+	}
+	if g.Share == OneTable {
+		return g.Prior.Lists(g.oneTable())
+	}
+	// A successor with another name may be created before the drop that rehearses it.
+	return g.Prior != nil || g.Replaces == g.Desired.Name
+}
+
+// judgeRelease reads the whole database only to confirm that an entry matches nothing.
+func (g guardedChange) judgeRelease(ctx context.Context, tx *pg.Tx, release check.Release) ([]check.Finding, error) {
+	judge := func(scope catalog.Scope) ([]check.Finding, error) {
+		var facts ir.Facts
+		scope.ForRules = true
+		if err := tx.Run(ctx, catalog.ReadTables(reconcile.Major(tx), scope, &facts.Tables)); err != nil {
+			return nil, err
+		}
+		checker := g.client.Checker(&facts)
+		checker.OfOneTable = g.Share == OneTable
+		return checker.Released(release), nil
+	}
+	scope := scopeToCompare(cmp.Or(release.Live, release.Desired), release.Desired)
+	findings, err := judge(scope)
+	if scope.AllTables || !slices.ContainsFunc(findings, func(f check.Finding) bool { return f.Code == check.WithheldColumnUnmatched }) {
+		return findings, err
+	}
+	scope.AllTables = true
+	return judge(scope)
+}
+
+// unconfirmedIn adds to those that refreshes have found the restrictions of tables that are not the resource's own, where
+// the change takes such a table over or out.
+func (g guardedChange) unconfirmedIn(former *ir.Publication) map[ir.TableName]ir.Member {
+	found := map[ir.TableName]ir.Member{}
+	for table, member := range former.Tables {
+		if g.OtherTables[table] && g.Share != OneTable && member.Restricted() && !g.isOther(table) {
+			found[table] = ir.Member{}
+		}
+	}
+	for table, applied := range g.History.Withholding.Unconfirmed {
+		found[table] = applied.member()
+	}
+	return found
+}
+
+// changesColumnList reports whether a column list of former, which may be nil, is another or none in target.
+func changesColumnList(former, target *ir.Publication) bool {
+	if former == nil {
+		return false
+	}
+	for table, member := range former.Tables {
+		if len(member.Columns) > 0 && !slices.Equal(member.Columns, target.Tables[table].Columns) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,148 @@
+package publication
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+// Withholding is what the state must remember to tell whether the user's own edit lets withheld data go. A refresh sees
+// no configuration, so only an apply that changes the resource starts it afresh.
+type Withholding struct {
+	// Columns holds a record for each table with a column list.
+	Columns []ir.WithheldColumns `json:"columns,omitempty"`
+	// Unconfirmed holds the tables on which refreshes have found a row filter, a column list or an exception that no
+	// apply has put there, as after an import or drift.
+	Unconfirmed map[ir.TableName]AppliedListing `json:"unconfirmed,omitempty"`
+	// Selection is what the last refresh saw of the data source, which the apply of its plan does not read again.
+	Selection Exclusions `json:"selection,omitzero"`
+	// AwaitsAgreement is set once an apply was refused for an unconfirmed restriction. Plans then hold an update even if
+	// nothing differs, since Terraform keeps nothing of a plan that has no change.
+	AwaitsAgreement bool `json:"awaits_agreement,omitempty"`
+}
+
+// AppliedListing is how the last apply left a table. It is zero if that had no restriction.
+type AppliedListing struct {
+	// Filter is in the server's text.
+	Filter  ir.Expression `json:"filter,omitempty"`
+	Columns ir.Names      `json:"columns,omitempty"`
+}
+
+func (a AppliedListing) member() ir.Member { return ir.Member{Filter: a.Filter, Columns: a.Columns} }
+
+// NoteRefusal takes the error of an apply, which may be nil.
+func (w *Withholding) NoteRefusal(err error) {
+	refused, ok := errors.AsType[*reconcile.RefusedError](err)
+	if ok && slices.ContainsFunc(refused.Reports, func(r check.Report) bool { return r.Code == check.RestrictionNotConfigured }) {
+		w.AwaitsAgreement = len(w.Unconfirmed) > 0
+	}
+}
+
+// recordColumns covers the tables of own, the resource's part of the publication, that were read with all of their columns.
+func recordColumns(s *snapshot, own *ir.Publication) []ir.WithheldColumns {
+	var records []ir.WithheldColumns
+	for _, name := range s.scope.Detailed {
+		if table, list := s.facts.Tables.Get(name), own.Tables[name].Columns; table != nil && len(list) > 0 {
+			records = append(records, ir.NewWithheldColumns(table, list))
+		}
+	}
+	return records
+}
+
+// refreshWithholding takes no round trip. prior and now are the resource's part of the publication before and after.
+func refreshWithholding(c *reconcile.Client, database ir.Name, s *snapshot, prior, now Known) Withholding {
+	was := prior.History.Withholding
+	current := Withholding{Selection: exclusionsOf(c, database, now.Publication)}
+	// A filter that still means the same has the server's present text, and any other the text that it had.
+	applied := respell(respell(prior.Publication, now.Records), prior.Records.without(now.Records))
+	current.Unconfirmed = unconfirmed(was.Unconfirmed, applied, now.Publication)
+	current.AwaitsAgreement = was.AwaitsAgreement && len(current.Unconfirmed) > 0
+
+	earlier := was.Columns
+	if stamp := prior.History.Tables.Stamp; stamp != "" && stamp != s.stamp {
+		earlier = withoutRenumbered(earlier, s.facts.Tables)
+	}
+	entries := ir.NewPatterns(slices.Concat(c.NeverPublish().All(), current.Selection.patterns().All())...)
+	current.Columns = keepFormerNames(earlier, recordColumns(s, now.Publication), entries)
+	return current
+}
+
+// without leaves out the records whose written text the current ones still have.
+func (records FilterRecords) without(current FilterRecords) FilterRecords {
+	left := maps.Clone(records)
+	maps.DeleteFunc(left, func(table ir.TableName, record FilterRecord) bool { return current[table].Written == record.Written })
+	return left
+}
+
+// unconfirmed adds the restrictions that differ between prior and live to the earlier ones, and drops those that are gone
+// or are back as they were applied.
+func unconfirmed(earlier map[ir.TableName]AppliedListing, prior, live *ir.Publication) map[ir.TableName]AppliedListing {
+	found := map[ir.TableName]AppliedListing{}
+	for table, member := range live.Tables {
+		applied, known := earlier[table]
+		if !known {
+			applied = AppliedListing{Filter: prior.Tables[table].Filter, Columns: prior.Tables[table].Columns}
+		}
+		if member.Restricted() && !member.Equal(applied.member()) {
+			found[table] = applied
+		}
+	}
+	for table := range live.Except {
+		if _, known := earlier[table]; known || !prior.Except[table] {
+			found[table] = AppliedListing{}
+		}
+	}
+	return found
+}
+
+// withoutRenumbered follows what may be a restore, which gives tables and columns other numbers. It keeps only the
+// records of names that are gone, which no restore explains.
+func withoutRenumbered(records []ir.WithheldColumns, tables *ir.Tables) []ir.WithheldColumns {
+	return slices.DeleteFunc(slices.Clone(records), func(record ir.WithheldColumns) bool {
+		table := tables.Get(record.Table)
+		if table == nil {
+			return false
+		}
+		for _, name := range record.Names {
+			if _, exists := table.Column(name); !exists {
+				return table.OID != record.OID
+			}
+		}
+		return true
+	})
+}
+
+// keepFormerNames merges two sets of records. A withheld column keeps its earlier name until an entry has its new one.
+func keepFormerNames(earlier, current []ir.WithheldColumns, entries ir.Patterns) []ir.WithheldColumns {
+	byOID := map[uint32]ir.WithheldColumns{}
+	for _, record := range earlier {
+		byOID[record.OID] = record
+	}
+	for _, record := range current {
+		if former, known := byOID[record.OID]; known {
+			record = mergeRecords(former, record, entries)
+		}
+		byOID[record.OID] = record
+	}
+	return slices.SortedFunc(maps.Values(byOID), func(a, b ir.WithheldColumns) int { return cmp.Compare(a.OID, b.OID) })
+}
+
+func mergeRecords(former, current ir.WithheldColumns, entries ir.Patterns) ir.WithheldColumns {
+	isNamedBy := func(table ir.TableName, column ir.Name) bool {
+		return slices.ContainsFunc(entries.Over(table), func(entry ir.Pattern) bool { return entry.Column.Matches(column) })
+	}
+	merged := current
+	merged.LastNumber, merged.Names = former.LastNumber, maps.Clone(current.Names)
+	for number, name := range former.Names {
+		newName, withheld := current.Names[number]
+		if withheld && !isNamedBy(current.Table, newName) {
+			merged.Table, merged.Names[number] = former.Table, name
+		}
+	}
+	return merged
+}
