@@ -64,15 +64,15 @@ func TestFindingsOfADefinition(t *testing.T) {
 		"leaf_filter": {Body: `tables = ["ev", "ev1"]; row_filters = { ev1 = "id > 0" }`, Since: 15},
 		"ignored_filter": {
 			Body: `tables = ["ev", "ev1"]; row_filters = { ev1 = "s = 'a'" }` + viaRoot, Since: 15,
-			Warns: "redundant-row-filter", At: "row_filters", Says: []string{"public.ev1 is published through its ancestor public.ev"},
+			Refuses: "redundant-row-filter", At: "row_filters", Says: []string{"public.ev1 is published through its ancestor public.ev"},
 		},
 		"ignored_list": {
 			Body: `tables = ["ev", "ev1"]; column_lists = { ev1 = ["id"] }` + viaRoot, Since: 15,
-			Warns: "redundant-row-filter", At: "column_lists", Says: []string{"its own column list is ignored"},
+			Refuses: "redundant-row-filter", At: "column_lists", Says: []string{"ignores its own column list"},
 		},
 		"filter_in_schema": {
 			Body: `tables = ["sales.lines"]; schemas = ["sales"]; row_filters = { "sales.lines" = "id > 0" }`, Since: 15,
-			Warns: "redundant-row-filter", Says: []string{"through schema sales"},
+			Refuses: "redundant-row-filter", Says: []string{"through schema sales"},
 		},
 
 		"stray": {
@@ -172,7 +172,7 @@ func TestFindingsWithoutLogicalWAL(t *testing.T) {
 	f.Plan().Empty().Warns("wal-level-not-logical", "wal_level is "+level, "ALTER SYSTEM SET wal_level = logical;")
 }
 
-// The subscriber shows which restrictions are ignored, and the plan must warn of just those.
+// The subscriber shows which restrictions are ignored, and the plan must refuse just those.
 func TestRedundantFilterAtASubscriber(t *testing.T) {
 	t.Parallel()
 	acctest.NeedsPostgreSQL(t, 15)
@@ -188,12 +188,13 @@ func TestRedundantFilterAtASubscriber(t *testing.T) {
 	const redundant = "redundant-row-filter"
 	cases := acctest.FindingCases{
 		"leaves":       {Body: `tables = ["a", "a1"]; row_filters = { a1 = "id % 2 = 0" }; column_lists = { a1 = ["id"] }`},
-		"root_filter":  {Body: `tables = ["b", "b1"]; row_filters = { b1 = "id % 2 = 0" }; publish_via_partition_root = true`, Warns: redundant},
-		"root_list":    {Body: `tables = ["c", "c1"]; column_lists = { c1 = ["id"] }; publish_via_partition_root = true`, Warns: redundant},
+		"root_filter":  {Body: `tables = ["b", "b1"]; row_filters = { b1 = "id % 2 = 0" }; publish_via_partition_root = true`, Refuses: redundant},
+		"root_list":    {Body: `tables = ["c", "c1"]; column_lists = { c1 = ["id"] }; publish_via_partition_root = true`, Refuses: redundant},
 		"roots_schema": {Body: `tables = ["d1"]; schemas = ["roots"]; row_filters = { d1 = "id % 2 = 0" }`},
-		"own_schema":   {Body: `tables = ["whole.t"]; schemas = ["whole"]; row_filters = { "whole.t" = "id % 2 = 0" }`, Warns: redundant},
+		"own_schema":   {Body: `tables = ["whole.t"]; schemas = ["whole"]; row_filters = { "whole.t" = "id % 2 = 0" }`, Refuses: redundant},
 	}
-	cases.Judge(f.Config(cases.HCL()).Apply().OK())
+	cases.Judge(f.Config(cases.HCL()).Plan())
+	f.Provider(`waive = ["redundant-row-filter"]`).Apply().OK()
 
 	write("{1,2}")
 	subscriber := f.DB.Subscribe("leaves", "root_filter", "root_list", "roots_schema", "own_schema")

@@ -35,7 +35,7 @@ func TestForbiddenColumnGoesOutByNoRoute(t *testing.T) {
 		"in_the_list":   {Body: `tables = ["hr.people"]; column_lists = { "hr.people" = ["id", "ssn"] }`, Since: 15, Refuses: forbidden, At: "column_lists"},
 		"overridden_list": {
 			Body:  `tables = ["pay", "pay1"]; column_lists = { pay1 = ["id"] }; publish_via_partition_root = true`,
-			Since: 15, Refuses: forbidden, Warns: "redundant-row-filter",
+			Since: 15, Refuses: forbidden + " redundant-row-filter",
 		},
 		"listed_without": {Body: `tables = ["hr.people", "pay"]; column_lists = { "hr.people" = ["id"], pay = ["id"] }; publish_via_partition_root = true`, Since: 15},
 		"others":         {Body: `tables = ["plain", "log_us"]`},

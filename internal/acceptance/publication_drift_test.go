@@ -1,6 +1,7 @@
 package acceptance
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -66,7 +67,14 @@ func TestMainPathPublicationDriftIsRepaired(t *testing.T) {
 	declared := f.DB.Dump()
 
 	f.DB.Exec(drift)
-	f.Converge(hcl).Plans(want)
+	refused := f.Apply().Plans(want)
+	// Only a repair that may send what was withheld by hand needs a waiver.
+	for address := range want {
+		name := strings.TrimPrefix(address, "postgresql_publication.")
+		withholds := name == "filter_added" || name == "filter_changed" || name == "list_added"
+		refused.Require(acctest.Holds(fmt.Sprint(refused.About(name)), "was refused") == withholds, "a refusal for %s to be %t", name, withholds)
+	}
+	f.Provider(`waive = ["restriction-not-configured"]`).Converge(hcl)
 	// The filter that was only rewritten means the same, and so stays as it is.
 	acctest.Equal(t, strings.Replace(f.DB.Dump(), `(true AND (s > ('a'::text COLLATE "C")))`, `(s > ('a'::text COLLATE "C"))`, 1), declared)
 }
@@ -87,7 +95,10 @@ func TestPublicationDriftByRenameIsSeen(t *testing.T) {
 		ALTER PUBLICATION own RENAME TO undeclared`)
 	want := acctest.PublicationChanges(tfcli.Update, "filter", "list", "table", "schema")
 	want["postgresql_publication.own"] = tfcli.Create
-	f.Apply().Plans(want)
+	// The filter would read another column, which may let withheld rows through. The list names the new column itself.
+	refused := f.Apply().Plans(want).Refuses(notConfigured, `Publication "filter"`)
+	refused.Require(!acctest.Holds(fmt.Sprint(refused.About("list")), notConfigured), "the list repaired")
+	f.Provider(`waive = ["restriction-not-configured"]`).Apply().OK()
 	acctest.Equal(t, f.DB.Strings("SELECT pubname, schemaname, tablename, attnames, rowfilter FROM pg_publication_tables ORDER BY 1"), []string{
 		"filter|public|people|{id,former,ssn,name}|(name <> ''::text)", "list|public|people|{id,name}|NULL",
 		"schema|audit|log|{id}|NULL", "table|public|t|{id}|NULL",

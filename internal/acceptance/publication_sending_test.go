@@ -33,11 +33,12 @@ type ownTableCase struct {
 type ownTableCases map[string]ownTableCase
 
 const (
-	ownTable    = `tables = ["@.t"]`
-	ownFilter   = ownTable + `; row_filters = { "@.t" = "id > 1" }`
-	ownList     = ownTable + `; column_lists = { "@.t" = ["id"] }`
-	ownEvents   = "CREATE TABLE @.ev (id int PRIMARY KEY, email text) PARTITION BY LIST (id); CREATE TABLE @.ev1 PARTITION OF @.ev DEFAULT"
-	throughRoot = "; publish_via_partition_root = true"
+	ownTable      = `tables = ["@.t"]`
+	ownFilter     = ownTable + `; row_filters = { "@.t" = "id > 1" }`
+	ownList       = ownTable + `; column_lists = { "@.t" = ["id"] }`
+	ownEvents     = "CREATE TABLE @.ev (id int PRIMARY KEY, email text) PARTITION BY LIST (id); CREATE TABLE @.ev1 PARTITION OF @.ev DEFAULT"
+	waivesIgnored = `; waive = ["redundant-row-filter"]`
+	throughRoot   = "; publish_via_partition_root = true"
 )
 
 // start creates the tables and the publications of the cases that the server can have.
@@ -104,7 +105,7 @@ func TestChangesThatSendLessOrMore(t *testing.T) {
 		"every_one":  {since: 15, from: ownTable, to: strings.Replace(ownList, `"id"`, `"id", "email"`, 1), arrives: everything},
 		"to_schema":  {since: 15, from: ownTable, to: `schemas = ["@"]`, arrives: everything},
 		"no_schema":  {since: 15, from: `schemas = ["@"]`, to: "schemas = []", warns: sendsLess, says: []string{"no_schema.t stops going out"}, arrives: "none"},
-		"overridden": {since: 15, from: ownFilter, to: ownFilter + `; schemas = ["@"]`, warns: sendsMore + " redundant-row-filter", arrives: everything},
+		"overridden": {since: 15, from: ownFilter, to: ownFilter + `; schemas = ["@"]` + waivesIgnored, warns: sendsMore, arrives: everything},
 		"stored_off": {since: 18, setup: generated, from: withStored, to: `tables = ["@.g"]`, warns: sendsLess + " " + mustMatch, says: []string{"stops sending the column twice"}},
 		"stored_on":  {since: 18, setup: generated, from: `tables = ["@.g"]`, to: withStored, warns: sendsMore + " " + mustMatch, says: []string{"starts sending the column twice"}},
 	}
@@ -175,8 +176,8 @@ func TestIndirectChangesThatSendMore(t *testing.T) {
 		"tainted":  {from: ownFilter, to: ownFilter, warns: "publication-replaced"},
 		"unknown":  {from: ownList, to: ownTable + `; column_lists = { "@.t" = local.later.columns }`},
 		"ancestor": {
-			setup: ownEvents, from: `tables = ["@.ev1"]; ` + leafList, to: `tables = ["@.ev1", "@.ev"]; ` + leafList,
-			warns: sendsMore + " redundant-row-filter", says: []string{"ancestor.ev1 starts sending the column email"},
+			setup: ownEvents, from: `tables = ["@.ev1"]; ` + leafList, to: `tables = ["@.ev1", "@.ev"]; ` + leafList + waivesIgnored,
+			warns: sendsMore, says: []string{"ancestor.ev1 starts sending the column email"},
 		},
 	}
 	f := cases.start(t)

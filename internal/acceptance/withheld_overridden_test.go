@@ -43,7 +43,7 @@ func TestWithheldRowsInASharedPublication(t *testing.T) {
 
 	team := acctest.FixtureOn(t, f.DB)
 	team.Config(acctest.MemberHCL("a", "whole.t", `row_filter = "id > 0"`)).Apply().Refuses(ignoredRestriction, "through schema whole")
-	team.Config(acctest.MemberHCL("b", "ev") + acctest.MemberHCL("c", "staff") + acctest.MemberHCL("d", "base", `row_filter = "id > 0"`)).Apply().
+	team.Config(acctest.MemberHCL("b", "ev")+acctest.MemberHCL("c", "staff")+acctest.MemberHCL("d", "base", `row_filter = "id > 0"`)).Apply().
 		Refuses(ignoredRestriction, "public.ev1 is published through its ancestor").
 		Refuses(childrenUnlimited, "public.staff inherits from s.people").Refuses(childrenUnlimited, "public.heir inherits from public.base")
 	owner(`schemas = ["whole", "s"]`).Apply().Refuses(ignoredRestriction, "s.people is also published")

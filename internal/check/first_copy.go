@@ -11,33 +11,37 @@ type Copies struct {
 	// Added are newly subscribed, Pending were subscribed earlier and wait for the subscription to be enabled, and
 	// Recopied are those of recopy.
 	Added, Pending, Recopied []ir.TableName
+	// Due holds the tables that are still to be copied. Unless the change starts that, they only warn.
+	Due []ir.TableName
 }
 
-// IsEmpty reports whether nothing is copied.
+// IsEmpty reports whether the change starts no copy.
 func (c Copies) IsEmpty() bool { return len(c.Added)+len(c.Pending)+len(c.Recopied) == 0 }
 
 // UnrestrictedCopies finds the copies in which the subscriber would ask for what the publications withhold.
 func UnrestrictedCopies(subscriber ir.Major, sent ir.Sent, copies Copies) []Finding {
-	if subscriber.Has(ir.CopyObeysPublication) {
+	if subscriber.Has(ir.CopyHonoursRestrictions) {
 		return nil
 	}
 	const loadByHand = "load the rows and columns that may leave yourself, while the table takes no writes."
-	upgrade := Fix{Text: fmt.Sprintf("Or upgrade the subscriber to PostgreSQL %d or later, whose first copy keeps to the publication.", ir.CopyObeysPublication.Since)}
+	upgrade := Fix{Text: fmt.Sprintf("Or upgrade the subscriber to PostgreSQL %d or later, whose first copy keeps to the publication.", ir.CopyHonoursRestrictions.Since)}
 	var findings []Finding
-	add := func(tables []ir.TableName, remedy Fix) {
+	add := func(tables []ir.TableName, refuses bool, remedy Fix) {
 		for _, table := range tables {
 			if withheld := sent.Withheld[table]; !withheld.IsEmpty() {
 				finding := Checker{}.about(CopyIgnoresRestriction, AtPublications, table, "would be copied with "+describeWithheld(withheld), remedy, upgrade)
-				finding.Imminent = true
+				finding.Imminent = refuses
 				findings = append(findings, finding)
 			}
 		}
 	}
-	add(copies.Recopied, Fix{Text: "Take the table out of recopy, and " + loadByHand})
-	add(copies.Pending, Fix{Text: "Its copy is due as soon as the subscription runs. Replace the subscription with one that has copy_data = false, and " + loadByHand})
-	add(copies.Added, Fix{
+	add(copies.Recopied, true, Fix{Text: "Take the table out of recopy, and " + loadByHand})
+	replace := Fix{Text: "Its copy is due as soon as the subscription runs. Replace the subscription with one that has copy_data = false, and " + loadByHand}
+	add(copies.Pending, true, replace)
+	add(copies.Added, true, Fix{
 		Text: "Later changes keep to the publication. To take only those, set the following. No newly subscribed table is copied then, so " + loadByHand,
 		Code: "copy_data = false",
 	})
+	add(copies.Due, false, replace)
 	return distinctProblems(findings)
 }

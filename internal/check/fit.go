@@ -94,14 +94,8 @@ func (f *fit) olderCopy() {
 	remedy := Fix{"Upgrade the subscriber. Or load the table some other way, and set:", "copy_data = false"}
 	for _, column := range f.from.Columns() {
 		generated, sent := f.from.Fields[column].Generation != ir.NotGenerated, f.sent.Has(column)
-		switch {
-		case generated && sent && !major.Has(ir.GeneratedColumns):
+		if generated && sent && !major.Has(ir.GeneratedColumns) {
 			f.add(f.to.Name, fmt.Sprintf("would not get the generated column %s in its first copy, which PostgreSQL %d leaves out", column, major), remedy)
-		case !generated && !sent && !major.Has(ir.CopyHonoursRestrictions):
-			f.add(f.to.Name, fmt.Sprintf("would get the withheld column %s in its first copy, since PostgreSQL %d ignores column lists there", column, major), remedy)
 		}
-	}
-	if len(f.from.Filtered) > 0 && !major.Has(ir.CopyHonoursRestrictions) {
-		f.add(f.to.Name, fmt.Sprintf("would get every row in its first copy, since PostgreSQL %d ignores the row filter on %s there", major, f.from.Filtered), remedy)
 	}
 }

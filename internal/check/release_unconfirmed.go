@@ -7,8 +7,11 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
+var agreeFirst = Fix{Text: "Terraform records nothing of a plan without changes, so a configuration that has only matched the server does not count yet. " +
+	"After this apply has been refused, apply one that matches. From then on, lifting the restriction is your own edit, and needs no waiver."}
+
 // unconfirmedRestrictions finds the row filters, column lists and exceptions that a change would lift, and that the
-// configuration has never had.
+// configuration has never applied.
 func (j releaseJudge) unconfirmedRestrictions() []Finding {
 	var findings []Finding
 	for _, name := range ir.SortedTables(j.Unconfirmed) {
@@ -21,6 +24,9 @@ func (j releaseJudge) unconfirmedRestrictions() []Finding {
 			continue
 		}
 		findings = slices.Concat(findings, j.liftedException(table), j.liftedColumnList(table), j.liftedFilter(table))
+	}
+	for i := range findings {
+		findings[i].Remedy = append(findings[i].Remedy, agreeFirst)
 	}
 	return findings
 }

@@ -120,9 +120,6 @@ func (w Withheld) sentBy(flow Flow, withheldAs *Table) Withheld {
 	return sent
 }
 
-// CopyObeysPublication has a subscriber's first copy keep to row filters and column lists. Before, it read the whole table.
-var CopyObeysPublication = Feature{Since: 15}
-
 // withheldByName gives, by the name that consumers see, the rows that every publication filters and the columns that
 // any leaves out.
 func withheldByName(publications []*Publication, tables *Tables) map[TableName]Withheld {

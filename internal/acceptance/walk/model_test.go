@@ -185,12 +185,21 @@ func (m *model) sound() bool {
 			if !slices.Equal(first.tables[table].columns, other.tables[table].columns) || table == payments && first.viaRoot != other.viaRoot {
 				return false
 			}
+			// A subscription that would read a table both with and without a filter is refused.
+			if m.reads(label) && other.tables[table].modulus == 0 && m.filtersSomewhere(table) {
+				return false
+			}
 		}
 	}
 	if m.subscription != nil && len(m.promises()) == 0 {
 		return false
 	}
 	return len(m.publications) <= 4 && len(m.slots) <= 2 && (!m.binary() || !m.typesDiffer)
+}
+
+// filtersSomewhere tells whether a publication that the subscription reads has a filter on the table.
+func (m *model) filtersSomewhere(table string) bool {
+	return slices.ContainsFunc(m.covering(table), func(label string) bool { return m.reads(label) && m.publications[label].tables[table].modulus != 0 })
 }
 
 func where[T any](values []T, keep func(T) bool) []T {

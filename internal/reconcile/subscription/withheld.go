@@ -26,12 +26,12 @@ func (p *proposal) checkWithheld(ctx context.Context) {
 
 // copies gives the first copies that the change starts, if it subscribes the added tables.
 func (p *proposal) copies(added []ir.TableName) check.Copies {
-	copies := check.Copies{Recopied: p.recopy.Tables.Names()}
+	copies := check.Copies{Recopied: p.recopy.Tables.Names(), Due: p.status.InState(ir.TableWaiting, ir.TableCopying)}
 	if p.CopyData {
 		copies.Added = added
 	}
 	if p.live != nil && !p.live.Enabled && p.Desired.Enabled {
-		copies.Pending = p.status.InState(ir.TableWaiting, ir.TableCopying)
+		copies.Pending = copies.Due
 	}
 	return copies
 }
@@ -41,7 +41,7 @@ func (p *proposal) copies(added []ir.TableName) check.Copies {
 func (p *proposal) checkCopiesByAddress(ctx context.Context) []check.Finding {
 	major, subscription := p.facts.Server.Major, p.link().Subscription
 	refreshes := p.live == nil || p.Desired.Enabled && (p.Refresh || !slices.Equal(p.live.Publications, p.Desired.Publications))
-	if major.Has(ir.CopyObeysPublication) || p.describing || p.copies(nil).IsEmpty() && !(refreshes && p.CopyData) {
+	if major.Has(ir.CopyHonoursRestrictions) || p.describing || p.copies(nil).IsEmpty() && !(refreshes && p.CopyData) {
 		return nil
 	}
 	entry := p.client.Publishers.At(subscription.Connection)

@@ -1,0 +1,57 @@
+package check
+
+import (
+	"testing"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+func columnPatterns(t *testing.T, entry string) ir.Patterns {
+	t.Helper()
+	pattern, err := ir.ParseColumnPattern(entry)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return ir.NewPatterns(pattern)
+}
+
+func TestWhatAnUnmatchedEntryMayMean(t *testing.T) {
+	people := keyedTable(ir.TableName{Schema: "hr", Name: "people"}, defaultIdentity)
+	people.Columns = []ir.Column{{Name: "id"}, {Name: "ssn"}, {Name: "tax_id"}, {Name: "password"}, {Name: "phone1"}, {Name: "iban_old"}}
+	release := Release{Desired: publishing("p", members{people.Name: {}})}
+	for entry, refused := range map[string]bool{
+		"people.ssn": true, "staff.people.ssn": true, "HR.people.ssn": true, "hr.People.ssn": true, `hr.people."ssn "`: true, `"hr.people".ssn`: true,
+		"hr.people.sns": true, "hr.people.ssm": true, "hr.peoples.ssn": true, "hr.people.TaxId": true, "hr.people.iban": true, "hr.people": true,
+		"*.ssn": true, "*.*.SSN": true, "*.*.PASS*": true, "*.*.pasword": true, "Hr.*.ssn": true, "people.snn": true,
+
+		"hr.people.ssn": false, "hr.people.salary": false, "hr.people.phone2": false, "hr.people.secret*": false,
+		"*.*.lsn": false, "*.*.sn": false, "billing.*.ssn": false, "billing.cards.ssn": false, "hr.cards.ssn": false,
+	} {
+		checker := Checker{Policy: Policy{NeverPublish: columnPatterns(t, entry)}, Facts: &ir.Facts{Tables: tablesOf(people)}}
+		if findings := checker.Released(release); len(findings) > 0 != refused {
+			t.Errorf("%s: want a refusal to be %t, got %v", entry, refused, findings)
+		}
+	}
+}
+
+func TestUnmatchedEntryIsQuietOnWhatGoesOutAlready(t *testing.T) {
+	checker := Checker{Policy: Policy{NeverPublish: columnPatterns(t, "orders.notes")}, Facts: &ir.Facts{Tables: tablesOf(keyedTable(orders, defaultIdentity))}}
+	whole, listed := publishing("p", members{orders: {}}), publishing("p", members{orders: {Columns: ir.Names{"id", "region"}}})
+	wantFindings(t, checker.Released(Release{Live: whole, Desired: whole}), WithheldColumnUnmatched)
+	wantFindings(t, checker.Released(Release{Desired: listed}), WithheldColumnUnmatched)
+	wantFindings(t, checker.Released(Release{Live: listed, Desired: whole}), WithheldColumnUnmatched,
+		`tables: "orders.notes" in never_publish matches no column, and public.orders would send the column note`)
+}
+
+func TestPartitionUnderAFilteredRootOverlapsOnlyBefore16(t *testing.T) {
+	root, leaf := keyedTable(events, defaultIdentity), keyedTable(eventsLeaf, defaultIdentity)
+	root.Kind, leaf.Parent = ir.KindPartitioned, events
+	filtered := publishing("filtered", members{events: {Filter: "(id > 0)"}})
+	filtered.ViaRoot = true
+	sent := ir.NewSent([]*ir.Publication{filtered, publishing("leaf", members{eventsLeaf: {}})}, tablesOf(root, leaf))
+	link := ir.Link{Subscriber: ir.Server{Major: 16}, Publisher: &ir.Publisher{Sent: sent, Server: ir.Server{Major: 18}}}
+	wantFindings(t, LinkOverlaps(link, nil), PublicationsOverlap)
+	link.Subscriber.Major = 15
+	wantFindings(t, LinkOverlaps(link, nil), PublicationsOverlap,
+		`publications: public.events would send through publication "leaf" the rows outside its row filter, which publication "filtered" withholds`)
+}
