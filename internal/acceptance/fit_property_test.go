@@ -94,7 +94,9 @@ func (f *fitTrial) run(seed uint64) {
 		harm = f.replicate()
 	}
 
-	aboutRoles := slices.ContainsFunc(reports, func(r check.Report) bool { return r.Code != check.SubscriberSchemaMismatch })
+	aboutRoles := slices.ContainsFunc(reports, func(r check.Report) bool {
+		return r.Code == check.MissingPrivilege || r.Code == check.RowSecurityHidesRows
+	})
 	if harm != nil {
 		f.broken++
 		f.t.Logf("seed %d: %.150v", seed, harm)
@@ -163,7 +165,7 @@ func (f *fitTrial) predict(desired *ir.Subscription) []check.Report {
 		if r.Code == check.PublisherUnreachable {
 			f.t.Fatal(r.Detail)
 		}
-		return !slices.Contains([]check.Code{check.SubscriberSchemaMismatch, check.MissingPrivilege, check.RowSecurityHidesRows}, r.Code)
+		return !slices.Contains([]check.Code{check.SubscriberSchemaMismatch, check.CopyIgnoresRestriction, check.MissingPrivilege, check.RowSecurityHidesRows}, r.Code)
 	})
 }
 

@@ -67,7 +67,8 @@ func TestMainPathPublicationDriftIsRepaired(t *testing.T) {
 	declared := f.DB.Dump()
 
 	f.DB.Exec(drift)
-	refused := f.Apply().Plans(want)
+	f.Plan().Plans(want)
+	refused := f.Apply()
 	// Only a repair that may send what was withheld by hand needs a waiver.
 	for address := range want {
 		name := strings.TrimPrefix(address, "postgresql_publication.")
@@ -96,7 +97,8 @@ func TestPublicationDriftByRenameIsSeen(t *testing.T) {
 	want := acctest.PublicationChanges(tfcli.Update, "filter", "list", "table", "schema")
 	want["postgresql_publication.own"] = tfcli.Create
 	// The filter would read another column, which may let withheld rows through. The list names the new column itself.
-	refused := f.Apply().Plans(want).Refuses(notConfigured, `Publication "filter"`)
+	f.Plan().Plans(want)
+	refused := f.Apply().Refuses(notConfigured, `Publication "filter"`)
 	refused.Require(!acctest.Holds(fmt.Sprint(refused.About("list")), notConfigured), "the list repaired")
 	f.Provider(`waive = ["restriction-not-configured"]`).Apply().OK()
 	acctest.Equal(t, f.DB.Strings("SELECT pubname, schemaname, tablename, attnames, rowfilter FROM pg_publication_tables ORDER BY 1"), []string{

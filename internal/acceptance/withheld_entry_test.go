@@ -101,6 +101,22 @@ func TestWithheldColumnThatAMigrationCopies(t *testing.T) {
 	f.Destroy().OK()
 }
 
+func TestWithheldColumnOfATableThatLeavesItsParent(t *testing.T) {
+	t.Parallel()
+	acctest.VersionIndependent(t)
+	acctest.NeedsPostgreSQL(t, 15)
+	f := acctest.NewFixture(t, peopleTable, `CREATE TABLE staff (PRIMARY KEY (id)) INHERITS (s.people);
+		CREATE TABLE pay (LIKE s.people INCLUDING ALL) PARTITION BY LIST (id); CREATE TABLE pay1 PARTITION OF pay DEFAULT`)
+	const entries, viaRoot = `"s.people.ssn", "pay.ssn",`, "publish_via_partition_root = true"
+	f.Config(chosenPeople(entries, viaRoot)).Apply().Quiet()
+	f.DB.Exec("ALTER TABLE pay DETACH PARTITION pay1; ALTER TABLE staff NO INHERIT s.people")
+	f.Apply("-refresh-only").OK()
+	refused := f.Apply().Refuses(columnRenamed, "public.pay1 would send the column ssn", "public.staff would send the column ssn, which was withheld as s.people.ssn")
+	more, _ := offered(refused, columnRenamed)
+	f.Config(chosenPeople(entries+more, viaRoot)).Apply().Quiet()
+	requireSent(f, "p", secretValue("pay1")+";"+secretValue("staff"), "plain")
+}
+
 func TestWithheldColumnOfATableResource(t *testing.T) {
 	t.Parallel()
 	acctest.VersionIndependent(t)
@@ -134,6 +150,7 @@ func TestWithheldByAnEntryThatMatchesNothing(t *testing.T) {
 	acctest.Equal(t, f.DB.Dump(), "")
 
 	entry, _ := offered(f.Provider().Config(chosenPeople(`"people.ssn"`)).Apply().Refuses(columnUnmatched, "in exclude_columns"), columnUnmatched)
+	f.Config(chosenPeople(`"s.people.national_id"`)).Apply().Refuses(columnUnmatched, "s.people would start going out")
 	acctest.Equal(t, f.DB.Dump(), "")
 	f.Provider("never_publish = [" + entry + ` "*.*.password*"]`).Config(chosenPeople(entry)).Apply().Quiet()
 	requireSent(f, "p", secretValue("s.people"), "plain")

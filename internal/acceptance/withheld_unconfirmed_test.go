@@ -17,6 +17,8 @@ func TestWithheldOnTheServerBeforeAnImport(t *testing.T) {
 	f := acctest.NewFixture(t, peopleTable, "CREATE PUBLICATION p FOR TABLE "+restrictedPeople)
 	config := func(arguments ...string) *acctest.Fixture { return f.Config(acctest.PublicationHCL("p", arguments...)) }
 	f.Write("import.tf", acctest.ImportHCL("postgresql_publication.p", "p"))
+	config(onlyPeople, `column_lists = { "s.people" = ["id", "name", "ssn"] }`, `row_filters = { "s.people" = "true" }`).Apply().
+		Refuses(notConfigured, "would send the column ssn", "would get another row filter")
 	refused := config(onlyPeople).Apply().Refuses(notConfigured, "would send the column ssn", "would send the rows outside")
 	f.Remove("import.tf").Apply("-refresh-only").OK()
 	config(onlyPeople, peopleRows).Apply("-refresh=false").Refuses(notConfigured)
@@ -33,6 +35,19 @@ func TestWithheldOnTheServerBeforeAnImport(t *testing.T) {
 
 	config(onlyPeople).Apply().OK().Warns(sendsMore)
 	requireSent(f, "p", secretPeople, "plain secret")
+}
+
+func TestWithheldOnTheServerBeforeAnImportThatMatches(t *testing.T) {
+	t.Parallel()
+	acctest.VersionIndependent(t)
+	acctest.NeedsPostgreSQL(t, 15)
+	f := acctest.NewFixture(t, peopleTable, "CREATE PUBLICATION p FOR TABLE "+restrictedPeople)
+	f.Config(acctest.PublicationHCL("p", onlyPeople, peopleList, peopleRows) + acctest.ImportHCL("postgresql_publication.p", "p")).
+		Apply().Quiet().Plans(acctest.PublicationChanges(tfcli.Import, "p"))
+	f.Config(acctest.PublicationHCL("p", onlyPeople, peopleList, `row_filters = { "s.people" = "id <> 0" }`)).Apply().OK()
+	requireSent(f, "p", secretValue("s.people"), "plain")
+	f.Config(acctest.PublicationHCL("p", onlyPeople)).Apply().OK()
+	requireSent(f, "p", secretValue("s.people"), "plain secret")
 }
 
 func TestWithheldOnTheServerBeforeATableIsImported(t *testing.T) {

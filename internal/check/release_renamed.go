@@ -2,12 +2,14 @@ package check
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// renamedColumns finds the withheld columns that would go out because they, their table or their schema have another name.
+// renamedColumns finds the withheld columns that would go out because the name by which they were withheld is no longer
+// theirs: the column, its table or its schema was renamed, or the table has left its parent.
 func (j releaseJudge) renamedColumns() []Finding {
 	byOID := map[uint32]*ir.Table{}
 	for _, table := range j.Facts.Tables.All() {
@@ -15,38 +17,71 @@ func (j releaseJudge) renamedColumns() []Finding {
 	}
 	var findings []Finding
 	for _, record := range j.Recorded {
-		table := byOID[record.OID]
-		if table == nil {
-			continue
+		if table := byOID[record.OID]; table != nil {
+			findings = append(findings, j.renamedIn(table, record)...)
 		}
-		for _, column := range table.Columns {
-			former, renamed := record.Renamed(table, column)
-			if !renamed || j.editReleases(table, record.Table, former, column.Name) {
-				continue
+		for _, oid := range record.Partitions {
+			if table := byOID[oid]; table != nil && table.Parent.IsZero() {
+				findings = append(findings, j.detached(table, record)...)
 			}
-			if len(j.take(table, func(released releasedColumn) bool { return released.name == column.Name })) == 0 {
-				continue
-			}
-			problem := fmt.Sprintf("would send the column %s, which was withheld as %s", column.Name, columnEntry(record.Table, former))
-			findings = append(findings, j.about(WithheldColumnRenamed, AtColumnLists, table.Name, problem, Fix{
-				Text: "To go on withholding it, keep it out of the table's column list. Where exclude_columns or never_publish has its former name, add the new one:",
-				Code: HCL(columnEntry(table.Name, column.Name)) + ",",
-			}))
 		}
 	}
 	return findings
 }
 
-// editReleases reports whether the configuration is seen to let a renamed column go. No entry may match its former name
-// any more. And either the data source has lost that entry, or a column list has the new name.
-func (j releaseJudge) editReleases(table *ir.Table, formerTable ir.TableName, former, name ir.Name) bool {
-	tables := append([]ir.TableName{formerTable}, table.InheritsFrom...)
+func (j releaseJudge) renamedIn(table *ir.Table, record ir.WithheldColumns) []Finding {
+	formerTables := append([]ir.TableName{record.Table}, record.Parents...)
 	for _, partition := range j.Facts.Tables.Tree(table)[1:] {
-		tables = append(tables, partition.Name)
+		formerTables = append(formerTables, partition.Name)
 	}
-	entries := slices.Concat(j.Excluded.Over(tables...), j.NeverPublish.Over(tables...))
-	if slices.ContainsFunc(entries, func(entry ir.Pattern) bool { return entry.Column.Matches(former) }) {
-		return false
+	var findings []Finding
+	for _, column := range table.Columns {
+		former, withheld := record.Names[column.Number]
+		renamed := former != column.Name || record.Table != table.Name
+		if !withheld || !renamed && slices.Equal(record.Parents, table.InheritsFrom) {
+			continue
+		}
+		// An edit shows in a data source that has no entry for the former name any more, or in a list with the new name.
+		edited := !renamed || j.Selected || j.Desired.Tables[table.Name].Columns.Has(column.Name)
+		if entry, named := j.entryFor(formerTables, former); named {
+			findings = append(findings, j.renamedColumn(table, column.Name, columnEntry(entry, former))...)
+		} else if !edited {
+			findings = append(findings, j.renamedColumn(table, column.Name, columnEntry(record.Table, former))...)
+		}
 	}
-	return j.Selected || j.Desired.Tables[table.Name].Columns.Has(name)
+	return findings
+}
+
+// detached goes by the columns' names, since a partition has its own numbers.
+func (j releaseJudge) detached(table *ir.Table, root ir.WithheldColumns) []Finding {
+	var findings []Finding
+	for _, column := range slices.Sorted(maps.Values(root.Names)) {
+		if _, named := j.entryFor([]ir.TableName{root.Table}, column); named {
+			findings = append(findings, j.renamedColumn(table, column, columnEntry(root.Table, column))...)
+		}
+	}
+	return findings
+}
+
+// entryFor finds the table under whose name exclude_columns or never_publish has the column.
+func (j releaseJudge) entryFor(tables []ir.TableName, column ir.Name) (table ir.TableName, named bool) {
+	for _, table := range tables {
+		entries := slices.Concat(j.Excluded.Over(table), j.NeverPublish.Over(table))
+		if slices.ContainsFunc(entries, func(entry ir.Pattern) bool { return entry.Column.Matches(column) }) {
+			return table, true
+		}
+	}
+	return ir.TableName{}, false
+}
+
+// renamedColumn finds nothing unless the change starts sending the column.
+func (j releaseJudge) renamedColumn(table *ir.Table, column ir.Name, formerName string) []Finding {
+	if len(j.take(table, func(released releasedColumn) bool { return released.name == column })) == 0 {
+		return nil
+	}
+	problem := fmt.Sprintf("would send the column %s, which was withheld as %s", column, formerName)
+	return []Finding{j.about(WithheldColumnRenamed, AtColumnLists, table.Name, problem, Fix{
+		Text: "To go on withholding it, keep it out of the table's column list. Where exclude_columns or never_publish has its former name, add the new one:",
+		Code: HCL(columnEntry(table.Name, column)) + ",",
+	})}
 }

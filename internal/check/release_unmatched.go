@@ -33,11 +33,37 @@ func (j releaseJudge) unmatchedEntries() []Finding {
 	}
 	var findings []Finding
 	for _, entry := range entries {
+		var meant []Finding
 		for _, leaf := range j.Facts.Tables.All() {
-			findings = append(findings, j.meantColumns(entry, leaf)...)
+			meant = append(meant, j.meantColumns(entry, leaf)...)
 		}
+		if len(meant) == 0 {
+			meant = j.unprotectedTable(entry)
+		}
+		findings = append(findings, meant...)
 	}
 	return findings
+}
+
+// unprotectedTable is for an entry of exclude_columns whose own table starts going out. Any of its columns may be the one.
+func (j releaseJudge) unprotectedTable(entry idleEntry) []Finding {
+	name, namesOneTable := entry.OneTable()
+	table := j.Facts.Tables.Get(name)
+	if !entry.ofDataSource || !namesOneTable || !entry.Column.IsLiteral() || table == nil {
+		return nil
+	}
+	startsGoingOut := func(leaf *ir.Table) bool {
+		_, wasPublished := j.Live.FlowOf(j.Facts.Tables, leaf)
+		return !wasPublished && len(j.unexplained[leaf]) > 0
+	}
+	if !slices.ContainsFunc(j.Facts.Tables.Leaves(table), startsGoingOut) {
+		return nil
+	}
+	return []Finding{{
+		Code: WithheldColumnUnmatched, Attribute: AtTables, Object: ir.Name(entry.Written),
+		Problem: fmt.Sprintf("%s in exclude_columns matches no column, and %s would start going out", HCL(entry.Written), name),
+		Remedy:  advise("If the column has another name, write that in the entry. If the table no longer has the column, remove the entry."),
+	}}
 }
 
 // meantColumns tries the leaf under its own name, and under those of the tables whose queries show its rows.

@@ -11,11 +11,19 @@ type WithheldColumns struct {
 	Names map[int]Name `json:"names,omitempty"`
 	// LastNumber is the highest that any column of the table had. A column above it was added later.
 	LastNumber int `json:"last_number"`
+	// Parents are the tables that it inherited from, and Partitions the OIDs of its partitions. An entry that names a
+	// table holds for those below it only while they stay there.
+	Parents    []TableName `json:"parents,omitempty"`
+	Partitions []uint32    `json:"partitions,omitempty"`
 }
 
-// NewWithheldColumns needs all columns of the table.
-func NewWithheldColumns(table *Table, list Names) WithheldColumns {
-	record := WithheldColumns{Table: table.Name, OID: table.OID, Names: map[int]Name{}}
+// NewWithheldColumns needs all columns of a table that was read for rules.
+func NewWithheldColumns(tables *Tables, table *Table, list Names) WithheldColumns {
+	record := WithheldColumns{Table: table.Name, OID: table.OID, Names: map[int]Name{}, Parents: table.InheritsFrom}
+	for _, partition := range tables.Tree(table)[1:] {
+		record.Partitions = append(record.Partitions, partition.OID)
+	}
+	slices.Sort(record.Partitions)
 	for _, column := range table.Columns {
 		record.LastNumber = max(record.LastNumber, column.Number)
 		if !list.Has(column.Name) {
@@ -23,12 +31,6 @@ func NewWithheldColumns(table *Table, list Names) WithheldColumns {
 		}
 	}
 	return record
-}
-
-// Renamed gives the name that a withheld column had, if the column or its table has another name now.
-func (w WithheldColumns) Renamed(table *Table, column Column) (former Name, renamed bool) {
-	former, withheld := w.Names[column.Number]
-	return former, withheld && (former != column.Name || w.Table != table.Name)
 }
 
 // Leaves returns the tables of a partition tree that have no partitions. A partitioned table among them stands for the

@@ -64,7 +64,7 @@ func (feature) Validate(p *base.Parser, config *model) base.Validation {
 }
 
 func (feature) Import(ctx context.Context, client *reconcile.Client, object base.ObjectRef) (notes, error) {
-	return notes{}, base.FindName(ctx, client, object, publication.Names)
+	return notes{History: publication.HistoryOfImport()}, base.FindName(ctx, client, object, publication.Names)
 }
 
 func (feature) Read(ctx context.Context, call *base.Call[notes], state *model) (bool, error) {

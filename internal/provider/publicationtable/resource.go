@@ -47,7 +47,7 @@ func (feature) Import(ctx context.Context, client *reconcile.Client, object base
 		return notes{}, err
 	}
 	name := publication.MemberName{Publication: parts[0], Table: ir.TableName{Schema: parts[1], Name: parts[2]}}
-	return notes{}, publication.FindMember(ctx, client, object.Database, name)
+	return notes{History: publication.HistoryOfImport()}, publication.FindMember(ctx, client, object.Database, name)
 }
 
 func (feature) Read(ctx context.Context, call *base.Call[notes], state *model) (bool, error) {

@@ -113,9 +113,29 @@ func (g guardedChange) unconfirmedIn(former *ir.Publication) map[ir.TableName]ir
 		}
 	}
 	for table, applied := range g.History.Withholding.Unconfirmed {
-		found[table] = applied.member()
+		switch {
+		case !applied.Imported:
+			found[table] = applied.member()
+		case g.History.Withholding.mayHaveAgreed():
+			found[table] = replacedPart(applied.member(), g.Desired.Tables[table])
+		default:
+			found[table] = ir.Member{}
+		}
 	}
 	return found
+}
+
+// replacedPart gives the imported filter and column list in whose place desired writes out its own. That says what may
+// leave, as an omission does not.
+func replacedPart(imported, desired ir.Member) ir.Member {
+	var replaced ir.Member
+	if desired.Filter != "" {
+		replaced.Filter = imported.Filter
+	}
+	if len(desired.Columns) > 0 {
+		replaced.Columns = imported.Columns
+	}
+	return replaced
 }
 
 // changesColumnList reports whether a column list of former, which may be nil, is another or none in target.

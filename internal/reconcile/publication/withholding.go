@@ -24,13 +24,32 @@ type Withholding struct {
 	// AwaitsAgreement is set once an apply was refused for an unconfirmed restriction. Plans then hold an update even if
 	// nothing differs, since Terraform keeps nothing of a plan that has no change.
 	AwaitsAgreement bool `json:"awaits_agreement,omitempty"`
+	// Import is empty from the second refresh after an import.
+	Import ImportStage `json:"import,omitempty"`
 }
+
+// ImportStage tells the run that imports a resource from later ones.
+type ImportStage string
+
+const (
+	importBegun ImportStage = "begun"
+	importRead  ImportStage = "read"
+)
+
+// HistoryOfImport is what an import starts with.
+func HistoryOfImport() History { return History{Withholding: Withholding{Import: importBegun}} }
+
+// mayHaveAgreed reports whether a configuration may have matched what was imported in a plan without changes, of which
+// no record can be kept. In the run of the import, and after a refusal, it is known not to have.
+func (w Withholding) mayHaveAgreed() bool { return w.Import == "" && !w.AwaitsAgreement }
 
 // AppliedListing is how the last apply left a table. It is zero if that had no restriction.
 type AppliedListing struct {
 	// Filter is in the server's text.
 	Filter  ir.Expression `json:"filter,omitempty"`
 	Columns ir.Names      `json:"columns,omitempty"`
+	// Imported marks a listing that an import has found, and that no apply has confirmed.
+	Imported bool `json:"imported,omitempty"`
 }
 
 func (a AppliedListing) member() ir.Member { return ir.Member{Filter: a.Filter, Columns: a.Columns} }
@@ -48,7 +67,7 @@ func recordColumns(s *snapshot, own *ir.Publication) []ir.WithheldColumns {
 	var records []ir.WithheldColumns
 	for _, name := range s.scope.Detailed {
 		if table, list := s.facts.Tables.Get(name), own.Tables[name].Columns; table != nil && len(list) > 0 {
-			records = append(records, ir.NewWithheldColumns(table, list))
+			records = append(records, ir.NewWithheldColumns(s.facts.Tables, table, list))
 		}
 	}
 	return records
@@ -60,7 +79,10 @@ func refreshWithholding(c *reconcile.Client, database ir.Name, s *snapshot, prio
 	current := Withholding{Selection: exclusionsOf(c, database, now.Publication)}
 	// A filter that still means the same has the server's present text, and any other the text that it had.
 	applied := respell(respell(prior.Publication, now.Records), prior.Records.without(now.Records))
-	current.Unconfirmed = unconfirmed(was.Unconfirmed, applied, now.Publication)
+	current.Unconfirmed = unconfirmed(was, applied, now.Publication)
+	if was.Import == importBegun {
+		current.Import = importRead
+	}
 	current.AwaitsAgreement = was.AwaitsAgreement && len(current.Unconfirmed) > 0
 
 	earlier := was.Columns
@@ -81,19 +103,22 @@ func (records FilterRecords) without(current FilterRecords) FilterRecords {
 
 // unconfirmed adds the restrictions that differ between prior and live to the earlier ones, and drops those that are gone
 // or are back as they were applied.
-func unconfirmed(earlier map[ir.TableName]AppliedListing, prior, live *ir.Publication) map[ir.TableName]AppliedListing {
+func unconfirmed(was Withholding, prior, live *ir.Publication) map[ir.TableName]AppliedListing {
 	found := map[ir.TableName]AppliedListing{}
 	for table, member := range live.Tables {
-		applied, known := earlier[table]
+		applied, known := was.Unconfirmed[table]
 		if !known {
 			applied = AppliedListing{Filter: prior.Tables[table].Filter, Columns: prior.Tables[table].Columns}
 		}
-		if member.Restricted() && !member.Equal(applied.member()) {
+		if was.Import == importBegun {
+			applied = AppliedListing{Filter: member.Filter, Columns: member.Columns, Imported: true}
+		}
+		if member.Restricted() && (applied.Imported || !member.Equal(applied.member())) {
 			found[table] = applied
 		}
 	}
 	for table := range live.Except {
-		if _, known := earlier[table]; known || !prior.Except[table] {
+		if _, known := was.Unconfirmed[table]; known || !prior.Except[table] {
 			found[table] = AppliedListing{}
 		}
 	}
@@ -138,6 +163,10 @@ func mergeRecords(former, current ir.WithheldColumns, entries ir.Patterns) ir.Wi
 	}
 	merged := current
 	merged.LastNumber, merged.Names = former.LastNumber, maps.Clone(current.Names)
+	merged.Parents = former.Parents
+	merged.Partitions = slices.Concat(former.Partitions, current.Partitions)
+	slices.Sort(merged.Partitions)
+	merged.Partitions = slices.Compact(merged.Partitions)
 	for number, name := range former.Names {
 		newName, withheld := current.Names[number]
 		if withheld && !isNamedBy(current.Table, newName) {
