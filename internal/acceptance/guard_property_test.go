@@ -92,7 +92,8 @@ func TestGuardPredictsTheServer(t *testing.T) {
 
 func (g *guardTrial) run() {
 	s, ctx := g.schema, g.t.Context()
-	client := reconcile.New(g.cluster, check.Policy{Database: g.db}, nil)
+	// The server accepts a restriction that it then ignores, so that error predicts no refusal.
+	client := reconcile.New(g.cluster, check.Policy{Database: g.db}, check.Waivers{{Code: check.RedundantFilter}})
 	s.create()
 
 	planned := failingWrites{}

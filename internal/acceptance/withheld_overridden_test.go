@@ -23,8 +23,8 @@ func TestWithheldRowsBesideTheirSchema(t *testing.T) {
 
 	// What goes out already only warns, but another filter that has no effect is refused again.
 	config(onlyPeople, peopleRows, schema, `comment = "changed"`).Apply().OK().Warns(ignoredRestriction)
-	config(onlyPeople, `row_filters = { "s.people" = "id > 7" }`, schema).Plan().Refuses(ignoredRestriction)
-	config(onlyPeople, peopleRows, schema).Destroy().OK()
+	config(onlyPeople, `row_filters = { "s.people" = "id > 7" }`, schema).Apply().Refuses(ignoredRestriction)
+	f.Destroy().OK()
 }
 
 func TestWithheldRowsInASharedPublication(t *testing.T) {
@@ -43,8 +43,8 @@ func TestWithheldRowsInASharedPublication(t *testing.T) {
 
 	team := acctest.FixtureOn(t, f.DB)
 	team.Config(acctest.MemberHCL("a", "whole.t", `row_filter = "id > 0"`)).Apply().Refuses(ignoredRestriction, "through schema whole")
-	team.Config(acctest.MemberHCL("b", "ev")+acctest.MemberHCL("c", "staff")+acctest.MemberHCL("d", "base", `row_filter = "id > 0"`)).Apply().
-		Refuses(ignoredRestriction, "public.ev1 is published through its ancestor").
+	team.Config(acctest.MemberHCL("b", "ev")).Apply().Refuses(ignoredRestriction, "public.ev1 is published through its ancestor")
+	team.Config(acctest.MemberHCL("c", "staff")+acctest.MemberHCL("d", "base", `row_filter = "id > 0"`)).Apply().
 		Refuses(childrenUnlimited, "public.staff inherits from s.people").Refuses(childrenUnlimited, "public.heir inherits from public.base")
 	owner(`schemas = ["whole", "s"]`).Apply().Refuses(ignoredRestriction, "s.people is also published")
 	owner(`schemas = ["whole"]`, `tables = ["ev", "staff"]`).Apply().Refuses(ignoredRestriction, "public.ev1").Refuses(childrenUnlimited, "public.staff")

@@ -15,15 +15,10 @@ import (
 // checkRestrictions finds the row filters, column lists and exceptions that the target's own definition gets around.
 func (g guardedChange) checkRestrictions(s *snapshot, target *ir.Publication) []check.Finding {
 	checker := g.client.Checker(&s.facts)
-	var findings []check.Finding
-	for _, finding := range checker.Overridden(s.live, target) {
-		switch {
-		case !g.isOther(finding.Tables[0]):
-			findings = append(findings, finding)
-		case !finding.OnlyWarns:
-			// The table's own resource may take it out earlier in the same apply.
-			findings = append(findings, check.AtApplyOnly([]check.Finding{finding})...)
-		}
+	// What the server ignores already of another's table is for that one's plan to say.
+	findings := slices.DeleteFunc(checker.Overridden(s.live, target), func(f check.Finding) bool { return f.OnlyWarns && g.isOther(f.Tables[0]) })
+	if g.isUpdate() {
+		findings = check.AtApplyOnly(findings)
 	}
 	// A child's restriction may be among the values that are not known yet.
 	if g.Partial {
@@ -75,11 +70,13 @@ func (g guardedChange) applyCanRefuse(exclusions Exclusions) bool {
 	if !slices.Equal(exclusions.Entries, g.History.Withholding.Selection.Entries) {
 		return false
 	}
-	if g.Share == OneTable {
-		return g.Prior.Lists(g.oneTable())
-	}
 	// A successor with another name may be created before the drop that rehearses it.
-	return g.Prior != nil || g.Replaces == g.Desired.Name
+	return g.isUpdate() || g.Replaces == g.Desired.Name
+}
+
+// isUpdate reports whether the resource exists and stays. A failed plan would then stop its destroy too.
+func (c Change) isUpdate() bool {
+	return c.Prior != nil && (c.Share != OneTable || c.Prior.Lists(c.oneTable()))
 }
 
 // judgeRelease reads the whole database only to confirm that an entry matches nothing.

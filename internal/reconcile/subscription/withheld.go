@@ -41,7 +41,8 @@ func (p *proposal) copies(added []ir.TableName) check.Copies {
 func (p *proposal) checkCopiesByAddress(ctx context.Context) []check.Finding {
 	major, subscription := p.facts.Server.Major, p.link().Subscription
 	refreshes := p.live == nil || p.Desired.Enabled && (p.Refresh || !slices.Equal(p.live.Publications, p.Desired.Publications))
-	if major.Has(ir.CopyHonoursRestrictions) || p.describing || p.copies(nil).IsEmpty() && !(refreshes && p.CopyData) {
+	mayCopy := refreshes && p.CopyData || !p.copies(nil).IsEmpty()
+	if major.Has(ir.CopyHonoursRestrictions) || p.describing || !mayCopy {
 		return nil
 	}
 	entry := p.client.Publishers.At(subscription.Connection)
