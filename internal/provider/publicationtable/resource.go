@@ -47,7 +47,7 @@ func (feature) Import(ctx context.Context, client *reconcile.Client, object base
 		return notes{}, err
 	}
 	name := publication.MemberName{Publication: parts[0], Table: ir.TableName{Schema: parts[1], Name: parts[2]}}
-	return notes{}, publication.FindMember(ctx, client, object.Database, name)
+	return notes{History: publication.HistoryOfImport()}, publication.FindMember(ctx, client, object.Database, name)
 }
 
 func (feature) Read(ctx context.Context, call *base.Call[notes], state *model) (bool, error) {
@@ -78,6 +78,7 @@ func (feature) Apply(ctx context.Context, call *base.Call[notes], change base.Ch
 	}
 	live, err := publication.ApplyMember(ctx, call.Client, request)
 	if err != nil {
+		call.Notes.History.Withholding.NoteRefusal(err)
 		return nil, false, atOwnArguments(err)
 	}
 	*call.Notes = notes{live.Tables[request.Table].Filter, live.History}
