@@ -1,7 +1,6 @@
 package acceptance
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -67,15 +66,7 @@ func TestMainPathPublicationDriftIsRepaired(t *testing.T) {
 	declared := f.DB.Dump()
 
 	f.DB.Exec(drift)
-	f.Plan().Plans(want)
-	refused := f.Apply()
-	// Only a repair that may send what was withheld by hand needs a waiver.
-	for address := range want {
-		name := strings.TrimPrefix(address, "postgresql_publication.")
-		withholds := name == "filter_added" || name == "filter_changed" || name == "list_added"
-		refused.Require(acctest.Holds(fmt.Sprint(refused.About(name)), "was refused") == withholds, "a refusal for %s to be %t", name, withholds)
-	}
-	f.Provider(`waive = ["restriction-not-configured"]`).Converge(hcl)
+	f.Converge(hcl).Plans(want)
 	// The filter that was only rewritten means the same, and so stays as it is.
 	acctest.Equal(t, strings.Replace(f.DB.Dump(), `(true AND (s > ('a'::text COLLATE "C")))`, `(s > ('a'::text COLLATE "C"))`, 1), declared)
 }
@@ -96,11 +87,7 @@ func TestPublicationDriftByRenameIsSeen(t *testing.T) {
 		ALTER PUBLICATION own RENAME TO undeclared`)
 	want := acctest.PublicationChanges(tfcli.Update, "filter", "list", "table", "schema")
 	want["postgresql_publication.own"] = tfcli.Create
-	// The filter would read another column, which may let withheld rows through. The list names the new column itself.
-	f.Plan().Plans(want)
-	refused := f.Apply().Refuses(notConfigured, `Publication "filter"`)
-	refused.Require(!acctest.Holds(fmt.Sprint(refused.About("list")), notConfigured), "the list repaired")
-	f.Provider(`waive = ["restriction-not-configured"]`).Apply().OK()
+	f.Apply().Plans(want)
 	acctest.Equal(t, f.DB.Strings("SELECT pubname, schemaname, tablename, attnames, rowfilter FROM pg_publication_tables ORDER BY 1"), []string{
 		"filter|public|people|{id,former,ssn,name}|(name <> ''::text)", "list|public|people|{id,name}|NULL",
 		"schema|audit|log|{id}|NULL", "table|public|t|{id}|NULL",

@@ -66,8 +66,7 @@ func TestExceptionsAndSequencesChangeInPlace(t *testing.T) {
 	acctest.RequireWrites(f, "log")
 	f.DB.Exec("ALTER PUBLICATION p SET ALL TABLES EXCEPT (TABLE log, ev, t), ALL SEQUENCES")
 	f.Config(acctest.PublicationHCL("p", everyTable, exceptKeyless, `comment = "new"`)).Apply("-refresh=false").Refuses("stale-plan", "public.t has been excepted", "all_sequences has changed")
-	change(everyTable, exceptKeyless).Refuses(notConfigured, "public.t is excepted on the server")
-	change(everyTable, exceptKeyless, `waive = ["restriction-not-configured:t"]`).OK().Plans(update)
+	change(everyTable, exceptKeyless).Plans(update)
 	holds("CREATE PUBLICATION p FOR ALL TABLES EXCEPT (TABLE log, ev)")
 
 	change(everySequence).Plans(acctest.PublicationChanges(tfcli.Replace, "p"))

@@ -32,12 +32,12 @@ func TestDriftThatLeavesAGap(t *testing.T) {
 		"in_schema": {since: 15, from: inSchema, drift: swap, to: inSchema, warns: missedChanges, says: []string{"in_schema.t is another table", `recopy = { "in_schema.t" = "1" }`}, arrives: "1a 2b"},
 		"new_table": {since: 15, from: inSchema, drift: "CREATE TABLE @.later (id int PRIMARY KEY)", to: inSchema, arrives: "1a 2b"},
 		"filtered": {
-			since: 15, from: ownTable, drift: "ALTER PUBLICATION @ SET TABLE @.t WHERE (id > 1)", to: ownTable + `; waive = ["restriction-not-configured"]`,
+			since: 15, from: ownTable, drift: "ALTER PUBLICATION @ SET TABLE @.t WHERE (id > 1)", to: ownTable,
 			warns: missedChanges + " " + sendsMore, says: []string{"got the filter (id > 1)"}, arrives: "2b",
 		},
 		"kept_filter": {since: 15, from: ownFilter, drift: "COMMENT ON PUBLICATION @ IS 'by hand'", to: ownFilter, arrives: "2b"},
 		"narrowed": {
-			since: 15, from: ownTable, drift: "ALTER PUBLICATION @ SET TABLE @.t (id)", to: ownTable + `; waive = ["restriction-not-configured"]`,
+			since: 15, from: ownTable, drift: "ALTER PUBLICATION @ SET TABLE @.t (id)", to: ownTable,
 			warns: missedChanges + " " + sendsMore + " " + mustMatch, says: []string{"stopped sending the column email"}, arrives: "1 2b",
 		},
 	}

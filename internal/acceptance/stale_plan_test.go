@@ -24,8 +24,8 @@ func TestMainPathSavedPlanUndoesNothing(t *testing.T) {
 	f.Apply("saved").Refuses(stalePlan, "public.u has been added", "row filter (id > 0)", "now sends (id)", "nothing was changed")
 	acctest.Equal(t, f.DB.Dump(), byHand)
 
-	// A new plan shows the drift, and so may undo it, once the user lets out what it withholds.
-	f.Provider(`waive = ["restriction-not-configured:t"]`).Apply().OK().Lacks(stalePlan).Warns(sendsMore, "starts sending the column v")
+	// A new plan shows the drift, and so may undo it.
+	f.Apply().OK().Lacks(stalePlan).Warns(sendsMore, "starts sending the column v")
 	acctest.Equal(t, f.DB.Strings("SELECT prrelid::regclass, prqual, prattrs FROM pg_publication_rel"), []string{"t|NULL|NULL"})
 }
 

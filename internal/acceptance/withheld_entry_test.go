@@ -80,7 +80,7 @@ func TestWithheldColumnUnderAWrittenList(t *testing.T) {
 	f := acctest.NewFixture(t, peopleTable)
 	f.Config(acctest.PublicationHCL("p", onlyPeople, peopleList)).Apply().Quiet()
 	f.DB.Exec("ALTER TABLE s.people RENAME ssn TO tax_id; ALTER TABLE s.people RENAME name TO ssn; ALTER TABLE s.people RENAME tax_id TO name")
-	f.Apply().Refuses(notConfigured, "would send the column name")
+	f.Apply().Refuses(columnRenamed, "would send the column name", "withheld as s.people.ssn")
 	requireSent(f, "p", secretValue("s.people"), "plain")
 
 	f.DB.Exec("ALTER TABLE s.people RENAME name TO tax_id; ALTER TABLE s.people RENAME ssn TO name")

@@ -79,41 +79,17 @@ func TestWithheldOnTheServerUnderAnotherProvidersState(t *testing.T) {
 	f.Destroy().OK()
 }
 
-func TestWithheldByHand(t *testing.T) {
+// The configuration has been applied, and so has said that these go out.
+func TestWithheldByHandIsDrift(t *testing.T) {
 	t.Parallel()
 	acctest.VersionIndependent(t)
 	acctest.NeedsPostgreSQL(t, 15)
 	f := acctest.NewFixture(t, peopleTable)
-	const filtered = onlyPeople + "; " + peopleRows
-	cases, drift := acctest.FindingCases{}, ""
-	for name, c := range map[string]struct {
-		body, listing string
-		refused       bool
-	}{
-		"list_added":      {onlyPeople, "(id, name)", true},
-		"list_narrowed":   {onlyPeople + "; " + peopleList, "(id)", true},
-		"filter_added":    {onlyPeople, "WHERE (id > 0)", true},
-		"filter_narrowed": {filtered, "WHERE (id > 0 AND id <> 7)", true},
-		"every_column":    {onlyPeople, "(id, name, ssn)", false},
-		"list_widened":    {onlyPeople + "; " + peopleList, "(id, name, ssn)", false},
-		"filter_widened":  {filtered, "WHERE (id > 0 OR id = -1)", false},
-		"filter_removed":  {filtered, "", false},
-	} {
-		cases[name], drift = acctest.FindingCase{Body: c.body}, drift+"ALTER PUBLICATION "+name+" SET TABLE s.people "+c.listing+";"
-		if c.refused {
-			cases[name] = acctest.FindingCase{Body: c.body, Warns: notConfigured, Refuses: notConfigured}
-		}
-	}
-	f.Provider(`waive = ["publication-sends-more"]`).Config(cases.HCL()).Apply().Quiet()
-	f.DB.Exec(drift)
-	f.Apply("-refresh-only").OK()
-	cases.Judge(f.Apply())
-	requireSent(f, "list_added", secretValue("s.people"), "plain")
-	requireSent(f, "filter_added,filter_widened,filter_removed", secretRow("s.people"), "plain")
-
-	f.Provider(`waive = ["restriction-not-configured:s.people"]`).Apply().OK()
-	requireSent(f, "list_added", secretValue("s.people"), "plain secret")
-	f.Provider().Plan().Quiet().Empty()
+	f.Config(acctest.PublicationHCL("p", onlyPeople)).Apply().Quiet()
+	f.DB.Exec("ALTER PUBLICATION p SET TABLE " + restrictedPeople)
+	f.Provider(`fail_on = ["publication-sends-more"]`).Plan().Refuses(sendsMore, "starts sending the column ssn")
+	f.Provider().Apply().OK().Warns(sendsMore, "starts sending the column ssn")
+	requireSent(f, "p", secretPeople, "plain secret")
 }
 
 func TestWithheldByAnExceptionOnTheServer(t *testing.T) {

@@ -173,7 +173,7 @@ var rules = map[Code]rule{
 	UnknownPublication:    {Warning, "names a publication that does not exist", "The apply fails unless it exists by then:"},
 
 	ChildrenNotRestricted:    {Warning, "restricts a table and not its inheritance children", "Rows that a child holds show in queries of its parent, but the parent's row filter and column list do not hold for them:"},
-	RestrictionNotConfigured: {Error, "would lift a restriction that its configuration has not applied", "It was imported, or set outside Terraform, so no edit says that this may leave the database, and nothing takes it back:"},
+	RestrictionNotConfigured: {Error, "would lift a restriction that its configuration has not applied", "It was imported, or is another resource's, so no edit says that this may leave the database, and nothing takes it back:"},
 	WithheldColumnRenamed:    {Error, "would send a withheld column under another name", "An entry matches a name. It follows neither a rename nor a table that leaves its parent. The column would leave the database, and nothing takes it back:"},
 	WithheldColumnUnmatched:  {Error, "would send a column that an entry may be meant to withhold", "The entry protects nothing as it is written. The column would leave the database, and nothing takes it back:"},
 	PublicationsOverlap:      {Warning, "would let out through one publication what another withholds", "A consumer gets all that any of its publications sends:"},

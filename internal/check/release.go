@@ -7,13 +7,12 @@ import (
 )
 
 // Release is a change of a publication, with what tells the user's own edit from one that a migration, a mistyped entry
-// or drift has made for them.
+// or an import has made for them.
 type Release struct {
 	// Live is nil for a create.
 	Live, Desired *ir.Publication
-	// Unconfirmed holds the tables whose row filter, column list or exception on the server has not come from the
-	// configuration. The value is what the configuration last applied, with the server's text for its filter.
-	Unconfirmed map[ir.TableName]ir.Member
+	// Unconfirmed holds the tables with a row filter, a column list or an exception that the configuration has never had.
+	Unconfirmed map[ir.TableName]Unconfirmed
 	// Recorded holds what the column lists withheld before any rename.
 	Recorded []ir.WithheldColumns
 	// Selected is set if the data source postgresql_publishable_tables is known to choose the publication's tables, and

@@ -41,8 +41,9 @@ func (j releaseJudge) renamedIn(table *ir.Table, record ir.WithheldColumns) []Fi
 		if !withheld || !renamed && slices.Equal(record.Parents, table.InheritsFrom) {
 			continue
 		}
-		// An edit shows in a data source that has no entry for the former name any more, or in a list with the new name.
-		edited := !renamed || j.Selected || j.Desired.Tables[table.Name].Columns.Has(column.Name)
+		// An edit shows in a data source that has no entry for the former name any more, or in a list that gains the new name.
+		listGains := j.Desired.Tables[table.Name].Columns.Has(column.Name) && !record.Listed.Has(column.Name)
+		edited := !renamed || j.Selected || listGains
 		if entry, named := j.entryFor(formerTables, former); named {
 			findings = append(findings, j.renamedColumn(table, column.Name, columnEntry(entry, former))...)
 		} else if !edited {

@@ -7,6 +7,9 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
+// Unconfirmed says which of a table's restrictions a change must not loosen.
+type Unconfirmed struct{ Filter, Columns bool }
+
 var agreeFirst = Fix{Text: "Terraform records nothing of a plan without changes, so a configuration that has only matched the server does not count yet. " +
 	"After this apply has been refused, apply one that matches. From then on, lifting the restriction is your own edit, and needs no waiver."}
 
@@ -42,17 +45,10 @@ func (j releaseJudge) liftedException(table *ir.Table) []Finding {
 
 func (j releaseJudge) liftedColumnList(table *ir.Table) []Finding {
 	list := j.Live.Tables[table.Name].Columns
-	if len(list) == 0 {
+	if len(list) == 0 || !j.Unconfirmed[table.Name].Columns {
 		return nil
 	}
-	applied := j.Unconfirmed[table.Name].Columns
-	columns := j.take(table, func(column releasedColumn) bool {
-		if len(applied) == 0 {
-			return column.wasWithheld
-		}
-		// The user's own list has withheld the others. And where it names a new column, the server's has only followed a rename.
-		return column.wasWithheld && applied.Has(column.name) && !j.isNewColumn(table, column.name)
-	})
+	columns := j.take(table, func(column releasedColumn) bool { return column.wasWithheld })
 	if len(columns) == 0 {
 		return nil
 	}
@@ -64,18 +60,9 @@ func (j releaseJudge) liftedColumnList(table *ir.Table) []Finding {
 	return []Finding{j.about(RestrictionNotConfigured, AtColumnLists, table.Name, problem, remedy)}
 }
 
-// isNewColumn reports whether the column was added after the table's column list was recorded.
-func (j releaseJudge) isNewColumn(table *ir.Table, name ir.Name) bool {
-	column, _ := table.Column(name)
-	return slices.ContainsFunc(j.Recorded, func(record ir.WithheldColumns) bool {
-		return record.OID == table.OID && column.Number > record.LastNumber
-	})
-}
-
 func (j releaseJudge) liftedFilter(table *ir.Table) []Finding {
-	filter, applied := j.Live.Tables[table.Name].Filter, j.Unconfirmed[table.Name].Filter
-	// Whatever the server's filter holds back, the user's own has held back too.
-	if filter == "" || applied != "" && applied.Implies(filter) {
+	filter := j.Live.Tables[table.Name].Filter
+	if filter == "" || !j.Unconfirmed[table.Name].Filter {
 		return nil
 	}
 	remedy := Fix{Text: "To keep the row filter, have the table in tables, and this in row_filters:", Code: HCL(table.Name.String()) + " = " + HCL(filter)}

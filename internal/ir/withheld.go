@@ -9,8 +9,8 @@ type WithheldColumns struct {
 	OID   uint32    `json:"oid"`
 	// Names holds the name that each withheld column had, by its number.
 	Names map[int]Name `json:"names,omitempty"`
-	// LastNumber is the highest that any column of the table had. A column above it was added later.
-	LastNumber int `json:"last_number"`
+	// Listed holds the names that the column list had.
+	Listed Names `json:"listed,omitempty"`
 	// Parents are the tables that it inherited from, and Partitions the OIDs of its partitions. An entry that names a
 	// table holds for those below it only while they stay there.
 	Parents    []TableName `json:"parents,omitempty"`
@@ -19,13 +19,12 @@ type WithheldColumns struct {
 
 // NewWithheldColumns needs all columns of a table that was read for rules.
 func NewWithheldColumns(tables *Tables, table *Table, list Names) WithheldColumns {
-	record := WithheldColumns{Table: table.Name, OID: table.OID, Names: map[int]Name{}, Parents: table.InheritsFrom}
+	record := WithheldColumns{Table: table.Name, OID: table.OID, Names: map[int]Name{}, Listed: list, Parents: table.InheritsFrom}
 	for _, partition := range tables.Tree(table)[1:] {
 		record.Partitions = append(record.Partitions, partition.OID)
 	}
 	slices.Sort(record.Partitions)
 	for _, column := range table.Columns {
-		record.LastNumber = max(record.LastNumber, column.Number)
 		if !list.Has(column.Name) {
 			record.Names[column.Number] = column.Name
 		}

@@ -100,39 +100,23 @@ func (g guardedChange) judgeRelease(ctx context.Context, tx *pg.Tx, release chec
 	return judge(scope)
 }
 
-// unconfirmedIn adds to those that refreshes have found the restrictions of tables that are not the resource's own, where
-// the change takes such a table over or out.
-func (g guardedChange) unconfirmedIn(former *ir.Publication) map[ir.TableName]ir.Member {
-	found := map[ir.TableName]ir.Member{}
+// unconfirmedIn adds to the imported restrictions those of tables that are not the resource's own, where the change takes
+// such a table over or out.
+func (g guardedChange) unconfirmedIn(former *ir.Publication) map[ir.TableName]check.Unconfirmed {
+	found, both := map[ir.TableName]check.Unconfirmed{}, check.Unconfirmed{Filter: true, Columns: true}
 	for table, member := range former.Tables {
 		if g.OtherTables[table] && g.Share != OneTable && member.Restricted() && !g.isOther(table) {
-			found[table] = ir.Member{}
+			found[table] = both
 		}
 	}
-	for table, applied := range g.History.Withholding.Unconfirmed {
-		switch {
-		case !applied.Imported:
-			found[table] = applied.member()
-		case g.History.Withholding.mayHaveAgreed():
-			found[table] = replacedPart(applied.member(), g.Desired.Tables[table])
-		default:
-			found[table] = ir.Member{}
+	for _, table := range g.History.Withholding.Unconfirmed {
+		found[table] = both
+		// Another filter or list that is written out says what may leave, as an omission does not.
+		if desired := g.Desired.Tables[table]; g.History.Withholding.mayHaveAgreed() {
+			found[table] = check.Unconfirmed{Filter: desired.Filter == "", Columns: len(desired.Columns) == 0}
 		}
 	}
 	return found
-}
-
-// replacedPart gives the imported filter and column list in whose place desired writes out its own. That says what may
-// leave, as an omission does not.
-func replacedPart(imported, desired ir.Member) ir.Member {
-	var replaced ir.Member
-	if desired.Filter != "" {
-		replaced.Filter = imported.Filter
-	}
-	if len(desired.Columns) > 0 {
-		replaced.Columns = imported.Columns
-	}
-	return replaced
 }
 
 // changesColumnList reports whether a column list of former, which may be nil, is another or none in target.

@@ -16,9 +16,9 @@ import (
 type Withholding struct {
 	// Columns holds a record for each table with a column list.
 	Columns []ir.WithheldColumns `json:"columns,omitempty"`
-	// Unconfirmed holds the tables on which refreshes have found a row filter, a column list or an exception that no
-	// apply has put there, as after an import or drift.
-	Unconfirmed map[ir.TableName]AppliedListing `json:"unconfirmed,omitempty"`
+	// Unconfirmed holds the tables that had a row filter, a column list or an exception when the publication was imported, or
+	// taken over from another provider's state, and that have it still.
+	Unconfirmed []ir.TableName `json:"unconfirmed,omitempty"`
 	// Selection is what the last refresh saw of the data source, which the apply of its plan does not read again.
 	Selection Exclusions `json:"selection,omitzero"`
 	// AwaitsAgreement is set once an apply was refused for an unconfirmed restriction. Plans then hold an update even if
@@ -43,17 +43,6 @@ func HistoryOfImport() History { return History{Withholding: Withholding{Import:
 // no record can be kept. In the run of the import, and after a refusal, it is known not to have.
 func (w Withholding) mayHaveAgreed() bool { return w.Import == "" && !w.AwaitsAgreement }
 
-// AppliedListing is how the last apply left a table. It is zero if that had no restriction.
-type AppliedListing struct {
-	// Filter is in the server's text.
-	Filter  ir.Expression `json:"filter,omitempty"`
-	Columns ir.Names      `json:"columns,omitempty"`
-	// Imported marks a listing that an import has found, and that no apply has confirmed.
-	Imported bool `json:"imported,omitempty"`
-}
-
-func (a AppliedListing) member() ir.Member { return ir.Member{Filter: a.Filter, Columns: a.Columns} }
-
 // NoteRefusal takes the error of an apply, which may be nil.
 func (w *Withholding) NoteRefusal(err error) {
 	refused, ok := errors.AsType[*reconcile.RefusedError](err)
@@ -77,10 +66,15 @@ func recordColumns(s *snapshot, own *ir.Publication) []ir.WithheldColumns {
 func refreshWithholding(c *reconcile.Client, database ir.Name, s *snapshot, prior, now Known) Withholding {
 	was := prior.History.Withholding
 	current := Withholding{Selection: exclusionsOf(c, database, now.Publication)}
-	// A filter that still means the same has the server's present text, and any other the text that it had.
-	applied := respell(respell(prior.Publication, now.Records), prior.Records.without(now.Records))
-	current.Unconfirmed = unconfirmed(was, applied, now.Publication)
-	if was.Import == importBegun {
+	// A state that this provider has applied or refreshed has a stamp.
+	adopts := was.Import == importBegun || prior.History.Tables.Stamp == ""
+	for _, table := range restrictedTables(now.Publication) {
+		isNew := !prior.Tables[table].Restricted() && !prior.Except[table]
+		if adopts && isNew || slices.Contains(was.Unconfirmed, table) {
+			current.Unconfirmed = append(current.Unconfirmed, table)
+		}
+	}
+	if adopts && len(current.Unconfirmed) > len(was.Unconfirmed) {
 		current.Import = importRead
 	}
 	current.AwaitsAgreement = was.AwaitsAgreement && len(current.Unconfirmed) > 0
@@ -94,35 +88,10 @@ func refreshWithholding(c *reconcile.Client, database ir.Name, s *snapshot, prio
 	return current
 }
 
-// without leaves out the records whose written text the current ones still have.
-func (records FilterRecords) without(current FilterRecords) FilterRecords {
-	left := maps.Clone(records)
-	maps.DeleteFunc(left, func(table ir.TableName, record FilterRecord) bool { return current[table].Written == record.Written })
-	return left
-}
-
-// unconfirmed adds the restrictions that differ between prior and live to the earlier ones, and drops those that are gone
-// or are back as they were applied.
-func unconfirmed(was Withholding, prior, live *ir.Publication) map[ir.TableName]AppliedListing {
-	found := map[ir.TableName]AppliedListing{}
-	for table, member := range live.Tables {
-		applied, known := was.Unconfirmed[table]
-		if !known {
-			applied = AppliedListing{Filter: prior.Tables[table].Filter, Columns: prior.Tables[table].Columns}
-		}
-		if was.Import == importBegun {
-			applied = AppliedListing{Filter: member.Filter, Columns: member.Columns, Imported: true}
-		}
-		if member.Restricted() && (applied.Imported || !member.Equal(applied.member())) {
-			found[table] = applied
-		}
-	}
-	for table := range live.Except {
-		if _, known := was.Unconfirmed[table]; known || !prior.Except[table] {
-			found[table] = AppliedListing{}
-		}
-	}
-	return found
+// restrictedTables names those with a row filter, a column list or an exception.
+func restrictedTables(p *ir.Publication) []ir.TableName {
+	listed := slices.DeleteFunc(ir.SortedTables(p.Tables), func(table ir.TableName) bool { return !p.Tables[table].Restricted() })
+	return append(listed, ir.SortedTables(p.Except)...)
 }
 
 // withoutRenumbered follows what may be a restore, which gives tables and columns other numbers. It keeps only the
@@ -162,7 +131,7 @@ func mergeRecords(former, current ir.WithheldColumns, entries ir.Patterns) ir.Wi
 		return slices.ContainsFunc(entries.Over(table), func(entry ir.Pattern) bool { return entry.Column.Matches(column) })
 	}
 	merged := current
-	merged.LastNumber, merged.Names = former.LastNumber, maps.Clone(current.Names)
+	merged.Names, merged.Listed = maps.Clone(current.Names), former.Listed
 	merged.Parents = former.Parents
 	merged.Partitions = slices.Concat(former.Partitions, current.Partitions)
 	slices.Sort(merged.Partitions)
