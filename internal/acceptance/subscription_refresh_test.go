@@ -44,8 +44,6 @@ func TestRowsThatASecondPublicationLetsThroughAreSaidNotToBeCopied(t *testing.T)
 	l.Set(`publications = ["few", postgresql_publication.second.name]`, "wait_for_sync = true").Apply().Quiet()
 	second(`["u", "t"]`)
 	l.Plan().OK().Warns("publication-sends-more", "public.t starts sending rows outside the filter (id > 5)")
-	acctest.OnlySlots(l.Publisher, 1)
-	l.Apply().Refuses(overlapping, `which publication "few" withholds from slot`)
 
 	second(`["u", "t"]` + "\nrow_filters = { t = \"id>2+3\" }")
 	l.Plan().OK().Lacks("publication-sends-more")

@@ -101,3 +101,26 @@ func TestWithheldByOnePublicationAndSentByAnother(t *testing.T) {
 	l.Publisher.Exec("INSERT INTO t VALUES (3, 'wanted')")
 	l.DB.WaitFor("SELECT s FROM t WHERE id = 3", "wanted")
 }
+
+func TestWithheldTableIsSentByASecondPublicationOnlyIfThatListsIt(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsPostgreSQL(t, 15)
+	l := acctest.NewLink(t).WithPublisher()
+	l.Publisher.Exec("CREATE PUBLICATION high FOR TABLE t WHERE (id > 5)")
+	second := func(selection string) {
+		bothSides(l, acctest.PublicationHCL("second", "provider = postgresql.publisher", selection))
+	}
+	second(`tables = ["u"]`)
+	l.Set(`publications = ["high", postgresql_publication.second.name]`, "wait_for_sync = true").Apply().Quiet()
+	acctest.OnlySlots(l.Publisher, 1)
+
+	second(`schemas = ["public"]`)
+	l.Apply().Refuses(overlapping, `which publication "high" withholds from slot`)
+	l.Publisher.Exec("INSERT INTO t VALUES (2, 'withheld'); INSERT INTO t VALUES (7, 'seventh')")
+	l.DB.WaitFor("SELECT id FROM t", "7")
+
+	second(`tables = ["u", "t"]`)
+	l.Apply().OK().Warns("publication-sends-more", "public.t starts sending rows outside the filter (id > 5)")
+	l.Publisher.Exec("INSERT INTO t VALUES (3, 'wanted')")
+	l.DB.WaitFor("SELECT s FROM t WHERE id = 3", "wanted")
+}

@@ -25,7 +25,8 @@ func LinkOverlaps(link ir.Link, former ir.Names) []Finding {
 }
 
 // consumerOverlaps finds the tables that desired gains, and of which it would send a consumer what another publication
-// withholds from it. Only a consumer that is seen to stream both counts.
+// withholds from it. Only a consumer that is seen to stream both counts. To list the very table that the other
+// restricts is to ask for it.
 func (c Checker) consumerOverlaps(live, desired *ir.Publication) []Finding {
 	var findings []Finding
 	for _, other := range c.Facts.Others {
@@ -36,6 +37,9 @@ func (c Checker) consumerOverlaps(live, desired *ir.Publication) []Finding {
 		for _, overlap := range ir.Overlaps([]*ir.Publication{other, desired}, c.Facts.Tables) {
 			route := overlap.Sending.Route
 			if _, had := live.FlowOf(c.Facts.Tables, route.Table); had || overlap.Sending.Publication != desired || overlap.WithheldAtAncestor {
+				continue
+			}
+			if desired.Lists(overlap.Withholding.Route.As.Name) {
 				continue
 			}
 			attribute := source(Block{Publication: desired, Route: route}, c.Facts.Tables)
