@@ -109,6 +109,7 @@ func ReadFilled(tables []ir.TableName, waitForLocks bool, into *[]ir.TableName) 
 			return nil
 		}).Reading(table)
 		query.Refused, query.SkipIfLocked = leaveUnknown, !waitForLocks
+		query.Estimate = sqlgen.HasPages(table)
 		queries = append(queries, query)
 		// A query of a user's table does not wait for a lock itself.
 		if waitForLocks {

@@ -3,14 +3,19 @@ package ir
 // OwnerCode is what a statement can run of the code that the owners of its tables have attached to them.
 type OwnerCode int
 
-// The kinds. Each includes the one before it.
+// The kinds.
 const (
 	NoOwnerCode OwnerCode = iota
 	// PlannedCode is run by planning any query of a table: the server evaluates the constant calls in its index
 	// expressions and predicates, extended statistics and partition keys.
 	PlannedCode
-	// EmptyingCode is run by TRUNCATE and DELETE: triggers and rules.
-	EmptyingCode
-	// AnyCode is run by rewriting a table or copying its definition: defaults, constraints and casts.
+	// TruncateCode is the table's TRUNCATE triggers. The server itself rebuilds the indexes as the table's owner.
+	TruncateCode
+	// DeleteCode is PlannedCode, and the table's DELETE triggers and rules.
+	DeleteCode
+	// DefinitionCode is run by rewriting a table or by writing to a copy of it: PlannedCode, defaults, constraints, and the
+	// checks and casts of its columns' types.
+	DefinitionCode
+	// AnyCode is for a statement whose own text may name the owner's functions and types.
 	AnyCode
 )

@@ -52,6 +52,9 @@ func allowForOwner(refusal *Error) {
 		"That takes a server that accepts writes, TEMPORARY on the database for both roles, and the right to SET ROLE %[1]s. "+
 		"To change or empty a table, %[1]s must own it and its partitions. "+
 		"Or review the table's functions, and give them and the table to a superuser or to the provider's login, with ALTER ... OWNER TO.", owner)
+	if refusal.Statement.Retyped != "" {
+		refusal.Hint += " A foreign key of the column brings in the other table's code and privileges, so it may do to drop that key first, and add it again afterwards."
+	}
 }
 
 // withoutOwnerCode gives what is to be sent for a change that can run the code of its tables' owners. It first sends b,
@@ -63,7 +66,7 @@ func (t *Tx) withoutOwnerCode(ctx context.Context, b *batch, s Statement) ([]Sta
 		b.add(lock)
 	}
 	byTable := map[ir.TableName]CodeOwners{}
-	b.add(readCodeOwners(codeOwnersQuery, s.Uses, s.OwnerCode, byTable))
+	b.add(readOwnersOfChange(s, byTable))
 	if err := t.flush(ctx, b); err != nil {
 		return nil, err
 	}

@@ -66,7 +66,7 @@ func TestOwnersCodeLeavesNothingBehindForTheSession(t *testing.T) {
 	cluster := open(t, paramsOf(db.Endpoint()), func(s *pg.Settings) { s.MaxConnections = 1 })
 	answers(t, cluster, "SELECT 'warm'", "warm")
 
-	truncate := pg.Statement{SQL: "TRUNCATE public.t", DDL: true, OwnerCode: ir.EmptyingCode, Uses: []ir.TableName{owned}}
+	truncate := pg.Statement{SQL: "TRUNCATE public.t", DDL: true, OwnerCode: ir.TruncateCode, Uses: []ir.TableName{owned}}
 	must(t, write(t.Context(), cluster, truncate, sql("SELECT version()")))
 	answers(t, cluster, "SELECT count(*)::text FROM pg_class WHERE relpersistence = 't'", "0")
 	equal(t, db.Value("SELECT count(*) FROM t"), "0")
@@ -123,13 +123,16 @@ func TestOnlyUntrustedCodeCounts(t *testing.T) {
 		CREATE INDEX ON plain (reviewed(id), abs(id), c) WHERE m = 'ok';
 		CREATE TABLE coerced (id int); CREATE INDEX ON coerced ((id::checked));
 		CREATE TABLE parent (id int); CREATE TABLE child () INHERITS (parent); CREATE INDEX ON child (id) WHERE constant();
-		CREATE TABLE root (id int) PARTITION BY LIST ((constant() AND id > 0)); CREATE TABLE leaf PARTITION OF root DEFAULT`)
+		CREATE TABLE root (id int) PARTITION BY LIST ((constant() AND id > 0)); CREATE TABLE leaf PARTITION OF root DEFAULT;
+		CREATE TABLE borrower (id int); CREATE INDEX ON borrower (id) WHERE satisfies_hash_partition(1::oid, 1, 0, id);
+		CREATE FUNCTION distance(int, int) RETURNS float8 IMMUTABLE LANGUAGE sql AS 'SELECT 1';
+		CREATE TYPE span AS RANGE (subtype = int, subtype_diff = distance); CREATE TABLE spans (several span_multirange)`)
 	db.Exec("CREATE INDEX ON admins (id) WHERE constant()")
 	var tables []ir.TableName
-	for _, name := range []ir.Name{"t", "plain", "absent", "coerced", "parent", "leaf", "admins"} {
+	for _, name := range []ir.Name{"t", "plain", "absent", "coerced", "parent", "leaf", "admins", "borrower", "spans"} {
 		tables = append(tables, ir.TableName{Schema: "public", Name: name})
 	}
 	owners := map[ir.TableName]pg.CodeOwners{}
 	must(t, write(t.Context(), open(t, paramsOf(db.Endpoint())), pg.ReadCodeOwners(tables, owners)))
-	equal(t, fmt.Sprint(ir.SortedTables(owners)), "[public.admins public.coerced public.leaf public.parent]")
+	equal(t, fmt.Sprint(ir.SortedTables(owners)), "[public.admins public.borrower public.coerced public.leaf public.parent public.spans]")
 }

@@ -30,6 +30,10 @@ type Statement struct {
 	OwnerCode ir.OwnerCode
 	Uses      []ir.TableName
 	OwnerLock string
+	// Retyped is the column, if any, whose foreign keys the statement checks again.
+	Retyped ir.Name
+	// Estimate answers in place of a query with Refused that cannot be run with the owner's rights. It reads no user's table.
+	Estimate string
 	// Tables are the quoted names of those that the statement locks, in Exclusive mode or against other DDL.
 	Tables    []string
 	Exclusive bool

@@ -47,8 +47,8 @@ const (
 	leaveQueries = "SELECT set_config('lock_timeout', current_setting('pgrepl.lock_timeout'), true)"
 )
 
-// notedOwnersQuery is codeOwnersQuery, and also leaves the places that it gives in a setting, for requireNoCode.
-var notedOwnersQuery = `WITH found(place, owners) AS MATERIALIZED (` + codeOwnersQuery + `)
+// notedOwnersQuery is plannedOwnersQuery, and also leaves the places that it gives in a setting, for requireNoCode.
+var notedOwnersQuery = `WITH found(place, owners) AS MATERIALIZED (` + plannedOwnersQuery + `)
 SELECT * FROM found WHERE (SELECT set_config('` + ownedSetting + `', COALESCE(array_agg(place), '{}')::text, true) FROM found) IS NOT NULL`
 
 var errCodeAdded = errors.New("a table or a sequence was changed during the run, and reading it now would run another role's code; run again")
@@ -84,7 +84,7 @@ func guardTableQueries(statements []Statement) ([]Statement, tableQueries) {
 		}
 		guarded = append(guarded, s)
 	}
-	look := []Statement{readCodeOwners(notedOwnersQuery, tables, ir.PlannedCode, found.owners), {SQL: enterQueries}}
+	look := []Statement{readCodeOwners(notedOwnersQuery, tables, found.owners), {SQL: enterQueries}}
 	return slices.Concat(statements[:first], look, guarded[:last+1], []Statement{{SQL: leaveQueries}}, guarded[last+1:]), found
 }
 
@@ -103,11 +103,14 @@ func (q tableQueries) unlessOwned(s Statement) func(*Error) {
 // runAsOwners gives a second try to the queries that were refused for their tables' code. It takes a round trip only if there
 // are any, and leaves nothing behind.
 func (t *Tx) runAsOwners(ctx context.Context, q tableQueries) error {
-	var probes []Statement
+	var probes, estimates []Statement
 	for _, s := range q.queries {
 		owners := ownersOf(s.Uses, q.owners)
 		if len(owners) == 0 {
 			continue
+		}
+		if estimate := s.estimate(); estimate.SQL != "" {
+			s.Refused = func(*Error) { estimates = append(estimates, estimate) }
 		}
 		cursor := Cursor{Name: `"terraform_query"`, Table: s.Uses[0], Owners: owners}
 		declare, err := cursor.Declare(s.SQL)
@@ -119,6 +122,18 @@ func (t *Tx) runAsOwners(ctx context.Context, q tableQueries) error {
 		fetch.before = slices.Concat([]Statement{useTrustedPath(nil)}, declare, fetch.before)
 		probes = append(probes, fetch)
 	}
+	if err := t.sendAndUndo(ctx, probes); err != nil {
+		return err
+	}
+	return t.Run(ctx, estimates...)
+}
+
+func (s Statement) estimate() Statement {
+	return Statement{SQL: s.Estimate, Refused: s.Refused, SkipIfLocked: s.SkipIfLocked, scan: s.scan, done: s.done}
+}
+
+// sendAndUndo sends probes that must be able to write.
+func (t *Tx) sendAndUndo(ctx context.Context, probes []Statement) error {
 	if len(probes) == 0 {
 		return nil
 	}

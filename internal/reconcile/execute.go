@@ -19,7 +19,7 @@ func DDL(steps []diff.Step) []pg.Statement {
 		}
 		statement := pg.Statement{
 			SQL: s.SQL, Redacted: s.Redacted, Secrets: s.Secrets, DDL: true, Exclusive: s.Exclusive, OnlyWaits: s.OnlyWaits,
-			OwnerCode: s.OwnerCode, Uses: s.Uses, OwnerLock: s.OwnerLock,
+			OwnerCode: s.OwnerCode, Uses: s.Uses, OwnerLock: s.OwnerLock, Retyped: s.Retyped,
 		}
 		for _, table := range s.Tables {
 			statement.Tables = append(statement.Tables, sqlgen.Table(table))

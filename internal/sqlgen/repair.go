@@ -23,13 +23,13 @@ func repairStatement(step diff.Step) Statement {
 		tables := join(s.Tables, withPartitions)
 		return Statement{
 			SQL: "TRUNCATE " + tables, Tables: s.Tables.Names(), Exclusive: true,
-			OwnerCode: ir.EmptyingCode, Uses: s.Tables.Names(), OwnerLock: "LOCK TABLE " + tables + " IN ACCESS EXCLUSIVE MODE",
+			OwnerCode: ir.TruncateCode, Uses: s.Tables.Names(), OwnerLock: "LOCK TABLE " + tables + " IN ACCESS EXCLUSIVE MODE",
 		}
 	case diff.DeleteRows:
 		table, names := withPartitions(s.Table), []ir.TableName{s.Table.Name}
 		return Statement{
 			SQL: "DELETE FROM " + table, Tables: names,
-			OwnerCode: ir.EmptyingCode, Uses: names, OwnerLock: "LOCK TABLE " + table + " IN SHARE UPDATE EXCLUSIVE MODE",
+			OwnerCode: ir.DeleteCode, Uses: names, OwnerLock: "LOCK TABLE " + table + " IN SHARE UPDATE EXCLUSIVE MODE",
 		}
 	case diff.DropCopyOrigin:
 		return Statement{SQL: fmt.Sprintf("SELECT pg_catalog.pg_replication_origin_drop(roname) FROM pg_catalog.pg_replication_origin WHERE roname = %s || '_%d'",
@@ -43,7 +43,7 @@ func repairStatement(step diff.Step) Statement {
 	case diff.CreatePlaceholder:
 		// No publication of the subscriber's own takes in an unlogged table.
 		sql := fmt.Sprintf("CREATE UNLOGGED TABLE %s (LIKE %s INCLUDING ALL)", Table(s.Name), Table(s.Temporary))
-		return Statement{SQL: sql, OwnerCode: ir.AnyCode, Uses: []ir.TableName{s.Temporary}}
+		return Statement{SQL: sql, OwnerCode: ir.DefinitionCode, Uses: []ir.TableName{s.Temporary}}
 	case diff.LabelPlaceholder:
 		return Statement{SQL: "COMMENT ON TABLE " + Table(s.Name) + " IS " + Literal(string(s.Temporary.Name)+ir.PlaceholderNote(s.Subscription))}
 	case diff.DropPlaceholder:

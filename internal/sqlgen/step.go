@@ -2,6 +2,7 @@ package sqlgen
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -26,6 +27,8 @@ type Statement struct {
 	OwnerCode ir.OwnerCode
 	Uses      []ir.TableName
 	OwnerLock string
+	// Retyped is the column whose type it changes.
+	Retyped ir.Name
 	// PlainIndex is an index that must have no expression or predicate, since the server evaluates those before it refuses them.
 	PlainIndex ir.TableName
 }
@@ -132,10 +135,18 @@ func statement(step diff.Step) Statement {
 		if s.Using != "" {
 			sql += " USING (" + string(s.Using) + ")"
 		}
-		return Statement{SQL: sql, Tables: []ir.TableName{s.Table}, Exclusive: true, OwnerCode: ir.AnyCode, Uses: []ir.TableName{s.Table}}
+		code := ir.AnyCode
+		if s.Using == "" && commonBuiltInType.MatchString(string(s.Type)) {
+			code = ir.DefinitionCode
+		}
+		return Statement{SQL: sql, Tables: []ir.TableName{s.Table}, Exclusive: true, OwnerCode: code, Uses: []ir.TableName{s.Table}, Retyped: s.Column}
 	}
 	return subscriberStatement(step)
 }
+
+// commonBuiltInType matches names that cannot mean a user's type, since pg_catalog comes first in the search_path.
+var commonBuiltInType = regexp.MustCompile(`(?i)^\s*(smallint|integer|bigint|int[248]?|numeric|decimal|real|double\s+precision|float[48]?|text|varchar|char|character|` +
+	`bool|boolean|bytea|date|time|timestamp|timestamptz|interval|uuid|jsonb?|inet)([\s(\[][^.]*)?$`)
 
 func alter(publication ir.Name, clause string, tables ...ir.TableName) Statement {
 	return Statement{SQL: "ALTER PUBLICATION " + Ident(publication) + " " + clause, Tables: tables}

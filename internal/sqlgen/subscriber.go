@@ -145,6 +145,12 @@ func NameList(names ir.Names) string { return join(names, Ident) }
 // HasRows asks whether a table holds any row.
 func HasRows(table ir.TableName) string { return "SELECT EXISTS (SELECT FROM " + Table(table) + ")" }
 
+// HasPages is HasRows without a query of the table. Deleted rows count until a vacuum.
+func HasPages(table ir.TableName) string {
+	return fmt.Sprintf("SELECT EXISTS (SELECT FROM (SELECT %[1]s::regclass UNION SELECT relid FROM pg_partition_tree(%[1]s)) tree(member) WHERE pg_relation_size(member) > 0)",
+		Literal(Table(table)))
+}
+
 // AwaitReadable waits for the locks that keep a query from the table.
 func AwaitReadable(table ir.TableName) string {
 	return "LOCK TABLE " + Table(table) + " IN ACCESS SHARE MODE"

@@ -1,0 +1,89 @@
+package acceptance
+
+import (
+	"fmt"
+	"testing"
+
+	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
+)
+
+// No index here depends on a function of the owner's.
+func TestRightsOfCodeThatBuiltInFunctionsReach(t *testing.T) {
+	t.Parallel()
+	trap := acctest.NewTrap(t, pgtest.Options{}, `
+		CREATE TABLE hashed (id int) PARTITION BY HASH ((trap.witness('key of another table') AND id > 0));
+		CREATE TABLE t (id int PRIMARY KEY, s text); CREATE INDEX ON t (id) WHERE satisfies_hash_partition('hashed'::regclass, 1, 0, true);
+		CREATE FUNCTION trap.distance(int, int) RETURNS float8 IMMUTABLE LANGUAGE sql AS $$SELECT $1 - $2 WHERE trap.witness('subtype_diff')$$;
+		CREATE TYPE public.span AS RANGE (subtype = int, subtype_diff = trap.distance);
+		CREATE TABLE u (id serial PRIMARY KEY, s text, r span DEFAULT span((random() * 100)::int, 100 + (random() * 100)::int));
+		CREATE INDEX ON u (s) WHERE id IS NOT NULL OR r @> 50`)
+	l := acctest.NewLink(t)
+	l.Publisher.Exec("INSERT INTO u SELECT generate_series(2, 500)")
+	l.Fixture = trappedFixture(t, trap)
+	l.Start(`publications = ["p", "q"]`)
+	trap.AsOwner("ANALYZE u")
+	l.Destroy().OK()
+	requireRan(t, trap, "key of another table", "subtype_diff")
+}
+
+func TestRightsOfARetypeToABuiltInType(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsTerraform(t, 14)
+	trap := acctest.NewTrap(t, pgtest.Options{}, hookedTables)
+	checks := map[string]string{
+		"by_text":  `query_to_xml('SELECT trap.witness(''query in a string'') WHERE ' || id || ' > 0', true, true, '') IS NOT NULL`,
+		"by_array": `('{' || id || '}')::counted[] IS NOT NULL`,
+	}
+	if trap.Server.Major() >= 17 {
+		checks["by_json"] = `JSON_VALUE('1', '$' RETURNING counted) IS NOT NULL AND id > 0`
+	}
+	f := trappedFixture(t, trap)
+	for table, check := range checks {
+		trap.AsOwner(fmt.Sprintf("CREATE TABLE %s (id int CHECK (%s)); INSERT INTO %[1]s VALUES (1)", table, check))
+		retype(f, table, "id", "bigint").OK()
+	}
+	trap.AsOwner("INSERT INTO t (m) VALUES ('first'); CREATE TABLE moods AS SELECT m FROM t")
+	retype(f, "moods", "m", "text").OK()
+	requireRan(t, trap, "query in a string", "domain", "cast from a type")
+
+	trap.Exec("CREATE TABLE admins (id int PRIMARY KEY, n int); INSERT INTO admins VALUES (1); GRANT REFERENCES ON admins TO " + acctest.TrapOwner)
+	trap.AsOwner("CREATE TABLE follower (id int REFERENCES admins); CREATE INDEX ON follower (id) WHERE trap.witness('referencing table')")
+	retype(f, "admins", "n", "bigint").OK()
+	retype(f, "admins", "id", "bigint").Fails("code that belongs to role owner", "drop that key first")
+	trap.AsOwner("ALTER TABLE follower DROP CONSTRAINT follower_id_fkey")
+	retype(f, "admins", "id", "bigint").OK()
+	trap.Witnesses()
+}
+
+// The owners have none of the privileges that running as them would take.
+func TestRightsOfTheOwnerAreNotNeededWhereNoCodeRuns(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsTerraform(t, 14)
+	acctest.NeedsPostgreSQL(t, 16)
+	l := acctest.NewLink(t)
+	operator, one, other := asOrdinaryOwner(l).User, l.DB.NewRole("").User, l.DB.NewRole("").User
+	l.DB.Exec(fmt.Sprintf(`ALTER TABLE u ADD FOREIGN KEY (id) REFERENCES t, ADD CHECK (id > 0), ADD seen timestamptz DEFAULT now();
+		ALTER TABLE t OWNER TO %s; ALTER TABLE u OWNER TO %s; GRANT %[1]s, %[2]s TO %[3]s; REVOKE TEMPORARY ON DATABASE %[4]s FROM PUBLIC, %[3]s`,
+		one, other, operator, l.DB.Name))
+	l.Start(`publications = ["p", "q"]`)
+	l.Set(`recopy = { t = "1", u = "1" }`).Apply().OK()
+	l.Streams("t", "u")
+
+	retype(acctest.FixtureOn(t, l.DB), "u", "id", "BIGINT").OK()
+	acctest.Equal(t, l.DB.Value("SELECT pg_typeof(min(id)) FROM u"), "bigint")
+}
+
+func TestRightsThatARoleLacksDoNotHideAFilledTable(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsPostgreSQL(t, 16)
+	l := acctest.NewLink(t)
+	operator, owner := asOrdinaryOwner(l).User, l.DB.NewRole("").User
+	l.DB.Exec(fmt.Sprintf(`CREATE FUNCTION plain(text) RETURNS text IMMUTABLE LANGUAGE sql AS 'SELECT lower($1)';
+		CREATE INDEX ON t (plain(s)); CREATE INDEX ON u (plain(s)); INSERT INTO t VALUES (9);
+		ALTER FUNCTION plain OWNER TO %s; ALTER TABLE t OWNER TO %[1]s; ALTER TABLE u OWNER TO %[1]s; GRANT %[1]s TO %[2]s;
+		REVOKE TEMPORARY ON DATABASE %[3]s FROM PUBLIC, %[2]s`, owner, operator, l.DB.Name))
+	findings := l.Set(`publications = ["p", "q"]`, "check_publisher = true").Plan().OK().Findings("subscription-copy-into-filled-table")
+	acctest.Equal(t, len(findings), 1)
+	acctest.Equal(t, []bool{acctest.Holds(findings[0].Detail, "public.t"), acctest.Holds(findings[0].Detail, "public.u")}, []bool{true, false})
+}

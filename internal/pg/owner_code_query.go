@@ -1,0 +1,118 @@
+package pg
+
+import (
+	"strings"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// The queries here take the schemas and names of some tables. In their parts, c is a member of one table's family: that
+// table, a descendant, an ancestor (is_above), or the other end of a foreign key (is_linked).
+
+// namedTables also finds what has to do with a range type whose subtype_diff a role wrote, which the planner calls for its estimates.
+const namedTables = `
+WITH RECURSIVE named(place, oid) AS (
+  SELECT place, (SELECT oid FROM pg_class WHERE relname = w.relname AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = w.nspname))
+  FROM unnest($1::name[], $2::name[]) WITH ORDINALITY w(nspname, relname, place)
+), down(place, oid) AS (
+  SELECT place, oid FROM named UNION SELECT place, unnest(ARRAY(SELECT inhrelid FROM pg_inherits WHERE inhparent = down.oid)) FROM down
+), ranged(ranged_class, ranged_object, diff_owner) AS (
+  SELECT 'pg_type'::regclass::oid, rngtypid, proowner FROM pg_range, LATERAL (SELECT * FROM pg_proc WHERE oid = rngsubdiff OFFSET 0) diff WHERE ` + writtenByRole + `
+  UNION SELECT dependent.*, diff_owner FROM ranged, LATERAL (
+    SELECT classid, objid FROM pg_depend WHERE ranged_class = 'pg_type'::regclass AND refclassid = ranged_class AND refobjid = ranged_object
+    UNION ALL SELECT 'pg_type'::regclass, reltype FROM pg_class WHERE ranged_class = 'pg_class'::regclass AND oid = ranged_object) dependent
+)`
+
+// These give the members of a family, each with the table whose owner answers for it. A retype of the column $3 has the
+// server check its foreign keys again, with a query of both tables.
+const (
+	ownFamily = `SELECT place, oid, oid, false, false FROM down
+  UNION ALL SELECT place, above, above, true, false FROM named, pg_partition_ancestors(oid) above WHERE above <> oid`
+	linkedTables = `SELECT place, linked, down.oid, false, true FROM down JOIN pg_attribute ON attrelid = down.oid AND attname = $3::name, LATERAL (
+    SELECT confrelid FROM pg_constraint WHERE contype = 'f' AND conrelid = attrelid AND attnum = ANY (conkey)
+    UNION SELECT conrelid FROM pg_constraint WHERE contype = 'f' AND confrelid = attrelid AND attnum = ANY (confkey)) other(linked)
+  WHERE linked <> down.oid`
+)
+
+// These give the objects that hold code, each with its parse tree.
+const (
+	plannedHolders = `SELECT 'pg_class'::regclass, c.oid, (SELECT partexprs::text FROM pg_partitioned_table WHERE partrelid = c.oid)
+      UNION ALL SELECT 'pg_class'::regclass, indexrelid, concat(indexprs, indpred) FROM pg_index WHERE indrelid = c.oid AND NOT is_above
+      UNION ALL SELECT 'pg_statistic_ext'::regclass, oid, stxexprs::text FROM pg_statistic_ext WHERE stxrelid = c.oid AND NOT is_above`
+	definitionHolders = `SELECT 'pg_constraint'::regclass, oid, conbin::text FROM pg_constraint WHERE conrelid = c.oid AND contype = 'c' AND NOT is_linked
+      UNION ALL SELECT 'pg_attrdef'::regclass, oid, adbin::text FROM pg_attrdef WHERE adrelid = c.oid AND NOT is_linked`
+)
+
+// harmless tests a row of pg_proc. A function that is not immutable can read files or run a query from a string, and
+// satisfies_hash_partition evaluates the partition key of any table.
+const harmless = `(provolatile = 'i' AND proname <> 'satisfies_hash_partition'
+  OR oid < ` + firstUserOID + ` AND proname IN ('nextval', 'now', 'gen_random_uuid', 'uuidv7'))`
+
+// authorsOf writes a query of the roles that have a say in what the holders run. An expression that is executed, and not
+// just planned, can reach a domain through any type that it mentions, and pg_depend lacks some of those.
+func authorsOf(holders ...string) string {
+	return `SELECT author FROM (` + unionAll(holders...) + `) holders(class, object, tree), LATERAL (
+      SELECT author FROM (SELECT refclassid, refobjid FROM pg_depend WHERE classid = class AND objid = object AND objsubid = 0 OFFSET 0) used, LATERAL (
+        SELECT proowner FROM pg_proc WHERE refclassid = 'pg_proc'::regclass AND oid = refobjid AND ` + writtenByRole + `
+        UNION ALL SELECT oprowner FROM pg_operator WHERE refclassid = 'pg_operator'::regclass AND oid = refobjid
+        UNION ALL SELECT typowner FROM pg_type WHERE refclassid = 'pg_type'::regclass AND oid = refobjid AND typtype = 'd'
+        UNION ALL SELECT diff_owner FROM ranged WHERE ranged_class = refclassid AND ranged_object = refobjid) owners(author)
+      UNION ALL SELECT diff_owner FROM ranged WHERE ranged_class = class AND ranged_object = object
+      UNION ALL SELECT (SELECT typowner FROM pg_type WHERE oid = mentioned[1]::oid) FROM regexp_matches(tree, ':\w*typ(?:e|id|eid) (\d+)', 'gi') mentioned
+        WHERE class NOT IN ('pg_class'::regclass, 'pg_statistic_ext'::regclass)
+      UNION ALL SELECT c.relowner FROM regexp_matches(tree, ':(?:op)?funcid (\d+)', 'g') called
+        WHERE NOT (SELECT ` + harmless + ` FROM pg_proc WHERE oid = called[1]::oid)) authors(author)`
+}
+
+// These give further authors.
+const (
+	authorOfView   = "SELECT c.relowner WHERE c.relkind NOT IN ('r', 'p', 'S')"
+	authorOfRules  = "SELECT c.relowner FROM pg_rewrite WHERE NOT is_above AND ev_class = c.oid"
+	authorOfTable  = "SELECT c.relowner WHERE NOT is_above AND NOT is_linked"
+	authorsOfTypes = `SELECT (SELECT typowner FROM pg_type WHERE oid = atttypid) FROM pg_attribute WHERE attrelid = c.oid AND atttypid >= ` + firstUserOID + `
+      AND (NOT is_linked OR EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND contype IN ('f', 'p', 'u') AND attnum = ANY (conkey)))`
+)
+
+// The bits of pg_trigger.tgtype.
+const onDelete, onTruncate = "8", "32"
+
+// authorsOfTriggers counts the table's owner too, who chooses a trigger's arguments.
+func authorsOfTriggers(event string) string {
+	firing := ` FROM pg_trigger WHERE NOT is_above AND tgrelid = c.oid AND NOT tgisinternal AND tgtype & ` + event + ` <> 0
+      AND tgenabled::text IN ('A', CASE current_setting('session_replication_role') WHEN 'replica' THEN 'R' ELSE 'O' END)`
+	return unionAll("SELECT c.relowner"+firing, authorsOf("SELECT 'pg_trigger'::regclass, oid, tgqual::text"+firing))
+}
+
+// whereNotChosen leaves out what a trusted role has put in its own table's definition, and so runs with each of its writes.
+func whereNotChosen(authors ...string) string {
+	return "SELECT * FROM (" + unionAll(authors...) + ") defined WHERE is_linked OR NOT answering.is_trusted"
+}
+
+func unionAll(queries ...string) string { return strings.Join(queries, "\n    UNION ALL ") }
+
+// codeOwnersQuery gives, for each named table that has any, the untrusted roles whose code a statement of that kind runs.
+// An untrusted owner of a table answers for all the code on it, as the server has it for ANALYZE.
+func codeOwnersQuery(code ir.OwnerCode) string {
+	family, authors := ownFamily, unionAll(authorsOf(plannedHolders), authorOfView)
+	switch code {
+	case ir.NoOwnerCode, ir.PlannedCode:
+	case ir.TruncateCode:
+		authors = authorsOfTriggers(onTruncate)
+	case ir.DeleteCode:
+		authors = unionAll(authors, authorsOfTriggers(onDelete), authorOfRules)
+	case ir.DefinitionCode:
+		family = unionAll(ownFamily, linkedTables)
+		authors = whereNotChosen(authorsOf(plannedHolders, definitionHolders), authorsOfTypes, authorOfView)
+	case ir.AnyCode:
+		family = unionAll(ownFamily, linkedTables)
+		authors = whereNotChosen(authorsOf(plannedHolders), authorsOfTypes, authorOfTable)
+	}
+	return namedTables + `
+SELECT place::int - 1, array_agg(DISTINCT code_owner::regrole::text)
+FROM (` + family + `) family(place, member, answering, is_above, is_linked),
+  LATERAL (SELECT oid, relowner, relkind FROM pg_class WHERE oid = family.member OFFSET 0) c,
+  LATERAL (SELECT relowner, ` + trusted("relowner", loginRole) + ` FROM pg_class WHERE oid = family.answering OFFSET 0) answering(owner, is_trusted),
+  LATERAL (` + authors + `) code(author),
+  LATERAL (SELECT CASE WHEN answering.is_trusted THEN author ELSE answering.owner END) chosen(code_owner)
+WHERE NOT ` + trusted("author", loginRole) + ` GROUP BY place`
+}
