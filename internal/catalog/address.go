@@ -10,6 +10,7 @@ func ReadAddress(into *ir.Address) []pg.Statement {
 	type row struct {
 		IP, Port string
 		Listens  []string
+		Sockets  []string
 		Started  string
 	}
 	var databases []ir.Name
@@ -20,8 +21,9 @@ func ReadAddress(into *ir.Address) []pg.Statement {
 		}),
 		pg.Query(`
 SELECT COALESCE(host(inet_server_addr()), ''), current_setting('port'),
-  string_to_array(lower(replace(current_setting('listen_addresses'), ' ', '')), ','), pg_postmaster_start_time()::text`, func(r row) error {
-			*into = ir.Address{IP: r.IP, Port: r.Port, Listens: r.Listens, Started: r.Started, Databases: ir.NewNames(databases...)}
+  string_to_array(lower(replace(current_setting('listen_addresses'), ' ', '')), ','),
+  (SELECT regexp_split_to_array(setting, '\s*,\s*') FROM pg_settings WHERE name = 'unix_socket_directories'), pg_postmaster_start_time()::text`, func(r row) error {
+			*into = ir.Address{IP: r.IP, Port: r.Port, Listens: r.Listens, Sockets: r.Sockets, Started: r.Started, Databases: ir.NewNames(databases...)}
 			return nil
 		}),
 	}

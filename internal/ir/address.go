@@ -16,6 +16,8 @@ type Address struct {
 	IP, Port string
 	// Listens holds the entries of listen_addresses.
 	Listens []string
+	// Sockets holds those of unix_socket_directories, if the role may see them.
+	Sockets []string
 	// Started tells the running server from any other, its standbys and its clones too.
 	Started   string
 	Databases Names
@@ -26,17 +28,28 @@ func (a Address) IsNamedBy(connection ConnInfo) bool {
 	if cmp.Or(connection["port"], DefaultPort) != a.Port || connection["service"] != "" {
 		return false
 	}
-	host := strings.ToLower(cmp.Or(connection["hostaddr"], connection["host"]))
-	if strings.Contains(host, ",") {
-		return false
-	}
-	isSocket := host == "" || strings.HasPrefix(host, "/") || strings.HasPrefix(host, "@")
-	if isSocket || host == a.IP || slices.Contains(a.Listens, host) {
+	host := cmp.Or(connection["hostaddr"], connection["host"])
+	if host == "" || host == a.IP || slices.Contains(a.Sockets, strings.TrimSuffix(host, "/")) {
 		return true
 	}
-	return IsLoopback(host) && slices.ContainsFunc(a.Listens, func(entry string) bool {
-		return slices.Contains([]string{"*", "0.0.0.0", "::", "localhost"}, entry) || host == "localhost" && IsLoopback(entry)
-	})
+	return slices.ContainsFunc(a.Listens, func(entry string) bool { return isListenedTo(strings.ToLower(host), entry) })
+}
+
+// isListenedTo reports whether one entry of listen_addresses is sure to take the host's connections. A proxy may listen on the
+// same port of another loopback address.
+func isListenedTo(host, entry string) bool {
+	isLocalhost := func(name string) bool { return name == "localhost" || name == "127.0.0.1" || name == "::1" }
+	switch entry {
+	case "*":
+		return IsLoopback(host)
+	case "0.0.0.0":
+		return IsLoopback(host) && !strings.Contains(host, ":")
+	case "::":
+		return host == "localhost" || host == "::1"
+	case "localhost":
+		return isLocalhost(host)
+	}
+	return host == entry || host == "localhost" && isLocalhost(entry)
 }
 
 // IsLoopback reports whether a host means whichever machine looks it up.

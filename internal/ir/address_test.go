@@ -7,7 +7,8 @@ import (
 )
 
 func TestServerKnowsItsOwnAddress(t *testing.T) {
-	everywhere := ir.Address{IP: "10.0.0.5", Port: "5432", Listens: []string{"*"}}
+	everywhere := ir.Address{IP: "10.0.0.5", Port: "5432", Listens: []string{"*"}, Sockets: []string{"/run/postgresql"}}
+	local := ir.Address{Port: "5432", Listens: []string{"localhost"}}
 	onOne := ir.Address{IP: "10.0.0.5", Port: "5432", Listens: []string{"10.0.0.5"}}
 	for _, c := range []struct {
 		own        ir.Address
@@ -23,6 +24,10 @@ func TestServerKnowsItsOwnAddress(t *testing.T) {
 		{everywhere, ir.ConnInfo{"host": "localhost", "port": "5433"}, false},
 		{everywhere, ir.ConnInfo{"host": "10.0.0.6,localhost"}, false},
 		{everywhere, ir.ConnInfo{"service": "shop"}, false},
+		{everywhere, ir.ConnInfo{"host": "/run/proxy"}, false},
+		{everywhere, ir.ConnInfo{"host": "127.0.0.2"}, true},
+		{local, ir.ConnInfo{"host": "127.0.0.1"}, true},
+		{local, ir.ConnInfo{"host": "127.0.0.2"}, false},
 		{onOne, ir.ConnInfo{"host": "10.0.0.5"}, true},
 		{onOne, ir.ConnInfo{"host": "127.0.0.1"}, false},
 	} {
