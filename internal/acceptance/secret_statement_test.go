@@ -140,6 +140,10 @@ func TestSecretIsHiddenByTheLoginOrByTheRole(t *testing.T) {
 	l.Start()
 	l.ProviderAt(l.DB.NewRole("IN ROLE postgres"), `role = "postgres"`)
 	l.Set("password_wo_version = 2").Apply().Quiet()
+	admin := l.DB.NewRole("SUPERUSER")
+	l.DB.Exec("ALTER ROLE " + admin.User + " SET role = " + owner.User)
+	l.ProviderAt(admin)
+	l.Set("password_wo_version = 3").Apply().Quiet()
 	requireNoSecretOn(t, subscriber)
 }
 
@@ -181,4 +185,31 @@ func TestSecretOfAnOrdinaryRoleIsSentSeldomAndNeverToFail(t *testing.T) {
 	l.DB.Exec("REVOKE pg_create_subscription FROM " + owner.User)
 	l.Set("password_wo_version = 3").Apply().OK()
 	requireSent(4)
+}
+
+func TestSecretOfAnOrdinaryRoleOutlastsWhatWouldFailItsStatement(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsCLI(t, 11)
+	acctest.NeedsPostgreSQL(t, 16)
+	subscriber := pgtest.NewServer(t, pgtest.Options{})
+	l := acctest.LinkBetween(t, pgtest.Shared(t), subscriber)
+	owner, login := asOrdinaryOwner(l), secretLogin(t, l.Publisher, "IN ROLE pg_read_all_data")
+	l.ProviderAt(owner, `lock_timeout = "10ms"`, "publishers = { source = "+acctest.PublisherHCL(l.Publisher.Endpoint())+" }")
+	l.Via(login).Set(`publisher = "source"`).Apply().Refuses("missing-privilege", "lacks REPLICATION")
+	l.Publisher.Exec("ALTER ROLE " + login.User + " REPLICATION")
+
+	l.DB.Exec("ALTER TABLE t RENAME TO elsewhere; CREATE VIEW t AS TABLE elsewhere")
+	l.Apply().Fails("lacks public.t")
+	l.DB.Exec("DROP VIEW t; ALTER TABLE elsewhere RENAME TO t")
+
+	holder := l.DB.Conn()
+	holder.Exec("BEGIN; LOCK t")
+	apply := l.StartApply()
+	l.DB.WaitFor("SELECT count(*) FROM pg_locks WHERE waitstart < now() - interval '200 ms'", "1")
+	holder.Exec("COMMIT")
+	l.Outcome(apply.Wait()).OK()
+	l.Streams("t")
+
+	l.Via(secretLogin(t, l.Publisher, "")).Set("password_wo_version = 2").Apply().Refuses("missing-privilege", "lacks REPLICATION")
+	acctest.Equal(t, loggedSecrets(subscriber), nil)
 }

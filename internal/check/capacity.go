@@ -64,6 +64,10 @@ func LinkRoom(link ir.Link, subscriber ir.Capacity, copies bool) []Finding {
 	}
 	r.server = "publisher"
 	short := append(r.check("max_replication_slots", link.Publisher.Capacity.Slots), r.check("max_wal_senders", link.Publisher.Capacity.Senders)...)
+	isFull := func(use ir.Use) bool { return use.Others >= use.Limit }
+	for i := range short {
+		short[i].FailsCreate = isFull(link.Publisher.Capacity.Senders) || isFull(link.Publisher.Capacity.Slots)
+	}
 	return append(findings, OnService(link.Publisher.Server.Service, short)...)
 }
 

@@ -56,6 +56,8 @@ type Finding struct {
 	OnlyWarns bool
 	// Final marks a refusal that no waiver gets past, because the change cannot be made at all.
 	Final bool
+	// FailsCreate marks a hazard for which the server refuses CREATE SUBSCRIPTION itself.
+	FailsCreate bool
 	// OfSequence marks a hazard that stops the copy of sequences, and no row.
 	OfSequence bool
 	// Title and Consequence replace the code's own, where those would claim more than is known, or something else.

@@ -106,6 +106,7 @@ func PublisherWALLevel(publisher *ir.Publisher) []Finding {
 	findings := Checker{Facts: &ir.Facts{Server: publisher.Server}}.WALLevel()
 	for i := range findings {
 		findings[i].Title, findings[i].Consequence = "has a publisher whose wal_level is not logical", "Nothing can be streamed:"
+		findings[i].FailsCreate = true
 	}
 	return findings
 }

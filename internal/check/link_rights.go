@@ -50,10 +50,26 @@ func (Checker) LoginRights(link ir.Link) []Finding {
 	if link.Publisher == nil || link.Publisher.Login == nil {
 		return nil
 	}
-	login, service, g := link.Publisher.Login, link.Publisher.Server.Service, grantsOn("publisher")
+	login, g := link.Publisher.Login, grantsOn("publisher")
+	g.logIn(link)
+	for i := range g.findings {
+		g.findings[i].FailsCreate = true
+	}
+	willCopy := link.WillCopy()
+	for _, name := range ir.SortedTables(link.Publisher.Sources) {
+		if access, known := login.Tables[name]; known && willCopy[name] {
+			g.schemaUsage(access.SchemaUsable, login.Name, name.Schema)
+			g.firstCopy(login.Name, link.Publisher.Sources[name], link.Publisher.Tables[name], access)
+		}
+	}
+	return g.findings
+}
+
+func (g *linkGrants) logIn(link ir.Link) {
+	login, service := link.Publisher.Login, link.Publisher.Server.Service
 	if !login.Exists {
 		g.add(fmt.Sprintf("the role %s of conninfo does not exist", login.Name), createLogin(service, login.Name))
-		return g.findings
+		return
 	}
 	if !login.CanLogIn {
 		g.unlockLogin(login, fmt.Sprintf("%s may not log in", login.Name), sqlgen.AllowLogin(login.Name))
@@ -68,14 +84,6 @@ func (Checker) LoginRights(link ir.Link) []Finding {
 	if database := link.Publisher.Server.Database; !login.CanConnect {
 		g.add(fmt.Sprintf("%s lacks CONNECT on database %s", login.Name, database), sqlgen.GrantConnect(database, login.Name))
 	}
-	willCopy := link.WillCopy()
-	for _, name := range ir.SortedTables(link.Publisher.Sources) {
-		if access, known := login.Tables[name]; known && willCopy[name] {
-			g.schemaUsage(access.SchemaUsable, login.Name, name.Schema)
-			g.firstCopy(login.Name, link.Publisher.Sources[name], link.Publisher.Tables[name], access)
-		}
-	}
-	return g.findings
 }
 
 // unlockLogin leaves an administrator's role locked, since a subscription needs none of its rights.

@@ -37,7 +37,10 @@ func (t *Tx) Run(ctx context.Context, statements ...Statement) error {
 				return err
 			}
 		}
-		if s.OwnerCode <= ir.PlannedCode {
+		if mayBeLogged {
+			unsent = append(unsent, t.waitOutLocks(true))
+		}
+		if s.OwnerCode == ir.NoOwnerCode || s.readsTables() {
 			unsent = append(unsent, s)
 			continue
 		}
@@ -99,6 +102,9 @@ func (t *Tx) runAlone(ctx context.Context, statement Statement) error {
 		SQL:  `SELECT set_config('lock_timeout', $1, false), set_config('role', COALESCE(NULLIF($2, ''), current_setting('role')), false)`,
 		Args: []Arg{t.lockTimeout(), Text(t.cluster.settings.Role)},
 	}}
+	if statement.holdsSecret() {
+		set = append(set, t.waitOutLocks(false))
+	}
 	// The built-in path has a message to itself, so that it stays if the next one fails.
 	messages := []message{{{SQL: "SET search_path TO " + builtInPath}}, set}
 	if statement.needsTrustedPath() {

@@ -3,6 +3,7 @@ package pg
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 )
 
@@ -27,10 +28,10 @@ func forEachHidingSetting(command string) Statement {
 END$$`}
 }
 
-// asLoginAndRole makes a transaction that runs the block under both, since either may be the one that has the rights. A role
-// that may not use PL/pgSQL changes no setting, and goes on.
-func (t *Tx) asLoginAndRole(block Statement) message {
-	m := message{useBuiltInPath}
+// asEachRole makes a transaction that runs the block under the role that the session starts with, the login and the provider's
+// role, since any of them may be the one that has the rights. A role that may not use PL/pgSQL changes no setting, and goes on.
+func (t *Tx) asEachRole(block Statement) message {
+	m := message{useBuiltInPath, block, {SQL: "SET LOCAL ROLE NONE"}}
 	if role := t.cluster.settings.Role; role != "" {
 		m = append(m, block, setRole(role))
 	}
@@ -40,9 +41,9 @@ func (t *Tx) asLoginAndRole(block Statement) message {
 
 // hide changes the session, and not a transaction: a failure would undo that before the statements behind it are logged,
 // and the server samples a transaction as it begins.
-func (t *Tx) hide() message { return t.asLoginAndRole(forEachHidingSetting("SET %s TO %L")) }
+func (t *Tx) hide() message { return t.asEachRole(forEachHidingSetting("SET %s TO %L")) }
 
-func (t *Tx) reveal() message { return t.asLoginAndRole(forEachHidingSetting("RESET %s")) }
+func (t *Tx) reveal() message { return t.asEachRole(forEachHidingSetting("RESET %s")) }
 
 // secrecy is what a transaction has done to keep its statements from being recorded.
 type secrecy struct{ tried, hidden bool }
@@ -55,6 +56,16 @@ func (t *Tx) readHidden() Statement {
 		t.secrecy.hidden = row.Hidden
 		return nil
 	})
+}
+
+// waitOutLocks lets a statement that the server would log on failure wait as long as all of its tries would together. It takes no
+// lock for which the application's queries would queue.
+func (t *Tx) waitOutLocks(isLocal bool) Statement {
+	wait := max(t.cluster.settings.LockTimeout, t.cluster.settings.LockRetryFor)
+	return Statement{
+		SQL:  "SELECT set_config('lock_timeout', $1, $2::bool) WHERE current_setting('log_min_error_statement') <> 'panic'",
+		Args: []Arg{Int(int(min(wait.Milliseconds(), math.MaxInt32))), Bool(isLocal)},
+	}
 }
 
 func (s Statement) holdsSecret() bool { return len(s.Secrets) > 0 }

@@ -17,17 +17,32 @@ import (
 func (p *proposal) spareSecret(ctx context.Context) error {
 	steps := slices.DeleteFunc(slices.Clone(p.steps), func(step diff.Step) bool { return !reconcile.HoldsSecret(step) })
 	mayLackRights := slices.ContainsFunc(p.findings, func(f check.Finding) bool { return f.Code == check.MissingPrivilege })
-	lacking := p.lackingRelations()
-	if len(steps) == 0 || !mayLackRights && len(lacking) == 0 {
+	lacking, refusal := p.lackingRelations(), p.refuseForPublisher()
+	if len(steps) == 0 || !mayLackRights && len(lacking) == 0 && refusal == nil {
 		return nil
 	}
 	return p.client.Cluster.Rehearse(ctx, string(p.Database), func(tx *pg.Tx) error {
 		hidden, err := reconcile.BeginWithSecret(ctx, tx, steps...)
-		if err != nil || hidden || len(lacking) == 0 {
+		switch {
+		case err != nil || hidden:
 			return err
+		case len(lacking) > 0:
+			return reconcile.WithAdvice(fmt.Errorf("the subscriber lacks %s", check.SomeTables(lacking)), createTablesFirst)
 		}
-		return reconcile.WithAdvice(fmt.Errorf("the subscriber lacks %s", check.SomeTables(lacking)), createTablesFirst)
+		return refusal
 	})
+}
+
+// refuseForPublisher gives an error if the publisher is expected to turn down a create, or the trial of a new login.
+func (p *proposal) refuseForPublisher() error {
+	var expected []check.Finding
+	for _, finding := range p.findings {
+		failsLogin := finding.Code == check.MissingPrivilege && p.Desired.Enabled
+		if finding.FailsCreate && (p.live == nil || failsLogin) {
+			expected = append(expected, finding)
+		}
+	}
+	return p.client.Refuse(Subject(p.Desired.Name), check.Refuse(expected), p.Waivers)
 }
 
 // lackingRelations names the published tables and sequences for want of which a create is known to fail.
@@ -35,7 +50,10 @@ func (p *proposal) lackingRelations() []ir.TableName {
 	if p.live != nil || p.publisher == nil {
 		return nil
 	}
-	tables := slices.DeleteFunc(slices.Clone(p.unsubscribed), func(name ir.TableName) bool { return p.facts.Tables.Get(name) != nil })
+	tables := slices.DeleteFunc(slices.Clone(p.unsubscribed), func(name ir.TableName) bool {
+		relation := p.facts.Tables.Get(name)
+		return relation != nil && relation.IsTable()
+	})
 	sequences := slices.DeleteFunc(ir.SortedTables(p.link().SentSequences()), func(name ir.TableName) bool { return p.facts.Sequences[name] != ir.Sequence{} })
 	return append(tables, sequences...)
 }
