@@ -20,7 +20,7 @@ SELECT (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace), c.relname,
 FROM pg_sequence, LATERAL (SELECT * FROM pg_class WHERE oid = seqrelid OFFSET 0) c
   LEFT JOIN LATERAL (SELECT refobjid, refobjsubid FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid
     AND refclassid = 'pg_class'::regclass AND deptype IN ('a', 'i') LIMIT 1) o ON true
-WHERE c.relpersistence <> 't' AND c.oid >= ` + firstUserOID + ` ORDER BY 1, 2`
+WHERE c.relpersistence <> 't' AND c.oid >= ` + pg.FirstUserOID + ` ORDER BY 1, 2`
 
 // ReadCounters reads every sequence of the database, without its value.
 func ReadCounters(into *[]ir.Counter) pg.Statement {

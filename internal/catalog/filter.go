@@ -68,7 +68,7 @@ func ProbeFilters(ctx context.Context, tx *pg.Tx, probes []*FilterProbe, alongsi
 	if len(functions) > 0 {
 		alongside = append(alongside, readNames(`
 SELECT proname FROM pg_proc WHERE proname = ANY ($1::name[])
-GROUP BY proname HAVING NOT bool_or(provolatile = 'i' AND oid < `+firstUserOID+`)`, &refused, pg.Array(ir.NewNames(functions...))))
+GROUP BY proname HAVING NOT bool_or(provolatile = 'i' AND oid < `+pg.FirstUserOID+`)`, &refused, pg.Array(ir.NewNames(functions...))))
 	}
 	var objects []ir.UserObject
 	if len(probes) > 0 {

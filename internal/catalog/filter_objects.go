@@ -42,17 +42,17 @@ func (p *FilterProbe) judgeByName(objects []ir.UserObject) {
 const userObjectsQuery = `
 SELECT o.kind, o.used, COALESCE((SELECT nspname FROM pg_namespace WHERE oid = o.schema), ''), o.name, (pg_identify_object(o.class, o.oid, 0)).identity,
   COALESCE((SELECT extname FROM pg_depend JOIN pg_extension e ON e.oid = refobjid WHERE classid = o.class AND objid = o.oid AND deptype = 'e'), ''),
-  o.arguments IS NOT NULL AND ` + firstUserOID + ` > ALL (o.arguments)
+  o.arguments IS NOT NULL AND ` + pg.FirstUserOID + ` > ALL (o.arguments)
 FROM (
-  SELECT 'cast', tableoid, oid, castfunc, 0::oid, ''::name, ARRAY[castsource, casttarget] FROM pg_cast WHERE oid >= ` + firstUserOID + ` AND castfunc >= ` + firstUserOID + `
-  UNION ALL SELECT 'operator', tableoid, oid, oid, oprnamespace, oprname, ARRAY[oprleft, oprright] FROM pg_operator WHERE oid >= ` + firstUserOID + `
+  SELECT 'cast', tableoid, oid, castfunc, 0::oid, ''::name, ARRAY[castsource, casttarget] FROM pg_cast WHERE oid >= ` + pg.FirstUserOID + ` AND castfunc >= ` + pg.FirstUserOID + `
+  UNION ALL SELECT 'operator', tableoid, oid, oid, oprnamespace, oprname, ARRAY[oprleft, oprright] FROM pg_operator WHERE oid >= ` + pg.FirstUserOID + `
   UNION ALL SELECT 'function', tableoid, oid, oid, pronamespace, proname, proargtypes::oid[] FROM pg_proc WHERE proname = ANY ($1::name[])
   UNION ALL SELECT 'type', tableoid, oid, oid, typnamespace, typname, NULL FROM pg_type WHERE typname = ANY ($1::name[])
   UNION ALL SELECT 'collation', tableoid, oid, oid, collnamespace, collname, NULL FROM pg_collation WHERE collname = ANY ($1::name[])
   UNION ALL SELECT 'text search configuration', tableoid, oid, oid, cfgnamespace, cfgname, NULL FROM pg_ts_config
   UNION ALL SELECT 'text search dictionary', tableoid, oid, oid, dictnamespace, dictname, NULL FROM pg_ts_dict
 ) o(kind, class, oid, used, schema, name, arguments)
-WHERE o.oid >= ` + firstUserOID + ` ORDER BY o.oid`
+WHERE o.oid >= ` + pg.FirstUserOID + ` ORDER BY o.oid`
 
 // readUserObjects reads those that the filters may mean.
 func readUserObjects(probes []*FilterProbe, into *[]ir.UserObject) pg.Statement {

@@ -7,9 +7,6 @@ import (
 	"terraform-provider-postgresql/internal/pg"
 )
 
-// firstUserOID is the server's FirstNormalObjectId: whatever initdb made lies below it.
-const firstUserOID = "16384"
-
 // ReadSchemaNames names every schema.
 func ReadSchemaNames(into *ir.Names) pg.Statement {
 	return readNames("SELECT nspname FROM pg_namespace", into)
@@ -53,7 +50,7 @@ func readTableNames(condition string, into *[]ir.TableName, args ...pg.Arg) pg.S
 	*into = nil
 	return pg.Query(`
 SELECT n.nspname, c.relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-WHERE c.relkind IN ('r', 'p') AND c.oid >= `+firstUserOID+` AND `+condition, func(name ir.TableName) error {
+WHERE c.relkind IN ('r', 'p') AND c.oid >= `+pg.FirstUserOID+` AND `+condition, func(name ir.TableName) error {
 		*into = append(*into, name)
 		return nil
 	}, args...).Then(func() { slices.SortFunc(*into, ir.TableName.Compare) }) // The server would order by its own encoding.

@@ -12,7 +12,7 @@ SELECT (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace), c.relname,
   seqincrement < 0, pg_get_userbyid(c.relowner), has_sequence_privilege(r.oid, c.oid, 'SELECT') IS NOT FALSE,
   has_sequence_privilege(r.oid, c.oid, 'UPDATE') IS NOT FALSE, pg_has_role(r.oid, c.relowner, 'SET') IS NOT FALSE
 FROM pg_sequence JOIN pg_class c ON c.oid = seqrelid LEFT JOIN pg_roles r ON r.rolname = $1
-WHERE c.relpersistence <> 't' AND c.oid >= ` + firstUserOID
+WHERE c.relpersistence <> 't' AND c.oid >= ` + pg.FirstUserOID
 
 // ReadPublishedSequences reads those that all_sequences takes in, as they are for the role.
 func ReadPublishedSequences(role ir.Name, into *ir.Sequences) pg.Statement {

@@ -51,7 +51,7 @@ WITH RECURSIVE down(oid) AS (
     WHERE (SELECT relkind FROM pg_class WHERE oid = down.oid) = 'p'
 )
 SELECT c.oid, (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace), c.relname, c.relkind::text, c.relpersistence::text,
-  c.oid < ` + firstUserOID + `, c.reltoastrelid <> 0, COALESCE(CASE WHEN c.relispartition THEN (SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid) END, 0),
+  c.oid < ` + pg.FirstUserOID + `, c.reltoastrelid <> 0, COALESCE(CASE WHEN c.relispartition THEN (SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid) END, 0),
   pg_get_userbyid(c.relowner), pg_has_role(c.relowner, 'USAGE'), %t AND NOT has_table_privilege(c.oid, 'UPDATE, DELETE, TRUNCATE'), c.relreplident::text,
   (SELECT json_agg(json_build_object(
       'Name', (SELECT relname FROM pg_class WHERE oid = i.indexrelid),
@@ -63,7 +63,7 @@ SELECT c.oid, (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace), c.r
     FROM pg_index i WHERE i.indrelid = c.oid AND i.indislive AND (i.indisunique OR %t)),
   (SELECT json_agg(json_build_object(
       'Name', a.attname, 'Number', a.attnum, 'Type', format_type(a.atttypid, a.atttypmod), 'Generation', a.attgenerated,
-      'UserDefined', a.atttypid >= ` + firstUserOID + ` OR a.attcollation >= ` + firstUserOID + ` %s) ORDER BY a.attnum)
+      'UserDefined', a.atttypid >= ` + pg.FirstUserOID + ` OR a.attcollation >= ` + pg.FirstUserOID + ` %s) ORDER BY a.attnum)
     FROM pg_attribute a WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped AND (a.attgenerated <> '' OR %s)),
   %s,
   %s
@@ -123,7 +123,7 @@ func tablesSQL(major ir.Major, scope Scope) (string, []pg.Arg) {
 	schemas, names := splitNames(scope.Tables)
 	args = append(args, schemas, names)
 
-	const everyTable = "UNION ALL SELECT oid FROM pg_class WHERE relkind IN ('r', 'p') AND relpersistence <> 't' AND oid >= " + firstUserOID
+	const everyTable = "UNION ALL SELECT oid FROM pg_class WHERE relkind IN ('r', 'p') AND relpersistence <> 't' AND oid >= " + pg.FirstUserOID
 	var more string
 	if scope.AllTables {
 		more = everyTable

@@ -10,7 +10,7 @@ const valueTypesQuery = withKin + `, used(oid) AS (
   SELECT atttypid FROM pg_attribute WHERE attrelid = ANY ((SELECT oids FROM kin)::oid[]) AND attnum > 0
   UNION SELECT (SELECT CASE typtype WHEN 'd' THEN typbasetype ELSE typelem END FROM pg_type WHERE oid = used.oid) FROM used
 )
-SELECT t.oid, CASE WHEN t.oid < ` + firstUserOID + ` THEN t.typname::text ELSE format_type(t.oid, NULL) END, t.oid < ` + firstUserOID + `,
+SELECT t.oid, CASE WHEN t.oid < ` + pg.FirstUserOID + ` THEN t.typname::text ELSE format_type(t.oid, NULL) END, t.oid < ` + pg.FirstUserOID + `,
   t.typbasetype, CASE WHEN t.typcategory = 'A' THEN t.typelem ELSE 0::oid END, t.typtypmod, t.typnotnull, t.typdefaultbin IS NOT NULL,
   EXISTS (SELECT FROM pg_constraint WHERE contypid = t.oid AND contype = 'c'),
   EXISTS (SELECT FROM pg_constraint WHERE contypid = t.oid AND contype = 'c' AND NOT ` + isOpenCheck + `), t.typcategory = 'S', t.typtype = 'e',

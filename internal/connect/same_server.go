@@ -1,7 +1,6 @@
 package connect
 
 import (
-	"cmp"
 	"maps"
 	"strings"
 
@@ -15,8 +14,7 @@ func (s *Server) HasAddressOf(connection ir.ConnInfo) bool {
 	if host == "" || isSocket(host) || ir.IsLoopback(host) || strings.Contains(host, ",") {
 		return false
 	}
-	return strings.EqualFold(host, connection["host"]) && s.params["hostaddr"] == connection["hostaddr"] &&
-		cmp.Or(s.params["port"], ir.DefaultPort) == cmp.Or(connection["port"], ir.DefaultPort)
+	return strings.EqualFold(host, connection["host"]) && s.params["hostaddr"] == connection["hostaddr"] && ir.ConnInfo(s.params).Port() == connection.Port()
 }
 
 // AsLogin gives the same server and route for another role. Closing is left to s.

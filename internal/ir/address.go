@@ -7,9 +7,6 @@ import (
 	"strings"
 )
 
-// DefaultPort is the one that a connection string without a port means.
-const DefaultPort = "5432"
-
 // Address is what a server says of where it is.
 type Address struct {
 	// IP is the address at which the provider's connection arrived, and is empty for a socket.
@@ -25,7 +22,7 @@ type Address struct {
 
 // IsNamedBy reports whether the server would reach itself by the connection string.
 func (a Address) IsNamedBy(connection ConnInfo) bool {
-	if cmp.Or(connection["port"], DefaultPort) != a.Port || connection["service"] != "" {
+	if connection.Port() != a.Port || connection["service"] != "" {
 		return false
 	}
 	host := cmp.Or(connection["hostaddr"], connection["host"])

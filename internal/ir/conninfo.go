@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -10,6 +11,12 @@ import (
 type ConnInfo map[string]string
 
 var secretKeywords = []string{"password", "sslpassword", "scram_client_key", "scram_server_key", "oauth_client_secret"}
+
+// Port is libpq's default where the string has none.
+func (c ConnInfo) Port() string { return cmp.Or(c["port"], "5432") }
+
+// Database is the user's name where the string has none, as in libpq.
+func (c ConnInfo) Database() Name { return Name(cmp.Or(c["dbname"], c["user"])) }
 
 // Text writes the keyword form, secrets included.
 func (c ConnInfo) Text() string {

@@ -46,7 +46,7 @@ const (
 // harmless tests a row of pg_proc. A function that is not immutable can read files or run a query from a string, and
 // satisfies_hash_partition evaluates the partition key of any table.
 const harmless = `(provolatile = 'i' AND proname <> 'satisfies_hash_partition'
-  OR oid < ` + firstUserOID + ` AND proname IN ('nextval', 'now', 'gen_random_uuid', 'uuidv7'))`
+  OR oid < ` + FirstUserOID + ` AND proname IN ('nextval', 'now', 'gen_random_uuid', 'uuidv7'))`
 
 // authorsOf writes a query of the roles that have a say in what the holders run. An expression that is executed, and not
 // just planned, can reach a domain through any type that it mentions, and pg_depend lacks some of those.
@@ -69,7 +69,7 @@ const (
 	authorOfView   = "SELECT c.relowner WHERE c.relkind NOT IN ('r', 'p', 'S')"
 	authorOfRules  = "SELECT c.relowner FROM pg_rewrite WHERE NOT is_above AND ev_class = c.oid"
 	authorOfTable  = "SELECT c.relowner WHERE NOT is_above AND NOT is_linked"
-	authorsOfTypes = `SELECT (SELECT typowner FROM pg_type WHERE oid = atttypid) FROM pg_attribute WHERE attrelid = c.oid AND atttypid >= ` + firstUserOID + `
+	authorsOfTypes = `SELECT (SELECT typowner FROM pg_type WHERE oid = atttypid) FROM pg_attribute WHERE attrelid = c.oid AND atttypid >= ` + FirstUserOID + `
       AND (NOT is_linked OR EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND contype IN ('f', 'p', 'u') AND attnum = ANY (conkey)))`
 )
 

@@ -28,8 +28,8 @@ FROM unnest(CASE WHEN set_config('search_path', NULL, true) IS NOT NULL THEN cur
 WHERE NOT EXISTS (
   SELECT FROM (
     SELECT n.nspowner UNION SELECT grantee FROM aclexplode(n.nspacl) WHERE privilege_type = 'CREATE'
-    UNION SELECT proowner FROM pg_proc WHERE oid >= ` + firstUserOID + ` AND pronamespace = n.oid AND ` + writtenByRole + `
-    UNION SELECT oprowner FROM pg_operator WHERE oid >= ` + firstUserOID + ` AND oprnamespace = n.oid) writers(listed),
+    UNION SELECT proowner FROM pg_proc WHERE oid >= ` + FirstUserOID + ` AND pronamespace = n.oid AND ` + writtenByRole + `
+    UNION SELECT oprowner FROM pg_operator WHERE oid >= ` + FirstUserOID + ` AND oprnamespace = n.oid) writers(listed),
     LATERAL (SELECT CASE listed WHEN 'pg_database_owner'::regrole THEN ` + databaseOwner + ` ELSE listed END) resolved(writer)
   WHERE writer = 0 OR NOT ` + trusted("writer", rightsOf) + `)`
 }

@@ -14,8 +14,8 @@ const (
 	currentRole = "current_user"
 )
 
-// firstUserOID is the server's FirstNormalObjectId: whatever initdb made lies below it.
-const firstUserOID = "16384"
+// FirstUserOID is the server's FirstNormalObjectId: whatever initdb made lies below it.
+const FirstUserOID = "16384"
 
 var adminRoles = Array(slices.Sorted(maps.Values(ir.AdminRoles)))
 

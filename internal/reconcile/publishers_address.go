@@ -4,19 +4,18 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"terraform-provider-postgresql/internal/ir"
 )
 
 // At names an entry that leads to the host, port and database of a subscription's connection, or gives "".
 func (p Publishers) At(connection ir.ConnInfo) string {
-	const defaultPort = "5432"
-	database := cmp.Or(connection["dbname"], connection["user"])
+	database := connection.Database()
 	for _, name := range slices.Sorted(maps.Keys(p.Addresses)) {
 		entry := p.Addresses[name]
-		sameHost := entry["host"] != "" && entry["host"] == connection["host"]
-		samePort := cmp.Or(entry["port"], defaultPort) == cmp.Or(connection["port"], defaultPort)
-		if sameHost && samePort && cmp.Or(entry["dbname"], database) == database {
+		sameHost := entry["host"] != "" && strings.EqualFold(entry["host"], connection["host"])
+		if sameHost && entry.Port() == connection.Port() && cmp.Or(ir.Name(entry["dbname"]), database) == database {
 			return name
 		}
 	}

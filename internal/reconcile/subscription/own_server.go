@@ -1,7 +1,6 @@
 package subscription
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,9 +25,7 @@ type unsentError struct{ error }
 var errReadsItself = errors.New("the subscription would read its own database, or it and one in the other direction wait for each other; " +
 	"give the resource the subscriber's provider or database, or order the two with depends_on")
 
-func (p *proposal) publisherDatabase() ir.Name {
-	return ir.Name(cmp.Or(p.Desired.Connection["dbname"], p.Desired.Connection["user"]))
-}
+func (p *proposal) publisherDatabase() ir.Name { return p.Desired.Connection.Database() }
 
 // createDisabled runs the CREATE.
 func (p *proposal) createDisabled(ctx context.Context) error {
