@@ -117,6 +117,64 @@ func TestWithheldColumnOfATableThatLeavesItsParent(t *testing.T) {
 	requireSent(f, "p", secretValue("pay1")+";"+secretValue("staff"), "plain")
 }
 
+const partitionedPay = `CREATE TABLE pay (id int PRIMARY KEY, name text, ssn text) PARTITION BY LIST (id);
+	CREATE TABLE pay1 PARTITION OF pay FOR VALUES IN (-1, 1); CREATE TABLE pay2 PARTITION OF pay DEFAULT`
+
+func TestWithheldInAPartitionThatIsDetached(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsPostgreSQL(t, 15)
+	const detach = "ALTER TABLE pay DETACH PARTITION pay1;"
+	const archive = detach + "CREATE TABLE archive (LIKE pay INCLUDING ALL) PARTITION BY LIST (id); ALTER TABLE archive ATTACH PARTITION pay1 DEFAULT"
+	const filter, list = `row_filters = { pay = "id > 0", %s }`, `column_lists = { pay = ["id", "name"], %s }`
+	config := func(rules string, arguments ...string) string {
+		return publishable(rules) + acctest.PublicationHCL("p", append(arguments, "tables = local.it.names", "publish_via_partition_root = true")...)
+	}
+	for name, c := range map[string]struct{ restriction, migration, problem, own, write string }{
+		"filter":       {filter, detach, "public.pay1 was a partition of public.pay", `pay1 = "id > 0"`, secretRow("pay1")},
+		"written list": {list, detach, "without its column list", `pay1 = ["id", "name"]`, secretValue("pay1")},
+		"another root": {filter, archive, "public.archive has a former partition of public.pay", `archive = "id > 0"`, secretRow("pay1")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f, before := acctest.NewFixture(t, partitionedPay), fmt.Sprintf(c.restriction, "")
+			f.Config(config("", before)).Apply().Quiet()
+			f.DB.Exec("CREATE TABLE unrelated (LIKE pay INCLUDING ALL)")
+			f.Apply().Quiet()
+			f.DB.Exec(c.migration)
+			f.Apply("-refresh-only").OK()
+			entry, _ := offered(f.Apply().Refuses(childrenUnlimited, c.problem), childrenUnlimited)
+			f.Apply("-replace=postgresql_publication.p").Refuses(childrenUnlimited)
+			requireSent(f, "p", c.write, "")
+			f.Config(config("exclude = ["+entry+"]", before)).Apply().Quiet().Empty()
+			f.Config(config("", fmt.Sprintf(c.restriction, c.own))).Apply().Quiet()
+			requireSent(f, "p", c.write, "plain")
+		})
+	}
+	t.Run("entry and another root", func(t *testing.T) {
+		t.Parallel()
+		f, lists := acctest.NewFixture(t, partitionedPay), "column_lists = local.it.column_lists"
+		f.Config(config(`exclude_columns = ["pay.ssn"]`, lists)).Apply().Quiet()
+		f.DB.Exec(archive)
+		entry, _ := offered(f.Apply().Refuses(columnRenamed, "public.archive would send the column ssn"), columnRenamed)
+		f.Config(config(`exclude_columns = [`+entry+`"pay.ssn"]`, lists)).Apply().Quiet()
+		requireSent(f, "p", secretValue("pay1"), "plain")
+	})
+	t.Run("own edit", func(t *testing.T) {
+		t.Parallel()
+		f := acctest.NewFixture(t, partitionedPay)
+		written := func(tables string) string {
+			return acctest.PublicationHCL("q", tables, fmt.Sprintf(filter, ""), "publish_via_partition_root = true")
+		}
+		f.Config(written(`tables = ["pay"]`)).Apply().Quiet()
+		f.DB.Exec(detach)
+		f.Config(written(`tables = ["pay", "pay1"]`)).Apply().Quiet()
+
+		f.Config(config("", fmt.Sprintf(filter, ""))).Apply().OK()
+		f.DB.Exec("ALTER TABLE pay DETACH PARTITION pay2")
+		f.Config(config("")).Apply().OK()
+	})
+}
+
 func TestWithheldColumnOfATableResource(t *testing.T) {
 	t.Parallel()
 	acctest.VersionIndependent(t)

@@ -2,14 +2,14 @@ package check
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"terraform-provider-postgresql/internal/ir"
 )
 
 // renamedColumns finds the withheld columns that would go out because the name by which they were withheld is no longer
-// theirs: the column, its table or its schema was renamed, or the table has left its parent.
+// theirs: the column, its table or its schema was renamed, or the table has left its parent. A partition that has left
+// takes its rows from under a filter too.
 func (j releaseJudge) renamedColumns() []Finding {
 	byOID := map[uint32]*ir.Table{}
 	for _, table := range j.Facts.Tables.All() {
@@ -21,8 +21,8 @@ func (j releaseJudge) renamedColumns() []Finding {
 			findings = append(findings, j.renamedIn(table, record)...)
 		}
 		for _, oid := range record.Partitions {
-			if table := byOID[oid]; table != nil && table.Parent.IsZero() {
-				findings = append(findings, j.detached(table, record)...)
+			if table := byOID[oid]; table != nil {
+				findings = append(findings, j.detached(table, byOID[record.OID], record)...)
 			}
 		}
 	}
@@ -53,17 +53,6 @@ func (j releaseJudge) renamedIn(table *ir.Table, record ir.WithheldColumns) []Fi
 	return findings
 }
 
-// detached goes by the columns' names, since a partition has its own numbers.
-func (j releaseJudge) detached(table *ir.Table, root ir.WithheldColumns) []Finding {
-	var findings []Finding
-	for _, column := range slices.Sorted(maps.Values(root.Names)) {
-		if _, named := j.entryFor([]ir.TableName{root.Table}, column); named {
-			findings = append(findings, j.renamedColumn(table, column, columnEntry(root.Table, column))...)
-		}
-	}
-	return findings
-}
-
 // entryFor finds the table under whose name exclude_columns or never_publish has the column.
 func (j releaseJudge) entryFor(tables []ir.TableName, column ir.Name) (table ir.TableName, named bool) {
 	for _, table := range tables {
@@ -80,9 +69,13 @@ func (j releaseJudge) renamedColumn(table *ir.Table, column ir.Name, formerName 
 	if len(j.take(table, func(released releasedColumn) bool { return released.name == column })) == 0 {
 		return nil
 	}
+	return []Finding{j.sentUnderAnotherName(table.Name, column, formerName)}
+}
+
+func (j releaseJudge) sentUnderAnotherName(table ir.TableName, column ir.Name, formerName string) Finding {
 	problem := fmt.Sprintf("would send the column %s, which was withheld as %s", column, formerName)
-	return []Finding{j.about(WithheldColumnRenamed, AtColumnLists, table.Name, problem, Fix{
+	return j.about(WithheldColumnRenamed, AtColumnLists, table, problem, Fix{
 		Text: "To go on withholding it, keep it out of the table's column list. Where exclude_columns or never_publish has its former name, add the new one:",
-		Code: HCL(columnEntry(table.Name, column)) + ",",
-	})}
+		Code: HCL(columnEntry(table, column)) + ",",
+	})
 }

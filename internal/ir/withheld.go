@@ -2,8 +2,8 @@ package ir
 
 import "slices"
 
-// WithheldColumns records what a table's column list holds back, by the numbers that a rename leaves alone. Its JSON
-// form is kept in private state.
+// WithheldColumns records what a table's column list holds back, by the numbers that a rename leaves alone. A partitioned
+// table with only a row filter has one for its Partitions. Its JSON form is kept in private state.
 type WithheldColumns struct {
 	Table TableName `json:"table"`
 	OID   uint32    `json:"oid"`
@@ -25,7 +25,7 @@ func NewWithheldColumns(tables *Tables, table *Table, list Names) WithheldColumn
 	}
 	slices.Sort(record.Partitions)
 	for _, column := range table.Columns {
-		if !list.Has(column.Name) {
+		if len(list) > 0 && !list.Has(column.Name) {
 			record.Names[column.Number] = column.Name
 		}
 	}

@@ -28,7 +28,8 @@ func (g guardedChange) checkRestrictions(s *snapshot, target *ir.Publication) []
 }
 
 // checkRelease finds what the change would stop withholding although no edit says so. It takes no round trip unless
-// there is an entry, a column list that changes, or a restriction that the configuration has never had.
+// there is an entry, a column list that changes, a restriction that the configuration has never had, or a new table that
+// may have been a restricted one's partition.
 func (g guardedChange) checkRelease(ctx context.Context, tx *pg.Tx, p proposal) ([]check.Finding, error) {
 	// A destroy is the user's own word on the table, and must stay possible.
 	if g.Share == OneTable && len(g.Desired.Tables) == 0 {
@@ -41,7 +42,7 @@ func (g guardedChange) checkRelease(ctx context.Context, tx *pg.Tx, p proposal) 
 		release.Unconfirmed, release.Recorded = g.unconfirmedIn(former), g.History.Withholding.Columns
 	}
 	hasEntries := len(exclusions.Entries)+len(g.client.NeverPublish().All()) > 0
-	if !hasEntries && len(release.Unconfirmed) == 0 && !changesColumnList(former, p.Target) {
+	if !hasEntries && len(release.Unconfirmed) == 0 && !changesColumnList(former, p.Target) && !mayGainPartition(release) {
 		return nil, nil
 	}
 	if former != nil && len(release.Unconfirmed) > 0 {
@@ -130,4 +131,10 @@ func changesColumnList(former, target *ir.Publication) bool {
 		}
 	}
 	return false
+}
+
+// mayGainPartition reports whether the data source brings in a table while a restricted one is known to have had partitions.
+func mayGainPartition(release check.Release) bool {
+	hadPartitions := slices.ContainsFunc(release.Recorded, func(record ir.WithheldColumns) bool { return len(record.Partitions) > 0 })
+	return release.Selected && hadPartitions && len(slices.DeleteFunc(ir.SortedTables(release.Desired.Tables), release.Live.Lists)) > 0
 }

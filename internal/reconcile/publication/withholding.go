@@ -14,7 +14,7 @@ import (
 // Withholding is what the state must remember to tell whether the user's own edit lets withheld data go. A refresh sees
 // no configuration, so only an apply that changes the resource starts it afresh.
 type Withholding struct {
-	// Columns holds a record for each table with a column list.
+	// Columns holds a record for each table with a column list, and each partitioned one with a row filter.
 	Columns []ir.WithheldColumns `json:"columns,omitempty"`
 	// Unconfirmed holds the tables that had a row filter, a column list or an exception when the publication was imported, or
 	// taken over from another provider's state, and that have it still.
@@ -55,8 +55,9 @@ func (w *Withholding) NoteRefusal(err error) {
 func recordColumns(s *snapshot, own *ir.Publication) []ir.WithheldColumns {
 	var records []ir.WithheldColumns
 	for _, name := range s.scope.Detailed {
-		if table, list := s.facts.Tables.Get(name), own.Tables[name].Columns; table != nil && len(list) > 0 {
-			records = append(records, ir.NewWithheldColumns(s.facts.Tables, table, list))
+		table, member := s.facts.Tables.Get(name), own.Tables[name]
+		if table != nil && (len(member.Columns) > 0 || member.Filter != "" && table.Kind == ir.KindPartitioned) {
+			records = append(records, ir.NewWithheldColumns(s.facts.Tables, table, member.Columns))
 		}
 	}
 	return records
