@@ -124,3 +124,31 @@ func TestWithheldTableIsSentByASecondPublicationOnlyIfThatListsIt(t *testing.T) 
 	l.Publisher.Exec("INSERT INTO t VALUES (3, 'wanted')")
 	l.DB.WaitFor("SELECT s FROM t WHERE id = 3", "wanted")
 }
+
+func TestWithheldByOnePublicationOfAPublisherThatIsNotNamed(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsPostgreSQL(t, 15)
+	l := acctest.NewLink(t).WithPublisher().Set("publisher")
+	l.Publisher.Exec("CREATE PUBLICATION high FOR TABLE t WHERE (id > 5)")
+	l.Set(`publications = ["high", "p"]`).Apply().Refuses(overlapping)
+	l.LeavesNothing()
+
+	l.Set(`publications = ["high", "q"]`, "wait_for_sync = true").Apply().Quiet()
+	l.Set(`publications = ["high", "q", "p"]`).Apply().Refuses(overlapping)
+	l.Publisher.Exec("INSERT INTO t VALUES (2, 'withheld'); INSERT INTO t VALUES (7, 'seventh')")
+	l.DB.WaitFor("SELECT id FROM t", "7")
+}
+
+func TestWithheldFromACopyThatWaitsWhileAnOverlapBegins(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsPostgreSQL(t, 15)
+	l := acctest.NewLink(t).WithPublisher()
+	l.Publisher.Exec("INSERT INTO t VALUES (7, 'seventh'); CREATE PUBLICATION high FOR TABLE t WHERE (id > 5)")
+	l.Set(`publications = ["high", "q"]`, "enabled = false").Apply().OK()
+	l.Publisher.Exec("ALTER PUBLICATION q ADD TABLE t")
+	l.Set("enabled", "wait_for_sync = true").Apply().Refuses(overlapping)
+
+	l.Publisher.Exec("ALTER PUBLICATION q DROP TABLE t")
+	l.Apply().OK()
+	l.DB.WaitFor("SELECT id FROM t", "7")
+}

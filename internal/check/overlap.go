@@ -9,14 +9,16 @@ import (
 )
 
 // LinkOverlaps finds the tables of which a subscription would begin to get, through one publication, what another of its
-// publications withholds. former holds the publications that it reads now.
-func LinkOverlaps(link ir.Link, former ir.Names) []Finding {
+// publications withholds. former holds the publications that it reads now, and pending the tables whose first copy it
+// would now start.
+func LinkOverlaps(link ir.Link, former ir.Names, pending ...ir.TableName) []Finding {
 	prefersRoot := link.Subscriber.Major.Has(ir.PrefersRoot) && link.Publisher.Server.Major.Has(ir.PrefersRoot)
+	joining := slices.Concat(link.Added, pending)
 	var findings []Finding
 	for _, overlap := range link.Publisher.Overlaps {
 		withholding, sending := overlap.Withholding, overlap.Sending
 		readsBoth := former.Has(withholding.Publication.Name) && former.Has(sending.Publication.Name)
-		if readsBoth && !slices.Contains(link.Added, sending.Route.As.Name) || prefersRoot && overlap.WithheldAtAncestor {
+		if readsBoth && !slices.Contains(joining, sending.Route.As.Name) || prefersRoot && overlap.WithheldAtAncestor {
 			continue
 		}
 		findings = append(findings, overlapFinding(overlap, AtPublications, ""))

@@ -11,17 +11,19 @@ import (
 // checkWithheld finds what the subscription would get although a row filter or a column list withholds it. It follows
 // the choice of the tables that are added and copied again.
 func (p *proposal) checkWithheld(ctx context.Context) {
-	if p.publisher == nil && !p.Reach.Asked() {
-		p.findings = append(p.findings, p.checkCopiesByAddress(ctx)...)
+	link := p.link()
+	if link.Publisher == nil && !p.Reach.Asked() {
+		link.Publisher, link.Added = p.publisherByAddress(ctx)
 	}
-	if p.publisher == nil {
+	if link.Publisher == nil {
 		return
 	}
 	var former ir.Names
 	if p.live != nil {
 		former = p.live.Publications
 	}
-	p.findings = slices.Concat(p.findings, check.LinkOverlaps(p.link(), former), check.UnrestrictedCopies(p.facts.Server.Major, p.publisher.Sent, p.copies(p.added)))
+	copies := p.copies(link.Added)
+	p.findings = slices.Concat(p.findings, check.LinkOverlaps(link, former, copies.Pending...), check.UnrestrictedCopies(p.facts.Server.Major, link.Publisher.Sent, copies))
 }
 
 // copies gives the first copies that the change starts, if it subscribes the added tables.
@@ -36,29 +38,31 @@ func (p *proposal) copies(added []ir.TableName) check.Copies {
 	return copies
 }
 
-// checkCopiesByAddress is for an old subscriber whose resource names no publisher. It asks an entry of the provider's
-// publishers that has conninfo's address, if there is one and it answers.
-func (p *proposal) checkCopiesByAddress(ctx context.Context) []check.Finding {
-	major, subscription := p.facts.Server.Major, p.link().Subscription
+// publisherByAddress is for a resource that names no publisher, where an old subscriber's copy or a second publication may
+// let something out. It asks an entry of the provider's publishers that has conninfo's address, if there is one and it
+// answers. added holds the tables that the change would subscribe.
+func (p *proposal) publisherByAddress(ctx context.Context) (publisher *ir.Publisher, added []ir.TableName) {
+	subscription := p.link().Subscription
 	refreshes := p.live == nil || p.Desired.Enabled && (p.Refresh || !slices.Equal(p.live.Publications, p.Desired.Publications))
 	mayCopy := refreshes && p.CopyData || !p.copies(nil).IsEmpty()
-	if major.Has(ir.CopyHonoursRestrictions) || p.describing || !mayCopy {
-		return nil
+	mayCopyWhole := mayCopy && !p.facts.Server.Major.Has(ir.CopyHonoursRestrictions)
+	mayOverlap := len(p.Desired.Publications) > 1 && (refreshes || mayCopy || !slices.Equal(p.live.Publications, p.Desired.Publications))
+	if p.describing || !mayCopyWhole && !mayOverlap {
+		return nil, nil
 	}
 	entry := p.client.Publishers.At(subscription.Connection)
 	if entry == "" {
-		return nil
+		return nil, nil
 	}
 	publisher, err := source{Reach: Reach{Publisher: entry}, client: p.client, connection: subscription.Connection}.readPublisher(ctx, subscription, "")
 	if err != nil {
-		return nil
+		return nil, nil
 	}
-	var added []ir.TableName
 	if refreshes {
 		added = slices.DeleteFunc(ir.SortedTables(publisher.Tables), func(table ir.TableName) bool {
 			_, subscribed := p.status.Copied[table]
 			return subscribed
 		})
 	}
-	return check.UnrestrictedCopies(major, publisher.Sent, p.copies(added))
+	return publisher, added
 }
