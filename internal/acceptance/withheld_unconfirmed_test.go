@@ -50,6 +50,38 @@ func TestWithheldOnTheServerBeforeAnImportThatMatches(t *testing.T) {
 	requireSent(f, "p", secretValue("s.people"), "plain secret")
 }
 
+func TestWithheldOnTheServerAndNotByTheDataSource(t *testing.T) {
+	t.Parallel()
+	acctest.VersionIndependent(t)
+	acctest.NeedsPostgreSQL(t, 15)
+	imported := func(entries string) *acctest.Fixture {
+		f := acctest.NewFixture(t, peopleTable, "ALTER TABLE s.people ADD card text; CREATE PUBLICATION p FOR TABLE s.people (id, name)")
+		f.Config(chosenPeople(entries)).Run("import", "postgresql_publication.p", "p").OK()
+		return f
+	}
+	f := imported(`"*.*.card"`)
+	f.Apply().Refuses(notConfigured, "would send the column ssn")
+	requireSent(f, "p", secretValue("s.people"), "plain")
+
+	// The server's list has said nothing of a column that came later, and to take an entry out is an edit.
+	f = imported(`"*.*.card", "*.*.ssn"`)
+	f.Apply().Quiet().Empty()
+	f.DB.Exec("ALTER TABLE s.people ADD city text")
+	f.Config(chosenPeople(`"*.*.ssn"`)).Apply().OK()
+	requireSent(f, "p", "INSERT INTO s.people (id, ssn, city) VALUES (1, 'secret', 'plain')", "plain")
+}
+
+func TestWithheldOnTheServerInATableThatIsRenamedAfterItsImport(t *testing.T) {
+	t.Parallel()
+	acctest.VersionIndependent(t)
+	acctest.NeedsPostgreSQL(t, 15)
+	f := acctest.NewFixture(t, peopleTable, "CREATE PUBLICATION p FOR TABLE "+restrictedPeople)
+	f.Config(chosenPeople("")).Run("import", "postgresql_publication.p", "p").OK()
+	f.DB.Exec("ALTER TABLE s.people RENAME TO humans")
+	f.Apply().Refuses(notConfigured, "s.humans would send the rows outside", "s.humans would send the column ssn")
+	requireSent(f, "p", secretRow("s.humans")+";"+secretValue("s.humans"), "plain")
+}
+
 func TestWithheldOnTheServerBeforeATableIsImported(t *testing.T) {
 	t.Parallel()
 	acctest.NeedsPostgreSQL(t, 15)

@@ -8,7 +8,11 @@ import (
 )
 
 // Unconfirmed says which of a table's restrictions a change must not loosen.
-type Unconfirmed struct{ Filter, Columns bool }
+type Unconfirmed struct {
+	Filter, Columns bool
+	// UnclaimedColumns is Columns without those that an entry has named, or that the table has gained since its import.
+	UnclaimedColumns bool
+}
 
 var agreeFirst = Fix{Text: "Terraform records nothing of a plan without changes, so a configuration that has only matched the server does not count yet. " +
 	"After this apply has been refused, apply one that matches. From then on, lifting the restriction is your own edit, and needs no waiver."}
@@ -44,11 +48,13 @@ func (j releaseJudge) liftedException(table *ir.Table) []Finding {
 }
 
 func (j releaseJudge) liftedColumnList(table *ir.Table) []Finding {
-	list := j.Live.Tables[table.Name].Columns
-	if len(list) == 0 || !j.Unconfirmed[table.Name].Columns {
+	list, unconfirmed := j.Live.Tables[table.Name].Columns, j.Unconfirmed[table.Name]
+	if len(list) == 0 {
 		return nil
 	}
-	columns := j.take(table, func(column releasedColumn) bool { return column.wasWithheld })
+	columns := j.take(table, func(column releasedColumn) bool {
+		return column.wasWithheld && (unconfirmed.Columns || unconfirmed.UnclaimedColumns && j.isUnclaimed(table, column.name))
+	})
 	if len(columns) == 0 {
 		return nil
 	}
@@ -58,6 +64,13 @@ func (j releaseJudge) liftedColumnList(table *ir.Table) []Finding {
 	}
 	problem := fmt.Sprintf("would send %s, which its column list on the server withholds", namedColumns(columns))
 	return []Finding{j.about(RestrictionNotConfigured, AtColumnLists, table.Name, problem, remedy)}
+}
+
+// isUnclaimed holds for every column of a table that has no record yet.
+func (j releaseJudge) isUnclaimed(table *ir.Table, name ir.Name) bool {
+	column, _ := table.Column(name)
+	at := slices.IndexFunc(j.Recorded, func(record ir.WithheldColumns) bool { return record.OID == table.OID })
+	return at < 0 || slices.Contains(j.Recorded[at].Unclaimed, column.Number)
 }
 
 func (j releaseJudge) liftedFilter(table *ir.Table) []Finding {

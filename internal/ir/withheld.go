@@ -11,6 +11,8 @@ type WithheldColumns struct {
 	Names map[int]Name `json:"names,omitempty"`
 	// Listed holds the names that the column list had.
 	Listed Names `json:"listed,omitempty"`
+	// Unclaimed holds the numbers that were withheld when the record was begun, and that no refresh has seen an entry for.
+	Unclaimed []int `json:"unclaimed,omitempty"`
 	// Parents are the tables that it inherited from, and Partitions the OIDs of its partitions. An entry that names a
 	// table holds for those below it only while they stay there.
 	Parents    []TableName `json:"parents,omitempty"`
@@ -27,6 +29,7 @@ func NewWithheldColumns(tables *Tables, table *Table, list Names) WithheldColumn
 	for _, column := range table.Columns {
 		if len(list) > 0 && !list.Has(column.Name) {
 			record.Names[column.Number] = column.Name
+			record.Unclaimed = append(record.Unclaimed, column.Number)
 		}
 	}
 	return record

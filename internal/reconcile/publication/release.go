@@ -39,7 +39,7 @@ func (g guardedChange) checkRelease(ctx context.Context, tx *pg.Tx, p proposal) 
 	exclusions := g.History.Withholding.Selection.with(exclusionsOf(g.client, g.Database, g.Desired))
 	release := check.Release{Live: former, Desired: p.Target, Selected: exclusions.Seen, Excluded: exclusions.patterns()}
 	if former != nil {
-		release.Unconfirmed, release.Recorded = g.unconfirmedIn(former), g.History.Withholding.Columns
+		release.Unconfirmed, release.Recorded = g.unconfirmedIn(former, exclusions.Seen), g.History.Withholding.Columns
 	}
 	hasEntries := len(exclusions.Entries)+len(g.client.NeverPublish().All()) > 0
 	if !hasEntries && len(release.Unconfirmed) == 0 && !changesColumnList(former, p.Target) && !mayGainPartition(release) {
@@ -102,8 +102,8 @@ func (g guardedChange) judgeRelease(ctx context.Context, tx *pg.Tx, release chec
 }
 
 // unconfirmedIn adds to the imported restrictions those of tables that are not the resource's own, where the change takes
-// such a table over or out.
-func (g guardedChange) unconfirmedIn(former *ir.Publication) map[ir.TableName]check.Unconfirmed {
+// such a table over or out. selected is set if the data source chooses the tables.
+func (g guardedChange) unconfirmedIn(former *ir.Publication, selected bool) map[ir.TableName]check.Unconfirmed {
 	found, both := map[ir.TableName]check.Unconfirmed{}, check.Unconfirmed{Filter: true, Columns: true}
 	for table, member := range former.Tables {
 		if g.OtherTables[table] && g.Share != OneTable && member.Restricted() && !g.isOther(table) {
@@ -112,9 +112,9 @@ func (g guardedChange) unconfirmedIn(former *ir.Publication) map[ir.TableName]ch
 	}
 	for _, table := range g.History.Withholding.Unconfirmed {
 		found[table] = both
-		// Another filter or list that is written out says what may leave, as an omission does not.
+		// Another filter or list that is written out says what may leave, as an omission or the data source's list does not.
 		if desired := g.Desired.Tables[table]; g.History.Withholding.mayHaveAgreed() {
-			found[table] = check.Unconfirmed{Filter: desired.Filter == "", Columns: len(desired.Columns) == 0}
+			found[table] = check.Unconfirmed{Filter: desired.Filter == "", Columns: len(desired.Columns) == 0, UnclaimedColumns: selected}
 		}
 	}
 	return found

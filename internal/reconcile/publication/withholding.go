@@ -69,9 +69,11 @@ func refreshWithholding(c *reconcile.Client, database ir.Name, s *snapshot, prio
 	current := Withholding{Selection: exclusionsOf(c, database, now.Publication)}
 	// A state that this provider has applied or refreshed has a stamp.
 	adopts := was.Import == importBegun || prior.History.Tables.Stamp == ""
+	// An unconfirmed table that is gone may be among the new ones, under another name.
+	renamed := slices.ContainsFunc(was.Unconfirmed, func(table ir.TableName) bool { return !now.Lists(table) && !now.Except[table] })
 	for _, table := range restrictedTables(now.Publication) {
 		isNew := !prior.Tables[table].Restricted() && !prior.Except[table]
-		if adopts && isNew || slices.Contains(was.Unconfirmed, table) {
+		if (adopts || renamed) && isNew || slices.Contains(was.Unconfirmed, table) {
 			current.Unconfirmed = append(current.Unconfirmed, table)
 		}
 	}
@@ -122,24 +124,26 @@ func keepFormerNames(earlier, current []ir.WithheldColumns, entries ir.Patterns)
 		if former, known := byOID[record.OID]; known {
 			record = mergeRecords(former, record, entries)
 		}
+		record.Unclaimed = slices.DeleteFunc(slices.Clone(record.Unclaimed), func(number int) bool { return isNamedBy(entries, record.Table, record.Names[number]) })
 		byOID[record.OID] = record
 	}
 	return slices.SortedFunc(maps.Values(byOID), func(a, b ir.WithheldColumns) int { return cmp.Compare(a.OID, b.OID) })
 }
 
+func isNamedBy(entries ir.Patterns, table ir.TableName, column ir.Name) bool {
+	return slices.ContainsFunc(entries.Over(table), func(entry ir.Pattern) bool { return entry.Column.Matches(column) })
+}
+
 func mergeRecords(former, current ir.WithheldColumns, entries ir.Patterns) ir.WithheldColumns {
-	isNamedBy := func(table ir.TableName, column ir.Name) bool {
-		return slices.ContainsFunc(entries.Over(table), func(entry ir.Pattern) bool { return entry.Column.Matches(column) })
-	}
 	merged := current
 	merged.Names, merged.Listed = maps.Clone(current.Names), former.Listed
-	merged.Parents = former.Parents
+	merged.Parents, merged.Unclaimed = former.Parents, former.Unclaimed
 	merged.Partitions = slices.Concat(former.Partitions, current.Partitions)
 	slices.Sort(merged.Partitions)
 	merged.Partitions = slices.Compact(merged.Partitions)
 	for number, name := range former.Names {
 		newName, withheld := current.Names[number]
-		if withheld && !isNamedBy(current.Table, newName) {
+		if withheld && !isNamedBy(entries, current.Table, newName) {
 			merged.Table, merged.Names[number] = former.Table, name
 		}
 	}
