@@ -2,8 +2,8 @@ package ir
 
 import "slices"
 
-// WithheldColumns records what a table's column list holds back, by the numbers that a rename leaves alone. Its JSON
-// form is kept in private state.
+// WithheldColumns records what a table's column list holds back, by the numbers that a rename leaves alone. A partitioned
+// table with only a row filter has one for its Partitions. Its JSON form is kept in private state.
 type WithheldColumns struct {
 	Table TableName `json:"table"`
 	OID   uint32    `json:"oid"`
@@ -11,6 +11,8 @@ type WithheldColumns struct {
 	Names map[int]Name `json:"names,omitempty"`
 	// Listed holds the names that the column list had.
 	Listed Names `json:"listed,omitempty"`
+	// Unclaimed holds the numbers that were withheld when the record was begun, and that no refresh has seen an entry for.
+	Unclaimed []int `json:"unclaimed,omitempty"`
 	// Parents are the tables that it inherited from, and Partitions the OIDs of its partitions. An entry that names a
 	// table holds for those below it only while they stay there.
 	Parents    []TableName `json:"parents,omitempty"`
@@ -25,8 +27,9 @@ func NewWithheldColumns(tables *Tables, table *Table, list Names) WithheldColumn
 	}
 	slices.Sort(record.Partitions)
 	for _, column := range table.Columns {
-		if !list.Has(column.Name) {
+		if len(list) > 0 && !list.Has(column.Name) {
 			record.Names[column.Number] = column.Name
+			record.Unclaimed = append(record.Unclaimed, column.Number)
 		}
 	}
 	return record

@@ -28,7 +28,8 @@ func (g guardedChange) checkRestrictions(s *snapshot, target *ir.Publication) []
 }
 
 // checkRelease finds what the change would stop withholding although no edit says so. It takes no round trip unless
-// there is an entry, a column list that changes, or a restriction that the configuration has never had.
+// there is an entry, a column list that changes, a restriction that the configuration has never had, or a new table that
+// may have been a restricted one's partition.
 func (g guardedChange) checkRelease(ctx context.Context, tx *pg.Tx, p proposal) ([]check.Finding, error) {
 	// A destroy is the user's own word on the table, and must stay possible.
 	if g.Share == OneTable && len(g.Desired.Tables) == 0 {
@@ -38,10 +39,10 @@ func (g guardedChange) checkRelease(ctx context.Context, tx *pg.Tx, p proposal) 
 	exclusions := g.History.Withholding.Selection.with(exclusionsOf(g.client, g.Database, g.Desired))
 	release := check.Release{Live: former, Desired: p.Target, Selected: exclusions.Seen, Excluded: exclusions.patterns()}
 	if former != nil {
-		release.Unconfirmed, release.Recorded = g.unconfirmedIn(former), g.History.Withholding.Columns
+		release.Unconfirmed, release.Recorded = g.unconfirmedIn(former, exclusions.Seen), g.History.Withholding.Columns
 	}
 	hasEntries := len(exclusions.Entries)+len(g.client.NeverPublish().All()) > 0
-	if !hasEntries && len(release.Unconfirmed) == 0 && !changesColumnList(former, p.Target) {
+	if !hasEntries && len(release.Unconfirmed) == 0 && !changesColumnList(former, p.Target) && !mayGainPartition(release) {
 		return nil, nil
 	}
 	if former != nil && len(release.Unconfirmed) > 0 {
@@ -101,8 +102,8 @@ func (g guardedChange) judgeRelease(ctx context.Context, tx *pg.Tx, release chec
 }
 
 // unconfirmedIn adds to the imported restrictions those of tables that are not the resource's own, where the change takes
-// such a table over or out.
-func (g guardedChange) unconfirmedIn(former *ir.Publication) map[ir.TableName]check.Unconfirmed {
+// such a table over or out. selected is set if the data source chooses the tables.
+func (g guardedChange) unconfirmedIn(former *ir.Publication, selected bool) map[ir.TableName]check.Unconfirmed {
 	found, both := map[ir.TableName]check.Unconfirmed{}, check.Unconfirmed{Filter: true, Columns: true}
 	for table, member := range former.Tables {
 		if g.OtherTables[table] && g.Share != OneTable && member.Restricted() && !g.isOther(table) {
@@ -111,9 +112,9 @@ func (g guardedChange) unconfirmedIn(former *ir.Publication) map[ir.TableName]ch
 	}
 	for _, table := range g.History.Withholding.Unconfirmed {
 		found[table] = both
-		// Another filter or list that is written out says what may leave, as an omission does not.
+		// Another filter or list that is written out says what may leave, as an omission or the data source's list does not.
 		if desired := g.Desired.Tables[table]; g.History.Withholding.mayHaveAgreed() {
-			found[table] = check.Unconfirmed{Filter: desired.Filter == "", Columns: len(desired.Columns) == 0}
+			found[table] = check.Unconfirmed{Filter: desired.Filter == "", Columns: len(desired.Columns) == 0, UnclaimedColumns: selected}
 		}
 	}
 	return found
@@ -130,4 +131,10 @@ func changesColumnList(former, target *ir.Publication) bool {
 		}
 	}
 	return false
+}
+
+// mayGainPartition reports whether the data source brings in a table while a restricted one is known to have had partitions.
+func mayGainPartition(release check.Release) bool {
+	hadPartitions := slices.ContainsFunc(release.Recorded, func(record ir.WithheldColumns) bool { return len(record.Partitions) > 0 })
+	return release.Selected && hadPartitions && len(slices.DeleteFunc(ir.SortedTables(release.Desired.Tables), release.Live.Lists)) > 0
 }
