@@ -17,7 +17,7 @@ func TestRightsOfCodeThatBuiltInFunctionsReach(t *testing.T) {
 		CREATE FUNCTION trap.distance(int, int) RETURNS float8 IMMUTABLE LANGUAGE sql AS $$SELECT $1 - $2 WHERE trap.witness('subtype_diff')$$;
 		CREATE TYPE public.span AS RANGE (subtype = int, subtype_diff = trap.distance);
 		CREATE TABLE u (id serial PRIMARY KEY, s text, r span DEFAULT span((random() * 100)::int, 100 + (random() * 100)::int));
-		CREATE INDEX ON u (s) WHERE id IS NOT NULL OR r @> 50`)
+		CREATE INDEX ON u (s) WHERE id > 0 OR r @> 50`)
 	l := acctest.NewLink(t)
 	l.Publisher.Exec("INSERT INTO u SELECT generate_series(2, 500)")
 	l.Fixture = trappedFixture(t, trap)

@@ -78,7 +78,7 @@ func openLink(ctx context.Context, client *reconcile.Client, request Request, pr
 	if err := l.readSubscription(ctx, client); err != nil {
 		return nil, err
 	}
-	database := cmp.Or(publisher.Database(), l.live.Connection["dbname"], l.live.Connection["user"])
+	database := cmp.Or(publisher.Database(), string(l.live.Connection.Database()))
 	if database == "" {
 		return nil, fmt.Errorf("the subscription's conninfo is not known here, so the entry of publisher %q must name its database", request.Publisher)
 	}

@@ -70,7 +70,7 @@ func (s source) use(work func(cluster *pg.Cluster, database string) error) error
 	} else if cluster == nil {
 		return errors.New("the publisher's settings are not known yet")
 	}
-	database := cmp.Or(cluster.Database(), s.connection["dbname"], s.connection["user"])
+	database := cmp.Or(cluster.Database(), string(s.connection.Database()))
 	if database == "" {
 		return errors.New("conninfo is not known here, so the publisher's entry must name its database")
 	}

@@ -79,7 +79,7 @@ func (s *survey) readPublisher(ctx context.Context) error {
 		return errors.New("the publisher's settings are not known yet")
 	}
 	forward, record := cmp.Or(s.Subscriber.Incoming, &ir.Subscription{}), s.Subscriber.Fence.Record
-	database := cmp.Or(ir.Name(cmp.Or(cluster.Database(), forward.Connection["dbname"], forward.Connection["user"])), record.PublisherDatabase)
+	database := cmp.Or(ir.Name(cluster.Database()), forward.Connection.Database(), record.PublisherDatabase)
 	if database == "" {
 		return errors.New("conninfo is not known here, so the publisher's entry must name its database")
 	}
