@@ -6,6 +6,7 @@ import (
 
 	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
+	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 // No index here depends on a function of the owner's.
@@ -25,6 +26,71 @@ func TestRightsOfCodeThatBuiltInFunctionsReach(t *testing.T) {
 	trap.AsOwner("ANALYZE u")
 	l.Destroy().OK()
 	requireRan(t, trap, "key of another table", "subtype_diff")
+}
+
+func TestRightsOfAPartitionKeyThatARowFilterReaches(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsPostgreSQL(t, 15)
+	const filter = "satisfies_hash_partition('public.hashed'::regclass, 1, 0, true)"
+	trap := acctest.NewTrap(t, pgtest.Options{}, `CREATE TABLE t (id int PRIMARY KEY, s text); INSERT INTO t VALUES (1, 'first');
+		CREATE TABLE hashed (id int) PARTITION BY HASH ((trap.witness('key') AND id > 0)); CREATE PUBLICATION p FOR TABLE t WHERE (`+filter+`)`)
+	f := trappedFixture(t, trap)
+	publication := func(filter string) string {
+		return acctest.PublicationHCL("q", `tables = ["t"]`, `owner = "owner"`, "row_filters = { t = "+tfcli.Quote(filter)+" }")
+	}
+	f.Config(publication(filter)).Plan().Refuses("invalid-row-filter", "partition key")
+	f.Converge(publication("id > 0"))
+	trap.AsOwner("ALTER PUBLICATION q SET TABLE t WHERE (" + filter + ")")
+	f.Apply().OK()
+	acctest.Equal(t, trap.Value("SELECT rowfilter FROM pg_publication_tables WHERE pubname = 'q'"), "(id > 0)")
+
+	l := acctest.NewLink(t)
+	l.Publisher = trap.DB
+	l.Provider(acctest.PasswordsWaived, "publishers = { source = "+acctest.PublisherHCL(trap.Admin)+" }")
+	l.Via(trap.Endpoint()).Set(`publisher = "source"`, "wait_for_sync = true").Apply().OK()
+	l.Write("compare.tf", `data "postgresql_subscription_comparison" "c" {
+		subscription = `+tfcli.Quote(l.Name)+`
+		publisher    = "source"
+	}`).Plan().OK()
+
+	// A plan looks into the slot of a subscription that is stuck.
+	l.DB.Exec("INSERT INTO t VALUES (2)")
+	trap.Exec("INSERT INTO t VALUES (2)")
+	l.DB.WaitFor("SELECT count(pid) FROM pg_stat_subscription WHERE subname = '"+l.Name+"'", "0")
+	l.Remove("compare.tf").Plan().Warns(linkNotRunning)
+	l.Destroy().OK()
+	requireRan(t, trap, "key")
+}
+
+func TestRightsOfATriggerThatAPartitionInherits(t *testing.T) {
+	t.Parallel()
+	const tables = "CREATE TABLE parted (id int PRIMARY KEY) PARTITION BY RANGE (id); CREATE TABLE part PARTITION OF parted DEFAULT;"
+	trap := acctest.NewTrap(t, pgtest.Options{}, tables+`CREATE TABLE referrer (id int REFERENCES parted);
+		CREATE TRIGGER deleted AFTER DELETE ON parted FOR EACH ROW EXECUTE FUNCTION trap.on_change();
+		ALTER TABLE parted ENABLE ALWAYS TRIGGER deleted; ALTER TABLE part ENABLE ALWAYS TRIGGER deleted`)
+	l := acctest.NewLink(t)
+	l.Publisher.Exec(tables + "INSERT INTO parted VALUES (1); ALTER PUBLICATION p SET TABLE parted")
+	l.Fixture = trappedFixture(t, trap)
+	l.Set("wait_for_sync = true").Apply().OK()
+	l.Set(`recopy = { parted = "1" }`).Apply().OK()
+	l.Destroy().OK()
+	requireRan(t, trap, "delete trigger")
+}
+
+// The domain stands for citext, which not every server has.
+func TestRightsDoNotChangeWhatARetypesExpressionMeans(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsTerraform(t, 14)
+	f := acctest.NewFixture(t, `GRANT CREATE ON SCHEMA public TO PUBLIC; CREATE DOMAIN caseless AS text;
+		CREATE FUNCTION same(caseless, caseless) RETURNS bool LANGUAGE sql AS 'SELECT lower($1) = lower($2)';
+		CREATE OPERATOR = (LEFTARG = caseless, RIGHTARG = caseless, FUNCTION = same);
+		CREATE TABLE t (n int, a caseless, b caseless); INSERT INTO t VALUES (1, 'YES', 'YES')`)
+	retype(f, "t", "n", "bool", `using = "n = 1"`).OK()
+	retype(f, "t", "a", "bool", `using = "a = 'yes'"`).Refuses("ambiguous-using-expression", `OPERATOR("public".=)`)
+	retype(f, "t", "a", "bool", "using = "+tfcli.Quote(`a OPERATOR("public".=) 'yes'`)).OK()
+	f.DB.Exec("REVOKE CREATE ON SCHEMA public FROM PUBLIC")
+	retype(f, "t", "b", "bool", `using = "b = 'yes'"`).OK()
+	acctest.Equal(t, f.DB.Strings("TABLE t"), []string{"t|t|t"})
 }
 
 func TestRightsOfARetypeToABuiltInType(t *testing.T) {
@@ -52,6 +118,8 @@ func TestRightsOfARetypeToABuiltInType(t *testing.T) {
 	retype(f, "admins", "n", "bigint").OK()
 	retype(f, "admins", "id", "bigint").Fails("code that belongs to role owner", "drop that key first")
 	trap.AsOwner("ALTER TABLE follower DROP CONSTRAINT follower_id_fkey")
+	trap.AsOwner("CREATE TABLE checked (id int REFERENCES admins CHECK (trap.witness('check of a referencing table')))",
+		"ALTER DATABASE "+trap.Name+" SET constraint_exclusion = on")
 	retype(f, "admins", "id", "bigint").OK()
 	trap.Witnesses()
 }
@@ -64,7 +132,8 @@ func TestRightsOfTheOwnerAreNotNeededWhereNoCodeRuns(t *testing.T) {
 	l := acctest.NewLink(t)
 	operator, one, other := asOrdinaryOwner(l).User, l.DB.NewRole("").User, l.DB.NewRole("").User
 	l.DB.Exec(fmt.Sprintf(`ALTER TABLE u ADD FOREIGN KEY (id) REFERENCES t, ADD CHECK (id > 0), ADD seen timestamptz DEFAULT now();
-		ALTER TABLE t OWNER TO %s; ALTER TABLE u OWNER TO %s; GRANT %[1]s, %[2]s TO %[3]s; REVOKE TEMPORARY ON DATABASE %[4]s FROM PUBLIC, %[3]s`,
+		CREATE TYPE mood AS ENUM ('ok'); ALTER TYPE mood OWNER TO %[1]s; ALTER TABLE u ADD m mood DEFAULT 'ok';
+		ALTER TABLE t OWNER TO %[1]s; ALTER TABLE u OWNER TO %[2]s; GRANT %[1]s, %[2]s TO %[3]s; REVOKE TEMPORARY ON DATABASE %[4]s FROM PUBLIC, %[3]s`,
 		one, other, operator, l.DB.Name))
 	l.Start(`publications = ["p", "q"]`)
 	l.Set(`recopy = { t = "1", u = "1" }`).Apply().OK()

@@ -136,6 +136,7 @@ func TestSecretIsHiddenByTheLoginOrByTheRole(t *testing.T) {
 	subscriber := recordingServer(t)
 	l := acctest.LinkBetween(t, pgtest.Shared(t), subscriber)
 	owner := asOrdinaryOwner(l)
+	l.DB.Exec("REVOKE USAGE ON LANGUAGE plpgsql FROM PUBLIC")
 	l.Via(secretLogin(t, l.Publisher, "SUPERUSER")).Provider("role = " + tfcli.Quote(owner.User))
 	l.Start()
 	l.ProviderAt(l.DB.NewRole("IN ROLE postgres"), `role = "postgres"`)
@@ -202,6 +203,15 @@ func TestSecretOfAnOrdinaryRoleOutlastsWhatWouldFailItsStatement(t *testing.T) {
 	l.Apply().Fails("lacks public.t")
 	l.DB.Exec("DROP VIEW t; ALTER TABLE elsewhere RENAME TO t")
 
+	l.DB.Exec("REVOKE USAGE ON SCHEMA public FROM PUBLIC, " + owner.User)
+	l.Apply().Refuses("missing-privilege", "USAGE")
+	l.DB.Exec("GRANT ALL ON SCHEMA public TO " + owner.User + "; ALTER ROLE " + owner.User + " SET default_transaction_read_only = on")
+	l.Apply().Fails("read-only")
+	l.DB.Exec("ALTER ROLE " + owner.User + " RESET ALL")
+	l.Publisher.Exec("ALTER PUBLICATION q SET TABLE t (id)")
+	l.Set(`publications = ["p", "q"]`).Apply().Refuses("subscriber-schema-mismatch", "cannot read together")
+	l.Set(`publications = ["p"]`)
+
 	holder := l.DB.Conn()
 	holder.Exec("BEGIN; LOCK t")
 	apply := l.StartApply()
@@ -210,6 +220,9 @@ func TestSecretOfAnOrdinaryRoleOutlastsWhatWouldFailItsStatement(t *testing.T) {
 	l.Outcome(apply.Wait()).OK()
 	l.Streams("t")
 
+	l.Publisher.Exec("ALTER ROLE " + login.User + " NOREPLICATION")
+	l.Set(`recopy = { t = "1" }`).Apply().Refuses("missing-privilege", "lacks REPLICATION")
+	l.Set("recopy")
 	l.Via(secretLogin(t, l.Publisher, "")).Set("password_wo_version = 2").Apply().Refuses("missing-privilege", "lacks REPLICATION")
 	acctest.Equal(t, loggedSecrets(subscriber), nil)
 }

@@ -40,7 +40,7 @@ SELECT COALESCE(bool_or(pending) OR sum(messages) >= `+most+`, false) FROM (
   FROM `+source+` GROUP BY xid::text) transactions`, func(row struct{ Pending bool }) error {
 		*into = row.Pending
 		return nil
-	}, append(args, pg.Text(cmp.Or(p.Applied, "0/0")))...)
+	}, append(args, pg.Text(cmp.Or(p.Applied, "0/0")))...).Decoding()
 }
 
 // ReadNext reads the first transaction that is still to be applied: all of its tables, and its first rows. It stays zero
@@ -60,7 +60,7 @@ SELECT data FROM messages WHERE bytes < `+mostBytes+` OR chr(get_byte(data, 0)) 
 				decoder.take(message)
 			}
 			return nil
-		}, args...)
+		}, args...).Decoding()
 }
 
 // parseMessage takes the start of a prepared transaction, which the parser does not know, for that of any other. Both

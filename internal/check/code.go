@@ -21,6 +21,7 @@ const (
 	UnknownIndex              Code = "unknown-replica-identity-index"
 	FilterUnmanagedColumn     Code = "publication-row-filter-references-unmanaged-column"
 	InvalidFilter             Code = "invalid-row-filter"
+	AmbiguousUsing            Code = "ambiguous-using-expression"
 	CapturesUnmanagedTable    Code = "publication-captures-unmanaged-table"
 	UnmanagedPublication      Code = "unmanaged-publication"
 	UnpublishableRelation     Code = "unpublishable-relation"
@@ -152,6 +153,7 @@ var rules = map[Code]rule{
 	UnknownIndex:              {Error, "names an index that cannot be a replica identity", "The table would be left without a usable identity:"},
 	FilterUnmanagedColumn:     {Warning, "filters on a column that this configuration does not control", "A row filter depends on the columns that it reads:"},
 	InvalidFilter:             {Error, "has a row filter that PostgreSQL refuses", "A row filter is one boolean expression over the table's own columns, with built-in types and immutable built-in functions:"},
+	AmbiguousUsing:            {Error, "has an expression that may not mean what it does in your own sessions", "No name is looked up in a schema where a less privileged role can create objects, or has a function or an operator:"},
 	CapturesUnmanagedTable:    {Warning, "reaches outside managed_schemas", "Whoever is responsible for these may not know that their rows leave the database, and dropping one removes it from the publication silently:"},
 	UnmanagedPublication:      {Warning, "has publications that this configuration does not manage", "They can block writes and send rows out of the database without showing in any plan:"},
 	UnpublishableRelation:     {Error, "names a relation that cannot be published", "Only permanent tables, plain or partitioned, can be published:"},

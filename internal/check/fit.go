@@ -83,6 +83,7 @@ func (f *fit) oneColumnList() {
 		if !slices.Equal(f.from.Lists[first], f.from.Lists[other]) {
 			f.add(f.from.Name, fmt.Sprintf("is sent with the columns (%s) by %s and (%s) by %s, which one subscription cannot read together",
 				f.from.Lists[first], first, f.from.Lists[other], other), Fix{Text: "Send the same columns in each publication."})
+			f.findings[len(f.findings)-1].FailsCreate = true
 			return
 		}
 	}

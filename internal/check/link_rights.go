@@ -52,9 +52,7 @@ func (Checker) LoginRights(link ir.Link) []Finding {
 	}
 	login, g := link.Publisher.Login, grantsOn("publisher")
 	g.logIn(link)
-	for i := range g.findings {
-		g.findings[i].FailsCreate = true
-	}
+	markFailsCreate(g.findings)
 	willCopy := link.WillCopy()
 	for _, name := range ir.SortedTables(link.Publisher.Sources) {
 		if access, known := login.Tables[name]; known && willCopy[name] {
@@ -63,6 +61,12 @@ func (Checker) LoginRights(link ir.Link) []Finding {
 		}
 	}
 	return g.findings
+}
+
+func markFailsCreate(findings []Finding) {
+	for i := range findings {
+		findings[i].FailsCreate = true
+	}
 }
 
 func (g *linkGrants) logIn(link ir.Link) {
@@ -135,7 +139,11 @@ func (Checker) OwnerRights(link ir.Link, access []ir.ApplyAccess) []Finding {
 		}
 		copies := willCopy[table.Target] && table.Table == table.Target
 		if table.Table == table.Target {
+			known := len(g.findings)
 			g.schemaUsage(table.Owner.SchemaUsable, owner, table.Table.Schema)
+			if owner == link.Subscriber.Role {
+				markFailsCreate(g.findings[known:])
+			}
 			g.schemaUsage(table.AsWriter.SchemaUsable || !copies, table.Writer, table.Table.Schema)
 		}
 		if !table.CanBecomeWriter {

@@ -49,9 +49,9 @@ func allowForOwner(refusal *Error) {
 	}
 	refusal.hasRemedy = true
 	refusal.Hint = fmt.Sprintf("The statement runs code that belongs to role %[1]s, so it runs with the rights of that role and no others. "+
-		"That takes a server that accepts writes, TEMPORARY on the database for both roles, and the right to SET ROLE %[1]s. "+
-		"To change or empty a table, %[1]s must own it and its partitions. "+
-		"Or review the table's functions, and give them and the table to a superuser or to the provider's login, with ALTER ... OWNER TO.", owner)
+		"That takes a server that accepts writes, TEMPORARY on the database, and the right to SET ROLE %[1]s. "+
+		"To change or empty a table, %[1]s must own it and its partitions, and for the placeholder of a recopy it needs CREATE on the schema. "+
+		"Or review the table's functions, and if none is SECURITY DEFINER, give them and the table to the provider's login with ALTER ... OWNER TO.", owner)
 	if refusal.Statement.Retyped != "" {
 		refusal.Hint += " A foreign key of the column brings in the other table's code and privileges, so it may do to drop that key first, and add it again afterwards."
 	}

@@ -80,7 +80,7 @@ func (b *batch) join(statements ...Statement) {
 	b.messages[last] = append(b.messages[last], statements...)
 }
 
-func (b *batch) seal(m message) {
-	b.messages = append(b.messages, m)
+func (b *batch) seal(messages ...message) {
+	b.messages = append(b.messages, messages...)
 	b.sealed = true
 }

@@ -34,19 +34,28 @@ const (
   WHERE linked <> down.oid`
 )
 
-// These give the objects that hold code, each with its parse tree.
+// These give the objects that hold code, each with its parse tree. A row filter and a virtual column can use only built-in
+// objects, so their trees tell all.
 const (
 	plannedHolders = `SELECT 'pg_class'::regclass, c.oid, (SELECT partexprs::text FROM pg_partitioned_table WHERE partrelid = c.oid)
       UNION ALL SELECT 'pg_class'::regclass, indexrelid, concat(indexprs, indpred) FROM pg_index WHERE indrelid = c.oid AND NOT is_above
-      UNION ALL SELECT 'pg_statistic_ext'::regclass, oid, stxexprs::text FROM pg_statistic_ext WHERE stxrelid = c.oid AND NOT is_above`
+      UNION ALL SELECT 'pg_statistic_ext'::regclass, oid, stxexprs::text FROM pg_statistic_ext WHERE stxrelid = c.oid AND NOT is_above
+      UNION ALL SELECT 'pg_class'::regclass, 0, ` + filterTree + ` FROM pg_publication_rel WHERE prrelid = c.oid
+      UNION ALL SELECT 'pg_class'::regclass, 0, adbin::text FROM pg_attrdef JOIN pg_attribute ON attrelid = adrelid AND attnum = adnum
+        WHERE adrelid = c.oid AND attgenerated = 'v'`
 	definitionHolders = `SELECT 'pg_constraint'::regclass, oid, conbin::text FROM pg_constraint WHERE conrelid = c.oid AND contype = 'c' AND NOT is_linked
       UNION ALL SELECT 'pg_attrdef'::regclass, oid, adbin::text FROM pg_attrdef WHERE adrelid = c.oid AND NOT is_linked`
 )
 
-// harmless tests a row of pg_proc. A function that is not immutable can read files or run a query from a string, and
-// satisfies_hash_partition evaluates the partition key of any table.
-const harmless = `(provolatile = 'i' AND proname <> 'satisfies_hash_partition'
-  OR oid < ` + FirstUserOID + ` AND proname IN ('nextval', 'now', 'gen_random_uuid', 'uuidv7'))`
+// harmless tests a row of pg_proc. A function that is not immutable can read files, or run a query from a string.
+var harmless = `(provolatile = 'i' AND (proname <> '` + hashFunction + `' OR ` + noUntrustedKey + `)
+  OR NOT ` + writtenByRole + ` AND proname ~ '^(nextval|now|clock_timestamp|timezone|random|gen_random_uuid|uuidv[47]|uuid_generate_v[14])$')`
+
+// authorOfType writes a query of the type's owner. An enum, or an array of one, has no code but that of its casts.
+func authorOfType(oid string) string {
+	return `SELECT typowner FROM pg_type own WHERE oid = ` + oid + ` AND (NOT EXISTS (SELECT FROM pg_type WHERE oid IN (own.oid, own.typelem) AND typtype = 'e')
+        OR EXISTS (SELECT FROM pg_cast WHERE castfunc <> 0 AND ARRAY[castsource, casttarget] && ARRAY[own.oid, own.typelem]))`
+}
 
 // authorsOf writes a query of the roles that have a say in what the holders run. An expression that is executed, and not
 // just planned, can reach a domain through any type that it mentions, and pg_depend lacks some of those.
@@ -58,7 +67,7 @@ func authorsOf(holders ...string) string {
         UNION ALL SELECT typowner FROM pg_type WHERE refclassid = 'pg_type'::regclass AND oid = refobjid AND typtype = 'd'
         UNION ALL SELECT diff_owner FROM ranged WHERE ranged_class = refclassid AND ranged_object = refobjid) owners(author)
       UNION ALL SELECT diff_owner FROM ranged WHERE ranged_class = class AND ranged_object = object
-      UNION ALL SELECT (SELECT typowner FROM pg_type WHERE oid = mentioned[1]::oid) FROM regexp_matches(tree, ':\w*typ(?:e|id|eid) (\d+)', 'gi') mentioned
+      UNION ALL SELECT (` + authorOfType("mentioned[1]::oid") + `) FROM regexp_matches(tree, ':\w*typ(?:e|id|eid) (\d+)', 'gi') mentioned
         WHERE class NOT IN ('pg_class'::regclass, 'pg_statistic_ext'::regclass)
       UNION ALL SELECT c.relowner FROM regexp_matches(tree, ':(?:op)?funcid (\d+)', 'g') called
         WHERE NOT (SELECT ` + harmless + ` FROM pg_proc WHERE oid = called[1]::oid)) authors(author)`
@@ -66,19 +75,23 @@ func authorsOf(holders ...string) string {
 
 // These give further authors.
 const (
-	authorOfView   = "SELECT c.relowner WHERE c.relkind NOT IN ('r', 'p', 'S')"
-	authorOfRules  = "SELECT c.relowner FROM pg_rewrite WHERE NOT is_above AND ev_class = c.oid"
-	authorOfTable  = "SELECT c.relowner WHERE NOT is_above AND NOT is_linked"
-	authorsOfTypes = `SELECT (SELECT typowner FROM pg_type WHERE oid = atttypid) FROM pg_attribute WHERE attrelid = c.oid AND atttypid >= ` + FirstUserOID + `
-      AND (NOT is_linked OR EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND contype IN ('f', 'p', 'u') AND attnum = ANY (conkey)))`
+	authorOfView  = "SELECT c.relowner WHERE c.relkind NOT IN ('r', 'p', 'S')"
+	authorOfRules = "SELECT c.relowner FROM pg_rewrite WHERE NOT is_above AND ev_class = c.oid"
+	authorOfTable = "SELECT c.relowner WHERE NOT is_above AND NOT is_linked"
 )
+
+// authorsOfTypes goes by the column that is retyped and the keys at the other end, or else by every column.
+var authorsOfTypes = `SELECT (` + authorOfType("atttypid") + `) FROM pg_attribute WHERE attrelid = c.oid AND atttypid >= ` + FirstUserOID + `
+      AND CASE WHEN is_linked THEN EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND contype IN ('f', 'p', 'u') AND attnum = ANY (conkey))
+        ELSE $3 IN ('', attname) END`
 
 // The bits of pg_trigger.tgtype.
 const onDelete, onTruncate = "8", "32"
 
-// authorsOfTriggers counts the table's owner too, who chooses a trigger's arguments.
+// authorsOfTriggers counts the table's owner too, who chooses a trigger's arguments. On PostgreSQL 14, a partition's
+// copy of its parent's trigger is marked as internal.
 func authorsOfTriggers(event string) string {
-	firing := ` FROM pg_trigger WHERE NOT is_above AND tgrelid = c.oid AND NOT tgisinternal AND tgtype & ` + event + ` <> 0
+	firing := ` FROM pg_trigger WHERE NOT is_above AND tgrelid = c.oid AND (NOT tgisinternal OR tgfoid >= ` + FirstUserOID + `) AND tgtype & ` + event + ` <> 0
       AND tgenabled::text IN ('A', CASE current_setting('session_replication_role') WHEN 'replica' THEN 'R' ELSE 'O' END)`
 	return unionAll("SELECT c.relowner"+firing, authorsOf("SELECT 'pg_trigger'::regclass, oid, tgqual::text"+firing))
 }

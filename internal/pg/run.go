@@ -22,7 +22,7 @@ func (t *Tx) Run(ctx context.Context, statements ...Statement) error {
 	if err := t.beginFor(ctx, &b, statements); err != nil {
 		return err
 	}
-	statements, queries := guardTableQueries(t.limitLockWaits(statements))
+	statements, queries := guardTableQueries(guardFilters(t.limitLockWaits(statements)))
 	// A LOCK often fails, and the server would log an error for each statement that was sent behind it.
 	afterLock := 1 + slices.IndexFunc(statements, func(s Statement) bool { return s.OnlyWaits })
 
@@ -112,7 +112,7 @@ func (t *Tx) runAlone(ctx context.Context, statement Statement) error {
 	}
 	messages = append(messages, message{statement}, message{{SQL: "RESET lock_timeout"}, {SQL: "RESET role"}, {SQL: "RESET search_path"}})
 	if statement.holdsSecret() {
-		messages = slices.Concat([]message{t.hide()}, messages, []message{t.reveal()})
+		messages = slices.Concat(t.hide(), messages, t.reveal())
 	}
 	err := t.send(ctx, batch{messages: messages})
 	if errors.Is(err, ErrConnectionLost) {

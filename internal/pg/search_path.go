@@ -21,11 +21,16 @@ var useBuiltInPath = Statement{SQL: "SET LOCAL search_path TO " + builtInPath}
 // which no other role than a trusted one can create or has left code. Event triggers, and the names in a user's
 // expression, may rely on them. The query resets the path to read it only once its own names have been resolved.
 func trustedPath(rightsOf, further, isLocal string) string {
-	const databaseOwner = "(SELECT datdba FROM pg_database WHERE datname = current_database())"
 	return `SELECT set_config('search_path', concat_ws(', ', 'pg_catalog', string_agg(quote_ident(n.nspname), ', ' ORDER BY place), 'pg_temp'), ` + isLocal + `)
 FROM unnest(CASE WHEN set_config('search_path', NULL, true) IS NOT NULL THEN current_schemas(false) END || ` + further + `::name[]) WITH ORDINALITY path(name, place),
   LATERAL (SELECT * FROM pg_namespace WHERE nspname = name AND nspname !~ '^pg_' OFFSET 0) n
-WHERE NOT EXISTS (
+WHERE ` + trustedSchema(rightsOf)
+}
+
+// trustedSchema tests n, a row of pg_namespace.
+func trustedSchema(rightsOf string) string {
+	const databaseOwner = "(SELECT datdba FROM pg_database WHERE datname = current_database())"
+	return `NOT EXISTS (
   SELECT FROM (
     SELECT n.nspowner UNION SELECT grantee FROM aclexplode(n.nspacl) WHERE privilege_type = 'CREATE'
     UNION SELECT proowner FROM pg_proc WHERE oid >= ` + FirstUserOID + ` AND pronamespace = n.oid AND ` + writtenByRole + `

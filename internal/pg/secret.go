@@ -28,30 +28,30 @@ func forEachHidingSetting(command string) Statement {
 END$$`}
 }
 
-// asEachRole makes a transaction that runs the block under the role that the session starts with, the login and the provider's
+// asEachRole makes transactions that run the block under the role that the session starts with, the login and the provider's
 // role, since any of them may be the one that has the rights. A role that may not use PL/pgSQL changes no setting, and goes on.
-func (t *Tx) asEachRole(block Statement) message {
-	m := message{useBuiltInPath, block, {SQL: "SET LOCAL ROLE NONE"}}
-	if role := t.cluster.settings.Role; role != "" {
-		m = append(m, block, setRole(role))
-	}
+func (t *Tx) asEachRole(block Statement) []message {
 	block.Refused = func(*Error) {}
-	return append(m, block)
+	messages := []message{{useBuiltInPath, block}, {useBuiltInPath, {SQL: "SET LOCAL ROLE NONE"}, block}}
+	if role := t.cluster.settings.Role; role != "" {
+		messages = append(messages, message{useBuiltInPath, setRole(role), block})
+	}
+	return messages
 }
 
 // hide changes the session, and not a transaction: a failure would undo that before the statements behind it are logged,
 // and the server samples a transaction as it begins.
-func (t *Tx) hide() message { return t.asEachRole(forEachHidingSetting("SET %s TO %L")) }
+func (t *Tx) hide() []message { return t.asEachRole(forEachHidingSetting("SET %s TO %L")) }
 
-func (t *Tx) reveal() message { return t.asEachRole(forEachHidingSetting("RESET %s")) }
+func (t *Tx) reveal() []message { return t.asEachRole(forEachHidingSetting("RESET %s")) }
 
 // secrecy is what a transaction has done to keep its statements from being recorded.
 type secrecy struct{ tried, hidden bool }
 
 func (t *Tx) readHidden() Statement {
-	const sql = `SELECT current_setting('log_statement') = 'none' AND current_setting('log_min_error_statement') = 'panic'
-  AND current_setting('log_min_duration_statement') = '-1' AND NOT current_setting('track_activities')::bool
-  AND (COALESCE(current_setting('pg_stat_statements.track', true), 'none') = 'none' OR current_setting('pg_stat_statements.track_utility', true) = 'off')`
+	// Either of the two settings of pg_stat_statements will do.
+	const sql = `SELECT count(*) FILTER (WHERE name !~ '^pg_stat_statements') = 0 AND count(*) < 2
+FROM ` + hidingSettings + ` WHERE current_setting(name, true) <> value`
 	return Query(sql, func(row struct{ Hidden bool }) error {
 		t.secrecy.hidden = row.Hidden
 		return nil
@@ -75,7 +75,7 @@ func (s Statement) holdsSecret() bool { return len(s.Secrets) > 0 }
 func (t *Tx) BeginHidden(ctx context.Context, alongside ...Statement) (hidden bool, err error) {
 	t.secrecy.tried = true
 	b := batch{}
-	b.seal(t.hide())
+	b.seal(t.hide()...)
 	b.add(slices.Concat(t.begin(beginWrite), []Statement{t.readHidden()}, alongside)...)
 	err = t.send(ctx, b)
 	return t.secrecy.hidden, err

@@ -41,9 +41,9 @@ func (s Statement) checkMarked() error {
 const (
 	ownedSetting = "pgrepl.tables_with_code"
 	// A query that waited for a lock would be planned for whatever the holder has made of the table meanwhile. Row
-	// security runs the owner's policies, and constraint exclusion plans the CHECK constraints.
+	// security runs the owner's policies.
 	enterQueries = `SELECT set_config('pgrepl.lock_timeout', current_setting('lock_timeout'), true), set_config('lock_timeout', '1', true),
-  set_config('row_security', 'off', true), set_config('constraint_exclusion', 'off', true)`
+  set_config('row_security', 'off', true)`
 	leaveQueries = "SELECT set_config('lock_timeout', current_setting('pgrepl.lock_timeout'), true)"
 )
 

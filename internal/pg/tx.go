@@ -50,7 +50,8 @@ func (t *Tx) release() {
 }
 
 // pinSettings fixes everything that changes how the server reads or prints an expression. JIT would spend longer on
-// a catalog query than the query takes, and a generic plan is what lets a prepared statement skip planning.
+// a catalog query than the query takes, and a generic plan is what lets a prepared statement skip planning. Constraint
+// exclusion would have the planner evaluate other roles' CHECK constraints.
 //
 // Three settings end the session of a runner that has vanished, and so free its locks: while the server waits for the
 // next statement, while it runs one, and while it sends an answer. Only Linux servers are sure to take the last two.
@@ -60,6 +61,7 @@ pg_catalog.set_config('TimeZone', 'UTC', true), pg_catalog.set_config('extra_flo
 pg_catalog.set_config('bytea_output', 'hex', true), pg_catalog.set_config('lc_monetary', 'C', true),
 pg_catalog.set_config('standard_conforming_strings', 'on', true), pg_catalog.set_config('quote_all_identifiers', 'off', true),
 pg_catalog.set_config('transform_null_equals', 'off', true), pg_catalog.set_config('array_nulls', 'on', true),
+pg_catalog.set_config('constraint_exclusion', 'off', true),
 pg_catalog.set_config('jit', 'off', true), pg_catalog.set_config('plan_cache_mode', 'force_generic_plan', true),
 CASE WHEN pg_catalog.version() LIKE '%linux%' THEN pg_catalog.set_config('client_connection_check_interval', '2s', true)
   || pg_catalog.set_config('tcp_user_timeout', '60s', true) END`
@@ -132,7 +134,7 @@ func (t *Tx) finish(ctx context.Context, commit bool) error {
 	defer cancel()
 	b := batch{messages: []message{{{SQL: sql}}}}
 	if t.secrecy.tried {
-		b.seal(t.reveal())
+		b.seal(t.reveal()...)
 		t.secrecy = secrecy{}
 	}
 	err := t.send(ctx, b)

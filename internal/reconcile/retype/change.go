@@ -11,6 +11,7 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/sqlscan"
 )
 
 // Change asks for a column to get another type.
@@ -32,6 +33,8 @@ type snapshot struct {
 	facts        ir.Facts
 	family       []ir.TableName
 	publications catalog.Publications
+	// hidden holds the overloads that Using may mean, and would not get.
+	hidden []ir.UserObject
 	// restored holds, after the retype, the steps that gave partitions their identity back.
 	restored []diff.Step
 }
@@ -61,6 +64,9 @@ func (g guardedChange) Read(ctx context.Context, tx *pg.Tx, first []pg.Statement
 	}
 	scope := catalog.Scope{Tables: append([]ir.TableName{g.Table}, s.family...), Detailed: []ir.TableName{g.Table}, ForAlter: true}
 	statements := append(catalog.ReadPublicationsOver(major, s.publications, s.family, catalog.WithFilterText), catalog.ReadTables(major, scope, &s.facts.Tables))
+	if calls := sqlscan.UnqualifiedCalls(g.Using); len(calls) > 0 {
+		statements = append(statements, pg.ReadHiddenOverloads(g.Table, sqlscan.Names(g.Using), calls, &s.hidden))
+	}
 	if len(s.family) == 0 {
 		statements = append(statements, catalog.ReadTableNames(&s.facts.TableNames))
 	}
@@ -82,5 +88,5 @@ func (g guardedChange) Check(ctx context.Context, tx *pg.Tx, p proposal) ([]chec
 	s, checker := p.Live, g.client.Checker(&p.Live.facts)
 	lockRoom, err := reconcile.CheckLockRoom(ctx, tx, diff.RetypeLocks(s.facts.Tables, s.family, g.Column, p.Steps))
 	mustMatch := checker.RetypeMustMatch(p.Target, s.family, s.publications.Sorted())
-	return slices.Concat(checker.Column(g.Table, g.Column), checker.TablePrivileges(s.family), lockRoom, mustMatch), err
+	return slices.Concat(checker.Column(g.Table, g.Column), checker.HiddenOverloads(g.Table, s.hidden), checker.TablePrivileges(s.family), lockRoom, mustMatch), err
 }

@@ -151,7 +151,9 @@ func (p *proposal) findPublished(ctx context.Context) (map[ir.TableName]bool, er
 	if p.publisher != nil {
 		published = setOf(p.publisher.Sources)
 	}
-	if p.planning || p.link().Subscription.Connection == nil {
+	// The checks refuse a recopy whose login is expected to fail, so its password need not be sent.
+	expectedFailure := p.refuseExpectedFailure()
+	if p.planning || p.link().Subscription.Connection == nil || expectedFailure != nil {
 		return published, nil
 	}
 	need := reconcile.NeedsTables

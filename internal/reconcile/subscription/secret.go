@@ -16,8 +16,8 @@ import (
 // asks the server nothing where they expect no failure.
 func (p *proposal) spareSecret(ctx context.Context) error {
 	steps := slices.DeleteFunc(slices.Clone(p.steps), func(step diff.Step) bool { return !reconcile.HoldsSecret(step) })
-	mayLackRights := slices.ContainsFunc(p.findings, func(f check.Finding) bool { return f.Code == check.MissingPrivilege })
-	lacking, refusal := p.lackingRelations(), p.refuseForPublisher()
+	mayLackRights := slices.ContainsFunc(p.findings, func(f check.Finding) bool { return f.Code == check.MissingPrivilege || f.Code == check.ServerReadOnly })
+	lacking, refusal := p.lackingRelations(), p.refuseExpectedFailure()
 	if len(steps) == 0 || !mayLackRights && len(lacking) == 0 && refusal == nil {
 		return nil
 	}
@@ -33,8 +33,8 @@ func (p *proposal) spareSecret(ctx context.Context) error {
 	})
 }
 
-// refuseForPublisher gives an error if the publisher is expected to turn down a create, or the trial of a new login.
-func (p *proposal) refuseForPublisher() error {
+// refuseExpectedFailure gives an error if a create, or the trial of a login, is expected to fail.
+func (p *proposal) refuseExpectedFailure() error {
 	var expected []check.Finding
 	for _, finding := range p.findings {
 		failsLogin := finding.Code == check.MissingPrivilege && p.Desired.Enabled
