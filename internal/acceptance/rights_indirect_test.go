@@ -19,6 +19,7 @@ func TestRightsOfCodeThatBuiltInFunctionsReach(t *testing.T) {
 		CREATE TYPE public.span AS RANGE (subtype = int, subtype_diff = trap.distance);
 		CREATE TABLE u (id serial PRIMARY KEY, s text, r span DEFAULT span((random() * 100)::int, 100 + (random() * 100)::int));
 		CREATE INDEX ON u (s) WHERE id > 0 OR r @> 50`)
+	trap.AsOwner("INSERT INTO t VALUES (9); DELETE FROM t")
 	l := acctest.NewLink(t)
 	l.Publisher.Exec("INSERT INTO u SELECT generate_series(2, 500)")
 	l.Fixture = trappedFixture(t, trap)

@@ -119,10 +119,10 @@ func compareTrapped(p *acctest.Pair) comparisonOutput {
 func TestRightsOfASubscriptionAndAComparison(t *testing.T) {
 	t.Parallel()
 	p, publisher, subscriber := trappedPair(t)
-	subscriber.AsOwner("INSERT INTO t VALUES (9); INSERT INTO parted VALUES (9)")
+	subscriber.AsOwner("INSERT INTO t VALUES (9); INSERT INTO u VALUES (9); INSERT INTO parted VALUES (9)")
 	p.Plan().Warns("subscription-copy-into-filled-table", "public.t", "public.part")
 	requireRan(t, subscriber, "index predicate", "index expression", "statistics")
-	subscriber.AsOwner("DELETE FROM t; DELETE FROM parted")
+	subscriber.AsOwner("DELETE FROM t; DELETE FROM u; DELETE FROM parted")
 	p.Apply().OK().Lacks("subscription-copy-into-filled-table")
 	p.Matches("t").Matches("u")
 

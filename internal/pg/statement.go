@@ -32,7 +32,8 @@ type Statement struct {
 	OwnerLock string
 	// Retyped is the column, if any, whose foreign keys the statement checks again.
 	Retyped ir.Name
-	// Estimate answers in place of a query with Refused that cannot be run with the owner's rights. It reads no user's table.
+	// Estimate is for a query with Refused that asks yes or no. It reads no user's table, and may err towards yes. If the table
+	// has untrusted code, its no spares the query, and its yes stands in for one that cannot be run with the owner's rights.
 	Estimate string
 	// Tables are the quoted names of those that the statement locks, in Exclusive mode or against other DDL.
 	Tables    []string

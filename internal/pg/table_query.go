@@ -100,15 +100,17 @@ func (q tableQueries) unlessOwned(s Statement) func(*Error) {
 	}
 }
 
-// runAsOwners gives a second try to the queries that were refused for their tables' code. It takes a round trip only if there
+// runAsOwners gives a second try to the queries that were refused for their tables' code. It takes round trips only if there
 // are any, and leaves nothing behind.
 func (t *Tx) runAsOwners(ctx context.Context, q tableQueries) error {
+	refused := slices.DeleteFunc(q.queries, func(s Statement) bool { return len(ownersOf(s.Uses, q.owners)) == 0 })
+	needed, err := t.withoutRuledOut(ctx, refused)
+	if err != nil {
+		return err
+	}
 	var probes, estimates []Statement
-	for _, s := range q.queries {
+	for _, s := range needed {
 		owners := ownersOf(s.Uses, q.owners)
-		if len(owners) == 0 {
-			continue
-		}
 		if estimate := s.estimate(); estimate.SQL != "" {
 			s.Refused = func(*Error) { estimates = append(estimates, estimate) }
 		}
@@ -126,6 +128,27 @@ func (t *Tx) runAsOwners(ctx context.Context, q tableQueries) error {
 		return err
 	}
 	return t.Run(ctx, estimates...)
+}
+
+// withoutRuledOut drops the queries whose Estimate is false, which spares a plan the temporary objects for each empty table.
+func (t *Tx) withoutRuledOut(ctx context.Context, queries []Statement) ([]Statement, error) {
+	var needed, estimates []Statement
+	for _, s := range queries {
+		if s.Estimate == "" {
+			needed = append(needed, s)
+			continue
+		}
+		estimate := Query(s.Estimate, func(row struct{ MayHold bool }) error {
+			if row.MayHold {
+				needed = append(needed, s)
+			}
+			return nil
+		})
+		estimate.Refused, estimate.SkipIfLocked = s.Refused, s.SkipIfLocked
+		estimates = append(estimates, estimate)
+	}
+	err := t.Run(ctx, estimates...)
+	return needed, err
 }
 
 func (s Statement) estimate() Statement {

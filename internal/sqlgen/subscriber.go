@@ -147,8 +147,8 @@ func HasRows(table ir.TableName) string { return "SELECT EXISTS (SELECT FROM " +
 
 // HasPages is HasRows without a query of the table. Deleted rows count until a vacuum.
 func HasPages(table ir.TableName) string {
-	return fmt.Sprintf("SELECT EXISTS (SELECT FROM (SELECT %[1]s::regclass UNION SELECT relid FROM pg_partition_tree(%[1]s)) tree(member) WHERE pg_relation_size(member) > 0)",
-		Literal(Table(table)))
+	return fmt.Sprintf(`WITH RECURSIVE tree(member) AS (SELECT %s::regclass::oid UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = member)
+SELECT EXISTS (SELECT FROM tree WHERE pg_relation_size(member) > 0)`, Literal(Table(table)))
 }
 
 // AwaitReadable waits for the locks that keep a query from the table.

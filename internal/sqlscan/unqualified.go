@@ -33,12 +33,10 @@ func UnqualifiedCalls(e ir.Expression) ir.Names {
 		token, isQualified := tokens[i], tokens.At(i-1).Is(".")
 		name := token.Name()
 		if token.isOfOperator() {
-			operator := token.Text
 			for tokens.At(i+1).isOfOperator() && tokens[i+1].Start == tokens[i].End {
 				i++
-				operator += tokens[i].Text
 			}
-			name = operatorName(operator)
+			name = operatorName(string(e[token.Start:tokens[i].End]))
 		}
 		isSearchedCase := token.Is("case") && tokens.At(i+1).Is("when")
 		if token.Kind == Word && !isSearchedCase {
