@@ -10,7 +10,7 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// asOwner gives the commands that run SQL with the rights of a role and no others.
+// asOwner gives the commands that run SQL with the rights of a role and no others. They need createRunner before them.
 //
 // SET ROLE would not do, since any function can reset it. Nor would SECURITY DEFINER, under which a function can leave
 // behind settings, prepared statements and deferred triggers for the session's own role to meet. The server forbids all
@@ -18,18 +18,28 @@ import (
 // the only row of a temporary table, and an index on that table runs it.
 func asOwner(owner, sql string) []string {
 	return []string{
-		`CREATE FUNCTION pg_temp.terraform_run(text) RETURNS bool LANGUAGE plpgsql SET search_path TO ` + builtInPath + `
-AS 'BEGIN EXECUTE $1; RETURN true; END'`,
-		// An index takes only an IMMUTABLE function, and one of those cannot write by itself.
-		`CREATE FUNCTION pg_temp.terraform_key(text) RETURNS bool IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN pg_temp.terraform_run($1); END'`,
-		"GRANT EXECUTE ON FUNCTION pg_temp.terraform_run(text), pg_temp.terraform_key(text) TO " + owner,
+		"GRANT EXECUTE ON FUNCTION " + runner + " TO " + owner,
 		"CREATE TEMPORARY TABLE terraform_task AS SELECT " + Text(sql).literal() + "::text AS sql",
 		"ALTER TABLE pg_temp.terraform_task OWNER TO " + owner,
 		"CREATE INDEX ON pg_temp.terraform_task (pg_temp.terraform_key(sql))",
 		"DROP TABLE pg_temp.terraform_task",
-		"DROP FUNCTION pg_temp.terraform_run(text), pg_temp.terraform_key(text)",
 	}
 }
+
+// runner is the functions by which the index of asOwner runs the SQL.
+const runner = "pg_temp.terraform_run(text), pg_temp.terraform_key(text)"
+
+// A session frees the plans of a PL/pgSQL function when that is replaced, but not when it is dropped or rolled back, and
+// goes through all of its plans at each change of the catalog. So a transaction keeps one runner where it can.
+var createRunner = []string{
+	`CREATE OR REPLACE FUNCTION pg_temp.terraform_run(text) RETURNS bool LANGUAGE plpgsql SET search_path TO ` + builtInPath + `
+AS 'BEGIN EXECUTE $1; RETURN true; END'`,
+	// An index takes only an IMMUTABLE function, and one of those cannot write by itself.
+	`CREATE OR REPLACE FUNCTION pg_temp.terraform_key(text) RETURNS bool IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN pg_temp.terraform_run($1); END'`,
+}
+
+// runnersPerConnection is how often a connection sends createRunner before it is closed to free those plans.
+const runnersPerConnection = 500
 
 // carriedOutBy makes statements of commands that stand in for s, and whose errors are its own.
 func (s Statement) carriedOutBy(owner string, commands []string) []Statement {
@@ -80,7 +90,7 @@ func (t *Tx) withoutOwnerCode(ctx context.Context, b *batch, s Statement) ([]Sta
 	}
 	// A trigger cannot be deferred past the end of the operation.
 	sql := trustedPath(currentRole, "'{}'", "true") + ";\nSET CONSTRAINTS ALL IMMEDIATE;\n" + s.SQL
-	return s.carriedOutBy(owner, asOwner(owner, sql)), nil
+	return s.carriedOutBy(owner, slices.Concat(createRunner, asOwner(owner, sql), []string{"DROP FUNCTION " + runner})), nil
 }
 
 func ownersOf(tables []ir.TableName, byTable map[ir.TableName]CodeOwners) CodeOwners {

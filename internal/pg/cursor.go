@@ -30,7 +30,7 @@ func (c Cursor) Declare(query string) ([]Statement, error) {
 	// A view reads its table with the rights of its own owner, but the code in its plan runs with those of its reader.
 	view := []string{"CREATE TEMPORARY VIEW " + c.Name + " AS " + query, "GRANT SELECT ON " + c.view() + " TO " + owner}
 	run := asOwner(owner, "SET LOCAL row_security = off; "+declare+"TABLE "+c.view())
-	return Statement{SQL: declare + query}.carriedOutBy(owner, append(view, run...)), nil
+	return Statement{SQL: declare + query}.carriedOutBy(owner, slices.Concat(view, createRunner, run)), nil
 }
 
 func (c Cursor) view() string { return "pg_temp." + c.Name }

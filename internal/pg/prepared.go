@@ -15,6 +15,8 @@ type prepared struct {
 	// names holds the statements by their SQL.
 	names map[string]string
 	count int
+	// runners counts createRunner, whose plans the session keeps too.
+	runners int
 }
 
 func preparedOn(conn *pgconn.PgConn) *prepared {
@@ -35,11 +37,12 @@ func (p *prepared) check(conn *pgconn.PgConn) Statement {
 	})
 }
 
-// inline gives the statement with its arguments in its text, after the PREPARE that it needs, if any.
-func (p *prepared) inline(s Statement) []Statement {
+// inline gives the statement with its arguments in its text, after the PREPARE that it needs, if any. pending holds the SQL
+// that this round trip already prepares. An error may skip that PREPARE, so further uses are sent as they are.
+func (p *prepared) inline(s Statement, pending map[string]bool) []Statement {
 	recurs := (s.scan != nil || len(s.Args) > 0) && s.Refused == nil
 	s.Redacted = s.String()
-	if !p.direct || !recurs {
+	if !p.direct || !recurs || pending[s.SQL] {
 		s.SQL = withLiterals(s.SQL, s.Args)
 		return []Statement{s}
 	}
@@ -48,6 +51,7 @@ func (p *prepared) inline(s Statement) []Statement {
 	sql := s.SQL
 	name, known := p.names[sql]
 	if !known {
+		pending[sql] = true
 		p.count++
 		name = "terraform_" + strconv.Itoa(p.count)
 		statements = append(statements, Statement{SQL: "PREPARE " + name + " AS " + sql, done: func() { p.names[sql] = name }})

@@ -101,7 +101,7 @@ func (c *Cluster) attempt(ctx context.Context, database string, end ending, work
 
 func (c *Cluster) try(ctx context.Context, database string, end ending, locks lockState, work func(*Tx) error) error {
 	tx := &Tx{cluster: c, database: database, writes: end == commit || end == rollBack, locks: locks}
-	defer tx.release()
+	defer tx.release(ctx)
 	// A read connects only once it has something to send, which a plan after a refresh often has not.
 	if end != readOnly || c.major.Load() == 0 {
 		if err := tx.connect(ctx); err != nil {

@@ -54,7 +54,6 @@ SELECT * FROM found WHERE (SELECT set_config('` + ownedSetting + `', COALESCE(ar
 var errCodeAdded = errors.New("a table or a sequence was changed during the run, and reading it now would run another role's code; run again")
 
 func requireNoCode(first, count int) Statement {
-	// It has no arguments, since each use within one round trip would prepare it anew.
 	return Require(fmt.Sprintf("NOT current_setting('%s')::int[] && ARRAY(SELECT generate_series(%d, %d))", ownedSetting, first, first+count-1), errCodeAdded)
 }
 
@@ -155,18 +154,23 @@ func (s Statement) estimate() Statement {
 	return Statement{SQL: s.Estimate, Refused: s.Refused, SkipIfLocked: s.SkipIfLocked, scan: s.scan, done: s.done}
 }
 
-// sendAndUndo sends probes that must be able to write.
+// sendAndUndo sends probes that run as owners, and so must be able to write.
 func (t *Tx) sendAndUndo(ctx context.Context, probes []Statement) error {
 	if len(probes) == 0 {
 		return nil
 	}
+	begin, undo := t.begin(beginWrite), []Statement{{SQL: "ROLLBACK"}}
+	if t.writes {
+		begin, undo = []Statement{{SQL: "SAVEPOINT owners"}}, []Statement{{SQL: "ROLLBACK TO owners"}, {SQL: "RELEASE owners"}}
+	}
 	var b batch
-	if !t.writes {
-		b.add(t.begin(beginWrite)...)
-	}
-	b.add(probes...)
-	if !t.writes {
-		b.add(Statement{SQL: "ROLLBACK"})
-	}
+	b.add(slices.Concat(begin, []Statement{keepRunner()}, probes, undo)...)
 	return t.send(ctx, b)
+}
+
+// keepRunner is a probe that the later ones do not undo, since it ends with a new savepoint of their name. If it is refused, so is each of them.
+func keepRunner() Statement {
+	keep := Statement{SQL: "SAVEPOINT probe", Refused: func(*Error) {}, ranAs: loginRole}
+	keep.before = slices.Concat([]Statement{useTrustedPath(nil)}, keep.carriedOutBy(loginRole, createRunner), []Statement{useBuiltInPath})
+	return keep
 }

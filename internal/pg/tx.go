@@ -40,13 +40,17 @@ func (t *Tx) connect(ctx context.Context) (err error) {
 	return err
 }
 
-func (t *Tx) release() {
+func (t *Tx) release(ctx context.Context) {
 	if t.locks.hasTurn {
 		<-t.cluster.manyLocksTurn
 	}
-	if t.conn != nil {
-		t.giveBack()
+	if t.conn == nil {
+		return
 	}
+	if t.prepared.runners >= runnersPerConnection {
+		_ = t.conn.Close(ctx) // The socket is closed even when the goodbye fails.
+	}
+	t.giveBack()
 }
 
 // pinSettings fixes everything that changes how the server reads or prints an expression. JIT would spend longer on

@@ -60,13 +60,17 @@ func (t *Tx) flush(ctx context.Context, b *batch) error {
 
 // encode logs the batch, and gives its messages as they are sent.
 func (t *Tx) encode(ctx context.Context, b batch) (messages []message, request []byte, err error) {
+	pending := map[string]bool{}
 	for _, original := range append(t.askForRawBytes(), b.messages...) {
 		var m message
 		for _, s := range original {
 			if err := s.checkMarked(); err != nil {
 				return nil, nil, err
 			}
-			m = append(m, t.prepared.inline(s)...)
+			if s.SQL == createRunner[0] {
+				t.prepared.runners++
+			}
+			m = append(m, t.prepared.inline(s, pending)...)
 		}
 		t.cluster.settings.Log(ctx, t.database, original.join(Statement.String))
 		query := pgproto3.Query{String: m.join(func(s Statement) string { return s.SQL })}
