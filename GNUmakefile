@@ -8,6 +8,12 @@ export CGO_ENABLED := 0
 # Tests mostly wait for terraform and the server, so more run at once than there are cores.
 GO_TEST = go test -count=1 -timeout=30m -parallel=$(PARALLEL) $(TESTFLAGS)
 PARALLEL ?= 8
+# A bare `make test` leaves these to EXTRAS=1 and the matrix: earlier releases, examples and installation; limits and
+# faults; the switchover beyond its main path; and the longer random runs.
+LONG_TESTS := ^TestCompatibility|FirstRelease|^TestExamples|MainPath(Demo|Install)
+LONG_TESTS := $(LONG_TESTS)|AtTheLimits|FillTheLockTable|^TestManyResources|Encodings?(Work)?$$|^TestFault|VanishedRunner
+LONG_TESTS := $(LONG_TESTS)|^TestSwitchover|FormerPrimary|AfterSwitchover
+LONG_TESTS := $(LONG_TESTS)|NeverFights|RandomDDL|^TestWalk$$/^(check_publisher|neither)
 FUZZTIME ?= 30s
 # The PostgreSQL major under the tests of OpenTofu and of the oldest Terraform.
 CLI_SERVER ?= 18
@@ -34,15 +40,16 @@ install: ## Install it for terraform and tofu as terraform.local/pgrepl/postgres
 demo: ## Show replication between disposable servers
 	@scripts/with postgresql terraform -- go run ./internal/dev/demo
 
-test: ## Run the tests on a disposable server (TESTFLAGS='-run Import -v'; EXTRAS=1 as test-tools)
-	scripts/with $(if $(EXTRAS),$(ALL_TOOLS),postgresql terraform) -- $(GO_TEST) $(if $(EXTRAS),-tags extras) ./...
+test: ## Run all but the longest tests on a disposable server (TESTFLAGS='-run Import -v'; EXTRAS=1 as test-tools)
+	scripts/with $(if $(EXTRAS),$(ALL_TOOLS),postgresql terraform) -- \
+		$(GO_TEST) $(if $(EXTRAS),-tags extras) $(if $(EXTRAS)$(TESTFLAGS),,-skip '$(LONG_TESTS)') ./...
 
 test-matrix: test-tools test-versions ## Test on PostgreSQL 14 to 19, OpenTofu and Terraform 1.5
 
 test-versions: $(OLDER_SERVERS) test-pg19 test-opentofu test-oldest-terraform
 
 # The build tag cannot be "tools": hashicorp/hcl has a file under that one that does not compile.
-test-tools: ## Run the tests on 18, with those that need PgBouncer, sshd, pg_partman and other programs
+test-tools: ## Run every test on 18, with those that need PgBouncer, sshd, pg_partman and other programs
 	$(MAKE) test EXTRAS=1
 
 $(OLDER_SERVERS): test-pg%:

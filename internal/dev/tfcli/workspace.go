@@ -23,8 +23,8 @@ type Workspace struct {
 }
 
 // QuickStart is an environment for tests. Each command starts the provider several times, and much of its time would go
-// to collecting garbage and to making the certificates for the socket between the two.
-var QuickStart = []string{"GOGC=400", "TF_DISABLE_PLUGIN_TLS=1"}
+// to collecting garbage, to idle threads and to making the certificates for the socket between the two.
+var QuickStart = []string{"GOGC=400", "GOMAXPROCS=1", "TF_DISABLE_PLUGIN_TLS=1"}
 
 // New makes a workspace in which the plugins are installed, the first under the local name postgresql in versions.tf.
 //
