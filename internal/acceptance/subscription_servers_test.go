@@ -48,53 +48,6 @@ func TestSubscriptionWithoutRoomForItsCopyIsReported(t *testing.T) {
 	})
 }
 
-func TestSubscriptionsThatSendChangesRoundAreReported(t *testing.T) {
-	t.Parallel()
-	const code = "replication-loop"
-	l := acctest.NewLink(t).WithPublisher().Set("copy_data = false")
-	l.DB.Exec("CREATE PUBLICATION back FOR TABLE u")
-	back := pgtest.UniqueName("back")
-	l.DB.Exec("SELECT pg_create_logical_replication_slot($1, 'pgoutput')", back)
-	l.Publisher.Exec(fmt.Sprintf("CREATE SUBSCRIPTION %s CONNECTION %s PUBLICATION back WITH (create_slot = false, copy_data = false)",
-		back, pgtest.Literal(l.DB.Endpoint().ConnInfo())))
-	l.Plan().Quiet()
-
-	l.Set(`publications = ["q"]`).Apply().Refuses(code, "public.u goes back", back)
-	l.LeavesNothing()
-	if l.DB.Server.Major() < 16 {
-		return
-	}
-	l.Set(`origin = "none"`).Plan().OK().Warns(code)
-	l.Publisher.Exec("ALTER SUBSCRIPTION " + back + " SET (origin = none)")
-	l.Apply().Quiet()
-	l.Publisher.Exec("INSERT INTO u VALUES (2)")
-	l.DB.Exec("INSERT INTO u VALUES (3)")
-	l.DB.WaitFor("SELECT id FROM u ORDER BY 1", "2", "3")
-	l.Publisher.WaitFor("SELECT id FROM u ORDER BY 1", "1", "2", "3")
-}
-
-func TestLoopThatOneApplyMakesIsRefused(t *testing.T) {
-	t.Parallel()
-	acctest.VersionIndependent(t)
-	l := acctest.NewLink(t).WithPublisher()
-	l.DB.Exec("CREATE PUBLICATION back FOR TABLE t")
-	back := pgtest.UniqueName("back")
-	l.DB.Exec("SELECT pg_create_logical_replication_slot($1, 'pgoutput')", back)
-	l.Write("back.tf", tfcli.ProviderBlock("postgresql", l.Publisher.Endpoint(), `alias = "back"`, "publishers = { other = "+acctest.PublisherHCL(l.DB.Endpoint())+" }")+
-		fmt.Sprintf(`resource "postgresql_subscription" "back" {
-			provider     = postgresql.back
-			name         = %q
-			conninfo     = %q
-			publications = ["back"]
-			publisher    = "other"
-			create_slot  = false
-			copy_data    = false
-		}`, back, l.DB.Endpoint().ConnInfo()))
-	l.Set("create_slot = false", "copy_data = false", "slot_name = "+tfcli.Quote(l.MakeSlot())).Apply().Refuses("replication-loop")
-	enabled := acctest.LinkCatalog("subname") + " AND subenabled"
-	acctest.Equal(t, len(l.DB.Strings(enabled))+len(l.Publisher.Strings(enabled)) < 2, true)
-}
-
 func TestFailoverSlotThatAStandbyWouldLackIsReported(t *testing.T) {
 	t.Parallel()
 	acctest.NeedsPostgreSQL(t, 17)

@@ -18,15 +18,21 @@ func ReadInflows(major ir.Major, into *[]ir.Inflow) pg.Statement {
 		Publications []ir.Name
 		Origin       ir.Setting
 		Position     string
+		WorkerPID    int
 		Tables       [][2]ir.Name
 	}
 	return pg.Query(`
 SELECT s.subname, COALESCE(s.subslotname, ''), s.subenabled, s.subpublications, `+origin+`,
-  COALESCE((SELECT max(received_lsn) FROM pg_stat_subscription WHERE subid = s.oid AND relid IS NULL)::text, ''),
+  COALESCE(w.received_lsn::text, ''), COALESCE(w.pid, 0),
   (SELECT json_agg(ARRAY[n.nspname, c.relname]) FROM pg_subscription_rel r
     JOIN pg_class c ON c.oid = r.srrelid JOIN pg_namespace n ON n.oid = c.relnamespace WHERE r.srsubid = s.oid AND c.relkind <> 'S')
-FROM pg_subscription s WHERE `+inThisDatabase+` ORDER BY 1`, func(r row) error {
-		inflow := ir.Inflow{Name: r.Name, Slot: r.Slot, Enabled: r.Enabled, Publications: ir.NewNames(r.Publications...), Origin: r.Origin, Position: r.Position}
+FROM pg_subscription s
+  LEFT JOIN pg_stat_subscription w ON w.subid = s.oid AND w.relid IS NULL AND w.received_lsn IS NOT NULL
+WHERE `+inThisDatabase+` ORDER BY 1`, func(r row) error {
+		inflow := ir.Inflow{
+			Name: r.Name, Slot: r.Slot, Enabled: r.Enabled, Publications: ir.NewNames(r.Publications...), Origin: r.Origin,
+			Position: r.Position, WorkerPID: r.WorkerPID,
+		}
 		for _, table := range r.Tables {
 			inflow.Tables = append(inflow.Tables, ir.TableName{Schema: table[0], Name: table[1]})
 		}

@@ -12,7 +12,7 @@ type slotRow struct {
 	Name, Plugin, Database                ir.Name
 	Temporary, TwoPhase, Failover, Synced bool
 	PID                                   int
-	WALStatus, Position                   string
+	WALStatus, Position, Restart          string
 	Unlimited                             bool
 }
 
@@ -26,7 +26,7 @@ func ReadSlots(major ir.Major, into Slots, names ...ir.Name) pg.Statement {
 	}
 	return pg.Query(`
 SELECT s.slot_name, COALESCE(s.plugin, ''), `+pg.DatabaseName("COALESCE(s.database, '')")+`, s.temporary, s.two_phase, `+failover+`,
-  COALESCE(s.active_pid, 0), COALESCE(s.wal_status, ''), COALESCE(s.confirmed_flush_lsn::text, ''),
+  COALESCE(s.active_pid, 0), COALESCE(s.wal_status, ''), COALESCE(s.confirmed_flush_lsn::text, ''), COALESCE(s.restart_lsn::text, ''),
   current_setting('max_slot_wal_keep_size') = '-1'
 FROM pg_replication_slots s WHERE `+namedSlots, func(row slotRow) error {
 		into[row.Name] = &ir.SlotStatus{
@@ -34,7 +34,7 @@ FROM pg_replication_slots s WHERE `+namedSlots, func(row slotRow) error {
 				ir.TwoPhase: ir.OnOff(row.TwoPhase), ir.Failover: ir.OnOff(row.Failover),
 			}},
 			Database: row.Database, Temporary: row.Temporary, Synced: row.Synced, PID: row.PID, WALStatus: row.WALStatus, Position: row.Position,
-			Unmeasured: true, Unlimited: row.Unlimited,
+			Restart: ir.ParseLSN(row.Restart), Unmeasured: true, Unlimited: row.Unlimited,
 		}
 		return nil
 	}, pg.Array(names))
@@ -45,15 +45,16 @@ FROM pg_replication_slots s WHERE `+namedSlots, func(row slotRow) error {
 // the role may not execute fails even where it is not called.
 func MeasureSlots(major ir.Major, into Slots, names ...ir.Name) []pg.Statement {
 	type row struct {
-		Name         ir.Name
-		Restart, End string
+		Name ir.Name
+		End  string
 	}
 	measure := func(end, when string) pg.Statement {
 		statement := pg.Query(`
-SELECT s.slot_name, COALESCE(s.restart_lsn::text, ''), COALESCE(`+end+`::text, '')
+SELECT s.slot_name, COALESCE(`+end+`::text, '')
 FROM pg_replication_slots s WHERE `+when+` AND `+namedSlots, func(r row) error {
 			if slot := into[r.Name]; slot != nil && r.End != "" {
-				slot.Retained, slot.Unread, slot.Unmeasured = bytesBetween(r.Restart, r.End), bytesBetween(slot.Position, r.End), false
+				end := ir.ParseLSN(r.End)
+				slot.Retained, slot.Unread, slot.Unmeasured = bytesBetween(slot.Restart, end), bytesBetween(slot.Confirmed(), end), false
 			}
 			return nil
 		}, pg.Array(names))
@@ -66,13 +67,12 @@ FROM pg_replication_slots s WHERE `+when+` AND `+namedSlots, func(r row) error {
 	}
 }
 
-// bytesBetween gives 0 for a start that is empty or past the end.
-func bytesBetween(start, end string) int64 {
-	from, to := ir.ParseLSN(start), ir.ParseLSN(end)
-	if from == 0 || from > to {
+// bytesBetween gives 0 for a start that is unset or past the end.
+func bytesBetween(start, end ir.LSN) int64 {
+	if start == 0 || start > end {
 		return 0
 	}
-	return int64(to - from) //nolint:gosec // No server keeps 2^63 bytes of WAL.
+	return int64(end - start) //nolint:gosec // No server keeps 2^63 bytes of WAL.
 }
 
 // ReadReplicators reads whether the current role and the one that logged in may use slots.

@@ -43,6 +43,7 @@ func TestReadLogicalSlot(t *testing.T) {
 			acctest.Equal(t, got, &ir.SlotStatus{
 				Slot: ir.Slot{Name: name, Plugin: "pgoutput", Options: test.want}, Database: ir.Name(db.Name), WALStatus: "reserved", Unlimited: true,
 				Position: db.Value("SELECT confirmed_flush_lsn FROM pg_replication_slots WHERE slot_name = $1", string(name)),
+				Restart:  ir.ParseLSN(db.Value("SELECT restart_lsn FROM pg_replication_slots WHERE slot_name = $1", string(name))),
 			})
 		})
 	}

@@ -53,14 +53,18 @@ type Inflow struct {
 	Tables       []TableName
 	// Position is where its worker has got to in its publisher's WAL, or is empty.
 	Position string
+	// WorkerPID is its apply worker's process, or 0.
+	WorkerPID int
 }
 
-// MayRead reports whether the slot, which has the subscription's slot name and was read after it, can be the one that it
-// reads. Two servers' positions are seldom close.
-func (i Inflow) MayRead(slot *SlotStatus) bool {
-	const closeBy = 1 << 20
-	position := ParseLSN(i.Position)
-	return position == 0 || slot.PID != 0 && position <= slot.EndOfWAL() && position+closeBy >= slot.Confirmed()
+// MayRead reports whether the subscription can be the consumer of a slot that has its slot name. The slot was read after
+// this reading of the subscription and before the later one. A worker's position always lies in the WAL that its slot
+// holds, where another server's position seldom does. Without one worker for both readings, nothing rules the slot out.
+func (i Inflow) MayRead(slot *SlotStatus, later Inflow) bool {
+	if i.Position == "" || i.WorkerPID != later.WorkerPID {
+		return true
+	}
+	return slot.PID != 0 && ParseLSN(i.Position) <= slot.EndOfWAL() && ParseLSN(later.Position) >= slot.Restart
 }
 
 // Use is a limit of the server, and how much of it others take for good.

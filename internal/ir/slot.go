@@ -47,6 +47,8 @@ type SlotStatus struct {
 	WALStatus string
 	// Position is the LSN that its consumer has confirmed.
 	Position string
+	// Restart is the oldest position that it still needs.
+	Restart LSN
 	// Retained is the bytes of WAL that it keeps on disk; Unread, those past Position.
 	Retained, Unread int64
 	// Unmeasured leaves those two at 0: the end of the WAL was not asked for, or the server would not give it.

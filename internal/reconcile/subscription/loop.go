@@ -35,7 +35,7 @@ func (p *proposal) checkLoops(ctx context.Context, inflows []ir.Inflow) ([]check
 	for _, inflow := range inflows {
 		// A chain of servers often gives each link's slot the same name, and this server's is then for the next one down.
 		slot := slots[inflow.Slot]
-		if slot == nil || slot.Database != p.Database || !inflow.MayRead(slot) {
+		if slot == nil || slot.Database != p.Database || !p.mayRead(ctx, inflow, slot) {
 			continue
 		}
 		read := slices.DeleteFunc(publications.Sorted(), func(publication *ir.Publication) bool { return !inflow.Publications.Has(publication.Name) })
@@ -44,14 +44,33 @@ func (p *proposal) checkLoops(ctx context.Context, inflows []ir.Inflow) ([]check
 	return findings, err
 }
 
+// mayRead reports whether the publisher's subscription can be the consumer of this server's slot. Where the two do not
+// fit, it reads the subscription again, since a busy worker moves the slot on between two readings.
+func (p *proposal) mayRead(ctx context.Context, inflow ir.Inflow, slot *ir.SlotStatus) bool {
+	if inflow.MayRead(slot, inflow) {
+		return true
+	}
+	later, err := p.readInflows(ctx)
+	if err != nil {
+		return true
+	}
+	return slices.ContainsFunc(later, func(again ir.Inflow) bool { return again.Name == inflow.Name && inflow.MayRead(slot, again) })
+}
+
+// readInflows reads the subscriptions of the publisher's database.
+func (p *proposal) readInflows(ctx context.Context) ([]ir.Inflow, error) {
+	var inflows []ir.Inflow
+	err := p.source().read(ctx, func(tx *pg.Tx) error { return tx.Run(ctx, catalog.ReadInflows(reconcile.Major(tx), &inflows)) })
+	return inflows, err
+}
+
 // refuseNewLoop looks again once this change shows, because the same run may be making the other direction. One of the
 // two then sees the other. A subscription that is new since the first look counts even while it is disabled.
 func (p *proposal) refuseNewLoop(ctx context.Context) error {
 	if p.publisher == nil || !p.Desired.Enabled || !p.mayCloseLoop() {
 		return nil
 	}
-	var inflows []ir.Inflow
-	err := p.source().read(ctx, func(tx *pg.Tx) error { return tx.Run(ctx, catalog.ReadInflows(reconcile.Major(tx), &inflows)) })
+	inflows, err := p.readInflows(ctx)
 	// The first look stands, and the next plan takes another.
 	if err != nil {
 		return ctx.Err()
