@@ -73,3 +73,19 @@ func TestSubscriptionChecksTakeTheSameRoundTripsAtAnySize(t *testing.T) {
 	}
 	acctest.Equal(t, count(60), count(1))
 }
+
+func TestPolicyDoesNotPlanItsQueriesForEachTable(t *testing.T) {
+	acctest.VersionIndependent(t)
+	t.Parallel()
+	const tables = 100
+	server := pgtest.NewServer(t, pgtest.Options{Settings: map[string]string{
+		"shared_preload_libraries": "pg_stat_statements", "pg_stat_statements.track_planning": "on",
+	}})
+	db := server.NewDB(t, "CREATE EXTENSION pg_stat_statements; CREATE PUBLICATION p FOR ALL TABLES",
+		fmt.Sprintf("DO $$ BEGIN FOR i IN 1..%d LOOP EXECUTE format('CREATE TABLE t%%s (id int)', i); END LOOP; END $$", tables))
+	acctest.FixtureOn(t, db).Config(`resource "postgresql_replica_identity_policy" "p" { name = "p" }`).Apply().OK()
+
+	forEachTable := fmt.Sprintf("FROM pg_stat_statements WHERE query LIKE 'PREPARE%%' AND calls >= %d", tables)
+	acctest.Equal(t, db.Value("SELECT count(*) > 0 "+forEachTable), "t")
+	acctest.Equal(t, db.Strings("SELECT plans, query "+forEachTable+" AND plans > 10"), nil)
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgerrcode"
 
@@ -89,7 +90,7 @@ func (t *Tx) withoutOwnerCode(ctx context.Context, b *batch, s Statement) ([]Sta
 		return nil, err
 	}
 	// A trigger cannot be deferred past the end of the operation.
-	sql := trustedPath(currentRole, "'{}'", "true") + ";\nSET CONSTRAINTS ALL IMMEDIATE;\n" + s.SQL
+	sql := strings.Join([]string{findTrustedPath(currentRole, "'{}'"), setTrustedPath(true), "SET CONSTRAINTS ALL IMMEDIATE", s.SQL}, ";\n")
 	return s.carriedOutBy(owner, slices.Concat(createRunner, asOwner(owner, sql), []string{"DROP FUNCTION " + runner})), nil
 }
 

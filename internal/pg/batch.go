@@ -33,7 +33,7 @@ func (b *batch) add(statements ...Statement) {
 			after = statements[i+1]
 		}
 		if s.needsTrustedPath() && !before.needsTrustedPath() {
-			b.join(useTrustedPath(nil))
+			b.join(useTrustedPath(nil)...)
 		}
 		switch {
 		case s.DDL:
@@ -61,7 +61,7 @@ func (b *batch) addProbe(s Statement, first, last bool) {
 		probe = append(probe, Statement{SQL: setNoWait})
 	}
 	if s.IsTrial {
-		probe = append(probe, useTrustedPath(nil))
+		probe = append(probe, useTrustedPath(nil)...)
 	}
 	probe = append(probe, s.before...)
 	b.seal(append(probe, s))

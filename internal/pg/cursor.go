@@ -54,7 +54,7 @@ func (c Cursor) fetch(count string, reader Statement) Statement {
 	run := asOwner(owner, `DO $$DECLARE fetched `+c.view()+`; place int := 0; BEGIN
   FOR fetched IN EXECUTE '`+fetch.SQL+`' LOOP place := place + 1; INSERT INTO pg_temp.terraform_page VALUES (place, fetched); END LOOP;
 END$$`)
-	fetch.before = slices.Concat([]Statement{useBuiltInPath, useTrustedPath(nil)}, fetch.carriedOutBy(owner, append(page, run...)), []Statement{useBuiltInPath})
+	fetch.before = slices.Concat([]Statement{useBuiltInPath}, useTrustedPath(nil), fetch.carriedOutBy(owner, append(page, run...)), []Statement{useBuiltInPath})
 	fetch.SQL, fetch.ranAs = "SELECT (fetched).* FROM pg_temp.terraform_page ORDER BY place", owner
 	return fetch
 }

@@ -2,6 +2,7 @@ package pg
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,10 +15,9 @@ import (
 func ParseTree(query string, further ir.Names, into map[uint32]bool) Statement {
 	return Statement{
 		SQL: query, HoldsFilter: true, Refused: func(*Error) {},
-		before: []Statement{
-			useTrustedPath(further),
+		before: slices.Concat(useTrustedPath(further), []Statement{
 			{SQL: "SET LOCAL client_min_messages = log"}, {SQL: "SET LOCAL debug_pretty_print = off"}, {SQL: "SET LOCAL debug_print_parse = on"},
-		},
+		}),
 		notice: func(tree string) {
 			for _, match := range objectFields.FindAllStringSubmatch(tree, -1) {
 				for digits := range strings.FieldsSeq(match[1]) {

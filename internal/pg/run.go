@@ -108,7 +108,7 @@ func (t *Tx) runAlone(ctx context.Context, statement Statement) error {
 	// The built-in path has a message to itself, so that it stays if the next one fails.
 	messages := []message{{{SQL: "SET search_path TO " + builtInPath}}, set}
 	if statement.needsTrustedPath() {
-		messages = append(messages, message{useTrustedPathInSession()})
+		messages = append(messages, useTrustedPathInSession())
 	}
 	messages = append(messages, message{statement}, message{{SQL: "RESET lock_timeout"}, {SQL: "RESET role"}, {SQL: "RESET search_path"}})
 	if statement.holdsSecret() {

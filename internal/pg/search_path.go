@@ -2,6 +2,7 @@ package pg
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/jackc/pgerrcode"
@@ -11,20 +12,29 @@ import (
 
 // The server prefers the function or operator that fits its arguments best, in whichever schema of the search_path. So
 // whoever can create in one of those schemas can have a statement call their code. The role's own search_path is
-// therefore never in force: statements run under builtInPath, and DDL under trustedPath.
+// therefore never in force: statements run under builtInPath, and DDL under the trusted path.
 const builtInPath = "pg_catalog, pg_temp"
 
 // useBuiltInPath names nothing that is looked up, and so is safe under any search_path.
 var useBuiltInPath = Statement{SQL: "SET LOCAL search_path TO " + builtInPath}
 
-// trustedPath writes a query that sets the search_path to those of the role's own schemas, and of the further ones, in
-// which no other role than a trusted one can create or has left code. Event triggers, and the names in a user's
-// expression, may rely on them. The query resets the path to read it only once its own names have been resolved.
-func trustedPath(rightsOf, further, isLocal string) string {
-	return `SELECT set_config('search_path', concat_ws(', ', 'pg_catalog', string_agg(quote_ident(n.nspname), ', ' ORDER BY place), 'pg_temp'), ` + isLocal + `)
+// findTrustedPath writes a query that finds those of the role's own schemas, and of the further ones, in which no other
+// role than a trusted one can create or has left code. Event triggers, and the names in a user's expression, may rely on
+// them. The query resets the path to read it only once its own names have been resolved.
+//
+// It ends under builtInPath, and leaves its result to setTrustedPath. The server describes the rows of an EXECUTE after it
+// has run, so a prepared query that ended under another search_path would be planned again each time.
+func findTrustedPath(rightsOf, further string) string {
+	return `SELECT set_config('pgrepl.trusted_path', concat_ws(', ', 'pg_catalog', string_agg(quote_ident(n.nspname), ', ' ORDER BY place), 'pg_temp'), true),
+  set_config('search_path', '` + builtInPath + `', true)
 FROM unnest(CASE WHEN set_config('search_path', NULL, true) IS NOT NULL THEN current_schemas(false) END || ` + further + `::name[]) WITH ORDINALITY path(name, place),
   LATERAL (SELECT * FROM pg_namespace WHERE nspname = name AND nspname !~ '^pg_' OFFSET 0) n
 WHERE ` + trustedSchema(rightsOf)
+}
+
+// setTrustedPath writes the statement that follows findTrustedPath in its transaction.
+func setTrustedPath(isLocal bool) string {
+	return "SELECT set_config('search_path', current_setting('pgrepl.trusted_path'), " + strconv.FormatBool(isLocal) + ")"
 }
 
 // trustedSchema tests n, a row of pg_namespace.
@@ -39,16 +49,16 @@ func trustedSchema(rightsOf string) string {
   WHERE writer = 0 OR NOT ` + trusted("writer", rightsOf) + `)`
 }
 
-var trustedPathOfLogin = trustedPath(loginRole, "$1", "$2::bool")
+var trustedPathOfLogin = findTrustedPath(loginRole, "$1")
 
 // useTrustedPath lasts until the transaction ends. It must be sent under builtInPath.
-func useTrustedPath(further ir.Names) Statement {
-	return Statement{SQL: trustedPathOfLogin, Args: []Arg{Array(further), Bool(true)}}
+func useTrustedPath(further ir.Names) []Statement {
+	return []Statement{{SQL: trustedPathOfLogin, Args: []Arg{Array(further)}}, {SQL: setTrustedPath(true)}}
 }
 
 // useTrustedPathInSession is useTrustedPath for a statement outside a transaction block.
-func useTrustedPathInSession() Statement {
-	return Statement{SQL: trustedPathOfLogin, Args: []Arg{Array(ir.Names{}), Bool(false)}}
+func useTrustedPathInSession() message {
+	return message{{SQL: trustedPathOfLogin, Args: []Arg{Array(ir.Names{})}}, {SQL: setTrustedPath(false)}}
 }
 
 // eventCommands start the statements that can fire an event trigger.

@@ -120,7 +120,7 @@ func (t *Tx) runAsOwners(ctx context.Context, q tableQueries) error {
 			continue
 		}
 		fetch := cursor.fetch("ALL", s)
-		fetch.before = slices.Concat([]Statement{useTrustedPath(nil)}, declare, fetch.before)
+		fetch.before = slices.Concat(useTrustedPath(nil), declare, fetch.before)
 		probes = append(probes, fetch)
 	}
 	if err := t.sendAndUndo(ctx, probes); err != nil {
@@ -171,6 +171,6 @@ func (t *Tx) sendAndUndo(ctx context.Context, probes []Statement) error {
 // keepRunner is a probe that the later ones do not undo, since it ends with a new savepoint of their name. If it is refused, so is each of them.
 func keepRunner() Statement {
 	keep := Statement{SQL: "SAVEPOINT probe", Refused: func(*Error) {}, ranAs: loginRole}
-	keep.before = slices.Concat([]Statement{useTrustedPath(nil)}, keep.carriedOutBy(loginRole, createRunner), []Statement{useBuiltInPath})
+	keep.before = slices.Concat(useTrustedPath(nil), keep.carriedOutBy(loginRole, createRunner), []Statement{useBuiltInPath})
 	return keep
 }

@@ -72,7 +72,8 @@ func (c *Cluster) TryInOneTrip(ctx context.Context, database string, transaction
 				case s.OwnerCode != ir.NoOwnerCode || s.holdsSecret():
 					return errNeedsOwnTrip
 				case s.needsTrustedPath():
-					m = append(m, useTrustedPath(nil), s, useBuiltInPath)
+					m = append(m, useTrustedPath(nil)...)
+					m = append(m, s, useBuiltInPath)
 				default:
 					m = append(m, s)
 				}
