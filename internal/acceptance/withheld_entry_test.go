@@ -220,6 +220,23 @@ func TestWithheldByAnEntryThatMatchesNothing(t *testing.T) {
 	requireSent(f, "p", secretValue("s.people"), "plain secret")
 }
 
+func TestWithheldByAnEntryInAnotherLetterCase(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsPostgreSQL(t, 15)
+	const ssn = `"*.*.ssn",`
+	f := acctest.NewFixture(t, peopleTable, `CREATE TABLE s.staff (id int PRIMARY KEY, name text, "SSN" text); CREATE TABLE s.guests (id int PRIMARY KEY, name text)`)
+	f.Provider("never_publish = [" + ssn + "]").Config(acctest.PublicationHCL("p", `tables = ["s.staff"]`)).Apply().
+		Refuses(columnUnmatched, `s.staff would send the column SSN, which "*.*.ssn" in never_publish misses`)
+	entry, _ := offered(f.Provider().Config(chosenPeople(ssn)).Apply().Refuses(columnUnmatched, "s.staff would send the column SSN"), columnUnmatched)
+	acctest.Equal(t, f.DB.Dump(), "")
+	f.Provider("never_publish = [" + ssn + entry + "]").Config(chosenPeople(ssn + entry)).Apply().Quiet()
+	requireSent(f, "p", secretValue("s.people")+";"+secretValue("s.staff"), "plain")
+
+	// A column that a migration adds to a table without a list goes out at once, so only a warning is left.
+	f.DB.Exec(`ALTER TABLE s.guests ADD "Ssn" text`)
+	f.Plan().OK().Empty().Warns(columnUnmatched, "s.guests already sends the column Ssn").Warns(columnUnmatched, "s.guests keeps the column Ssn")
+}
+
 func TestWithheldThroughARetype(t *testing.T) {
 	t.Parallel()
 	acctest.NeedsPostgreSQL(t, 15)

@@ -154,7 +154,7 @@ func tablesSQL(major ir.Major, scope Scope) (string, []pg.Arg) {
 	if scope.ForRules {
 		rules = inheritsFromColumn + ",\n  " + ofExtensionColumn
 		moreOfColumn += ", 'Inherited', a.attinhcount > 0"
-		detailed += " OR a.attname LIKE ANY (" + param(columnsLike(scope.Columns)) + "::text[])"
+		detailed += " OR a.attname ILIKE ANY (" + param(columnsLike(scope.Columns)) + "::text[])"
 	}
 	return fmt.Sprintf(tablesQuery, more, scope.ForAlter, scope.ForAlter, moreOfColumn, detailed, reach, rules), args
 }

@@ -17,8 +17,8 @@ const ofExtensionColumn = `(SELECT true FROM pg_depend WHERE classid = 'pg_class
 
 var notPlainASCII = ir.LazyRegexp(`[^a-zA-Z0-9]+`)
 
-// columnsLike matches at least what the patterns' columns do. It holds only letters that every encoding has, since the
-// same patterns serve all databases.
+// columnsLike matches at least what the patterns' columns do, in any letter case. It holds only letters that every
+// encoding has, since the same patterns serve all databases.
 func columnsLike(patterns ir.Patterns) pg.Arg {
 	var likes []string
 	for _, pattern := range patterns.All() {

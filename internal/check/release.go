@@ -50,7 +50,7 @@ func (c Checker) Released(release Release) []Finding {
 	renamed := judge.renamedColumns()
 	unconfirmed := judge.unconfirmedRestrictions()
 	unmatched := judge.unmatchedEntries()
-	return distinctProblems(slices.Concat(renamed, unconfirmed, unmatched))
+	return distinctProblems(slices.Concat(renamed, unconfirmed, unmatched, judge.nearMisses()))
 }
 
 func (j releaseJudge) releasedColumns(leaf *ir.Table) []releasedColumn {

@@ -55,3 +55,29 @@ func TestPartitionUnderAFilteredRootOverlapsOnlyBefore16(t *testing.T) {
 	wantFindings(t, LinkOverlaps(link, nil), PublicationsOverlap,
 		`publications: public.events would send through publication "leaf" the rows outside its row filter, which publication "filtered" withholds`)
 }
+
+func TestWhatAnEntryThatMatchesElsewhereMisses(t *testing.T) {
+	table := func(schema, name ir.Name, columns ...ir.Name) *ir.Table {
+		made := keyedTable(ir.TableName{Schema: schema, Name: name}, defaultIdentity)
+		made.Columns = []ir.Column{{Name: "id"}}
+		for _, column := range columns {
+			made.Columns = append(made.Columns, ir.Column{Name: column})
+		}
+		return made
+	}
+	unpublished := table("hr", "people", "ssn", "tax_id", "password", "card", "_id", "pin", "iban")
+	published := table("HR", "People", "SSN", "TaxId", "Password", "card", "pins")
+	facts, sending := &ir.Facts{Tables: tablesOf(unpublished, published)}, publishing("p", members{published.Name: {}})
+	for entry, missed := range map[string]bool{
+		"*.*.ssn": true, "*.*.tax_id": true, "*.*.pass*": true, "hr.*.card": true, "*.people.card": true, "hr.people.card": true,
+
+		"*.*.card": false, "*.*._id": false, "*.*.pin": false, "*.*.iban": false,
+	} {
+		checker := Checker{Policy: Policy{NeverPublish: columnPatterns(t, entry)}, Facts: facts}
+		wantEqual(t, len(checker.Released(Release{Desired: sending})) > 0, missed)
+		wantEqual(t, len(Checker{Facts: facts}.Released(Release{Desired: sending, Excluded: checker.NeverPublish})) > 0, missed)
+		wantEqual(t, len(checker.SentNearMisses(sending, sending)) > 0, missed)
+		wantFindings(t, checker.SentNearMisses(nil, sending), WithheldColumnUnmatched)
+		wantFindings(t, checker.Released(Release{Live: sending, Desired: sending}), WithheldColumnUnmatched)
+	}
+}

@@ -13,7 +13,8 @@ func (c Checker) Selection(selection ir.Selection, chosen *ir.Publication) []Fin
 	return slices.Concat(
 		c.Unmatched(AtInclude, selection.Include.Unmatched(all)), c.unselectable(selection.Include),
 		c.Unmatched(AtExclude, selection.Exclude.Unmatched(all)), c.excludedPartitions(selection.Exclude, chosen),
-		c.Unmatched(AtExcludeColumns, selection.ExcludeColumns.Unmatched(all)), c.listsOutsideIdentity(chosen),
+		c.Unmatched(AtExcludeColumns, selection.ExcludeColumns.Unmatched(all)), c.chosenNearMisses(selection.ExcludeColumns, chosen),
+		c.listsOutsideIdentity(chosen),
 	)
 }
 

@@ -121,6 +121,8 @@ func (p Pattern) OneTable() (TableName, bool) {
 type Patterns struct {
 	sorted, wild []Pattern
 	byTable      map[TableName][]Pattern
+	// byFoldedTable holds the same as byTable, under folded names.
+	byFoldedTable map[TableName][]Pattern
 }
 
 // NewPatterns makes a set from patterns in any order and spelling.
@@ -128,11 +130,12 @@ func NewPatterns(patterns ...Pattern) Patterns {
 	sorted := slices.SortedFunc(slices.Values(patterns), func(a, b Pattern) int { return cmp.Compare(a.String(), b.String()) })
 	set := Patterns{
 		sorted:  slices.CompactFunc(sorted, func(a, b Pattern) bool { return a.String() == b.String() }),
-		byTable: map[TableName][]Pattern{},
+		byTable: map[TableName][]Pattern{}, byFoldedTable: map[TableName][]Pattern{},
 	}
 	for _, pattern := range set.sorted {
 		if table, isOne := pattern.OneTable(); isOne {
 			set.byTable[table] = append(set.byTable[table], pattern)
+			set.byFoldedTable[foldedTable(table)] = append(set.byFoldedTable[foldedTable(table)], pattern)
 		} else {
 			set.wild = append(set.wild, pattern)
 		}

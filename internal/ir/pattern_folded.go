@@ -2,6 +2,7 @@ package ir
 
 import (
 	"path"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -14,6 +15,10 @@ func Folded(name Name) string {
 		}
 		return -1
 	}, string(name))
+}
+
+func foldedTable(table TableName) TableName {
+	return TableName{Name(Folded(table.Schema)), Name(Folded(table.Name))}
 }
 
 // IsLiteral reports whether the part has no wildcard.
@@ -30,6 +35,53 @@ func (p PatternPart) MatchesFolded(name Name) bool {
 		return matches
 	}
 	return Folded(name) != "" && Folded(p.Text) == Folded(name)
+}
+
+// matchesInAnyStyle is MatchesFolded, except that an underscore at either end counts, since _id is another name than id.
+func (p PatternPart) matchesInAnyStyle(name Name) bool {
+	ends := func(text Name) [2]bool {
+		return [2]bool{strings.HasPrefix(string(text), "_"), strings.HasSuffix(string(text), "_")}
+	}
+	return p.MatchesFolded(name) && (p.wild != nil || ends(p.Text) == ends(name))
+}
+
+// NearMiss is a column that an entry would match but for letter case, spaces or punctuation.
+type NearMiss struct {
+	Entry  Pattern
+	Column Name
+}
+
+// NearMisses gives one for each such column that ColumnsOf does not give. It needs tables that were read for rules.
+func (s Patterns) NearMisses(tables *Tables, table *Table) []NearMiss {
+	if len(s.sorted) == 0 {
+		return nil
+	}
+	own, inherited := s.overInAnyStyle(tables.Lineage(table)), s.overInAnyStyle(table.InheritsFrom)
+	matched := s.ColumnsOf(tables, table)
+	var misses []NearMiss
+	for _, column := range table.Columns {
+		entries := own
+		if column.Inherited {
+			entries = slices.Concat(own, inherited)
+		}
+		at := slices.IndexFunc(entries, func(entry Pattern) bool { return entry.Column.matchesInAnyStyle(column.Name) })
+		if at >= 0 && !matched.Has(column.Name) {
+			misses = append(misses, NearMiss{entries[at], column.Name})
+		}
+	}
+	return misses
+}
+
+func (s Patterns) overInAnyStyle(tables []TableName) []Pattern {
+	var found []Pattern
+	for _, table := range tables {
+		for _, pattern := range slices.Concat(s.byFoldedTable[foldedTable(table)], s.wild) {
+			if pattern.Schema.matchesInAnyStyle(table.Schema) && pattern.Table.matchesInAnyStyle(table.Name) {
+				found = append(found, pattern)
+			}
+		}
+	}
+	return found
 }
 
 // LacksSchema reports whether a pattern of columns was written as table.column.

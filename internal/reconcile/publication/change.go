@@ -163,8 +163,10 @@ func (g guardedChange) Check(ctx context.Context, tx *pg.Tx, p proposal) ([]chec
 		return findings, nil
 	}
 	findings = append(findings, checker.Forbidden(s.live, p.Target)...)
+	// These come last, since a report takes the title of its first finding.
+	nearMisses := checker.SentNearMisses(s.live, p.Target)
 	if len(p.Steps) == 0 {
-		return findings, nil
+		return append(findings, nearMisses...), nil
 	}
 
 	stale, err := staleChanges(ctx, tx, g.lastRead(s.live), g.Records, s.live, p.Target)
@@ -189,7 +191,7 @@ func (g guardedChange) Check(ctx context.Context, tx *pg.Tx, p proposal) ([]chec
 			return nil, err
 		}
 	}
-	return slices.Concat(stale, findings, released, checker.Change(s.live, p.Target, p.Steps), lockRoom), nil
+	return slices.Concat(stale, findings, released, checker.Change(s.live, p.Target, p.Steps), lockRoom, nearMisses), nil
 }
 
 // staleChanges finds what has happened since prior, which may be nil, was read, and would be undone by desired.
