@@ -89,6 +89,17 @@ func TestWithheldColumnUnderAWrittenList(t *testing.T) {
 	requireSent(f, "p", secretValue("s.people"), "plain secret")
 }
 
+func TestWithheldColumnIsLetOutByRemovingAWrittenListAfterItsRename(t *testing.T) {
+	t.Parallel()
+	acctest.VersionIndependent(t)
+	acctest.NeedsPostgreSQL(t, 15)
+	f := acctest.NewFixture(t, peopleTable)
+	f.Config(acctest.PublicationHCL("p", onlyPeople, peopleList)).Apply().Quiet()
+	f.DB.Exec("ALTER TABLE s.people RENAME ssn TO tax_id")
+	f.Config(acctest.PublicationHCL("p", onlyPeople)).Apply().OK().Warns(sendsMore, "starts sending the column tax_id").Lacks(columnRenamed)
+	requireSent(f, "p", secretValue("s.people"), "plain secret")
+}
+
 func TestWithheldColumnThatAMigrationCopies(t *testing.T) {
 	t.Parallel()
 	acctest.VersionIndependent(t)
@@ -225,7 +236,7 @@ func TestWithheldByAnEntryInAnotherLetterCase(t *testing.T) {
 	acctest.NeedsPostgreSQL(t, 15)
 	const ssn = `"*.*.ssn",`
 	f := acctest.NewFixture(t, peopleTable, `CREATE TABLE s.staff (id int PRIMARY KEY, name text, "SSN" text); CREATE TABLE s.guests (id int PRIMARY KEY, name text)`)
-	f.Provider("never_publish = [" + ssn + "]").Config(acctest.PublicationHCL("p", `tables = ["s.staff"]`)).Apply().
+	f.Provider("never_publish = ["+ssn+"]").Config(acctest.PublicationHCL("p", `tables = ["s.staff"]`)).Apply().
 		Refuses(columnUnmatched, `s.staff would send the column SSN, which "*.*.ssn" in never_publish misses`)
 	entry, _ := offered(f.Provider().Config(chosenPeople(ssn)).Apply().Refuses(columnUnmatched, "s.staff would send the column SSN"), columnUnmatched)
 	acctest.Equal(t, f.DB.Dump(), "")

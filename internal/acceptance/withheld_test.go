@@ -12,6 +12,7 @@ const (
 	childrenUnlimited  = "children-not-restricted"
 	notConfigured      = "restriction-not-configured"
 	columnRenamed      = "withheld-column-renamed"
+	tableRenamed       = "restricted-table-renamed"
 	columnUnmatched    = "withheld-column-unmatched"
 	overlapping        = "publications-overlap"
 

@@ -98,6 +98,7 @@ const (
 	ChildrenNotRestricted    Code = "children-not-restricted"
 	RestrictionNotConfigured Code = "restriction-not-configured"
 	WithheldColumnRenamed    Code = "withheld-column-renamed"
+	RestrictedTableRenamed   Code = "restricted-table-renamed"
 	WithheldColumnUnmatched  Code = "withheld-column-unmatched"
 	PublicationsOverlap      Code = "publications-overlap"
 	CopyIgnoresRestriction   Code = "first-copy-ignores-restriction"
@@ -177,6 +178,7 @@ var rules = map[Code]rule{
 	ChildrenNotRestricted:    {Warning, "restricts a table and not its inheritance children", "Rows that a child holds show in queries of its parent, but the parent's row filter and column list do not hold for them:"},
 	RestrictionNotConfigured: {Error, "would lift a restriction that its configuration has not applied", "It was imported, or is another resource's, so no edit says that this may leave the database, and nothing takes it back:"},
 	WithheldColumnRenamed:    {Error, "would send a withheld column under another name", "An entry matches a name. It follows neither a rename nor a table that leaves its parent. The column would leave the database, and nothing takes it back:"},
+	RestrictedTableRenamed:   {Error, "would lift the restriction of a table that has another name now", "The configuration restricted the table under its former name, and does not under the new one. What is withheld would leave the database, and nothing takes it back:"},
 	WithheldColumnUnmatched:  {Error, "would send a column that an entry may be meant to withhold", "The entry protects nothing as it is written. The column would leave the database, and nothing takes it back:"},
 	PublicationsOverlap:      {Warning, "would let out through one publication what another withholds", "A consumer gets all that any of its publications sends:"},
 	CopyIgnoresRestriction:   {Warning, "would copy what its publications withhold", "The first copy of a PostgreSQL 14 subscriber ignores row filters and column lists, and reads the whole table:"},

@@ -13,7 +13,7 @@ type Release struct {
 	Live, Desired *ir.Publication
 	// Unconfirmed holds the tables with a row filter, a column list or an exception that the configuration has never had.
 	Unconfirmed map[ir.TableName]Unconfirmed
-	// Recorded holds what the column lists withheld before any rename.
+	// Recorded holds the restricted tables, and what their column lists withheld, as they were before any rename.
 	Recorded []ir.WithheldColumns
 	// Selected is set if the data source postgresql_publishable_tables is known to choose the publication's tables, and
 	// Excluded then holds its exclude_columns.
@@ -36,21 +36,29 @@ type releaseJudge struct {
 	Release
 	// unexplained holds, by the table that stores them, the released columns that have no finding yet.
 	unexplained map[*ir.Table][]releasedColumn
+	byOID       map[uint32]*ir.Table
 }
 
 // Released finds what a change would stop withholding although no edit says so. It needs all columns of tables that were
 // read for rules. An entry counts as matching nothing if it matches none of those tables.
 func (c Checker) Released(release Release) []Finding {
-	judge := releaseJudge{Checker: c, Release: release, unexplained: map[*ir.Table][]releasedColumn{}}
+	judge := c.newReleaseJudge(release)
+	renamed := judge.renamedColumns()
+	unconfirmed := judge.unconfirmedRestrictions()
+	renamedTables := judge.renamedTables()
+	unmatched := judge.unmatchedEntries()
+	return distinctProblems(slices.Concat(renamed, unconfirmed, renamedTables, unmatched, judge.nearMisses()))
+}
+
+func (c Checker) newReleaseJudge(release Release) releaseJudge {
+	judge := releaseJudge{Checker: c, Release: release, unexplained: map[*ir.Table][]releasedColumn{}, byOID: map[uint32]*ir.Table{}}
 	for _, table := range c.Facts.Tables.All() {
+		judge.byOID[table.OID] = table
 		if len(c.Facts.Tables.Partitions(table)) == 0 {
 			judge.unexplained[table] = judge.releasedColumns(table)
 		}
 	}
-	renamed := judge.renamedColumns()
-	unconfirmed := judge.unconfirmedRestrictions()
-	unmatched := judge.unmatchedEntries()
-	return distinctProblems(slices.Concat(renamed, unconfirmed, unmatched, judge.nearMisses()))
+	return judge
 }
 
 func (j releaseJudge) releasedColumns(leaf *ir.Table) []releasedColumn {

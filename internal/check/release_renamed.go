@@ -11,18 +11,14 @@ import (
 // theirs: the column, its table or its schema was renamed, or the table has left its parent. A partition that has left
 // takes its rows from under a filter too.
 func (j releaseJudge) renamedColumns() []Finding {
-	byOID := map[uint32]*ir.Table{}
-	for _, table := range j.Facts.Tables.All() {
-		byOID[table.OID] = table
-	}
 	var findings []Finding
 	for _, record := range j.Recorded {
-		if table := byOID[record.OID]; table != nil {
+		if table := j.byOID[record.OID]; table != nil {
 			findings = append(findings, j.renamedIn(table, record)...)
 		}
 		for _, oid := range record.Partitions {
-			if table := byOID[oid]; table != nil {
-				findings = append(findings, j.detached(table, byOID[record.OID], record)...)
+			if table := j.byOID[oid]; table != nil {
+				findings = append(findings, j.detached(table, j.byOID[record.OID], record)...)
 			}
 		}
 	}
@@ -41,12 +37,12 @@ func (j releaseJudge) renamedIn(table *ir.Table, record ir.WithheldColumns) []Fi
 		if !withheld || !renamed && slices.Equal(record.Parents, table.InheritsFrom) {
 			continue
 		}
-		// An edit shows in a data source that has no entry for the former name any more, or in a list that gains the new name.
-		listGains := j.Desired.Tables[table.Name].Columns.Has(column.Name) && !record.Listed.Has(column.Name)
-		edited := !renamed || j.Selected || listGains
+		// The column has taken a name that the list had all along. If the list came of an entry, that was taken out since.
+		tookListedName := renamed && j.Desired.Tables[table.Name].Columns.Has(column.Name) && record.Listed.Has(column.Name)
+		lostEntry := j.Selected && !slices.Contains(record.Unclaimed, column.Number)
 		if entry, named := j.entryFor(formerTables, former); named {
 			findings = append(findings, j.renamedColumn(table, column.Name, columnEntry(entry, former))...)
-		} else if !edited {
+		} else if tookListedName && !lostEntry {
 			findings = append(findings, j.renamedColumn(table, column.Name, columnEntry(record.Table, former))...)
 		}
 	}
@@ -79,3 +75,34 @@ func (j releaseJudge) sentUnderAnotherName(table ir.TableName, column ir.Name, f
 		Code: HCL(columnEntry(table, column)) + ",",
 	})
 }
+
+// renamedTables finds the tables that would lose their row filter or column list along with their former name, as where
+// the configuration computes those from the names. Another filter or list says what may leave.
+func (j releaseJudge) renamedTables() []Finding {
+	var findings []Finding
+	for _, record := range j.Recorded {
+		table, former := j.byOID[record.OID], record.NameInConfiguration()
+		if table == nil || table.Name == former {
+			continue
+		}
+		if _, judged := j.Unconfirmed[table.Name]; judged {
+			continue
+		}
+		live, desired := j.Live.Tables[table.Name], j.Desired.Tables[table.Name]
+		if after, changes := j.filterInPlaceOf(table, live.Filter); changes && after == "" {
+			problem := fmt.Sprintf("was %s, and would send the rows outside its row filter, %s", former, shortFilter(live.Filter))
+			findings = append(findings, j.about(RestrictedTableRenamed, AtRowFilters, table.Name, problem, j.keepFilter(table.Name, live.Filter), restrictFirst))
+		}
+		// To take a column's entry out is an edit.
+		columns := j.take(table, func(column releasedColumn) bool {
+			return column.wasWithheld && len(desired.Columns) == 0 && j.isUnclaimed(table, column.name)
+		})
+		if len(columns) > 0 {
+			problem := fmt.Sprintf("was %s, and would send %s, which its column list withholds", former, namedColumns(columns))
+			findings = append(findings, j.about(RestrictedTableRenamed, AtColumnLists, table.Name, problem, j.keepColumnList(table.Name, live.Columns), restrictFirst))
+		}
+	}
+	return findings
+}
+
+var restrictFirst = Fix{Text: "Once an apply has had the restriction under the new name, lifting it is your own edit, and needs no waiver."}

@@ -81,3 +81,20 @@ func TestWhatAnEntryThatMatchesElsewhereMisses(t *testing.T) {
 		wantFindings(t, checker.Released(Release{Live: sending, Desired: sending}), WithheldColumnUnmatched)
 	}
 }
+
+func TestWhatARenamedTableMayLose(t *testing.T) {
+	table := keyedTable(orders, defaultIdentity)
+	checker := Checker{Facts: &ir.Facts{Tables: tablesOf(table)}}
+	both := ir.Member{Filter: "(id > 0)", Columns: ir.Names{"id", "region"}}
+	released := func(former ir.TableName, desired members) []Finding {
+		record := ir.NewWithheldColumns(checker.Facts.Tables, table, both.Columns)
+		record.RestrictedAs = former
+		return checker.Released(Release{Live: publishing("p", members{orders: both}), Desired: publishing("p", desired), Recorded: []ir.WithheldColumns{record}})
+	}
+	wantFindings(t, released(items, members{orders: {}}), RestrictedTableRenamed,
+		"row_filters: public.orders was "+items.String()+", and would send the rows outside its row filter, (id > 0)",
+		"column_lists: public.orders was "+items.String()+", and would send the column note, which its column list withholds")
+	wantFindings(t, released(orders, members{orders: {}}), RestrictedTableRenamed)
+	wantFindings(t, released(items, members{}), RestrictedTableRenamed)
+	wantFindings(t, released(items, members{orders: {Filter: "(id > 7)", Columns: ir.Names{"id", "note"}}}), RestrictedTableRenamed)
+}

@@ -58,12 +58,22 @@ func (j releaseJudge) liftedColumnList(table *ir.Table) []Finding {
 	if len(columns) == 0 {
 		return nil
 	}
-	remedy := Fix{Text: "To keep the column list, have the table in tables, and this in column_lists:", Code: HCL(table.Name.String()) + " = " + hclList(list)}
-	if j.OfOneTable {
-		remedy = Fix{Text: "To keep the column list, set:", Code: "columns = " + hclList(list)}
-	}
 	problem := fmt.Sprintf("would send %s, which its column list on the server withholds", namedColumns(columns))
-	return []Finding{j.about(RestrictionNotConfigured, AtColumnLists, table.Name, problem, remedy)}
+	return []Finding{j.about(RestrictionNotConfigured, AtColumnLists, table.Name, problem, j.keepColumnList(table.Name, list))}
+}
+
+func (c Checker) keepColumnList(table ir.TableName, list ir.Names) Fix {
+	if c.OfOneTable {
+		return Fix{Text: "To keep the column list, set:", Code: "columns = " + hclList(list)}
+	}
+	return Fix{Text: "To keep the column list, have the table in tables, and this in column_lists:", Code: HCL(table.String()) + " = " + hclList(list)}
+}
+
+func (c Checker) keepFilter(table ir.TableName, filter ir.Expression) Fix {
+	if c.OfOneTable {
+		return Fix{Text: "To keep the row filter, set:", Code: "row_filter = " + HCL(filter)}
+	}
+	return Fix{Text: "To keep the row filter, have the table in tables, and this in row_filters:", Code: HCL(table.String()) + " = " + HCL(filter)}
 }
 
 // isUnclaimed holds for every column of a table that has no record yet.
@@ -75,24 +85,28 @@ func (j releaseJudge) isUnclaimed(table *ir.Table, name ir.Name) bool {
 
 func (j releaseJudge) liftedFilter(table *ir.Table) []Finding {
 	filter := j.Live.Tables[table.Name].Filter
-	if filter == "" || !j.Unconfirmed[table.Name].Filter {
+	after, changes := j.filterInPlaceOf(table, filter)
+	if !changes || !j.Unconfirmed[table.Name].Filter {
 		return nil
 	}
-	remedy := Fix{Text: "To keep the row filter, have the table in tables, and this in row_filters:", Code: HCL(table.Name.String()) + " = " + HCL(filter)}
-	if j.OfOneTable {
-		remedy = Fix{Text: "To keep the row filter, set:", Code: "row_filter = " + HCL(filter)}
+	problem := "would send the rows outside its row filter on the server, " + shortFilter(filter)
+	if after != "" {
+		problem = "would get another row filter, and may send rows outside the one on the server, " + shortFilter(filter)
+	}
+	return []Finding{j.about(RestrictionNotConfigured, AtRowFilters, table.Name, problem, j.keepFilter(table.Name, filter))}
+}
+
+// filterInPlaceOf gives the other filter, or none, under which rows that pass the table's filter now would go on being sent.
+func (j releaseJudge) filterInPlaceOf(table *ir.Table, filter ir.Expression) (other ir.Expression, changes bool) {
+	if filter == "" {
+		return "", false
 	}
 	for _, leaf := range j.Facts.Tables.Leaves(table) {
 		before, wasPublished := j.Live.FlowOf(j.Facts.Tables, leaf)
 		after, published := j.Desired.FlowOf(j.Facts.Tables, leaf)
-		if !wasPublished || !published || before.Filter() != filter || after.Filter() == filter {
-			continue
+		if wasPublished && published && before.Filter() == filter && after.Filter() != filter {
+			return after.Filter(), true
 		}
-		problem := "would send the rows outside its row filter on the server, " + shortFilter(filter)
-		if after.Filter() != "" {
-			problem = "would get another row filter, and may send rows outside the one on the server, " + shortFilter(filter)
-		}
-		return []Finding{j.about(RestrictionNotConfigured, AtRowFilters, table.Name, problem, remedy)}
 	}
-	return nil
+	return "", false
 }

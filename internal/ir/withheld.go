@@ -1,12 +1,17 @@
 package ir
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
-// WithheldColumns records what a table's column list holds back, by the numbers that a rename leaves alone. A partitioned
-// table with only a row filter has one for its Partitions. Its JSON form is kept in private state.
+// WithheldColumns records what a table's column list holds back, by the numbers that a rename leaves alone. A table
+// with only a row filter has one for its name and its Partitions. Its JSON form is kept in private state.
 type WithheldColumns struct {
 	Table TableName `json:"table"`
 	OID   uint32    `json:"oid"`
+	// RestrictedAs is zero where NameInConfiguration is Table.
+	RestrictedAs TableName `json:"restricted_as,omitzero"`
 	// Names holds the name that each withheld column had, by its number.
 	Names map[int]Name `json:"names,omitempty"`
 	// Listed holds the names that the column list had.
@@ -18,6 +23,9 @@ type WithheldColumns struct {
 	Parents    []TableName `json:"parents,omitempty"`
 	Partitions []uint32    `json:"partitions,omitempty"`
 }
+
+// NameInConfiguration is the last name under which the configuration is known to have restricted the table.
+func (w WithheldColumns) NameInConfiguration() TableName { return cmp.Or(w.RestrictedAs, w.Table) }
 
 // NewWithheldColumns needs all columns of a table that was read for rules.
 func NewWithheldColumns(tables *Tables, table *Table, list Names) WithheldColumns {

@@ -68,7 +68,7 @@ func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Cha
 
 	planned := change.Planned
 	// Only an update can record that the configuration agrees with the server by now.
-	if call.Notes.History.Withholding.AwaitsAgreement {
+	if call.Notes.History.Withholding.NeedsUpdate() {
 		planned.ID = types.StringUnknown()
 	}
 	planned.Owner = change.Config.Owner

@@ -37,7 +37,7 @@ func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Cha
 		request.History.Withholding = call.Notes.History.Withholding
 	}
 	// As for a publication, only an update can record that the configuration agrees with the server by now.
-	if call.Notes.History.Withholding.AwaitsAgreement {
+	if call.Notes.History.Withholding.NeedsUpdate() {
 		change.Planned.ID = types.StringUnknown()
 	}
 	plan, err := publication.PlanMember(ctx, call.Client, request)

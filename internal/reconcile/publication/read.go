@@ -85,6 +85,7 @@ type Known struct {
 func Read(ctx context.Context, c *reconcile.Client, database ir.Name, prior Known) (*Known, error) {
 	var s *snapshot
 	var now Known
+	var renamed []ir.WithheldColumns
 	unchanged := Change{Prior: prior.Publication, Desired: prior.Publication, Share: prior.Share}
 	err := c.Read(ctx, database, func(tx *pg.Tx) error {
 		s = &snapshot{scope: planScope(c, prior.Publication, prior.Share), oneTable: unchanged.oneTable()}
@@ -98,13 +99,16 @@ func Read(ctx context.Context, c *reconcile.Client, database ir.Name, prior Know
 		if err != nil {
 			return err
 		}
+		if renamed, err = readRenamed(ctx, tx, prior, now.Publication); err != nil {
+			return err
+		}
 		now.History, err = refreshHistory(ctx, c, tx, s, respell(unchanged.lastRead(s.live), now.Records), prior.History)
 		return err
 	})
 	if err != nil || s.live == nil {
 		return nil, reconcile.UnlessNoDatabase(err)
 	}
-	now.History.Withholding = refreshWithholding(c, database, s, prior, now)
+	now.History.Withholding = refreshWithholding(c, database, s, prior, now, renamed)
 	refreshed(c).Put(database, MemberName{prior.Name, s.oneTable}, s)
 	return &now, nil
 }

@@ -28,8 +28,8 @@ func (g guardedChange) checkRestrictions(s *snapshot, target *ir.Publication) []
 }
 
 // checkRelease finds what the change would stop withholding although no edit says so. It takes no round trip unless
-// there is an entry, a column list that changes, a restriction that the configuration has never had, or a new table that
-// may have been a restricted one's partition.
+// there is an entry, a column list that changes, a restriction that the configuration has never had, a filter that goes
+// from what may be a renamed table, or a new table that may have been a restricted one's partition.
 func (g guardedChange) checkRelease(ctx context.Context, tx *pg.Tx, p proposal) ([]check.Finding, error) {
 	// A destroy is the user's own word on the table, and must stay possible.
 	if g.Share == OneTable && len(g.Desired.Tables) == 0 {
@@ -42,7 +42,7 @@ func (g guardedChange) checkRelease(ctx context.Context, tx *pg.Tx, p proposal) 
 		release.Unconfirmed, release.Recorded = g.unconfirmedIn(former, exclusions.Seen), g.History.Withholding.Columns
 	}
 	hasEntries := len(exclusions.Entries)+len(g.client.NeverPublish().All()) > 0
-	if !hasEntries && len(release.Unconfirmed) == 0 && !changesColumnList(former, p.Target) && !mayGainPartition(release) {
+	if !hasEntries && len(release.Unconfirmed) == 0 && !changesColumnList(former, p.Target) && !mayUnfilterRenamed(release) && !mayGainPartition(release) {
 		return nil, nil
 	}
 	if former != nil && len(release.Unconfirmed) > 0 {
@@ -127,6 +127,23 @@ func changesColumnList(former, target *ir.Publication) bool {
 	}
 	for table, member := range former.Tables {
 		if len(member.Columns) > 0 && !slices.Equal(member.Columns, target.Tables[table].Columns) {
+			return true
+		}
+	}
+	return false
+}
+
+// mayUnfilterRenamed reports whether a filter goes from a table that is not recorded under its present name.
+func mayUnfilterRenamed(release check.Release) bool {
+	if len(release.Recorded) == 0 {
+		return false
+	}
+	recorded := map[ir.TableName]bool{}
+	for _, record := range release.Recorded {
+		recorded[record.NameInConfiguration()] = true
+	}
+	for table, member := range release.Live.Tables {
+		if member.Filter != "" && release.Desired.Tables[table].Filter == "" && !recorded[table] {
 			return true
 		}
 	}

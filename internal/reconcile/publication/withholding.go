@@ -2,19 +2,22 @@ package publication
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"maps"
 	"slices"
 
+	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
 )
 
 // Withholding is what the state must remember to tell whether the user's own edit lets withheld data go. A refresh sees
 // no configuration, so only an apply that changes the resource starts it afresh.
 type Withholding struct {
-	// Columns holds a record for each table with a column list, and each partitioned one with a row filter.
+	// Columns holds a record for each table with a column list or a row filter.
 	Columns []ir.WithheldColumns `json:"columns,omitempty"`
 	// Unconfirmed holds the tables that had a row filter, a column list or an exception when the publication was imported, or
 	// taken over from another provider's state, and that have it still.
@@ -24,6 +27,9 @@ type Withholding struct {
 	// AwaitsAgreement is set once an apply was refused for an unconfirmed restriction. Plans then hold an update even if
 	// nothing differs, since Terraform keeps nothing of a plan that has no change.
 	AwaitsAgreement bool `json:"awaits_agreement,omitempty"`
+	// RenameRefused is set once an apply was refused because a renamed table would lose its restriction. Plans then hold
+	// an update likewise.
+	RenameRefused bool `json:"rename_refused,omitempty"`
 	// Import is empty from the second refresh after an import.
 	Import ImportStage `json:"import,omitempty"`
 }
@@ -46,34 +52,60 @@ func (w Withholding) mayHaveAgreed() bool { return w.Import == "" && !w.AwaitsAg
 // NoteRefusal takes the error of an apply, which may be nil.
 func (w *Withholding) NoteRefusal(err error) {
 	refused, ok := errors.AsType[*reconcile.RefusedError](err)
-	if ok && slices.ContainsFunc(refused.Reports, func(r check.Report) bool { return r.Code == check.RestrictionNotConfigured }) {
-		w.AwaitsAgreement = len(w.Unconfirmed) > 0
+	if !ok {
+		return
+	}
+	for _, report := range refused.Reports {
+		if report.Code == check.RestrictionNotConfigured {
+			w.AwaitsAgreement = len(w.Unconfirmed) > 0
+		}
+		w.RenameRefused = w.RenameRefused || report.Code == check.RestrictedTableRenamed
 	}
 }
 
+// NeedsUpdate reports whether a plan must hold an update, which alone can record that the configuration agrees by now.
+func (w Withholding) NeedsUpdate() bool { return w.AwaitsAgreement || w.RenameRefused }
+
 // recordColumns covers the tables of own, the resource's part of the publication, that were read with all of their columns.
-func recordColumns(s *snapshot, own *ir.Publication) []ir.WithheldColumns {
+func recordColumns(scope catalog.Scope, tables *ir.Tables, own *ir.Publication) []ir.WithheldColumns {
 	var records []ir.WithheldColumns
-	for _, name := range s.scope.Detailed {
-		table, member := s.facts.Tables.Get(name), own.Tables[name]
-		if table != nil && (len(member.Columns) > 0 || member.Filter != "" && table.Kind == ir.KindPartitioned) {
-			records = append(records, ir.NewWithheldColumns(s.facts.Tables, table, member.Columns))
+	for _, name := range scope.Detailed {
+		if table, member := tables.Get(name), own.Tables[name]; table != nil && member.Restricted() {
+			records = append(records, ir.NewWithheldColumns(tables, table, member.Columns))
 		}
 	}
 	return records
 }
 
-// refreshWithholding takes no round trip. prior and now are the resource's part of the publication before and after.
-func refreshWithholding(c *reconcile.Client, database ir.Name, s *snapshot, prior, now Known) Withholding {
+// readRenamed gives the present records of the recorded tables that a refresh has not read, because it asked for their
+// former names. It takes a round trip only if one restricted table has gone and another has come.
+func readRenamed(ctx context.Context, tx *pg.Tx, prior Known, now *ir.Publication) ([]ir.WithheldColumns, error) {
+	come := slices.DeleteFunc(catalog.ScopeOf(now).Detailed, func(table ir.TableName) bool { return prior.Tables[table].Restricted() })
+	if len(come) == 0 || !slices.ContainsFunc(catalog.ScopeOf(prior.Publication).Detailed, func(table ir.TableName) bool { return !now.Lists(table) }) {
+		return nil, nil
+	}
+	var tables *ir.Tables
+	scope := catalog.Scope{Tables: come, Detailed: come, ForRules: true}
+	if err := tx.Run(ctx, catalog.ReadTables(reconcile.Major(tx), scope, &tables)); err != nil {
+		return nil, err
+	}
+	return recordColumns(scope, tables, now), nil
+}
+
+// refreshWithholding takes no round trip. prior and now are the resource's part of the publication before and after, and
+// renamedRecords is what readRenamed gave.
+func refreshWithholding(c *reconcile.Client, database ir.Name, s *snapshot, prior, now Known, renamedRecords []ir.WithheldColumns) Withholding {
 	was := prior.History.Withholding
-	current := Withholding{Selection: exclusionsOf(c, database, now.Publication)}
+	current := Withholding{Selection: exclusionsOf(c, database, now.Publication), RenameRefused: was.RenameRefused}
 	// A state that this provider has applied or refreshed has a stamp.
 	adopts := was.Import == importBegun || prior.History.Tables.Stamp == ""
 	// An unconfirmed table that is gone may be among the new ones, under another name.
 	renamed := slices.ContainsFunc(was.Unconfirmed, func(table ir.TableName) bool { return !now.Lists(table) && !now.Except[table] })
+	// A table's own resource has no record of another table that has taken its name, and has brought a restriction along.
+	swapped := prior.Share == OneTable && len(prior.History.Tables.swapped(s)) > 0
 	for _, table := range restrictedTables(now.Publication) {
 		isNew := !prior.Tables[table].Restricted() && !prior.Except[table]
-		if (adopts || renamed) && isNew || slices.Contains(was.Unconfirmed, table) {
+		if (adopts || renamed || swapped) && isNew || slices.Contains(was.Unconfirmed, table) {
 			current.Unconfirmed = append(current.Unconfirmed, table)
 		}
 	}
@@ -87,7 +119,13 @@ func refreshWithholding(c *reconcile.Client, database ir.Name, s *snapshot, prio
 		earlier = withoutRenumbered(earlier, s.facts.Tables)
 	}
 	entries := ir.NewPatterns(slices.Concat(c.NeverPublish().All(), current.Selection.patterns().All())...)
-	current.Columns = keepFormerNames(earlier, recordColumns(s, now.Publication), entries)
+	// A state that has the new name already has been through an apply that was not refused. Without the data source,
+	// someone has written that name into the configuration by then, unless the former one names a table there still.
+	hasFollowed := func(former, name ir.TableName) bool {
+		return prior.Tables[name].Restricted() && !now.Lists(former) && !current.Selection.Seen && !was.RenameRefused
+	}
+	records := append(recordColumns(s.scope, s.facts.Tables, now.Publication), renamedRecords...)
+	current.Columns = keepFormerNames(earlier, records, entries, hasFollowed)
 	return current
 }
 
@@ -114,15 +152,23 @@ func withoutRenumbered(records []ir.WithheldColumns, tables *ir.Tables) []ir.Wit
 	})
 }
 
-// keepFormerNames merges two sets of records. A withheld column keeps its earlier name until an entry has its new one.
-func keepFormerNames(earlier, current []ir.WithheldColumns, entries ir.Patterns) []ir.WithheldColumns {
+// keepFormerNames merges two sets of records. A withheld column keeps its earlier name until an entry has its new one, and
+// a table until the configuration has followed its rename.
+func keepFormerNames(earlier, current []ir.WithheldColumns, entries ir.Patterns, hasFollowed func(former, name ir.TableName) bool) []ir.WithheldColumns {
 	byOID := map[uint32]ir.WithheldColumns{}
 	for _, record := range earlier {
 		byOID[record.OID] = record
 	}
 	for _, record := range current {
 		if former, known := byOID[record.OID]; known {
+			name := former.NameInConfiguration()
+			if hasFollowed(name, record.Table) {
+				name = record.Table
+			}
 			record = mergeRecords(former, record, entries)
+			if name != record.Table {
+				record.RestrictedAs = name
+			}
 		}
 		record.Unclaimed = slices.DeleteFunc(slices.Clone(record.Unclaimed), func(number int) bool { return isNamedBy(entries, record.Table, record.Names[number]) })
 		byOID[record.OID] = record
