@@ -152,3 +152,59 @@ func TestWithheldFromACopyThatWaitsWhileAnOverlapBegins(t *testing.T) {
 	l.Apply().OK()
 	l.DB.WaitFor("SELECT id FROM t", "7")
 }
+
+// pause disables the subscription, and waits until the publisher no longer shows what it reads.
+func pause(l *acctest.Link) {
+	l.Set("wait_for_sync", "enabled = false").Apply().OK()
+	l.Publisher.WaitFor("SELECT count(*) FROM pg_replication_slots WHERE active AND database = current_database()", "0")
+}
+
+func TestWithheldFromADisabledSubscriptionWhileAPublicationChanges(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsPostgreSQL(t, 15)
+	l := acctest.NewLink(t).WithPublisher()
+	l.Publisher.Exec("CREATE PUBLICATION high FOR TABLE t WHERE (id > 5)")
+	second := func(selection, more string) *acctest.Link {
+		return bothSides(l, acctest.PublicationHCL("second", "provider = postgresql.publisher", selection)+more)
+	}
+	second(`tables = ["u"]`, "").Set(`publications = ["high", postgresql_publication.second.name]`, "wait_for_sync = true").Apply().Quiet()
+	pause(l)
+
+	second(`schemas = ["public"]`, "").Apply().Refuses(overlapping, `which publication "high" withholds, and slot`)
+	second(`tables = ["u"]`, acctest.PublicationHCL("unread", "provider = postgresql.publisher", `schemas = ["public"]`)).Apply().Quiet()
+	l.Publisher.Exec("INSERT INTO t VALUES (2, 'withheld'); INSERT INTO t VALUES (7, 'seventh')")
+	l.DB.Exec("ALTER SUBSCRIPTION " + l.Name + " ENABLE")
+	l.DB.WaitFor("SELECT id FROM t", "7")
+}
+
+func TestWithheldFromASubscriptionThatIsEnabledAfterAnOverlapBegan(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsPostgreSQL(t, 15)
+	l := acctest.NewLink(t).WithPublisher()
+	l.Publisher.Exec("CREATE PUBLICATION high FOR TABLE t WHERE (id > 5)")
+	l.Set(`publications = ["high", "q"]`, "wait_for_sync = true").Apply().Quiet()
+	pause(l)
+	l.Publisher.Exec("ALTER PUBLICATION q ADD TABLE t")
+	l.Publisher.Exec("INSERT INTO t VALUES (2, 'withheld'); INSERT INTO t VALUES (7, 'seventh')")
+	l.Set(`comment = "still disabled"`).Apply().OK()
+	l.Set("enabled", "publisher").Apply().Refuses(overlapping, `take "q" out of publications`)
+
+	// Before it takes on a new publication, it would catch up with both of the former ones.
+	l.Publisher.Exec("CREATE PUBLICATION fresh FOR TABLE u")
+	l.WithPublisher().Set(`publications = ["high", "fresh"]`).Apply().Refuses(overlapping)
+	l.Set(`publications = ["high"]`, "enabled = false").Apply().OK()
+	l.Set("enabled").Apply().OK()
+	l.DB.WaitFor("SELECT id FROM t", "7")
+}
+
+func TestWithheldNoLongerOnceAnOverlapHasRun(t *testing.T) {
+	t.Parallel()
+	acctest.VersionIndependent(t)
+	acctest.NeedsPostgreSQL(t, 15)
+	l := acctest.NewLink(t).WithPublisher()
+	l.Publisher.Exec("CREATE PUBLICATION high FOR TABLE t WHERE (id > 5)")
+	l.Set(`publications = ["high", "q"]`, "wait_for_sync = true").Apply().Quiet()
+	l.Publisher.Exec("ALTER PUBLICATION q ADD TABLE t")
+	pause(l)
+	l.Set("enabled").Apply().OK().Lacks(overlapping)
+}

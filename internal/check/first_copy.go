@@ -43,5 +43,5 @@ func UnrestrictedCopies(subscriber ir.Major, sent ir.Sent, copies Copies) []Find
 		Code: "copy_data = false",
 	})
 	add(copies.Due, false, replace)
-	return distinctProblems(findings)
+	return DistinctProblems(findings)
 }

@@ -12,27 +12,61 @@ import (
 // publications withholds. former holds the publications that it reads now, and pending the tables whose first copy it
 // would now start.
 func LinkOverlaps(link ir.Link, former ir.Names, pending ...ir.TableName) []Finding {
-	prefersRoot := link.Subscriber.Major.Has(ir.PrefersRoot) && link.Publisher.Server.Major.Has(ir.PrefersRoot)
 	joining := slices.Concat(link.Added, pending)
 	var findings []Finding
-	for _, overlap := range link.Publisher.Overlaps {
+	for _, overlap := range overlapsOf(link) {
 		withholding, sending := overlap.Withholding, overlap.Sending
 		readsBoth := former.Has(withholding.Publication.Name) && former.Has(sending.Publication.Name)
-		if readsBoth && !slices.Contains(joining, sending.Route.As.Name) || prefersRoot && overlap.WithheldAtAncestor {
+		if readsBoth && !slices.Contains(joining, sending.Route.As.Name) {
 			continue
 		}
 		findings = append(findings, overlapFinding(overlap, AtPublications, ""))
 	}
-	return distinctProblems(findings)
+	return DistinctProblems(findings)
+}
+
+// overlapsOf leaves out those that the subscriber does not take.
+func overlapsOf(link ir.Link) []ir.Overlap {
+	prefersRoot := link.Subscriber.Major.Has(ir.PrefersRoot) && link.Publisher.Server.Major.Has(ir.PrefersRoot)
+	return slices.DeleteFunc(slices.Clone(link.Publisher.Overlaps), func(overlap ir.Overlap) bool { return prefersRoot && overlap.WithheldAtAncestor })
+}
+
+// OverlappedTables names the tables of which one of the subscription's publications sends what another withholds.
+func OverlappedTables(link ir.Link) []ir.TableName {
+	tables := map[ir.TableName]bool{}
+	for _, overlap := range overlapsOf(link) {
+		tables[overlap.Withholding.Route.As.Name] = true
+	}
+	return ir.SortedTables(tables)
+}
+
+// ResumedOverlaps is for a subscription that is being enabled. It finds the overlaps among the former publications that
+// the subscription is not known to have run with.
+func ResumedOverlaps(link ir.Link, former ir.Names, known []ir.TableName) []Finding {
+	var findings []Finding
+	for _, overlap := range overlapsOf(link) {
+		sending := overlap.Sending.Publication.Name
+		if !former.Has(overlap.Withholding.Publication.Name) || !former.Has(sending) || slices.Contains(known, overlap.Withholding.Route.As.Name) {
+			continue
+		}
+		finding := overlapFinding(overlap, AtPublications, "")
+		finding.Remedy = append(finding.Remedy, Fix{Text: fmt.Sprintf("The slot sends what was written during the overlap even after that. If the table has "+
+			"had such writes, take %q out of publications in an apply that keeps enabled = false, and copy its other tables again through another.", sending)})
+		findings = append(findings, finding)
+	}
+	return DistinctProblems(findings)
 }
 
 // consumerOverlaps finds the tables that desired gains, and of which it would send a consumer what another publication
-// withholds from it. Only a consumer that is seen to stream both counts. To list the very table that the other
-// restricts is to ask for it.
+// withholds from it. An idle slot counts, since it is sent what is written meanwhile. A new publication has only the
+// consumers that are seen to stream it. To list the very table that the other restricts is to ask for it.
 func (c Checker) consumerOverlaps(live, desired *ir.Publication) []Finding {
 	var findings []Finding
 	for _, other := range c.Facts.Others {
-		readers := slices.DeleteFunc(ir.Readers(c.Facts.Consumers, desired.Name, other.Name), func(reader ir.Consumer) bool { return reader.Streams == nil })
+		readers := ir.Readers(c.Facts.Consumers, desired.Name, other.Name)
+		if live == nil {
+			readers = slices.DeleteFunc(readers, isUnseen)
+		}
 		if len(readers) == 0 {
 			continue
 		}
@@ -45,10 +79,19 @@ func (c Checker) consumerOverlaps(live, desired *ir.Publication) []Finding {
 				continue
 			}
 			attribute := source(Block{Publication: desired, Route: route}, c.Facts.Tables)
-			findings = append(findings, overlapFinding(overlap, attribute, " from "+slotNames(readers)))
+			findings = append(findings, overlapFinding(overlap, attribute, fromReaders(readers)))
 		}
 	}
-	return distinctProblems(findings)
+	return DistinctProblems(findings)
+}
+
+func isUnseen(consumer ir.Consumer) bool { return consumer.Streams == nil }
+
+func fromReaders(readers []ir.Consumer) string {
+	if seen := slices.DeleteFunc(slices.Clone(readers), isUnseen); len(seen) > 0 {
+		return " from " + slotNames(seen)
+	}
+	return ", and " + slotNames(readers) + " may read both; what a slot reads shows only while it streams, and only to pg_read_all_stats"
 }
 
 func overlapFinding(overlap ir.Overlap, attribute Attribute, fromWhom string) Finding {
@@ -71,8 +114,8 @@ func describeWithheld(withheld ir.Withheld) string {
 	return strings.Join(parts, " and ")
 }
 
-// distinctProblems says a problem once for the partitions that share it.
-func distinctProblems(findings []Finding) []Finding {
+// DistinctProblems says a problem once for the partitions that share it.
+func DistinctProblems(findings []Finding) []Finding {
 	var distinct []Finding
 	seen := map[string]bool{}
 	for _, finding := range findings {

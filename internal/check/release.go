@@ -47,7 +47,7 @@ func (c Checker) Released(release Release) []Finding {
 	unconfirmed := judge.unconfirmedRestrictions()
 	renamedTables := judge.renamedTables()
 	unmatched := judge.unmatchedEntries()
-	return distinctProblems(slices.Concat(renamed, unconfirmed, renamedTables, unmatched, judge.nearMisses()))
+	return DistinctProblems(slices.Concat(renamed, unconfirmed, renamedTables, unmatched, judge.nearMisses()))
 }
 
 func (c Checker) newReleaseJudge(release Release) releaseJudge {

@@ -72,7 +72,7 @@ func (c Checker) nearMissesSentBy(entries ir.Patterns, argument, verb string, p,
 			}
 		}
 	}
-	return distinctProblems(findings)
+	return DistinctProblems(findings)
 }
 
 func (c Checker) nearMiss(flow ir.Flow, verb string, miss ir.NearMiss, argument string) Finding {

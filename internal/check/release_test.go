@@ -98,3 +98,12 @@ func TestWhatARenamedTableMayLose(t *testing.T) {
 	wantFindings(t, released(items, members{}), RestrictedTableRenamed)
 	wantFindings(t, released(items, members{orders: {Filter: "(id > 7)", Columns: ir.Names{"id", "note"}}}), RestrictedTableRenamed)
 }
+
+func TestOverlapsOfASubscriptionThatIsEnabled(t *testing.T) {
+	filtered, whole := publishing("filtered", members{orders: {Filter: "(id > 0)"}}), publishing("whole", members{orders: {}})
+	link := ir.Link{Publisher: &ir.Publisher{Sent: ir.NewSent([]*ir.Publication{filtered, whole}, tablesOf(keyedTable(orders, defaultIdentity)))}}
+	both := ir.Names{"filtered", "whole"}
+	wantFindings(t, ResumedOverlaps(link, both, nil), PublicationsOverlap,
+		`publications: public.orders would send through publication "whole" the rows outside its row filter, which publication "filtered" withholds`)
+	wantFindings(t, ResumedOverlaps(link, both, OverlappedTables(link)), PublicationsOverlap)
+}

@@ -25,13 +25,15 @@ type notes struct {
 	// Tables holds the subscribed tables, and Recreated those that left because another table took the name.
 	Tables    ir.OIDs `json:"tables,omitempty"`
 	Recreated ir.OIDs `json:"recreated,omitempty"`
+	// Overlapped holds the tables in which the publications are known to overlap, so that a pause needs no waiver for them.
+	Overlapped []ir.TableName `json:"overlapped,omitempty"`
 	// CopiesInto is the database into which a replacement's create may copy rows. It is empty while that is unknown, and
 	// nil if it copies none.
 	CopiesInto *ir.Name `json:"copies_into,omitempty"`
 }
 
 func (n notes) ForState() notes {
-	return notes{Progress: n.Progress, Tables: n.Tables, Recreated: n.Recreated}
+	return notes{Progress: n.Progress, Tables: n.Tables, Recreated: n.Recreated, Overlapped: n.Overlapped}
 }
 
 // progress is what the state owes a subscription that the catalog cannot show.
@@ -91,7 +93,7 @@ func parseChange(call *base.Call[notes], change base.Change[*model]) subscriptio
 	}
 	owed := call.Notes.Progress
 	request.Prior, request.Unfinished, request.Recreated = prior.subscription(), owed.Unfinished, ir.SortedTables(call.Notes.Recreated)
-	request.Paused = owed.Paused
+	request.Paused, request.Overlapped = owed.Paused, call.Notes.Overlapped
 	if owed.Held {
 		request.Desired.Enabled = planned.Enabled.ValueBool()
 	}
@@ -135,6 +137,7 @@ func (feature) Apply(ctx context.Context, call *base.Call[notes], change base.Ch
 	if result.Refreshed {
 		call.Notes.Recreated = nil
 	}
+	call.Notes.Overlapped = result.Overlapped
 	call.Notes.Progress = progress{
 		Held:        call.Notes.Progress.Held,
 		RefreshOwed: request.Refresh && (!result.Applied || !request.Desired.Enabled),

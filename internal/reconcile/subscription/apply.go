@@ -24,12 +24,14 @@ type Result struct {
 	// Live is the subscription as it was left, if that could be read.
 	Live     *Live
 	Warnings []check.Report
+	// Overlapped holds the tables in which its publications overlapped when an apply last saw it run.
+	Overlapped []ir.TableName
 	Repaired
 }
 
 // Apply creates or changes a subscription.
 func Apply(ctx context.Context, c *reconcile.Client, change Change) (Result, error) {
-	result := Result{Exists: change.Prior != nil, Repaired: Repaired{Emptied: change.Repair.Emptied, Recopying: change.Repair.Recopying}}
+	result := Result{Exists: change.Prior != nil, Overlapped: change.Overlapped, Repaired: Repaired{Emptied: change.Repair.Emptied, Recopying: change.Repair.Recopying}}
 	var p *proposal
 	// A publication or a slot that it names without referring to it may be on its way in the same run.
 	err := reconcile.RetryWhile(ctx, reconcile.OtherResourceWait, mayBeOnItsWay, func() (err error) {
@@ -60,7 +62,7 @@ func Apply(ctx context.Context, c *reconcile.Client, change Change) (Result, err
 		}
 		return result, advice.Explain(err, subject, p.findings, p.steps)
 	}
-	result.Applied, result.Refreshed = true, diff.Refreshes(p.steps)
+	result.Applied, result.Refreshed, result.Overlapped = true, diff.Refreshes(p.steps), p.Overlapped
 	result.Emptied, result.Recopying = nil, p.recopying()
 	if !change.Desired.Enabled || p.held() {
 		return result, nil

@@ -37,7 +37,9 @@ type Change struct {
 	Replaces bool
 	// Recreated is what FindRecreated gave at the last refresh.
 	Recreated []ir.TableName
-	Repair    Repair
+	// Overlapped is what the last apply gave in its Result.
+	Overlapped []ir.TableName
+	Repair     Repair
 }
 
 // Subject names a subscription in reports.
@@ -131,8 +133,8 @@ func (p *proposal) propose(ctx context.Context) (err error) {
 	if err := p.proposeSkip(ctx); err != nil {
 		return err
 	}
-	p.checkWithheld(ctx)
 	p.checkSwitch(ctx)
+	p.checkWithheld(ctx)
 	intent := p.intent()
 	intent.Drain, intent.CatchUp = p.Drain, p.live != nil && p.switchOver.CatchesUp()
 	p.steps = diff.Subscription(p.liveAfterSkip(), p.target, intent)

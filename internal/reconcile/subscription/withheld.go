@@ -9,7 +9,7 @@ import (
 )
 
 // checkWithheld finds what the subscription would get although a row filter or a column list withholds it. It follows
-// the choice of the tables that are added and copied again.
+// the choice of the tables that are added and copied again, and of whether to catch up first.
 func (p *proposal) checkWithheld(ctx context.Context) {
 	link := p.link()
 	if link.Publisher == nil && !p.Reach.Asked() {
@@ -23,7 +23,33 @@ func (p *proposal) checkWithheld(ctx context.Context) {
 		former = p.live.Publications
 	}
 	copies := p.copies(link.Added)
-	p.findings = slices.Concat(p.findings, check.LinkOverlaps(link, former, copies.Pending...), check.UnrestrictedCopies(p.facts.Server.Major, link.Publisher.Sent, copies))
+	overlaps := check.LinkOverlaps(link, former, copies.Pending...)
+	if p.enables() {
+		overlaps = check.DistinctProblems(append(overlaps, p.checkResumption(ctx, link)...))
+	}
+	p.findings = slices.Concat(p.findings, overlaps, check.UnrestrictedCopies(p.facts.Server.Major, link.Publisher.Sent, copies))
+	// An overlap that begins while the subscription stays disabled has yet to be accepted.
+	if p.live == nil || p.live.Enabled || p.Desired.Enabled {
+		p.Overlapped = check.OverlappedTables(link)
+	}
+}
+
+func (p *proposal) enables() bool { return p.live != nil && !p.live.Enabled && p.Desired.Enabled }
+
+// checkResumption asks the publisher again only if the subscription first catches up with a publication that it gives up.
+func (p *proposal) checkResumption(ctx context.Context, link ir.Link) []check.Finding {
+	former := p.live.Publications
+	if p.switchOver.CatchesUp() && len(former) > 1 && len(former.Without(p.Desired.Publications)) > 0 {
+		catchingUp := *link.Subscription
+		catchingUp.Publications = former
+		var err error
+		if link.Publisher, err = p.source().readPublisher(ctx, &catchingUp, ""); err != nil {
+			finding := check.Unreachable(p.Reach.argument(), err)
+			finding.Imminent = true
+			return []check.Finding{finding}
+		}
+	}
+	return check.ResumedOverlaps(link, former, p.Overlapped)
 }
 
 // copies gives the first copies that the change starts, if it subscribes the added tables.
@@ -32,7 +58,7 @@ func (p *proposal) copies(added []ir.TableName) check.Copies {
 	if p.CopyData {
 		copies.Added = added
 	}
-	if p.live != nil && !p.live.Enabled && p.Desired.Enabled {
+	if p.enables() {
 		copies.Pending = copies.Due
 	}
 	return copies
@@ -46,7 +72,7 @@ func (p *proposal) publisherByAddress(ctx context.Context) (publisher *ir.Publis
 	refreshes := p.live == nil || p.Desired.Enabled && (p.Refresh || !slices.Equal(p.live.Publications, p.Desired.Publications))
 	mayCopy := refreshes && p.CopyData || !p.copies(nil).IsEmpty()
 	mayCopyWhole := mayCopy && !p.facts.Server.Major.Has(ir.CopyHonoursRestrictions)
-	mayOverlap := len(p.Desired.Publications) > 1 && (refreshes || mayCopy || !slices.Equal(p.live.Publications, p.Desired.Publications))
+	mayOverlap := len(p.Desired.Publications) > 1 && (refreshes || mayCopy || p.live.Enabled != p.Desired.Enabled || !slices.Equal(p.live.Publications, p.Desired.Publications))
 	if p.describing || !mayCopyWhole && !mayOverlap {
 		return nil, nil
 	}
