@@ -152,6 +152,7 @@ func TestWithheldInAPartitionThatIsDetached(t *testing.T) {
 			f.DB.Exec("CREATE TABLE unrelated (LIKE pay INCLUDING ALL)")
 			f.Apply().Quiet()
 			f.DB.Exec(c.migration)
+			f.Apply("-refresh=false").Refuses(childrenUnlimited)
 			f.Apply("-refresh-only").OK()
 			entry, _ := offered(f.Apply().Refuses(childrenUnlimited, c.problem), childrenUnlimited)
 			f.Apply("-replace=postgresql_publication.p").Refuses(childrenUnlimited)
@@ -184,6 +185,48 @@ func TestWithheldInAPartitionThatIsDetached(t *testing.T) {
 		f.DB.Exec("ALTER TABLE pay DETACH PARTITION pay2")
 		f.Config(config("")).Apply().OK()
 	})
+}
+
+func TestWithheldInADetachedPartitionThatGetsItsOwnResource(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsPostgreSQL(t, 15)
+	config := func(rules, filtered string) string {
+		return publishable(rules) + `resource "postgresql_publication_table" "each" {
+			for_each    = local.it.names
+			publication = "shared"
+			table       = each.key
+			row_filter  = contains([` + filtered + `], each.key) ? "id > 0" : null
+			columns     = lookup(local.it.column_lists, each.key, null)
+		}`
+	}
+	const entries, root = `exclude_columns = ["pay.ssn"]`, `"public.pay"`
+	f := acctest.NewFixture(t, partitionedPay, "CREATE PUBLICATION shared WITH (publish_via_partition_root)")
+	f.Config(config(entries, root)).Apply().Quiet()
+	f.DB.Exec("CREATE TABLE unrelated (LIKE pay INCLUDING ALL)")
+	f.Apply().Quiet()
+	f.DB.Exec("ALTER TABLE pay DETACH PARTITION pay1")
+	f.Apply().Refuses(childrenUnlimited, "public.pay1 was a partition of public.pay").Refuses(columnRenamed, "public.pay1 would send the column ssn")
+	requireSent(f, "shared", secretRow("pay1"), "")
+	f.Config(config(`exclude_columns = ["pay*.ssn"]`, root+`, "public.pay1"`)).Apply().Quiet()
+	requireSent(f, "shared", secretRow("pay1")+";"+secretValue("pay1"), "plain")
+}
+
+func TestWithheldInADetachedPartitionWhicheverResourceIsPlannedFirst(t *testing.T) {
+	t.Parallel()
+	acctest.VersionIndependent(t)
+	acctest.NeedsPostgreSQL(t, 15)
+	f := acctest.NewFixture(t, partitionedPay, "CREATE PUBLICATION shared WITH (publish_via_partition_root)")
+	root := func(arguments ...string) string {
+		return publishable() + acctest.MemberHCL("root", "pay", append(arguments, `row_filter = "id > 0"`)...)
+	}
+	f.Config(root()).Apply().Quiet()
+	f.DB.Exec("ALTER TABLE pay DETACH PARTITION pay1")
+	const afterRoot, afterLeaf = "depends_on = [postgresql_publication_table.root]", "depends_on = [postgresql_publication_table.leaf]"
+	const chosen = `for_each = setintersection(local.it.names, ["public.pay1"])`
+	f.Config(root() + acctest.MemberHCL("leaf", "pay1", chosen, afterRoot)).Plan().Refuses(childrenUnlimited)
+	_, waiver := offered(f.Config(root(afterLeaf)+acctest.MemberHCL("leaf", "pay1", chosen)).Apply().Refuses(childrenUnlimited), childrenUnlimited)
+	f.Config(root(afterLeaf) + acctest.MemberHCL("leaf", "pay1", chosen, waiver)).Apply().Quiet()
+	requireSent(f, "shared", secretRow("pay1"), "plain secret")
 }
 
 func TestWithheldColumnOfATableResource(t *testing.T) {

@@ -8,6 +8,26 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
+// Detached is Released for the recorded partitions alone, where they and their former root are two resources' tables.
+func (c Checker) Detached(release Release) []Finding {
+	judge := c.newReleaseJudge(release)
+	var findings []Finding
+	for _, record := range release.Recorded {
+		findings = append(findings, judge.detachedFrom(record)...)
+	}
+	return DistinctProblems(findings)
+}
+
+func (j releaseJudge) detachedFrom(record ir.WithheldColumns) []Finding {
+	var findings []Finding
+	for _, oid := range record.Partitions {
+		if table := j.byOID[oid]; table != nil {
+			findings = append(findings, j.detached(table, j.byOID[record.OID], record)...)
+		}
+	}
+	return findings
+}
+
 // detached judges a recorded partition of root, which is nil if it is gone or was not read. It goes by the columns' names,
 // since a partition has its own numbers.
 func (j releaseJudge) detached(table, root *ir.Table, record ir.WithheldColumns) []Finding {

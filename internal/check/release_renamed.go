@@ -16,11 +16,7 @@ func (j releaseJudge) renamedColumns() []Finding {
 		if table := j.byOID[record.OID]; table != nil {
 			findings = append(findings, j.renamedIn(table, record)...)
 		}
-		for _, oid := range record.Partitions {
-			if table := j.byOID[oid]; table != nil {
-				findings = append(findings, j.detached(table, j.byOID[record.OID], record)...)
-			}
-		}
+		findings = append(findings, j.detachedFrom(record)...)
 	}
 	return findings
 }

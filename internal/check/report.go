@@ -40,7 +40,9 @@ type Report struct {
 	Code    Code
 	IsError bool
 	// Guards marks a report whose finding can stop an apply.
-	Guards    bool
+	Guards bool
+	// OfAnother marks a report about another resource than the one whose plan has found it.
+	OfAnother bool
 	Attribute Attribute
 	// Tables is the lineage of the first table that the report is about, which may key the attribute.
 	Tables  []ir.TableName
@@ -112,7 +114,7 @@ const onlyWarns = "This only warns because the configuration has not changed, an
 func Postponed(reports []Report) []Report {
 	postponed := slices.Clone(reports)
 	for i, report := range reports {
-		if report.IsError {
+		if report.IsError && !report.OfAnother {
 			postponed[i].IsError = false
 			postponed[i].Detail = onlyWarns + report.Detail
 		}

@@ -98,9 +98,13 @@ func (g guardedChange) plan(ctx context.Context, tx *pg.Tx, s *snapshot) (Planne
 	if err != nil {
 		return Planned{}, err
 	}
+	detached, err := g.checkDetached(ctx, tx, p)
+	if err != nil {
+		return Planned{}, err
+	}
 
 	plan := g.client.Plan(g.Terms().Subject, slices.Concat(guards, p.Findings, rows), g.Waivers, p.Steps)
-	plan.Reports = append(plan.Reports, mistyped...)
+	plan.Reports = slices.Concat(plan.Reports, mistyped, detached)
 	if g.Partial {
 		plan.SQL, plan.Incomplete = "", true
 	}

@@ -60,7 +60,13 @@ func (g guardedChange) checkRelease(ctx context.Context, tx *pg.Tx, p proposal) 
 		return g.judgeRelease(ctx, tx, check.Release{Desired: p.Target})
 	}
 	if g.applyCanRefuse(exclusions) {
-		return check.AtApplyOnly(findings), nil
+		findings = check.AtApplyOnly(findings)
+	}
+	// Without a refresh, the apply does not learn that the data source has chosen a former partition.
+	if exclusions.Seen && !g.History.Withholding.Selection.Seen {
+		for i, finding := range findings {
+			findings[i].Refused = finding.Code == check.ChildrenNotRestricted
+		}
 	}
 	return findings, nil
 }
