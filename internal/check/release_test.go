@@ -107,3 +107,35 @@ func TestOverlapsOfASubscriptionThatIsEnabled(t *testing.T) {
 		`publications: public.orders would send through publication "whole" the rows outside its row filter, which publication "filtered" withholds`)
 	wantFindings(t, ResumedOverlaps(link, both, OverlappedTables(link)), PublicationsOverlap)
 }
+
+func TestDetachedPartitionOfAnotherResourcesRoot(t *testing.T) {
+	root, leaf := keyedTable(events, defaultIdentity), keyedTable(eventsLeaf, defaultIdentity)
+	root.Kind, root.OID, leaf.OID = ir.KindPartitioned, 1, 2
+	filtered := ir.Member{Filter: "(id > 0)"}
+	detached := func(own ir.Member, selected bool) []Finding {
+		return Checker{Facts: &ir.Facts{Tables: tablesOf(root, leaf)}}.Detached(Release{
+			Desired: publishing("p", members{events: filtered, eventsLeaf: own}), Selected: selected,
+			Recorded: []ir.WithheldColumns{{Table: events, OID: root.OID, Partitions: []uint32{leaf.OID}}},
+		})
+	}
+	wantFindings(t, detached(ir.Member{}, true), ChildrenNotRestricted,
+		"row_filters: "+eventsLeaf.String()+" was a partition of public.events, and would go out without its row filter")
+	wantFindings(t, detached(filtered, true), ChildrenNotRestricted)
+	wantFindings(t, detached(ir.Member{}, false), ChildrenNotRestricted)
+}
+
+func TestWhichSlotsAnOverlapCountsFor(t *testing.T) {
+	live, desired := publishing("p", members{}), publishing("p", members{})
+	desired.Schemas = ir.Names{orders.Schema}
+	refused := func(live *ir.Publication, streams ...ir.Name) bool {
+		facts := &ir.Facts{
+			Tables: tablesOf(keyedTable(orders, defaultIdentity)), Consumers: []ir.Consumer{{Slot: "s", Streams: streams}},
+			Others: []*ir.Publication{publishing("filtered", members{orders: {Filter: "(id > 0)"}})},
+		}
+		return len(Checker{Facts: facts}.consumerOverlaps(live, desired)) > 0
+	}
+	wantEqual(t, refused(live), true)
+	wantEqual(t, refused(live, "filtered", "p"), true)
+	wantEqual(t, refused(live, "p"), false)
+	wantEqual(t, refused(nil), false)
+}
