@@ -55,3 +55,87 @@ func TestPartitionUnderAFilteredRootOverlapsOnlyBefore16(t *testing.T) {
 	wantFindings(t, LinkOverlaps(link, nil), PublicationsOverlap,
 		`publications: public.events would send through publication "leaf" the rows outside its row filter, which publication "filtered" withholds`)
 }
+
+func TestWhatAnEntryThatMatchesElsewhereMisses(t *testing.T) {
+	table := func(schema, name ir.Name, columns ...ir.Name) *ir.Table {
+		made := keyedTable(ir.TableName{Schema: schema, Name: name}, defaultIdentity)
+		made.Columns = []ir.Column{{Name: "id"}}
+		for _, column := range columns {
+			made.Columns = append(made.Columns, ir.Column{Name: column})
+		}
+		return made
+	}
+	unpublished := table("hr", "people", "ssn", "tax_id", "password", "card", "_id", "pin", "iban")
+	published := table("HR", "People", "SSN", "TaxId", "Password", "card", "pins")
+	facts, sending := &ir.Facts{Tables: tablesOf(unpublished, published)}, publishing("p", members{published.Name: {}})
+	for entry, missed := range map[string]bool{
+		"*.*.ssn": true, "*.*.tax_id": true, "*.*.pass*": true, "hr.*.card": true, "*.people.card": true, "hr.people.card": true,
+
+		"*.*.card": false, "*.*._id": false, "*.*.pin": false, "*.*.iban": false,
+	} {
+		checker := Checker{Policy: Policy{NeverPublish: columnPatterns(t, entry)}, Facts: facts}
+		wantEqual(t, len(checker.Released(Release{Desired: sending})) > 0, missed)
+		wantEqual(t, len(Checker{Facts: facts}.Released(Release{Desired: sending, Excluded: checker.NeverPublish})) > 0, missed)
+		wantEqual(t, len(checker.SentNearMisses(sending, sending)) > 0, missed)
+		wantFindings(t, checker.SentNearMisses(nil, sending), WithheldColumnUnmatched)
+		wantFindings(t, checker.Released(Release{Live: sending, Desired: sending}), WithheldColumnUnmatched)
+	}
+}
+
+func TestWhatARenamedTableMayLose(t *testing.T) {
+	table := keyedTable(orders, defaultIdentity)
+	checker := Checker{Facts: &ir.Facts{Tables: tablesOf(table)}}
+	both := ir.Member{Filter: "(id > 0)", Columns: ir.Names{"id", "region"}}
+	released := func(former ir.TableName, desired members) []Finding {
+		record := ir.NewWithheldColumns(checker.Facts.Tables, table, both.Columns)
+		record.RestrictedAs = former
+		return checker.Released(Release{Live: publishing("p", members{orders: both}), Desired: publishing("p", desired), Recorded: []ir.WithheldColumns{record}})
+	}
+	wantFindings(t, released(items, members{orders: {}}), RestrictedTableRenamed,
+		"row_filters: public.orders was "+items.String()+", and would send the rows outside its row filter, (id > 0)",
+		"column_lists: public.orders was "+items.String()+", and would send the column note, which its column list withholds")
+	wantFindings(t, released(orders, members{orders: {}}), RestrictedTableRenamed)
+	wantFindings(t, released(items, members{}), RestrictedTableRenamed)
+	wantFindings(t, released(items, members{orders: {Filter: "(id > 7)", Columns: ir.Names{"id", "note"}}}), RestrictedTableRenamed)
+}
+
+func TestOverlapsOfASubscriptionThatIsEnabled(t *testing.T) {
+	filtered, whole := publishing("filtered", members{orders: {Filter: "(id > 0)"}}), publishing("whole", members{orders: {}})
+	link := ir.Link{Publisher: &ir.Publisher{Sent: ir.NewSent([]*ir.Publication{filtered, whole}, tablesOf(keyedTable(orders, defaultIdentity)))}}
+	both := ir.Names{"filtered", "whole"}
+	wantFindings(t, ResumedOverlaps(link, both, nil), PublicationsOverlap,
+		`publications: public.orders would send through publication "whole" the rows outside its row filter, which publication "filtered" withholds`)
+	wantFindings(t, ResumedOverlaps(link, both, OverlappedTables(link)), PublicationsOverlap)
+}
+
+func TestDetachedPartitionOfAnotherResourcesRoot(t *testing.T) {
+	root, leaf := keyedTable(events, defaultIdentity), keyedTable(eventsLeaf, defaultIdentity)
+	root.Kind, root.OID, leaf.OID = ir.KindPartitioned, 1, 2
+	filtered := ir.Member{Filter: "(id > 0)"}
+	detached := func(own ir.Member, selected bool) []Finding {
+		return Checker{Facts: &ir.Facts{Tables: tablesOf(root, leaf)}}.Detached(Release{
+			Desired: publishing("p", members{events: filtered, eventsLeaf: own}), Selected: selected,
+			Recorded: []ir.WithheldColumns{{Table: events, OID: root.OID, Partitions: []uint32{leaf.OID}}},
+		})
+	}
+	wantFindings(t, detached(ir.Member{}, true), ChildrenNotRestricted,
+		"row_filters: "+eventsLeaf.String()+" was a partition of public.events, and would go out without its row filter")
+	wantFindings(t, detached(filtered, true), ChildrenNotRestricted)
+	wantFindings(t, detached(ir.Member{}, false), ChildrenNotRestricted)
+}
+
+func TestWhichSlotsAnOverlapCountsFor(t *testing.T) {
+	live, desired := publishing("p", members{}), publishing("p", members{})
+	desired.Schemas = ir.Names{orders.Schema}
+	refused := func(live *ir.Publication, streams ...ir.Name) bool {
+		facts := &ir.Facts{
+			Tables: tablesOf(keyedTable(orders, defaultIdentity)), Consumers: []ir.Consumer{{Slot: "s", Streams: streams}},
+			Others: []*ir.Publication{publishing("filtered", members{orders: {Filter: "(id > 0)"}})},
+		}
+		return len(Checker{Facts: facts}.consumerOverlaps(live, desired)) > 0
+	}
+	wantEqual(t, refused(live), true)
+	wantEqual(t, refused(live, "filtered", "p"), true)
+	wantEqual(t, refused(live, "p"), false)
+	wantEqual(t, refused(nil), false)
+}
