@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 // chosenPeople publishes what the data source chooses, with these entries of exclude_columns.
@@ -89,15 +90,17 @@ func TestWithheldColumnUnderAWrittenList(t *testing.T) {
 	requireSent(f, "p", secretValue("s.people"), "plain secret")
 }
 
-func TestWithheldColumnIsLetOutByRemovingAWrittenListAfterItsRename(t *testing.T) {
+// The publication learns nothing of a data source under another provider configuration, which is another process.
+func TestWithheldColumnThatIsRenamedUnderAListFromElsewhere(t *testing.T) {
 	t.Parallel()
 	acctest.VersionIndependent(t)
 	acctest.NeedsPostgreSQL(t, 15)
 	f := acctest.NewFixture(t, peopleTable)
-	f.Config(acctest.PublicationHCL("p", onlyPeople, peopleList)).Apply().Quiet()
+	f.Write("reader.tf", tfcli.ProviderBlock("postgresql", f.DB.Endpoint(), `alias = "reader"`))
+	f.Config(strings.Replace(chosenPeople(`"s.people.ssn"`), "exclude_columns", "provider = postgresql.reader\nexclude_columns", 1)).Apply().Quiet()
 	f.DB.Exec("ALTER TABLE s.people RENAME ssn TO tax_id")
-	f.Config(acctest.PublicationHCL("p", onlyPeople)).Apply().OK().Warns(sendsMore, "starts sending the column tax_id").Lacks(columnRenamed)
-	requireSent(f, "p", secretValue("s.people"), "plain secret")
+	f.Apply().Refuses(columnRenamed, "withheld as s.people.ssn")
+	requireSent(f, "p", secretValue("s.people"), "plain")
 }
 
 func TestWithheldColumnThatAMigrationCopies(t *testing.T) {

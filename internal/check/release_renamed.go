@@ -36,9 +36,11 @@ func (j releaseJudge) renamedIn(table *ir.Table, record ir.WithheldColumns) []Fi
 		// The column has taken a name that the list had all along. If the list came of an entry, that was taken out since.
 		tookListedName := renamed && j.Desired.Tables[table.Name].Columns.Has(column.Name) && record.Listed.Has(column.Name)
 		lostEntry := j.Selected && !slices.Contains(record.Unclaimed, column.Number)
+		// A list that is computed from the column's name, by other means than this provider's data source, goes with that name.
+		lostList := former != column.Name && len(j.Desired.Tables[table.Name].Columns) == 0 && !j.Selected
 		if entry, named := j.entryFor(formerTables, former); named {
 			findings = append(findings, j.renamedColumn(table, column.Name, columnEntry(entry, former))...)
-		} else if tookListedName && !lostEntry {
+		} else if tookListedName && !lostEntry || lostList {
 			findings = append(findings, j.renamedColumn(table, column.Name, columnEntry(record.Table, former))...)
 		}
 	}
