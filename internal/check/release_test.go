@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"testing"
 
 	"terraform-provider-postgresql/internal/ir"
@@ -80,6 +81,22 @@ func TestWhatAnEntryThatMatchesElsewhereMisses(t *testing.T) {
 		wantFindings(t, checker.SentNearMisses(nil, sending), WithheldColumnUnmatched)
 		wantFindings(t, checker.Released(Release{Live: sending, Desired: sending}), WithheldColumnUnmatched)
 	}
+}
+
+func TestNearMissesFoldAColumnOnceForAllEntries(t *testing.T) {
+	table := keyedTable(orders, defaultIdentity)
+	table.Columns = nil
+	for i := range 100 {
+		table.Columns = append(table.Columns, ir.Column{Name: ir.Name(fmt.Sprint("plain_", i))})
+	}
+	var entries []ir.Pattern
+	for i := range 100 {
+		entries = append(entries, columnPatterns(t, fmt.Sprint("orders.secret_", i)).All()...)
+	}
+	table.Columns[0].Name = "Secret7"
+	tables, set := tablesOf(table), ir.NewPatterns(entries...)
+	wantEqual(t, len(set.NearMisses(tables, table)), 1)
+	wantEqual(t, testing.AllocsPerRun(1, func() { set.NearMisses(tables, table) }) < 1000, true)
 }
 
 func TestWhatARenamedTableMayLose(t *testing.T) {

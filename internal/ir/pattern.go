@@ -23,7 +23,11 @@ type PatternPart struct {
 	Text Name
 	// wild is nil for a part that matches only its own text.
 	wild *regexp.Regexp
+	// unstyled is Text as inAnyStyle compares it.
+	unstyled string
 }
+
+func literalPart(text Name) PatternPart { return PatternPart{Text: text, unstyled: unstyled(text)} }
 
 // ParseTablePattern reads "table" or "schema.table".
 func ParseTablePattern(text string) (Pattern, error) {
@@ -41,7 +45,7 @@ func parsePattern(text string, count int, form string) (Pattern, error) {
 		return Pattern{}, err
 	}
 	if len(parts) == count-1 {
-		parts = slices.Insert(parts, 0, PatternPart{Text: DefaultSchema})
+		parts = slices.Insert(parts, 0, literalPart(DefaultSchema))
 	}
 	if len(parts) != count {
 		return Pattern{}, fmt.Errorf("%q has the wrong number of parts; write %s, with double quotes around a name that holds a dot", Abridge(text), form)
@@ -64,7 +68,7 @@ func parsePatternParts(text string) ([]PatternPart, error) {
 		if err != nil {
 			return nil, err
 		}
-		part := PatternPart{Text: name}
+		part := literalPart(name)
 		if !quoted && strings.ContainsAny(written, wildcards) {
 			part.wild = regexp.MustCompile("^(?s)" + wildcardsAsRegexp.Replace(regexp.QuoteMeta(written)) + "$")
 		}

@@ -37,12 +37,30 @@ func (p PatternPart) MatchesFolded(name Name) bool {
 	return Folded(name) != "" && Folded(p.Text) == Folded(name)
 }
 
-// matchesInAnyStyle is MatchesFolded, except that an underscore at either end counts, since _id is another name than id.
-func (p PatternPart) matchesInAnyStyle(name Name) bool {
-	ends := func(text Name) [2]bool {
-		return [2]bool{strings.HasPrefix(string(text), "_"), strings.HasSuffix(string(text), "_")}
+// unstyled is Folded, except that an underscore at either end stays, since _id is another name than id.
+func unstyled(name Name) string {
+	text := Folded(name)
+	if text == "" {
+		return string(name)
 	}
-	return p.MatchesFolded(name) && (p.wild != nil || ends(p.Text) == ends(name))
+	if strings.HasPrefix(string(name), "_") {
+		text = "_" + text
+	}
+	if strings.HasSuffix(string(name), "_") {
+		text += "_"
+	}
+	return text
+}
+
+// inAnyStyle gives a test of whether a part matches the name in some style. It folds the name once for all parts.
+func inAnyStyle(name Name) func(PatternPart) bool {
+	text := unstyled(name)
+	return func(p PatternPart) bool {
+		if p.IsLiteral() {
+			return p.unstyled == text
+		}
+		return p.MatchesFolded(name)
+	}
 }
 
 // NearMiss is a column that an entry would match but for letter case, spaces or punctuation.
@@ -64,7 +82,8 @@ func (s Patterns) NearMisses(tables *Tables, table *Table) []NearMiss {
 		if column.Inherited {
 			entries = slices.Concat(own, inherited)
 		}
-		at := slices.IndexFunc(entries, func(entry Pattern) bool { return entry.Column.matchesInAnyStyle(column.Name) })
+		isColumn := inAnyStyle(column.Name)
+		at := slices.IndexFunc(entries, func(entry Pattern) bool { return isColumn(entry.Column) })
 		if at >= 0 && !matched.Has(column.Name) {
 			misses = append(misses, NearMiss{entries[at], column.Name})
 		}
@@ -75,8 +94,9 @@ func (s Patterns) NearMisses(tables *Tables, table *Table) []NearMiss {
 func (s Patterns) overInAnyStyle(tables []TableName) []Pattern {
 	var found []Pattern
 	for _, table := range tables {
+		isSchema, isTable := inAnyStyle(table.Schema), inAnyStyle(table.Name)
 		for _, pattern := range slices.Concat(s.byFoldedTable[foldedTable(table)], s.wild) {
-			if pattern.Schema.matchesInAnyStyle(table.Schema) && pattern.Table.matchesInAnyStyle(table.Name) {
+			if isSchema(pattern.Schema) && isTable(pattern.Table) {
 				found = append(found, pattern)
 			}
 		}
