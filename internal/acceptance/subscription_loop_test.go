@@ -109,8 +109,10 @@ func TestChainOfServersIsNoLoop(t *testing.T) {
 	first := pgtest.NewServer(t, pgtest.Options{}).NewDB(t, acctest.LinkTables)
 	l := acctest.LinkBetween(t, pgtest.Shared(t), pgtest.NewServer(t, pgtest.Options{}))
 	last := first.Server.NewDB(t, acctest.LinkTables)
-	// The WAL of two new servers would otherwise be at about the same position.
-	l.DB.Exec("SELECT pg_switch_wal()")
+	// The WAL of two new servers would otherwise be at about the same position. The first is near the end of its first segment.
+	for range 3 {
+		l.DB.Exec(acctest.SlotNextSegment)
+	}
 
 	slot := pgtest.UniqueName("chain")
 	for from, to := range map[*pgtest.DB]*pgtest.DB{first: l.Publisher, l.DB: last} {
