@@ -292,6 +292,9 @@ func TestWithheldByAnEntryInAnotherLetterCase(t *testing.T) {
 	// A column that a migration adds to a table without a list goes out at once, so only a warning is left.
 	f.DB.Exec(`ALTER TABLE s.guests ADD "Ssn" text`)
 	f.Plan().OK().Empty().Warns(columnUnmatched, "s.guests already sends the column Ssn").Warns(columnUnmatched, "s.guests keeps the column Ssn")
+
+	f.DB.Exec("ALTER TABLE s.guests ADD tax_id text")
+	f.Provider(`never_publish = ["*.*.taxId"]`).Plan().OK().Warns(columnUnmatched, "s.guests already sends the column tax_id")
 }
 
 func TestWithheldThroughARetype(t *testing.T) {

@@ -154,7 +154,9 @@ func tablesSQL(major ir.Major, scope Scope) (string, []pg.Arg) {
 	if scope.ForRules {
 		rules = inheritsFromColumn + ",\n  " + ofExtensionColumn
 		moreOfColumn += ", 'Inherited', a.attinhcount > 0"
-		detailed += " OR a.attname ILIKE ANY (" + param(columnsLike(scope.Columns)) + "::text[])"
+	}
+	if scope.ForRules && len(scope.Columns.All()) > 0 {
+		detailed += " OR " + plainColumnName + " LIKE ANY (" + param(columnsLike(scope.Columns)) + "::text[])"
 	}
 	return fmt.Sprintf(tablesQuery, more, scope.ForAlter, scope.ForAlter, moreOfColumn, detailed, reach, rules), args
 }

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"slices"
+	"strings"
 
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -17,12 +18,15 @@ const ofExtensionColumn = `(SELECT true FROM pg_depend WHERE classid = 'pg_class
 
 var notPlainASCII = ir.LazyRegexp(`[^a-zA-Z0-9]+`)
 
-// columnsLike matches at least what the patterns' columns do, in any letter case. It holds only letters that every
-// encoding has, since the same patterns serve all databases.
+// plainColumnName leaves of a column's name only the ASCII letters, in lower case, and the digits.
+const plainColumnName = `regexp_replace(lower(a.attname), '[^a-z0-9]+', '', 'g')`
+
+// columnsLike matches plainColumnName for at least the columns that the patterns match or nearly miss. It holds only
+// letters that every encoding has, since the same patterns serve all databases.
 func columnsLike(patterns ir.Patterns) pg.Arg {
 	var likes []string
 	for _, pattern := range patterns.All() {
-		likes = append(likes, notPlainASCII().ReplaceAllString(string(pattern.Column.Text), "%"))
+		likes = append(likes, strings.ToLower(notPlainASCII().ReplaceAllString(string(pattern.Column.Text), "%")))
 	}
 	slices.Sort(likes)
 	return pg.Array(slices.Compact(likes))
