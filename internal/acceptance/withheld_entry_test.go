@@ -228,6 +228,9 @@ func TestWithheldInADetachedPartitionWhicheverResourceIsPlannedFirst(t *testing.
 	const chosen = `for_each = setintersection(local.it.names, ["public.pay1"])`
 	f.Config(root() + acctest.MemberHCL("leaf", "pay1", chosen, afterRoot)).Plan().Refuses(childrenUnlimited)
 	_, waiver := offered(f.Config(root(afterLeaf)+acctest.MemberHCL("leaf", "pay1", chosen)).Apply().Refuses(childrenUnlimited), childrenUnlimited)
+	// The message shows at whichever resource is planned later, so either takes the waiver.
+	f.Config(root(afterLeaf, waiver) + acctest.MemberHCL("leaf", "pay1", chosen)).Plan().Quiet()
+	f.Config(root(waiver) + acctest.MemberHCL("leaf", "pay1", chosen, afterRoot)).Plan().Quiet()
 	f.Config(root(afterLeaf) + acctest.MemberHCL("leaf", "pay1", chosen, waiver)).Apply().Quiet()
 	requireSent(f, "shared", secretRow("pay1"), "plain secret")
 }

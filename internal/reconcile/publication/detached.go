@@ -13,9 +13,10 @@ import (
 
 // formerRoot is a restricted table whose record has partitions that have left it.
 type formerRoot struct {
-	table  ir.TableName
-	member ir.Member
-	record ir.WithheldColumns
+	table   ir.TableName
+	member  ir.Member
+	record  ir.WithheldColumns
+	waivers check.Waivers
 }
 
 // newListing is a table that a resource is to add to a shared publication.
@@ -77,7 +78,7 @@ func (g guardedChange) formerRoots(tables *ir.Tables) map[uint32]*formerRoot {
 		if table == nil || len(records[table.OID].Partitions) == 0 {
 			continue
 		}
-		root := &formerRoot{table: name, member: member, record: records[table.OID]}
+		root := &formerRoot{table: name, member: member, record: records[table.OID], waivers: g.Waivers}
 		for _, oid := range root.record.Partitions {
 			roots[oid] = root
 		}
@@ -132,7 +133,9 @@ func (g guardedChange) judgeDetached(ctx context.Context, tx *pg.Tx, pairs []det
 		findings := g.client.Checker(&facts).Detached(check.Release{
 			Desired: &desired, Recorded: []ir.WithheldColumns{root.record}, Selected: listing.exclusions.Seen, Excluded: listing.exclusions.patterns(),
 		})
-		reports = append(reports, g.client.Reports(listing.terms.Subject, check.Refuse(findings), listing.terms.Waivers)...)
+		// Terraform shows the report at whichever resource was planned later, so the waivers of both count.
+		waivers := slices.Concat(listing.terms.Waivers, root.waivers)
+		reports = append(reports, g.client.Reports(listing.terms.Subject, check.Refuse(findings), waivers)...)
 	}
 	for i := range reports {
 		reports[i].OfAnother, reports[i].Attribute = true, ""
