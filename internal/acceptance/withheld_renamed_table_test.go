@@ -53,6 +53,21 @@ func TestWithheldInATableThatIsRenamedInTheConfigurationToo(t *testing.T) {
 	requireSent(f, "p", secretValue("people"), "plain secret")
 }
 
+func TestWithheldInATableThatIsRenamedTwiceIsNotTakenForAnImport(t *testing.T) {
+	t.Parallel()
+	acctest.VersionIndependent(t)
+	acctest.NeedsPostgreSQL(t, 15)
+	f := acctest.NewFixture(t, peopleTable)
+	f.Config(acctest.PublicationHCL("p", onlyPeople, peopleRows)).Apply().Quiet()
+	f.DB.Exec(movePeople)
+	f.Config(acctest.PublicationHCL("p", `tables = ["people"]`, `row_filters = { people = "id > 0" }`)).Apply().Quiet().Empty()
+	f.DB.Exec("ALTER TABLE people RENAME TO humans")
+	const renamed = `tables = ["humans"]`
+	f.Config(acctest.PublicationHCL("p", renamed)).Plan().OK().Warns(tableRenamed).Lacks(notConfigured)
+	f.Config(acctest.PublicationHCL("p", renamed, `row_filters = { humans = "id > 0" }`)).Apply().Quiet().Empty()
+	f.Config(acctest.PublicationHCL("p", renamed)).Apply().OK().Warns(sendsMore)
+}
+
 func TestWithheldByAnEntryThatFollowsItsTableAndIsThenRemoved(t *testing.T) {
 	t.Parallel()
 	acctest.VersionIndependent(t)

@@ -36,13 +36,12 @@ func markOf(table *ir.Table) (nameHash uint32, mark uint64) {
 	return nameHash, uint64(nameHash)<<32 | uint64(table.OID)
 }
 
-// markTables gives up on a publication of very many tables, since Terraform writes the whole state after each resource.
+// markTables keeps only the stamp for very many tables, since Terraform writes the whole state after each resource.
 func markTables(s *snapshot) TableMarks {
-	routes := s.live.Routes(s.facts.Tables)
-	if len(routes) == 0 || len(routes) > ir.MaxTables {
-		return TableMarks{}
+	marks, routes := TableMarks{Stamp: s.stamp}, s.live.Routes(s.facts.Tables)
+	if len(routes) > ir.MaxTables {
+		return marks
 	}
-	marks := TableMarks{Stamp: s.stamp}
 	for _, route := range routes {
 		_, mark := markOf(route.Table)
 		marks.Marks = binary.BigEndian.AppendUint64(marks.Marks, mark)
