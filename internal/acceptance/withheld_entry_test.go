@@ -157,6 +157,7 @@ func TestWithheldInAPartitionThatIsDetached(t *testing.T) {
 			f.DB.Exec(c.migration)
 			f.Apply("-refresh=false").Refuses(childrenUnlimited)
 			f.Apply("-refresh-only").OK()
+			f.DB.Exec(restamp)
 			entry, _ := offered(f.Apply().Refuses(childrenUnlimited, c.problem), childrenUnlimited)
 			f.Apply("-replace=postgresql_publication.p").Refuses(childrenUnlimited)
 			requireSent(f, "p", c.write, "")

@@ -28,6 +28,7 @@ func TestWithheldByNameInATableThatIsRenamed(t *testing.T) {
 			f.DB.Exec(c.migration)
 			f.Apply("-refresh=false").Refuses(tableRenamed)
 			f.Apply("-refresh-only").OK()
+			f.DB.Exec(restamp)
 			f.Apply().Refuses(tableRenamed, c.table+" was s.people")
 			f.Apply("-replace=postgresql_publication.p").Refuses(tableRenamed)
 			requireSent(f, "p", c.write, "plain")

@@ -21,6 +21,9 @@ const (
 	onlyPeople  = `tables = ["s.people"]`
 	peopleList  = `column_lists = { "s.people" = ["id", "name"] }`
 	peopleRows  = `row_filters = { "s.people" = "id > 0" }`
+
+	// restamp changes the stamp of the publication p, as a restore would, and nothing else.
+	restamp = "ALTER PUBLICATION p OWNER TO pg_database_owner; ALTER PUBLICATION p OWNER TO CURRENT_USER"
 )
 
 // secretValue writes a row whose third column is withheld, and secretRow a row that is withheld whole.

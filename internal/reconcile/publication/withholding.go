@@ -116,7 +116,7 @@ func refreshWithholding(c *reconcile.Client, database ir.Name, s *snapshot, prio
 
 	earlier := was.Columns
 	if stamp := prior.History.Tables.Stamp; stamp != "" && stamp != s.stamp {
-		earlier = withoutRenumbered(earlier, s.facts.Tables)
+		earlier = withoutRenumbered(earlier, s.facts.Tables, now.Publication)
 	}
 	entries := ir.NewPatterns(slices.Concat(c.NeverPublish().All(), current.Selection.patterns().All())...)
 	// A state that has the new name already has been through an apply that was not refused. Without the data source,
@@ -135,21 +135,34 @@ func restrictedTables(p *ir.Publication) []ir.TableName {
 	return append(listed, ir.SortedTables(p.Except)...)
 }
 
-// withoutRenumbered follows what may be a restore, which gives tables and columns other numbers. It keeps only the
-// records of names that are gone, which no restore explains.
-func withoutRenumbered(records []ir.WithheldColumns, tables *ir.Tables) []ir.WithheldColumns {
-	return slices.DeleteFunc(slices.Clone(records), func(record ir.WithheldColumns) bool {
-		table := tables.Get(record.Table)
-		if table == nil {
-			return false
+// withoutRenumbered follows what may be a restore, which gives tables and columns other numbers. It keeps the records of
+// names that are gone, which no restore explains. A table that has kept its OID keeps its former name and partitions too.
+func withoutRenumbered(records []ir.WithheldColumns, tables *ir.Tables, now *ir.Publication) []ir.WithheldColumns {
+	var kept []ir.WithheldColumns
+	for _, record := range records {
+		switch table := tables.Get(record.Table); {
+		case table == nil:
+			kept = append(kept, record)
+		case table.OID != record.OID:
+			continue
+		case hasLostColumn(table, record):
+			kept = append(kept, record)
+		default:
+			fresh := ir.NewWithheldColumns(tables, table, now.Tables[table.Name].Columns)
+			fresh.RestrictedAs, fresh.Partitions = record.RestrictedAs, record.Partitions
+			kept = append(kept, fresh)
 		}
-		for _, name := range record.Names {
-			if _, exists := table.Column(name); !exists {
-				return table.OID != record.OID
-			}
+	}
+	return kept
+}
+
+func hasLostColumn(table *ir.Table, record ir.WithheldColumns) bool {
+	for _, name := range record.Names {
+		if _, exists := table.Column(name); !exists {
+			return true
 		}
-		return true
-	})
+	}
+	return false
 }
 
 // keepFormerNames merges two sets of records. A withheld column keeps its earlier name until an entry has its new one, and
