@@ -164,16 +164,18 @@ func TestWithheldFromADisabledSubscriptionWhileAPublicationChanges(t *testing.T)
 	acctest.NeedsPostgreSQL(t, 15)
 	l := acctest.NewLink(t).WithPublisher()
 	l.Publisher.Exec("CREATE PUBLICATION high FOR TABLE t WHERE (id > 5)")
-	second := func(selection, more string) *acctest.Link {
-		return bothSides(l, acctest.PublicationHCL("second", "provider = postgresql.publisher", selection)+more)
+	second := func(selection string) *acctest.Link {
+		return bothSides(l, acctest.PublicationHCL("second", "provider = postgresql.publisher", selection))
 	}
-	second(`tables = ["u"]`, "").Set(`publications = ["high", postgresql_publication.second.name]`, "wait_for_sync = true").Apply().Quiet()
+	second(`tables = ["u"]`).Set(`publications = ["high", postgresql_publication.second.name]`, "wait_for_sync = true").Apply().Quiet()
 	pause(l)
 
-	second(`schemas = ["public"]`, "").Apply().Refuses(overlapping, `which publication "high" withholds, and slot`)
-	second(`tables = ["u"]`, acctest.PublicationHCL("unread", "provider = postgresql.publisher", `schemas = ["public"]`)).Apply().Quiet()
+	// The publisher cannot tell what the idle slot reads. The subscription can.
+	second(`schemas = ["public"]`).Apply().OK().Warns(sendsMore, "public.t starts sending rows outside").Lacks(overlapping)
 	l.Publisher.Exec("INSERT INTO t VALUES (2, 'withheld'); INSERT INTO t VALUES (7, 'seventh')")
-	l.DB.Exec("ALTER SUBSCRIPTION " + l.Name + " ENABLE")
+	l.Set("enabled").Apply().Refuses(overlapping, `which publication "high" withholds`)
+	l.Set(`publications = ["high"]`, "enabled = false").Apply().OK()
+	l.Set("enabled").Apply().OK()
 	l.DB.WaitFor("SELECT id FROM t", "7")
 }
 

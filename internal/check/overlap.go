@@ -58,15 +58,12 @@ func ResumedOverlaps(link ir.Link, former ir.Names, known []ir.TableName) []Find
 }
 
 // consumerOverlaps finds the tables that desired gains, and of which it would send a consumer what another publication
-// withholds from it. An idle slot counts, since it is sent what is written meanwhile. A new publication has only the
-// consumers that are seen to stream it. To list the very table that the other restricts is to ask for it.
+// withholds from it. Only a consumer that is seen to stream both counts, since nothing shows what an idle slot reads.
+// To list the very table that the other restricts is to ask for it.
 func (c Checker) consumerOverlaps(live, desired *ir.Publication) []Finding {
 	var findings []Finding
 	for _, other := range c.Facts.Others {
-		readers := ir.Readers(c.Facts.Consumers, desired.Name, other.Name)
-		if live == nil {
-			readers = slices.DeleteFunc(readers, isUnseen)
-		}
+		readers := slices.DeleteFunc(ir.Readers(c.Facts.Consumers, desired.Name, other.Name), func(reader ir.Consumer) bool { return reader.Streams == nil })
 		if len(readers) == 0 {
 			continue
 		}
@@ -79,19 +76,10 @@ func (c Checker) consumerOverlaps(live, desired *ir.Publication) []Finding {
 				continue
 			}
 			attribute := source(Block{Publication: desired, Route: route}, c.Facts.Tables)
-			findings = append(findings, overlapFinding(overlap, attribute, fromReaders(readers)))
+			findings = append(findings, overlapFinding(overlap, attribute, " from "+slotNames(readers)))
 		}
 	}
 	return DistinctProblems(findings)
-}
-
-func isUnseen(consumer ir.Consumer) bool { return consumer.Streams == nil }
-
-func fromReaders(readers []ir.Consumer) string {
-	if seen := slices.DeleteFunc(slices.Clone(readers), isUnseen); len(seen) > 0 {
-		return " from " + slotNames(seen)
-	}
-	return ", and " + slotNames(readers) + " may read both; what a slot reads shows only while it streams, and only to pg_read_all_stats"
 }
 
 func overlapFinding(overlap ir.Overlap, attribute Attribute, fromWhom string) Finding {

@@ -144,15 +144,14 @@ func TestDetachedPartitionOfAnotherResourcesRoot(t *testing.T) {
 func TestWhichSlotsAnOverlapCountsFor(t *testing.T) {
 	live, desired := publishing("p", members{}), publishing("p", members{})
 	desired.Schemas = ir.Names{orders.Schema}
-	refused := func(live *ir.Publication, streams ...ir.Name) bool {
+	refused := func(streams ...ir.Name) bool {
 		facts := &ir.Facts{
 			Tables: tablesOf(keyedTable(orders, defaultIdentity)), Consumers: []ir.Consumer{{Slot: "s", Streams: streams}},
 			Others: []*ir.Publication{publishing("filtered", members{orders: {Filter: "(id > 0)"}})},
 		}
 		return len(Checker{Facts: facts}.consumerOverlaps(live, desired)) > 0
 	}
-	wantEqual(t, refused(live), true)
-	wantEqual(t, refused(live, "filtered", "p"), true)
-	wantEqual(t, refused(live, "p"), false)
-	wantEqual(t, refused(nil), false)
+	wantEqual(t, refused("filtered", "p"), true)
+	wantEqual(t, refused("p"), false)
+	wantEqual(t, refused(), false)
 }

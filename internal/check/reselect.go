@@ -61,17 +61,31 @@ func (c Checker) Reselected(before, after []*ir.Publication) []Finding {
 // the other publications in Facts.
 func (c Checker) Widened(gains []ir.Shortfall, desired *ir.Publication, readers []ir.Consumer) []Finding {
 	alongside := slices.DeleteFunc(slices.Clone(c.Facts.Others), func(other *ir.Publication) bool { return len(ir.Readers(readers, other.Name)) == 0 })
-	had, gets := c.selections(alongside), c.selections([]*ir.Publication{desired})
+	readings := []map[ir.TableName]selection{c.selections(alongside)}
+	// A slot that is not seen to stream may read one of them alone.
+	if slices.ContainsFunc(readers, func(reader ir.Consumer) bool { return reader.Streams == nil }) {
+		for _, other := range alongside {
+			readings = append(readings, c.selections([]*ir.Publication{other}))
+		}
+	}
+	gets := c.selections([]*ir.Publication{desired})
 	var findings []Finding
 	for _, gain := range gains {
-		if _, sent := had[gain.Table]; !sent || !gain.Whole {
-			continue
-		}
-		rows := selection{filters: gets[gain.Table].filters}
-		if more := rows.beyond(had[gain.Table]); more != "" {
+		if more := gets[gain.Table].rowsBeyondAny(readings, gain.Table); gain.Whole && more != "" {
 			problem := fmt.Sprintf("starts sending %s, by which another publication that %s may read withholds them", more, slotNames(readers))
 			findings = append(findings, c.about(SendsMore, source(Block{Publication: desired, Route: gain.Of.Route}, c.Facts.Tables), gain.Table, problem, copyEarlierRows(gain.Of.Route.As.Name)))
 		}
 	}
 	return findings
+}
+
+// rowsBeyondAny is beyond for rows alone, against the first reading that has the table and lacks some of them.
+func (s selection) rowsBeyondAny(readings []map[ir.TableName]selection, table ir.TableName) string {
+	rows := selection{filters: s.filters}
+	for _, reading := range readings {
+		if had, sent := reading[table]; sent && rows.beyond(had) != "" {
+			return rows.beyond(had)
+		}
+	}
+	return ""
 }
