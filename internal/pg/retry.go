@@ -99,7 +99,17 @@ func (c *Cluster) attempt(ctx context.Context, database string, end ending, work
 	return c.try(ctx, database, end, lockState{secondTry: true}, work)
 }
 
+// try replays a transaction once if an object was dropped from under it, such as the function of an event trigger that
+// another resource removes. A statement outside a transaction block may have done what no rollback undoes.
 func (c *Cluster) try(ctx context.Context, database string, end ending, locks lockState, work func(*Tx) error) error {
+	err := c.transact(ctx, database, end, locks, work)
+	if refusal, ok := errors.AsType[*Error](err); ok && refusal.metDroppedObject() && end != noTransaction {
+		return c.transact(ctx, database, end, locks, work)
+	}
+	return err
+}
+
+func (c *Cluster) transact(ctx context.Context, database string, end ending, locks lockState, work func(*Tx) error) error {
 	tx := &Tx{cluster: c, database: database, writes: end == commit || end == rollBack, locks: locks}
 	defer tx.release(ctx)
 	// A read connects only once it has something to send, which a plan after a refresh often has not.
@@ -135,6 +145,11 @@ func (e *Error) isContention() bool {
 		return strings.HasPrefix(e.Message, "tuple concurrently")
 	}
 	return false
+}
+
+// metDroppedObject tells the error for an OID that the catalog no longer has. The message is never translated.
+func (e *Error) metDroppedObject() bool {
+	return e.State == pgerrcode.InternalError && strings.HasPrefix(e.Message, "cache lookup failed")
 }
 
 // Sleep waits, unless ctx ends first.

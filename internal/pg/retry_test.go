@@ -45,6 +45,34 @@ func TestConcurrentCatalogUpdateIsReplayed(t *testing.T) {
 	equal(t, db.Value("SELECT pubinsert, pubdelete FROM pg_publication"), "f|t")
 }
 
+// The server lists a statement's event triggers before it calls the first, and locks none of their functions.
+func TestStatementWhoseEventTriggerIsDroppedMeanwhileIsReplayed(t *testing.T) {
+	t.Parallel()
+	db := pgtest.NewDB(t, `CREATE TABLE gate ();
+		CREATE FUNCTION waits() RETURNS event_trigger LANGUAGE plpgsql AS 'BEGIN LOCK public.gate; END';
+		CREATE FUNCTION goes() RETURNS event_trigger LANGUAGE plpgsql AS 'BEGIN END';
+		CREATE EVENT TRIGGER a ON ddl_command_end WHEN TAG IN ('CREATE PUBLICATION') EXECUTE FUNCTION waits();
+		CREATE EVENT TRIGGER b ON ddl_command_end WHEN TAG IN ('CREATE PUBLICATION') EXECUTE FUNCTION goes()`)
+	holder, cluster, done := db.Conn(), open(t, paramsOf(db.Endpoint())), make(chan error)
+	holder.Exec("BEGIN; LOCK gate")
+	go func() { done <- write(t.Context(), cluster, sql("CREATE PUBLICATION p")) }()
+	db.WaitFor(waiting, "1")
+	holder.Exec("DROP EVENT TRIGGER b; DROP FUNCTION goes; COMMIT")
+	must(t, <-done)
+	equal(t, db.Value("SELECT pubname FROM pg_publication"), "p")
+}
+
+func TestCacheLookupThatKeepsFailingIsReportedAsItIs(t *testing.T) {
+	t.Parallel()
+	db, attempts := pgtest.NewDB(t), 0
+	err := open(t, paramsOf(db.Endpoint())).Write(t.Context(), db.Name, func(tx *pg.Tx) error {
+		attempts++
+		return tx.Run(t.Context(), sql("DO 'BEGIN RAISE internal_error USING MESSAGE = ''cache lookup failed for function 1''; END'"))
+	})
+	says(t, err, "cache lookup failed")
+	equal(t, attempts, 2)
+}
+
 func TestLockErrorNamesTheBlockerAndNoBystander(t *testing.T) {
 	t.Parallel()
 	db := pgtest.NewDB(t, "CREATE TABLE t (id int); CREATE TABLE other (id int); CREATE PUBLICATION p FOR TABLE t")
