@@ -83,3 +83,15 @@ func (m *RunMap[Name, Value]) All(database ir.Name) []Value {
 	defer m.mu.Unlock()
 	return slices.Collect(maps.Values(m.values[database]))
 }
+
+// SaveReading keeps what a resource's refresh has read, so that the plan that follows it need not read it again.
+func SaveReading[Reading any, Name comparable](c *Client, database ir.Name, name Name, reading *Reading) {
+	RunMapOf[Name, *Reading](c).Put(database, name, reading)
+}
+
+// TakeReading returns what SaveReading has kept, or nil. It returns each reading once, so a later plan reads anew.
+func TakeReading[Reading any, Name comparable](c *Client, database ir.Name, name Name) *Reading {
+	var reading *Reading
+	RunMapOf[Name, *Reading](c).Update(database, name, func(saved **Reading) { reading, *saved = *saved, nil })
+	return reading
+}
