@@ -30,6 +30,8 @@ type Source struct {
 	Listed bool
 	// Filtered holds the columns that row filters read. It is empty when a publication sends every row.
 	Filtered Names
+	// Filters holds the row filter of each publication. It is empty when a publication sends every row.
+	Filters []Expression
 }
 
 // NewSent expands the publications over the tables, which must have all of their columns.
@@ -48,6 +50,7 @@ func NewSent(publications []*Publication, tables *Tables) Sent {
 			source.Lists[p.Name] = NewNames(p.SentColumns(route)...)
 			source.Listed = source.Listed || len(route.Member.Columns) > 0
 			source.Filtered = NewNames(slices.Concat(source.Filtered, route.Member.FilterColumns)...)
+			source.Filters = append(source.Filters, p.SentFilter(route))
 			unfiltered[name] = unfiltered[name] || len(route.Member.FilterColumns) == 0 || p.Schemas.Has(name.Schema)
 			sent.Tables[name] = NewNames(slices.Concat(sent.Tables[name], source.Lists[p.Name])...)
 		}
@@ -55,6 +58,9 @@ func NewSent(publications []*Publication, tables *Tables) Sent {
 	for name, source := range sent.Sources {
 		if unfiltered[name] {
 			source.Filtered = nil
+		}
+		if slices.Contains(source.Filters, "") {
+			source.Filters = nil
 		}
 		sent.Covered[name] = false
 		for _, ancestor := range tables.Lineage(tables.Get(name))[1:] {

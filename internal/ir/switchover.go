@@ -109,6 +109,8 @@ type Fence struct {
 	HasFunction, FunctionIntact bool
 	HasWatch, WatchIntact       bool
 	Rule                        FenceRule
+	// Outdated is set where the fence has an earlier version of its SQL than the provider installs now.
+	Outdated bool
 	// Triggers holds the tables that have the trigger, and whether each is as installed.
 	Triggers map[TableName]bool
 	// ClosedByOthers holds the tables that another switchover's fence has closed, and its stem.
@@ -125,12 +127,5 @@ type Fence struct {
 // Exists reports whether any part does.
 func (f Fence) Exists() bool { return f.HasFunction || f.HasWatch || len(f.Triggers) > 0 }
 
-// TableWriter is a transaction that holds a lock under which it may write to a fenced table.
-type TableWriter struct {
-	ID string
-	// Who gives its pid, or the name under which it is prepared.
-	Who      string
-	Prepared bool
-	// Age is negative where the role may not see it.
-	Age time.Duration
-}
+// TableWriter is the former name of Writer.
+type TableWriter = Writer

@@ -37,6 +37,11 @@ func describeOrScript(step diff.Step) string {
 	return Script([]diff.Step{step})
 }
 
+// AllWorkers asks for the pids of all of a subscription's workers, whether they apply changes or copy tables.
+func AllWorkers(subscription ir.Name) string {
+	return "SELECT pid FROM pg_catalog.pg_stat_subscription WHERE pid IS NOT NULL AND subid = " + subscriptionOID(subscription)
+}
+
 // ReadCounters asks where sequences stand. Each row starts with the sequence's place in the list. pg_sequences has no
 // value for one that was restarted or has not been used.
 func ReadCounters(names []ir.TableName) string {

@@ -1,0 +1,102 @@
+package stream
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+// WorkerStartTimeout is how long a subscription's worker gets to start, and to show that it does not fail at once.
+func WorkerStartTimeout(status ir.Status) time.Duration {
+	const startAllowance, longest = 3 * time.Second, 15 * time.Second
+	return min(status.RestartAfter+startAllowance+ir.Probation, longest)
+}
+
+// Watch reads a subscription's status at intervals, after a first reading that the caller has made, until enough says
+// so. It gives the last two readings.
+func (d Database) Watch(ctx context.Context, subscription ir.Name, first ir.Status, enough func(check.Health) bool) (check.Health, error) {
+	health := check.Health{Now: first}
+	isFirstCall := true
+	err := reconcile.Poll(ctx, func() (bool, error) {
+		// Two readings show something only with an interval between them.
+		if isFirstCall {
+			isFirstCall = false
+			return false, nil
+		}
+		now, err := d.ReadStatus(ctx, subscription)
+		if err != nil {
+			return false, err
+		}
+		health = check.Health{Before: health.Now, Now: now}
+		return enough(health), nil
+	})
+	return health, err
+}
+
+// WatchWorkerStart is Watch for no longer than WorkerStartTimeout.
+func (d Database) WatchWorkerStart(ctx context.Context, subscription ir.Name, first ir.Status, enough func(check.Health) bool) (check.Health, error) {
+	start := time.Now()
+	return d.Watch(ctx, subscription, first, func(h check.Health) bool { return enough(h) || time.Since(start) > WorkerStartTimeout(first) })
+}
+
+// ReadHealth makes a second reading of a subscription's status, an interval after the first.
+func (d Database) ReadHealth(ctx context.Context, subscription ir.Name, first ir.Status) (check.Health, error) {
+	return d.Watch(ctx, subscription, first, func(check.Health) bool { return true })
+}
+
+// AwaitCopies waits until every table is copied and changes stream. It gives a BehindError if time runs out, or if the
+// copy keeps failing. lacksWorkers says that the server's limits allow no worker, which the server counts as no failure.
+func (d Database) AwaitCopies(ctx context.Context, subscription ir.Name, first ir.Status, lacksWorkers bool) error {
+	const failuresToGiveUp = 3
+	synced := func(h check.Health) bool { return h.Applying() && len(h.Now.Uncopied()) == 0 }
+	progress := StartProgress(ctx, subscription, "waiting for changes to stream")
+	defer progress.Stop()
+	lastAdvanced := time.Now()
+	health, err := d.Watch(ctx, subscription, first, func(h check.Health) bool {
+		if left := h.Now.Uncopied(); len(left) > 0 {
+			progress.Set("waiting for the first copy of " + check.SomeTables(left))
+		}
+		// A publisher is silent while it decodes its way up to the slot's position, so any lasting worker counts.
+		if h.Running() && h.Copying() {
+			lastAdvanced = time.Now()
+		}
+		failures := h.Now.ApplyErrors - first.ApplyErrors + h.Now.SyncErrors - first.SyncErrors
+		// Without failures, a copy may only be waiting for a free worker. PostgreSQL 14 does not count failures.
+		failing := failures >= failuresToGiveUp || h.Now.SyncErrors < 0 || !h.Running() || lacksWorkers
+		return synced(h) || h.Now.Disabled || failing && time.Since(lastAdvanced) > 2*WorkerStartTimeout(first)
+	})
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return &BehindError{Cause: WaitFailed, Reason: "it ran out of time, which the resource's timeouts block sets", Failure: err}
+	case err == nil && !synced(health):
+		return &BehindError{Cause: WorkerFailing, Reason: "it gave up, because replication is making no progress"}
+	}
+	return err
+}
+
+// AwaitSequenceCopies waits until every sequence is copied, or the copy is not getting on, or time runs out. It gives the
+// last status. A worker copies all the sequences that it can before it fails, so one failure ends the wait.
+func (d Database) AwaitSequenceCopies(ctx context.Context, subscription ir.Name) (ir.Status, error) {
+	first, err := d.ReadStatus(ctx, subscription)
+	if err != nil || len(first.UncopiedSequences()) == 0 {
+		return first, err
+	}
+	lastAdvanced := time.Now()
+	health, err := d.Watch(ctx, subscription, first, func(h check.Health) bool {
+		left := h.Now.UncopiedSequences()
+		if !slices.Equal(left, h.Before.UncopiedSequences()) {
+			lastAdvanced = time.Now()
+		}
+		failed := h.Now.Disabled || h.Now.SequenceErrors > first.SequenceErrors
+		return len(left) == 0 || failed || time.Since(lastAdvanced) > WorkerStartTimeout(first)
+	})
+	if errors.Is(err, context.DeadlineExceeded) {
+		return health.Now, nil
+	}
+	return health.Now, err
+}
