@@ -7,23 +7,23 @@ import (
 	"terraform-provider-postgresql/internal/pg"
 )
 
-// policiesApply is the server's test of whether row security on the table c holds for a row of pg_roles.
+// policiesApply writes the server's test of whether the row security of the table c applies to role, a row of pg_roles.
 func policiesApply(role string) string {
 	return fmt.Sprintf(`(c.relrowsecurity AND NOT %[1]s.rolsuper AND NOT %[1]s.rolbypassrls
     AND (c.relforcerowsecurity OR NOT pg_has_role(%[1]s.oid, c.relowner, 'USAGE')))`, role)
 }
 
-// restrictedFor tests whether a restrictive policy on the table c may hide rows from the role with this OID.
+// restrictedFor writes a test of whether a restrictive policy on the table c may hide rows from the role with this OID.
 func restrictedFor(role string) string {
 	return `EXISTS (SELECT FROM pg_policy WHERE polrelid = c.oid AND polcmd IN ('r', '*') AND NOT polpermissive AND NOT ` + policyIsTrue + `
     AND EXISTS (SELECT FROM unnest(polroles) o WHERE CASE o WHEN 0 THEN true ELSE pg_has_role(` + role + `, o, 'USAGE') END))`
 }
 
-// restrictedColumn names the roles that may replicate, and to which restrictedFor applies.
+// restrictedColumn names the replication roles from which a restrictive policy on the table c may hide rows.
 var restrictedColumn = `CASE WHEN c.relrowsecurity THEN ARRAY(
     SELECT rolname FROM pg_roles r WHERE rolcanlogin AND NOT rolsuper AND ` + replicates("r") + ` AND ` + restrictedFor("r.oid") + `) END`
 
-// The most specific of the role's and the database's settings wins.
+// loginQuery takes row_security from the most specific of the role's and the database's settings, as the server does.
 var loginQuery = `
 SELECT r.rolcanlogin, COALESCE(r.rolvaliduntil < now(), false),
   ` + replicates("r") + `,
@@ -35,7 +35,7 @@ SELECT r.rolcanlogin, COALESCE(r.rolvaliduntil < now(), false),
     OR s.rolname IN ('pg_execute_server_program', 'pg_read_server_files', 'pg_write_server_files')) AND pg_has_role(r.oid, s.oid, 'MEMBER'))
 FROM pg_roles r WHERE r.rolname = $1`
 
-// USING (true) is told from the stored expression, because to print a policy would wait behind its table's lock.
+// copyAccessQuery recognizes USING (true) in the stored parse tree, because printing a policy would wait for its table's lock.
 var copyAccessQuery = `
 SELECT (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace), c.relname, has_schema_privilege(r.oid, c.relnamespace, 'USAGE'),
   CASE WHEN NOT has_table_privilege(r.oid, c.oid, 'SELECT') THEN ARRAY(SELECT attname FROM pg_attribute
@@ -48,7 +48,7 @@ SELECT (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace), c.relname,
   ` + restrictedFor("r.oid") + `
 FROM pg_class c, pg_roles r WHERE c.oid = ANY (ARRAY(` + namedTables + `)) AND r.rolname = $3`
 
-// ReadLogin reads what a role, which need not be the current one or exist, may do towards a first copy of the tables.
+// ReadLogin reads whether a role can log in for replication and copy the tables. The role need not exist, or be the current one.
 func ReadLogin(role ir.Name, tables []ir.TableName, into *ir.Login) []pg.Statement {
 	*into = ir.Login{Name: role, Tables: map[ir.TableName]ir.CopyAccess{}}
 	schemas, names := splitNames(tables)
@@ -92,8 +92,8 @@ FROM pg_roles o, down,
   LATERAL (SELECT * FROM pg_roles WHERE oid = CASE WHEN $4::bool THEN t.relowner ELSE o.oid END OFFSET 0) w
 WHERE o.rolname = $3 AND t.relkind IN ('r', 'p') ORDER BY 1, 2, 3, 4`
 
-// ReadApplyAccess reads what the workers of a subscription may do to the tables. It reads nothing if its owner does
-// not exist.
+// ReadApplyAccess reads what the workers of a subscription may do to the tables. It reads nothing if the subscription's
+// owner does not exist.
 func ReadApplyAccess(major ir.Major, subscription *ir.Subscription, tables []ir.TableName, into *[]ir.ApplyAccess) pg.Statement {
 	*into = nil
 	schemas, names := splitNames(tables)

@@ -5,7 +5,7 @@ import (
 	"terraform-provider-postgresql/internal/pg"
 )
 
-// ReadAddress reads where the server is, and which databases it has.
+// ReadAddress reads the addresses on which the server listens, and the names of its databases.
 func ReadAddress(into *ir.Address) []pg.Statement {
 	type row struct {
 		IP, Port string

@@ -5,8 +5,9 @@ import (
 	"terraform-provider-postgresql/internal/pg"
 )
 
-// ReadCapacity reads the limits on replication. It counts neither the named subscription and slot, nor the first copies
-// of any subscription, which give back what they take. The slots of REPACK have a limit of their own.
+// ReadCapacity reads the server's limits on replication, and how much of each is in use. It does not count the named
+// subscription and slot, or the table synchronization of any subscription, which is temporary. Nor does it count the slots
+// of REPACK, which have a separate limit.
 func ReadCapacity(subscription, slot ir.Name, into *ir.Capacity) pg.Statement {
 	type row struct {
 		Standby                                        bool
@@ -38,9 +39,12 @@ SELECT pg_is_in_recovery(),
 	}, pg.Text(subscription), pg.Text(slot))
 }
 
-// ReadStandbys reads only what every role may see. A standby's walsender has no database. Its slot sync worker has one,
-// starts only once every setting that it needs is right, and goes by the standby's name if primary_conninfo gives one.
-// Backups, and Neon's walproposer, stream as a standby does. From 18 a consumer shows while it logs in, with no database or role yet.
+// ReadStandbys reads the server's physical standbys, using only columns that every role may see.
+//
+// A standby's walsender has no database. Nor has that of a backup or of Neon's walproposer, so those are left out by name.
+// From PostgreSQL 18 a walsender that is still logging in is listed too, with neither a database nor a role. A standby's
+// slot sync worker does have a database, and starts only once all the settings that it needs are right. Its
+// application_name is the standby's, if primary_conninfo gives one.
 func ReadStandbys(into *ir.Standbys) pg.Statement {
 	return pg.Query(`
 WITH standbys AS (

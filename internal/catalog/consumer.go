@@ -14,7 +14,7 @@ type consumerRow struct {
 	Application, Address, Query string
 }
 
-// ReadConsumers reads the slots of the database that can still read a publication.
+// ReadConsumers reads the database's pgoutput slots that have not been invalidated, and who is connected to each.
 func ReadConsumers(into *[]ir.Consumer) pg.Statement {
 	*into = nil
 	return pg.Query(`
@@ -34,7 +34,7 @@ ORDER BY 1`, func(row consumerRow) error {
 // The closing comma or parenthesis shows that track_activity_query_size did not cut the list short.
 var publicationNames = ir.LazyRegexp(`(?is)^\s*START_REPLICATION\s.*?[(,]\s*"?publication_names"?\s+'((?:[^']|'')*)'\s*[,)]`)
 
-// streamed finds the publications in a walsender's command, or returns nil.
+// streamed returns the publications that a walsender's START_REPLICATION command names, or nil.
 func streamed(query string) ir.Names {
 	match := publicationNames().FindStringSubmatch(query)
 	if match == nil {

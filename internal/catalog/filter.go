@@ -12,53 +12,55 @@ import (
 	"terraform-provider-postgresql/internal/sqlscan"
 )
 
-// FilterProbe asks what the server makes of a filter, and whether it is the one that the server holds.
+// FilterProbe asks the server whether a row filter is valid, which columns it reads, and whether it means the same as the
+// filter of Live.
 type FilterProbe struct {
 	Table  *ir.Table
 	Filter ir.Expression
 	Live   ir.Member
 
-	// The answers.
+	// ProbeFilters sets these three fields.
 	Verdict ir.FilterVerdict
 	Columns ir.Names
 	Same    bool
 
 	sql                  sqlgen.Probe
 	meaning, liveMeaning meaning
-	// outside holds what the filter names in other schemas than the server's own. Such a filter is never sent.
+	// outside holds the objects that the filter qualifies with a schema that is not built in. Such a filter is never sent.
 	outside []sqlscan.QualifiedObject
-	// suspects are the user's objects that the filter may mean, and chosen the OIDs of all that the server took.
-	suspects []ir.UserObject
-	chosen   map[uint32]bool
+	// candidates are the user-defined objects that the filter may refer to. chosen holds the OIDs of all the objects that
+	// the server resolved its names to.
+	candidates []ir.UserObject
+	chosen     map[uint32]bool
 }
 
-// meaning is a filter as the planner prints it. A part is empty where the server gave no answer.
+// meaning is a filter as the planner prints it, without and with its collations. A field is empty if the server gave no answer.
 type meaning struct{ plain, collated ir.Expression }
 
 func (m meaning) matches(other meaning) bool { return m.plain != "" && m.collated != "" && m == other }
 
-// read asks for both parts, with one statement unless the filter has a collation.
+// read asks for both fields of m. One statement gives both unless the filter has a COLLATE clause.
 func (m *meaning) read(probe sqlgen.Probe, refused func(*pg.Error)) []pg.Statement {
 	plain, collated := probe.Parses(), probe.Meaning()
 	if plain == collated {
-		return []pg.Statement{output(plain, &m.plain, refused).Then(func() { m.collated = m.plain })}
+		return []pg.Statement{readPlanOutput(plain, &m.plain, refused).Then(func() { m.collated = m.plain })}
 	}
-	return []pg.Statement{output(plain, &m.plain, refused), output(collated, &m.collated, leaveUnknown)}
+	return []pg.Statement{readPlanOutput(plain, &m.plain, refused), readPlanOutput(collated, &m.collated, leaveUnknown)}
 }
 
-// leaveUnknown leaves a meaning empty, so that it matches no other.
+// leaveUnknown ignores a statement's error, so that what the statement would have read keeps its zero value.
 func leaveUnknown(*pg.Error) {}
 
-// ProbeFilters answers the probes in at most two round trips. The statements alongside travel in the first.
+// ProbeFilters answers the probes in at most two round trips. It sends the statements of alongside in the first.
 func ProbeFilters(ctx context.Context, tx *pg.Tx, probes []*FilterProbe, alongside ...pg.Statement) error {
-	// A subquery would lock and read what it names, and the checks refuse it on sight.
+	// Planning a subquery would lock the tables that it names. The checks refuse such a filter from its text alone.
 	probes = slices.DeleteFunc(slices.Clone(probes), func(p *FilterProbe) bool { return sqlscan.HasSubquery(p.Filter) })
 
 	var functions []ir.Name
 	var statements []pg.Statement
 	for _, p := range probes {
 		p.sql = sqlgen.NewProbe(p.Table, p.Filter)
-		functions = append(functions, called(p.Filter)...)
+		functions = append(functions, calledFunctions(p.Filter)...)
 		p.outside = outsideObjects(p.Filter)
 		if len(p.outside) == 0 {
 			statements = append(statements, p.explain()...)
@@ -80,7 +82,7 @@ GROUP BY proname HAVING NOT bool_or(provolatile = 'i' AND oid < `+pg.FirstUserOI
 
 	statements = nil
 	for _, p := range probes {
-		names := ir.NewNames(called(p.Filter)...)
+		names := ir.NewNames(calledFunctions(p.Filter)...)
 		p.Verdict.Refused = names.Among(refused)
 		if len(p.outside) > 0 {
 			p.judgeByName(objects)
@@ -102,15 +104,15 @@ GROUP BY proname HAVING NOT bool_or(provolatile = 'i' AND oid < `+pg.FirstUserOI
 	return nil
 }
 
-// syntax holds words that take parentheses without being a call of the function with that name.
-var syntax = ir.NewNames("and", "or", "not", "in", "any", "all", "some", "cast", "coalesce", "nullif", "greatest", "least",
+// keywordsWithParentheses may be followed by a parenthesis without calling a function of that name.
+var keywordsWithParentheses = ir.NewNames("and", "or", "not", "in", "any", "all", "some", "cast", "coalesce", "nullif", "greatest", "least",
 	"row", "array", "when", "then", "else", "between", "like", "ilike", "trim", "from", "decimal", "character", "varying")
 
-func called(filter ir.Expression) []ir.Name {
+func calledFunctions(filter ir.Expression) []ir.Name {
 	var names []ir.Name
 	tokens := sqlscan.Scan(filter)
 	for i, token := range tokens {
-		if name := token.Name(); name != "" && tokens.At(i+1).Is("(") && !syntax.Has(name) && !tokens.At(i-1).Is("::") && !tokens.At(i-1).Is("as") {
+		if name := token.Name(); name != "" && tokens.At(i+1).Is("(") && !keywordsWithParentheses.Has(name) && !tokens.At(i-1).Is("::") && !tokens.At(i-1).Is("as") {
 			names = append(names, name)
 		}
 	}
@@ -129,7 +131,7 @@ func (p *FilterProbe) explain() []pg.Statement {
 	return statements
 }
 
-func output(explain string, into *ir.Expression, refused func(*pg.Error)) pg.Statement {
+func readPlanOutput(explain string, into *ir.Expression, refused func(*pg.Error)) pg.Statement {
 	type plans struct {
 		Plans []struct {
 			Plan struct{ Output []ir.Expression }
@@ -145,8 +147,8 @@ func output(explain string, into *ir.Expression, refused func(*pg.Error)) pg.Sta
 	return statement
 }
 
-// findColumns takes the columns that the plan shows, and asks about each other one that the text mentions: the
-// server also counts a column in a branch that the planner folds away.
+// findColumns records the columns that the filter's plan shows, and returns a probe for each other column that its text
+// mentions. The server also counts a column in a branch that the planner folds away.
 func (p *FilterProbe) findColumns() []pg.Statement {
 	shown := map[ir.Name]bool{}
 	tokens := sqlscan.Scan(p.meaning.plain)

@@ -18,13 +18,14 @@ import (
 
 var builtInSchemas = ir.NewNames("pg_catalog", "information_schema")
 
-// outsideObjects gives those that a probe would find although they are not built in. Even to parse such a filter can run
-// their code, as a domain's constraint on the elements of an array.
+// outsideObjects returns the objects that the filter qualifies with a schema that is not built in. A probe would find
+// those, and even parsing the filter could then run a user's code, such as a domain's constraint on the elements of an
+// array.
 func outsideObjects(filter ir.Expression) []sqlscan.QualifiedObject {
 	return slices.DeleteFunc(sqlscan.QualifiedObjects(filter), func(o sqlscan.QualifiedObject) bool { return builtInSchemas.Has(o.Schema) })
 }
 
-// judgeByName gives the verdict on a filter that is not sent.
+// judgeByName sets the verdict on a filter that is not sent to the server, by looking up its qualified names among objects.
 func (p *FilterProbe) judgeByName(objects []ir.UserObject) {
 	for _, named := range p.outside {
 		at := slices.IndexFunc(objects, func(o ir.UserObject) bool {
@@ -54,7 +55,7 @@ FROM (
 ) o(kind, class, oid, used, schema, name, arguments)
 WHERE o.oid >= ` + pg.FirstUserOID + ` ORDER BY o.oid`
 
-// readUserObjects reads those that the filters may mean.
+// readUserObjects reads the user-defined objects that the filters may refer to.
 func readUserObjects(probes []*FilterProbe, into *[]ir.UserObject) pg.Statement {
 	var names []ir.Name
 	for _, p := range probes {
@@ -86,8 +87,9 @@ func objectNames(filter ir.Expression) ir.Names {
 // impliedOperators are those that IN, BETWEEN, LIKE, != and the like stand for.
 var impliedOperators = ir.NewNames("=", "<>", "<", "<=", ">", ">=", "~", "!~", "~~", "!~~", "~~*", "!~~*")
 
-// findSuspects gives the objects that could account for the probe's error or, without one, displace a built-in object.
-func (p *FilterProbe) findSuspects(objects []ir.UserObject) []ir.UserObject {
+// findCandidates returns the objects that could explain the probe's error or, if it had none, that the server could choose
+// over a built-in object.
+func (p *FilterProbe) findCandidates(objects []ir.UserObject) []ir.UserObject {
 	names, failed := objectNames(p.Filter), p.Verdict.Error != nil
 	return slices.DeleteFunc(slices.Clone(objects), func(o ir.UserObject) bool {
 		mayBeChosen := failed || o.TakesBuiltIns
@@ -102,13 +104,13 @@ func (p *FilterProbe) findSuspects(objects []ir.UserObject) []ir.UserObject {
 			return !names.Has(o.Name)
 		case ir.SearchConfigObject, ir.DictionaryObject:
 		}
-		return !p.missed(o)
+		return !p.failedToFind(o)
 	})
 }
 
-// missed reports whether the probe failed for want of something of the object's kind and bare name. It knows only the
-// server's English, and other languages leave the server's own message standing.
-func (p *FilterProbe) missed(o ir.UserObject) bool {
+// failedToFind reports whether the probe's error says that an object of this kind and unqualified name does not exist. It
+// recognizes only English messages. In another language the user gets the server's own error.
+func (p *FilterProbe) failedToFind(o ir.UserObject) bool {
 	refusal := p.Verdict.Error
 	if refusal == nil || refusal.State != pgerrcode.UndefinedObject {
 		return false
@@ -119,33 +121,36 @@ func (p *FilterProbe) missed(o ir.UserObject) bool {
 	return strings.HasPrefix(refusal.Message, string(o.Kind))
 }
 
-// askWhichObjects asks nothing about a filter that has no suspects.
+// askWhichObjects returns the statement that asks which objects the server resolves the filter's names to. It returns none
+// if no user-defined object is a candidate.
 func (p *FilterProbe) askWhichObjects(objects []ir.UserObject) []pg.Statement {
-	p.suspects, p.chosen = p.findSuspects(objects), map[uint32]bool{}
-	if len(p.suspects) == 0 || len(p.Verdict.Refused) > 0 {
+	p.candidates, p.chosen = p.findCandidates(objects), map[uint32]bool{}
+	if len(p.candidates) == 0 || len(p.Verdict.Refused) > 0 {
 		return nil
 	}
-	var further []ir.Name
-	for _, o := range p.suspects {
+	var extraSchemas []ir.Name
+	for _, o := range p.candidates {
 		if p.Verdict.Error == nil {
 			break
 		}
-		// To read a value of a user's type can run a domain's constraint, and the name tells enough.
+		// Parsing a literal of a user-defined type can run a domain's constraint, and the type's name is evidence enough.
 		if o.Kind == ir.TypeObject {
 			return nil
 		}
-		// What is missing is looked for off the search_path too, lest the user qualify it only to be refused again.
-		further = append(further, o.Schema)
+		// A missing object is also looked for outside the search_path. Otherwise the user would qualify its name, only to
+		// be refused again.
+		extraSchemas = append(extraSchemas, o.Schema)
 	}
-	return []pg.Statement{pg.ParseTree(p.sql.Unplanned(), ir.NewNames(further...), p.chosen)}
+	return []pg.Statement{pg.ParseTree(p.sql.Unplanned(), ir.NewNames(extraSchemas...), p.chosen)}
 }
 
-// usedObjects goes by name where the server's answer cannot show an object: one that is named in a string, an array
-// of a type, or any in a filter that has a further fault.
+// usedObjects returns the candidates that the server chose or, if it chose none, those that the probe's error names. The
+// parse tree does not show an object that is named in a string, the element type of an array, or anything in a filter with
+// a further error.
 func (p *FilterProbe) usedObjects() []ir.UserObject {
-	used := slices.DeleteFunc(slices.Clone(p.suspects), func(o ir.UserObject) bool { return !p.chosen[o.OID] })
+	used := slices.DeleteFunc(slices.Clone(p.candidates), func(o ir.UserObject) bool { return !p.chosen[o.OID] })
 	if len(used) > 0 {
 		return used
 	}
-	return slices.DeleteFunc(p.suspects, func(o ir.UserObject) bool { return !p.missed(o) })
+	return slices.DeleteFunc(p.candidates, func(o ir.UserObject) bool { return !p.failedToFind(o) })
 }

@@ -6,7 +6,8 @@ import (
 	"terraform-provider-postgresql/internal/pg"
 )
 
-// ReadForeignServer reads a foreign server as it is for a role, which need not exist. A role's own mapping goes before PUBLIC's.
+// ReadForeignServer reads a foreign server and a role's user mapping for it, or else the mapping for PUBLIC. The role need
+// not exist.
 func ReadForeignServer(name, role ir.Name, into *ir.ForeignServer) pg.Statement {
 	*into = ir.ForeignServer{Connection: ir.ConnInfo{}}
 	type row struct {

@@ -31,7 +31,7 @@ func ReadFamily(table ir.TableName, into *[]ir.TableName) pg.Statement {
   SELECT oid FROM family)`, into, pg.Text(table.Schema), pg.Text(table.Name))
 }
 
-// ReadOIDs reads those of the tables that exist.
+// ReadOIDs reads the OID of each of the tables that exists.
 func ReadOIDs(tables []ir.TableName, into ir.OIDs) pg.Statement {
 	type row struct {
 		ir.TableName

@@ -35,8 +35,9 @@ func (e *UnsupportedError) Error() string {
 // FilterDetail says how much of a row filter is read.
 type FilterDetail int
 
-// Printing a filter waits for its table's lock. Without the text, a member has only the columns that its filter reads.
-// A filter such as false reads none, so WithFilterMark puts a placeholder where there is a filter.
+// Printing a filter waits for its table's lock, and only WithFilterText does that. WithoutFilterText gives just the
+// columns that a filter reads. A filter such as false reads none, so WithFilterMark also gives a placeholder text for each
+// filter.
 const (
 	WithFilterText FilterDetail = iota
 	WithFilterMark
@@ -83,7 +84,7 @@ func ReadPublicationsOver(major ir.Major, into Publications, tables []ir.TableNa
 	return []pg.Statement{headers(major, into, ""), members(major, into, detail, among, schemas, names)}
 }
 
-// ReadPublicationNames reads only the names, in order.
+// ReadPublicationNames reads the names of the database's publications.
 func ReadPublicationNames(into *ir.Names) pg.Statement {
 	return readNames("SELECT pubname FROM pg_publication", into)
 }
@@ -108,7 +109,7 @@ type headerRow struct {
 	Options []string
 }
 
-// publicationOptionColumns give each option as values that Option.Parse takes, with commas between them.
+// publicationOptionColumns holds the SQL that reads each option, as comma-separated values that Option.Parse takes.
 var publicationOptionColumns = map[ir.Option]string{
 	ir.Publish: `concat_ws(', ', CASE WHEN p.pubinsert THEN 'insert' END, CASE WHEN p.pubupdate THEN 'update' END,
     CASE WHEN p.pubdelete THEN 'delete' END, CASE WHEN p.pubtruncate THEN 'truncate' END)`,
@@ -116,7 +117,8 @@ var publicationOptionColumns = map[ir.Option]string{
 	ir.PublishGenerated: "CASE p.pubgencols WHEN 'n' THEN 'none' WHEN 's' THEN 'stored' ELSE p.pubgencols::text END",
 }
 
-// newFlags names, on a server newer than the provider, the boolean columns of a row that are true and not among the known.
+// newFlags writes an expression that names the boolean columns of a catalog row that are true and not listed in known. It
+// finds any only on a server that is newer than the provider.
 func newFlags(major ir.Major, row, known string) string {
 	if major <= ir.NewestMajor {
 		return "NULL::text[]"
@@ -207,11 +209,13 @@ func (row memberRow) addTo(p *ir.Publication) error {
 	return nil
 }
 
-// members reads pg_publication_rel, which holds what was declared; the pg_publication_tables view is the expansion.
+// members reads pg_publication_rel, which holds the tables as they were declared. The view pg_publication_tables would
+// expand schemas and partitions.
 func members(major ir.Major, into Publications, detail FilterDetail, clause string, args ...pg.Arg) pg.Statement {
 	restrictions := "'', NULL::name[], NULL::name[]"
 	if major.Has(ir.RowFilters) {
-		// pg_depend would mix the filter's columns with the list's, so they come from the stored tree.
+		// pg_depend would mix the filter's columns with those of the column list, so they are taken from the filter's
+		// stored parse tree.
 		restrictions = filterColumns[detail] + `,
   CASE WHEN r.prattrs IS NOT NULL THEN ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = r.prrelid AND attnum = ANY (r.prattrs)) END,
   CASE WHEN r.prqual IS NOT NULL THEN ARRAY(

@@ -5,7 +5,7 @@ import (
 	"terraform-provider-postgresql/internal/pg"
 )
 
-// ReadServer reads what holds for the whole connection.
+// ReadServer reads the facts about the server, the database and the current role that do not depend on any table.
 func ReadServer(major ir.Major, into *ir.Server) pg.Statement {
 	type row struct {
 		Database, Role                                      ir.Name
@@ -43,7 +43,7 @@ func ReadSchemas(schemas ir.Names, facts *ir.Facts) pg.Statement {
 	}, pg.Array(schemas))
 }
 
-// ReadRoles reads how the current role stands to each of the roles that exists.
+// ReadRoles reads, for each of the roles that exists, its rights and whether the current role is a member of it.
 func ReadRoles(major ir.Major, roles ir.Names, facts *ir.Facts) pg.Statement {
 	facts.Roles = map[ir.Name]ir.Role{}
 	assume := "MEMBER"

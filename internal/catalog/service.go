@@ -7,7 +7,7 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// serviceSigns holds a role and perhaps a setting that only the service has. The first that matches wins.
+// serviceSigns holds, for each managed service, a role and perhaps a setting that only that service has. The first match wins.
 var serviceSigns = []struct {
 	service       ir.Service
 	role, setting ir.Name
@@ -35,7 +35,7 @@ func listSigns() (roles, settings []ir.Name) {
 	return roles, settings
 }
 
-// serviceEvidence is what a server shows of the signs.
+// serviceEvidence holds the roles and settings of serviceSigns that a server has.
 type serviceEvidence struct {
 	// AdminOf holds the admin roles that the current role is a member of.
 	AdminOf, Roles, Settings []ir.Name
@@ -43,16 +43,18 @@ type serviceEvidence struct {
 	PrivilegedRole ir.Name
 }
 
-// serviceColumns reads a serviceEvidence, from adminRoles, signRoles and signSettings. To read a setting that a service
-// hides would be an error, so only a role that sees all of them tries. supautils does not hide its own.
+// serviceColumns reads a serviceEvidence. It takes adminRoles, signRoles and signSettings as $1 to $3. Reading a setting
+// that a service hides is an error, so only a member of pg_read_all_settings tries. supautils.privileged_role is not
+// hidden.
 const serviceColumns = `
   ARRAY(SELECT r FROM unnest($1::text[]) r WHERE pg_has_role(to_regrole(r), 'MEMBER')),
   ARRAY(SELECT r FROM unnest($2::text[]) r WHERE to_regrole(r) IS NOT NULL),
   ARRAY(SELECT s FROM unnest($3::text[]) s WHERE CASE WHEN pg_has_role('pg_read_all_settings', 'USAGE') THEN current_setting(s, true) IS NOT NULL END),
   COALESCE(current_setting('supautils.privileged_role', true), '')`
 
-// service goes by the strongest evidence. A restored dump brings a service's roles to any server, and no service hands
-// out a superuser, so roles count only for others.
+// service identifies the managed service, trying the strongest evidence first. A restored dump brings a service's roles to
+// any server, and no service gives its users a superuser. So roles count as evidence only if the current role is no
+// superuser.
 func (e serviceEvidence) service(superuser bool) ir.Service {
 	for _, sign := range serviceSigns {
 		if slices.Contains(e.Settings, sign.setting) || !superuser && slices.Contains(e.AdminOf, ir.AdminRoles[sign.service]) {
@@ -73,7 +75,7 @@ func (e serviceEvidence) service(superuser bool) ir.Service {
 	return ""
 }
 
-// replicates is the test of whether a row of pg_roles may use slots and log in for replication.
+// replicates writes the test of whether role, a row of pg_roles, may use slots and log in for replication.
 func replicates(role string) string {
 	return "(" + role + ".rolsuper OR " + role + ".rolreplication OR COALESCE(pg_has_role(" + role + ".oid, to_regrole('" +
 		string(ir.RDSReplicationRole) + "'), 'MEMBER'), false))"

@@ -9,25 +9,27 @@ import (
 	"terraform-provider-postgresql/internal/pg"
 )
 
-// withKin names, as kin, the tables of splitNames with their partitions and ancestors.
-const withKin = `
+// withPartitionTrees defines kin(oids): the OIDs of the tables that splitNames gave as $1 and $2, and of their partitions
+// and ancestors.
+const withPartitionTrees = `
 WITH RECURSIVE down(oid) AS (
   ` + namedTables + `
   UNION SELECT unnest(ARRAY(SELECT inhrelid FROM pg_inherits WHERE inhparent = down.oid)) FROM down
     WHERE (SELECT relkind FROM pg_class WHERE oid = down.oid) = 'p'
 ), kin(oids) AS (SELECT ARRAY(SELECT oid FROM down UNION SELECT pg_partition_ancestors(oid)::oid FROM down))`
 
-// columnsRead gives the numbers of the columns in a stored expression. To print one would wait behind its table's lock.
+// columnsRead writes an expression for the numbers of the columns in a stored parse tree. Printing the tree would wait for
+// its table's lock.
 func columnsRead(expression string) string {
 	return `ARRAY(SELECT m[1]::int2 FROM regexp_matches(` + expression + `::text, ':varattno (\d+)', 'g') m)`
 }
 
-// isOpenCheck tells from a row of pg_constraint that it is one comparison, by >, >= or <>, of a column or a domain's value.
+// isOpenCheck tests whether a row of pg_constraint is a single comparison, by >, >= or <>, of a column or of a domain's value.
 const isOpenCheck = `EXISTS (SELECT FROM pg_operator WHERE oprname IN ('>', '>=', '<>') AND oid =
     substring(conbin::text, '^\{OPEXPR :opno (\d+) [^{]*(?:\{RELABELTYPE :arg )?\{(?:VAR|COERCETODOMAINVALUE) ')::oid)`
 
-// Given no table, pg_get_expr takes no lock. The two lowest bits of tgtype are FOR EACH ROW and BEFORE.
-var shapesQuery = withKin + `
+// shapesQuery gives pg_get_expr no table, so that it takes no lock. The two lowest bits of tgtype are FOR EACH ROW and BEFORE.
+var shapesQuery = withPartitionTrees + `
 SELECT (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace), c.relname, COALESCE(pg_get_expr(c.relpartbound, 0), ''),
   (SELECT json_agg(json_build_object('Number', attnum, 'Name', attname, 'Spelling', format_type(atttypid, atttypmod), 'TypeOID', atttypid::int8,
       'Modifier', atttypmod, 'NotNull', attnotnull, 'Defaulted', atthasdef OR attidentity <> '', 'Generation', attgenerated))
@@ -131,7 +133,7 @@ func (row shapeRow) shape(table *ir.Table, types valueTypes) *ir.Shape {
 
 var boundWord = ir.LazyRegexp(`'(?:[^']|'')*'|[^\s,()]+`)
 
-// parseBound drops the quotes, which the server puts round a number or not by its type.
+// parseBound parses a partition bound. It drops the quotes around values, since the server quotes the numbers of only some types.
 func parseBound(text string) ir.Bound {
 	bound := ir.Bound{Text: text, Default: text == "DEFAULT"}
 	words := boundWord().FindAllString(text, -1)

@@ -40,9 +40,10 @@ FROM pg_replication_slots s WHERE `+namedSlots, func(row slotRow) error {
 	}, pg.Array(names))
 }
 
-// MeasureSlots is ReadSlots with the WAL that each slot holds. Aurora refuses to give the end of the WAL on a reader, and
-// unless wal_level is logical; the slots then stay Unmeasured. Each function has a statement to itself, since one that
-// the role may not execute fails even where it is not called.
+// MeasureSlots is ReadSlots, and also reads how much WAL each slot retains. Aurora refuses to give the current WAL
+// position on a reader instance, or while wal_level is not logical, and the slots then stay Unmeasured. Each of the two
+// WAL functions gets its own statement, because a function that the role may not execute fails a statement even if it is
+// never called.
 func MeasureSlots(major ir.Major, into Slots, names ...ir.Name) []pg.Statement {
 	type row struct {
 		Name ir.Name

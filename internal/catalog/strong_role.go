@@ -9,13 +9,13 @@ import (
 // serviceGroups are the roles whose members a managed service gives further rights, or another way to log in.
 var serviceGroups = slices.Concat(adminRoles, []ir.Name{ir.RDSReplicationRole, "rds_iam", "rds_ad", "rds_password", "avnadmin"})
 
-// All databases share the names of roles, each in the encoding of the database from which it was created. One that
-// cannot be converted would fail the whole query.
+// All databases share the names of roles, each stored in the encoding of the database from which the role was created. A
+// name that cannot be converted would fail the whole query, so a database that converts names reads only those in ASCII.
 const convertsNames = `current_setting('server_encoding') NOT IN ('UTF8', 'SQL_ASCII')`
 
 const readableRoleName = `(NOT ` + convertsNames + ` OR rolname !~ '[^[:ascii:]]')`
 
-// strengthColumns reads a strengthRow, from serviceGroups as $4. A membership counts whatever its options are.
+// strengthColumns reads a strengthRow. It takes serviceGroups as $4. A membership counts whatever its INHERIT and SET options are.
 const strengthColumns = `
   ARRAY(WITH RECURSIVE strong(oid) AS (
       SELECT oid FROM pg_roles WHERE rolsuper OR rolcreaterole OR rolcreatedb OR rolreplication OR rolbypassrls

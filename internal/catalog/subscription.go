@@ -14,7 +14,8 @@ import (
 // pg_subscription is shared by all databases, and a name is unique only within one.
 const inThisDatabase = "s.subdbid = (SELECT oid FROM pg_database WHERE datname = current_database())"
 
-// optionColumns give each option as text that Option.Parse takes. substream is a boolean before 16, then a letter.
+// optionColumns holds the SQL that reads each option, as text that Option.Parse takes. substream is a boolean before
+// PostgreSQL 16, and a letter since.
 var optionColumns = map[ir.Option]string{
 	ir.Binary:            "s.subbinary",
 	ir.Streaming:         "CASE left(s.substream::text, 1) WHEN 'p' THEN 'parallel' WHEN 't' THEN 'on' ELSE 'off' END",
@@ -39,7 +40,8 @@ type subscriptionRow struct {
 	Readable                  bool
 }
 
-// ReadSubscription reads a subscription, or returns nil. The statements alongside travel in its first round trip.
+// ReadSubscription reads a subscription, or returns nil if there is none. It sends the statements of alongside in its
+// first round trip.
 func ReadSubscription(ctx context.Context, tx *pg.Tx, name ir.Name, alongside ...pg.Statement) (*ir.Subscription, error) {
 	var options []string
 	for _, option := range ir.SortedOptions(optionColumns) {
@@ -80,7 +82,8 @@ FROM pg_subscription s WHERE s.subname = $1 AND `+inThisDatabase, func(row subsc
 		return live, err
 	}
 
-	// Even an owner may be denied this column, and a query that names it then fails whole.
+	// Even the subscription's owner may lack SELECT on subconninfo, which would fail any query that names it. So it is
+	// read separately.
 	return live, tx.Run(ctx, pg.Query("SELECT COALESCE(s.subconninfo, '') FROM pg_subscription s WHERE s.subname = $1 AND "+inThisDatabase,
 		func(row struct{ Text string }) error {
 			live.Connection, err = conninfo.Parse(row.Text)
@@ -96,8 +99,8 @@ func ReadSubscriptionNames(into *ir.Names) pg.Statement {
 	return readNames("SELECT s.subname FROM pg_subscription s WHERE "+inThisDatabase, into)
 }
 
-// ReadFilled lists those of the tables that hold a row. One that is missing or may not be read is left out, and
-// so is one that is locked, unless waitForLocks is set.
+// ReadFilled lists those of the tables that hold a row. It leaves out a table that is missing or that the role may not
+// read, and also a locked table unless waitForLocks is set.
 func ReadFilled(tables []ir.TableName, waitForLocks bool, into *[]ir.TableName) []pg.Statement {
 	*into = nil
 	var waits, queries []pg.Statement
@@ -111,7 +114,7 @@ func ReadFilled(tables []ir.TableName, waitForLocks bool, into *[]ir.TableName) 
 		query.Refused, query.SkipIfLocked = leaveUnknown, !waitForLocks
 		query.Estimate = sqlgen.HasPages(table)
 		queries = append(queries, query)
-		// A query of a user's table does not wait for a lock itself.
+		// pg lets no query of a user's table wait for a lock, so a LOCK statement waits first.
 		if waitForLocks {
 			waits = append(waits, pg.Statement{SQL: sqlgen.AwaitReadable(table), OnlyLocks: true, Refused: leaveUnknown})
 		}

@@ -9,24 +9,25 @@ import (
 	"terraform-provider-postgresql/internal/pg"
 )
 
-// Scope chooses relations. Each comes with its partitions and its ancestors.
+// Scope chooses the relations that ReadTables reads, and what it reads of them. Their partitions and ancestors are always read too.
 type Scope struct {
 	Tables    []ir.TableName
 	Schemas   ir.Names
 	AllTables bool
-	// Detailed tables get all of their columns; the others only the generated ones, unless AllColumns is set.
+	// Detailed names the tables whose every column is read. Of the others only the generated columns are, unless AllColumns is set.
 	Detailed   []ir.TableName
 	AllColumns bool
-	// ForAlter adds what matters only to a change of the tables: Unlockable, and the indexes that are not unique.
+	// ForAlter also reads what an ALTER TABLE depends on: Table.Unlockable, and the indexes that are not unique.
 	ForAlter bool
-	// ForReach adds what keeps a table's rows from a consumer: Children and HiddenFrom.
+	// ForReach also reads what can keep a table's rows from a consumer: Table.Children, Table.HiddenFrom and Table.RestrictedFor.
 	ForReach bool
-	// ForRules adds what patterns are judged by: InheritsFrom, OfExtension, and the columns that Columns may match.
+	// ForRules also reads what patterns are matched against: Table.InheritsFrom, Table.OfExtension, Column.Inherited, and
+	// every column that a pattern in Columns may match.
 	ForRules bool
 	Columns  ir.Patterns
 }
 
-// ScopeOf covers everything that a publication takes in or names.
+// ScopeOf chooses every table that a publication publishes or excepts.
 func ScopeOf(publication *ir.Publication) Scope {
 	scope := Scope{Tables: ir.SortedTables(publication.Tables), Schemas: publication.Schemas, AllTables: publication.AllTables}
 	for _, table := range scope.Tables {
@@ -38,7 +39,8 @@ func ScopeOf(publication *ir.Publication) Scope {
 	return scope
 }
 
-// namedTables finds the tables of splitNames with one index lookup each. to_regclass would need USAGE on the schema.
+// namedTables selects the OIDs of the tables that splitNames gave as $1 and $2, with one index lookup each. to_regclass
+// would need USAGE on the schema.
 const namedTables = `SELECT (SELECT oid FROM pg_class WHERE relname = w.relname AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = w.nspname))
   FROM unnest($1::name[], $2::name[]) w(nspname, relname)`
 
@@ -131,7 +133,7 @@ func tablesSQL(major ir.Major, scope Scope) (string, []pg.Arg) {
 		more = everyTable + " AND relnamespace IN (SELECT oid FROM pg_namespace WHERE nspname = ANY (" + param(pg.Array(scope.Schemas)) + "::name[]))"
 	}
 
-	// Matching on the table's name alone may read a namesake's columns too, which does no harm.
+	// Matching on the name alone also reads the columns of a table with that name in another schema, which does no harm.
 	detailed, moreOfColumn := "false", ""
 	if len(scope.Detailed) > 0 {
 		_, names := splitNames(scope.Detailed)
@@ -146,19 +148,19 @@ func tablesSQL(major ir.Major, scope Scope) (string, []pg.Arg) {
 	if scope.AllColumns {
 		detailed = "true OR " + detailed
 	}
-	reach := "NULL::json, NULL::name[], NULL::name[]"
+	hiddenRowsColumns := "NULL::json, NULL::name[], NULL::name[]"
 	if scope.ForReach {
-		reach = childrenColumn + ",\n  " + hiddenFromColumn + ",\n  " + restrictedColumn
+		hiddenRowsColumns = childrenColumn + ",\n  " + hiddenFromColumn + ",\n  " + restrictedColumn
 	}
-	rules := "NULL::json, false"
+	patternColumns := "NULL::json, false"
 	if scope.ForRules {
-		rules = inheritsFromColumn + ",\n  " + ofExtensionColumn
+		patternColumns = inheritsFromColumn + ",\n  " + ofExtensionColumn
 		moreOfColumn += ", 'Inherited', a.attinhcount > 0"
 	}
 	if scope.ForRules && len(scope.Columns.All()) > 0 {
 		detailed += " OR " + plainColumnName + " LIKE ANY (" + param(columnsLike(scope.Columns)) + "::text[])"
 	}
-	return fmt.Sprintf(tablesQuery, more, scope.ForAlter, scope.ForAlter, moreOfColumn, detailed, reach, rules), args
+	return fmt.Sprintf(tablesQuery, more, scope.ForAlter, scope.ForAlter, moreOfColumn, detailed, hiddenRowsColumns, patternColumns), args
 }
 
 func buildTables(rows []tableRow) *ir.Tables {
@@ -202,7 +204,7 @@ func sortedNames(pairs [][2]ir.Name) []ir.TableName {
 	return names
 }
 
-// Equal reports whether two scopes choose the same.
+// Equal reports whether two scopes read the same relations and the same facts about them.
 func (s Scope) Equal(other Scope) bool {
 	return slices.Equal(s.Tables, other.Tables) && slices.Equal(s.Schemas, other.Schemas) && s.AllTables == other.AllTables &&
 		slices.Equal(s.Detailed, other.Detailed) && s.AllColumns == other.AllColumns && s.ForAlter == other.ForAlter && s.ForReach == other.ForReach &&

@@ -8,9 +8,9 @@ const childrenColumn = `CASE WHEN c.relhassubclass AND c.relkind = 'r' THEN (
     SELECT json_agg((pg_identify_object_as_address('pg_class'::regclass, child.oid, 0)).object_names) FROM child
     WHERE (SELECT relkind = 'r' AND relpersistence = 'p' FROM pg_class WHERE oid = child.oid)) END`
 
-// hiddenFromColumn names the roles that could make a first copy of a table, and from which its row security may hide
-// rows. A role sees them all if a permissive policy is USING (true) and no restrictive one is anything else. That is read
-// from the stored tree, because printing a policy waits for the table's lock.
+// hiddenFromColumn names the replication roles that may read the table c, and from which its row security may hide rows. A
+// role sees every row if one of its permissive policies and all of its restrictive ones are USING (true). That is read
+// from the stored parse tree, because printing a policy waits for the table's lock.
 const hiddenFromColumn = `CASE WHEN c.relrowsecurity THEN ARRAY(
     SELECT pg_get_userbyid(r) FROM unnest(ARRAY(
       SELECT oid FROM pg_roles WHERE rolcanlogin AND NOT rolsuper AND NOT rolbypassrls

@@ -18,11 +18,11 @@ const ofExtensionColumn = `(SELECT true FROM pg_depend WHERE classid = 'pg_class
 
 var notPlainASCII = ir.LazyRegexp(`[^a-zA-Z0-9]+`)
 
-// plainColumnName leaves of a column's name only the ASCII letters, in lower case, and the digits.
+// plainColumnName reduces a column's name to its ASCII letters, in lower case, and its digits.
 const plainColumnName = `regexp_replace(lower(a.attname), '[^a-z0-9]+', '', 'g')`
 
-// columnsLike matches plainColumnName for at least the columns that the patterns match or nearly miss. It holds only
-// letters that every encoding has, since the same patterns serve all databases.
+// columnsLike returns LIKE patterns for plainColumnName that match at least the columns which the patterns match or nearly
+// match. They hold only ASCII, since they are sent to databases of any encoding.
 func columnsLike(patterns ir.Patterns) pg.Arg {
 	var likes []string
 	for _, pattern := range patterns.All() {

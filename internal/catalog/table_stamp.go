@@ -8,8 +8,8 @@ import (
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// TableStamp changes with all that decides whether a table without partitions takes writes under an identity: its name,
-// identity, parent, new columns and indexes, and the publications that may take it in.
+// TableStamp is a text that changes whenever something does that decides whether a table without partitions accepts UPDATE
+// and DELETE: its name, replica identity, parent, indexes or number of columns, or a publication that may include it.
 type TableStamp string
 
 func tableStamp(major ir.Major) string {
@@ -21,7 +21,7 @@ func tableStamp(major ir.Major) string {
 	return stamp + ")"
 }
 
-// ReadTableStamps reads those of the tables that have no parent and no partitions, and that the role may lock.
+// ReadTableStamps reads the stamp of each of the tables that is neither partitioned nor a partition, and that the role may lock.
 func ReadTableStamps(major ir.Major, tables []ir.TableName, into map[ir.TableName]TableStamp) pg.Statement {
 	type row struct {
 		ir.TableName
@@ -43,7 +43,7 @@ func RequireTableStamp(major ir.Major, table ir.TableName, stamp TableStamp) pg.
 	return pg.Statement{SQL: sql, Args: []pg.Arg{pg.Text(sqlgen.Table(table)), pg.Text(stamp)}}
 }
 
-// RequireIdentity is RequireTableStamp for the mode of the table's identity.
+// RequireIdentity fails its transaction, by a division by zero, unless the table's replica identity has this mode.
 func RequireIdentity(table ir.TableName, mode ir.IdentityMode) pg.Statement {
 	const sql = "SELECT 1 / count(*) AS as_set FROM pg_class WHERE oid = $1::text::regclass AND relreplident::text = left($2::text, 1)"
 	return pg.Statement{SQL: sql, Args: []pg.Arg{pg.Text(sqlgen.Table(table)), pg.Text(mode)}}

@@ -5,7 +5,7 @@ import (
 	"terraform-provider-postgresql/internal/pg"
 )
 
-// ReadMaterializedViews names those that hold rows.
+// ReadMaterializedViews names the materialized views that are populated.
 func ReadMaterializedViews(into *[]ir.TableName) pg.Statement {
 	*into = nil
 	return pg.Query(`SELECT (SELECT nspname FROM pg_namespace WHERE oid = relnamespace), relname FROM pg_class WHERE relkind = 'm' AND relispopulated ORDER BY 1, 2`,
@@ -15,7 +15,7 @@ func ReadMaterializedViews(into *[]ir.TableName) pg.Statement {
 		})
 }
 
-// ReadHasLargeObjects reads whether the database has any.
+// ReadHasLargeObjects reads whether the database has any large object.
 func ReadHasLargeObjects(into *bool) pg.Statement {
 	return pg.Query("SELECT EXISTS (SELECT FROM pg_largeobject_metadata)", func(row struct{ Exists bool }) error {
 		*into = row.Exists

@@ -5,8 +5,9 @@ import (
 	"terraform-provider-postgresql/internal/pg"
 )
 
-// A type's equality comes from a default operator class: its own, or that of a type which it silently passes for.
-const valueTypesQuery = withKin + `, used(oid) AS (
+// A type has an equality operator if it has a default btree or hash operator class, or is implicitly binary-coercible to a
+// type that has.
+const valueTypesQuery = withPartitionTrees + `, used(oid) AS (
   SELECT atttypid FROM pg_attribute WHERE attrelid = ANY ((SELECT oids FROM kin)::oid[]) AND attnum > 0
   UNION SELECT (SELECT CASE typtype WHEN 'd' THEN typbasetype ELSE typelem END FROM pg_type WHERE oid = used.oid) FROM used
 )
@@ -24,8 +25,8 @@ type valueTypeRow struct {
 	OID     uint32
 	Name    string
 	BuiltIn bool
-	// Under is set for a domain, and Element for an array.
-	Under, Element     uint32
+	// BaseType is set for a domain, and Element for an array.
+	BaseType, Element  uint32
 	Modifier           int
 	NotNull, Defaulted bool
 	Checked, Capped    bool
@@ -34,7 +35,7 @@ type valueTypeRow struct {
 	Comparable         bool
 }
 
-// valueTypes holds the types of some tables' columns, and those that they are made from.
+// valueTypes holds, by OID, the types of some tables' columns, with the base types of domains and the element types of arrays.
 type valueTypes map[uint32]valueTypeRow
 
 func (types valueTypes) read(schemas, relations pg.Arg) pg.Statement {
@@ -47,15 +48,15 @@ func (types valueTypes) read(schemas, relations pg.Arg) pg.Statement {
 func (types valueTypes) resolve(oid uint32, modifier int) ir.ValueType {
 	row := types[oid]
 	switch {
-	case row.Under != 0:
-		resolved := types.resolve(row.Under, row.Modifier)
+	case row.BaseType != 0:
+		resolved := types.resolve(row.BaseType, row.Modifier)
 		resolved.NotNull = resolved.NotNull || row.NotNull
 		resolved.Checked = resolved.Checked || row.Checked
 		resolved.Capped = resolved.Capped || row.Capped
 		return resolved
 	case row.Element != 0:
 		resolved := types.resolve(row.Element, modifier)
-		resolved.Array, resolved.DomainElements, resolved.NotNull = true, types[row.Element].Under != 0, false
+		resolved.Array, resolved.DomainElements, resolved.NotNull = true, types[row.Element].BaseType != 0, false
 		return resolved
 	}
 	return ir.ValueType{

@@ -28,26 +28,28 @@ type Bastion struct {
 
 func (b Bastion) address() string { return net.JoinHostPort(b.Host, strconv.Itoa(b.Port)) }
 
-// A firewall that forgets a connection tells neither end. Together these find that out within the default connect_timeout.
+// A firewall may drop a connection without telling either end. Keepalives at these times detect that within the default
+// connect_timeout.
 const (
 	keepAliveInterval = 5 * time.Second
-	keepAlivePatience = 15 * time.Second
+	keepAliveTimeout  = 15 * time.Second
 )
 
-// jumpHost carries all connections to a server over one SSH connection, which it opens when it has none that works.
+// jumpHost carries all connections to a server over one SSH connection, which it opens on first use and again if it breaks.
 type jumpHost struct {
 	Bastion
 	dialBastion pgconn.DialFunc
-	// turn is a lock on the fields below, for which a caller can stop waiting.
-	turn    chan struct{}
+	// lock guards the fields below. It is a channel so that a caller can stop waiting for it.
+	lock    chan struct{}
 	current *sshConn
-	// refusal is kept, since a bastion may ban an address from which every resource tries the same bad login.
+	// refusal is the error of a failed login or host key check. It is not retried, since a bastion may ban an address from
+	// which every resource repeats the same bad login.
 	refusal error
 }
 
 type sshConn struct {
 	*ssh.Client
-	// open ends when the connection does.
+	// open is cancelled when the SSH connection ends.
 	open context.Context
 }
 
@@ -56,7 +58,7 @@ func newJumpHost(bastion Bastion, dialBastion pgconn.DialFunc) *jumpHost {
 	if dialBastion == nil {
 		dialBastion = new(net.Dialer).DialContext
 	}
-	return &jumpHost{Bastion: bastion, dialBastion: dialBastion, turn: make(chan struct{}, 1)}
+	return &jumpHost{Bastion: bastion, dialBastion: dialBastion, lock: make(chan struct{}, 1)}
 }
 
 func (j *jumpHost) dial(ctx context.Context, network, address string) (net.Conn, error) {
@@ -81,8 +83,8 @@ func (j *jumpHost) dial(ctx context.Context, network, address string) (net.Conn,
 
 func (j *jumpHost) connection(ctx context.Context) (*sshConn, error) {
 	select {
-	case j.turn <- struct{}{}:
-		defer func() { <-j.turn }()
+	case j.lock <- struct{}{}:
+		defer func() { <-j.lock }()
 	case <-ctx.Done():
 		return nil, j.unreachable(ctx.Err())
 	}
@@ -141,8 +143,8 @@ func (j *jumpHost) unreachable(cause error) error {
 }
 
 func (j *jumpHost) close() {
-	j.turn <- struct{}{}
-	defer func() { <-j.turn }()
+	j.lock <- struct{}{}
+	defer func() { <-j.lock }()
 	if j.current != nil {
 		j.current.close()
 	}
@@ -163,7 +165,7 @@ func keepAlive(client *ssh.Client) *sshConn {
 				return
 			case <-time.After(keepAliveInterval):
 			}
-			giveUp := time.AfterFunc(keepAlivePatience, conn.close)
+			giveUp := time.AfterFunc(keepAliveTimeout, conn.close)
 			_, _, _ = client.SendRequest("keepalive@openssh.com", true, nil) // Any answer will do.
 			giveUp.Stop()
 		}

@@ -14,7 +14,8 @@ import (
 	"golang.org/x/crypto/ssh/agent"
 )
 
-// offerCredentials reads them anew for each SSH connection, since a certificate may be short-lived.
+// offerCredentials adds the bastion's keys and password to config. It reads them again for each SSH connection, since a
+// certificate may be short-lived.
 func (b Bastion) offerCredentials(ctx context.Context, config *ssh.ClientConfig) (closeAgent func(), err error) {
 	signers, err := b.keySigners()
 	if err != nil {
@@ -33,7 +34,7 @@ func (b Bastion) offerCredentials(ctx context.Context, config *ssh.ClientConfig)
 	// The library tries each method once, so all keys go into one.
 	config.Auth = []ssh.AuthMethod{ssh.PublicKeys(signers...)}
 	if b.Password != "" {
-		// A server that leaves passwords to PAM asks for them as questions.
+		// A server that checks passwords with PAM asks for them by keyboard-interactive authentication.
 		answer := func(_, _ string, questions []string, _ []bool) ([]string, error) {
 			return slices.Repeat([]string{b.Password}, len(questions)), nil
 		}
@@ -51,7 +52,7 @@ func agentSigners(ctx context.Context) (signers []ssh.Signer, closeAgent func(),
 	if err != nil {
 		return nil, func() {}, err
 	}
-	// An agent may wait for a touch or a click.
+	// An agent may block until the user confirms, so its connection is closed when ctx ends.
 	context.AfterFunc(ctx, func() { conn.Close() })
 	signers, err = agent.NewClient(conn).Signers()
 	return signers, func() { conn.Close() }, err

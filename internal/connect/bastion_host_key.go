@@ -25,7 +25,7 @@ func ParseHostKeys(text string) (HostKeys, error) {
 			continue
 		}
 		line, isAuthority := strings.CutPrefix(line, "@cert-authority")
-		// A host's name before the key passes for the options of an authorized key.
+		// ParseAuthorizedKey skips a host name before the key, taking it for the options of an authorized key.
 		key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(line))
 		switch {
 		case err != nil || strings.HasPrefix(line, "@"):
@@ -47,7 +47,7 @@ var errNoHostKey = errors.New(`host_key is not a public key; give the key itself
 
 func (h HostKeys) none() bool { return h.keys == nil && h.authorities == nil }
 
-// algorithms makes a bastion that has several keys show one that can be checked.
+// algorithms lists the algorithms of the trusted keys, so that a bastion with several keys presents one that can be checked.
 func (h HostKeys) algorithms() []string {
 	var algorithms []string
 	if h.authorities != nil {
@@ -79,7 +79,7 @@ func (h HostKeys) check(address string, remote net.Addr, key ssh.PublicKey) erro
 	return checker.CheckHostKey(address, remote, key)
 }
 
-// checkHostKey has the handshake end, before any credential is offered, unless the bastion shows a trusted key.
+// checkHostKey makes the handshake fail, before any credential is offered, unless the bastion presents a trusted key.
 func (b Bastion) checkHostKey(config *ssh.ClientConfig) error {
 	check, algorithms := ssh.HostKeyCallback(b.HostKeys.check), b.HostKeys.algorithms()
 	if b.HostKeys.none() {
@@ -89,7 +89,7 @@ func (b Bastion) checkHostKey(config *ssh.ClientConfig) error {
 		}
 		check, algorithms = known.HostKeyCallback(), known.HostKeyAlgorithms(b.address())
 	}
-	// The rest come last, so that a key of another type is reported as the wrong key that it is.
+	// The other algorithms come last, so that a key of another type is reported as an untrusted key and not as a failed negotiation.
 	config.HostKeyAlgorithms = slices.Concat(algorithms, slices.DeleteFunc(ssh.SupportedAlgorithms().HostKeys, isCertificate))
 	config.HostKeyCallback = func(address string, remote net.Addr, key ssh.PublicKey) error {
 		err := check(address, remote, key)

@@ -14,7 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 )
 
-// unverifiedError is a password or a token that was withheld from a server.
+// unverifiedError reports that a password or a token was not sent, because the server is not verified.
 type unverifiedError struct{ cause error }
 
 func (e *unverifiedError) Error() string {
@@ -23,7 +23,7 @@ func (e *unverifiedError) Error() string {
 
 var errNoTLS = errors.New("the connection has no TLS")
 
-// remedy says how to verify the server, and how to do without that. place is where the settings go.
+// remedy says how to verify the server, and how to connect without verifying it. place names the part of the configuration to edit.
 func (e *unverifiedError) remedy(place string) string {
 	if errors.Is(e.cause, errNoTLS) {
 		return fmt.Sprintf("turn on TLS or scram-sha-256 on the server or, to send the password unencrypted, set sslmode to disable in %s", place)
@@ -34,8 +34,9 @@ func (e *unverifiedError) remedy(place string) string {
 
 // guardCleartext keeps the password from a server that asks for it in clear text, unless that server is verified.
 //
-// It checks when the server asks. require_auth would have to be decided before that, so every SCRAM login would read the
-// system's roots. The attempts of one config run one after another, so the latest handshake is that of the current attempt.
+// It verifies the server only when it asks. With require_auth the decision would come before that, and every SCRAM login
+// would have to read the system's root certificates. The attempts of one config run one after another, so the latest
+// handshake is that of the current attempt.
 func guardCleartext(conn *pgconn.Config, params Params) {
 	var latestHost atomic.Pointer[string]
 	for _, attempt := range attempts(conn) {
@@ -53,7 +54,7 @@ func guardCleartext(conn *pgconn.Config, params Params) {
 		if encrypted, ok := link.(*tls.Conn); ok {
 			return verifyFully(params, encrypted.ConnectionState().PeerCertificates, *latestHost.Load())
 		}
-		// A socket is on this machine or on the bastion, whose host key has been checked.
+		// A Unix socket needs no TLS: it is on this machine, or on the bastion, whose host key has been checked.
 		if plain, ok := link.(net.Conn); ok && plain.RemoteAddr().Network() == "unix" {
 			return nil
 		}
@@ -82,7 +83,8 @@ func (w *guardedWriter) Write(message []byte) (int, error) {
 	return w.link.Write(message)
 }
 
-// verifyFully checks what verify-full does. Without sslrootcert, Amazon's roots count beside the system's.
+// verifyFully checks the server's certificates as sslmode=verify-full does. Without sslrootcert, it trusts Amazon's roots
+// and the system's.
 func verifyFully(params Params, sent []*x509.Certificate, host string) error {
 	strict := maps.Clone(params)
 	strict["sslmode"] = "verify-full"

@@ -17,16 +17,16 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// withheld are the libpq keywords that pgx does not get. Most it would pass on as server settings, which the server
-// refuses. This package acts on those in the first two lines. The rest only tune a connection, or a login
-// that checkParams refuses.
-var withheld = strings.Fields(`service servicefile hostaddr gssencmode requirepeer
+// notForDriver are the libpq keywords that pgx does not get. It would pass most of them on as server settings, which the
+// server refuses. This package implements those in the first two lines. The rest only tune a connection, or belong to a
+// kind of login that checkParams refuses.
+var notForDriver = strings.Fields(`service servicefile hostaddr gssencmode requirepeer
 	sslpassword sslcrl sslcrldir ssl_min_protocol_version ssl_max_protocol_version
 	keepalives keepalives_idle keepalives_interval keepalives_count tcp_user_timeout fallback_application_name
 	sslcompression load_balance_hosts gsslib gssdelegation sslkeylogfile oauth_ca_file`)
 
-// config gives the route and the login for one new connection. The password file may hold another password for each
-// database, and it and the certificates may change during a run.
+// config builds pgx's settings for one new connection. They are not cached, because the password file may hold a password
+// for each database, and because that file and the certificates may change during a run.
 func (s *Server) config(database string) (*pgxpool.Config, error) {
 	params := maps.Clone(s.params)
 	params["dbname"] = database
@@ -40,7 +40,7 @@ func (s *Server) config(database string) (*pgxpool.Config, error) {
 	}
 
 	conn := &config.ConnConfig.Config
-	// pgx adds what it finds in the variables, which the params hold already where they may.
+	// pgx adds settings from the PG* environment variables. The params already hold those that this server may be sent.
 	maps.DeleteFunc(conn.RuntimeParams, func(keyword, _ string) bool { return params[keyword] == "" })
 	if err := errors.Join(configureTLS(conn, params), pinAddresses(conn, params)); err != nil {
 		return nil, err
@@ -54,13 +54,13 @@ func (s *Server) config(database string) (*pgxpool.Config, error) {
 	return config, nil
 }
 
-// driverParams leaves pgx to decide when to use TLS. Whom to trust and which certificate to show is for configureTLS.
+// driverParams returns the params for pgx, which decides only when to use TLS. configureTLS handles all certificates.
 func driverParams(params Params) Params {
 	driver := maps.Clone(params)
-	maps.DeleteFunc(driver, func(keyword, _ string) bool { return slices.Contains(withheld, keyword) })
+	maps.DeleteFunc(driver, func(keyword, _ string) bool { return slices.Contains(notForDriver, keyword) })
 	driver["sslrootcert"], driver["sslcert"], driver["sslkey"] = "", "", ""
 	driver["sslmode"] = sslMode(params)
-	// To libpq a negative timeout is none.
+	// libpq takes a negative timeout to mean no limit.
 	if seconds, err := strconv.Atoi(params["connect_timeout"]); err == nil && seconds < 0 {
 		driver["connect_timeout"] = "0"
 	}
@@ -85,7 +85,8 @@ func parseConfig(params Params) (*pgxpool.Config, error) {
 	return config, err
 }
 
-// hostNames lets hostaddr replace a host that is empty or a socket's directory, where pgx would use the socket.
+// hostNames returns host, with each entry that is empty or a socket directory replaced by its hostaddr. pgx would
+// otherwise use the socket.
 func hostNames(params Params) string {
 	hosts := strings.Split(params["host"], ",")
 	for i, address := range strings.Split(params["hostaddr"], ",") {
@@ -107,7 +108,7 @@ func attempts(conn *pgconn.Config) []*pgconn.FallbackConfig {
 	return append([]*pgconn.FallbackConfig{first}, conn.Fallbacks...)
 }
 
-// pinAddresses makes hostaddr stand in for the lookup of host, which still names the server in its certificate.
+// pinAddresses connects to hostaddr without looking up host. The server's certificate is still checked against host.
 func pinAddresses(conn *pgconn.Config, params Params) error {
 	if params["hostaddr"] == "" {
 		return nil

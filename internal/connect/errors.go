@@ -18,7 +18,7 @@ func (e *AdvisedError) Error() string { return e.cause.Error() + "; " + e.remedy
 
 func (e *AdvisedError) Unwrap() error { return e.cause }
 
-// advise adds a remedy, unless the cause has a closer one already.
+// advise adds a remedy to an error, unless the error already has one.
 func advise(cause error, remedy string, args ...any) error {
 	if _, advised := errors.AsType[*AdvisedError](cause); advised {
 		return cause
@@ -26,12 +26,13 @@ func advise(cause error, remedy string, args ...any) error {
 	return &AdvisedError{cause, fmt.Sprintf(remedy, args...)}
 }
 
-// textOf is for the cause of a failed dial. pgx replaces an error that wraps a timeout with its own, which names no route.
+// textOf keeps only the text of a dial's error. pgx replaces an error that wraps a timeout with one that does not name the
+// proxy or bastion.
 func textOf(cause error) error { return errors.New(cause.Error()) }
 
 var tokenShaped = ir.LazyRegexp(`[A-Za-z0-9+=_%-]{40,}`)
 
-// withoutSecrets is for what a program or a token endpoint says, which may repeat what it was given.
+// withoutSecrets hides the secrets, and anything that looks like a token, in the output of a program or a token endpoint.
 func withoutSecrets(text string, secrets ...string) string {
 	for _, secret := range secrets {
 		if secret != "" {

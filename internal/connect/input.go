@@ -15,7 +15,7 @@ import (
 // trimText removes what an editor or a shell adds around a value.
 func trimText(text string) string { return strings.TrimSpace(strings.TrimPrefix(text, "\ufeff")) }
 
-// expandHome does for a path what a shell would have done.
+// expandHome replaces a leading ~/ with the user's home directory.
 func expandHome(path string) string {
 	rest, inHome := strings.CutPrefix(path, "~/")
 	if !inHome || homeDir() == "" {
@@ -43,7 +43,8 @@ func decodeText(content []byte) string {
 	return string(text)
 }
 
-// readSecretFile leaves the path out of its error, since a secret that was meant as text is taken for one.
+// readSecretFile reads the file that a setting names. Its error omits the path, which may really be a secret that the user
+// gave as text.
 func readSecretFile(setting, path string) (string, error) {
 	content, err := os.ReadFile(expandHome(trimText(path)))
 	if pathErr, ok := errors.AsType[*os.PathError](err); ok {

@@ -15,9 +15,9 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// Login gives the password of each new connection. A cloud's SDK looks for credentials only when it is first asked.
+// Login supplies the password of each new connection. A cloud's SDK looks for credentials only when the first password is needed.
 type Login interface {
-	// Argument is the one that turns the login on.
+	// Argument names the provider argument that turns this login on.
 	Argument() string
 	password(ctx context.Context, conn *pgconn.Config) (string, error)
 	// ifRefused is the remedy for a password that the server does not take.
@@ -29,7 +29,7 @@ func givesToken(login Login) bool {
 	return login != nil && !isCommand
 }
 
-// protectToken leaves a cloud's token no way to the server but TLS.
+// protectToken makes sure that a cloud's token is sent only over TLS. It raises an sslmode of allow or prefer to require.
 func protectToken(login Login, params Params, hosts []string) error {
 	if !givesToken(login) {
 		return nil
@@ -64,7 +64,8 @@ func (s *Server) logIn(ctx context.Context, conn *pgconn.Config) (err error) {
 	return err
 }
 
-// Explain adds the remedy for a password that was withheld, and the login's own to a server's refusal of it.
+// Explain adds a remedy to a connection error, if the password was not sent to an unverified server, or if a Login
+// supplied it and the server refused.
 func (s *Server) Explain(err error) error {
 	refusal, refused := errors.AsType[*pgconn.PgError](err)
 	unverified, notSent := errors.AsType[*unverifiedError](err)
@@ -80,12 +81,12 @@ func (s *Server) Explain(err error) error {
 	return err
 }
 
-// noToken reports an SDK's error, which may quote a request or an answer.
+// noToken wraps an SDK's error and hides the secrets in it, since it may quote a request or a response.
 func noToken(login Login, cause error, remedy string, secrets ...string) error {
 	return advise(fmt.Errorf("%s got no token: %s", login.Argument(), withoutSecrets(cause.Error(), secrets...)), "%s", remedy)
 }
 
-// lazy holds what the first call that succeeds has made, so that an SDK's cache of credentials serves every connection.
+// lazy keeps the result of the first call that succeeds, so that every connection shares an SDK's cache of credentials.
 type lazy[T comparable] struct {
 	mu    sync.Mutex
 	value T
@@ -105,7 +106,7 @@ func (l *lazy[T]) get(create func() (T, error)) (T, error) {
 	return value, err
 }
 
-// callJSON asks a token endpoint for which the SDKs have no call.
+// callJSON sends a request to a token endpoint that the SDKs have no function for, and decodes the JSON response.
 func callJSON[Answer any](client *http.Client, request *http.Request, answer *Answer) error {
 	response, err := client.Do(request)
 	if err != nil {

@@ -20,7 +20,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// RDSLogin signs an IAM token for RDS or Aurora. What is empty comes from the SDK's own search.
+// RDSLogin signs an IAM token for RDS or Aurora. The AWS SDK supplies its usual default for each empty field.
 type RDSLogin struct {
 	Profile, Region, RoleARN string
 	// Endpoint is the server's own host and port, where the connection goes to a tunnel or an alias.
@@ -30,7 +30,7 @@ type RDSLogin struct {
 	config lazy[*aws.Config]
 }
 
-// Argument is the one that turns the login on.
+// Argument names the provider argument that turns this login on.
 func (*RDSLogin) Argument() string { return "aws_rds_iam_auth" }
 
 func (*RDSLogin) ifRefused() string {
@@ -45,7 +45,7 @@ func (r *RDSLogin) password(ctx context.Context, conn *pgconn.Config) (string, e
 	if _, _, err := net.SplitHostPort(endpoint); err != nil {
 		endpoint = net.JoinHostPort(endpoint, strconv.Itoa(int(conn.Port)))
 	}
-	// A token for another region than the server's never works, so its name goes before AWS_REGION.
+	// A token works only in the server's region, so a region in the host name takes precedence over AWS_REGION.
 	region := r.Region
 	if match := regionInHost().FindStringSubmatch(endpoint); match != nil {
 		region = cmp.Or(region, match[1], match[2])
@@ -72,8 +72,8 @@ func (r *RDSLogin) password(ctx context.Context, conn *pgconn.Config) (string, e
 // renewEarly keeps credentials from expiring between the signing of a token and the login.
 func renewEarly(options *aws.CredentialsCacheOptions) { options.ExpiryWindow = time.Minute }
 
-// atConfiguredEndpoint mends the clients that the SDK makes for a profile's role and for a web identity. It makes them
-// before it reads AWS_ENDPOINT_URL, so they would go to the public STS.
+// atConfiguredEndpoint points an STS client at AWS_ENDPOINT_URL. The SDK creates the clients for a profile's role and for
+// a web identity before it reads that variable, so they would call the public STS.
 func atConfiguredEndpoint(client *sts.Client) *sts.Client {
 	options, endpoint := client.Options(), variable("AWS_ENDPOINT_URL")
 	ignored := strings.EqualFold(variable("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS"), "true")
@@ -101,7 +101,7 @@ func (r *RDSLogin) load(ctx context.Context, region string) (*aws.Config, error)
 	if len(r.ConfigFiles) > 0 {
 		var files []string
 		for _, file := range r.ConfigFiles {
-			// The SDK passes over a missing file in silence.
+			// The SDK would silently ignore a missing file.
 			if _, err := os.Stat(expandHome(file)); err != nil {
 				return nil, err
 			}
@@ -109,7 +109,7 @@ func (r *RDSLogin) load(ctx context.Context, region string) (*aws.Config, error)
 		}
 		options = append(options, config.WithSharedConfigFiles(files))
 		if r.Profile == "" {
-			// Otherwise the runner's variables and credentials file would go before these files.
+			// Otherwise the environment variables and the default credentials file would take precedence over these files.
 			options = append(options, config.WithSharedConfigProfile("default"), config.WithSharedCredentialsFiles([]string{}))
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// AzureLogin gets a token from Microsoft Entra. What is empty comes from the ARM_* and AZURE_* variables.
+// AzureLogin gets a token from Microsoft Entra. An empty field is taken from the ARM_* and AZURE_* environment variables.
 type AzureLogin struct {
 	TenantID                    string
 	ClientIDFile, OIDCTokenFile string
@@ -22,7 +22,7 @@ type AzureLogin struct {
 	credential lazy[azcore.TokenCredential]
 }
 
-// Argument is the one that turns the login on.
+// Argument names the provider argument that turns this login on.
 func (*AzureLogin) Argument() string { return "azure_identity_auth" }
 
 func (*AzureLogin) ifRefused() string {
@@ -48,14 +48,15 @@ func (a *AzureLogin) password(ctx context.Context, conn *pgconn.Config) (string,
 }
 
 type azureCloud struct {
-	// name is its ARM_ENVIRONMENT.
+	// name is the cloud's value of ARM_ENVIRONMENT.
 	name, authority           string
 	serverDomain, tokenDomain string
-	// privateAuthority is one that Microsoft cannot be asked about.
+	// privateAuthority is set if AZURE_AUTHORITY_HOST is none of Microsoft's clouds, so that instance discovery must be off.
 	privateAuthority bool
 }
 
-// findAzureCloud goes by the first of ARM_ENVIRONMENT, AZURE_AUTHORITY_HOST and the server's name that tells.
+// findAzureCloud identifies the cloud by ARM_ENVIRONMENT, or else AZURE_AUTHORITY_HOST, or else the server's name. The
+// default is the public cloud.
 func findAzureCloud(host string) (azureCloud, error) {
 	clouds := []azureCloud{
 		{name: "public", authority: cloud.AzurePublic.ActiveDirectoryAuthorityHost, serverDomain: ".azure.com", tokenDomain: "database.windows.net"},

@@ -16,21 +16,22 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 )
 
-// azureApplication is who logs in, and where.
+// azureApplication is the Entra application that logs in, with its tenant and cloud.
 type azureApplication struct {
 	tenant, client string
 	options        azcore.ClientOptions
 	noDiscovery    bool
 }
 
-// findCredential maps the arguments and the azurerm provider's ARM_* variables, of which the SDK reads none.
+// findCredential chooses a credential from the arguments and from the azurerm provider's ARM_* variables, which the SDK
+// does not read.
 func (a *AzureLogin) findCredential(where azureCloud) (_ azcore.TokenCredential, err error) {
 	app := azureApplication{
 		tenant:      cmp.Or(a.TenantID, variable("ARM_TENANT_ID", "AZURE_TENANT_ID")),
 		options:     azcore.ClientOptions{Cloud: cloud.Configuration{ActiveDirectoryAuthorityHost: where.authority}},
 		noDiscovery: where.privateAuthority,
 	}
-	// An identity that is set up for the SDK itself goes before azurerm's, which may be another.
+	// An identity in the SDK's AZURE_* variables takes precedence over one in the ARM_* variables, which may be a different one.
 	sdkHasItsOwn := variable("AZURE_CLIENT_SECRET", "AZURE_CLIENT_CERTIFICATE_PATH", "AZURE_FEDERATED_TOKEN_FILE") != ""
 	if sdkHasItsOwn && a.ClientIDFile == "" && a.OIDCTokenFile == "" {
 		app.tenant = a.TenantID
@@ -78,7 +79,7 @@ func (a *AzureLogin) findCredential(where azureCloud) (_ azcore.TokenCredential,
 	return create()
 }
 
-// variableOrFile reads a variable, or else the file that its _FILE_PATH twin names.
+// variableOrFile reads the environment variable NAME, or else the file that NAME_FILE_PATH names.
 func variableOrFile(name string) (string, error) {
 	path := variable(name + "_FILE_PATH")
 	if variable(name) != "" || path == "" {
@@ -129,7 +130,7 @@ func (app *azureApplication) byCertificate() (azcore.TokenCredential, error) {
 		&azidentity.ClientCertificateCredentialOptions{ClientOptions: app.options, DisableInstanceDiscovery: app.noDiscovery})
 }
 
-// byAssertion calls read for each new token, since the platform replaces the assertion during a long run.
+// byAssertion calls read for each new token, since the CI platform replaces the OIDC token during a long run.
 func (app *azureApplication) byAssertion(read func(context.Context) (string, error)) func() (azcore.TokenCredential, error) {
 	return func() (azcore.TokenCredential, error) {
 		return azidentity.NewClientAssertionCredential(app.tenant, app.client, read,

@@ -16,7 +16,7 @@ import (
 // PasswordCommand is a program that prints the password, and its arguments.
 type PasswordCommand []string
 
-// Argument is the one that turns the login on.
+// Argument names the provider argument that turns this login on.
 func (PasswordCommand) Argument() string { return "password_command" }
 
 func (PasswordCommand) ifRefused() string {
@@ -29,10 +29,10 @@ const longestPassword = 65535
 func (c PasswordCommand) password(ctx context.Context, _ *pgconn.Config) (string, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	output, complaints := &firstBytes{whenFull: stop}, &firstBytes{whenFull: func() {}}
+	output, stderr := &firstBytes{whenFull: stop}, &firstBytes{whenFull: func() {}}
 	command := exec.CommandContext(ctx, expandHome(c[0]), c[1:]...)
-	command.Stdout, command.Stderr = output, complaints
-	// A program may leave an agent behind that holds its output open.
+	command.Stdout, command.Stderr = output, stderr
+	// The program may start a background process that keeps its output open.
 	command.WaitDelay = 200 * time.Millisecond
 
 	// The arguments may hold a secret, also when they were all written as one string.
@@ -55,21 +55,21 @@ func (c PasswordCommand) password(ctx context.Context, _ *pgconn.Config) (string
 	default:
 		return password, nil
 	}
-	if said := c.lastComplaint(string(complaints.kept), password); said != "" {
+	if said := c.stderrTail(string(stderr.kept), password); said != "" {
 		err = fmt.Errorf("%w, and said %q", err, said)
 	}
 	return "", advise(fmt.Errorf("password_command (%s) failed: %w", program, err), "it must print only the password, in UTF-8, and exit with status 0")
 }
 
-// lastComplaint is the end of the program's error output, without what it printed or was given.
-func (c PasswordCommand) lastComplaint(complaints, output string) string {
+// stderrTail returns the end of the program's standard error, with its arguments and its standard output hidden.
+func (c PasswordCommand) stderrTail(stderr, output string) string {
 	const shortestSecret, mostShown = 6, 1000
-	if complaints == "" {
+	if stderr == "" {
 		return ""
 	}
 	secrets := slices.Concat(strings.Fields(output), c[1:])
 	secrets = slices.DeleteFunc(secrets, func(text string) bool { return len(text) < shortestSecret })
-	said := withoutSecrets(complaints, secrets...)
+	said := withoutSecrets(stderr, secrets...)
 	return said[max(0, len(said)-mostShown):]
 }
 

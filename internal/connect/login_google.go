@@ -18,9 +18,10 @@ import (
 
 // GoogleLogin gets an OAuth token for Cloud SQL or AlloyDB.
 type GoogleLogin struct {
-	// Credentials is a credentials file's JSON or its path. Without it, the variables and then the SDK's search decide.
+	// Credentials is the JSON of a credentials file, or its path. If it is empty, the GOOGLE_* variables are tried, and
+	// then the application default credentials.
 	Credentials string
-	// Impersonate is the address of a service account.
+	// Impersonate is the email address of a service account.
 	Impersonate string
 	// Scopes default to the one that logs in to Cloud SQL and allows nothing else.
 	Scopes []string
@@ -28,7 +29,7 @@ type GoogleLogin struct {
 	source lazy[oauth2.TokenSource]
 }
 
-// Argument is the one that turns the login on.
+// Argument names the provider argument that turns this login on.
 func (*GoogleLogin) Argument() string { return "gcp_iam_auth" }
 
 func (*GoogleLogin) ifRefused() string {
@@ -44,7 +45,7 @@ func (g *GoogleLogin) password(ctx context.Context, conn *pgconn.Config) (string
 		scopes = []string{googleScopes + "sqlservice.login"}
 	}
 	token, err := untilDone(ctx, func() (string, error) {
-		// The source outlives this connection, and so must its context.
+		// The token source outlives this connection, and so must the source's context.
 		lasting := context.WithValue(context.Background(), oauth2.HTTPClient, &http.Client{Timeout: conn.ConnectTimeout})
 		source, err := g.source.get(func() (oauth2.TokenSource, error) { return g.findSource(lasting, scopes) })
 		if err != nil {
@@ -107,7 +108,7 @@ func (g *GoogleLogin) findSource(ctx context.Context, scopes []string) (_ oauth2
 	return credentials.TokenSource, nil
 }
 
-// impersonate makes the one call itself, since Google's client for it would lift gRPC and add megabytes.
+// impersonate calls the IAM Credentials API over plain HTTP, since Google's client for it would link in gRPC and add megabytes.
 func (g *GoogleLogin) impersonate(ctx context.Context, source oauth2.TokenSource, scopes []string) (string, error) {
 	body, err := json.Marshal(map[string][]string{"scope": scopes})
 	if err != nil {

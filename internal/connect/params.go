@@ -39,7 +39,8 @@ var fallbacks = []struct{ keyword, variable, value string }{
 	{"target_session_attrs", "PGTARGETSESSIONATTRS", ""},
 }
 
-// ownParams fills in from the service file, then the variables, then the fallbacks. pgx reads the other variables.
+// ownParams completes the given params from the service file, then the environment variables in fallbacks, then their
+// defaults. pgx reads libpq's other variables itself.
 func ownParams(given Params) (Params, error) {
 	params, err := serviceParams(given)
 	if err != nil {
@@ -57,7 +58,7 @@ func ownParams(given Params) (Params, error) {
 	return params, nil
 }
 
-// remoteParams gives a value for every keyword that pgx would otherwise take from the runner's variables or files.
+// remoteParams sets every keyword that pgx would otherwise take from this machine's environment variables or files.
 func remoteParams(given Params) (Params, error) {
 	if given["service"] != "" || given["host"] == "" && given["hostaddr"] == "" {
 		return nil, errors.New("the connection string names a service or no host, so only the server that holds it can tell where it leads")
@@ -78,7 +79,8 @@ func remoteParams(given Params) (Params, error) {
 	return params, nil
 }
 
-// publisherParams has the provider's fallbacks without their variables. dbname stays empty unless it is given.
+// publisherParams is remoteParams for an entry of publishers, which may name a service and a password file. dbname stays
+// empty unless it is given.
 func publisherParams(given Params) (Params, error) {
 	own := Params{}
 	if given["service"] != "" {

@@ -7,10 +7,10 @@ import (
 	"strings"
 )
 
-// unsupported keywords say how to log in, so they are refused rather than ignored.
+// unsupported lists the libpq keywords that the provider lacks. They decide how to log in, so they are refused rather than ignored.
 var unsupported = strings.Fields(`scram_client_key scram_server_key oauth_issuer oauth_client_id oauth_client_secret oauth_scope`)
 
-// choices has the keywords whose mistyped value pgx would take for the weakest one.
+// choices lists the valid values of the keywords for which pgx would take a mistyped value as the least secure one.
 var choices = []struct {
 	keyword string
 	values  []string
@@ -20,7 +20,7 @@ var choices = []struct {
 	{"sslnegotiation", []string{"postgres", "direct"}},
 }
 
-// checkParams refuses what libpq refuses, and what it would enforce and the provider cannot.
+// checkParams refuses the settings that libpq refuses, and those that libpq would enforce but the provider cannot.
 func checkParams(params Params) error {
 	for _, keyword := range unsupported {
 		if params[keyword] != "" {

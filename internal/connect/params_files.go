@@ -10,7 +10,8 @@ import (
 	"syscall"
 )
 
-// addDefaultFiles names those of libpq's default files that exist. As in libpq, an empty setting does not turn one off.
+// addDefaultFiles adds libpq's default password, certificate and key files to params. As in libpq, an empty setting does
+// not turn a default off.
 func addDefaultFiles(params Params) {
 	if params["passfile"] == "" {
 		params["passfile"] = userFile(".pgpass", "pgpass.conf")
@@ -24,12 +25,13 @@ func addDefaultFiles(params Params) {
 	}
 
 	if params["sslcrl"] == "" {
-		params["sslcrl"] = ambientCRL(params)
+		params["sslcrl"] = defaultCRL(params)
 	}
 }
 
-// ambientCRL is the revocation list that the runner's environment gives. Like libpq, it passes over an absent or empty file.
-func ambientCRL(params Params) string {
+// defaultCRL returns the revocation list of PGSSLCRL, or libpq's default file. Like libpq, it ignores a file that is
+// missing or empty.
+func defaultCRL(params Params) string {
 	var path string
 	if _, set := params["sslcrl"]; !set {
 		path = os.Getenv("PGSSLCRL")
@@ -46,7 +48,7 @@ func ambientCRL(params Params) string {
 	return existing(path)
 }
 
-// existing gives path, or nothing if no such file can be seen. One that is there and cannot be read is for its reader to report.
+// existing returns path, or "" if no file is visible there. A file that exists but cannot be read is left for its reader to report.
 func existing(path string) string {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, fs.ErrPermission) {
 		return ""
@@ -56,7 +58,7 @@ func existing(path string) string {
 
 func defaultTLSFile(name string) string { return userFile(filepath.Join(".postgresql", name), name) }
 
-// userFile is where libpq looks for one of the user's files. It is empty for a user without a home.
+// userFile returns the path at which libpq looks for one of the user's files, or "" if the user has no home directory.
 func userFile(name, windowsName string) string {
 	dir := homeDir()
 	if runtime.GOOS == "windows" {

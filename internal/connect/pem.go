@@ -8,9 +8,9 @@ import (
 )
 
 var (
-	// pemMarker leaves out what lies between two, over which a regexp takes some 50 ms for a bundle of roots.
+	// pemMarker matches only the BEGIN and END lines. Matching the text between them would take about 50 ms for a bundle of roots.
 	pemMarker = ir.LazyRegexp(`-----(?:BEGIN|END) [A-Z0-9 ]+-----`)
-	// pemHeader stands before the base64 of a key that is encrypted in the old way.
+	// pemHeader matches the headers of a key that has the legacy PEM encryption.
 	pemHeader       = ir.LazyRegexp(`(?:Proc-Type|DEK-Info): \S+`)
 	escapedLineEnds = strings.NewReplacer(`\r`, " ", `\n`, " ")
 )

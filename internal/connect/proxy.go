@@ -73,9 +73,9 @@ func socksDialer(proxyURL *url.URL, remedy string) (pgconn.DialFunc, error) {
 	}, nil
 }
 
-// dialerFromEnvironment stands in for proxy.FromEnvironment, which dials directly when it cannot use ALL_PROXY.
+// dialerFromEnvironment replaces proxy.FromEnvironment, which silently dials directly when it cannot use ALL_PROXY.
 func dialerFromEnvironment(hosts []string) (pgconn.DialFunc, error) {
-	const goRound = `To connect directly, add the host to NO_PROXY, or set proxy = "" in the provider block or, for a publisher, in its entry of publishers`
+	const bypassAdvice = `To connect directly, add the host to NO_PROXY, or set proxy = "" in the provider block or, for a publisher, in its entry of publishers`
 	exceptions := cmp.Or(os.Getenv("NO_PROXY"), os.Getenv("no_proxy"))
 	needsProxy := func(host string) bool { return !isSocket(host) && !isExcepted(host, exceptions) }
 	if !slices.ContainsFunc(hosts, needsProxy) {
@@ -83,12 +83,12 @@ func dialerFromEnvironment(hosts []string) (pgconn.DialFunc, error) {
 	}
 	found, err := ParseProxy(variable("ALL_PROXY", "all_proxy"))
 	if err != nil {
-		return nil, fmt.Errorf("cannot use ALL_PROXY: %w. %s", err, goRound)
+		return nil, fmt.Errorf("cannot use ALL_PROXY: %w. %s", err, bypassAdvice)
 	}
 	if found.url == nil {
 		return nil, nil
 	}
-	dialProxy, err := socksDialer(found.url, "check ALL_PROXY. "+goRound)
+	dialProxy, err := socksDialer(found.url, "check ALL_PROXY. "+bypassAdvice)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +106,7 @@ func isExcepted(host, exceptions string) bool {
 	host = strings.TrimSuffix(strings.ToLower(host), ".")
 	address, _ := netip.ParseAddr(host) // No network contains the zero address that a name gives.
 	for entry := range strings.FieldsSeq(strings.ReplaceAll(strings.ToLower(exceptions), ",", " ")) {
-		network, _ := netip.ParsePrefix(entry) // Likewise.
+		network, _ := netip.ParsePrefix(entry) // The zero network contains no address.
 		name := strings.Trim(entry, "*.[]")
 		inDomain := !address.IsValid() && strings.HasSuffix(host, "."+name)
 		if entry == "*" || host == name || inDomain || network.Contains(address) {

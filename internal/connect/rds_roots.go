@@ -5,7 +5,7 @@ import (
 	_ "embed"
 )
 
-// rdsRoots are in no system's store.
+// rdsRoots are Amazon's root certificates for RDS, which operating systems do not include.
 //
 //go:embed rds_roots.pem
 var rdsRoots string

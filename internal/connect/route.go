@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// Route is the way to a server. With both, the proxy leads to the bastion.
+// Route says how a server is reached. If both fields are set, the bastion is reached through the proxy.
 type Route struct {
 	Proxy   Proxy
 	Bastion *Bastion
@@ -37,18 +37,18 @@ func (s *Server) takeRoute(route Route, hosts []string) (err error) {
 	return nil
 }
 
-// route sends a connection, and its cancel requests, by the server's route.
+// route makes a connection, and its cancel requests, go through the server's proxy or bastion.
 func (s *Server) route(conn *pgconn.Config) error {
 	if s.dial == nil {
 		return nil
 	}
 	conn.DialFunc = s.dial
-	// Only the far end may know the name.
+	// The host name may resolve only at the proxy or the bastion.
 	conn.LookupFunc = func(_ context.Context, host string) ([]string, error) { return []string{host}, nil }
 	return pinAddresses(conn, s.params)
 }
 
-// farAddress is a server's address as the far end of a route knows it.
+// farAddress is a server's address as the proxy or the bastion knows it.
 type farAddress struct{ network, address string }
 
 func (a farAddress) Network() string { return a.network }

@@ -7,8 +7,8 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// HasAddressOf reports whether a connection string names this server as its own params do, by a host that means the same
-// wherever it is looked up.
+// HasAddressOf reports whether a connection string has this server's host, hostaddr and port. A socket or a loopback
+// address never matches, since it means another server on another machine, and nor does a list of hosts.
 func (s *Server) HasAddressOf(connection ir.ConnInfo) bool {
 	host := s.params["host"]
 	if host == "" || isSocket(host) || ir.IsLoopback(host) || strings.Contains(host, ",") {
@@ -17,7 +17,7 @@ func (s *Server) HasAddressOf(connection ir.ConnInfo) bool {
 	return strings.EqualFold(host, connection["host"]) && s.params["hostaddr"] == connection["hostaddr"] && ir.ConnInfo(s.params).Port() == connection.Port()
 }
 
-// AsLogin gives the same server and route for another role. Closing is left to s.
+// AsLogin returns a copy of s that logs in as another role. The copy shares the route of s, and must not be closed.
 func (s *Server) AsLogin(user, password string) *Server {
 	other := *s
 	other.params, other.login = maps.Clone(s.params), nil

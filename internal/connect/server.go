@@ -13,13 +13,12 @@ import (
 	"terraform-provider-postgresql/internal/conninfo"
 )
 
-// Server is the way to one server, and the login there.
+// Server holds the settings, the route and the login by which the provider connects to one server.
 type Server struct {
 	params Params
 	login  Login
 	origin origin
-	// choseSSLMode is false where the params hold the origin's default, under which only a verified server gets a
-	// cleartext password.
+	// choseSSLMode is false if the user set no sslmode. A cleartext password is then sent only to a verified server.
 	choseSSLMode bool
 	// dial is nil for a direct connection.
 	dial pgconn.DialFunc
@@ -30,14 +29,14 @@ type Server struct {
 type origin struct{ name, defaultSSLMode string }
 
 var (
-	// This default leaves PGREQUIRESSL nothing to add.
+	// PGREQUIRESSL is not read, since this default already requires TLS.
 	fromProvider   = origin{"the provider block", "require"}
 	fromPublishers = origin{"the entry of publishers", "require"}
 	// A conninfo has libpq's default, as it does on the subscriber.
 	fromConnInfo = origin{"conninfo", "prefer"}
 )
 
-// Access is what libpq's keywords cannot say about reaching a server.
+// Access holds the connection settings that have no libpq keyword.
 type Access struct {
 	Route Route
 	// Login is nil where the params give the password.
@@ -45,13 +44,13 @@ type Access struct {
 	VerifyAsRDS bool
 }
 
-// Own is the provider's own server. What the params leave out comes from the runner's variables and files.
+// Own returns the server of the provider block. Missing params come from libpq's environment variables and default files.
 func Own(given Params, access Access) (*Server, error) {
 	params, err := ownParams(given)
 	if err != nil {
 		return nil, err
 	}
-	// A root.crt that the runner keeps for other servers must not displace Amazon's roots.
+	// This comes first so that a ~/.postgresql/root.crt for other servers does not replace Amazon's roots.
 	if access.VerifyAsRDS {
 		verifyAsRDS(params)
 	}
@@ -59,7 +58,8 @@ func Own(given Params, access Access) (*Server, error) {
 	return newServer(params, access, fromProvider)
 }
 
-// Remote is another server, which is sent none of the runner's credentials.
+// Remote returns the server of a subscription's conninfo. It is sent no credentials from this machine's environment or
+// default files.
 func Remote(given Params) (*Server, error) {
 	params, err := remoteParams(given)
 	if err != nil {
@@ -68,8 +68,8 @@ func Remote(given Params) (*Server, error) {
 	return newServer(params, Access{}, fromConnInfo)
 }
 
-// Publisher is a server that the provider block names beside its own. Like Remote, it is sent none of the runner's
-// credentials, unless the params name a service or a password file.
+// Publisher returns the server of an entry of publishers. As with Remote, it is sent no credentials from this machine,
+// unless the params name a service or a password file.
 func Publisher(given Params, access Access) (*Server, error) {
 	params, err := publisherParams(given)
 	if err != nil {

@@ -40,7 +40,7 @@ func serviceParams(params Params) (Params, error) {
 	return nil, fmt.Errorf("%s has no service %q; %s", strings.Join(paths, " or "), name, remedy)
 }
 
-// serviceFiles lists the user's file and then the system's. Only a file that was named outright must exist.
+// serviceFiles lists the user's service file and then the system's. Only a file that servicefile or PGSERVICEFILE names must exist.
 func serviceFiles(params Params) []string {
 	paths := []string{cmp.Or(
 		params["servicefile"],

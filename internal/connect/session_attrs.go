@@ -6,11 +6,11 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// pgx asks whether a server is a standby by calling a function that the role's search_path resolves, which the database's owner
-// can choose. The server says the same at login.
+// isStandby reads what the server reported at login. pgx's own check calls a function through the role's search_path, on
+// which the database's owner could put a function of that name.
 func isStandby(conn *pgconn.PgConn) bool { return conn.ParameterStatus("in_hot_standby") == "on" }
 
-// checkRecovery replaces the checks of those values of target_session_attrs.
+// checkRecovery replaces pgx's checks for the values of target_session_attrs that depend on whether the server is a standby.
 func checkRecovery(conn *pgconn.Config, targetSessionAttrs string) {
 	switch targetSessionAttrs {
 	case "primary":
@@ -36,8 +36,8 @@ func requireStandby(_ context.Context, conn *pgconn.PgConn) error {
 	return nil
 }
 
-// preferStandby has pgx ask a primary after all, under a safe search_path, since only pgx can make the error by which it
-// comes back to a server.
+// preferStandby runs pgx's own check on a primary, under a safe search_path. Only pgx can create the error that makes it
+// return to this server if it finds no standby.
 func preferStandby(ctx context.Context, conn *pgconn.PgConn) error {
 	if isStandby(conn) {
 		return nil

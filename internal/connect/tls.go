@@ -16,7 +16,8 @@ import (
 // systemRoots is the value of sslrootcert that stands for the authorities that the system trusts.
 const systemRoots = "system"
 
-// sslMode is the mode in force. Anyone can get a certificate from a public authority, so with those the name is checked too.
+// sslMode returns the effective sslmode. sslrootcert=system implies verify-full, since anyone can get a certificate from a
+// public authority.
 func sslMode(params Params) string {
 	if params["sslrootcert"] == systemRoots {
 		return "verify-full"
@@ -24,7 +25,8 @@ func sslMode(params Params) string {
 	return cmp.Or(params["sslmode"], "prefer")
 }
 
-// configureTLS gives each encrypted attempt libpq's rules of trust. Like libpq, it reads no file if there is no such attempt.
+// configureTLS makes each connection attempt with TLS verify the server as libpq does. Like libpq, it reads no file if no
+// attempt uses TLS.
 func configureTLS(conn *pgconn.Config, params Params) error {
 	conn.AfterNetConnect = handshake
 	encrypted := slices.DeleteFunc(attempts(conn), func(a *pgconn.FallbackConfig) bool { return a.TLSConfig == nil })
@@ -51,7 +53,7 @@ func configureTLS(conn *pgconn.Config, params Params) error {
 		if cmp.Or(params["sslsni"], "1") != "1" {
 			config.ServerName = ""
 		}
-		// crypto/tls knows neither revocation lists nor Common Names, so its own check gives way to ours.
+		// crypto/tls checks neither revocation lists nor Common Names, so trust.verify replaces its verification.
 		config.InsecureSkipVerify, config.VerifyPeerCertificate = true, nil
 		config.VerifyConnection = func(state tls.ConnectionState) error {
 			if conn.SSLNegotiation == "direct" && state.NegotiatedProtocol == "" {
@@ -82,7 +84,8 @@ func tlsVersions(params Params) (oldest, newest uint16, err error) {
 	return oldest, newest, nil
 }
 
-// handshake adds a remedy to the failures that crypto/tls reports before any check of ours, and only as text.
+// handshake runs the TLS handshake, and adds a remedy to the errors that come before trust.verify. crypto/tls has no types
+// for those.
 func handshake(ctx context.Context, _ *pgconn.Config, link net.Conn) (net.Conn, error) {
 	encrypted, ok := link.(*tls.Conn)
 	if !ok {

@@ -130,7 +130,7 @@ func decryptLegacyKey(block *pem.Block, passphrase string) (crypto.Signer, error
 	if err != nil && !errors.Is(err, x509.IncorrectPasswordError) {
 		return nil, unsupportedCipher(err)
 	}
-	// The format notices most wrong passphrases, and for the others gives noise.
+	// The format detects most wrong passphrases. The others decrypt to bytes that are no key.
 	key := parseKey(der)
 	if key == nil {
 		return nil, errWrongPassphrase

@@ -11,8 +11,8 @@ import (
 
 var oidCommonName = asn1.ObjectIdentifier{2, 5, 4, 3}
 
-// verifyName follows libpq: the Common Name counts unless there is an alternative name of the host's own kind, address
-// or name.
+// verifyName checks the certificate against host as libpq does. The Common Name counts unless the certificate has a
+// subject alternative name of the same kind as host: an IP address or a DNS name.
 func verifyName(chain []*x509.Certificate, host string) error {
 	leaf := chain[0]
 	if leaf.VerifyHostname(host) == nil {
@@ -39,7 +39,7 @@ func verifyName(chain []*x509.Certificate, host string) error {
 		"or set sslmode=verify-ca with a private authority in sslrootcert", names, host)
 }
 
-// firstCommonName is the one that libpq reads. crypto/x509 keeps the last.
+// firstCommonName returns the Common Name that libpq reads. Of several, crypto/x509 keeps the last.
 func firstCommonName(certificate *x509.Certificate) string {
 	for _, attribute := range certificate.Subject.Names {
 		if name, ok := attribute.Value.(string); ok && attribute.Type.Equal(oidCommonName) {
@@ -59,7 +59,7 @@ func matchesHost(name, host string) bool {
 	return name == host
 }
 
-// mayIssueFor applies the authorities' name constraints, to which crypto/x509 holds only the alternative names.
+// mayIssueFor reports whether the authorities' name constraints allow host. crypto/x509 does not apply them to a Common Name.
 func mayIssueFor(authorities []*x509.Certificate, host string) bool {
 	address := net.ParseIP(host)
 	inRange := func(network *net.IPNet) bool { return network.Contains(address) }

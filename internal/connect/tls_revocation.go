@@ -14,14 +14,14 @@ import (
 // revocations holds the certificate revocation lists that a server's chain is checked against.
 type revocations struct {
 	lists []revocationList
-	// complete demands a current list from every authority of the chain, as libpq does with a root certificate.
+	// complete demands a current list from every authority of the chain, as libpq does when it has a root certificate.
 	complete bool
 }
 
 // hashedList is how openssl rehash names a list. OpenSSL reads no other file of sslcrldir.
 var hashedList = ir.LazyRegexp(`^[0-9a-f]{8}\.r[0-9]+$`)
 
-// loadRevocations gives nil if no list is asked for. If one is, those that stand among the root certificates count too.
+// loadRevocations returns nil unless sslcrl or sslcrldir is set. If one is, any lists in sslrootcert count too.
 func loadRevocations(params Params, roots source) (*revocations, error) {
 	if params["sslcrl"] == "" && params["sslcrldir"] == "" {
 		return nil, nil
@@ -69,7 +69,7 @@ func (r *revocations) check(chain []*x509.Certificate) error {
 			return fmt.Errorf("cannot tell whether the certificate of %q is revoked; add its issuer %q to sslrootcert", certificate.Subject, certificate.Issuer)
 		}
 		lists, err := r.currentLists(certificate, issuer)
-		// A root needs no list that speaks for it.
+		// The root certificate itself need not be covered by a list.
 		if err != nil && r.complete && !isRoot {
 			return fmt.Errorf("cannot tell whether the certificate of %q is revoked: %w", certificate.Subject, err)
 		}
@@ -83,7 +83,7 @@ func (r *revocations) check(chain []*x509.Certificate) error {
 	return nil
 }
 
-// currentLists gives the lists that speak for a certificate, or the reason why none does.
+// currentLists returns the valid lists that cover a certificate, or an error that says why there is none.
 func (r *revocations) currentLists(certificate, issuer *x509.Certificate) ([]revocationList, error) {
 	reason := fmt.Errorf("there is no revocation list from %q; add it to sslcrl (by default ~/.postgresql/root.crl), "+
 		"or to sslcrldir and run openssl rehash there", issuer.Subject)

@@ -11,8 +11,8 @@ import (
 	"time"
 )
 
-// revocationList rests on the older API of crypto/x509. The newer one refuses version 1, which openssl ca writes unless
-// it is given a crlnumber.
+// revocationList uses the deprecated API of crypto/x509. The newer one refuses lists of version 1, which openssl ca writes
+// unless it is given a crlnumber.
 type revocationList struct {
 	signed *pkix.CertificateList
 	origin string
@@ -43,7 +43,8 @@ func (l revocationList) isFrom(issuer *x509.Certificate) bool {
 	return err == nil && strings.EqualFold(subject.String(), l.signed.TBSCertList.Issuer.String())
 }
 
-// usable says why the list cannot speak for a certificate, as the rest of a sentence.
+// usable returns an error if the list is invalid or does not cover the certificate. Its text is a predicate, such as
+// "expired on ...".
 func (l revocationList) usable(certificate, issuer *x509.Certificate, now time.Time) error {
 	content := l.signed.TBSCertList
 	switch {
@@ -77,7 +78,7 @@ var (
 	oidAuthorityKeyID           = asn1.ObjectIdentifier{2, 5, 29, 35}
 )
 
-// inScope reads an issuing distribution point (RFC 5280, 5.2.5), by which an authority divides its list into parts.
+// inScope reports whether a list with this issuing distribution point (RFC 5280, 5.2.5) fully covers the certificate.
 func inScope(certificate *x509.Certificate, extension []byte) bool {
 	var scope struct {
 		Point struct {

@@ -14,11 +14,11 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// source is what a setting such as sslcert leads to.
+// source is the content of a setting such as sslcert, or of the file that the setting names.
 type source struct {
-	// name stands for it in errors, and holds no secret.
+	// name identifies the source in errors, and holds no secret.
 	name string
-	// blocks has a single one of type derBlock if the content is not PEM.
+	// blocks holds the PEM blocks, or a single block of type derBlock if the content is not PEM.
 	blocks []*pem.Block
 }
 
@@ -35,7 +35,7 @@ func readSource(keyword, value string) (source, error) {
 	}
 	content, err := os.ReadFile(value)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err // The path is left out, since a key in any other form is taken for one.
+		err = pathErr.Err // The path is left out, since it may really be a key in an unknown format.
 	}
 	if err != nil {
 		return source{}, fmt.Errorf("%s is neither PEM text nor a readable file: %w; give its path, or its text from -----BEGIN on", name, err)
@@ -70,7 +70,7 @@ func decodeBlocks(text string) []*pem.Block {
 	return blocks
 }
 
-// lacks says what the source holds in place of what is wanted.
+// lacks returns an error that says what the source holds instead of what is wanted.
 func (s source) lacks(wanted string) error {
 	var types []string
 	for _, block := range s.blocks {
@@ -86,7 +86,7 @@ func (s source) lacks(wanted string) error {
 		s.name, wanted, strings.Join(slices.Compact(types), ", "))
 }
 
-// certificates passes over one that cannot be parsed, as long as a bundle has others.
+// certificates parses the source's certificates. It skips any that cannot be parsed, and fails only if none is left.
 func (s source) certificates() ([]*x509.Certificate, error) {
 	var certificates []*x509.Certificate
 	failure := s.lacks("certificate")

@@ -10,14 +10,14 @@ import (
 
 // trust decides whether a server's certificate is accepted. The zero value accepts any.
 type trust struct {
-	// roots are those of sslrootcert. If there are none and checkName is set, the system's count.
+	// roots are the certificates of sslrootcert. If there are none and checkName is set, the system's roots are used.
 	roots     []*x509.Certificate
 	checkName bool
-	// revocations is nil unless lists are asked for.
+	// revocations is nil unless sslcrl or sslcrldir is set.
 	revocations *revocations
 }
 
-// loadTrust follows libpq, in which a root certificate turns the check on under every sslmode.
+// loadTrust reads the roots and the revocation lists. As in libpq, a root certificate turns verification on under every sslmode.
 func loadTrust(params Params) (trust, error) {
 	t := trust{checkName: sslMode(params) == "verify-full"}
 	var rootSource source
@@ -61,7 +61,7 @@ func (t trust) verify(sent []*x509.Certificate, host string) error {
 		return errors.New("the key usage of the server's certificate rules out TLS; have it issued again with digitalSignature")
 	}
 
-	// One good chain is enough. Otherwise the longest tells the most.
+	// One valid chain is enough. If none is valid, the error of the longest is returned, as the most informative.
 	slices.SortStableFunc(chains, func(a, b []*x509.Certificate) int { return len(a) - len(b) })
 	for _, chain := range chains {
 		err = t.verifyChain(chain, host)
@@ -84,7 +84,8 @@ func (t trust) verifyChain(chain []*x509.Certificate, host string) error {
 	return nil
 }
 
-// explainChain puts the cause first where crypto/x509 buries it, or where another root would not help.
+// explainChain rewords an error of crypto/x509 so that it names the cause: an expired certificate, a weak signature, or
+// else the issuer.
 func explainChain(err error, sent []*x509.Certificate) error {
 	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
 		return fmt.Errorf("the certificate of %q has expired or is not yet valid: it runs from %s to %s; renew it, or correct this machine's clock",

@@ -11,7 +11,7 @@ import (
 // tunnel is an SSH channel behind a pipe. The pipe has the deadlines that pgx relies on and a channel lacks.
 type tunnel struct {
 	routedConn
-	// carrier ends with the SSH connection.
+	// carrier is cancelled when the SSH connection ends.
 	carrier context.Context
 	channel net.Conn
 	// sent is closed once all that was written has gone into the channel.
@@ -34,7 +34,7 @@ func newTunnel(carrier context.Context, channel net.Conn, server farAddress) *tu
 	return t
 }
 
-// Close lets the goodbye reach the server, but does not wait long for a bastion that has gone silent.
+// Close waits up to a second for what was written, such as the Terminate message, to go into the SSH channel.
 func (t *tunnel) Close() error {
 	err := t.Conn.Close()
 	select {

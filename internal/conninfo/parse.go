@@ -161,8 +161,8 @@ func parseURI(text string) (ir.ConnInfo, error) {
 	return info, nil
 }
 
-// startsQuery tells an @ in a parameter from the one after the user. libpq does not, and would take the end of
-// ?password=p@ss for a host to look up and to name in errors.
+// startsQuery reports whether text, which precedes an @, reaches into the URI's parameters. libpq does not check that. It
+// would take the end of ?password=p@ss for a host, look it up and print it in errors.
 func startsQuery(text string) bool {
 	_, query, _ := strings.Cut(text, "?")
 	keyword, _, found := strings.Cut(query, "=")

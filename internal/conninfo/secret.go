@@ -15,7 +15,7 @@ const secretSetting = `(?:password|passwd|pwd|scram_client_key|scram_server_key|
 var (
 	// straySecret matches a secret setting, or a login as a URI writes it, inside another setting's value.
 	straySecret = regexp.MustCompile(`(?i)` + secretSetting + `|://[^/]*:.*@`)
-	// In options, a server setting such as app.password is at home.
+	// options may rightly hold a server setting such as app.password, so this pattern matches only whole keywords.
 	straySecretInOptions = regexp.MustCompile(`(?i)(?:^|[\s,;&])(?:ssl)?` + secretSetting)
 )
 
@@ -31,7 +31,7 @@ func CheckSecrets(settings map[string]string) error {
 	return nil
 }
 
-// CheckPrintable refuses the value of a setting that is no secret, if it seems to hold one.
+// CheckPrintable refuses a value that seems to hold a secret, for a setting that is not itself secret and so may be printed.
 func CheckPrintable(keyword, value string) error {
 	var holdsSecret bool
 	switch keyword {
@@ -52,7 +52,7 @@ func CheckPrintable(keyword, value string) error {
 	return &StraySecretError{keyword}
 }
 
-// StraySecretError is a value that must not be printed, though its setting is no secret.
+// StraySecretError reports that a setting which is not secret seems to hold a secret. Its value must not be printed.
 type StraySecretError struct{ keyword string }
 
 func (e *StraySecretError) Error() string {

@@ -6,8 +6,8 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// PublicationLocks counts the entries that the steps from live, which may be nil, hold in the server's lock table
-// until they commit: one for each table that they open, and one for each listing that they delete.
+// PublicationLocks counts the entries that the steps hold in the server's lock table until they commit: one for each table
+// that they open, and one for each table or schema that they remove from the publication. live may be nil.
 func PublicationLocks(live *ir.Publication, steps []Step) int {
 	opened := map[ir.TableName]bool{}
 	for _, listing := range Written(steps) {
@@ -47,7 +47,7 @@ func PublicationLocks(live *ir.Publication, steps []Step) int {
 
 func entries(p *ir.Publication) int { return len(p.Tables) + len(p.Schemas) + len(p.Except) }
 
-// IdentityLocks is PublicationLocks for identities: one for each table, and one for its index.
+// IdentityLocks counts the lock table entries of steps that set replica identities: one for each table, and one for its index.
 func IdentityLocks(steps []Step) int {
 	locks := 0
 	for _, step := range steps {
@@ -62,7 +62,7 @@ func IdentityLocks(steps []Step) int {
 	return locks
 }
 
-// RetypeLocks is PublicationLocks for steps whose retype rewrites the family.
+// RetypeLocks counts the lock table entries of steps that retype a column, and so rewrite each table in family.
 func RetypeLocks(tables *ir.Tables, family []ir.TableName, column ir.Name, steps []Step) int {
 	locks := 0
 	for _, name := range family {
@@ -78,8 +78,8 @@ func RetypeLocks(tables *ir.Tables, family []ir.TableName, column ir.Name, steps
 	return locks
 }
 
-// rewriteLocks allows for a default and a constraint on the column, which are dropped and created again, as are the
-// indexes that hold it.
+// rewriteLocks estimates the locks for rewriting one table. It allows for a default and a constraint on the column, which
+// the server drops and creates again, as it does the indexes on the column.
 func rewriteLocks(table *ir.Table, column ir.Name) int {
 	locks := 6
 	if table.Toasted {

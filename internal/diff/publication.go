@@ -37,8 +37,8 @@ func Publication(live, desired *ir.Publication) []Step {
 	return append(steps, label(KindPublication, name, labels{live.Owner, live.Comment}, labels{desired.Owner, desired.Comment})...)
 }
 
-// options turns via-root on before the members change and off after: a partitioned table may have a filter or a column
-// list only while it is on.
+// options returns the steps that set options. publish_via_partition_root is turned on before the members change and off
+// after, since a partitioned table may have a row filter or a column list only while it is on.
 func options(live, desired *ir.Publication) (beforeMembers, afterMembers []Step) {
 	had, wanted := live.Options(), desired.Options()
 	for _, option := range ir.PublicationOptions() {
@@ -54,7 +54,8 @@ func options(live, desired *ir.Publication) (beforeMembers, afterMembers []Step)
 	return beforeMembers, afterMembers
 }
 
-// members removes before it adds, because no statement may leave a schema and a column list side by side.
+// members returns the steps that change the tables and schemas. It removes before it adds, because the server refuses a
+// publication that has both a schema and a column list, even between two statements.
 func members(live, desired *ir.Publication) []Step {
 	name := desired.Name
 	var drop []ir.TableName
@@ -93,7 +94,8 @@ func members(live, desired *ir.Publication) []Step {
 	return steps
 }
 
-// allObjects follows the members, since only a publication that lists nothing can be for all sequences.
+// allObjects returns the step that changes ALL SEQUENCES or the EXCEPT list. It must follow the steps of members, since
+// only a publication that lists nothing can be for all sequences.
 func allObjects(live, desired *ir.Publication) []Step {
 	if live.AllSequences == desired.AllSequences && maps.Equal(live.Except, desired.Except) {
 		return nil
@@ -136,7 +138,7 @@ type labels struct {
 	comment string
 }
 
-// label changes the owner last, since the former owner may lose control.
+// label changes the owner last, since the role may then no longer alter the object.
 func label(kind ObjectKind, name ir.Name, live, desired labels) []Step {
 	var steps []Step
 	if live.comment != desired.comment {
@@ -148,8 +150,8 @@ func label(kind ObjectKind, name ir.Name, live, desired labels) []Step {
 	return steps
 }
 
-// Remaining returns the steps from result, which may be nil, to the target that it should be. A filter that has just been
-// written matches by being there, since the server respells it.
+// Remaining returns the steps that are still needed to turn result, which may be nil, into target. A row filter in written
+// counts as right if its table has any filter, since the server prints a filter in its own spelling.
 func Remaining(result, target *ir.Publication, written []Listing) []Step {
 	expected := *target
 	expected.Tables = maps.Clone(target.Tables)

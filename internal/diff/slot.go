@@ -4,23 +4,23 @@ import "terraform-provider-postgresql/internal/ir"
 
 // The steps that change a slot. None can be rolled back.
 type (
-	// CreateSlot creates it.
+	// CreateSlot creates a logical replication slot.
 	CreateSlot struct {
 		isStep
 		Slot *ir.Slot
 	}
-	// DropSlot drops it.
+	// DropSlot drops a replication slot.
 	DropSlot struct {
 		isStep
 		Slot ir.Name
 	}
-	// AdvanceSlot moves an idle slot on, past changes that need not be sent again.
+	// AdvanceSlot advances an inactive slot past changes that need not be sent again.
 	AdvanceSlot struct {
 		isStep
 		Slot     ir.Name
 		Position string
 	}
-	// SetSlotOption sets one option of an idle slot.
+	// SetSlotOption sets one option of an inactive slot.
 	SetSlotOption struct {
 		isStep
 		Slot   ir.Name

@@ -35,8 +35,8 @@ func SetIdentities(tables *ir.Tables, desired ir.Identities, names []ir.TableNam
 	return steps
 }
 
-// LockFirst returns the step that takes the tables' locks ahead of their ALTERs, unless the role may not. Each ALTER
-// then waits briefly for its own.
+// LockFirst returns the step that locks the tables ahead of their ALTERs. It returns none if the role may not run LOCK on
+// one of them, and each ALTER then waits briefly for its own lock.
 func LockFirst(tables *ir.Tables, names []ir.TableName) []Step {
 	unlockable := func(name ir.TableName) bool { return tables.Get(name) != nil && tables.Get(name).Unlockable }
 	if slices.ContainsFunc(names, unlockable) {
@@ -54,8 +54,9 @@ func parentsFirst(tables *ir.Tables, names []ir.TableName) []ir.TableName {
 	return slices.SortedStableFunc(slices.Values(names), func(a, b ir.TableName) int { return depths[a] - depths[b] })
 }
 
-// Retype wraps a retype in the steps that the server needs: it refuses while a filter or column list uses the column.
-// The retype also reaches the table's descendants, which family holds along with the table itself.
+// Retype takes the tables out of their publications, retypes the column and adds them again, since the server refuses to
+// retype a column that a row filter or a column list uses. family holds the table and its descendants, which are retyped
+// with it.
 func Retype(retype RetypeColumn, family []ir.TableName, publications []*ir.Publication) []Step {
 	var out, back []Step
 	for _, publication := range publications {

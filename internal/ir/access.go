@@ -1,10 +1,10 @@
 package ir
 
-// Changes in what a subscription's workers do.
+// The versions in which the behaviour of a subscription's workers changed.
 var (
-	// ApplyChecksPrivileges has the workers check table privileges and row security.
+	// ApplyChecksPrivileges means that the workers check table privileges and row security.
 	ApplyChecksPrivileges = Feature{Since: 15}
-	// CopyHonoursRestrictions has a subscriber's first copy use row filters and column lists.
+	// CopyHonoursRestrictions means that a subscriber's first copy of a table applies row filters and column lists.
 	CopyHonoursRestrictions = Feature{Since: 15}
 )
 
@@ -14,19 +14,19 @@ type Login struct {
 	Exists, CanLogIn, Expired, Replicates, CanConnect bool
 	// RowSecurityOff is set when the role's or the database's settings turn row_security off.
 	RowSecurityOff bool
-	// Administers is set when it can act as a superuser, create roles, or reach the server's files.
+	// Administers is set when the role can act as a superuser, create roles, or access the server's files.
 	Administers bool
 	Tables      map[TableName]CopyAccess
 }
 
-// CopyAccess is what a Login sees of a table.
+// CopyAccess is how much of a table the role of a Login may read.
 type CopyAccess struct {
 	SchemaUsable bool
-	// Unreadable holds the columns that it may not select.
+	// Unreadable holds the columns that the role may not select.
 	Unreadable Names
-	// RowSecurity is set when policies apply to it, and SeesAll when those let every row through.
+	// RowSecurity is set when policies apply to the role, and SeesAll when those let every row through.
 	RowSecurity, SeesAll bool
-	// Restricted is set when a restrictive policy may hide rows from it, which no further policy can undo.
+	// Restricted is set when a restrictive policy may hide rows from the role, which no further policy can undo.
 	Restricted bool
 }
 
@@ -44,11 +44,11 @@ const (
 
 // ApplyAccess is what a subscription's workers may do to a subscribed table, or to one of its partitions.
 type ApplyAccess struct {
-	// Target is the subscribed table, and Table is that or the partition.
+	// Target is the subscribed table. Table is the one that is described here: Target or one of its partitions.
 	Target, Table TableName
 	Partitioned   bool
 	TableOwner    Name
-	// Writer is the role that writes: the subscription's owner, or Target's.
+	// Writer is the role that the workers write as: the owner of the subscription, or the owner of Target.
 	Writer Name
 	// CanBecomeWriter is the subscription owner's right to SET ROLE to Writer.
 	CanBecomeWriter bool
@@ -77,7 +77,7 @@ func (l Link) WillCopy() map[TableName]bool {
 	return pending
 }
 
-// Replicators says who may use slots: the current role, and the one that logged in, as which a slot is altered.
+// Replicators says whether the current role and the login role may use slots. ALTER_REPLICATION_SLOT runs as the login role.
 type Replicators struct {
 	Login                           Name
 	RoleReplicates, LoginReplicates bool

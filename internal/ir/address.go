@@ -7,15 +7,15 @@ import (
 	"strings"
 )
 
-// Address is what a server says of where it is.
+// Address holds the addresses on which a server listens, as the server reports them.
 type Address struct {
 	// IP is the address at which the provider's connection arrived, and is empty for a socket.
 	IP, Port string
 	// Listens holds the entries of listen_addresses.
 	Listens []string
-	// Sockets holds those of unix_socket_directories, if the role may see them.
+	// Sockets holds the entries of unix_socket_directories, if the role may see them.
 	Sockets []string
-	// Started tells the running server from any other, its standbys and its clones too.
+	// Started is the postmaster's start time, which distinguishes this server from any other, even its standbys and clones.
 	Started   string
 	Databases Names
 }
@@ -32,8 +32,8 @@ func (a Address) IsNamedBy(connection ConnInfo) bool {
 	return slices.ContainsFunc(a.Listens, func(entry string) bool { return isListenedTo(strings.ToLower(host), entry) })
 }
 
-// isListenedTo reports whether one entry of listen_addresses is sure to take the host's connections. A proxy may listen on the
-// same port of another loopback address.
+// isListenedTo reports whether one entry of listen_addresses certainly receives the connections to host. A proxy may
+// listen on the same port of another loopback address.
 func isListenedTo(host, entry string) bool {
 	isLocalhost := func(name string) bool { return name == "localhost" || name == "127.0.0.1" || name == "::1" }
 	switch entry {

@@ -23,16 +23,16 @@ type Split struct {
 	// Columns holds the key's columns in order, and then those that its expressions read.
 	Columns     []Name
 	Expressions bool
-	// Ordered marks a key of numbers, dates and times alone, whose bounds can be put in order from their text.
+	// Ordered is set if the key has only numbers, dates and timestamps, whose bounds can be compared from their text.
 	Ordered bool
 }
 
-// Like reports whether bounds mean the same under both.
+// Like reports whether two tables have the same strategy and key, so that the bounds of their partitions can be compared.
 func (s Split) Like(other Split) bool {
 	return s.Strategy == other.Strategy && slices.Equal(s.Columns, other.Columns) && s.Expressions == other.Expressions
 }
 
-// The words that a bound has in place of a value.
+// The keywords that a bound can have in place of a value.
 const (
 	MinValue  = "MINVALUE"
 	MaxValue  = "MAXVALUE"
@@ -41,7 +41,7 @@ const (
 
 // Bound is the values that a partition takes, each as its text.
 type Bound struct {
-	// Text is the server's own, such as FOR VALUES IN (1).
+	// Text is the bound as the server prints it, such as FOR VALUES IN (1).
 	Text               string
 	Default            bool
 	In, From, To       []string
@@ -52,28 +52,28 @@ func (b Bound) excludesNull() bool {
 	return len(b.From) > 0 || len(b.In) > 0 && !slices.Contains(b.In, NullValue)
 }
 
-// Unplaced returns those of the wanted bounds that are sure to hold a value which none of the places takes. A wanted
-// default stands for any value.
-func (s Split) Unplaced(wanted, places []Bound) []Bound {
-	if slices.ContainsFunc(places, func(place Bound) bool { return place.Default }) {
+// Unplaced returns the wanted bounds that certainly include a value which no available bound accepts. A wanted DEFAULT
+// bound includes every value.
+func (s Split) Unplaced(wanted, available []Bound) []Bound {
+	if slices.ContainsFunc(available, func(partition Bound) bool { return partition.Default }) {
 		return nil
 	}
-	var placed func(Bound) bool
+	var covered func(Bound) bool
 	switch s.Strategy {
 	case ByList:
-		placed = listsTake(places)
+		covered = listsCover(available)
 	case ByHash:
-		placed = hashesTake(places)
+		covered = hashesCover(available)
 	default:
-		placed = s.rangesTake(places)
+		covered = s.rangesCover(available)
 	}
-	return slices.DeleteFunc(slices.Clone(wanted), placed)
+	return slices.DeleteFunc(slices.Clone(wanted), covered)
 }
 
-func listsTake(places []Bound) func(Bound) bool {
+func listsCover(available []Bound) func(Bound) bool {
 	taken := map[string]bool{}
-	for _, place := range places {
-		for _, value := range place.In {
+	for _, partition := range available {
+		for _, value := range partition.In {
 			taken[value] = true
 		}
 	}
@@ -82,26 +82,26 @@ func listsTake(places []Bound) func(Bound) bool {
 	}
 }
 
-// The server has each modulus divide the next larger one, and lets no two partitions overlap.
-func hashesTake(places []Bound) func(Bound) bool {
+// hashesCover relies on two rules of the server: each modulus divides the next larger one, and no two partitions overlap.
+func hashesCover(available []Bound) func(Bound) bool {
 	return func(wanted Bound) bool {
 		modulus, share := max(wanted.Modulus, 1), new(big.Rat)
-		for _, place := range places {
+		for _, partition := range available {
 			switch {
-			case modulus%place.Modulus == 0 && wanted.Remainder%place.Modulus == place.Remainder:
+			case modulus%partition.Modulus == 0 && wanted.Remainder%partition.Modulus == partition.Remainder:
 				return true
-			case place.Modulus%modulus == 0 && place.Remainder%modulus == wanted.Remainder:
-				share.Add(share, big.NewRat(int64(modulus), int64(place.Modulus)))
-			case place.Modulus%modulus != 0 && modulus%place.Modulus != 0:
-				share.Add(share, big.NewRat(1, int64(place.Modulus)))
+			case partition.Modulus%modulus == 0 && partition.Remainder%modulus == wanted.Remainder:
+				share.Add(share, big.NewRat(int64(modulus), int64(partition.Modulus)))
+			case partition.Modulus%modulus != 0 && modulus%partition.Modulus != 0:
+				share.Add(share, big.NewRat(1, int64(partition.Modulus)))
 			}
 		}
 		return share.Cmp(big.NewRat(1, 1)) >= 0
 	}
 }
 
-func (s Split) rangesTake(places []Bound) func(Bound) bool {
-	spans := joinRanges(places)
+func (s Split) rangesCover(available []Bound) func(Bound) bool {
+	spans := joinRanges(available)
 	return func(wanted Bound) bool {
 		if wanted.Default {
 			wanted.From, wanted.To = []string{MinValue}, []string{MaxValue}
@@ -110,7 +110,7 @@ func (s Split) rangesTake(places []Bound) func(Bound) bool {
 	}
 }
 
-// joinRanges makes one range of each run of ranges that meet.
+// joinRanges merges ranges that are adjacent.
 func joinRanges(ranges []Bound) []Bound {
 	key := func(values []string) string { return strings.Join(values, "\x00") }
 	starting, ends := map[string]Bound{}, map[string]bool{}
@@ -136,7 +136,7 @@ func joinRanges(ranges []Bound) []Bound {
 
 var isoTime = regexp.MustCompile(`^\d{4}-\d\d-\d\d[ \d:.+]*$`)
 
-// before reports whether one end of a range is sure to lie before another.
+// before reports whether one end of a range certainly lies before another. It returns false if their text cannot tell.
 func (s Split) before(left, right []string) bool {
 	for i := range min(len(left), len(right)) {
 		a, b := left[i], right[i]
@@ -148,7 +148,7 @@ func (s Split) before(left, right []string) bool {
 		case !s.Ordered:
 			return false
 		case isoTime.MatchString(a) && isoTime.MatchString(b):
-			// A date is the beginning of its timestamp's text.
+			// A date's text is a prefix of that of a timestamp on the same day, and the two may be equal.
 			return a < b && !strings.HasPrefix(b, a)
 		}
 		x, isNumber := new(big.Rat).SetString(a)

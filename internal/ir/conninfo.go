@@ -12,10 +12,10 @@ type ConnInfo map[string]string
 
 var secretKeywords = []string{"password", "sslpassword", "scram_client_key", "scram_server_key", "oauth_client_secret"}
 
-// Port is libpq's default where the string has none.
+// Port returns the port, or libpq's default if the string has none.
 func (c ConnInfo) Port() string { return cmp.Or(c["port"], "5432") }
 
-// Database is the user's name where the string has none, as in libpq.
+// Database returns dbname or, as in libpq, the user's name if the string has none.
 func (c ConnInfo) Database() Name { return Name(cmp.Or(c["dbname"], c["user"])) }
 
 // Text writes the keyword form, secrets included.
@@ -38,7 +38,7 @@ func (c ConnInfo) String() string { return c.Public().Text() }
 // Public returns the settings that are not secrets.
 func (c ConnInfo) Public() ConnInfo { return c.filter(false) }
 
-// Secrets returns the settings that are.
+// Secrets returns the settings that are secrets.
 func (c ConnInfo) Secrets() ConnInfo { return c.filter(true) }
 
 func (c ConnInfo) filter(secret bool) ConnInfo {

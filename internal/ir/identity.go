@@ -16,7 +16,7 @@ func ParseIdentityMode(text string) (IdentityMode, error) {
 	return ParseKeyword(text, IdentityDefault, IdentityFull, IdentityIndex, IdentityNothing)
 }
 
-// Identity is one table's replica identity. A live one has IdentityIndex and no Index once that index is dropped.
+// Identity is one table's replica identity. If its index has been dropped, Mode is still IdentityIndex and Index is empty.
 type Identity struct {
 	Mode  IdentityMode `json:"mode"`
 	Index Name         `json:"index,omitempty"`
@@ -35,8 +35,8 @@ type ReplicaIdentity struct {
 // Identities holds an identity for each of some tables.
 type Identities map[TableName]Identity
 
-// Spread gives the identity that each table gets. A partition uses its own index that is attached to its parent's;
-// where it has none, its identity is Dangling.
+// Spread returns the identity that r gives to its table and, if Partitions is set, to each partition. A partition uses its
+// own index that is attached to its parent's index. If it has none, its identity is Dangling.
 func (r ReplicaIdentity) Spread(tables *Tables) Identities {
 	spread := Identities{}
 	var visit func(*Table, Identity)

@@ -20,7 +20,7 @@ const Spaces = " \t\r\n\f\v"
 // Name is one identifier, exactly as the catalog has it.
 type Name string
 
-// ParseName checks a literal name, as far as that can be done without its database.
+// ParseName checks a literal name, as far as that is possible without knowing the database's encoding.
 func ParseName(text string) (Name, error) {
 	if text == "" {
 		return "", errors.New("a name cannot be empty; write one, or leave it out")

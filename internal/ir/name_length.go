@@ -9,7 +9,7 @@ import (
 // with only a notice or, in a cast, with none.
 const MaxNameBytes = 63
 
-// checkLength refuses a name that is too long in every encoding. Only a database can judge the others.
+// checkLength refuses a name that is too long in every encoding. Whether another name fits depends on the database's encoding.
 func checkLength(text string) error {
 	least := 0
 	for _, letter := range text {
@@ -24,7 +24,7 @@ func checkLength(text string) error {
 	return fmt.Errorf("%q is at least %d bytes long in any encoding, and PostgreSQL keeps only %d; use a shorter name", Abridge(text), least, MaxNameBytes)
 }
 
-// fewestBytes is a size that no server encoding goes below.
+// fewestBytes is a lower bound on the character's size in any server encoding.
 func fewestBytes(letter rune) int {
 	switch {
 	case letter < 0x0700, 0x0E00 <= letter && letter < 0x0E80, 0x1E00 <= letter && letter < 0x2600:
@@ -39,7 +39,7 @@ func fewestBytes(letter rune) int {
 	return 2
 }
 
-// MostBytes is a size that the name exceeds in no encoding. EUC_TW takes up to four bytes for a character.
+// MostBytes is an upper bound on the name's size in any server encoding. EUC_TW takes up to four bytes for a character.
 func (n Name) MostBytes() int {
 	size := 0
 	for _, letter := range n {

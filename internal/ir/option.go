@@ -44,10 +44,10 @@ func (o Option) rule() optionRule {
 	return subscriptionOptions[o]
 }
 
-// Feature is the option as a feature of the server.
+// Feature returns the server version that the option needs.
 func (o Option) Feature() Feature { return Feature{Argument: string(o), Since: o.rule().since} }
 
-// Implied is the value that the option has, in effect, on a server without it. It may be none.
+// Implied is the value that describes how a server without the option behaves, or "" if no value does.
 func (o Option) Implied() Setting { return o.rule().implied }
 
 // Parse reads a value in any letter case. The server stores synchronous_commit as it was written, booleans included.

@@ -8,13 +8,14 @@ import (
 	"time"
 )
 
-// durationUnits are the server's, the largest first.
+// durationUnits are the units of the server's settings, the largest first.
 var durationUnits = []struct {
 	name   string
 	length time.Duration
 }{{"d", 24 * time.Hour}, {"h", time.Hour}, {"min", time.Minute}, {"s", time.Second}, {"ms", time.Millisecond}, {"us", time.Microsecond}}
 
-// parseDuration spells max_retention_duration in milliseconds, as the server must be given it, and others in their largest unit.
+// parseDuration returns a duration's canonical spelling. For max_retention_duration that is a number of milliseconds,
+// which the server requires. For other options it has the largest unit that divides the duration.
 func (o Option) parseDuration(text string) (Setting, error) {
 	least, _ := parseMilliseconds(string(o.Implied()))
 	milliseconds, ok := parseMilliseconds(text)
@@ -30,7 +31,8 @@ func (o Option) parseDuration(text string) (Setting, error) {
 	return Setting(strconv.Itoa(int(milliseconds))), nil
 }
 
-// parseMilliseconds reads the server's spellings, which it stores as they were typed, and those of Terraform's timeouts.
+// parseMilliseconds reads a duration as a server setting or as a Terraform timeout spells it. The server stores a duration
+// as it was typed.
 func parseMilliseconds(text string) (float64, bool) {
 	text = strings.Trim(text, Spaces)
 	if number, ok := parseServerNumber(text); ok {

@@ -1,9 +1,9 @@
 package ir
 
-// OwnerCode is what a statement can run of the code that the owners of its tables have attached to them.
+// OwnerCode says which user-defined code on its tables a statement can run, such as their triggers or index expressions.
 type OwnerCode int
 
-// The kinds.
+// The kinds of statement, by the code that they can run.
 const (
 	NoOwnerCode OwnerCode = iota
 	// PlannedCode is run by planning any query of a table: the server evaluates the constant calls in its index

@@ -23,7 +23,7 @@ type PatternPart struct {
 	Text Name
 	// wild is nil for a part that matches only its own text.
 	wild *regexp.Regexp
-	// unstyled is Text as inAnyStyle compares it.
+	// unstyled is unstyled(Text), which inAnyStyle compares.
 	unstyled string
 }
 
@@ -91,7 +91,7 @@ var (
 	wildcardsAsLike = strings.NewReplacer("*", "%", "?", "_")
 )
 
-// Like is the part as the right side of SQL's LIKE.
+// Like returns the part as a pattern for SQL's LIKE.
 func (p PatternPart) Like() string {
 	escaped := likeEscaper.Replace(string(p.Text))
 	if p.wild == nil {
@@ -116,12 +116,12 @@ func (p Pattern) String() string {
 	return text + "." + p.Column.String()
 }
 
-// OneTable gives the table that the pattern names, unless that has wildcards.
+// OneTable returns the table that the pattern names. It reports false if the schema or the table has a wildcard.
 func (p Pattern) OneTable() (TableName, bool) {
 	return TableName{p.Schema.Text, p.Table.Text}, p.Schema.wild == nil && p.Table.wild == nil
 }
 
-// Patterns is a set of patterns. One that names a single table costs nothing at the others.
+// Patterns is a set of patterns. Those that name a single table are indexed by it, so that matching other tables does not try them.
 type Patterns struct {
 	sorted, wild []Pattern
 	byTable      map[TableName][]Pattern
@@ -182,8 +182,8 @@ func (s Patterns) Over(tables ...TableName) []Pattern {
 // Match reports whether any pattern matches any of the tables.
 func (s Patterns) Match(tables ...TableName) bool { return len(s.Over(tables...)) > 0 }
 
-// ColumnsOf returns those of the table's columns that a pattern matches: under the table's own name, or under that of
-// a table above it, whose queries show the same values. It needs tables that were read for rules.
+// ColumnsOf returns the table's columns that a pattern matches, under the name of the table or of one of its ancestors,
+// whose queries show the same values. The tables must have been read with catalog.Scope.ForRules.
 func (s Patterns) ColumnsOf(tables *Tables, table *Table) Names {
 	own, inherited := s.Over(tables.Lineage(table)...), s.Over(table.InheritsFrom...)
 	var names []Name
@@ -196,7 +196,7 @@ func (s Patterns) ColumnsOf(tables *Tables, table *Table) Names {
 	return NewNames(names...)
 }
 
-// Unmatched returns the patterns that match none of the tables or, if they are of columns, none of their columns.
+// Unmatched returns the table patterns that match none of the tables, and the column patterns that match none of their columns.
 func (s Patterns) Unmatched(tables []*Table) []Pattern {
 	matched := map[string]bool{}
 	for _, table := range tables {

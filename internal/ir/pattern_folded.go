@@ -24,8 +24,8 @@ func foldedTable(table TableName) TableName {
 // IsLiteral reports whether the part has no wildcard.
 func (p PatternPart) IsLiteral() bool { return p.wild == nil }
 
-// MatchesFolded is Matches without regard to letter case, spaces or punctuation. Around a wildcard, punctuation counts,
-// so that pass_* stays apart from passenger.
+// MatchesFolded is Matches without regard to letter case, spaces or punctuation. In a part with a wildcard only letter
+// case is ignored, so that pass_* does not match passenger.
 func (p PatternPart) MatchesFolded(name Name) bool {
 	if p.Matches(name) {
 		return true
@@ -52,7 +52,7 @@ func unstyled(name Name) string {
 	return text
 }
 
-// inAnyStyle gives a test of whether a part matches the name in some style. It folds the name once for all parts.
+// inAnyStyle returns a test of whether a part matches the name in any naming style, such as snake_case or camelCase.
 func inAnyStyle(name Name) func(PatternPart) bool {
 	text := unstyled(name)
 	return func(p PatternPart) bool {
@@ -63,13 +63,14 @@ func inAnyStyle(name Name) func(PatternPart) bool {
 	}
 }
 
-// NearMiss is a column that an entry would match but for letter case, spaces or punctuation.
+// NearMiss is a column that a pattern would match but for letter case, spaces or punctuation.
 type NearMiss struct {
 	Entry  Pattern
 	Column Name
 }
 
-// NearMisses gives one for each such column that ColumnsOf does not give. It needs tables that were read for rules.
+// NearMisses returns a NearMiss for each column of the table that a pattern nearly matches and none matches exactly. The
+// tables must have been read with catalog.Scope.ForRules.
 func (s Patterns) NearMisses(tables *Tables, table *Table) []NearMiss {
 	if len(s.sorted) == 0 {
 		return nil

@@ -11,7 +11,7 @@ func IsUnprintable(letter rune) bool {
 	return unicode.In(letter, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control)
 }
 
-// EscapeUnprintable writes each such character by a format that takes its code point, such as `\u%04X`.
+// EscapeUnprintable replaces each unprintable character with its code point in the given format, such as `\u%04X`.
 func EscapeUnprintable(text, format string) string {
 	var out strings.Builder
 	for _, letter := range text {

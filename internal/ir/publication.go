@@ -59,7 +59,7 @@ const (
 type Member struct {
 	Filter  Expression `json:"filter,omitempty"`
 	Columns Names      `json:"columns,omitempty"`
-	// FilterColumns is what the server says that Filter reads. It is a fact about the definition, not part of it.
+	// FilterColumns holds the columns that Filter reads, according to the server. Equal ignores it.
 	FilterColumns Names `json:"-"`
 }
 
@@ -114,13 +114,13 @@ func (p *Publication) Features() []Feature {
 	return append(features, p.optionFeatures()...)
 }
 
-// Route is the way that one table's rows leave through a publication.
+// Route says under which name, row filter and column list a publication sends one table's rows.
 type Route struct {
-	// Table stores the rows, and its identity decides whether writes go through.
+	// Table stores the rows. Its replica identity decides whether the server accepts UPDATE and DELETE.
 	Table *Table
 	// As is the table that consumers see: Table, or an ancestor when publishing through the root.
 	As *Table
-	// Member is the listing of As, if any. The server ignores the listings of the other tables in the chain.
+	// Member is how the publication lists As, if it does. The server ignores the listings of the other tables in Table's lineage.
 	Member Member
 }
 
@@ -135,7 +135,7 @@ func (p *Publication) Routes(tables *Tables) []Route {
 	return routes
 }
 
-// Published expands the publication to the tables that consumers see, each as the route to itself.
+// Published expands the publication to the tables that consumers see. In each route, Table and As are the same.
 func (p *Publication) Published(tables *Tables) []Route {
 	var routes []Route
 	for _, table := range tables.All() {
@@ -147,7 +147,8 @@ func (p *Publication) Published(tables *Tables) []Route {
 	return routes
 }
 
-// RouteOf gives the way that the table's rows leave or, for a partitioned table, would leave if it held any.
+// RouteOf returns the table's route, and whether it is published. For a partitioned table, that is the route its rows
+// would take if it stored any.
 func (p *Publication) RouteOf(tables *Tables, table *Table) (route Route, published bool) {
 	route = Route{Table: table, As: table}
 	if p.Excepts(tables, table) {
@@ -165,18 +166,19 @@ func (p *Publication) RouteOf(tables *Tables, table *Table) (route Route, publis
 	return route, published
 }
 
-// Lists reports whether the table is among the publication's own.
+// Lists reports whether the publication names the table explicitly.
 func (p *Publication) Lists(table TableName) bool {
 	_, listed := p.Tables[table]
 	return listed
 }
 
-// Excepts reports whether the table, or the root of its partition tree, is an exception.
+// Excepts reports whether the table or one of its ancestors is in the publication's EXCEPT list.
 func (p *Publication) Excepts(tables *Tables, table *Table) bool {
 	return len(p.Except) > 0 && slices.ContainsFunc(tables.Lineage(table), func(name TableName) bool { return p.Except[name] })
 }
 
-// TakesIn reports whether the publication takes in the table itself, rather than through an ancestor.
+// TakesIn reports whether the publication includes the table by name, by its schema or by ALL TABLES, and not just through
+// an ancestor.
 func (p *Publication) TakesIn(table *Table) bool {
 	return p.Lists(table.Name) || p.AllTables && !p.Except[table.Name] || p.Schemas.Has(table.Name.Schema)
 }
@@ -200,7 +202,7 @@ func (p *Publication) Sends(route Route, column Column) bool {
 	return column.Generation == NotGenerated || column.Generation == Stored && p.Generated == GeneratedStored
 }
 
-// SentFilter is the filter that the route's rows really pass: none, when the table's schema is published too.
+// SentFilter returns the row filter that the server applies to the route. It applies none if the table's schema is published too.
 func (p *Publication) SentFilter(route Route) Expression {
 	if p.Schemas.Has(route.As.Name.Schema) {
 		return ""

@@ -56,7 +56,7 @@ func (p *Publication) Options() map[Option]Setting {
 	return settings
 }
 
-// SetOptions sets every option. One that is missing gets its implied value.
+// SetOptions sets every option. An option that settings lacks gets its Implied value.
 func (p *Publication) SetOptions(settings map[Option]Setting) {
 	for _, row := range publicationOptions {
 		row.set(p, cmp.Or(settings[row.option], row.implied))

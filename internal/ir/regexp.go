@@ -5,7 +5,8 @@ import (
 	"sync"
 )
 
-// LazyRegexp compiles at first use. Terraform starts the provider several times in a run, and most runs need few of these.
+// LazyRegexp compiles the expression at first use. Terraform starts the provider several times in a run, and most starts
+// use few regexps.
 func LazyRegexp(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }

@@ -2,18 +2,18 @@ package ir
 
 import "slices"
 
-// Rendering says how a column becomes the text that is compared. With only Column set, that is the text of its type.
+// Rendering says how a comparison turns a column's value into text. With only Column set, it uses the type's own text output.
 type Rendering struct {
 	Column Name
 	// ReadAs is a built-in type that the column's text is first read as.
 	ReadAs string
 	// Zone, if it is set, is the time zone in which a timestamp gains or loses its offset.
 	Zone string
-	// AsNumber drops trailing zeros and exponents, and Unpadded trailing spaces.
+	// AsNumber drops trailing zeros and exponents. Unpadded drops trailing spaces.
 	AsNumber, Unpadded bool
-	// Array has the above apply to each element.
+	// Array applies the fields above to each element.
 	Array bool
-	// Casts marks a column whose cast to text prints it as replication does, and is quicker.
+	// Casts uses a cast to text, which is quicker. It is only for types whose cast prints a value as replication does.
 	Casts bool
 	// SortsKeys gives a jsonb a text that does not depend on the order of its keys.
 	SortsKeys bool
@@ -41,8 +41,9 @@ func (t ValueType) isNumber() bool {
 // OrdersKeysByEncoding reports whether it is jsonb, which orders an object's keys by their bytes in the server's encoding.
 func (t ValueType) OrdersKeysByEncoding() bool { return t.isOneOf("jsonb") && !t.Array }
 
-// Renderings gives each side's way to the same text, for a column that is sent as one type and stored as another.
-// Replication prints a value and reads it again. The renderings apply no length or scale, so a value that was rounded differs.
+// Renderings returns how each side must render a column so that equal values give the same text, although the column is
+// sent as one type and stored as another. Replication prints a value and parses it again. The renderings apply no length
+// or scale, so a value that the subscriber rounded differs.
 func Renderings(column Name, sent, stored ValueType, zones Zones) (publisher, subscriber Rendering) {
 	publisher = Rendering{Column: column, Array: stored.Array}
 	subscriber = publisher

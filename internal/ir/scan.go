@@ -1,28 +1,28 @@
 package ir
 
-// Scan says how one server hashes its side of a table.
+// Scan says how a comparison hashes the rows of a table on one server.
 type Scan struct {
 	Table       TableName
 	Partitioned bool
-	// Filters choose the rows that pass any of them. Without one, every row counts.
+	// Filters holds row filters. A row is hashed if it passes any of them, or if there is none.
 	Filters []Expression
-	// Key is empty for a table whose rows are known only by their values.
+	// Key holds the key's columns, and Others the rest. Key is empty if the table has no key.
 	Key, Others []Rendering
 	// Buckets is how many groups the rows are spread over, by the hash of their key.
 	Buckets int
 	// Portable asks for a slower hash, which does not depend on the server's encoding or byte order.
 	Portable bool
-	// ShowsKeys has the digest of a key carry the key's values.
+	// ShowsKeys returns each key's values along with its digest, in Group.Key.
 	ShowsKeys bool
 }
 
 // Digest sums up a group of rows: those of a bucket, or those with one key. The zero value is no rows.
 type Digest struct {
 	Rows int64
-	// Values is the same wherever the rows hold the same.
+	// Values is a hash of the rows' values, which is equal on any server that holds the same rows.
 	Values string
-	// Versions differs between two snapshots of one server if a row was written in between, even with the same values.
-	// That of several groups is the exclusive or of theirs.
+	// Versions is a hash of the rows' physical locations. It differs between two snapshots of one server if a row was
+	// written in between, even with the same values. The Versions of several groups combine by exclusive or.
 	Versions int64
 }
 
@@ -36,7 +36,7 @@ func (d Digest) SameVersions(other Digest) bool {
 	return d.Rows == other.Rows && d.Versions == other.Versions
 }
 
-// Group is a Digest with what it is of.
+// Group is the Digest of one bucket or of one key.
 type Group struct {
 	// ID is the number of a bucket, or the hash of a key.
 	ID int64
@@ -45,14 +45,14 @@ type Group struct {
 	Key []string
 }
 
-// Hashing is what decides whether two servers give a text the same hash.
+// Hashing holds what decides whether two servers give a text the same hash.
 type Hashing struct {
 	Encoding string
 	// Probe is the hash of a fixed text.
 	Probe int64
 }
 
-// ScanAccess is what the current role would meet in reading a table.
+// ScanAccess is a table's size, and whether the current role may read all of it.
 type ScanAccess struct {
 	Bytes                             int64
 	UsesSchema, Selects, RowsFiltered bool

@@ -2,13 +2,13 @@ package ir
 
 import "slices"
 
-// Selection chooses tables and columns to publish, by rule.
+// Selection chooses the tables and columns to publish by patterns.
 type Selection struct {
 	Include, Exclude, ExcludeColumns Patterns
 }
 
-// Publication lists the chosen tables, each with a column list if it loses a column. It needs all columns, if any are
-// excluded, of tables that were read for rules.
+// Publication returns a publication of the chosen tables, with a column list for each that has an excluded column. The
+// tables must have been read with catalog.Scope.ForRules, and with all their columns if any are excluded.
 func (s Selection) Publication(major Major, tables *Tables) *Publication {
 	p := &Publication{Tables: map[TableName]Member{}, Publish: AllActions, ViaRoot: true, Generated: GeneratedStored}
 	for _, table := range tables.All() {
@@ -29,7 +29,8 @@ func (s Selection) Publication(major Major, tables *Tables) *Publication {
 // Selectable reports whether a Selection may choose the table.
 func (t *Table) Selectable() bool { return t.Publishable() && t.Parent.IsZero() && !t.OfExtension }
 
-// keptColumns hides in the whole tree what is excluded in any partition, since the root's list is the only one.
+// keptColumns returns the root's column list, and whether it excludes a column. A column that is excluded in any partition
+// is excluded in the whole tree, since only the root has a column list.
 func (s Selection) keptColumns(major Major, tables *Tables, root *Table) (kept Names, loses bool) {
 	excluded, keys := map[Name]bool{}, map[Name]bool{}
 	for _, table := range tables.Tree(root) {
@@ -53,7 +54,7 @@ func (s Selection) keptColumns(major Major, tables *Tables, root *Table) (kept N
 	return NewNames(kept...), loses
 }
 
-// Keyless returns the listed tables that have, or have a partition with, no usable identity but FULL.
+// Keyless returns the listed tables that are Table.Keyless, or that have a partition which is.
 func (p *Publication) Keyless(tables *Tables) []TableName {
 	needsFull := func(table *Table) bool {
 		holdsRows := table.Stores() || table.Kind == KindPartitioned && len(tables.Partitions(table)) == 0

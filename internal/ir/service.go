@@ -17,13 +17,14 @@ const (
 // RDSReplicationRole stands in for the REPLICATION attribute on RDS.
 const RDSReplicationRole Name = "rds_replication"
 
-// AdminRoles holds the roles whose members may do, on their service, what elsewhere only a superuser may. They pass no
-// other check: a member needs ownership, grants, REPLICATION and BYPASSRLS like any role.
+// AdminRoles holds each service's administrator role, whose members may do some of what elsewhere needs a superuser.
+// Unlike a superuser, a member still needs ownership, grants, REPLICATION and BYPASSRLS.
 var AdminRoles = map[Service]Name{
 	RDS: "rds_superuser", CloudSQL: "cloudsqlsuperuser", AlloyDB: "alloydbsuperuser", Azure: "azure_pg_admin", Neon: "neon_superuser",
 }
 
-// What Supabase's Realtime server reads. It makes RealtimeMessages and its slot itself; users fill RealtimeChanges.
+// The publications and the slot of Supabase's Realtime server. It creates RealtimeMessages and the slot itself. Users add
+// their tables to RealtimeChanges.
 const (
 	RealtimeChanges    Name = "supabase_realtime"
 	RealtimeMessages   Name = "supabase_realtime_messages_publication"

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Shape is a table with all that decides which rows it can hold.
+// Shape is a table with everything that decides which rows it accepts: its columns, constraints and partitioning.
 type Shape struct {
 	*Table
 	Fields      map[Name]Field
@@ -22,14 +22,14 @@ type Shape struct {
 	family []*Shape
 }
 
-// Field is a column with all that decides which values it can hold.
+// Field is a column with everything that decides which values it accepts.
 type Field struct {
 	Name Name
-	// Spelling is the server's own for the type.
+	// Spelling is the type as the server prints it.
 	Spelling TypeName
 	Type     ValueType
 	NotNull  bool
-	// Defaulted marks a column that gets a value from a default, its domain's too, or as an identity column.
+	// Defaulted is set if the column or its domain has a default, or if it is an identity column.
 	Defaulted  bool
 	Generation Generation
 }
@@ -44,16 +44,17 @@ type ValueType struct {
 	Array    bool
 	// DomainElements marks an array of a domain.
 	DomainElements bool
-	// Textual marks the string types, and Labels is set for an enum.
+	// Textual is set for a string type, and Enum and Labels for an enum.
 	Textual, Enum bool
 	Labels        []string
 	// Comparable marks a type with an equality operator.
 	Comparable bool
-	// NotNull and Checked are a domain's constraints. Capped is set if one of its checks is not Open.
+	// NotNull and Checked are set for a domain with those constraints. Capped is set if one of its checks may refuse the
+	// type's largest values; see Constraint.Open.
 	NotNull, Checked, Capped bool
 }
 
-// ConstraintKind is a way to refuse rows.
+// ConstraintKind is a kind of constraint.
 type ConstraintKind string
 
 // The kinds of constraint. A NullCheck is a CHECK that says only IS NOT NULL, and a unique index counts as a constraint.
@@ -64,17 +65,17 @@ const (
 	UniqueKey       ConstraintKind = "unique"
 )
 
-// Constraint is a constraint or a unique index, known by the columns that it reads.
+// Constraint is a constraint or a unique index. Of its definition, it holds little more than the columns that it reads.
 type Constraint struct {
 	Name    Name
 	Kind    ConstraintKind
 	Columns Names
 	// TestsNull marks a CHECK that has a test for NULL somewhere in it.
 	TestsNull bool
-	// Open marks a CHECK such as n > 0 or s <> '', which leaves the largest values of its column's type.
+	// Open marks a CHECK such as n > 0 or s <> '', which sets no upper limit on the column's values.
 	Open                bool
 	Partial, Deferrable bool
-	// Inherited marks a partition's copy of its parent's. Bare marks an index that belongs to no constraint.
+	// Inherited marks a partition's copy of its parent's constraint. Bare marks a unique index that belongs to no constraint.
 	Inherited, Bare bool
 }
 
@@ -92,7 +93,7 @@ func (s *Shape) Family() []*Shape {
 	return s.family
 }
 
-// Leaves returns those of Family that hold rows.
+// Leaves returns the tables of Family that are not partitioned, and so store rows.
 func (s *Shape) Leaves() []*Shape {
 	return slices.DeleteFunc(slices.Clone(s.Family()), func(member *Shape) bool { return member.Kind == KindPartitioned })
 }

@@ -8,7 +8,7 @@ type Flow struct {
 	Route       Route
 }
 
-// Flows keys a publication's routes by the table that stores the rows.
+// Flows returns the publication's flow for each table that stores rows.
 func (p *Publication) Flows(tables *Tables) map[TableName]Flow {
 	flows := map[TableName]Flow{}
 	for _, route := range p.Routes(tables) {
@@ -17,21 +17,22 @@ func (p *Publication) Flows(tables *Tables) map[TableName]Flow {
 	return flows
 }
 
-// Filter is the filter that the rows really pass.
+// Filter returns the row filter that the server applies to the flow.
 func (f Flow) Filter() Expression { return f.Publication.SentFilter(f.Route) }
 
-// Columns are the columns that are sent. It needs all columns of the route's tables.
+// Columns returns the columns that the flow sends. It needs all columns of the route's tables.
 func (f Flow) Columns() Names { return NewNames(f.Publication.SentColumns(f.Route)...) }
 
 // Shortfall is what one flow sends and another does not. Its JSON form is kept in private state.
 type Shortfall struct {
 	Table TableName `json:"table"`
-	// Whole is set if the other sends nothing of the table, and Swapped if it sends another table of that name.
+	// Whole is set if the other flow sends nothing of the table, and Swapped if it sends a different table of the same name.
 	Whole   bool    `json:"whole,omitempty"`
 	Swapped bool    `json:"swapped,omitempty"`
 	Actions Actions `json:"actions,omitempty"`
 	Columns Names   `json:"columns,omitempty"`
-	// Filter is the other's filter, where that differs. With Refiltered both have one, so it may hold back no more.
+	// Filter is the other flow's row filter, if that differs. Refiltered is set if both flows have a filter, so that the
+	// other may or may not send fewer rows.
 	Filter     Expression `json:"filter,omitempty"`
 	Refiltered bool       `json:"refiltered,omitempty"`
 
@@ -39,12 +40,12 @@ type Shortfall struct {
 	Of Flow `json:"-"`
 }
 
-// IsEmpty reports whether nothing falls short.
+// IsEmpty reports whether the other flow sends everything that the first does.
 func (s Shortfall) IsEmpty() bool {
 	return !s.Whole && !s.Swapped && s.Actions == 0 && len(s.Columns) == 0 && s.Filter == ""
 }
 
-// Equal reports whether the same falls short, whichever flow it is of.
+// Equal reports whether two shortfalls describe the same missing data. It ignores Of and Refiltered.
 func (s Shortfall) Equal(other Shortfall) bool {
 	return s.Table == other.Table && s.Whole == other.Whole && s.Swapped == other.Swapped && s.Actions == other.Actions &&
 		slices.Equal(s.Columns, other.Columns) && s.Filter == other.Filter
@@ -65,7 +66,7 @@ func (f Flow) Beyond(other Flow) Shortfall {
 	return shortfall
 }
 
-// Beyond gives what p sends and other does not, once for the partitions that go out under one name.
+// Beyond returns what p sends and other does not. Partitions that are published under one name share one Shortfall.
 func (p *Publication) Beyond(other *Publication, tables *Tables) []Shortfall {
 	flows, otherFlows := p.Flows(tables), other.Flows(tables)
 	partlyKept := map[TableName]bool{}
@@ -85,7 +86,7 @@ func (p *Publication) Beyond(other *Publication, tables *Tables) []Shortfall {
 	return DistinctShortfalls(shortfalls)
 }
 
-// DistinctShortfalls leaves out those that are empty or repeat an earlier one.
+// DistinctShortfalls returns the shortfalls without those that are empty or repeat an earlier one.
 func DistinctShortfalls(shortfalls []Shortfall) []Shortfall {
 	var distinct []Shortfall
 	seen := map[TableName][]Shortfall{}

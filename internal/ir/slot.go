@@ -17,8 +17,8 @@ func ParseSlotName(text string) (Name, error) {
 	return ParseName(text)
 }
 
-// Slot is a logical replication slot. Its options are TwoPhase and Failover; a desired slot leaves a missing one alone,
-// since a subscription changes them on the slot that it reads.
+// Slot is a logical replication slot. Its options are TwoPhase and Failover. An option that a desired slot lacks is left
+// as it is, since a subscription changes these options on the slot that it reads.
 type Slot struct {
 	Name    Name
 	Plugin  Name
@@ -47,11 +47,12 @@ type SlotStatus struct {
 	WALStatus string
 	// Position is the LSN that its consumer has confirmed.
 	Position string
-	// Restart is the oldest position that it still needs.
+	// Restart is restart_lsn, the oldest WAL position that the slot still needs.
 	Restart LSN
-	// Retained is the bytes of WAL that it keeps on disk; Unread, those past Position.
+	// Retained is the bytes of WAL that the slot keeps on disk. Unread is the bytes of WAL past Position.
 	Retained, Unread int64
-	// Unmeasured leaves those two at 0: the end of the WAL was not asked for, or the server would not give it.
+	// Unmeasured is set if Retained and Unread are unknown, and so 0: the current WAL position was not asked for, or the
+	// server refused it.
 	Unmeasured bool
 	// Unlimited reports that the server has no max_slot_wal_keep_size.
 	Unlimited bool
@@ -69,7 +70,7 @@ func ParseLSN(text string) LSN {
 
 var positionForm = LazyRegexp(`^[0-9A-Fa-f]{1,8}/[0-9A-Fa-f]{1,8}$`)
 
-// ParsePosition is ParseLSN for a user's text.
+// ParsePosition is ParseLSN for text from a configuration, which it validates.
 func ParsePosition(text string) (LSN, error) {
 	lsn := ParseLSN(text)
 	if !positionForm().MatchString(text) || lsn == 0 {
@@ -80,10 +81,11 @@ func ParsePosition(text string) (LSN, error) {
 
 func (l LSN) String() string { return fmt.Sprintf("%X/%X", uint32(l>>32), uint32(l)) }
 
-// Confirmed is Position.
+// Confirmed returns Position as an LSN.
 func (s *SlotStatus) Confirmed() LSN { return ParseLSN(s.Position) }
 
-// EndOfWAL is where the server had got to when the slot was read. No position is past one that is not known.
+// EndOfWAL is the server's WAL position when the slot was read. If that is unknown it is the largest LSN, so that no
+// position lies past it.
 func (s *SlotStatus) EndOfWAL() LSN {
 	if s.Unmeasured {
 		return math.MaxUint64
@@ -91,5 +93,5 @@ func (s *SlotStatus) EndOfWAL() LSN {
 	return s.Confirmed() + LSN(s.Unread)
 }
 
-// Lost reports whether the server has given up the WAL or the rows that the slot needs.
+// Lost reports whether the server has removed WAL or rows that the slot needs.
 func (s *SlotStatus) Lost() bool { return s.WALStatus == "lost" }

@@ -11,14 +11,14 @@ const SharedOwnerPrefix = "pgrepl_owner_"
 
 // RoleStrengths tells which roles a remedy must not grant.
 type RoleStrengths struct {
-	// Strong holds each role that has a special attribute or is one of a service's groups, and each direct or indirect
-	// member of such a role or of a predefined one.
+	// Strong holds each role that has an attribute such as CREATEROLE or is a managed service's privileged role, and each
+	// direct or indirect member of such a role or of a predefined role.
 	Strong Names
-	// LoneSuperusers have no members, so nobody loses a right when one of them gives an object away.
+	// LoneSuperusers are the superusers without members. Nobody loses a right when an object of theirs gets another owner.
 	LoneSuperusers Names
 	// SharedOwners holds the roles whose names start with SharedOwnerPrefix.
 	SharedOwners Names
-	// OnlyASCII is set where the lists lack all other names, because the database might fail to convert one.
+	// OnlyASCII is set if the lists hold only ASCII names, because the database might fail to convert any other.
 	OnlyASCII bool
 }
 
@@ -30,7 +30,8 @@ func (s RoleStrengths) IsStrong(role Name) bool {
 	return s.Strong.Has(role) || IsPredefinedRole(role) || s.OnlyASCII && !IsASCII(role)
 }
 
-// NewSharedOwner names a role for the two to share. It is never one that exists, which might have other members.
+// NewSharedOwner names a new role of which both owner and role can become members. It never names an existing role, which
+// might have other members.
 func (s RoleStrengths) NewSharedOwner(owner, role Name) Name {
 	for attempt := 0; ; attempt++ {
 		checksum := crc32.ChecksumIEEE(fmt.Appendf(nil, "%q %q %d", owner, role, attempt))

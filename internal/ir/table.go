@@ -47,7 +47,7 @@ type Column struct {
 	Generation  Generation
 	// Expression is set for a virtual column, which the server replaces with it inside a filter.
 	Expression Expression
-	// Inherited is set, where the reader was asked for rules, for a column that comes from a parent.
+	// Inherited is set for a column that comes from a parent. It is read only with catalog.Scope.ForRules.
 	Inherited bool
 }
 
@@ -95,19 +95,19 @@ type Table struct {
 	Owner  Name
 	// Owned reports whether the current role has the owner's privileges.
 	Owned bool
-	// Unlockable marks a table on which the role may not run LOCK, which takes UPDATE, DELETE or TRUNCATE even of an owner.
+	// Unlockable is set if the role may not run LOCK on the table. Even an owner needs UPDATE, DELETE or TRUNCATE for that.
 	Unlockable bool
 	Identity   Identity
 	Indexes    []Index
 	// Columns holds at least the generated columns, and all of them where the reader was asked for that.
 	Columns []Column
-	// Children are its inheritance children at any depth, and HiddenFrom the replication roles to which its row security
-	// applies. They are set where the reader was asked for them.
+	// Children holds the table's inheritance children at any depth, and HiddenFrom the replication roles from which its
+	// row security may hide rows. They and RestrictedFor are read only with catalog.Scope.ForReach.
 	Children   []TableName
 	HiddenFrom Names
 	// RestrictedFor holds the replication roles from which a restrictive policy may hide rows.
 	RestrictedFor Names
-	// InheritsFrom holds its inheritance parents at any depth. It and OfExtension are set where the reader was asked for rules.
+	// InheritsFrom holds the table's inheritance parents at any depth. It and OfExtension are read only with catalog.Scope.ForRules.
 	InheritsFrom []TableName
 	OfExtension  bool
 }
@@ -163,7 +163,7 @@ func (t *Table) IdentityKey() Names {
 	return index.Key
 }
 
-// Keyless reports whether the table has no usable identity or, if it has FULL, would have none by default.
+// Keyless reports whether no index serves as the table's replica identity. A table with FULL is judged as if it had DEFAULT.
 func (t *Table) Keyless() bool {
 	unaided := *t
 	if t.Identity.Mode == IdentityFull {
@@ -237,7 +237,7 @@ func (s *Tables) Tree(table *Table) []*Table {
 	return tree
 }
 
-// Lineage returns table and its ancestors, the root last.
+// Lineage returns the names of table and of its partition ancestors, the root last.
 func (s *Tables) Lineage(table *Table) []TableName {
 	var names []TableName
 	for t := table; t != nil; t = s.Parent(t) {

@@ -14,21 +14,22 @@ const (
 	DictionaryObject   ObjectKind = "text search dictionary"
 )
 
-// UserObject is one that initdb did not make.
+// UserObject is a function, a type or another object that is not built in.
 type UserObject struct {
 	Kind ObjectKind
-	// OID is, for a cast, that of its function.
+	// OID is the object's own or, for a cast, that of the cast's function.
 	OID          uint32
 	Schema, Name Name
 	// Identity is its qualified name in SQL, with any argument types.
 	Identity string
-	// Extension is empty for the user's own.
+	// Extension is the extension that the object belongs to, if any.
 	Extension Name
-	// TakesBuiltIns marks a function, an operator or a cast that the server may prefer to one of its own.
+	// TakesBuiltIns marks a function, an operator or a cast on built-in types only, which the server may choose over a built-in one.
 	TakesBuiltIns bool
 }
 
-// IsSearchObject reports whether an expression names it in a string. The server lets a row filter use those.
+// IsSearchObject reports whether the object is a text search configuration or dictionary. An expression names those in a
+// string, and the server allows them in a row filter.
 func (o UserObject) IsSearchObject() bool {
 	return o.Kind == SearchConfigObject || o.Kind == DictionaryObject
 }

@@ -11,7 +11,7 @@ const (
 
 // Feature is something that only some majors have.
 type Feature struct {
-	// Argument asks for the feature in a configuration.
+	// Argument is the configuration's argument that uses the feature.
 	Argument string
 	// Value is set when only that value of the argument is new.
 	Value string
@@ -37,11 +37,11 @@ var (
 
 // Changes in the server that no argument asks for.
 var (
-	// SetOption is the option of a role membership without which the member cannot hand an object to that role.
+	// SetOption is the SET option of a role membership. Without it, a member cannot make that role the owner of an object.
 	SetOption = Feature{Since: 16}
 	// SystemUser makes system_user a keyword, where before it could name a column.
 	SystemUser = Feature{Since: 16}
-	// DecodingOnDemand has the first logical slot raise a wal_level of replica to logical.
+	// DecodingOnDemand means that the first logical slot raises the effective wal_level from replica to logical.
 	DecodingOnDemand = Feature{Since: 19}
 	// FixedLockTable keeps the lock table to the size that the settings give it, where before it could grow.
 	FixedLockTable = Feature{Since: 19}

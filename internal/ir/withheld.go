@@ -5,21 +5,23 @@ import (
 	"slices"
 )
 
-// WithheldColumns records what a table's column list holds back, by the numbers that a rename leaves alone. A table
-// with only a row filter has one for its name and its Partitions. Its JSON form is kept in private state.
+// WithheldColumns records which columns a table's column list leaves out, by their attnum, which a rename does not change.
+// A table with only a row filter has a record too, for the sake of its name and its Partitions. The JSON form is kept in
+// private state.
 type WithheldColumns struct {
 	Table TableName `json:"table"`
 	OID   uint32    `json:"oid"`
-	// RestrictedAs is zero where NameInConfiguration is Table.
+	// RestrictedAs is the table's name in the configuration, if that is not Table. See NameInConfiguration.
 	RestrictedAs TableName `json:"restricted_as,omitzero"`
 	// Names holds the name that each withheld column had, by its number.
 	Names map[int]Name `json:"names,omitempty"`
 	// Listed holds the names that the column list had.
 	Listed Names `json:"listed,omitempty"`
-	// Unclaimed holds the numbers that were withheld when the record was begun, and that no refresh has seen an entry for.
+	// Unclaimed holds the numbers of the columns that were withheld when the record was created, and that no refresh has
+	// yet seen an entry of exclude_columns match.
 	Unclaimed []int `json:"unclaimed,omitempty"`
-	// Parents are the tables that it inherited from, and Partitions the OIDs of its partitions. An entry that names a
-	// table holds for those below it only while they stay there.
+	// Parents are the tables that the table inherited from, and Partitions the OIDs of its partitions. A restriction on a
+	// table covers its children and partitions only while they stay attached to it.
 	Parents    []TableName `json:"parents,omitempty"`
 	Partitions []uint32    `json:"partitions,omitempty"`
 }
@@ -27,7 +29,8 @@ type WithheldColumns struct {
 // NameInConfiguration is the last name under which the configuration is known to have restricted the table.
 func (w WithheldColumns) NameInConfiguration() TableName { return cmp.Or(w.RestrictedAs, w.Table) }
 
-// NewWithheldColumns needs all columns of a table that was read for rules.
+// NewWithheldColumns records the columns that list leaves out. The table must have been read with all its columns and with
+// catalog.Scope.ForRules.
 func NewWithheldColumns(tables *Tables, table *Table, list Names) WithheldColumns {
 	record := WithheldColumns{Table: table.Name, OID: table.OID, Names: map[int]Name{}, Listed: list, Parents: table.InheritsFrom}
 	for _, partition := range tables.Tree(table)[1:] {
@@ -49,8 +52,8 @@ func (s *Tables) Leaves(table *Table) []*Table {
 	return slices.DeleteFunc(s.Tree(table), func(member *Table) bool { return len(s.Partitions(member)) > 0 })
 }
 
-// FlowOf gives what the publication, which may be nil, sends of a leaf. The first copy of a root reads its unlogged and
-// foreign partitions too, so those count.
+// FlowOf returns what the publication, which may be nil, sends of a table of Leaves. Unlogged and foreign partitions count
+// too, since the first copy of their root reads them.
 func (p *Publication) FlowOf(tables *Tables, leaf *Table) (flow Flow, published bool) {
 	if p == nil {
 		return Flow{}, false
@@ -71,8 +74,8 @@ type Withheld struct {
 // IsEmpty reports whether nothing is held back.
 func (w Withheld) IsEmpty() bool { return !w.Rows && len(w.Columns) == 0 }
 
-// Withheld leaves out generated columns, which go out only where they are asked for. It needs all columns of a table
-// that has a column list.
+// Withheld returns what the flow holds back. Generated columns do not count, since they are sent only on request. It needs
+// all columns of a table that has a column list.
 func (f Flow) Withheld() Withheld {
 	withheld := Withheld{Rows: f.Filter() != ""}
 	if list := f.Route.Member.Columns; len(list) > 0 {
@@ -85,16 +88,16 @@ func (f Flow) Withheld() Withheld {
 type Overlap struct {
 	Withheld
 	Withholding, Sending Flow
-	// WithheldAtAncestor is set if Withholding goes out under a name above that of Sending.
+	// WithheldAtAncestor is set if Withholding publishes the rows under the name of an ancestor of the table that Sending names.
 	WithheldAtAncestor bool
 }
 
-// PrefersRoot has a subscriber take a partition's rows only through its root, where one publication sends the root and
-// another the partition. Before, it also copied the partition on its own.
+// PrefersRoot means that a subscriber receives a partition's rows only through its root, if one publication sends the root
+// and another the partition. Older servers also copy the partition on its own.
 var PrefersRoot = Feature{Since: 16}
 
-// Overlaps compares the publications of one consumer. Two filters are no overlap, since each adds its own rows. Nor are
-// two column lists under one name, which the server refuses.
+// Overlaps finds what one of a consumer's publications withholds and another sends. Two row filters are no overlap, since
+// each adds its own rows. Nor are two column lists for the same table, which the server refuses.
 func Overlaps(publications []*Publication, tables *Tables) []Overlap {
 	var overlaps []Overlap
 	for _, leaf := range tables.All() {
@@ -119,7 +122,7 @@ func Overlaps(publications []*Publication, tables *Tables) []Overlap {
 	return overlaps
 }
 
-// sentBy gives the part of what is withheld under one table's name that the flow sends.
+// sentBy returns the part of w that the flow sends. withheldAs is the table under whose name w is withheld.
 func (w Withheld) sentBy(flow Flow, withheldAs *Table) Withheld {
 	sent := Withheld{Rows: w.Rows && flow.Filter() == ""}
 	switch list := flow.Route.Member.Columns; {

@@ -5,8 +5,9 @@ import "hash/crc32"
 // advisoryClass is the first key of every advisory lock that the provider takes: "pgrp" in ASCII.
 const advisoryClass Arg = "1885827696"
 
-// A lock is either shared or exclusive, but the two groups below must each admit their own kind and exclude the
-// other. So one group takes one stripe exclusively and the other shares all of them.
+// Changes to tables may run alongside each other, and so may changes to publications, but not one of each. A single shared
+// or exclusive lock cannot express that. So a change to a table takes one of these stripes exclusively, and a change to a
+// publication takes all of them in shared mode.
 const stripes = 16
 
 // LockAgainstPublications keeps a change to a table apart from every change to a publication, until the transaction ends.
@@ -14,7 +15,7 @@ func LockAgainstPublications(table string) Statement {
 	return advisoryLock(crc32.ChecksumIEEE([]byte(table)) % stripes)
 }
 
-// LockAgainstTables is the other side of LockAgainstPublications.
+// LockAgainstTables keeps a change to a publication apart from every change to a table, until the transaction ends.
 func LockAgainstTables() Statement {
 	return Statement{
 		SQL:      "SELECT pg_advisory_xact_lock_shared($1::int, stripe) FROM generate_series(0, $2::int) stripe",
@@ -23,7 +24,7 @@ func LockAgainstTables() Statement {
 	}
 }
 
-// LockName keeps apart the transactions that give the same name.
+// LockName serializes the transactions that lock the same name.
 func LockName(name string) Statement {
 	return advisoryLock(stripes + crc32.ChecksumIEEE([]byte(name))>>2)
 }

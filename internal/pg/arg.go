@@ -12,8 +12,9 @@ type Arg string
 // nulLiteral is refused in every encoding, as an invalid byte sequence. A NUL byte itself would break the message.
 const nulLiteral = `E'\000'`
 
-// literal uses dollar quotes, which read the same whatever standard_conforming_strings, backslash_quote and
-// client_encoding are. In some client encodings a backslash can be part of a character, and in none a dollar sign.
+// literal quotes the argument with dollar quotes, which read the same whatever standard_conforming_strings,
+// backslash_quote and client_encoding are. In some client encodings a backslash byte can be part of another character, but
+// a dollar sign never is.
 func (a Arg) literal() string {
 	text := string(a)
 	if strings.ContainsRune(text, 0) || !utf8.ValidString(text) {

@@ -11,7 +11,7 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// asOwner gives the commands that run SQL with the rights of a role and no others. They need createRunner before them.
+// asOwner gives the commands that run SQL with the rights of a role and no others. They need createOwnerFunctions before them.
 //
 // SET ROLE would not do, since any function can reset it. Nor would SECURITY DEFINER, under which a function can leave
 // behind settings, prepared statements and deferred triggers for the session's own role to meet. The server forbids all
@@ -19,7 +19,7 @@ import (
 // the only row of a temporary table, and an index on that table runs it.
 func asOwner(owner, sql string) []string {
 	return []string{
-		"GRANT EXECUTE ON FUNCTION " + runner + " TO " + owner,
+		"GRANT EXECUTE ON FUNCTION " + ownerFunctions + " TO " + owner,
 		"CREATE TEMPORARY TABLE terraform_task AS SELECT " + Text(sql).literal() + "::text AS sql",
 		"ALTER TABLE pg_temp.terraform_task OWNER TO " + owner,
 		"CREATE INDEX ON pg_temp.terraform_task (pg_temp.terraform_key(sql))",
@@ -27,22 +27,23 @@ func asOwner(owner, sql string) []string {
 	}
 }
 
-// runner is the functions by which the index of asOwner runs the SQL.
-const runner = "pg_temp.terraform_run(text), pg_temp.terraform_key(text)"
+// ownerFunctions names the two functions by which the index of asOwner runs the SQL.
+const ownerFunctions = "pg_temp.terraform_run(text), pg_temp.terraform_key(text)"
 
-// A session frees the plans of a PL/pgSQL function when that is replaced, but not when it is dropped or rolled back, and
-// goes through all of its plans at each change of the catalog. So a transaction keeps one runner where it can.
-var createRunner = []string{
+// createOwnerFunctions creates ownerFunctions. A session frees the cached plans of a PL/pgSQL function when the function
+// is replaced, but not when it is dropped or rolled back, and it scans all its plans at each change of the catalog. So a
+// transaction creates the functions only once where it can.
+var createOwnerFunctions = []string{
 	`CREATE OR REPLACE FUNCTION pg_temp.terraform_run(text) RETURNS bool LANGUAGE plpgsql SET search_path TO ` + builtInPath + `
 AS 'BEGIN EXECUTE $1; RETURN true; END'`,
-	// An index takes only an IMMUTABLE function, and one of those cannot write by itself.
+	// An index accepts only an IMMUTABLE function, which may not write except by calling a volatile one.
 	`CREATE OR REPLACE FUNCTION pg_temp.terraform_key(text) RETURNS bool IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN pg_temp.terraform_run($1); END'`,
 }
 
-// runnersPerConnection is how often a connection sends createRunner before it is closed to free those plans.
-const runnersPerConnection = 500
+// maxOwnerFunctionCreations is how often a connection sends createOwnerFunctions before it is closed to free their cached plans.
+const maxOwnerFunctionCreations = 500
 
-// carriedOutBy makes statements of commands that stand in for s, and whose errors are its own.
+// carriedOutBy returns the commands as statements that run in place of s. Their errors are reported as errors of s.
 func (s Statement) carriedOutBy(owner string, commands []string) []Statement {
 	s.ranAs = owner
 	statements := make([]Statement, len(commands))
@@ -52,8 +53,8 @@ func (s Statement) carriedOutBy(owner string, commands []string) []Statement {
 	return statements
 }
 
-// allowForOwner adds to a refusal why the statement was not simply run, and what it then needs.
-func allowForOwner(refusal *Error) {
+// explainOwnerError adds a hint to the error of a statement that ran through asOwner: why it ran so, and which rights that needs.
+func explainOwnerError(refusal *Error) {
 	owner := refusal.Statement.ranAs
 	if owner == "" || refusal.State != pgerrcode.InsufficientPrivilege && refusal.State != pgerrcode.ReadOnlySQLTransaction {
 		return
@@ -68,9 +69,10 @@ func allowForOwner(refusal *Error) {
 	}
 }
 
-// withoutOwnerCode gives what is to be sent for a change that can run the code of its tables' owners. It first sends b,
-// with the question of whose code there is.
-func (t *Tx) withoutOwnerCode(ctx context.Context, b *batch, s Statement) ([]Statement, error) {
+// confineOwnerCode returns the statements to send for s, a change that can run user-defined code on its tables: s itself
+// if all that code is trusted, and otherwise s wrapped in asOwner. To find out, it sends b with a query for the code's
+// owners.
+func (t *Tx) confineOwnerCode(ctx context.Context, b *batch, s Statement) ([]Statement, error) {
 	if s.OwnerLock != "" {
 		lock := s
 		lock.SQL, lock.OwnerCode, lock.standsFor = s.OwnerLock, ir.NoOwnerCode, &s
@@ -89,9 +91,9 @@ func (t *Tx) withoutOwnerCode(ctx context.Context, b *batch, s Statement) ([]Sta
 	if err != nil {
 		return nil, err
 	}
-	// A trigger cannot be deferred past the end of the operation.
+	// A security-restricted operation may not leave a deferred trigger pending, so all constraints are made immediate.
 	sql := strings.Join([]string{findTrustedPath(currentRole, "'{}'"), setTrustedPath(true), "SET CONSTRAINTS ALL IMMEDIATE", s.SQL}, ";\n")
-	return s.carriedOutBy(owner, slices.Concat(createRunner, asOwner(owner, sql), []string{"DROP FUNCTION " + runner})), nil
+	return s.carriedOutBy(owner, slices.Concat(createOwnerFunctions, asOwner(owner, sql), []string{"DROP FUNCTION " + ownerFunctions})), nil
 }
 
 func ownersOf(tables []ir.TableName, byTable map[ir.TableName]CodeOwners) CodeOwners {

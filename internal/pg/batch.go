@@ -21,8 +21,9 @@ type batch struct {
 	sealed bool
 }
 
-// add appends statements, with those that they need around them. The provider's own share a message. One with a user's
-// text gets a message to itself: the server parses a message whole, under the settings from before it, and logs it whole.
+// add appends statements, along with the SET and SAVEPOINT statements that they need. The provider's own queries share a
+// message. DDL and probes, which may hold a user's text, start a new one: the server parses a whole message under the
+// settings from before it, and logs a whole message.
 func (b *batch) add(statements ...Statement) {
 	for i, s := range statements {
 		var before, after Statement
@@ -50,7 +51,8 @@ func (b *batch) add(statements ...Statement) {
 	}
 }
 
-// addProbe undoes the probe before, which frees its locks and clears its error.
+// addProbe appends a probe: a statement with Refused, which runs under a savepoint. Each probe first rolls back the
+// previous one, which frees its locks and clears its error.
 func (b *batch) addProbe(s Statement, first, last bool) {
 	undo := Statement{SQL: "ROLLBACK TO probe"}
 	if first {

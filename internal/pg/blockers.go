@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// LockError is contention that outlasted the retry budget.
+// LockError reports that a statement could not get a lock within the time allowed for retries.
 type LockError struct {
 	Cause    *Error
 	Attempts int
@@ -21,11 +21,11 @@ type Blocker struct {
 	PID                      int
 	Role, Application, State string
 	Seconds                  int
-	// Lock says what it holds or is queued for.
+	// Lock describes the lock that the backend holds or is queued for.
 	Lock string
-	// Certain is false when the statement's own locks are not known, and the backend only has one that could stop it.
+	// Certain is false if the locks that the statement needs are unknown, and the backend merely holds one that could block it.
 	Certain bool
-	// Maintains is the quoted name of a table of the statement's on which it holds the lock of DDL or a vacuum, if any.
+	// Maintains is the quoted name of one of the statement's tables on which the backend has a lock of DDL or of a vacuum, if any.
 	Maintains string
 }
 
@@ -67,9 +67,10 @@ func (e *LockError) Error() string {
 	return text + "\n\n" + strings.Join(lines, "\n  - ")
 }
 
-// The wait is over by now, so pg_blocking_pids would say nothing. This ranks the locks instead: first those that the
-// statement is known to need, then those that stop any reader, then open write transactions, which a new slot awaits.
-// A request that is still queued stops those behind it as a granted lock does.
+// blockersQuery runs after the wait has ended, when pg_blocking_pids would return nothing. It ranks other sessions' locks
+// instead: first those that conflict with what the statement is known to need, then those that block any reader, and last
+// open write transactions, which the creation of a slot waits for. A queued request blocks later ones just as a granted
+// lock does.
 const blockersQuery = `
 WITH locks AS (
   SELECT l.pid, l.mode, l.locktype, l.relation, l.classid, l.granted,

@@ -36,9 +36,9 @@ type Settings struct {
 type Cluster struct {
 	settings Settings
 	major    atomic.Int64
-	// sharesServer leaves the server's route open at Close, for the cluster that it came from.
+	// sharesServer is set if another Cluster owns the route to the server, so that Close must leave it open.
 	sharesServer bool
-	// A borrower holds a token. Those in spare come into use only once borrowers have had to wait.
+	// Each borrowed connection takes a token from free. The tokens in spare are used only once borrowers have had to wait.
 	free, spare chan struct{}
 	// firstReturn is closed once a connection has been given back.
 	firstReturn  chan struct{}
@@ -52,12 +52,12 @@ type Cluster struct {
 
 	mu    sync.Mutex
 	pools map[string]*pool
-	// reserved is the sum of the pools' shares.
+	// reserved is the sum of pool.share over all pools.
 	reserved int
 }
 
-// pool opens a connection only when it has no idle one, so it never holds more than its share: the most borrowers
-// that it has had at once.
+// pool is one database's pool. share is how many of the cluster's connections it may hold. It opens a connection only when
+// it has no idle one, so it holds no more than the most borrowers that it has had at once.
 type pool struct {
 	*pgxpool.Pool
 	borrowers, share int
@@ -80,7 +80,7 @@ func New(settings Settings) *Cluster {
 	return c
 }
 
-// Remote opens another server under this one's timeouts, for one connection.
+// Remote returns a Cluster of one connection to another server, with the timeouts of c.
 func (c *Cluster) Remote(server *connect.Server) *Cluster {
 	settings := c.settings
 	settings.Server, settings.Role = server, ""
@@ -88,7 +88,8 @@ func (c *Cluster) Remote(server *connect.Server) *Cluster {
 	return New(settings)
 }
 
-// ExtraConnection opens the same server for one connection beyond the limit, to watch a statement that holds one within it.
+// ExtraConnection returns a Cluster of one more connection to the same server, outside the limit of c. It is for watching
+// a statement that occupies one of the connections of c.
 func (c *Cluster) ExtraConnection() *Cluster {
 	settings := c.settings
 	settings.MaxConnections = 1
@@ -97,7 +98,7 @@ func (c *Cluster) ExtraConnection() *Cluster {
 	return extra
 }
 
-// AsLogin opens the same server for one connection of another role.
+// AsLogin returns a Cluster of one connection to the same server, which logs in as another role.
 func (c *Cluster) AsLogin(user, password string) *Cluster {
 	other := c.Remote(c.settings.Server.AsLogin(user, password))
 	other.sharesServer = true
@@ -132,9 +133,9 @@ func (c *Cluster) Close() {
 	}
 }
 
-// A few connections keep a nearby server busy, and each further one costs it a login and cold caches. A distant
-// server or a lock wait makes borrowers queue, and then the rest are opened. A queue behind the first logins is no
-// such sign.
+// A cluster starts with firstConnections: a few keep a nearby server busy, and each further one costs it a login and cold
+// caches. A distant server or a lock wait makes borrowers queue, and the other connections are opened once a borrower has
+// waited growAfter. While the first logins are still under way, it waits firstLoginWait instead.
 const (
 	firstConnections = 3
 	growAfter        = 25 * time.Millisecond
@@ -231,7 +232,7 @@ func (c *Cluster) reserve(ctx context.Context, database string) (*pool, error) {
 	return p, nil
 }
 
-// evict takes an unused share from some pool. There is one, since the caller holds a token that no pool counts yet.
+// evict frees one unused connection of some pool's share. One exists, since the caller holds a token that no pool counts yet.
 func (c *Cluster) evict(ctx context.Context) error {
 	for _, p := range c.pools {
 		if p.share == p.borrowers {
@@ -239,7 +240,7 @@ func (c *Cluster) evict(ctx context.Context) error {
 		}
 		if int(p.Stat().TotalConns()) >= p.share {
 			if conn, err := p.Acquire(ctx); err == nil {
-				_ = conn.Hijack().Close(ctx) // The socket is closed even when the goodbye fails.
+				_ = conn.Hijack().Close(ctx) // The socket is closed even if the Terminate message cannot be sent.
 			}
 		}
 		p.share--

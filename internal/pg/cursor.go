@@ -7,17 +7,17 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// Cursor is one over a query of a user's table.
+// Cursor is a cursor over a query of a user's table.
 type Cursor struct {
 	// Name is quoted.
 	Name  string
 	Table ir.TableName
-	// Owners is what ReadCodeOwners gave for the table. If there are any, their code can put a cursor of its own in the
-	// place of any other. So the transaction must then read no other table, and must be rolled back.
+	// Owners is what ReadCodeOwners gave for the table. If there are any, their code could replace any other open cursor.
+	// The transaction must then read no other table, and must be rolled back.
 	Owners CodeOwners
 }
 
-// Declare opens the cursor. The query's columns need names of their own.
+// Declare returns the statements that open the cursor. The query's columns must have distinct names.
 func (c Cursor) Declare(query string) ([]Statement, error) {
 	declare := "DECLARE " + c.Name + " NO SCROLL CURSOR FOR "
 	if len(c.Owners) == 0 {
@@ -30,12 +30,12 @@ func (c Cursor) Declare(query string) ([]Statement, error) {
 	// A view reads its table with the rights of its own owner, but the code in its plan runs with those of its reader.
 	view := []string{"CREATE TEMPORARY VIEW " + c.Name + " AS " + query, "GRANT SELECT ON " + c.view() + " TO " + owner}
 	run := asOwner(owner, "SET LOCAL row_security = off; "+declare+"TABLE "+c.view())
-	return Statement{SQL: declare + query}.carriedOutBy(owner, slices.Concat(view, createRunner, run)), nil
+	return Statement{SQL: declare + query}.carriedOutBy(owner, slices.Concat(view, createOwnerFunctions, run)), nil
 }
 
 func (c Cursor) view() string { return "pg_temp." + c.Name }
 
-// Fetch passes at most limit rows to visit, or the refusal to refused.
+// Fetch makes a statement that passes at most limit rows to visit, or the server's error to refused.
 func Fetch[Row any](cursor Cursor, limit int, visit func(Row) error, refused func(*Error)) Statement {
 	reader := Query("", visit)
 	// This also keeps the statement from being prepared, which a FETCH cannot be.
@@ -43,7 +43,7 @@ func Fetch[Row any](cursor Cursor, limit int, visit func(Row) error, refused fun
 	return cursor.fetch(strconv.Itoa(limit), reader)
 }
 
-// fetch hands its rows and its refusal to those of reader.
+// fetch makes a FETCH of count rows, which passes its rows and its error to the callbacks of reader.
 func (c Cursor) fetch(count string, reader Statement) Statement {
 	fetch := Statement{SQL: "FETCH " + count + " FROM " + c.Name, Refused: reader.Refused, SkipIfLocked: reader.SkipIfLocked, scan: reader.scan, done: reader.done}
 	if len(c.Owners) == 0 {

@@ -11,14 +11,15 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// The server keeps the name of a database or a role in the encoding of the database from which it was created. A login
-// is not converted: it is cut to nameBytes and compared byte for byte.
+// The server stores the name of a database or a role in the encoding of the database from which it was created. It does
+// not convert the names in a login: it cuts them to nameBytes and compares them byte for byte.
 const nameBytes = 63
 
 const databaseColumn = "database_name_in_hex"
 
-// DatabaseName makes a column of an expression that holds a database's name, which then reads as a configuration
-// spells it. The server would convert it as if it were in the current database's encoding.
+// DatabaseName writes a select-list item for an expression that holds a database's name. The item is read as a
+// configuration spells that name. Selected directly, the name would be converted as if it were in the current database's
+// encoding.
 func DatabaseName(expression string) string { return inHex(expression) + " AS " + databaseColumn }
 
 func inHex(name string) string {
@@ -36,7 +37,7 @@ func (c *Cluster) databaseName(digits []byte) string {
 	return name
 }
 
-// loginName gives the bytes that a login must send for a database that has been used already.
+// loginName returns the bytes that a login must send for a database: those that borrowByName has found, or else the name itself.
 func (c *Cluster) loginName(database string) string {
 	stored, _ := c.loginNames.Load(database)
 	if login, found := stored.(string); found {
@@ -64,7 +65,7 @@ func (c *Cluster) borrowByName(ctx context.Context, database string) (*pgx.Conn,
 	case login != "":
 		c.loginNames.Store(database, login)
 		return c.borrow(ctx, login)
-	case err != nil && !isShutOut(err):
+	case err != nil && !isPermanentLoginError(err):
 		return nil, nil, err
 	case missing != nil:
 		return nil, nil, missing
@@ -74,13 +75,15 @@ func (c *Cluster) borrowByName(ctx context.Context, database string) (*pgx.Conn,
 	return nil, nil, fmt.Errorf("the database name %q %s", database, tooLong)
 }
 
-// isShutOut tells a login that will never be let in from trouble that may pass, which must not read as a dropped database.
-func isShutOut(err error) bool {
+// isPermanentLoginError reports whether the server refused a login for good. A passing failure must not be taken for a
+// dropped database.
+func isPermanentLoginError(err error) bool {
 	return errors.Is(err, ErrNoDatabase) || errors.Is(err, ErrConnect) && State(err) != "" && isAboutStatement(State(err))
 }
 
-// findDatabase looks, from another database, for the name in that one's encoding or in the wanted one's own. fits
-// reports whether the name is short enough in the former.
+// findDatabase connects to another database, and looks in pg_database for the name, spelled in the encoding of either
+// database. It returns the stored bytes, if any. fits reports whether the name is short enough in the other database's
+// encoding.
 func (c *Cluster) findDatabase(ctx context.Context, database string) (login string, fits bool, err error) {
 	if isASCII(database) {
 		return "", false, nil
@@ -104,7 +107,7 @@ func (c *Cluster) findDatabase(ctx context.Context, database string) (login stri
 		own = tx.encoding()
 		var probes []Statement
 		for encoding := range spellings {
-			probes = append(probes, spell(database, encoding, spellings))
+			probes = append(probes, readNameInEncoding(database, encoding, spellings))
 		}
 		return tx.Run(ctx, probes...)
 	})
@@ -117,8 +120,8 @@ func (c *Cluster) findDatabase(ctx context.Context, database string) (login stri
 	return login, spellings[own] != "" && hex.DecodedLen(len(spellings[own])) <= nameBytes, err
 }
 
-// spell reads the name's bytes in an encoding, as hexadecimal digits, if the encoding has its characters.
-func spell(name, encoding string, into map[string]string) Statement {
+// readNameInEncoding reads the name's bytes in an encoding, as hexadecimal digits, if the encoding has its characters.
+func readNameInEncoding(name, encoding string, into map[string]string) Statement {
 	probe := Query("SELECT encode(convert(decode($1, 'hex'), 'UTF8', $2), 'hex')", func(row struct{ Hex string }) error {
 		into[encoding] = row.Hex
 		return nil
@@ -127,11 +130,11 @@ func spell(name, encoding string, into map[string]string) Statement {
 	return probe
 }
 
-// explainLogin adds a cause of a refused login that the server's message hides. Trying the name in other encodings
-// would send the password for other roles.
+// explainLogin adds a hint to a refused login of a role whose name is not ASCII, and so may be stored in another encoding.
+// Trying the name in other encodings could send the password for a different role.
 func explainLogin(err error) error {
 	failure, failed := errors.AsType[*pgconn.ConnectError](err) //nolint:forbidigo // An error's type opens no connection.
-	if !failed || isASCII(failure.Config.User) || !isShutOut(err) || errors.Is(err, ErrNoDatabase) {
+	if !failed || isASCII(failure.Config.User) || !isPermanentLoginError(err) || errors.Is(err, ErrNoDatabase) {
 		return err
 	}
 	return fmt.Errorf("%w\n\nThe user name is sent in UTF-8, and the server does not convert it. If the role was created from a database "+

@@ -19,11 +19,11 @@ const (
 
 func (t *Tx) encoding() string { return t.conn.PgConn().ParameterStatus("server_encoding") }
 
-// Stored is what a database makes of a text.
+// Stored describes a text as a database would store it.
 type Stored struct {
 	Encoding string
 	Bytes    int
-	// Lacks is a character that the encoding does not have, or has only as another. Bytes is then unknown.
+	// Lacks is a character that the encoding does not have, or converts to a different one. Bytes is then meaningless.
 	Lacks string
 }
 
@@ -50,11 +50,11 @@ func (t *Tx) Measure(ctx context.Context, texts []string) (map[string]Stored, er
 
 func measure(text, encoding string, into map[string]Stored) Statement {
 	type row struct {
-		Bytes int
-		Echo  string
+		Bytes    int
+		ReadBack string
 	}
 	probe := Query("SELECT octet_length($1::text), $1::text", func(r row) error {
-		into[text] = Stored{Encoding: encoding, Bytes: r.Bytes, Lacks: firstChanged(text, r.Echo)}
+		into[text] = Stored{Encoding: encoding, Bytes: r.Bytes, Lacks: firstChanged(text, r.ReadBack)}
 		return nil
 	}, Text(text))
 	probe.Refused = func(refusal *Error) {
@@ -63,9 +63,9 @@ func measure(text, encoding string, into map[string]Stored) Statement {
 	return probe
 }
 
-func firstChanged(text, echo string) string {
+func firstChanged(text, readBack string) string {
 	for at, letter := range text {
-		if !strings.HasPrefix(echo[at:], string(letter)) {
+		if !strings.HasPrefix(readBack[at:], string(letter)) {
 			return string(letter)
 		}
 	}
@@ -74,7 +74,7 @@ func firstChanged(text, echo string) string {
 
 var byteInMessage = regexp.MustCompile(`0x([0-9a-f]{2})`)
 
-// untranslated finds the character whose bytes the server's message lists, in whatever language.
+// untranslated returns the character whose bytes a conversion error lists, whatever the language of the message.
 func untranslated(message string) string {
 	var digits strings.Builder
 	for _, match := range byteInMessage.FindAllStringSubmatch(message, -1) {
@@ -85,8 +85,9 @@ func untranslated(message string) string {
 	return string(letter)
 }
 
-// allowForEncoding has a refusal's position count characters, and adds the cause and remedy of a failed conversion.
-func (t *Tx) allowForEncoding(refusal *Error) {
+// explainEncodingError makes an error's text valid UTF-8 and its position a count of characters. To a failed conversion it
+// adds a hint.
+func (t *Tx) explainEncodingError(refusal *Error) {
 	refusal.Message, refusal.Detail, refusal.Hint = escapeBytes(refusal.Message), escapeBytes(refusal.Detail), escapeBytes(refusal.Hint)
 	if t.encoding() == encodingNone {
 		sent := restoreBytes(refusal.Statement.SQL)

@@ -15,7 +15,7 @@ import (
 // Failures that callers tell apart.
 var (
 	ErrConnect = errors.New("cannot connect")
-	// ErrOffline is what a nil Cluster answers.
+	// ErrOffline is returned by a nil Cluster.
 	ErrOffline           = errors.New("the provider's connection settings are not known yet")
 	ErrNoDatabase        = errors.New("the database does not exist")
 	ErrUnsupportedServer = errors.New("the server is too old")
@@ -32,7 +32,7 @@ type Error struct {
 	// Position counts characters of Statement.SQL from 1, and is 0 when the server gives none.
 	Position  int
 	Statement Statement
-	// hasRemedy is set where Hint is the provider's own.
+	// hasRemedy is set if the provider wrote Hint, and not the server.
 	hasRemedy bool
 }
 

@@ -14,13 +14,15 @@ const hashFunction = "satisfies_hash_partition"
 var noUntrustedKey = `NOT EXISTS (SELECT FROM pg_partitioned_table JOIN pg_class keyed ON keyed.oid = partrelid
   WHERE partexprs IS NOT NULL AND NOT ` + trusted("keyed.relowner", loginRole) + `)`
 
-// filterTree is the parse tree of a row of pg_publication_rel, in a way that PostgreSQL 14 takes too.
+// filterTree selects the parse tree of the row filter from pg_publication_rel. It also works on PostgreSQL 14, which lacks
+// the column.
 const filterTree = "to_jsonb(pg_publication_rel) ->> 'prqual'"
 
 var errHashFilter = errors.New("a row filter calls " + hashFunction + ", which could run the expression in a less privileged role's partition key; " +
 	"use another function, such as hashint8, or give the tables that are partitioned by an expression to the provider's login")
 
-// guardFilters has the queries with a row filter refused where that could reach an untrusted partition key.
+// guardFilters makes each query whose row filter calls hashFunction fail if an untrusted role owns a table that is
+// partitioned by an expression.
 func guardFilters(statements []Statement) []Statement {
 	guarded := slices.Clone(statements)
 	for i, s := range statements {
@@ -38,7 +40,8 @@ func guardFilters(statements []Statement) []Statement {
 	return guarded
 }
 
-// Decoding marks a query that has pgoutput evaluate the publications' row filters in its own session.
+// Decoding marks a query that runs pgoutput, and so evaluates the publications' row filters in the provider's session. It
+// gets the same guard as in guardFilters.
 func (s Statement) Decoding() Statement {
 	callsIt := `EXISTS (SELECT FROM pg_publication_rel WHERE ` + filterTree + ` LIKE '%:funcid ' || '` + hashFunction + `'::regproc::oid || ' %')`
 	s.before = []Statement{Require(noUntrustedKey+" OR NOT "+callsIt, errHashFilter)}

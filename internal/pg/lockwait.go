@@ -16,8 +16,9 @@ const (
 	setNoWait = "SET LOCAL lock_timeout TO 1"
 
 	boundWholeStatement = "SELECT pg_catalog.set_config('statement_timeout', pg_catalog.current_setting('lock_timeout'), true)"
-	// An exclusive lock stops the application, so a runner that has vanished keeps one for less time than other locks.
-	shortenLostRunnerBound = `SELECT pg_catalog.set_config('idle_in_transaction_session_timeout', '10s', true),
+	// An exclusive lock blocks the application, so the server ends the session sooner than usual if the provider vanishes
+	// while holding one.
+	shortenLostClientTimeouts = `SELECT pg_catalog.set_config('idle_in_transaction_session_timeout', '10s', true),
   CASE WHEN pg_catalog.version() LIKE '%linux%' THEN pg_catalog.set_config('tcp_user_timeout', '10s', true) END`
 )
 
@@ -28,8 +29,8 @@ type lockState struct {
 	// shortWait is set once lock_timeout has been lowered.
 	shortWait bool
 	hasTurn   bool
-	// impatient lowers lock_timeout for the whole transaction.
-	impatient bool
+	// firstOfMany lowers lock_timeout for the whole transaction, which has others queued behind it.
+	firstOfMany bool
 }
 
 // limitLockWaits puts in the statements that keep the application out of deadlocks.
@@ -45,7 +46,7 @@ func (t *Tx) limitLockWaits(statements []Statement) []Statement {
 	locker, rest := statements[first], statements[first+1:]
 	limited := slices.Clone(statements[:first])
 	if locker.Exclusive {
-		limited = append(limited, Statement{SQL: shortenLostRunnerBound})
+		limited = append(limited, Statement{SQL: shortenLostClientTimeouts})
 	}
 	briefWait := Statement{SQL: setBriefWait, Args: []Arg{t.lockTimeout()}}
 	locksOthers := func(s Statement) bool { return locksTables(s) && !slices.Equal(s.Tables, locker.Tables[:1]) }
@@ -56,14 +57,14 @@ func (t *Tx) limitLockWaits(statements []Statement) []Statement {
 		unbound := Statement{SQL: "SET LOCAL statement_timeout TO DEFAULT", OnlyWaits: true}
 		shortWait = []Statement{briefWait, {SQL: boundWholeStatement}, locker, unbound}
 	case locker.OnlyWaits:
-		// The application mostly comes through the first table, and has drained from the others once that is held.
+		// The application mostly locks the first table before the others, so they are likely to be free once that one is held.
 		limited = append(limited, lockTable(locker.Tables[0], true))
 		locker.SQL += " NOWAIT"
 		shortWait = []Statement{{SQL: setNoWait}, locker}
 	case slices.ContainsFunc(statements, locksOthers):
 		shortWait = []Statement{briefWait, locker}
 	case locker.Exclusive:
-		// The one table is all that such a transaction locks.
+		// This transaction locks only one table, so it may wait the whole lock_timeout.
 		return slices.Concat(limited, statements[first:])
 	default:
 		// Reading the result back waits for each table that has a row filter.
@@ -90,8 +91,8 @@ func lockTable(table string, exclusive bool) Statement {
 	return Statement{SQL: "LOCK TABLE ONLY " + table + " IN " + mode + " MODE", DDL: true, Tables: []string{table}, Exclusive: exclusive}
 }
 
-// awaitMaintenance waits, holding nothing, for DDL or a vacuum that was in the way. Autovacuum gives way only to a
-// long wait, and no query of the application queues behind this one.
+// awaitMaintenance waits, holding no lock, for the DDL or vacuum that blocked a statement. Autovacuum is cancelled only by
+// a long wait, and the requested lock blocks none of the application's queries.
 func (c *Cluster) awaitMaintenance(ctx context.Context, database string, blockers []Blocker) error {
 	i := slices.IndexFunc(blockers, func(b Blocker) bool { return b.Maintains != "" })
 	if i < 0 {
@@ -111,7 +112,7 @@ func (t *Tx) TakeTurnForManyLocks(ctx context.Context) error {
 	if t.locks.hasTurn {
 		return nil
 	}
-	// Whoever has the turn must not need a connection that one who waits for it holds.
+	// Connect first. Otherwise the transaction with the turn could wait for a connection that one waiting for the turn holds.
 	if err := t.connect(ctx); err != nil {
 		return err
 	}

@@ -2,8 +2,9 @@ package pg
 
 import "terraform-provider-postgresql/internal/ir"
 
-// hiddenOverloadsQuery takes a table, the identifiers of an expression over it, and the calls that it makes by the search_path.
-// The expression runs with the rights of an untrusted owner of the table, or else with the login's.
+// hiddenOverloadsQuery takes a table's schema and name, the identifiers of an expression over it, and the expression's
+// unqualified calls. The expression will run with the rights of the table's owner if that role is untrusted, and otherwise
+// with the login's.
 var hiddenOverloadsQuery = `
 WITH target AS MATERIALIZED (
   SELECT oid, CASE WHEN ` + trusted("relowner", loginRole) + ` THEN session_user ELSE pg_get_userbyid(relowner) END AS runner
@@ -20,8 +21,9 @@ SELECT DISTINCT kind, nspname, name FROM target, used, called JOIN pg_namespace 
 WHERE arguments && types AND (kind, name) IN (SELECT kind, name FROM called WHERE schema = 'pg_catalog'::regnamespace)
   AND NOT ` + trustedSchema("runner") + ` ORDER BY 1, 2, 3`
 
-// ReadHiddenOverloads reads the functions and operators that fit a type of an expression over the table, and that DDL would
-// not find. The server would take a built-in namesake in silence, as that of text for citext.
+// ReadHiddenOverloads reads the functions and operators that take a type which an expression uses, but that DDL would not
+// find because their schema is untrusted. The server would silently use a built-in one of the same name, such as text's =
+// for citext.
 func ReadHiddenOverloads(table ir.TableName, identifiers, calls ir.Names, into *[]ir.UserObject) Statement {
 	type row struct {
 		Kind         ir.ObjectKind

@@ -17,7 +17,7 @@ func ReadCodeOwners(tables []ir.TableName, into map[ir.TableName]CodeOwners) Sta
 	return readCodeOwners(plannedOwnersQuery, tables, into)
 }
 
-// readOwnersOfChange is ReadCodeOwners for any other statement than a query.
+// readOwnersOfChange is ReadCodeOwners for a statement that changes its tables.
 func readOwnersOfChange(s Statement, into map[ir.TableName]CodeOwners) Statement {
 	read := readCodeOwners(codeOwnersQuery(s.OwnerCode), s.Uses, into)
 	if s.OwnerCode == ir.DefinitionCode || s.OwnerCode == ir.AnyCode {
@@ -42,7 +42,7 @@ func readCodeOwners(sql string, tables []ir.TableName, into map[ir.TableName]Cod
 	}, Array(schemas), Array(names))
 }
 
-// one gives the role with whose rights the code is run.
+// one returns the only owner, with whose rights the statement is to run. It fails if there are several.
 func (owners CodeOwners) one() (string, error) {
 	if len(owners) > 1 {
 		return "", fmt.Errorf("the statement would run code of the roles %s, and none of them may have another's rights. "+

@@ -9,7 +9,9 @@ import (
 // The queries here take the schemas and names of some tables. In their parts, c is a member of one table's family: that
 // table, a descendant, an ancestor (is_above), or the other end of a foreign key (is_linked).
 
-// namedTables also finds what has to do with a range type whose subtype_diff a role wrote, which the planner calls for its estimates.
+// namedTables defines the named tables, and down, which adds their descendants. It also defines ranged: each range type
+// whose subtype_diff function a role wrote, and whatever depends on that type. The planner calls that function for its
+// estimates.
 const namedTables = `
 WITH RECURSIVE named(place, oid) AS (
   SELECT place, (SELECT oid FROM pg_class WHERE relname = w.relname AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = w.nspname))
@@ -23,8 +25,8 @@ WITH RECURSIVE named(place, oid) AS (
     UNION ALL SELECT 'pg_type'::regclass, reltype FROM pg_class WHERE ranged_class = 'pg_class'::regclass AND oid = ranged_object) dependent
 )`
 
-// These give the members of a family, each with the table whose owner answers for it. A retype of the column $3 has the
-// server check its foreign keys again, with a query of both tables.
+// These queries select the members of a family, each with the table whose owner is responsible for its code. linkedTables
+// is for a retype of the column $3, after which the server checks its foreign keys again with a query of both tables.
 const (
 	ownFamily = `SELECT place, oid, oid, false, false FROM down
   UNION ALL SELECT place, above, above, true, false FROM named, pg_partition_ancestors(oid) above WHERE above <> oid`
@@ -34,8 +36,8 @@ const (
   WHERE linked <> down.oid`
 )
 
-// These give the objects that hold code, each with its parse tree. A row filter and a virtual column can use only built-in
-// objects, so their trees tell all.
+// These queries select the objects that hold code, each with its parse tree. A row filter and a virtual column can use
+// only built-in objects, so their trees are all that needs checking.
 const (
 	plannedHolders = `SELECT 'pg_class'::regclass, c.oid, (SELECT partexprs::text FROM pg_partitioned_table WHERE partrelid = c.oid)
       UNION ALL SELECT 'pg_class'::regclass, indexrelid, concat(indexprs, indpred) FROM pg_index WHERE indrelid = c.oid AND NOT is_above
@@ -47,18 +49,21 @@ const (
       UNION ALL SELECT 'pg_attrdef'::regclass, oid, adbin::text FROM pg_attrdef WHERE adrelid = c.oid AND NOT is_linked`
 )
 
-// harmless tests a row of pg_proc. A function that is not immutable can read files, or run a query from a string.
+// harmless tests whether a row of pg_proc is a function that is safe to call with any arguments. One that is not immutable
+// may read files, or run a query from a string.
 var harmless = `(provolatile = 'i' AND (proname <> '` + hashFunction + `' OR ` + noUntrustedKey + `)
   OR NOT ` + writtenByRole + ` AND proname ~ '^(nextval|now|clock_timestamp|timezone|random|gen_random_uuid|uuidv[47]|uuid_generate_v[14])$')`
 
-// authorOfType writes a query of the type's owner. An enum, or an array of one, has no code but that of its casts.
+// authorOfType writes a query for the type's owner. It selects nothing for an enum, or an array of one, that has no cast
+// function, since that has no code.
 func authorOfType(oid string) string {
 	return `SELECT typowner FROM pg_type own WHERE oid = ` + oid + ` AND (NOT EXISTS (SELECT FROM pg_type WHERE oid IN (own.oid, own.typelem) AND typtype = 'e')
         OR EXISTS (SELECT FROM pg_cast WHERE castfunc <> 0 AND ARRAY[castsource, casttarget] && ARRAY[own.oid, own.typelem]))`
 }
 
-// authorsOf writes a query of the roles that have a say in what the holders run. An expression that is executed, and not
-// just planned, can reach a domain through any type that it mentions, and pg_depend lacks some of those.
+// authorsOf writes a query for the roles that control any code which the holders run. An expression that is executed, and
+// not just planned, can run a domain's checks through any type that it mentions. pg_depend lacks some of those types, so
+// the parse tree is searched too.
 func authorsOf(holders ...string) string {
 	return `SELECT author FROM (` + unionAll(holders...) + `) holders(class, object, tree), LATERAL (
       SELECT author FROM (SELECT refclassid, refobjid FROM pg_depend WHERE classid = class AND objid = object AND objsubid = 0 OFFSET 0) used, LATERAL (
@@ -73,14 +78,15 @@ func authorsOf(holders ...string) string {
         WHERE NOT (SELECT ` + harmless + ` FROM pg_proc WHERE oid = called[1]::oid)) authors(author)`
 }
 
-// These give further authors.
+// These queries select the owner of c: if c is not an ordinary table or a sequence, if it has rules, or unconditionally.
 const (
 	authorOfView  = "SELECT c.relowner WHERE c.relkind NOT IN ('r', 'p', 'S')"
 	authorOfRules = "SELECT c.relowner FROM pg_rewrite WHERE NOT is_above AND ev_class = c.oid"
 	authorOfTable = "SELECT c.relowner WHERE NOT is_above AND NOT is_linked"
 )
 
-// authorsOfTypes goes by the column that is retyped and the keys at the other end, or else by every column.
+// authorsOfTypes selects the owners of the columns' user-defined types. For a retype it covers the retyped column, and the
+// key columns of linked tables. Otherwise it covers every column.
 var authorsOfTypes = `SELECT (` + authorOfType("atttypid") + `) FROM pg_attribute WHERE attrelid = c.oid AND atttypid >= ` + FirstUserOID + `
       AND CASE WHEN is_linked THEN EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND contype IN ('f', 'p', 'u') AND attnum = ANY (conkey))
         ELSE $3 IN ('', attname) END`
@@ -96,15 +102,17 @@ func authorsOfTriggers(event string) string {
 	return unionAll("SELECT c.relowner"+firing, authorsOf("SELECT 'pg_trigger'::regclass, oid, tgqual::text"+firing))
 }
 
-// whereNotChosen leaves out what a trusted role has put in its own table's definition, and so runs with each of its writes.
-func whereNotChosen(authors ...string) string {
+// unlessTrustedTableOwner drops the authors of code that a trusted owner has put in its table's definition, since that
+// code already runs with each of the owner's writes.
+func unlessTrustedTableOwner(authors ...string) string {
 	return "SELECT * FROM (" + unionAll(authors...) + ") defined WHERE is_linked OR NOT answering.is_trusted"
 }
 
 func unionAll(queries ...string) string { return strings.Join(queries, "\n    UNION ALL ") }
 
-// codeOwnersQuery gives, for each named table that has any, the untrusted roles whose code a statement of that kind runs.
-// An untrusted owner of a table answers for all the code on it, as the server has it for ANALYZE.
+// codeOwnersQuery writes a query that gives, for each named table that has any, the untrusted roles whose code a statement
+// of that kind runs. If a table's owner is untrusted, all code on the table counts as that owner's, as it does when the
+// server runs ANALYZE.
 func codeOwnersQuery(code ir.OwnerCode) string {
 	family, authors := ownFamily, unionAll(authorsOf(plannedHolders), authorOfView)
 	switch code {
@@ -115,10 +123,10 @@ func codeOwnersQuery(code ir.OwnerCode) string {
 		authors = unionAll(authors, authorsOfTriggers(onDelete), authorOfRules)
 	case ir.DefinitionCode:
 		family = unionAll(ownFamily, linkedTables)
-		authors = whereNotChosen(authorsOf(plannedHolders, definitionHolders), authorsOfTypes, authorOfView)
+		authors = unlessTrustedTableOwner(authorsOf(plannedHolders, definitionHolders), authorsOfTypes, authorOfView)
 	case ir.AnyCode:
 		family = unionAll(ownFamily, linkedTables)
-		authors = whereNotChosen(authorsOf(plannedHolders), authorsOfTypes, authorOfTable)
+		authors = unlessTrustedTableOwner(authorsOf(plannedHolders), authorsOfTypes, authorOfTable)
 	}
 	return namedTables + `
 SELECT place::int - 1, array_agg(DISTINCT code_owner::regrole::text)

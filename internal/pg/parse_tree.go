@@ -9,13 +9,14 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// ParseTree has the server parse a query with a row filter as it parses DDL, with further schemas behind that search_path
-// where they are trusted. It gives the OIDs of the operators, functions, types and collations that the server chose, or
-// none if it refuses the query. Only debug_print_parse shows those without DDL, and it writes to the server's log too.
-func ParseTree(query string, further ir.Names, into map[uint32]bool) Statement {
+// ParseTree makes the server parse a query with a row filter under the search_path of DDL, followed by those of
+// extraSchemas that are trusted. It records the OIDs of the operators, functions, types and collations that the server
+// chose, or none if the query is invalid. Only debug_print_parse shows them without running DDL, and it writes to the
+// server's log too.
+func ParseTree(query string, extraSchemas ir.Names, into map[uint32]bool) Statement {
 	return Statement{
 		SQL: query, HoldsFilter: true, Refused: func(*Error) {},
-		before: slices.Concat(useTrustedPath(further), []Statement{
+		before: slices.Concat(useTrustedPath(extraSchemas), []Statement{
 			{SQL: "SET LOCAL client_min_messages = log"}, {SQL: "SET LOCAL debug_pretty_print = off"}, {SQL: "SET LOCAL debug_print_parse = on"},
 		}),
 		notice: func(tree string) {

@@ -8,15 +8,15 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// prepared is a connection's named statements. Planning a catalog query takes the server several times as long as
-// running it, so each is planned once, but only on a direct connection: a pooler may change the backend at any time.
+// prepared holds a connection's prepared statements. Planning a catalog query takes several times as long as running it,
+// so each is prepared once. That is done only on a direct connection, since a pooler may change the backend at any time.
 type prepared struct {
 	checked, direct bool
 	// names holds the statements by their SQL.
 	names map[string]string
 	count int
-	// runners counts createRunner, whose plans the session keeps too.
-	runners int
+	// ownerFunctionCreations counts how often the connection has sent createOwnerFunctions.
+	ownerFunctionCreations int
 }
 
 func preparedOn(conn *pgconn.PgConn) *prepared {
@@ -29,7 +29,7 @@ func preparedOn(conn *pgconn.PgConn) *prepared {
 	return p
 }
 
-// check tells a direct connection by its pid, for which a pooler makes up one of its own.
+// check finds out whether the connection is direct. A pooler reports a made-up pid at login, which differs from pg_backend_pid.
 func (p *prepared) check(conn *pgconn.PgConn) Statement {
 	return Query("SELECT pg_catalog.pg_backend_pid()", func(row struct{ PID uint32 }) error {
 		p.checked, p.direct = true, row.PID == conn.PID()
@@ -37,8 +37,9 @@ func (p *prepared) check(conn *pgconn.PgConn) Statement {
 	})
 }
 
-// inline gives the statement with its arguments in its text, after the PREPARE that it needs, if any. pending holds the SQL
-// that this round trip already prepares. An error may skip that PREPARE, so further uses are sent as they are.
+// inline returns the statement with its arguments written into its text, preceded by a PREPARE if it needs one. pending
+// holds the SQL that this round trip already prepares. An error may skip that PREPARE, so later uses in the same round
+// trip are sent unprepared.
 func (p *prepared) inline(s Statement, pending map[string]bool) []Statement {
 	recurs := (s.scan != nil || len(s.Args) > 0) && s.Refused == nil
 	s.Redacted = s.String()

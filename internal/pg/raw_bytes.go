@@ -31,8 +31,8 @@ var escapedBytes = regexp.MustCompile(`[\x{10FF80}-\x{10FFFF}]+`)
 // restoreBytes is the inverse of escapeBytes.
 func restoreBytes(text string) string { return escapedBytes.ReplaceAllStringFunc(text, restoreRun) }
 
-// restoreRun keeps the escapes whose bytes would together be a character. escapeBytes writes no such escapes, and they
-// would come back as that character.
+// restoreRun turns consecutive escapes back into bytes. It leaves alone any whose bytes would together form a UTF-8
+// character: escapeBytes never writes those, and they would be read back as that character.
 func restoreRun(run string) string {
 	escapes := []rune(run)
 	raw := make([]byte, len(escapes))
@@ -52,12 +52,13 @@ func restoreRun(run string) string {
 	return out.String()
 }
 
-// askForRawBytes stops a SQL_ASCII database from failing a whole query over one name that is not UTF-8. It is a message
-// of its own, since the server checks a message before it runs any of it. A pooler keeps this setting for each client.
+// setClientEncoding returns the message that corrects client_encoding, if that is needed. A SQL_ASCII database gets
+// SQL_ASCII, so that one name which is not UTF-8 does not fail a whole query. The SET is a message of its own, since the
+// server validates a whole message before it runs any of it. A pooler keeps this setting for each client.
 //
 // In any database it also undoes a change of client_encoding by a function or a login trigger, under which the server
 // would misread what the provider has quoted.
-func (t *Tx) askForRawBytes() []message {
+func (t *Tx) setClientEncoding() []message {
 	wanted := encodingUTF8
 	if t.encoding() == encodingNone {
 		wanted = encodingNone
@@ -68,7 +69,7 @@ func (t *Tx) askForRawBytes() []message {
 	return []message{{{SQL: "SET client_encoding = '" + wanted + "'"}}}
 }
 
-// decode makes UTF-8 of the values of a row.
+// decode converts the values of a row to valid UTF-8.
 func (t *Tx) decode(r *row) {
 	for i, value := range r.values {
 		switch {

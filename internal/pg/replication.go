@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// ErrNoReplication means that a pooler refused a replication connection, or made an ordinary one of it.
+// ErrNoReplication means that a pooler refused a replication connection, or opened an ordinary connection instead.
 var ErrNoReplication = errors.New("the pooler or proxy before the server does not carry replication connections")
 
 // Command sends a command of the replication protocol, which takes a connection of its own, as the login role.
@@ -36,7 +36,8 @@ func (c *Cluster) Command(ctx context.Context, database string, command Statemen
 	return nil
 }
 
-// refusesReplication knows a pooler's answer to the startup parameter. The server itself gives neither state for it.
+// refusesReplication recognizes a pooler's refusal of the startup parameter replication. PostgreSQL itself uses neither
+// SQLSTATE for that.
 func refusesReplication(refusal *pgconn.PgError) bool {
 	unsupported := refusal.Code == pgerrcode.ProtocolViolation || refusal.Code == pgerrcode.FeatureNotSupported
 	return unsupported && strings.Contains(strings.ToLower(refusal.Message), "replication")

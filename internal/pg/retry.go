@@ -35,7 +35,7 @@ func (c *Cluster) Write(ctx context.Context, database string, work func(*Tx) err
 	return c.retry(ctx, database, commit, work)
 }
 
-// Rehearse is Write, but always rolls back.
+// Rehearse is like Write, but always rolls the transaction back.
 func (c *Cluster) Rehearse(ctx context.Context, database string, work func(*Tx) error) error {
 	return c.retry(ctx, database, rollBack, work)
 }
@@ -86,7 +86,8 @@ func (c *Cluster) retry(ctx context.Context, database string, end ending, work f
 	}
 }
 
-// attempt is one try or, if that gave up on a lock after a short wait, two.
+// attempt runs the transaction once. If that gave up on a lock after a shortened wait, it waits for any DDL or vacuum and
+// tries once more.
 func (c *Cluster) attempt(ctx context.Context, database string, end ending, work func(*Tx) error) error {
 	err := c.try(ctx, database, end, lockState{}, work)
 	lock, locked := errors.AsType[*LockError](err)
@@ -99,11 +100,12 @@ func (c *Cluster) attempt(ctx context.Context, database string, end ending, work
 	return c.try(ctx, database, end, lockState{secondTry: true}, work)
 }
 
-// try replays a transaction once if an object was dropped from under it, such as the function of an event trigger that
-// another resource removes. A statement outside a transaction block may have done what no rollback undoes.
+// try runs the transaction, and replays it once if an object was dropped concurrently, such as the function of an event
+// trigger that another resource removes. A statement outside a transaction block is not replayed, since it may have had
+// lasting effects.
 func (c *Cluster) try(ctx context.Context, database string, end ending, locks lockState, work func(*Tx) error) error {
 	err := c.transact(ctx, database, end, locks, work)
-	if refusal, ok := errors.AsType[*Error](err); ok && refusal.metDroppedObject() && end != noTransaction {
+	if refusal, ok := errors.AsType[*Error](err); ok && refusal.isDroppedObject() && end != noTransaction {
 		return c.transact(ctx, database, end, locks, work)
 	}
 	return err
@@ -112,7 +114,7 @@ func (c *Cluster) try(ctx context.Context, database string, end ending, locks lo
 func (c *Cluster) transact(ctx context.Context, database string, end ending, locks lockState, work func(*Tx) error) error {
 	tx := &Tx{cluster: c, database: database, writes: end == commit || end == rollBack, locks: locks}
 	defer tx.release(ctx)
-	// A read connects only once it has something to send, which a plan after a refresh often has not.
+	// A read connects only when it first sends a statement. A plan that follows a refresh often sends none.
 	if end != readOnly || c.major.Load() == 0 {
 		if err := tx.connect(ctx); err != nil {
 			return err
@@ -141,14 +143,14 @@ func (e *Error) isContention() bool {
 	case pgerrcode.QueryCanceled:
 		return e.Statement.OnlyWaits
 	case pgerrcode.InternalError:
-		// What the second of two concurrent changes to one catalog row gets. The message is never translated.
+		// The second of two concurrent changes to one catalog row gets this error. The message is never translated.
 		return strings.HasPrefix(e.Message, "tuple concurrently")
 	}
 	return false
 }
 
-// metDroppedObject tells the error for an OID that the catalog no longer has. The message is never translated.
-func (e *Error) metDroppedObject() bool {
+// isDroppedObject reports whether the error is about an OID that the catalog no longer has. The message is never translated.
+func (e *Error) isDroppedObject() bool {
 	return e.State == pgerrcode.InternalError && strings.HasPrefix(e.Message, "cache lookup failed")
 }
 

@@ -9,8 +9,8 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// Run sends the statements and stops at the first error. Under Read each call is a transaction. That takes one round
-// trip, and one more for each statement that must know how those before it have ended.
+// Run sends the statements and stops at the first error. Under Cluster.Read each call is a transaction of its own. A call
+// takes one round trip, and one more for each statement that depends on the outcome of those before it.
 func (t *Tx) Run(ctx context.Context, statements ...Statement) error {
 	if len(statements) == 0 {
 		return nil
@@ -28,7 +28,8 @@ func (t *Tx) Run(ctx context.Context, statements ...Statement) error {
 
 	var unsent []Statement
 	for i, s := range statements {
-		// Behind a statement that fails, one with a secret would fail too, and so be logged.
+		// After a failed statement, one with a secret would fail too and so be logged. It is therefore sent only once the
+		// earlier ones have succeeded.
 		mayBeLogged := s.holdsSecret() && !t.secrecy.hidden
 		if len(unsent) > 0 && (i == afterLock || mayBeLogged) {
 			b.add(unsent...)
@@ -38,7 +39,7 @@ func (t *Tx) Run(ctx context.Context, statements ...Statement) error {
 			}
 		}
 		if mayBeLogged {
-			unsent = append(unsent, t.waitOutLocks(true))
+			unsent = append(unsent, t.extendLockTimeout(true))
 		}
 		if s.OwnerCode == ir.NoOwnerCode || s.readsTables() {
 			unsent = append(unsent, s)
@@ -46,7 +47,7 @@ func (t *Tx) Run(ctx context.Context, statements ...Statement) error {
 		}
 		b.add(unsent...)
 		var err error
-		unsent, err = t.withoutOwnerCode(ctx, &b, s)
+		unsent, err = t.confineOwnerCode(ctx, &b, s)
 		if err != nil {
 			return err
 		}
@@ -61,7 +62,8 @@ func (t *Tx) Run(ctx context.Context, statements ...Statement) error {
 	return t.runAsOwners(ctx, queries)
 }
 
-// beginFor starts the transaction that the statements need, in b or at once, unless one is open.
+// beginFor starts the transaction that the statements need, unless one is open. It adds the BEGIN to b, and sends it at
+// once if DDL or a secret follows.
 func (t *Tx) beginFor(ctx context.Context, b *batch, statements []Statement) error {
 	holdsSecret := slices.ContainsFunc(statements, Statement.holdsSecret)
 	switch {
@@ -92,7 +94,7 @@ func (t *Tx) runAlone(ctx context.Context, statement Statement) error {
 	if statement.OwnerCode != ir.NoOwnerCode {
 		return errNeedsOwnTrip
 	}
-	// A role that cannot be assumed must stop the statement, which the server would run regardless.
+	// The server would run the statement even after a failed SET ROLE, so the role is tried first.
 	if t.cluster.settings.Role != "" {
 		if err := t.Run(ctx, Statement{SQL: "SELECT"}); err != nil {
 			return err
@@ -103,7 +105,7 @@ func (t *Tx) runAlone(ctx context.Context, statement Statement) error {
 		Args: []Arg{t.lockTimeout(), Text(t.cluster.settings.Role)},
 	}}
 	if statement.holdsSecret() {
-		set = append(set, t.waitOutLocks(false))
+		set = append(set, t.extendLockTimeout(false))
 	}
 	// The built-in path has a message to itself, so that it stays if the next one fails.
 	messages := []message{{{SQL: "SET search_path TO " + builtInPath}}, set}

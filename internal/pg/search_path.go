@@ -18,16 +18,18 @@ const builtInPath = "pg_catalog, pg_temp"
 // useBuiltInPath names nothing that is looked up, and so is safe under any search_path.
 var useBuiltInPath = Statement{SQL: "SET LOCAL search_path TO " + builtInPath}
 
-// findTrustedPath writes a query that finds those of the role's own schemas, and of the further ones, in which no other
-// role than a trusted one can create or has left code. Event triggers, and the names in a user's expression, may rely on
-// them. The query resets the path to read it only once its own names have been resolved.
+// findTrustedPath writes a query that computes the trusted path: the schemas of the role's search_path and of extraSchemas
+// in which only trusted roles can create objects or own code. Event triggers, and the names in a user's expression, may
+// rely on those schemas. The query resets search_path in order to read it, which happens only after its own names have
+// been resolved.
 //
-// It ends under builtInPath, and leaves its result to setTrustedPath. The server describes the rows of an EXECUTE after it
-// has run, so a prepared query that ended under another search_path would be planned again each time.
-func findTrustedPath(rightsOf, further string) string {
+// The query ends under builtInPath, and leaves its result in a setting for setTrustedPath. The server describes the rows
+// of an EXECUTE after it has run, so a prepared query that ended under another search_path would be planned again each
+// time.
+func findTrustedPath(rightsOf, extraSchemas string) string {
 	return `SELECT set_config('pgrepl.trusted_path', concat_ws(', ', 'pg_catalog', string_agg(quote_ident(n.nspname), ', ' ORDER BY place), 'pg_temp'), true),
   set_config('search_path', '` + builtInPath + `', true)
-FROM unnest(CASE WHEN set_config('search_path', NULL, true) IS NOT NULL THEN current_schemas(false) END || ` + further + `::name[]) WITH ORDINALITY path(name, place),
+FROM unnest(CASE WHEN set_config('search_path', NULL, true) IS NOT NULL THEN current_schemas(false) END || ` + extraSchemas + `::name[]) WITH ORDINALITY path(name, place),
   LATERAL (SELECT * FROM pg_namespace WHERE nspname = name AND nspname !~ '^pg_' OFFSET 0) n
 WHERE ` + trustedSchema(rightsOf)
 }
@@ -37,7 +39,7 @@ func setTrustedPath(isLocal bool) string {
 	return "SELECT set_config('search_path', current_setting('pgrepl.trusted_path'), " + strconv.FormatBool(isLocal) + ")"
 }
 
-// trustedSchema tests n, a row of pg_namespace.
+// trustedSchema writes the test of whether only trusted roles can create objects or own code in n, a row of pg_namespace.
 func trustedSchema(rightsOf string) string {
 	const databaseOwner = "(SELECT datdba FROM pg_database WHERE datname = current_database())"
 	return `NOT EXISTS (
@@ -51,9 +53,9 @@ func trustedSchema(rightsOf string) string {
 
 var trustedPathOfLogin = findTrustedPath(loginRole, "$1")
 
-// useTrustedPath lasts until the transaction ends. It must be sent under builtInPath.
-func useTrustedPath(further ir.Names) []Statement {
-	return []Statement{{SQL: trustedPathOfLogin, Args: []Arg{Array(further)}}, {SQL: setTrustedPath(true)}}
+// useTrustedPath switches to the trusted path until the transaction ends. Its statements must be sent under builtInPath.
+func useTrustedPath(extraSchemas ir.Names) []Statement {
+	return []Statement{{SQL: trustedPathOfLogin, Args: []Arg{Array(extraSchemas)}}, {SQL: setTrustedPath(true)}}
 }
 
 // useTrustedPathInSession is useTrustedPath for a statement outside a transaction block.
@@ -72,9 +74,10 @@ func (s Statement) needsTrustedPath() bool {
 
 var notFoundStates = []string{pgerrcode.UndefinedTable, pgerrcode.UndefinedFunction, pgerrcode.UndefinedObject}
 
-// allowForSearchPath adds the remedy for a name that the role's own search_path might have found. It is either in a function
-// that the statement has set off, which the context of the error shows, or in a type or an expression of the user's.
-func allowForSearchPath(refusal *Error, context string) {
+// explainSearchPathError adds a hint to the error for a missing name that the role's own search_path might have found.
+// Such a name is either in a function that the statement caused to run, which the error's context shows, or in a type or
+// an expression that the user gave.
+func explainSearchPathError(refusal *Error, context string) {
 	s := refusal.Statement
 	if !s.needsTrustedPath() || !slices.Contains(notFoundStates, refusal.State) || context == "" && s.OwnerCode != ir.AnyCode {
 		return

@@ -14,8 +14,9 @@ const hidingSettings = `(VALUES ('log_statement', 'none'), ('log_min_error_state
     ('pg_stat_statements.track', 'none'), ('pg_stat_statements.track_utility', 'off'), ('pg_stat_monitor.pgsm_track', 'none'),
     ('pgaudit.log', 'none')) settings(name, value)`
 
-// forEachHidingSetting writes a block that tries a command, given as a format, on each. Managed services allow settings in
-// ways of their own, so only trying tells which the role may change.
+// forEachHidingSetting writes a DO block that tries a command on each of hidingSettings. The command is a format for the
+// setting's name and value. Each managed service has its own way to allow settings, so only trying tells which ones the
+// role may change.
 func forEachHidingSetting(command string) Statement {
 	return Statement{SQL: `DO $$DECLARE setting record; BEGIN
   FOR setting IN SELECT * FROM ` + hidingSettings + ` LOOP
@@ -28,8 +29,9 @@ func forEachHidingSetting(command string) Statement {
 END$$`}
 }
 
-// asEachRole makes transactions that run the block under the role that the session starts with, the login and the provider's
-// role, since any of them may be the one that has the rights. A role that may not use PL/pgSQL changes no setting, and goes on.
+// asEachRole returns transactions that run the block as the session's initial role, as the login role and as the
+// provider's role, since any of them may be the one with the rights. Errors are ignored, so a role that may not use
+// PL/pgSQL just changes no setting.
 func (t *Tx) asEachRole(block Statement) []message {
 	block.Refused = func(*Error) {}
 	messages := []message{{useBuiltInPath, block}, {useBuiltInPath, {SQL: "SET LOCAL ROLE NONE"}, block}}
@@ -39,8 +41,8 @@ func (t *Tx) asEachRole(block Statement) []message {
 	return messages
 }
 
-// hide changes the session, and not a transaction: a failure would undo that before the statements behind it are logged,
-// and the server samples a transaction as it begins.
+// hide sets hidingSettings for the session. SET LOCAL would not do: an error would undo it before the statements that
+// follow are logged, and the server decides whether to sample a transaction as it begins.
 func (t *Tx) hide() []message { return t.asEachRole(forEachHidingSetting("SET %s TO %L")) }
 
 func (t *Tx) reveal() []message { return t.asEachRole(forEachHidingSetting("RESET %s")) }
@@ -58,9 +60,9 @@ FROM ` + hidingSettings + ` WHERE current_setting(name, true) <> value`
 	})
 }
 
-// waitOutLocks lets a statement that the server would log on failure wait as long as all of its tries would together. It takes no
-// lock for which the application's queries would queue.
-func (t *Tx) waitOutLocks(isLocal bool) Statement {
+// extendLockTimeout is for a statement with a secret, which the server would log if it timed out. It lets one try wait as
+// long as all retries would together. Such a statement takes no lock that the application's queries would queue for.
+func (t *Tx) extendLockTimeout(isLocal bool) Statement {
 	wait := max(t.cluster.settings.LockTimeout, t.cluster.settings.LockRetryFor)
 	return Statement{
 		SQL:  "SELECT set_config('lock_timeout', $1, $2::bool) WHERE current_setting('log_min_error_statement') <> 'panic'",
@@ -70,8 +72,9 @@ func (t *Tx) waitOutLocks(isLocal bool) Statement {
 
 func (s Statement) holdsSecret() bool { return len(s.Secrets) > 0 }
 
-// BeginHidden starts a transaction that is to hold a secret, and reports whether the role could keep the server from recording
-// its statements. Run does the same for a caller that need not know. The statements alongside travel in the same round trip.
+// BeginHidden starts a transaction that will hold a secret, and reports whether the role could stop the server from
+// recording its statements. Run does the same by itself, for a caller that does not need the answer. The statements of
+// alongside are sent in the same round trip.
 func (t *Tx) BeginHidden(ctx context.Context, alongside ...Statement) (hidden bool, err error) {
 	t.secrecy.tried = true
 	b := batch{}

@@ -13,32 +13,36 @@ type Statement struct {
 	// Redacted replaces SQL in logs and messages, and Secrets are hidden in the server's answer.
 	Redacted string
 	Secrets  []string
-	// Refused, if it is set, receives the statement's error, and the transaction goes on. The statement must only read.
+	// Refused, if it is set, makes the statement a probe: Refused receives its error, and the transaction goes on. A probe
+	// must only read, unless IsTrial is set.
 	Refused func(*Error)
-	// SkipIfLocked makes a statement with Refused give up at once, and be refused, where it would wait for a lock.
+	// SkipIfLocked makes a probe fail at once, and call Refused, where it would wait for a lock.
 	SkipIfLocked bool
 	// DDL marks a statement that is part of a change. It may hold a user's text.
 	DDL bool
-	// OnlyLocks marks a LOCK statement that is not.
+	// OnlyLocks marks a LOCK statement that is not part of a change. It may name a user's table.
 	OnlyLocks bool
-	// IsTrial marks DDL with Refused, which is undone whether or not the server accepts it.
+	// IsTrial marks a probe that is DDL, sent only to learn whether the server accepts it.
 	IsTrial bool
-	// HoldsFilter marks a query with a row filter, which the caller has seen to name only built-in objects.
+	// HoldsFilter marks a query with a row filter. The caller must have checked that the filter names only built-in objects.
 	HoldsFilter bool
-	// OwnerCode is what the statement can run of the code attached to the tables that it Uses. Untrusted code runs with its
-	// owner's rights. OwnerLock, if it is set, is the LOCK statement that keeps those tables as they are meanwhile.
+	// OwnerCode says which user-defined code on the tables in Uses the statement can run. Untrusted code runs with its
+	// owner's rights. OwnerLock, if it is set, is a LOCK statement that keeps those tables from changing after their code
+	// has been checked.
 	OwnerCode ir.OwnerCode
 	Uses      []ir.TableName
 	OwnerLock string
 	// Retyped is the column, if any, whose foreign keys the statement checks again.
 	Retyped ir.Name
-	// Estimate is for a query with Refused that asks yes or no. It reads no user's table, and may err towards yes. If the table
-	// has untrusted code, its no spares the query, and its yes stands in for one that cannot be run with the owner's rights.
+	// Estimate is a cheaper form of a probe that returns one boolean. It reads no user's table, and may wrongly return
+	// true but never false. It is used only if the table has untrusted code: false saves running the probe, and true is
+	// taken as the answer if the probe cannot run with the owner's rights.
 	Estimate string
-	// Tables are the quoted names of those that the statement locks, in Exclusive mode or against other DDL.
+	// Tables holds the quoted names of the tables that the statement locks: in ACCESS EXCLUSIVE mode if Exclusive is set,
+	// and otherwise only against other DDL.
 	Tables    []string
 	Exclusive bool
-	// OnlyWaits marks a LOCK statement, all of whose time counts as one wait.
+	// OnlyWaits marks a LOCK statement on several tables, whose whole running time is limited as if it were one lock wait.
 	OnlyWaits bool
 
 	// scan receives each row, and done is called after the last.
@@ -48,12 +52,14 @@ type Statement struct {
 	notice func(string)
 	// before holds the statements that go before it in the same message, and that stop it if they fail.
 	before []Statement
-	// standsFor is the statement that this one helps to carry out, and ranAs the role whose code that one runs.
+	// standsFor is the statement that this one helps to run through asOwner. ranAs, on that statement, is the role whose
+	// rights it runs with.
 	standsFor *Statement
 	ranAs     string
 	// unmet is the error of a Require.
 	unmet error
-	// shortWait marks a statement that got less than lock_timeout to wait.
+	// advisory marks a statement that takes an advisory lock, setsRole the one that sets the role, and shortWait one that
+	// may wait less than lock_timeout.
 	advisory, setsRole, shortWait bool
 }
 

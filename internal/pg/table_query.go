@@ -11,9 +11,9 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// Reading marks a query of users' tables or sequences, which no other statement than DDL may name. It is sent as it is
-// only while planning it runs no untrusted code. Otherwise a query with Refused is run with the rights of the code's owner,
-// and any other fails.
+// Reading marks a query of users' tables or sequences. Any query that names one must be marked. It is sent unchanged only
+// if planning it runs no untrusted code. Otherwise a probe runs with the rights of the code's owner, and any other query
+// fails.
 func (s Statement) Reading(tables ...ir.TableName) Statement {
 	s.Uses, s.OwnerCode = tables, ir.PlannedCode
 	return s
@@ -24,8 +24,8 @@ func (s Statement) readsTables() bool { return s.OwnerCode == ir.PlannedCode }
 // quotedText matches a string or a quoted name. Its group is the start of a second name, after a dot.
 var quotedText = regexp.MustCompile(`'[^']*'|"[^"]*"(\.(?:U&)?"[^"]*")?`)
 
-// checkMarked fails a statement that names a user's table and does not say so. Under builtInPath only a name with its
-// schema can be one.
+// checkMarked fails a statement that names a user's table without being marked, as by Reading. Under builtInPath only a
+// schema-qualified name can be a user's table.
 func (s Statement) checkMarked() error {
 	if s.DDL || s.IsTrial || s.OnlyLocks || s.readsTables() || s.HoldsFilter || !strings.Contains(s.SQL, `".`) {
 		return nil
@@ -39,22 +39,23 @@ func (s Statement) checkMarked() error {
 }
 
 const (
-	ownedSetting = "pgrepl.tables_with_code"
-	// A query that waited for a lock would be planned for whatever the holder has made of the table meanwhile. Row
-	// security runs the owner's policies.
+	tablesWithCodeSetting = "pgrepl.tables_with_code"
+	// enterQueries stops the queries from waiting for locks, since the lock's holder could add code to a table that has
+	// already been checked. It also turns row security off, which would run the owner's policies.
 	enterQueries = `SELECT set_config('pgrepl.lock_timeout', current_setting('lock_timeout'), true), set_config('lock_timeout', '1', true),
   set_config('row_security', 'off', true)`
 	leaveQueries = "SELECT set_config('lock_timeout', current_setting('pgrepl.lock_timeout'), true)"
 )
 
-// notedOwnersQuery is plannedOwnersQuery, and also leaves the places that it gives in a setting, for requireNoCode.
+// notedOwnersQuery is plannedOwnersQuery, and also stores in a setting the indexes of the tables with untrusted code, for
+// requireNoCode.
 var notedOwnersQuery = `WITH found(place, owners) AS MATERIALIZED (` + plannedOwnersQuery + `)
-SELECT * FROM found WHERE (SELECT set_config('` + ownedSetting + `', COALESCE(array_agg(place), '{}')::text, true) FROM found) IS NOT NULL`
+SELECT * FROM found WHERE (SELECT set_config('` + tablesWithCodeSetting + `', COALESCE(array_agg(place), '{}')::text, true) FROM found) IS NOT NULL`
 
 var errCodeAdded = errors.New("a table or a sequence was changed during the run, and reading it now would run another role's code; run again")
 
 func requireNoCode(first, count int) Statement {
-	return Require(fmt.Sprintf("NOT current_setting('%s')::int[] && ARRAY(SELECT generate_series(%d, %d))", ownedSetting, first, first+count-1), errCodeAdded)
+	return Require(fmt.Sprintf("NOT current_setting('%s')::int[] && ARRAY(SELECT generate_series(%d, %d))", tablesWithCodeSetting, first, first+count-1), errCodeAdded)
 }
 
 // tableQueries are the statements of one round trip that read users' tables.
@@ -63,7 +64,8 @@ type tableQueries struct {
 	owners  map[ir.TableName]CodeOwners
 }
 
-// guardTableQueries has the server look for untrusted code just before it plans the queries, in the same round trip.
+// guardTableQueries adds statements by which the server checks for untrusted code just before it plans the queries, in the
+// same round trip.
 func guardTableQueries(statements []Statement) ([]Statement, tableQueries) {
 	found := tableQueries{owners: map[ir.TableName]CodeOwners{}}
 	first := slices.IndexFunc(statements, Statement.readsTables)
@@ -77,7 +79,7 @@ func guardTableQueries(statements []Statement) ([]Statement, tableQueries) {
 		if s.readsTables() {
 			found.queries = append(found.queries, s)
 			s.before = []Statement{requireNoCode(len(tables), len(s.Uses))}
-			s.Refused = found.unlessOwned(s)
+			s.Refused = found.unlessUntrustedCode(s)
 			tables = append(tables, s.Uses...)
 			last = len(guarded)
 		}
@@ -87,8 +89,9 @@ func guardTableQueries(statements []Statement) ([]Statement, tableQueries) {
 	return slices.Concat(statements[:first], look, guarded[:last+1], []Statement{{SQL: leaveQueries}}, guarded[last+1:]), found
 }
 
-// unlessOwned keeps from a query's Refused the refusal by requireNoCode, after which the query gets a second try.
-func (q tableQueries) unlessOwned(s Statement) func(*Error) {
+// unlessUntrustedCode wraps a query's Refused so that it does not receive the error of requireNoCode. runAsOwners retries
+// that query.
+func (q tableQueries) unlessUntrustedCode(s Statement) func(*Error) {
 	if s.Refused == nil {
 		return nil
 	}
@@ -99,8 +102,8 @@ func (q tableQueries) unlessOwned(s Statement) func(*Error) {
 	}
 }
 
-// runAsOwners gives a second try to the queries that were refused for their tables' code. It takes round trips only if there
-// are any, and leaves nothing behind.
+// runAsOwners retries, with the rights of the code's owner, the queries that requireNoCode stopped. It takes no round trip
+// if there are none, and rolls back its temporary objects.
 func (t *Tx) runAsOwners(ctx context.Context, q tableQueries) error {
 	refused := slices.DeleteFunc(q.queries, func(s Statement) bool { return len(ownersOf(s.Uses, q.owners)) == 0 })
 	needed, err := t.withoutRuledOut(ctx, refused)
@@ -129,7 +132,7 @@ func (t *Tx) runAsOwners(ctx context.Context, q tableQueries) error {
 	return t.Run(ctx, estimates...)
 }
 
-// withoutRuledOut drops the queries whose Estimate is false, which spares a plan the temporary objects for each empty table.
+// withoutRuledOut drops the queries whose Estimate is false, which saves creating temporary objects for each empty table.
 func (t *Tx) withoutRuledOut(ctx context.Context, queries []Statement) ([]Statement, error) {
 	var needed, estimates []Statement
 	for _, s := range queries {
@@ -154,7 +157,7 @@ func (s Statement) estimate() Statement {
 	return Statement{SQL: s.Estimate, Refused: s.Refused, SkipIfLocked: s.SkipIfLocked, scan: s.scan, done: s.done}
 }
 
-// sendAndUndo sends probes that run as owners, and so must be able to write.
+// sendAndUndo sends probes that use asOwner, in a writable transaction or a savepoint that it then rolls back.
 func (t *Tx) sendAndUndo(ctx context.Context, probes []Statement) error {
 	if len(probes) == 0 {
 		return nil
@@ -164,13 +167,14 @@ func (t *Tx) sendAndUndo(ctx context.Context, probes []Statement) error {
 		begin, undo = []Statement{{SQL: "SAVEPOINT owners"}}, []Statement{{SQL: "ROLLBACK TO owners"}, {SQL: "RELEASE owners"}}
 	}
 	var b batch
-	b.add(slices.Concat(begin, []Statement{keepRunner()}, probes, undo)...)
+	b.add(slices.Concat(begin, []Statement{keepOwnerFunctions()}, probes, undo)...)
 	return t.send(ctx, b)
 }
 
-// keepRunner is a probe that the later ones do not undo, since it ends with a new savepoint of their name. If it is refused, so is each of them.
-func keepRunner() Statement {
+// keepOwnerFunctions is a probe that creates ownerFunctions. It ends by setting the savepoint probe again, so the later
+// probes do not roll it back. If it fails, so does each of them.
+func keepOwnerFunctions() Statement {
 	keep := Statement{SQL: "SAVEPOINT probe", Refused: func(*Error) {}, ranAs: loginRole}
-	keep.before = slices.Concat(useTrustedPath(nil), keep.carriedOutBy(loginRole, createRunner), []Statement{useBuiltInPath})
+	keep.before = slices.Concat(useTrustedPath(nil), keep.carriedOutBy(loginRole, createOwnerFunctions), []Statement{useBuiltInPath})
 	return keep
 }

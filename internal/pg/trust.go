@@ -7,20 +7,21 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// The two roles whose rights code can have while it runs in a session. Code can take the login's with RESET ROLE, except
-// within asOwner.
+// Code that runs in a session can have the rights of either of these roles. It can get those of the login role with RESET
+// ROLE, except within asOwner.
 const (
 	loginRole   = "session_user"
 	currentRole = "current_user"
 )
 
-// FirstUserOID is the server's FirstNormalObjectId: whatever initdb made lies below it.
+// FirstUserOID is the server's FirstNormalObjectId. Every object that initdb created has a lower OID.
 const FirstUserOID = "16384"
 
 var adminRoles = Array(slices.Sorted(maps.Values(ir.AdminRoles)))
 
-// trusted writes the test of whether a role has the rights of another anyway, so that its code gains nothing by running
-// with them. A superuser counts as a member of every role, and a managed service's admin stands in for a superuser.
+// trusted writes the test of whether role already has the rights of rightsOf, so that its code gains nothing by running
+// with them. A superuser counts as a member of every role. A managed service's admin is trusted too, unless rightsOf is a
+// superuser.
 func trusted(role, rightsOf string) string {
 	return `(pg_has_role(` + role + `, ` + rightsOf + `, 'MEMBER') OR NOT (SELECT rolsuper FROM pg_roles WHERE rolname = ` + rightsOf + `)
     AND EXISTS (SELECT FROM unnest(` + adminRoles.literal() + `::text[]) admin WHERE pg_has_role(` + role + `, to_regrole(admin), 'MEMBER')))`

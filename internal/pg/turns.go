@@ -8,11 +8,11 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// impatientWait is how long a first try waits for a lock, while others are still to come.
-const impatientWait = 10 * time.Millisecond
+// firstOfManyLockTimeout is how long a transaction's first try waits for a lock, while other transactions are queued behind it.
+const firstOfManyLockTimeout = 10 * time.Millisecond
 
-// WriteEach is Write for several transactions, one at a time, and gives the error of each. One that finds a lock taken
-// goes behind all the others, and then takes turns with those like it, for as long as Write would try.
+// WriteEach is Write for several transactions, one at a time, and returns the error of each. A transaction that cannot get
+// a lock moves to the back of the queue, and is retried in turn for as long as Write would retry.
 func (c *Cluster) WriteEach(ctx context.Context, database string, works []func(*Tx) error) []error {
 	type turn struct {
 		work, attempts int
@@ -24,7 +24,7 @@ func (c *Cluster) WriteEach(ctx context.Context, database string, works []func(*
 	for i, work := range works {
 		errs[i] = fatal
 		if fatal == nil {
-			errs[i] = c.try(ctx, database, commit, lockState{impatient: true}, work)
+			errs[i] = c.try(ctx, database, commit, lockState{firstOfMany: true}, work)
 		}
 		if _, locked := errors.AsType[*LockError](errs[i]); locked {
 			queue = append(queue, turn{work: i})
@@ -58,11 +58,11 @@ func (c *Cluster) WriteEach(ctx context.Context, database string, works []func(*
 
 var errNeedsOwnTrip = errors.New("the statement can only be sent by Run")
 
-// TryInOneTrip sends whole transactions, which the server runs one after another, and reports which have committed. None
-// waits long for a lock. It gives no reason for a failure, which is for a Write of the same change to find.
+// TryInOneTrip sends several whole transactions in one round trip, and reports which have committed. None waits long for a
+// lock. It returns no errors: the caller repeats a failed transaction with Write to learn why it fails.
 func (c *Cluster) TryInOneTrip(ctx context.Context, database string, transactions [][]Statement) (committed []bool) {
 	committed = make([]bool, len(transactions))
-	_ = c.try(ctx, database, noTransaction, lockState{impatient: true}, func(tx *Tx) error {
+	_ = c.try(ctx, database, noTransaction, lockState{firstOfMany: true}, func(tx *Tx) error {
 		var b batch
 		for i, statements := range transactions {
 			// One message is one transaction, which its first error rolls back. The last statement completes after the commit.

@@ -26,7 +26,7 @@ type Tx struct {
 // Major is the server's major version.
 func (t *Tx) Major() int { return int(t.cluster.major.Load()) }
 
-// Database is the one that the login names.
+// Database returns the name of the database that the transaction connects to.
 func (t *Tx) Database() string { return t.database }
 
 func (t *Tx) connect(ctx context.Context) (err error) {
@@ -47,18 +47,18 @@ func (t *Tx) release(ctx context.Context) {
 	if t.conn == nil {
 		return
 	}
-	if t.prepared.runners >= runnersPerConnection {
-		_ = t.conn.Close(ctx) // The socket is closed even when the goodbye fails.
+	if t.prepared.ownerFunctionCreations >= maxOwnerFunctionCreations {
+		_ = t.conn.Close(ctx) // The socket is closed even if the Terminate message cannot be sent.
 	}
 	t.giveBack()
 }
 
-// pinSettings fixes everything that changes how the server reads or prints an expression. JIT would spend longer on
-// a catalog query than the query takes, and a generic plan is what lets a prepared statement skip planning. Constraint
-// exclusion would have the planner evaluate other roles' CHECK constraints.
+// pinSettings fixes every setting that changes how the server reads or prints an expression. JIT would spend longer on a
+// catalog query than the query takes, and a generic plan is what lets a prepared statement skip planning. Constraint
+// exclusion would make the planner evaluate other roles' CHECK constraints.
 //
-// Three settings end the session of a runner that has vanished, and so free its locks: while the server waits for the
-// next statement, while it runs one, and while it sends an answer. Only Linux servers are sure to take the last two.
+// Three settings end the session, and so free its locks, if the provider vanishes: while the server waits for the next
+// statement, while it runs one, and while it sends an answer. Only Linux servers are sure to accept the last two.
 const pinSettings = `SELECT pg_catalog.set_config('lock_timeout', $1, true), pg_catalog.set_config('idle_in_transaction_session_timeout', '60s', true),
 pg_catalog.set_config('DateStyle', 'ISO, MDY', true), pg_catalog.set_config('IntervalStyle', 'postgres', true),
 pg_catalog.set_config('TimeZone', 'UTC', true), pg_catalog.set_config('extra_float_digits', '1', true),
@@ -72,15 +72,15 @@ CASE WHEN pg_catalog.version() LIKE '%linux%' THEN pg_catalog.set_config('client
 
 func (t *Tx) lockTimeout() Arg {
 	timeout := t.cluster.settings.LockTimeout
-	if t.locks.impatient {
-		timeout = min(timeout, impatientWait)
+	if t.locks.firstOfMany {
+		timeout = min(timeout, firstOfManyLockTimeout)
 	}
 	return Int(int(timeout.Milliseconds()))
 }
 
-// A write must see what committed while it waited for its locks; a read must see one moment. But the look for untrusted
-// code must see the catalog as the planner will. READ WRITE is left unsaid, so that a role or database that was made
-// read-only stays so.
+// A write must see what committed while it waited for its locks, and a read needs a single snapshot. Queries of users'
+// tables use READ COMMITTED too, because the check for untrusted code must see the catalog as the planner will. No BEGIN
+// says READ WRITE, so that a role or a database that was made read-only stays so.
 const (
 	beginWrite        = "BEGIN ISOLATION LEVEL READ COMMITTED"
 	beginRead         = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
@@ -89,7 +89,7 @@ const (
 
 func (t *Tx) begin(sql string) []Statement { return append([]Statement{{SQL: sql}}, t.settings()...) }
 
-// settings start every transaction.
+// settings returns the statements that follow every BEGIN.
 func (t *Tx) settings() []Statement {
 	statements := []Statement{useBuiltInPath, {SQL: pinSettings, Args: []Arg{t.lockTimeout()}}}
 	if role := t.cluster.settings.Role; role != "" {
@@ -101,7 +101,7 @@ func (t *Tx) settings() []Statement {
 	return statements
 }
 
-// setRole fails where the server has cut the name short, and so taken another role.
+// setRole makes a statement that sets the role. It fails if the server truncated the name, and so may have chosen another role.
 func setRole(role string) Statement {
 	type row struct {
 		Role  string

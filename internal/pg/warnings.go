@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 )
 
-// Warning is something that the server said of a statement that it accepted.
+// Warning is a notice of severity WARNING from the server.
 type Warning struct{ State, Message string }
 
 // Warnings collects the distinct warnings of the statements that one goroutine sends.

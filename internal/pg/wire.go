@@ -14,10 +14,10 @@ import (
 	"terraform-provider-postgresql/internal/connect"
 )
 
-// send makes one round trip, and returns the first error that no statement accepts.
+// send makes one round trip, and returns the first error that no statement's Refused handles.
 //
-// It pipelines simple queries, for which pgx has no call. In a pipeline of the extended protocol the server does not
-// count as idle while it waits for the rest, so no timeout would free the locks of a runner that vanished halfway.
+// It pipelines simple queries, for which pgx has no function. In a pipeline of the extended protocol the server does not
+// count as idle while it waits for the rest, so no timeout would free the locks of a provider that vanished halfway.
 func (t *Tx) send(ctx context.Context, b batch) error {
 	if err := ctx.Err(); err != nil {
 		return err
@@ -30,7 +30,7 @@ func (t *Tx) send(ctx context.Context, b batch) error {
 	stopWatching := connect.CancelWhenDone(ctx, conn)
 	defer stopWatching()
 
-	// The server stops reading while its answers go unread, so a long request is written alongside.
+	// The server stops reading while its answers go unread, so the request is written concurrently with reading them.
 	var writing sync.WaitGroup
 	defer writing.Wait()
 	writing.Go(func() { _, _ = conn.Conn().Write(request) }) // A connection that fails the write fails the read too.
@@ -40,7 +40,7 @@ func (t *Tx) send(ctx context.Context, b batch) error {
 		refusal, lost := t.receive(ctx, m)
 		first = cmp.Or(first, refusal)
 		if lost != nil {
-			_ = conn.Conn().Close() // This ends the write, and lets the goodbye fail at once.
+			_ = conn.Conn().Close() // This ends the write, and makes sending the Terminate message fail at once.
 			_ = conn.Close(context.WithoutCancel(ctx))
 			return cmp.Or(ctx.Err(), fmt.Errorf("%w: %w", ErrConnectionLost, cmp.Or(first, lost)))
 		}
@@ -61,14 +61,14 @@ func (t *Tx) flush(ctx context.Context, b *batch) error {
 // encode logs the batch, and gives its messages as they are sent.
 func (t *Tx) encode(ctx context.Context, b batch) (messages []message, request []byte, err error) {
 	pending := map[string]bool{}
-	for _, original := range append(t.askForRawBytes(), b.messages...) {
+	for _, original := range append(t.setClientEncoding(), b.messages...) {
 		var m message
 		for _, s := range original {
 			if err := s.checkMarked(); err != nil {
 				return nil, nil, err
 			}
-			if s.SQL == createRunner[0] {
-				t.prepared.runners++
+			if s.SQL == createOwnerFunctions[0] {
+				t.prepared.ownerFunctionCreations++
 			}
 			m = append(m, t.prepared.inline(s, pending)...)
 		}
@@ -124,18 +124,19 @@ func (t *Tx) receive(ctx context.Context, m message) (refusal, lost error) {
 				s = last
 			}
 			failure := newError(pgconn.ErrorResponseToPgError(answer), s)
-			t.allowForEncoding(failure)
-			allowForSearchPath(failure, answer.Where)
-			allowForOwner(failure)
-			refusal = cmp.Or(refusal, unaccepted(failure))
+			t.explainEncodingError(failure)
+			explainSearchPathError(failure, answer.Where)
+			explainOwnerError(failure)
+			refusal = cmp.Or(refusal, unhandledError(failure))
 		case *pgproto3.ReadyForQuery:
 			return refusal, nil
 		}
 	}
 }
 
-// unaccepted hands a refusal to its statement if that takes it, and otherwise returns it.
-func unaccepted(refusal *Error) error {
+// unhandledError passes an error to its statement's Refused and returns nil, if Refused is for such errors. Otherwise it
+// returns the error to report.
+func unhandledError(refusal *Error) error {
 	s := refusal.Statement
 	skipped := s.SkipIfLocked && refusal.State == pgerrcode.LockNotAvailable
 	cannotRunAsOwner := s.ranAs != "" && refusal.State == pgerrcode.ReadOnlySQLTransaction
@@ -151,10 +152,10 @@ func unaccepted(refusal *Error) error {
 	return refusal
 }
 
-// isAboutStatement tells a verdict on the statement's text from trouble with locks, resources, the transaction or the
-// connection.
+// isAboutStatement reports whether a SQLSTATE means that the statement itself is wrong or not allowed, as opposed to
+// trouble with locks, resources, the transaction or the connection.
 func isAboutStatement(state string) bool {
-	// The rest of its class is about objects that are locked or in use.
+	// The other states of class 55 are about objects that are locked or in use.
 	if state == pgerrcode.ObjectNotInPrerequisiteState {
 		return true
 	}

@@ -7,7 +7,7 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// SQL for people to run, which makes a subscription's tables and roles fit.
+// This file writes SQL for users to run, as the remedies of findings about a subscription's tables and roles.
 
 func alterColumn(table ir.TableName, column ir.Name, action string) string {
 	return fmt.Sprintf("ALTER TABLE %s ALTER %s %s;", Table(table), Ident(column), action)
@@ -18,7 +18,7 @@ func AddField(table ir.TableName, field ir.Field) string {
 	return fmt.Sprintf("ALTER TABLE %s ADD %s %s;", Table(table), Ident(field.Name), field.Spelling)
 }
 
-// MatchField gives a column the type of another. Every type can be reached by way of text.
+// MatchField changes a column to the type of field. It casts through text, which works between any two types.
 func MatchField(table ir.TableName, field ir.Field) string {
 	return alterColumn(table, field.Name, fmt.Sprintf("TYPE %[1]s USING %[2]s::text::%[1]s", field.Spelling, Ident(field.Name)))
 }
@@ -88,10 +88,10 @@ func CreateLogin(role ir.Name) string {
 // AllowLogin lets a role log in.
 func AllowLogin(role ir.Name) string { return "ALTER ROLE " + Ident(role) + " LOGIN;" }
 
-// RenewLogin lifts the end of a role's password.
+// RenewLogin removes the expiry date of a role's password.
 func RenewLogin(role ir.Name) string { return "ALTER ROLE " + Ident(role) + " VALID UNTIL 'infinity';" }
 
-// IndexAsIdentity builds a unique index, some of whose columns are nullable yet, and makes it the replica identity.
+// IndexAsIdentity makes the nullable columns NOT NULL, builds a unique index on key, and makes it the replica identity.
 func IndexAsIdentity(table ir.TableName, index ir.Name, key, nullable ir.Names) string {
 	var lines []string
 	for _, column := range nullable {
@@ -101,12 +101,12 @@ func IndexAsIdentity(table ir.TableName, index ir.Name, key, nullable ir.Names) 
 	return strings.Join(append(lines, IdentifyBy(table, index)), "\n")
 }
 
-// CreateSequence creates one with the definition of another.
+// CreateSequence creates a sequence with the definition of another.
 func CreateSequence(name ir.TableName, like ir.Sequence) string {
 	return fmt.Sprintf("CREATE SEQUENCE %s %s;", Table(name), like.Definition)
 }
 
-// MatchSequence gives one the definition of another.
+// MatchSequence gives a sequence the definition of another.
 func MatchSequence(name ir.TableName, like ir.Sequence) string {
 	return fmt.Sprintf("ALTER SEQUENCE %s %s;", Table(name), like.Definition)
 }
@@ -116,7 +116,7 @@ func GrantServer(server, role ir.Name) string {
 	return fmt.Sprintf("GRANT USAGE ON FOREIGN SERVER %s TO %s;", Ident(server), Ident(role))
 }
 
-// CreateUserMapping gives a role a login on a foreign server, to be filled in.
+// CreateUserMapping creates a role's user mapping for a foreign server. The user must fill in the login.
 func CreateUserMapping(server, role ir.Name) string {
 	return fmt.Sprintf("CREATE USER MAPPING FOR %s SERVER %s OPTIONS (user '...', password '...');", Ident(role), Ident(server))
 }

@@ -8,23 +8,24 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// SQL for people to run, which gives a role rights on one object where the usual grant would give it many more.
+// This file writes SQL for users to run. It gives a role rights on one object, where the usual GRANT would give it many more.
 
-// NewOwner is the role that a remedy hands objects to.
+// NewOwner is the role that a remedy makes the owner of some objects.
 type NewOwner struct {
 	Name ir.Name
 	// Shared marks a role that the remedy creates, and that has no privileges yet.
 	Shared bool
 }
 
-// CreateSharedOwner creates a role for its members to own objects through. Several messages of a plan may print it.
+// CreateSharedOwner creates a role whose members share the ownership of its objects. The SQL is safe to run twice, since
+// several findings may print it.
 func CreateSharedOwner(major ir.Major, shared ir.Name, members ...ir.Name) string {
 	create := fmt.Sprintf("DO $$BEGIN CREATE ROLE %s; EXCEPTION WHEN duplicate_object THEN NULL; END$$;", Ident(shared))
 	return create + "\n" + GrantOwnership(major, shared, members...)
 }
 
-// HandOverTable gives a table away. An administrator who is no superuser may do that only while the new owner has CREATE.
-// Foreign keys are checked as the owner, which takes USAGE.
+// HandOverTable changes a table's owner. Unless a superuser runs it, the new owner needs CREATE on the schema, so a shared
+// owner gets that for the duration. It keeps USAGE, since foreign keys are checked as the table's owner.
 func HandOverTable(table ir.TableName, to NewOwner) string {
 	alter := fmt.Sprintf("ALTER TABLE %s OWNER TO %s;", Table(table), Ident(to.Name))
 	if !to.Shared {
@@ -35,7 +36,7 @@ func HandOverTable(table ir.TableName, to NewOwner) string {
 	return strings.Join([]string{grant, alter, revoke}, "\n")
 }
 
-// HandOverPublication gives a publication away, and lends CREATE as HandOverTable does.
+// HandOverPublication changes a publication's owner. A shared owner gets CREATE on the database for the duration.
 func HandOverPublication(database, publication ir.Name, to NewOwner) string {
 	alter := fmt.Sprintf("ALTER PUBLICATION %s OWNER TO %s;", Ident(publication), Ident(to.Name))
 	if !to.Shared {
@@ -45,7 +46,7 @@ func HandOverPublication(database, publication ir.Name, to NewOwner) string {
 	return strings.Join([]string{GrantCreate(database, to.Name), alter, revoke}, "\n")
 }
 
-// DropCache has sessions take a sequence's values one at a time.
+// DropCache stops sessions from caching a sequence's values.
 func DropCache(sequence ir.TableName) string {
 	return "ALTER SEQUENCE " + Table(sequence) + " CACHE 1;"
 }
@@ -56,7 +57,7 @@ func ShowAllRows(table ir.TableName, role ir.Name) string {
 	return fmt.Sprintf("DROP POLICY IF EXISTS %s;\nCREATE POLICY %[1]s FOR SELECT TO %s USING (true);", policy, Ident(role))
 }
 
-// ExemptOwner lifts one table's row security from its owner.
+// ExemptOwner exempts a table's owner from its row security.
 func ExemptOwner(table ir.TableName) string {
 	return "ALTER TABLE " + Table(table) + " NO FORCE ROW LEVEL SECURITY;"
 }

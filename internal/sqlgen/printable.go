@@ -70,7 +70,7 @@ func escapedContent(literal string) string {
 
 var betweenParts = ir.LazyRegexp(`^(?:[\s\v]|--[^\r\n]*)*`)
 
-// joinParts takes the quotes off a string, which may go on in further quotes after a line end.
+// joinParts returns a string literal without its quotes. SQL lets a literal continue in another pair of quotes after a line end.
 func joinParts(literal string, backslashEscapes bool) string {
 	var content strings.Builder
 	for literal != "" {

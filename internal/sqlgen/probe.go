@@ -10,10 +10,11 @@ import (
 	"terraform-provider-postgresql/internal/sqlscan"
 )
 
-// Probe has the server parse a filter without DDL, a table lock or a table privilege, by planning it over typed NULLs.
+// Probe writes queries that make the server parse a row filter without DDL, a table lock or a table privilege. They plan
+// the filter over a row of typed NULLs.
 type Probe struct {
 	table ir.TableName
-	// Columns are those that the filter may read. Any other is left out of the row source.
+	// Columns are the table's columns that the filter may read. The row of NULLs has only these.
 	Columns []ir.Column
 	filter  ir.Expression
 }
@@ -22,12 +23,12 @@ type Probe struct {
 func NewProbe(table *ir.Table, filter ir.Expression) Probe {
 	tokens := sqlscan.Scan(filter)
 	mentioned := map[ir.Name]bool{}
-	var foreign sqlscan.Tokens
+	var nonASCII sqlscan.Tokens
 	escaped := false
 	for i, token := range tokens {
 		mentioned[token.Name()] = true
 		if !ir.IsASCII(token.Name()) {
-			foreign = append(foreign, token)
+			nonASCII = append(nonASCII, token)
 		}
 		escaped = escaped || token.Is("u") && tokens.At(i+1).Is("&")
 	}
@@ -41,20 +42,22 @@ func NewProbe(table *ir.Table, filter ir.Expression) Probe {
 
 	probe := Probe{table: table.Name, filter: filter}
 	for _, column := range table.Columns {
-		if escaped || mentioned[column.Name] || slices.ContainsFunc(foreign, func(t sqlscan.Token) bool { return mayMean(t, column.Name) }) {
+		if escaped || mentioned[column.Name] || slices.ContainsFunc(nonASCII, func(t sqlscan.Token) bool { return mayMean(t, column.Name) }) {
 			probe.Columns = append(probe.Columns, column)
 		}
 	}
 	return probe
 }
 
-// mayMean allows for what depends on the encoding: where a name is cut, and whether letters beyond ASCII are folded.
+// mayMean reports whether the token could name the column in some encoding. The encoding decides where a name is cut, and
+// whether letters beyond ASCII are folded.
 func mayMean(token sqlscan.Token, column ir.Name) bool {
 	return token.MayBeCutTo(column) || strings.EqualFold(token.Spelling(), string(column))
 }
 
-// rewrite drops the schema from schema.table.column, which an alias cannot answer to. With markCollations it also puts
-// a cast that stands for the collation before each COLLATE, since EXPLAIN leaves out a COLLATE on a column.
+// rewrite drops the schema from each schema.table.column, since the row of NULLs has only an alias. With markCollations it
+// also puts a cast to varchar(n) before each COLLATE, where n is a hash of the collation's name, since EXPLAIN omits a
+// COLLATE on a column.
 func rewrite(table ir.TableName, filter ir.Expression, markCollations bool) string {
 	tokens := sqlscan.Scan(filter)
 	var out strings.Builder
@@ -90,18 +93,20 @@ func hidesCollation(tokens sqlscan.Tokens, i int) bool {
 	return tokens[i].Is("collate") && !tokens.At(i-1).Is(".") && !constant
 }
 
-// Parses fails where the filter is no boolean condition on the table's columns. Its plan's output is the same for two
-// filters that mean the same but for their collations.
+// Parses writes an EXPLAIN that fails unless the filter is a boolean condition on the table's columns. Its output is the
+// same for two filters that mean the same but for their collations.
 func (p Probe) Parses() string { return p.explain(false, "") }
 
-// Meaning yields a plan whose output shows the collations, at the price of hiding the types that they apply to. It is
-// the same statement as Parses for a filter that has none.
+// Meaning writes an EXPLAIN whose output shows the filter's collations, but hides the types that they apply to. For a
+// filter without COLLATE it is the same statement as Parses.
 func (p Probe) Meaning() string { return p.explain(true, "") }
 
-// Reads fails as ambiguous if the filter reads the column, even in a branch that the planner folds away.
+// Reads writes an EXPLAIN over a row that has the column twice. It fails as ambiguous if the filter reads the column, even
+// in a branch that the planner folds away.
 func (p Probe) Reads(column ir.Name) string { return p.explain(false, column) }
 
-// Unplanned has the filter parsed and no more. The planner stops at the true, and so calls none of its functions.
+// Unplanned writes a query in which the filter is only parsed. The planner folds true OR (...) away, and so calls none of
+// its functions.
 func (p Probe) Unplanned() string {
 	return fmt.Sprintf("SELECT FROM %s WHERE true OR (%s)", p.source(false, ""), rewrite(p.table, p.filter, false))
 }

@@ -1,4 +1,4 @@
-// Package sqlgen writes SQL. It is the only place that quotes.
+// Package sqlgen writes SQL. No other package quotes names.
 package sqlgen
 
 import (
@@ -36,5 +36,5 @@ func join[T any](items []T, format func(T) string) string {
 	return strings.Join(texts, ", ")
 }
 
-// only keeps inheritance children out. It does not keep partitions out of a publication.
+// only writes ONLY and the table's name, which leaves out inheritance children. A publication still includes the table's partitions.
 func only(name ir.TableName) string { return "ONLY " + Table(name) }

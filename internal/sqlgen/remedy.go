@@ -14,10 +14,10 @@ const (
 	RefreshSubscription = "ALTER SUBSCRIPTION name REFRESH PUBLICATION;"
 )
 
-// SyncSlots has a standby keep copies of its primary's failover slots.
+// SyncSlots makes a standby keep copies of its primary's failover slots.
 const SyncSlots = "ALTER SYSTEM SET sync_replication_slots = on;\nALTER SYSTEM SET hot_standby_feedback = on;\nSELECT pg_reload_conf();"
 
-// AwaitStandbys keeps the consumers of failover slots behind the standbys that use these physical slots.
+// AwaitStandbys keeps the consumers of failover slots from getting ahead of the standbys that use these physical slots.
 func AwaitStandbys(slots ir.Names) string {
 	return "ALTER SYSTEM SET synchronized_standby_slots = " + Literal(slots.String()) + ";\nSELECT pg_reload_conf();"
 }
@@ -45,7 +45,7 @@ func GrantOwnership(major ir.Major, owner ir.Name, roles ...ir.Name) string {
 	return fmt.Sprintf("GRANT %s TO %s;", Ident(owner), join(roles, Ident))
 }
 
-// GrantAssumable lets a role hand objects to another, which must not be a strong role.
+// GrantAssumable lets role SET ROLE to other, and so make it the owner of objects. other must not be a strong role.
 func GrantAssumable(major ir.Major, other, role ir.Name) string {
 	if major.Has(ir.SetOption) {
 		return fmt.Sprintf("GRANT %s TO %s WITH SET TRUE;", Ident(other), Ident(role))
@@ -68,7 +68,7 @@ func DropSlot(slot ir.Name) string {
 	return "SELECT pg_drop_replication_slot(" + Literal(string(slot)) + ");"
 }
 
-// SetLogged has an unlogged table write WAL.
+// SetLogged makes an unlogged table write WAL.
 func SetLogged(table ir.TableName) string { return "ALTER TABLE " + Table(table) + " SET LOGGED;" }
 
 // ResetIdentity gives a table the default replica identity.
@@ -76,7 +76,8 @@ func ResetIdentity(table ir.TableName) string {
 	return "ALTER TABLE " + only(table) + " REPLICA IDENTITY DEFAULT;"
 }
 
-// CreateIdentityIndex makes an index that can be a replica identity, on a key, which may be empty, and added columns.
+// CreateIdentityIndex creates a unique index that can be a replica identity, on the columns of key, which may be empty,
+// and of added.
 func CreateIdentityIndex(table *ir.Table, name ir.Name, key, added ir.Names) string {
 	var lines, columns []string
 	for _, column := range key {
@@ -89,7 +90,7 @@ func CreateIdentityIndex(table *ir.Table, name ir.Name, key, added ir.Names) str
 	if len(key) == 0 {
 		columns = append(columns, "/* NOT NULL columns that tell rows apart */")
 	}
-	// A plain build stops writes while it runs, but a partitioned table allows no other.
+	// A build without CONCURRENTLY blocks writes while it runs, but a partitioned table allows no other.
 	create := "CREATE UNIQUE INDEX"
 	if table.Kind != ir.KindPartitioned {
 		create += " CONCURRENTLY"

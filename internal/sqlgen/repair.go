@@ -41,7 +41,7 @@ func repairStatement(step diff.Step) Statement {
 	case diff.RenameTable:
 		return Statement{SQL: "ALTER TABLE " + Table(s.From) + " RENAME TO " + Ident(s.To.Name), Tables: []ir.TableName{s.From}, Exclusive: true}
 	case diff.CreatePlaceholder:
-		// No publication of the subscriber's own takes in an unlogged table.
+		// The placeholder is unlogged so that none of the subscriber's own publications includes it.
 		sql := fmt.Sprintf("CREATE UNLOGGED TABLE %s (LIKE %s INCLUDING ALL)", Table(s.Name), Table(s.Temporary))
 		return Statement{SQL: sql, OwnerCode: ir.DefinitionCode, Uses: []ir.TableName{s.Temporary}}
 	case diff.LabelPlaceholder:
@@ -82,7 +82,7 @@ func subscriptionOID(name ir.Name) string {
 
 func originName(subscription ir.Name) string { return "'pg_' || " + subscriptionOID(subscription) }
 
-// Workers asks for the pids that the step waits for.
+// Workers writes a query for the pids of the workers that the step waits for.
 func Workers(step diff.AwaitWorkers) string {
 	which := "relid = ANY ('{" + join(step.Tables, func(oid uint32) string { return fmt.Sprint(oid) }) + "}')"
 	if step.Apply {
@@ -91,7 +91,7 @@ func Workers(step diff.AwaitWorkers) string {
 	return "SELECT pid FROM pg_catalog.pg_stat_subscription WHERE pid IS NOT NULL AND " + which + " AND subid = " + subscriptionOID(step.Subscription)
 }
 
-// PendingSkip asks for the position of a skip that has not been made yet.
+// PendingSkip writes a query for the position of a transaction that the subscription has yet to skip.
 func PendingSkip(subscription ir.Name) string {
 	return "SELECT subskiplsn::text FROM pg_catalog.pg_subscription WHERE subskiplsn <> '0/0' AND oid = " + subscriptionOID(subscription)
 }
@@ -101,7 +101,7 @@ func GrantCreateInSchema(schema, role ir.Name) string {
 	return fmt.Sprintf("GRANT CREATE ON SCHEMA %s TO %s;", Ident(schema), Ident(role))
 }
 
-// GrantOriginAdvance lets a role say where a subscription starts.
+// GrantOriginAdvance lets a role advance a replication origin, and so set where a subscription starts.
 func GrantOriginAdvance(role ir.Name) string {
 	return "GRANT EXECUTE ON FUNCTION pg_catalog.pg_replication_origin_advance(text, pg_lsn) TO " + Ident(role) + ";"
 }

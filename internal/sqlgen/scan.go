@@ -8,13 +8,13 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// Buckets asks for the digest of each of the table's buckets. Like the scans below, it is for a cursor, which sees the rows as
-// they are when it is declared, and reads none until it is fetched.
+// Buckets writes a query for the digest of each of the table's buckets. Like the queries below, it is meant for a cursor,
+// which sees the rows as they were when it was declared, and reads none until it is fetched.
 func Buckets(scan ir.Scan) string {
 	return digests(bucketOf(scan, groupColumn(scan)), hashedRows(scan, "NULL", "true"))
 }
 
-// BucketVersions is Buckets for a reader who needs only the versions. It hashes no more than it must.
+// BucketVersions is Buckets for a caller that needs only Digest.Versions. If the table has a key, it hashes no other column.
 func BucketVersions(scan ir.Scan) string {
 	if len(scan.Key) > 0 {
 		scan.Others = nil
@@ -22,7 +22,7 @@ func BucketVersions(scan ir.Scan) string {
 	return Buckets(scan)
 }
 
-// TableVersions asks for one digest of the whole table, without its values, which is quick to read.
+// TableVersions writes a query for one digest of the whole table. It hashes no values, and so is quick.
 func TableVersions(scan ir.Scan) string {
 	return fmt.Sprintf("SELECT 0 AS id, count(*), ''::text AS sum, COALESCE(bit_xor(%s), 0) AS bit_xor, NULL::text[] AS min FROM %s WHERE %s",
 		rowVersion, scanned(scan), sentRows(scan))
@@ -47,7 +47,7 @@ func Keys(scan ir.Scan) string {
 
 const bucketsSetting = "pgrepl.buckets"
 
-// ChooseBuckets says, for each bucket, whether the cursors over Keys cover it.
+// ChooseBuckets writes the SET that tells the cursors over Keys which buckets to cover.
 func ChooseBuckets(chosen []bool) string {
 	bits := make([]byte, len(chosen))
 	for bucket, isChosen := range chosen {
@@ -67,7 +67,7 @@ func digests(group, rows string) string {
 	return "SELECT " + group + ", count(*), sum(row_hash)::text, bit_xor(version), min(shown_key) FROM (" + rows + ") hashed GROUP BY 1"
 }
 
-// A row's place is not given to another while a snapshot that sees the row is open.
+// rowVersion hashes a row's physical location, which no other row can take while a snapshot that sees the row is open.
 const rowVersion = "hashtidextended(ctid, tableoid::int8)"
 
 // OFFSET 0 keeps the server from hashing a row again for each use of the hash.
@@ -139,7 +139,8 @@ func portableHash(columns []ir.Rendering) string {
 	return "('x' || encode(sha256(convert_to(array_to_string(ARRAY[" + values + "], ''), 'UTF8')), 'hex'))::bit(64)::int8"
 }
 
-// sortedJSON lists each node of a jsonb under its path. A document in ASCII prints alike everywhere, and is spared that.
+// sortedJSON prints a jsonb as its nodes, ordered by path, so that the text does not depend on the server's encoding. A
+// document that is all ASCII prints the same everywhere, and is printed as it is.
 const sortedJSON = `CASE WHEN %[1]s::text COLLATE "C" !~ '[^ -~]' THEN %[1]s::text ELSE (
 WITH RECURSIVE nodes(path, node) AS (
   SELECT ''::bytea, %[1]s
@@ -149,7 +150,8 @@ WITH RECURSIVE nodes(path, node) AS (
 SELECT string_agg(encode(path, 'hex') || ':' || CASE WHEN jsonb_typeof(node) IN ('object', 'array') THEN jsonb_typeof(node) ELSE node::text END, ',' ORDER BY path)
 FROM nodes) END`
 
-// rendered gives an empty text for a null. concat prints a value as replication does, which a cast to text may not.
+// rendered writes the expression for a column's text, which is empty for a null. concat prints a value as replication
+// does, which a cast to text may not.
 func rendered(r ir.Rendering) string {
 	column := Ident(r.Column)
 	printed := "concat(" + column + ")"

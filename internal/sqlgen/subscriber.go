@@ -75,7 +75,8 @@ func createSubscription(step diff.CreateSubscription) Statement {
 	return statement
 }
 
-// RightsTrial writes a statement that needs the same rights as a step with a password, and has none and reaches no publisher.
+// RightsTrial writes a statement that needs the same rights as the step, but holds no password and does not connect to the
+// publisher.
 func RightsTrial(step diff.Step) string {
 	create, creates := step.(diff.CreateSubscription)
 	if !creates {
@@ -124,8 +125,8 @@ func slotOption(slot ir.Name) string {
 // pg_current_wal_lsn may lie before a transaction that committed asynchronously.
 const EmitMark = "SELECT pg_catalog.pg_logical_emit_message(true, 'pgrepl', '')"
 
-// HasKeys asks whether a table holds any of the rows' values for the columns. A column of a user's type is compared as text,
-// since to read a value as that type, or to find its equality, can call a domain's constraint or a cast.
+// HasKeys writes a query of whether the table holds the key of any of the rows. A column of a user-defined type is
+// compared as text, since parsing a value of that type, or comparing two, can run a domain's constraint or a cast.
 func HasKeys(table *ir.Shape, key ir.Names, rows []ir.Row) string {
 	compared := func(column ir.Name) string {
 		if valueType := table.Fields[column].Type; !valueType.BuiltIn || valueType.DomainElements {
@@ -145,13 +146,13 @@ func NameList(names ir.Names) string { return join(names, Ident) }
 // HasRows asks whether a table holds any row.
 func HasRows(table ir.TableName) string { return "SELECT EXISTS (SELECT FROM " + Table(table) + ")" }
 
-// HasPages is HasRows without a query of the table. Deleted rows count until a vacuum.
+// HasPages estimates HasRows from the size of the table's files, without querying the table. Deleted rows count until a vacuum.
 func HasPages(table ir.TableName) string {
 	return fmt.Sprintf(`WITH RECURSIVE tree(member) AS (SELECT %s::regclass::oid UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = member)
 SELECT EXISTS (SELECT FROM tree WHERE pg_relation_size(member) > 0)`, Literal(Table(table)))
 }
 
-// AwaitReadable waits for the locks that keep a query from the table.
+// AwaitReadable writes a LOCK that waits until a query could read the table.
 func AwaitReadable(table ir.TableName) string {
 	return "LOCK TABLE " + Table(table) + " IN ACCESS SHARE MODE"
 }

@@ -130,7 +130,7 @@ func outline(e ir.Expression) []string {
 		switch before := tokens.At(i - 1); {
 		case token.Kind == Word:
 			outline = append(outline, string(token.Name()))
-		case i > 0 && before.End == token.Start && fuse(before, token):
+		case i > 0 && before.End == token.Start && mayBeOneToken(before, token):
 			outline[len(outline)-1] += token.Text
 		default:
 			outline = append(outline, token.Text)
@@ -139,8 +139,8 @@ func outline(e ir.Expression) []string {
 	return outline
 }
 
-// fuse reports whether a space between two tokens could change their meaning, as in <=, x'1F' and U&'0031'.
-func fuse(first, second Token) bool {
+// mayBeOneToken reports whether a space between two tokens could change their meaning, as in <=, x'1F' and U&'0031'.
+func mayBeOneToken(first, second Token) bool {
 	isOperator := func(t Token) bool { return t.Kind == Symbol && strings.ContainsAny(t.Text, "+-*/<>=~!@#%^&|`?") }
 	return isOperator(first) && isOperator(second) || first.Kind == Word && second.Kind == Literal ||
 		first.Is("u") && second.Is("&") || first.Is("&") && (second.Kind == Literal || second.Kind == QuotedName)

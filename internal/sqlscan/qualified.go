@@ -12,7 +12,8 @@ type QualifiedObject struct {
 	Schema, Name ir.Name
 }
 
-// QualifiedObjects finds them. A name in the form U&"..." is given with its escapes as they are written.
+// QualifiedObjects returns the objects that an expression names with their schemas. A name in the form U&"..." keeps its
+// escapes as they are written.
 func QualifiedObjects(e ir.Expression) []QualifiedObject {
 	var objects []QualifiedObject
 	tokens := joinEscapedNames(Scan(e))
@@ -49,7 +50,7 @@ func QualifiedObjects(e ir.Expression) []QualifiedObject {
 
 var beforeType = []string{"::", "as", "returning", "setof"}
 
-// startsString also knows the strings with a prefix, such as U&'...'.
+// startsString reports whether a literal starts at token i, with or without the prefix U&.
 func startsString(tokens Tokens, i int) bool {
 	return tokens.At(i).Kind == Literal || tokens.At(i).Is("u") && tokens.At(i+1).Is("&") && tokens.At(i+2).Kind == Literal
 }

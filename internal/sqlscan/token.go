@@ -28,8 +28,8 @@ type Token struct {
 	Start, End int
 }
 
-// Name returns the identifier that the token spells, or "" if it is none. One in ASCII is cut short as the server cuts
-// it; where another is cut depends on the database.
+// Name returns the identifier that the token spells, or "" if it is none. An ASCII name is truncated as the server would
+// truncate it. Other names are not, since their length depends on the database's encoding.
 func (t Token) Name() ir.Name {
 	name := t.Spelling()
 	if ir.IsASCII(name) && len(name) > ir.MaxNameBytes {
@@ -45,7 +45,7 @@ func (t Token) MayBeCutTo(name ir.Name) bool {
 	return begins && rest != "" && (name+ir.Name(rest[:size])).MostBytes() > ir.MaxNameBytes
 }
 
-// Spelling is Name before any cut.
+// Spelling is Name without truncation.
 func (t Token) Spelling() string {
 	var name string
 	switch t.Kind {
@@ -100,7 +100,7 @@ var (
 	wordPattern      = regexp.MustCompile(`^[A-Za-z_[:^ascii:]][A-Za-z0-9_$[:^ascii:]]*`)
 	numberPattern    = regexp.MustCompile(`^(?:0[xXoObB][0-9A-Fa-f_]+|(?:[0-9][0-9_]*(?:\.[0-9_]*)?|\.[0-9][0-9_]*)(?:[eE][-+]?[0-9]+)?)`)
 	dollarTagPattern = regexp.MustCompile(`^\$(?:[A-Za-z_[:^ascii:]][A-Za-z0-9_[:^ascii:]]*)?\$`)
-	// A string goes on, under the same escape rules, in a quote that follows a line end.
+	// A string continues, under the same escape rules, in a quote that follows a line end.
 	continuationPattern = regexp.MustCompile(`^[ \t\f\v]*(?:--[^\r\n]*)?[\r\n](?:[ \t\f\v\r\n]|--[^\r\n]*[\r\n])*'`)
 
 	errOpenQuote = errors.New("has a quote that is never closed; close it, and write a quote inside a string twice")

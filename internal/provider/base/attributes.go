@@ -62,7 +62,7 @@ func OptionalMap(description string, element attr.Type) schema.MapAttribute {
 
 const leftAlone = " It is left alone when unset."
 
-// BoolOption is a boolean that the server keeps as it is unless the configuration sets it.
+// BoolOption is a boolean option. If the configuration does not set it, the server's value is left as it is.
 func BoolOption(description string) schema.BoolAttribute {
 	return schema.BoolAttribute{Optional: true, Computed: true, MarkdownDescription: description + leftAlone}
 }

@@ -8,8 +8,8 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// Digest tells definitions apart. Private state holds digests, so every release must compute the same one for the same
-// definition.
+// Digest is a hash of a resource's definition. Private state holds digests, so every release must compute the same digest
+// for the same definition.
 type Digest string
 
 // DigestOf hashes the JSON of an input, so its keys, their order and the difference between null and empty are all a
@@ -21,7 +21,7 @@ func DigestOf[Input any](input Input) Digest {
 	return Digest(hex.EncodeToString(sum.Sum(nil)))
 }
 
-// NamesDigestInput gives nil for no names, which is hashed as null.
+// NamesDigestInput converts names to a digest's input. It returns nil for no names, which is hashed as null.
 func NamesDigestInput(names ir.Names) []string {
 	if len(names) == 0 {
 		return nil
@@ -29,8 +29,9 @@ func NamesDigestInput(names ir.Names) []string {
 	return names.Strings()
 }
 
-// OptionsDigestInput gives those of the hashed options that are set. Each resource lists them, because a refresh puts a
-// newer option in the state, where it would change the digest of an unchanged configuration.
+// OptionsDigestInput returns those of the options named in hashed that are set. Each resource names its options
+// explicitly: a refresh adds a newer option to the state, which would otherwise change the digest of an unchanged
+// configuration.
 func OptionsDigestInput(options map[ir.Option]ir.Setting, hashed ...string) map[string]string {
 	input := map[string]string{}
 	for _, name := range hashed {

@@ -21,10 +21,10 @@ import (
 // Key is the argument that names an object within its database.
 type Key struct {
 	attribute, description string
-	// parts is how many the name has, and form how the ID spells them.
+	// parts is the number of dotted parts in the name. form shows how an import ID spells them, such as schema.table.
 	parts int
 	form  string
-	// within is the argument that gives the first part, where attribute gives only the others.
+	// within, if it is set, is the argument that gives the name's first part. attribute then gives the others.
 	within string
 }
 
@@ -33,7 +33,7 @@ func NameKey(description string) Key {
 	return Key{attribute: "name", description: description, parts: 1, form: "name"}
 }
 
-// SubscriptionKey is the argument subscription, for what a subscription has only one of.
+// SubscriptionKey is the argument subscription, for a resource of which each subscription has at most one.
 func SubscriptionKey() Key {
 	return Key{attribute: "subscription", description: "The subscription's name.", parts: 1, form: "subscription"}
 }
@@ -43,14 +43,14 @@ func TableKey() Key {
 	return Key{attribute: "table", description: "The table, as `schema.table`.", parts: 2, form: "schema.table"}
 }
 
-// MemberKey is the arguments publication and table. A model gives the two as MemberKeyValue does.
+// MemberKey is the two arguments publication and table. A model's KeyValue must join them with MemberKeyValue.
 func MemberKey() Key {
 	key := TableKey()
 	key.within, key.parts, key.form = "publication", 3, "publication.schema.table"
 	return key
 }
 
-// MemberKeyValue is unknown unless both arguments are known and valid.
+// MemberKeyValue joins a publication and a table into one dotted name. It is unknown unless both arguments are known and valid.
 func MemberKeyValue(p *Parser, publication, table types.String) types.String {
 	name, tableName := p.Name("publication", publication), TableKey().canonical(p, table)
 	if name == "" || tableName == "" {
@@ -68,7 +68,7 @@ type ObjectRef struct {
 
 func (o ObjectRef) known() bool { return o.Database != "" && o.Name != "" }
 
-// canonical gives "" for a value that is not known or not valid.
+// canonical returns the key's one canonical spelling, or "" for a value that is not known or not valid.
 func (k Key) canonical(p *Parser, value types.String) string {
 	if k.parts == 1 {
 		return string(p.Name(k.attribute, value))
@@ -87,7 +87,7 @@ func (k Key) objectOf(model Model) ObjectRef {
 	return ObjectRef{model.Shared().database(), k.canonical(StateParser(), model.KeyValue())}
 }
 
-// id is what import takes.
+// id returns the object's import ID.
 func (k Key) id(object ObjectRef) string {
 	if k.parts == 1 {
 		return ir.Dotted(object.Database, ir.Name(object.Name))
@@ -167,7 +167,7 @@ func (k Key) importTarget(ctx context.Context, diags *diag.Diagnostics, req reso
 	return object
 }
 
-// FindName fails, with the near match, unless the object is among those that names lists.
+// FindName fails unless names lists the object. The error suggests a similar name, if there is one.
 func FindName(ctx context.Context, client *reconcile.Client, object ObjectRef, names NameLister) error {
 	existing, err := names(ctx, client, object.Database)
 	if err == nil && !existing.Has(ir.Name(object.Name)) {

@@ -77,7 +77,8 @@ func (l *listResource[M]) List(ctx context.Context, req list.ListRequest, stream
 	stream.Results = slices.Values(results)
 }
 
-// cutShort names the type and the database in its summary, since Terraform shows only one of the warnings that share one.
+// cutShort warns that the limit left objects out. Its summary names the type and the database, since Terraform shows only
+// one of several warnings with the same summary.
 func (l *listResource[M]) cutShort(database ir.Name, found, limit int64) diag.Diagnostic {
 	return diag.NewWarningDiagnostic(
 		fmt.Sprintf("The list of %s in database %s is cut short by limit", l.Type.Name, database),

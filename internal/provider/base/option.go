@@ -30,7 +30,7 @@ func (f OptionField) value() attr.Value {
 	return *f.Set
 }
 
-// setting is "" unless the field is known and valid.
+// setting returns the field's value, or "" unless it is known and valid.
 func (f OptionField) setting(p *Parser, option ir.Option) ir.Setting {
 	at := path.Root(string(option))
 	switch {
@@ -90,7 +90,7 @@ func (fields OptionFields) KeepSpelling(prior OptionFields) {
 	}
 }
 
-// KeepUnset gives each option that the configuration leaves alone its prior value.
+// KeepUnset gives each option that the configuration does not set its prior value.
 func (fields OptionFields) KeepUnset(config, prior OptionFields) {
 	for option, field := range fields {
 		if config[option].value().IsNull() {

@@ -71,7 +71,7 @@ func (s StringSet) Equal(other attr.Value) bool {
 	return len(ours) == len(theirs) && !slices.ContainsFunc(theirs, func(element types.String) bool { return !held[element] })
 }
 
-// SetSemanticEquals is plain equality. Having it spares equal sets the framework's element by element search.
+// SetSemanticEquals is plain equality. Implementing it saves the framework's element-by-element comparison of equal sets.
 func (s StringSet) SetSemanticEquals(_ context.Context, other basetypes.SetValuable) (bool, diag.Diagnostics) {
 	return s.Equal(other), nil
 }

@@ -54,7 +54,7 @@ func (*retypeAction) Schema(_ context.Context, _ action.SchemaRequest, resp *act
 	}
 }
 
-// parse also reports whether every argument is known.
+// parse reads the action's arguments, and reports whether all of them are known.
 func (a *retypeAction) parse(ctx context.Context, diags *diag.Diagnostics, config tfsdk.Config) (retype.Change, bool) {
 	var m model
 	diags.Append(config.Get(ctx, &m)...)
