@@ -96,7 +96,7 @@ func TestFiltersThatUseWhatIsNotBuiltIn(t *testing.T) {
 		}
 
 		other := map[string]string{barred: missing, missing: barred}[says[0]]
-		if len(plan.Reports) != 1 || !plan.Reports[0].IsError || !acctest.Holds(plan.Reports[0].Detail, says...) || acctest.Holds(plan.Reports[0].Detail, other) {
+		if len(plan.Reports) != 1 || !plan.Reports[0].IsError || !acctest.Holds(plan.Reports[0].Detail(), says...) || acctest.Holds(plan.Reports[0].Detail(), other) {
 			t.Errorf("%s: want %q in the plan, got %v", filter, says, plan.Reports)
 		}
 		if _, err := publication.Apply(t.Context(), client, changeFor("t", filter)); err == nil || !acctest.Holds(err.Error(), says...) {
@@ -109,7 +109,7 @@ func TestFiltersThatUseWhatIsNotBuiltIn(t *testing.T) {
 
 	plan, err := publication.Plan(t.Context(), client, changeFor("wide", strings.Repeat("a", 70)+" > 0"))
 	acctest.Must(t, err)
-	if len(plan.Reports) != 1 || plan.Reports[0].IsError || !acctest.Holds(plan.Reports[0].Detail, "cut down to the column") {
+	if len(plan.Reports) != 1 || plan.Reports[0].IsError || !acctest.Holds(plan.Reports[0].Detail(), "cut down to the column") {
 		t.Errorf("want a warning of a name that is cut short, got %v", plan.Reports)
 	}
 }

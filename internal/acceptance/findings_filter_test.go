@@ -262,7 +262,7 @@ func TestFilterVerdictsFollowTheDDL(t *testing.T) {
 		case err != nil:
 			t.Errorf("%s: the plan failed: %v", text, err)
 		case verdict == nil && len(plan.Reports) > 0:
-			t.Errorf("%s: the server takes it, but the plan says:\n%s", text, plan.Reports[0].Detail)
+			t.Errorf("%s: the server takes it, but the plan says:\n%s", text, plan.Reports[0].Detail())
 		case verdict != nil && len(plan.Reports) == 0 && !slices.Contains(strings.Split(filtersJudgedAtApply, "\n"), text):
 			t.Errorf("%s: the plan is quiet, but the server says: %v", text, verdict)
 		}

@@ -102,7 +102,7 @@ func (g *guardTrial) run() {
 		plan, err := publication.Plan(ctx, client, publication.Change{Database: g.db, Desired: p})
 		acctest.Must(g.t, err)
 		sql := sqlgen.Script(diff.Publication(nil, p))
-		if err, refusals := s.try("%s", sql), check.Errors(plan.Reports); (err == nil) != (len(refusals) == 0) {
+		if err, refusals := s.try("%s", sql), errorsAmong(plan.Reports); (err == nil) != (len(refusals) == 0) {
 			g.fail("%s\ngave %v, and the plan's errors were %v", sql, err, refusals)
 		} else if err == nil {
 			planned.add(plan.Reports)
@@ -126,7 +126,7 @@ func (g *guardTrial) changeIdentity(client *reconcile.Client, before failingWrit
 	g.schema.script = append(g.schema.script, fmt.Sprintf("-- then the identity %+v", change.Desired))
 	plan, err := replicaidentity.Plan(g.t.Context(), client, change)
 	acctest.Must(g.t, err)
-	if len(check.Errors(plan.Reports)) > 0 {
+	if len(errorsAmong(plan.Reports)) > 0 {
 		return
 	}
 	_, err = replicaidentity.Apply(g.t.Context(), client, change)
@@ -160,9 +160,9 @@ var guardLine = regexp.MustCompile(`(?m)^  - (\S+) .*, so (.*)$`)
 // add takes the prediction from the words that the user reads.
 func (w failingWrites) add(reports []check.Report) {
 	for _, report := range reports {
-		for _, line := range guardLine.FindAllStringSubmatch(report.Detail, -1) {
+		for _, line := range guardLine.FindAllStringSubmatch(report.Detail(), -1) {
 			for verb, action := range map[string]ir.Actions{"UPDATE": ir.Update, "DELETE": ir.Delete} {
-				if report.Code.Level() == check.Guard && strings.Contains(line[2], verb) {
+				if report.Code.UsualVerdict() == check.RefusesApply && strings.Contains(line[2], verb) {
 					w[line[1]] |= action
 				}
 			}
@@ -208,4 +208,8 @@ func (g *guardTrial) compare(what string, predicted, observed failingWrites) {
 
 func (g *guardTrial) fail(format string, args ...any) {
 	g.t.Errorf("-guard.seed=%d -guard.cases=1: %s\n\n%s", g.seed, fmt.Sprintf(format, args...), strings.Join(g.schema.script, ";\n"))
+}
+
+func errorsAmong(reports []check.Report) []check.Report {
+	return slices.DeleteFunc(slices.Clone(reports), func(report check.Report) bool { return !report.IsError })
 }

@@ -14,15 +14,15 @@ import (
 	"terraform-provider-postgresql/internal/sqlscan"
 )
 
-func TestFindingsGuideGivesEveryCodeAndItsLevel(t *testing.T) {
+func TestFindingsGuideGivesEveryCodeAndItsUsualVerdict(t *testing.T) {
 	t.Parallel()
-	documented, defined := map[check.Code]check.Level{}, map[check.Code]check.Level{}
-	row := regexp.MustCompile("(?m)^\\| `([a-z-]+)` \\| ([a-z, ]+) \\| [^|]+ \\| [^|]+ \\|$")
+	documented, defined := map[check.Code]string{}, map[check.Code]string{}
+	row := regexp.MustCompile("(?m)^\\| `([a-z-]+)` \\| ([a-z, ]+)[^|]* \\| [^|]+ \\| [^|]+ \\|$")
 	for _, cells := range row.FindAllStringSubmatch(acctest.CheckoutFile(t, "templates/guides/findings.md.tmpl"), -1) {
-		documented[check.Code(cells[1])] = check.Level(cells[2])
+		documented[check.Code(cells[1])] = cells[2]
 	}
 	for _, code := range check.Codes() {
-		defined[code] = code.Level()
+		defined[code] = code.UsualVerdict().String()
 	}
 	acctest.Equal(t, documented, defined)
 }

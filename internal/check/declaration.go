@@ -18,7 +18,7 @@ type NameInUse struct {
 
 // AtApply is the finding that stops an apply.
 func (n NameInUse) AtApply() Finding {
-	finding := Finding{Code: NameTaken, Attribute: AtName, Problem: n.Problem, Refused: true, Final: true}
+	finding := Finding{Code: NameTaken, Attribute: AtName, Problem: n.Problem}
 	switch {
 	case n.OfMember:
 		finding.Attribute = AtTable
@@ -38,33 +38,32 @@ func (n NameInUse) AtApply() Finding {
 	return finding
 }
 
-// InPlan only warns, since a plan cannot know all that the run will drop.
+// InPlan allows for a drop in the same run, which a plan cannot know of.
 func (n NameInUse) InPlan() Finding {
 	finding := n.AtApply()
-	finding.Refused, finding.Final = false, false
 	finding.Consequence = "The apply fails unless this run drops it first, as for a tainted resource. " +
 		"Whatever reads it is then cut off, and loses its position:"
 	return finding
 }
 
 // Duplicate is for a second resource that manages the same object. Two that agree do no harm yet.
-func Duplicate(attribute Attribute, problem string, harmless bool) Finding {
+func Duplicate(attribute Attribute, problem string, verdict Verdict) Finding {
 	return Finding{
-		Code: DeclaredTwice, Attribute: attribute, Problem: problem, OnlyWarns: harmless,
+		Code: DeclaredTwice, Attribute: attribute, Problem: problem, Verdict: verdict,
 		Remedy: advise("Keep one of the resources. To let go of the other without dropping the object, use a removed block or terraform state rm."),
 	}
 }
 
 // DroppedButKept is for an object that one resource of a run drops or renames while another keeps it.
 func DroppedButKept() Finding {
-	finding := Duplicate("", "one resource of this run drops or renames it, and another still manages it", false)
+	finding := Duplicate("", "one resource of this run drops or renames it, and another still manages it", FailsPlan)
 	finding.Remedy = append(finding.Remedy, Fix{Text: "If the plan shows a deposed object, remove that resource from the state and import it again."})
 	return finding
 }
 
 // OverlappingIdentity is for an identity that another resource, on a parent or a partition, contradicts.
 func OverlappingIdentity(other ir.TableName) Finding {
-	finding := Duplicate(AtTable, fmt.Sprintf("the resource for %s wants another identity for the same partition", other), true)
+	finding := Duplicate(AtTable, fmt.Sprintf("the resource for %s wants another identity for the same partition", other), Warns)
 	finding.Remedy = advise("Give the two the same mode, or set include_partitions = false on the parent's.")
 	return finding
 }

@@ -37,7 +37,7 @@ func NotDrainedBecause(problem, remedy string) []Finding {
 
 func notDrained(problem string, remedy Fix) []Finding {
 	return []Finding{{
-		Code: NotDrained, Attribute: AtDrain, Problem: problem, Imminent: true, Final: true,
+		Code: NotDrained, Attribute: AtDrain, Problem: problem,
 		Remedy: []Fix{remedy, {"To stop it as it is, keep the resource in the configuration, run terraform untaint if it is tainted, and apply this first:", "drain = false"}},
 	}}
 }

@@ -11,7 +11,7 @@ import (
 // UnfitPublication is for a publication's name that the publisher's database cannot hold.
 func UnfitPublication(cause error) Finding {
 	return Finding{
-		Code: UndeclaredPublication, Attribute: AtPublications, Problem: "on the publisher, " + cause.Error(), Imminent: true, Final: true,
+		Code: UndeclaredPublication, Attribute: AtPublications, Problem: "on the publisher, " + cause.Error(), Verdict: RefusesApplyUnwaivable,
 		Consequence: "The publisher would refuse the name, or cut it short and send what another publication holds:",
 		Remedy:      advise("Name the publication as the publisher has it."),
 	}

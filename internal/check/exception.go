@@ -48,7 +48,7 @@ func (c Checker) ChildrenLeftIn(live, desired *ir.Publication) []Finding {
 	for _, parent := range ir.SortedTables(leftIn) {
 		finding := c.about(ChildrenNotExcepted, AtExceptTables, parent, "has children that go out: "+SomeTables(leftIn[parent]),
 			Fix{Text: "Add the children to except_tables. One that is created later goes out until it is added too."})
-		finding.Imminent = begins[parent]
+		finding.Verdict = RefusesApplyIf(begins[parent])
 		findings = append(findings, finding)
 	}
 	return findings

@@ -30,11 +30,20 @@ func ParseFailOn(text string) (Code, error) {
 func (f FailOn) Raise(reports []Report) []Report {
 	raised := slices.Clone(reports)
 	for i, report := range reports {
-		chosen := slices.Contains(f, report.Code) || slices.Contains(f, everyFinding) || report.Guards && slices.Contains(f, everyGuard)
-		if chosen && !report.IsError {
-			raised[i].IsError = true
-			raised[i].Detail = "The provider's fail_on makes this an error.\n\n" + strings.TrimPrefix(report.Detail, onlyWarns)
+		chosen := slices.Contains(f, report.Code) || slices.Contains(f, everyFinding) || report.isGuard() && slices.Contains(f, everyGuard)
+		if !chosen || report.IsError {
+			continue
+		}
+		raised[i].IsError = true
+		raised[i].Outcome = "The provider's fail_on makes this an error."
+		if report.Verdict.Effect == RefuseApply {
+			raised[i].Outcome += " " + outcomeInPlan[RefuseApply]
 		}
 	}
 	return raised
+}
+
+// isGuard also holds for a warning whose code usually stops an apply, such as one of writes that are failing already.
+func (r Report) isGuard() bool {
+	return r.Verdict.Effect >= RefuseApply || r.Code.UsualVerdict().Effect >= RefuseApply
 }

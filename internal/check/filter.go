@@ -54,7 +54,9 @@ func (c Checker) filter(table *ir.Table, member ir.Member, verdict ir.FilterVerd
 		findings := invalid(fmt.Sprintf("names %s, which is over %d bytes long in the database's encoding, and which the server would cut down to the column %s",
 			ir.Abridge(written), ir.MaxNameBytes, column), Fix{Text: "Write the column's name as the table has it."})
 		// A name in ASCII was cut just so when the column was created.
-		findings[0].OnlyWarns = ir.IsASCII(written)
+		if ir.IsASCII(written) {
+			return WithVerdict(Warns, findings)
+		}
 		return findings
 	case verdict.MissingColumn:
 		return []Finding{c.about(FilterUnmanagedColumn, AtRowFilters, table.Name,

@@ -48,14 +48,8 @@ type Finding struct {
 	Object  ir.Name
 	Problem string
 	Remedy  []Fix
-	// Refused makes an error of a warning or a guard, at apply.
-	Refused bool
-	// Imminent marks a finding, of any level, that the apply will refuse, unless something else in the run cures it.
-	Imminent bool
-	// OnlyWarns makes a warning of an error whose harm is not proved.
-	OnlyWarns bool
-	// Final marks a refusal that no waiver gets past, because the change cannot be made at all.
-	Final bool
+	// Verdict is zero for the usual verdict of the code. Read it with VerdictOf.
+	Verdict Verdict
 	// FailsCreate marks a hazard for which the server refuses CREATE SUBSCRIPTION itself.
 	FailsCreate bool
 	// OfSequence marks a hazard that stops the copy of sequences, and no row.
@@ -152,33 +146,15 @@ func Unmanaged(code Code, names, managed ir.Names) []Finding {
 	return findings
 }
 
-// Refuse turns findings into errors of the apply.
-func Refuse(findings []Finding) []Finding {
-	for i := range findings {
-		findings[i].Refused = true
-	}
-	return findings
-}
-
-// BeforeDrop has the plan of a replacement refuse what its create would, since that comes only after the drop. A missing
-// publication may yet be made by the run.
+// BeforeDrop makes the plan of a replacement fail on what would refuse its create, since the create comes only after the
+// drop. It leaves the hazards that may pass before then.
 func BeforeDrop(findings []Finding) []Finding {
+	mayPass := []Code{UndeclaredPublication, NameTaken, LockTableFull, StalePlan}
 	raised := slices.Clone(findings)
 	for i, finding := range findings {
-		raised[i].Refused = finding.Refused || finding.Imminent && finding.Code.Level() == Warning && finding.Code != UndeclaredPublication
-	}
-	return raised
-}
-
-// AtApply raises the findings of a plan to what they are at apply, where a guard refuses, and where a waiver no longer
-// helps against what the server is sure to refuse.
-func AtApply(findings []Finding) []Finding {
-	raised := slices.Clone(findings)
-	for i, finding := range raised {
-		// The server itself would accept an invalid index.
-		final := finding.Code == UnknownIndex || finding.Code == NameTaken
-		raised[i].Final = finding.Final || final
-		raised[i].Refused = finding.Refused || finding.Imminent || finding.Code.Level() == Guard || finding.Code.predictsRefusal()
+		if finding.StopsApply() && !slices.Contains(mayPass, finding.Code) {
+			raised[i] = finding.AtLeast(FailPlan)
+		}
 	}
 	return raised
 }

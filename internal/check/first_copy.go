@@ -26,22 +26,22 @@ func UnrestrictedCopies(subscriber ir.Major, sent ir.Sent, copies Copies) []Find
 	const loadByHand = "load the rows and columns that may leave yourself, while the table takes no writes."
 	upgrade := Fix{Text: fmt.Sprintf("Or upgrade the subscriber to PostgreSQL %d or later, whose first copy keeps to the publication.", ir.CopyHonoursRestrictions.Since)}
 	var findings []Finding
-	add := func(tables []ir.TableName, refuses bool, remedy Fix) {
+	add := func(tables []ir.TableName, verdict Verdict, remedy Fix) {
 		for _, table := range tables {
 			if withheld := sent.Withheld[table]; !withheld.IsEmpty() {
 				finding := Checker{}.about(CopyIgnoresRestriction, AtPublications, table, "would be copied with "+describeWithheld(withheld), remedy, upgrade)
-				finding.Imminent = refuses
+				finding.Verdict = verdict
 				findings = append(findings, finding)
 			}
 		}
 	}
-	add(copies.Recopied, true, Fix{Text: "Take the table out of recopy, and " + loadByHand})
+	add(copies.Recopied, RefusesApply, Fix{Text: "Take the table out of recopy, and " + loadByHand})
 	replace := Fix{Text: "Its copy is due as soon as the subscription runs. Replace the subscription with one that has copy_data = false, and " + loadByHand}
-	add(copies.Pending, true, replace)
-	add(copies.Added, true, Fix{
+	add(copies.Pending, RefusesApply, replace)
+	add(copies.Added, RefusesApply, Fix{
 		Text: "Later changes keep to the publication. To take only those, set the following. No newly subscribed table is copied then, so " + loadByHand,
 		Code: "copy_data = false",
 	})
-	add(copies.Due, false, replace)
+	add(copies.Due, Warns, replace)
 	return DistinctProblems(findings)
 }

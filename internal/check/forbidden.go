@@ -33,7 +33,7 @@ func (c Checker) Forbidden(live, desired *ir.Publication) []Finding {
 		}
 		if len(sentBefore) > 0 {
 			finding := c.forbidden(desired, route, "already sends "+namedColumns(sentBefore))
-			finding.OnlyWarns, finding.Title = true, "sends a column that never_publish forbids"
+			finding.Verdict, finding.Title = Warns, "sends a column that never_publish forbids"
 			finding.Consequence = "It leaves the database with each first copy and each write, and consumers keep what they have got:"
 			standing = add(standing, finding)
 		}

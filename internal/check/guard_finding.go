@@ -69,7 +69,7 @@ func (c Checker) CuredByIdentity(now, after []Block) []Finding {
 		problem := fmt.Sprintf("is in publication %q and %s; this apply cures it", block.Publication.Name, describeBlock(block))
 		finding := c.about(block.Code, AtMode, table, problem,
 			Fix{Text: "Apply now. A migration that creates a partition, or rebuilds a table or its identity index, should set the identity in the same transaction."})
-		finding.Title = "has tables whose writes are failing now"
+		finding.Verdict, finding.Title = Warns, "has tables whose writes are failing now"
 		finding.Consequence = "Until this is applied, PostgreSQL fails the application's writes to these tables (INSERT ... ON CONFLICT DO UPDATE too):"
 		findings = append(findings, finding)
 	}
@@ -78,7 +78,7 @@ func (c Checker) CuredByIdentity(now, after []Block) []Finding {
 
 func (c Checker) guard(block Block, attribute Attribute, problem string, remedy []Fix) Finding {
 	finding := c.about(block.Code, attribute, block.Route.Table.Name, problem, remedy...)
-	finding.Imminent = !block.Standing
+	finding.Verdict = RefusesApplyIf(!block.Standing)
 	return finding
 }
 

@@ -1,10 +1,7 @@
 package check
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"terraform-provider-postgresql/internal/ir"
 )
@@ -38,17 +35,4 @@ func (h Health) Copying() bool {
 		return slices.Contains(h.Before.SyncWorkers, pid) && h.proven(pid, h.Now.SyncErrors)
 	})
 	return left == 0 || h.Now.SyncErrors == h.Before.SyncErrors && (lasting || left < len(h.Before.Uncopied()))
-}
-
-// Stalled reports that wait_for_sync failed, which no waiver changes. outcome says how.
-func Stalled(subject Subject, findings []Finding, outcome string) []Report {
-	var reports []Report
-	for _, group := range byCode(findings) {
-		rule := rules[group[0].Code]
-		reports = append(reports, Report{
-			Code: group[0].Code, IsError: true, Summary: fmt.Sprintf("%s %s (%s)", subject, cmp.Or(group[0].Title, rule.title), group[0].Code),
-			Detail: strings.Join(slices.Concat([]string{outcome, problems(group)}, remedies(group)), "\n\n"),
-		})
-	}
-	return reports
 }

@@ -37,6 +37,7 @@ func (c Checker) FullWithheld(blocks []Block) []Finding {
 			remedy += " A primary key serves only under REPLICA IDENTITY DEFAULT."
 		}
 		finding := c.about(block.Code, AtInclude, table.Name, fmt.Sprintf("has %s in publication %q, and %s", cause, block.Publication.Name, outcome), Fix{Text: remedy})
+		finding.Verdict = Warns
 		finding.Title, finding.Consequence = "has tables that FULL cannot serve", "FULL would itself block writes to these tables, so the policy does not set it:"
 		findings = append(findings, finding)
 	}
@@ -58,18 +59,16 @@ func (c Checker) PolicyNeeds(live ir.PolicyTrigger, policy *ir.IdentityPolicy, t
 	for _, table := range tables {
 		n.tableOwnership(AtInclude, table)
 	}
-	for i := range n.findings {
-		n.findings[i].Imminent = true
-	}
+	findings := AtLeast(RefuseApply, n.findings)
 	if policy.OnDDL && live.SchemaOwner != "" && !live.SchemaTrusted {
-		n.findings = append(n.findings, Finding{
-			Code: NameTaken, Attribute: AtOnDDL, Imminent: true, Title: "needs a schema that an ordinary role owns",
+		findings = append(findings, Finding{
+			Code: NameTaken, Attribute: AtOnDDL, Title: "needs a schema that an ordinary role owns",
 			Consequence: "That role could have the trigger run its own code, with the rights of the role that installs it:",
 			Problem:     fmt.Sprintf("schema %s belongs to %s", ir.OwnSchema, live.SchemaOwner),
 			Remedy:      advise("Rename or drop the schema. Or check what it holds, and hand it to the provider's role."),
 		})
 	}
-	return n.findings
+	return findings
 }
 
 // CannotSilence is for a trigger that would set nothing, rather than lend its role's rights to other event triggers.
@@ -84,27 +83,18 @@ func (c Checker) CannotSilence() Finding {
 
 // PolicyOverrides is for an identity resource that a policy's apply cannot know of, and so would undo.
 func PolicyOverrides(policy ir.Name, table ir.TableName, attribute Attribute) Finding {
-	finding := Duplicate(attribute, fmt.Sprintf("policy %s was planned without sight of the resource for %s, and sets its identity too", policy, table), true)
+	finding := Duplicate(attribute, fmt.Sprintf("policy %s was planned without sight of the resource for %s, and sets its identity too", policy, table), Warns)
 	finding.Tables = []ir.TableName{table}
 	finding.Consequence = "The table has the policy's identity until the resource is next applied:"
 	finding.Remedy = advise("Add the table to the policy's exclude. Or, if one of the two depends on the other, remove that dependency.")
 	return finding
 }
 
-// FullKept words the blocks that the default identity would bring, for KeptByPolicy.
+// FullKept words the blocks that the default identity would bring, for Kept.
 func (c Checker) FullKept(blocks []Block) []Finding {
 	findings := make([]Finding, len(blocks))
 	for i, block := range blocks {
 		findings[i] = c.about(block.Code, "", block.Route.Table.Name, fmt.Sprintf("needs FULL for publication %q", block.Publication.Name))
 	}
 	return findings
-}
-
-// KeptByPolicy is Kept for some of a policy's tables.
-func KeptByPolicy(subject Subject, guards []Finding) []Report {
-	reports := Kept(subject, guards)
-	for i, report := range reports {
-		reports[i].Summary = fmt.Sprintf("%s left FULL on some tables (%s)", subject, report.Code)
-	}
-	return reports
 }

@@ -35,7 +35,7 @@ func (Checker) CopyUnderRowSecurity(link ir.Link) []Finding {
 			coming = append(coming, finding)
 		case failsInstead || access.SeesAll:
 		case willCopy[name]:
-			finding.Imminent = !subscribed
+			finding.Verdict = RefusesApplyIf(!subscribed)
 			coming = append(coming, finding)
 		case copied && link.CopyData:
 			finding.Problem += ", so its finished copy may be short"

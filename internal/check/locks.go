@@ -32,7 +32,7 @@ func LockRoom(needed int, table ir.LockTable) []Finding {
 	}
 	enough := size/table.Processes + 1
 	return []Finding{{
-		Code: LockTableFull, Imminent: true,
+		Code:    LockTableFull,
 		Problem: fmt.Sprintf("the change takes about %d locks, and the server can spare %d", needed, spare),
 		Remedy: []Fix{{
 			"Change fewer tables in one apply. Or raise max_locks_per_transaction, on each standby first, and restart the server:",

@@ -27,7 +27,7 @@ func TestLockRoomAtItsBoundary(t *testing.T) {
 
 func TestLockRoomAdvisesALimitThatIsEnough(t *testing.T) {
 	finding := LockRoom(9000, ir.LockTable{PerTransaction: 60, Processes: 100, InUse: 500})[0]
-	wantEqual(t, finding.Imminent, true)
+	wantEqual(t, VerdictOf(finding), RefusesApply)
 	wantEqual(t, finding.Remedy[0].Code, "ALTER SYSTEM SET max_locks_per_transaction = 96;")
 	wantFindings(t, LockRoom(9000, ir.LockTable{PerTransaction: 96, Processes: 100, InUse: 500}), LockTableFull)
 }

@@ -33,10 +33,10 @@ func (c Checker) Loops(link ir.Link, back Return, closes bool) []Finding {
 			continue
 		}
 		finding := c.about(ReplicationLoop, AtPublications, table, fmt.Sprintf("goes back to the publisher, through its subscription %s", back.Name), remedy...)
-		finding.Imminent = closes
+		finding.Verdict = RefusesApplyIf(closes)
 		if len(there.Filtered) > 0 && !backAgain.everyRow {
 			finding.Problem += ", unless no row passes the filters of both directions"
-			finding.Title, finding.Imminent = "may send changes round between two servers", false
+			finding.Title, finding.Verdict = "may send changes round between two servers", Warns
 		}
 		findings = append(findings, finding)
 	}

@@ -85,10 +85,8 @@ func (c Checker) consumerOverlaps(live, desired *ir.Publication) []Finding {
 func overlapFinding(overlap ir.Overlap, attribute Attribute, fromWhom string) Finding {
 	problem := fmt.Sprintf("would send through publication %q %s, which publication %q withholds%s",
 		overlap.Sending.Publication.Name, describeWithheld(overlap.Withheld), overlap.Withholding.Publication.Name, fromWhom)
-	finding := Checker{}.about(PublicationsOverlap, attribute, overlap.Withholding.Route.As.Name, problem,
+	return Checker{}.about(PublicationsOverlap, attribute, overlap.Withholding.Route.As.Name, problem,
 		Fix{Text: "Keep the table in only one of the two publications, or give it the same row filter and column list in both."})
-	finding.Imminent = true
-	return finding
 }
 
 func describeWithheld(withheld ir.Withheld) string {

@@ -18,7 +18,9 @@ func (c Checker) Overridden(live, desired *ir.Publication) []Finding {
 			continue
 		}
 		if live != nil && live.Tables[listing.Table].Equal(listing.Member) {
-			_, finding.OnlyWarns = c.overridden(live, listing.Table)
+			if _, ignoredAlready := c.overridden(live, listing.Table); ignoredAlready {
+				finding.Verdict = Warns
+			}
 		}
 		findings = append(findings, finding)
 	}
@@ -79,7 +81,9 @@ func (c Checker) UnrestrictedChildren(live, desired *ir.Publication) []Finding {
 				Text: "List the child in tables with a row filter or column list of its own, and do not publish its schema. Or leave the child out.",
 			})
 			before := c.lackedByChild(live, parent, child)
-			finding.Imminent = lacking.Filter != "" && before.Filter == "" || len(lacking.Columns) > 0 && len(before.Columns) == 0
+			losesFilter := lacking.Filter != "" && before.Filter == ""
+			losesColumnList := len(lacking.Columns) > 0 && len(before.Columns) == 0
+			finding.Verdict = RefusesApplyIf(losesFilter || losesColumnList)
 			findings = append(findings, finding)
 		}
 	}
@@ -107,15 +111,4 @@ func (c Checker) lackedByChild(p *ir.Publication, parent ir.TableName, child *ir
 func (c Checker) listsEveryColumn(name ir.TableName, list ir.Names) bool {
 	table := c.Facts.Tables.Get(name)
 	return table != nil && slices.Equal(table.PlainColumns(), list)
-}
-
-// AtApplyOnly has errors warn in the plan and refuse the apply. It is for those that can arise with no edit, where a
-// failed plan would stop a destroy too.
-func AtApplyOnly(findings []Finding) []Finding {
-	postponed := slices.Clone(findings)
-	for i, finding := range findings {
-		postponed[i].Imminent = finding.Imminent || !finding.OnlyWarns
-		postponed[i].OnlyWarns = true
-	}
-	return postponed
 }

@@ -15,7 +15,7 @@ const (
 
 func unusableLSN(attribute Attribute, problem string, remedy ...Fix) []Finding {
 	return []Finding{{
-		Code: UnusableLSN, Attribute: attribute, Title: "cannot use its " + string(attribute), Problem: problem, Remedy: remedy, Imminent: true, Final: true,
+		Code: UnusableLSN, Attribute: attribute, Title: "cannot use its " + string(attribute), Problem: problem, Remedy: remedy,
 	}}
 }
 
@@ -98,14 +98,12 @@ func (c Checker) Start(lsn ir.LSN, publisher *ir.Publisher, rights ir.RepairRigh
 	if !rights.AdvancesOrigin && !c.Facts.Server.Admin {
 		n.add(AtStartLSN, fmt.Sprintf("%s may not call pg_replication_origin_advance, which start_lsn takes", role), sqlgen.GrantOriginAdvance(role))
 	}
-	for i := range n.findings {
-		n.findings[i].Imminent = true
-	}
+	lacking := AtLeast(RefuseApply, n.findings)
 	var problem, remedy string
 	switch {
 	// The run may yet make the slot, or the way to it.
 	case planning && (publisher == nil || publisher.Slot == nil):
-		return n.findings
+		return lacking
 	case publisher == nil || publisher.Slot == nil:
 		problem, remedy = "its slot was not found, so it is not known to hold the changes from "+lsn.String(), "Check slot_name, and the way that Terraform reaches the publisher."
 	case publisher.Slot.Confirmed() > lsn:
@@ -115,7 +113,7 @@ func (c Checker) Start(lsn ir.LSN, publisher *ir.Publisher, rights ir.RepairRigh
 		problem = fmt.Sprintf("the publisher's WAL ends at %s, so every change up to %s would be passed over", publisher.Slot.EndOfWAL(), lsn)
 		remedy = "Give the publisher's position at which the clone was made, and not one of the clone's own."
 	default:
-		return n.findings
+		return lacking
 	}
-	return append(n.findings, unusableLSN(AtStartLSN, problem, Fix{Text: remedy})...)
+	return append(lacking, unusableLSN(AtStartLSN, problem, Fix{Text: remedy})...)
 }

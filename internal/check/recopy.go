@@ -33,7 +33,7 @@ func copyAgain(start string, tables ...ir.TableName) Fix {
 
 // CannotRecopy refuses a recopy, whatever is waived.
 func CannotRecopy(problem, remedy string) Finding {
-	return Finding{Code: RecopyImpossible, Attribute: AtRecopy, Problem: problem, Remedy: advise(remedy), Imminent: true, Final: true}
+	return Finding{Code: RecopyImpossible, Attribute: AtRecopy, Problem: problem, Remedy: advise(remedy)}
 }
 
 // RecopyChoice is what the entries of recopy are held against.
@@ -183,10 +183,7 @@ func (c Checker) recopyPrivileges(recopy ir.Recopy, rights ir.RepairRights) []Fi
 				Fix{askAdministrator, sqlgen.GrantReplicationRoleSetting(role)}, Fix{Text: "Where foreign keys are the only cause, it also does to add the referencing tables to recopy."})
 		}
 	}
-	for i := range n.findings {
-		n.findings[i].Imminent = true
-	}
-	return n.findings
+	return AtLeast(RefuseApply, n.findings)
 }
 
 // BeforeRecopy has the apply refuse those of a link's findings that would leave an emptied table empty, or short.
@@ -195,7 +192,9 @@ func BeforeRecopy(findings []Finding, tables []ir.TableName) []Finding {
 	for i, finding := range raised {
 		stopsCopy := finding.Code == RowSecurityHidesRows || finding.Code != PublisherUnreachable && slices.Contains(stoppers, finding.Code)
 		concerns := len(finding.Tables) == 0 || slices.ContainsFunc(finding.Tables, func(table ir.TableName) bool { return slices.Contains(tables, table) })
-		raised[i].Imminent = finding.Imminent || stopsCopy && concerns && !finding.OfSequence
+		if stopsCopy && concerns && !finding.OfSequence {
+			raised[i] = finding.AtLeast(RefuseApply)
+		}
 	}
 	return raised
 }

@@ -74,7 +74,7 @@ func (j releaseJudge) leftRestrictions(flow ir.Flow, root *ir.Table, withheld ir
 		Text: "Give the table a row filter or column list of its own. Or leave it out, with this in the data source's exclude:",
 		Code: HCL(ir.Pattern{Schema: ir.PatternPart{Text: name.Schema}, Table: ir.PatternPart{Text: name.Name}}.String()) + ",",
 	})
-	finding.Title, finding.Imminent = "restricts a table and not its former partitions", true
+	finding.Title, finding.Verdict = "restricts a table and not its former partitions", RefusesApply
 	finding.Consequence = "A row filter or a column list does not follow a partition that is detached. What it holds would leave the database, and nothing takes it back:"
 	return []Finding{finding}
 }

@@ -67,7 +67,7 @@ func (c Checker) nearMissesSentBy(entries ir.Patterns, argument, verb string, p,
 			route, sent := c.sentAmong(p, leaf, ir.Names{miss.Column})
 			if _, byBoth := c.sentAmong(other, leaf, sent); len(byBoth) > 0 && len(c.Facts.Tables.Partitions(leaf)) == 0 {
 				finding := c.nearMiss(ir.Flow{Publication: p, Route: route}, verb, miss, argument)
-				finding.OnlyWarns = true
+				finding.Verdict = Warns
 				findings = append(findings, finding)
 			}
 		}

@@ -37,24 +37,60 @@ func (s Subject) object(f Finding) string {
 
 // Report is one diagnostic: every finding with one code on one resource.
 type Report struct {
-	Code    Code
+	Code Code
+	// Verdict is the strictest among the findings.
+	Verdict Verdict
 	IsError bool
-	// Guards marks a report whose finding can stop an apply.
-	Guards bool
 	// OfAnother marks a report about another resource than the one whose plan has found it.
 	OfAnother bool
 	Attribute Attribute
 	// Tables is the lineage of the first table that the report is about, which may key the attribute.
 	Tables  []ir.TableName
 	Summary string
-	Detail  string
+	// Outcome says what becomes of the run. Body has the consequence, the problems and the remedies.
+	Outcome, Body string
 }
 
-// Reports groups the findings that are not waived.
+// Detail is the text under the summary.
+func (r Report) Detail() string { return r.Outcome + "\n\n" + r.Body }
+
+// NothingChanged is the outcome of a refusal, until a caller that has changed something puts that in its place.
+const NothingChanged = "The apply was refused, and nothing was changed."
+
+var outcomeInPlan = map[Effect]string{
+	Warn:        "The provider only warns of this.",
+	RefuseApply: "The apply will be refused unless this is cured first.",
+	FailPlan:    "This fails the plan.",
+}
+
+// Reports groups the findings of a plan that are not waived.
 func Reports(subject Subject, findings []Finding, waivers Waivers) []Report {
+	covered := waivers.covers(subject)
+	isWaived := func(f Finding) bool { return VerdictOf(f).Waiver != Unwaivable && covered(f) }
 	var reports []Report
-	for _, group := range byCode(slices.DeleteFunc(slices.Clone(findings), waivers.covers(subject))) {
-		reports = append(reports, report(subject, group, ""))
+	for _, group := range byCode(slices.DeleteFunc(slices.Clone(findings), isWaived)) {
+		report := newReport(subject, group)
+		report.IsError = report.Verdict.Effect == FailPlan
+		report.Outcome = outcomeInPlan[report.Verdict.Effect]
+		report.Body += "\n\n" + waiverAdviceInPlan(subject, group)
+		reports = append(reports, report)
+	}
+	return reports
+}
+
+// Refusals groups the findings of an apply that are not waived, and keeps the groups that stop it.
+func Refusals(subject Subject, findings []Finding, waivers Waivers) []Report {
+	covered := waivers.covers(subject)
+	isWaived := func(f Finding) bool { return VerdictOf(f).Waiver == Waivable && covered(f) }
+	var reports []Report
+	for _, group := range byCode(slices.DeleteFunc(slices.Clone(findings), isWaived)) {
+		if !slices.ContainsFunc(group, Finding.StopsApply) {
+			continue
+		}
+		report := newReport(subject, group)
+		report.IsError, report.Outcome = true, NothingChanged
+		report.Body += "\n\n" + waiverAdviceAtApply(subject, group)
+		reports = append(reports, report)
 	}
 	return reports
 }
@@ -72,8 +108,9 @@ func byCode(findings []Finding) [][]Finding {
 	return groups
 }
 
-// Kept reports that a destroy left an identity in place, because of the guards that the default would trip.
-func Kept(subject Subject, guards []Finding) []Report {
+// Kept reports that a destroy left identities in place, because of the guards that the default would trip. title follows
+// the subject in the summary.
+func Kept(subject Subject, title string, guards []Finding) []Report {
 	var reports []Report
 	for _, group := range byCode(guards) {
 		var resets []string
@@ -81,10 +118,23 @@ func Kept(subject Subject, guards []Finding) []Report {
 			resets = append(resets, sqlgen.ResetIdentity(guard.Tables[0]))
 		}
 		reports = append(reports, Report{
-			Code:    group[0].Code,
-			Summary: fmt.Sprintf("%s was left as it is (%s)", subject, group[0].Code),
-			Detail: "Terraform no longer manages it. Going back to the default identity would have blocked writes:\n\n" + problems(group) +
-				"\n\nOnce the table is no longer published, this finishes the job:\n\n" + Indent(strings.Join(resets, "\n")),
+			Code: group[0].Code, Verdict: Warns,
+			Summary: fmt.Sprintf("%s %s (%s)", subject, title, group[0].Code),
+			Outcome: "Terraform no longer manages it. Going back to the default identity would have blocked writes:",
+			Body:    problems(group) + "\n\nOnce the table is no longer published, this finishes the job:\n\n" + Indent(strings.Join(resets, "\n")),
+		})
+	}
+	return reports
+}
+
+// Stalled reports that a wait for a subscription failed, which no waiver changes. outcome says how it failed.
+func Stalled(subject Subject, findings []Finding, outcome string) []Report {
+	var reports []Report
+	for _, group := range byCode(findings) {
+		report := newReport(subject, group)
+		reports = append(reports, Report{
+			Code: report.Code, Verdict: RefusesApplyUnwaivable, IsError: true, Summary: report.Summary, Outcome: outcome,
+			Body: strings.Join(append([]string{problems(group)}, remedies(group)...), "\n\n"),
 		})
 	}
 	return reports
@@ -101,14 +151,6 @@ func problems(findings []Finding) string {
 	return strings.Join(lines, "\n")
 }
 
-// Errors returns the reports that stop a run.
-func Errors(reports []Report) []Report {
-	return slices.DeleteFunc(slices.Clone(reports), func(r Report) bool { return !r.IsError })
-}
-
-const onlyWarns = "This only warns because the configuration has not changed, and may be about to be destroyed. " +
-	"An apply that changes the resource will be refused unless it is cured first.\n\n"
-
 // Postponed makes warnings of the errors of a plan whose configuration has not changed. Terraform plans a configuration
 // before it destroys it, so an error that drift alone causes would stop the destroy too.
 func Postponed(reports []Report) []Report {
@@ -116,60 +158,35 @@ func Postponed(reports []Report) []Report {
 	for i, report := range reports {
 		if report.IsError && !report.OfAnother {
 			postponed[i].IsError = false
-			postponed[i].Detail = onlyWarns + report.Detail
+			postponed[i].Outcome = "This only warns because the configuration has not changed, and may be about to be destroyed. " +
+				"An apply that changes the resource will be refused unless it is cured first."
 		}
 	}
 	return postponed
 }
 
-const nothingChanged = "The apply was refused, and nothing was changed."
-
-// After has refusals say what was done, where that is not nothing.
-func After(reports []Report, done string) []Report {
-	reworded := slices.Clone(reports)
-	for i, report := range reports {
-		reworded[i].Detail = strings.Replace(report.Detail, nothingChanged, done, 1)
-	}
-	return reworded
-}
-
 // Explain reports a statement's refusal through the findings that foretold it, which no waiver can silence now.
 func Explain(subject Subject, findings []Finding, refusal string) Report {
-	return report(subject, findings, refusal)
+	report := newReport(subject, findings)
+	report.IsError = true
+	report.Outcome = "The server refused the change, and nothing was changed: " + ir.OneLine(refusal)
+	return report
 }
 
-func report(subject Subject, findings []Finding, refusal string) Report {
+// newReport leaves the outcome, and the advice on waivers, to the caller.
+func newReport(subject Subject, findings []Finding) Report {
 	first := findings[0]
 	rule := rules[first.Code]
-	refused := slices.ContainsFunc(findings, func(f Finding) bool { return f.Refused })
-	imminent := slices.ContainsFunc(findings, func(f Finding) bool { return f.Imminent })
-	proved := slices.ContainsFunc(findings, func(f Finding) bool { return !f.OnlyWarns })
-	listed := findings[:min(len(findings), mostListed)]
-
-	var paragraphs []string
-	switch {
-	case refusal != "":
-		paragraphs = append(paragraphs, "The server refused the change, and nothing was changed: "+ir.OneLine(refusal))
-	case refused:
-		paragraphs = append(paragraphs, nothingChanged)
-	case imminent:
-		paragraphs = append(paragraphs, "The apply will be refused unless this is cured first.")
-	}
-	paragraphs = append(paragraphs, cmp.Or(first.Consequence, rule.consequence), problems(findings))
+	remedied := findings[:min(len(findings), mostListed)]
+	// An administrator needs the whole script.
 	if first.Code == MissingPrivilege {
-		paragraphs = append(paragraphs, remedies(findings)...)
-	} else {
-		paragraphs = append(paragraphs, remedies(listed)...)
+		remedied = findings
 	}
-	final := slices.ContainsFunc(findings, func(f Finding) bool { return f.Final }) || refused && first.Code.predictsRefusal()
-	if refusal == "" && !final {
-		paragraphs = append(paragraphs, howToWaive(subject, findings, len(listed)))
-	}
+	paragraphs := append([]string{cmp.Or(first.Consequence, rule.consequence), problems(findings)}, remedies(remedied)...)
 	return Report{
-		Code: first.Code, Attribute: first.Attribute, Tables: first.Tables, Guards: imminent || rule.level != Warning,
-		IsError: refused || refusal != "" || rule.level == Error && proved || rule.level == Unwaivable,
+		Code: first.Code, Verdict: strictest(findings), Attribute: first.Attribute, Tables: first.Tables,
 		Summary: fmt.Sprintf("%s %s (%s)", subject, cmp.Or(first.Title, rule.title), first.Code),
-		Detail:  strings.Join(paragraphs, "\n\n"),
+		Body:    strings.Join(paragraphs, "\n\n"),
 	}
 }
 
@@ -221,29 +238,4 @@ func addCode(pieces []string, code string) []string {
 // Indent sets code off in a message.
 func Indent(code string) string {
 	return "    " + strings.ReplaceAll(printableCode(code), "\n", "\n    ")
-}
-
-func howToWaive(subject Subject, findings []Finding, listed int) string {
-	code := findings[0].Code
-	if code.Level() == Unwaivable {
-		return "This finding cannot be waived."
-	}
-	var entries []string
-	for _, finding := range findings[:listed] {
-		if entry := string(code) + ":" + subject.object(finding); !slices.Contains(entries, entry) {
-			entries = append(entries, entry)
-		}
-	}
-	if len(findings) > listed && len(entries) > 1 {
-		entries = []string{string(code)}
-	}
-	purpose, place := "To accept this", "the resource or the provider"
-	if code.predictsRefusal() {
-		purpose = "If a migration in the same run cures this first, the plan can pass. For that"
-	}
-	if subject.WaivedOnProvider {
-		place = "the provider block"
-	}
-	where := purpose + ", add to " + place + ":"
-	return where + "\n\n" + Indent("waive = "+hclList(entries))
 }

@@ -22,47 +22,17 @@ func TestReportsGroupByCodeInOrderOfAppearance(t *testing.T) {
 		{
 			Code: UnknownTable, Attribute: AtTables, Tables: []ir.TableName{orders},
 			Summary: `Publication "p" names a table or schema that does not exist (unknown-published-table)`,
-			Detail: "The apply fails unless these exist by then:\n\n  - first\n  - third\n\nRun:\n\n    ONE;\n    TWO;\n\n" +
+			Verdict: Warns, Outcome: "The provider only warns of this.",
+			Body: "The apply fails unless these exist by then:\n\n  - first\n  - third\n\nRun:\n\n    ONE;\n    TWO;\n\n" +
 				"To accept this, add to the resource or the provider:\n\n" +
 				`    waive = ["unknown-published-table:public.orders", "unknown-published-table:public.items"]`,
 		},
 		{
-			Code: SchemaWithColumnList, Attribute: AtColumnLists, Guards: true, IsError: true,
+			Code: SchemaWithColumnList, Attribute: AtColumnLists, Verdict: FailsPlanUnwaivable, IsError: true, Outcome: "This fails the plan.",
 			Summary: `Publication "p" has both schemas and column lists (schema-with-column-list)`,
-			Detail:  "PostgreSQL does not allow the two in one publication:\n\n  - second\n\nThis finding cannot be waived.",
+			Body:    "PostgreSQL does not allow the two in one publication:\n\n  - second\n\nThis finding cannot be waived.",
 		},
 	})
-}
-
-func TestSeverityAndWaiverAdviceInPlanAndAtApply(t *testing.T) {
-	type outcome struct{ IsError, AdvisesWaiver bool }
-	warns, waivable, final := outcome{false, true}, outcome{true, true}, outcome{true, false}
-	outcomeOf := func(findings []Finding) outcome {
-		report := Reports(publicationSubject, findings, nil)[0]
-		return outcome{report.IsError, strings.Contains(report.Detail, "waive = ")}
-	}
-	for _, test := range []struct {
-		name            string
-		finding         Finding
-		inPlan, atApply outcome
-	}{
-		{"warning", Finding{Code: UnknownTable}, warns, warns},
-		{"guard", Finding{Code: UnidentifiedTable}, warns, waivable},
-		{"error", Finding{Code: PublicationInUse}, waivable, waivable},
-		{"unproved error", Finding{Code: DeclaredTwice, OnlyWarns: true}, warns, warns},
-		{"refused warning", Finding{Code: UnknownTable, Refused: true}, waivable, waivable},
-		{"foretold refusal", Finding{Code: UnknownColumn}, waivable, final},
-		{"unusable index", Finding{Code: UnknownIndex}, waivable, final},
-		{"taken name", Finding{Code: NameTaken}, warns, final},
-		{"final guard", Finding{Code: StalePlan, Final: true}, outcome{}, final},
-		{"unwaivable", Finding{Code: PublicationNeedsVersion}, final, final},
-	} {
-		t.Run(test.name, func(t *testing.T) {
-			findings := []Finding{test.finding}
-			wantEqual(t, outcomeOf(AtApply(findings)), test.atApply)
-			wantEqual(t, outcomeOf(findings), test.inPlan)
-		})
-	}
 }
 
 func TestReportWording(t *testing.T) {
@@ -72,14 +42,15 @@ func TestReportWording(t *testing.T) {
 		finding Finding
 		want    string
 	}{
-		{publicationSubject, Finding{Code: StalePlan, Imminent: true}, "The apply will be refused unless this is cured first.\n"},
-		{publicationSubject, Finding{Code: StalePlan, Imminent: true, Refused: true}, "The apply was refused, and nothing was changed.\n"},
+		{publicationSubject, Finding{Code: StalePlan}, "The apply will be refused unless this is cured first.\n"},
+		{publicationSubject, Finding{Code: NameTaken}, "No waiver gets the apply past this."},
+		{publicationSubject, Finding{Code: NotDrained}, "This finding cannot be waived."},
 		{publicationSubject, Finding{Code: UnknownColumn}, "If a migration in the same run cures this first, the plan can pass."},
 		{publicationSubject, Finding{Code: StalePlan}, `waive = ["stale-plan:p"]`},
 		{publicationSubject, Finding{Code: SlotLost, Object: "feed"}, `waive = ["slot-lost:feed"]`},
 		{dropped, Finding{Code: PublicationInUse}, "To accept this, add to the provider block:"},
 	} {
-		detail := Reports(test.subject, []Finding{test.finding}, nil)[0].Detail
+		detail := Reports(test.subject, []Finding{test.finding}, nil)[0].Detail()
 		if !strings.Contains(detail, test.want) {
 			t.Errorf("%q is not in:\n%s", test.want, detail)
 		}
@@ -89,18 +60,17 @@ func TestReportWording(t *testing.T) {
 func TestExplainIsAnErrorWithoutWaiverAdvice(t *testing.T) {
 	report := Explain(publicationSubject, []Finding{{Code: UnknownTable, Problem: "t is missing"}}, "no such table")
 	wantEqual(t, report.IsError, true)
-	wantEqual(t, report.Detail, "The server refused the change, and nothing was changed: no such table\n\n"+
+	wantEqual(t, report.Detail(), "The server refused the change, and nothing was changed: no such table\n\n"+
 		"The apply fails unless these exist by then:\n\n  - t is missing")
 }
 
 func TestPostponedMakesWarningsOfErrors(t *testing.T) {
-	reports := []Report{{IsError: true, Detail: "error"}, {Detail: "warning"}}
+	reports := []Report{{IsError: true, Body: "own"}, {Body: "warning"}, {IsError: true, OfAnother: true, Body: "another's"}}
 	wantEqual(t, Postponed(reports), []Report{
-		{Detail: "This only warns because the configuration has not changed, and may be about to be destroyed. " +
-			"An apply that changes the resource will be refused unless it is cured first.\n\nerror"},
-		{Detail: "warning"},
+		{Body: "own", Outcome: "This only warns because the configuration has not changed, and may be about to be destroyed. " +
+			"An apply that changes the resource will be refused unless it is cured first."},
+		reports[1], reports[2],
 	})
-	wantEqual(t, Errors(reports), []Report{{IsError: true, Detail: "error"}})
 }
 
 func TestReportListsTwentyItems(t *testing.T) {
@@ -110,7 +80,7 @@ func TestReportListsTwentyItems(t *testing.T) {
 			name := fmt.Sprintf("t%d", i+1)
 			findings = append(findings, Finding{Code: code, Object: ir.Name(name), Problem: name + " is wrong", Remedy: []Fix{{"Run:", "MEND " + name}}})
 		}
-		return Reports(publicationSubject, findings, nil)[0].Detail
+		return Reports(publicationSubject, findings, nil)[0].Detail()
 	}
 	twenty := detail(UnknownTable, 20)
 	wantEqual(t, strings.Count(twenty, "\n  - "), 20)

@@ -22,7 +22,7 @@ func Retention(link ir.Link, subscriber ir.Capacity) []Finding {
 	}
 	refuse := func(problem, remedy string) {
 		findings = append(findings, Finding{
-			Code: ReplicationLimit, Attribute: at, Imminent: link.Subscription.Enabled, Problem: problem, Remedy: advise(remedy),
+			Code: ReplicationLimit, Attribute: at, Verdict: RefusesApplyIf(link.Subscription.Enabled), Problem: problem, Remedy: advise(remedy),
 			Title: "cannot have retain_dead_tuples", Consequence: "The server refuses to create or enable it:",
 		})
 	}
@@ -43,7 +43,7 @@ func Retention(link ir.Link, subscriber ir.Capacity) []Finding {
 	}
 	short := room{server: "subscriber", purpose: "the slot of retain_dead_tuples", needed: 1, ample: 1}.check("max_replication_slots", subscriber.Slots)
 	for _, finding := range OnService(link.Subscriber.Service, short) {
-		finding.Attribute, finding.Imminent = at, true
+		finding.Attribute, finding.Verdict = at, RefusesApply
 		finding.Consequence = "The server accepts it, and its launcher then fails over and over, so that other subscriptions cannot start either:"
 		findings = append(findings, finding)
 	}

@@ -86,7 +86,7 @@ func (c Checker) listsOutsideIdentity(chosen *ir.Publication) []Finding {
 		explained[route.As] = true
 		finding := c.about(ColumnListOutsideIdentity, AtExcludeColumns, route.As.Name, problem,
 			Fix{Text: remedy}, Fix{Text: `Or exclude the table, or publish only its inserts, with publish = ["insert"], and waive this.`})
-		finding.Title = "excludes columns that updates and deletes need"
+		finding.Verdict, finding.Title = Warns, "excludes columns that updates and deletes need"
 		finding.Consequence = "A column list must hold the whole replica identity. A publication of updates or deletes with these lists would " +
 			"block the application's writes, and is refused:"
 		findings = append(findings, finding)

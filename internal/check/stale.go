@@ -81,9 +81,7 @@ func Vanished() []Finding {
 
 // VanishedForGood is Vanished for an object that no change can bring back, as its position is lost.
 func VanishedForGood() []Finding {
-	findings := Vanished()
-	findings[0].Final = true
-	return findings
+	return WithVerdict(RefusesApplyUnwaivable, Vanished())
 }
 
 // StalePublication needs filters that mean the same to have the same text.

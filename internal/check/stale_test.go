@@ -167,8 +167,8 @@ func TestStaleSlot(t *testing.T) {
 	}
 }
 
-func TestOnlyAnObjectThatVanishedForGoodIsFinal(t *testing.T) {
+func TestOnlyAnObjectThatVanishedForGoodCannotBeWaived(t *testing.T) {
 	wantFindings(t, Vanished(), StalePlan, ": it has been dropped or renamed")
-	wantEqual(t, Vanished()[0].Final, false)
-	wantEqual(t, VanishedForGood()[0].Final, true)
+	wantEqual(t, VerdictOf(Vanished()[0]), RefusesApply)
+	wantEqual(t, VerdictOf(VanishedForGood()[0]), RefusesApplyUnwaivable)
 }

@@ -188,7 +188,7 @@ func FilledByTainted(tables []ir.TableName) []Finding {
 			Fix{"Terraform replaces the subscription because it is tainted, as after a create that failed in wait_for_sync. " +
 				"To keep it, with its slot and the rows copied so far, run this with the resource's address, and apply again:", "terraform untaint ADDRESS"},
 			Fix{Text: "To start over instead, disable the subscription, empty these tables, and apply again."})
-		findings[i].Imminent = true
+		findings[i].Verdict = RefusesApply
 	}
 	return findings
 }

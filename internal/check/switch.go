@@ -124,12 +124,12 @@ func (s Switch) gaps(reason string, remedy Fix, refuses bool) []Finding {
 	var findings []Finding
 	if s.publicationsAtRisk() {
 		finding := s.publicationGap(reason, remedy)
-		finding.Imminent = refuses && len(s.newPublications()) > 0
+		finding.Verdict = RefusesApplyIf(refuses && len(s.newPublications()) > 0)
 		findings = append(findings, finding)
 	}
 	if s.slotAtRisk() {
 		finding := s.slotGap(reason, remedy)
-		finding.Imminent = refuses
+		finding.Verdict = RefusesApplyIf(refuses)
 		findings = append(findings, finding)
 	}
 	return findings
@@ -170,7 +170,7 @@ func (s Switch) Repeats(applied string) []Finding {
 	}
 	advance := diff.AdvanceSlot{Slot: s.Desired.Slot, Position: s.Publisher.FormerSlot.Position}
 	return []Finding{{
-		Code: ChangesMissed, Attribute: AtSlotName, Title: "would get changes a second time", Imminent: applied != "",
+		Code: ChangesMissed, Attribute: AtSlotName, Title: "would get changes a second time", Verdict: RefusesApplyIf(applied != ""),
 		Consequence: "They double rows, or stop it on a duplicate key:",
 		Problem:     fmt.Sprintf("slot %s is older than a first copy, and sends again what that copy brought", s.Desired.Slot),
 		Remedy:      []Fix{{"First move the new slot on to where the present one stands, on the publisher:", sqlgen.Script([]diff.Step{advance})}},

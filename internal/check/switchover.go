@@ -36,13 +36,13 @@ func (s Switchover) primaries() []Finding {
 	switch {
 	case s.Disputed():
 		return []Finding{{
-			Code: SwitchoverIncomplete, Imminent: true,
+			Code: SwitchoverIncomplete, Verdict: RefusesApply,
 			Consequence: fmt.Sprintf("No switch leaves this behind, and each side may have rows that the other lacks. By the streams, the apply would take the %s for the primary:", leader.Side),
 			Problem:     fmt.Sprintf("the fences of both sides are %s", leader.Gate()), Remedy: advise("Stop the application's writes, and compare the two sides first."),
 		}}
 	case leader.Gate() == ir.GateClosed:
 		return []Finding{{
-			Code: SwitchoverIncomplete, Imminent: true, Title: "would open a former primary", Consequence: "Another server may be taking these writes:",
+			Code: SwitchoverIncomplete, Verdict: RefusesApply, Title: "would open a former primary", Consequence: "Another server may be taking these writes:",
 			Problem: fmt.Sprintf("an earlier switchover has left the %s fenced", leader.Side), Remedy: advise("Check that this is the server that has the latest rows."),
 		}}
 	case leader.Gate() == ir.GatePaused:
@@ -68,7 +68,7 @@ func (s Switchover) identity() []Finding {
 		return nil
 	case s.Leader() == s.Subscriber:
 		return []Finding{{
-			Code: PublisherMismatch, Imminent: true, Title: "has no fence on its publisher", Consequence: "Either this is another server, or it has been open to writes that the primary lacks:",
+			Code: PublisherMismatch, Verdict: RefusesApply, Title: "has no fence on its publisher", Consequence: "Either this is another server, or it has been open to writes that the primary lacks:",
 			Problem: "the subscriber is the primary, and the publisher has no record of that", Remedy: advise("Check the entry in the provider's publishers, and compare the two sides."),
 		}}
 	case forward == nil:
@@ -78,9 +78,7 @@ func (s Switchover) identity() []Finding {
 	if slot != nil && (s.Subscriber.Status.Position == "" || ir.ParseLSN(s.Subscriber.Status.Position) <= slot.EndOfWAL()) {
 		return nil
 	}
-	findings := Mismatch(fmt.Sprintf("database %s of the publisher has no slot %q that the subscription reads", database, forward.Slot))
-	findings[0].Imminent, findings[0].Final = true, true
-	return findings
+	return refusingUnwaivably(Mismatch(fmt.Sprintf("database %s of the publisher has no slot %q that the subscription reads", database, forward.Slot))...)
 }
 
 func (s Switchover) strangers() []Finding {
@@ -88,7 +86,7 @@ func (s Switchover) strangers() []Finding {
 	for _, end := range []*ir.End{s.Publisher, s.Subscriber} {
 		if end.Fence.Stranger != "" {
 			findings = append(findings, Finding{
-				Code: NameTaken, Imminent: true, Title: "needs a schema that an ordinary role owns",
+				Code: NameTaken, Title: "needs a schema that an ordinary role owns",
 				Consequence: "That role could have the fence run its own code, with the rights of whoever writes to a table:",
 				Problem:     fmt.Sprintf("on the %s, schema %s or the fence's function belongs to %s", end.Side, ir.OwnSchema, end.Fence.Stranger),
 				Remedy:      advise("Rename or drop it. Or check what it holds, and hand it to the provider's role."),
@@ -104,7 +102,7 @@ func (s Switchover) reverseGaps() []Finding {
 		return nil
 	}
 	gap := Finding{
-		Code: ChangesMissed, Imminent: true, Title: "has a gap in its reverse stream",
+		Code: ChangesMissed, Verdict: RefusesApply, Title: "has a gap in its reverse stream",
 		Consequence: "The publisher has missed what was written meanwhile, and going back would lose it:",
 		Remedy:      advise("Remove reverse_conninfo, which gives up the way back. Or stop the application's writes, load the publisher's tables anew, and start the stream from the present with the waiver."),
 	}
@@ -131,7 +129,7 @@ func FilledOnPublisher(tables []ir.TableName) []Finding {
 	findings := make([]Finding, len(tables))
 	for i, table := range tables {
 		findings[i] = ofTable(Finding{
-			Code: CopyIntoFilledTable, Imminent: true, Problem: "joins the reverse stream, and holds rows on the publisher",
+			Code: CopyIntoFilledTable, Verdict: RefusesApply, Problem: "joins the reverse stream, and holds rows on the publisher",
 			Remedy: []Fix{{"The subscriber is the primary, so first load into it any of those rows that it should have. Then empty the table on the publisher, in a transaction that begins with:", sqlgen.PassFence + ";"}},
 		}, table)
 	}
@@ -156,7 +154,7 @@ func (s Switchover) Unwatched() []Finding {
 // StalePrimary is for a plan that showed no switch, where the primary has moved since.
 func StalePrimary(now ir.Side) Finding {
 	return Finding{
-		Code: StalePlan, Attribute: AtPrimary, Final: true, Problem: fmt.Sprintf("the %s has become the primary", now),
+		Code: StalePlan, Attribute: AtPrimary, Verdict: RefusesApplyUnwaivable, Problem: fmt.Sprintf("the %s has become the primary", now),
 		Remedy: advise("Plan again, and check that the configuration names the primary that you want."),
 	}
 }
@@ -164,7 +162,7 @@ func StalePrimary(now ir.Side) Finding {
 // NoSubscription is for a switchover whose subscription does not exist.
 func NoSubscription(name ir.Name, existing ir.Names) Finding {
 	return Finding{
-		Code: SwitchoverNotReady, Attribute: AtSubscription, Final: true, Title: "has no subscription", Consequence: "The primary cannot be moved:",
+		Code: SwitchoverNotReady, Attribute: AtSubscription, Verdict: RefusesApplyUnwaivable, Title: "has no subscription", Consequence: "The primary cannot be moved:",
 		Problem: fmt.Sprintf("the subscriber's database has no subscription %s%s", name, DidYouMean(name, existing)),
 		Remedy:  advise("Correct subscription or database, and use the subscriber's provider. If this run creates the subscription, refer to its resource."),
 	}
@@ -194,7 +192,7 @@ func (s Switchover) Replacement() []Finding {
 		return nil
 	}
 	return []Finding{{
-		Code: SwitchoverRemoved, Refused: true, Title: "would lose its reverse stream by being replaced", Consequence: "The publisher would miss what is written between the drop and the create:",
+		Code: SwitchoverRemoved, Verdict: FailsPlan, Title: "would lose its reverse stream by being replaced", Consequence: "The publisher would miss what is written between the drop and the create:",
 		Problem: "the subscriber is the primary", Remedy: advise("Keep subscription and database as they are, and run terraform untaint if the resource is tainted."),
 	}}
 }
@@ -203,7 +201,7 @@ func (s Switchover) Replacement() []Finding {
 func Abandoned(switchover *ir.Switchover, cause error) Finding {
 	left := sqlgen.Script(diff.Unsubscribe(diff.ReverseSubscription(switchover), true)) + "\n" + sqlgen.LiftFence(switchover.Stem())
 	return Finding{
-		Code: PublisherUnreachable, Imminent: true, Title: "cannot reach its publisher", Consequence: "Its fence, and any reverse subscription, would stay there:", Problem: cause.Error(),
+		Code: PublisherUnreachable, Verdict: RefusesApply, Title: "cannot reach its publisher", Consequence: "Its fence, and any reverse subscription, would stay there:", Problem: cause.Error(),
 		Remedy: []Fix{{"If it is gone for good, the waiver removes only what the subscriber has. Should it come back, run there:", left}},
 	}
 }
@@ -211,7 +209,7 @@ func Abandoned(switchover *ir.Switchover, cause error) Finding {
 // Held refuses a change to a forward subscription that a switchover holds.
 func Held(attribute Attribute, problem string) Finding {
 	return Finding{
-		Code: HeldBySwitchover, Attribute: attribute, Imminent: true, Final: true, Problem: problem,
+		Code: HeldBySwitchover, Attribute: attribute, Problem: problem,
 		Remedy: advise(`Take the change out, or first switch back with primary = "publisher".`),
 	}
 }
@@ -219,7 +217,7 @@ func Held(attribute Attribute, problem string) Finding {
 // HeldAgainstReplacement stops the plan, since the new subscription would copy the former primary into the present one.
 func HeldAgainstReplacement() Finding {
 	finding := Held("", "a new subscription would write the former primary's rows into it")
-	finding.Refused = true
+	finding.Verdict = FailsPlanUnwaivable
 	finding.Remedy = advise("Keep the subscription as it is. If it has been dropped, there is no way back: remove its resource and the switchover's.")
 	return finding
 }

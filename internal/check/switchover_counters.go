@@ -15,13 +15,13 @@ func (s Switchover) Counters(copies []ir.CounterCopy, from, to map[ir.TableName]
 		value, known := from[name]
 		switch {
 		case pair.To == nil && pair.Bound:
-			findings = append(findings, stopping([]Finding{ofTable(notReady(fmt.Sprintf("is a sequence of %s that the %s lacks", pair.From.Serves[0], follower),
-				fmt.Sprintf("Create the sequence on the %s, with the column's default.", follower)), name)}, false)...)
+			findings = append(findings, refusing(ofTable(notReady(fmt.Sprintf("is a sequence of %s that the %s lacks", pair.From.Serves[0], follower),
+				fmt.Sprintf("Create the sequence on the %s, with the column's default.", follower)), name))...)
 		case pair.To == nil:
 			findings = append(findings, ofTable(leftBehind(fmt.Sprintf("is a sequence that the %s lacks", follower), fmt.Sprintf("Create it on the %s, if the application calls it.", follower)), name))
 		case known && (value.Last < pair.To.Min || value.Last > pair.To.Max):
-			findings = append(findings, stopping([]Finding{ofTable(notReady(fmt.Sprintf("stands at %d, and the %s's takes only %d to %d", value.Last, follower, pair.To.Min, pair.To.Max),
-				"Give the sequence the same type and bounds on both sides."), name)}, true)...)
+			findings = append(findings, refusingUnwaivably(ofTable(notReady(fmt.Sprintf("stands at %d, and the %s's takes only %d to %d", value.Last, follower, pair.To.Min, pair.To.Max),
+				"Give the sequence the same type and bounds on both sides."), name))...)
 		case known && !pair.Bound && goesBack(pair.To, to[pair.To.Name], value):
 			findings = append(findings, ofTable(Finding{
 				Code: SequenceGoesBack, Attribute: AtPrimary, Title: "would set sequences back", Consequence: "A switch copies the primary's values, so numbers that the other side has given out would come again:",

@@ -12,21 +12,12 @@ func notReady(problem, remedy string) Finding {
 	return Finding{Code: SwitchoverNotReady, Attribute: AtPrimary, Problem: problem, Remedy: advise(remedy)}
 }
 
-// stopping marks findings that refuse a switch. With final, no waiver helps.
-func stopping(findings []Finding, final bool) []Finding {
-	for i := range findings {
-		findings[i].Imminent, findings[i].Final = true, final
-	}
-	return findings
-}
+// refusing makes the findings refuse a switch, unless they are waived.
+func refusing(findings ...Finding) []Finding { return AtLeast(RefuseApply, findings) }
 
-// Rehearsed has the findings of a switch only warn, for a run that makes none.
-func Rehearsed(findings []Finding) []Finding {
-	findings = slices.Clone(findings)
-	for i := range findings {
-		findings[i].Imminent, findings[i].Final, findings[i].OnlyWarns = false, false, true
-	}
-	return findings
+// refusingUnwaivably is for what makes a switch impossible.
+func refusingUnwaivably(findings ...Finding) []Finding {
+	return WithVerdict(RefusesApplyUnwaivable, findings)
 }
 
 // Stream finds what keeps the stream from proving that the follower has every row.
@@ -52,7 +43,11 @@ func (s Switchover) Stream() []Finding {
 	}
 	findings = append(findings, s.missingPublications()...)
 	findings = append(findings, uncopied(status)...)
-	return slices.Concat(stopping(findings, true), stopping(s.partlySent(), false), stopping(s.unloggedOnSubscriber(), s.Desired.Reverse != nil))
+	unlogged := refusing(s.unloggedOnSubscriber()...)
+	if s.Desired.Reverse != nil {
+		unlogged = refusingUnwaivably(unlogged...)
+	}
+	return slices.Concat(refusingUnwaivably(findings...), refusing(s.partlySent()...), unlogged)
 }
 
 // unloggedOnSubscriber also finds the placeholder of a recopy that was cut short.
@@ -104,10 +99,10 @@ func (s Switchover) partlySent() []Finding {
 }
 
 func (s Switchover) streamBack() []Finding {
-	final := slices.Concat(s.missingPublications(), uncopied(s.Publisher.Status))
+	unwaivable := slices.Concat(s.missingPublications(), uncopied(s.Publisher.Status))
 	for _, table := range ir.SortedTables(s.Sent.Sources) {
 		if !s.Subscriber.Has(table) {
-			final = append(final, ofTable(notReady("is published, and the subscriber lacks it", "Create the table on the subscriber too."), table))
+			unwaivable = append(unwaivable, ofTable(notReady("is published, and the subscriber lacks it", "Create the table on the subscriber too."), table))
 		}
 	}
 	waivable := slices.Concat(s.partlySentBack(), s.blockedOnPublisher())
@@ -122,7 +117,7 @@ func (s Switchover) streamBack() []Finding {
 			Problem: "what was written on the subscriber has not reached the publisher", Remedy: advise("Stay on the subscriber, unless nothing has been written there."),
 		})
 	}
-	return append(stopping(final, true), stopping(waivable, false)...)
+	return slices.Concat(refusingUnwaivably(unwaivable...), refusing(waivable...))
 }
 
 func lackingOnPublisher(table ir.TableName) Finding {
@@ -135,7 +130,7 @@ func (s Switchover) Unrefreshable(reverse *ir.Publication) []Finding {
 	for _, table := range slices.DeleteFunc(ir.SortedTables(reverse.Tables), s.Publisher.Has) {
 		findings = append(findings, lackingOnPublisher(table))
 	}
-	return stopping(findings, true)
+	return refusingUnwaivably(findings...)
 }
 
 // partlySentBack finds what the subscriber has of the moving tables, and the publisher would not.
@@ -182,7 +177,7 @@ func (s Switchover) Inflows(inflows []ir.Inflow) []Finding {
 			findings = append(findings, finding)
 		}
 	}
-	return stopping(findings, false)
+	return refusing(findings...)
 }
 
 // OtherFences finds those that would keep the new primary closed, or that show the primary to be a third server.
@@ -202,5 +197,5 @@ func (s Switchover) OtherFences() []Finding {
 			})
 		}
 	}
-	return stopping(findings, true)
+	return refusingUnwaivably(findings...)
 }

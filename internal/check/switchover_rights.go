@@ -16,7 +16,7 @@ func (s Switchover) Rights(steps []diff.SideStep) []Finding {
 	for _, end := range []*ir.End{s.Publisher, s.Subscriber} {
 		findings = append(findings, s.rightsOn(end, steps)...)
 	}
-	return stopping(findings, false)
+	return refusing(findings...)
 }
 
 func (s Switchover) rightsOn(end *ir.End, steps []diff.SideStep) []Finding {
@@ -122,8 +122,8 @@ func (s Switchover) counterRights(n *needs, end *ir.End) {
 func (c Checker) ReverseWrites(live, desired *ir.Publication) []Finding {
 	major := c.Facts.Server.Major
 	if !major.Has(ir.ColumnLists) && slices.Contains(desired.Features(), ir.ColumnLists) {
-		return stopping([]Finding{notReady(fmt.Sprintf("the reverse stream needs the forward one's column lists, which PostgreSQL %d on the subscriber lacks", major),
-			"Upgrade the subscriber, or remove reverse_conninfo.")}, true)
+		return refusingUnwaivably(notReady(fmt.Sprintf("the reverse stream needs the forward one's column lists, which PostgreSQL %d on the subscriber lacks", major),
+			"Upgrade the subscriber, or remove reverse_conninfo."))
 	}
 	blocks := NewBlocks(Blocks(major, c.Facts.Tables, live), Blocks(major, c.Facts.Tables, desired))
 	advisor := c.advisor(blocks)
@@ -137,7 +137,6 @@ func (c Checker) ReverseWrites(live, desired *ir.Publication) []Finding {
 	}
 	for _, finding := range c.Forbidden(live, desired) {
 		finding.Attribute, finding.Remedy = "", advise("Remove reverse_conninfo, or waive this if the publisher may have the column.")
-		finding.Imminent = !finding.OnlyWarns
 		findings = append(findings, finding)
 	}
 	return findings
@@ -159,7 +158,7 @@ func OfLink(findings []Finding, reverse bool) []Finding {
 		}
 		findings[i] = finding
 	}
-	return stopping(findings, false)
+	return refusing(findings...)
 }
 
 // WALLevelOfSource is PublisherWALLevel for OfLink, which replaces the title that says whose it is.

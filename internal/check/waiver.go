@@ -31,7 +31,7 @@ func ParseWaiver(text string) (Waiver, error) {
 // Waivers is a set of waivers.
 type Waivers []Waiver
 
-// covers returns a test for findings that is quick however many waivers there are.
+// covers returns a test of whether a waiver names a finding. The test is quick however many waivers there are.
 func (w Waivers) covers(subject Subject) func(Finding) bool {
 	type tableWaiver struct {
 		code  Code
@@ -45,8 +45,50 @@ func (w Waivers) covers(subject Subject) func(Finding) bool {
 		}
 	}
 	return func(f Finding) bool {
-		return f.Code.Level() != Unwaivable && !f.Final && (exact[Waiver{Code: f.Code}] ||
+		return exact[Waiver{Code: f.Code}] ||
 			len(f.Tables) == 0 && exact[Waiver{f.Code, subject.object(f)}] ||
-			slices.ContainsFunc(f.Tables, func(table ir.TableName) bool { return tables[tableWaiver{f.Code, table}] }))
+			slices.ContainsFunc(f.Tables, func(table ir.TableName) bool { return tables[tableWaiver{f.Code, table}] })
 	}
+}
+
+const cannotBeWaived = "This finding cannot be waived."
+
+func waiverAdviceInPlan(subject Subject, findings []Finding) string {
+	switch waiver := strictest(findings).Waiver; {
+	case waiver == Unwaivable:
+		return cannotBeWaived
+	case findings[0].Code.predictsRefusal() && findings[0].StopsApply():
+		return howToWaive("If a migration in the same run cures this first, the plan can pass. For that", subject, findings)
+	case waiver == WaivableInPlan:
+		return howToWaive("No waiver gets the apply past this. To silence the plan", subject, findings)
+	}
+	return howToWaive("To accept this", subject, findings)
+}
+
+func waiverAdviceAtApply(subject Subject, findings []Finding) string {
+	switch {
+	case strictest(findings).Waiver != Waivable:
+		return cannotBeWaived
+	case findings[0].Code.predictsRefusal():
+		return "With a waiver, the server would refuse the change instead."
+	}
+	return howToWaive("To accept this", subject, findings)
+}
+
+func howToWaive(purpose string, subject Subject, findings []Finding) string {
+	code := findings[0].Code
+	var entries []string
+	for _, finding := range findings[:min(len(findings), mostListed)] {
+		if entry := string(code) + ":" + subject.object(finding); !slices.Contains(entries, entry) {
+			entries = append(entries, entry)
+		}
+	}
+	if len(findings) > mostListed && len(entries) > 1 {
+		entries = []string{string(code)}
+	}
+	place := "the resource or the provider"
+	if subject.WaivedOnProvider {
+		place = "the provider block"
+	}
+	return purpose + ", add to " + place + ":\n\n" + Indent("waive = "+hclList(entries))
 }

@@ -9,7 +9,6 @@ import (
 func TestWaiverCoversFinding(t *testing.T) {
 	onPartition := Finding{Code: UnidentifiedTable, Tables: []ir.TableName{eventsLeaf, events}}
 	onSlot := Finding{Code: SlotLost, Object: "feed"}
-	atApply := func(code Code) Finding { return AtApply([]Finding{{Code: code}})[0] }
 	for _, test := range []struct {
 		waiver  string
 		finding Finding
@@ -26,13 +25,11 @@ func TestWaiverCoversFinding(t *testing.T) {
 		{"slot-lost:feed", onSlot, true},
 		{"slot-lost: feed", onSlot, true},
 		{"slot-lost:p", onSlot, false},
-		{"stale-plan:p", atApply(StalePlan), true},
-		{"stale-plan:q", atApply(StalePlan), false},
-		{"stale-plan", Finding{Code: StalePlan, Final: true}, false},
+		{"stale-plan:p", Finding{Code: StalePlan}, true},
+		{"stale-plan:q", Finding{Code: StalePlan}, false},
+		{"stale-plan", Finding{Code: StalePlan, Verdict: RefusesApplyUnwaivable}, false},
 		{"schema-with-column-list", Finding{Code: SchemaWithColumnList}, false},
 		{"name-taken:p", Finding{Code: NameTaken}, true},
-		{"name-taken", atApply(NameTaken), false},
-		{"unknown-replica-identity-index", atApply(UnknownIndex), false},
 	} {
 		t.Run(test.waiver, func(t *testing.T) {
 			waiver, err := ParseWaiver(test.waiver)

@@ -94,7 +94,10 @@ func (c *Client) Reports(subject check.Subject, findings []check.Finding, waiver
 
 // Refuse returns an error if any finding that is not waived stops an apply.
 func (c *Client) Refuse(subject check.Subject, findings []check.Finding, waivers check.Waivers) error {
-	reports := check.Errors(c.Reports(subject, check.AtApply(findings), waivers))
+	if len(findings) == 0 {
+		return nil
+	}
+	reports := check.Refusals(subject, findings, slices.Concat(waivers, c.waivers))
 	if len(reports) > 0 {
 		return &RefusedError{reports}
 	}

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgerrcode"
 
@@ -16,7 +17,7 @@ import (
 // RefusedError is a change that findings stopped. Nothing was changed.
 type RefusedError struct{ Reports []check.Report }
 
-func (e *RefusedError) Error() string { return e.Reports[0].Summary + "\n" + e.Reports[0].Detail }
+func (e *RefusedError) Error() string { return e.Reports[0].Summary + "\n" + e.Reports[0].Detail() }
 
 // NameTakenError is a create or a rename whose name exists. Nothing was changed.
 type NameTakenError struct {
@@ -64,7 +65,13 @@ func RefusedAfter(err error, done string) error {
 	if !ok {
 		return err
 	}
-	return &RefusedError{check.After(refused.Reports, done)}
+	reports := slices.Clone(refused.Reports)
+	for i, report := range reports {
+		if report.Outcome == check.NothingChanged {
+			reports[i].Outcome = done
+		}
+	}
+	return &RefusedError{reports}
 }
 
 // IsSlotActive reports whether err says that another process is using a slot.

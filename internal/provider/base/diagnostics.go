@@ -25,7 +25,7 @@ type MapKeys map[check.Attribute]map[ir.TableName]string
 // AddReports turns reports into diagnostics. keys may be nil.
 func AddReports(diags *diag.Diagnostics, reports []check.Report, keys MapKeys) {
 	for _, report := range reports {
-		var d diag.Diagnostic = diag.NewWarningDiagnostic(report.Summary, ir.PrintableLines(report.Detail))
+		var d diag.Diagnostic = diag.NewWarningDiagnostic(report.Summary, ir.PrintableLines(report.Detail()))
 		if report.IsError {
 			d = diag.NewErrorDiagnostic(d.Summary(), d.Detail())
 		}
@@ -62,7 +62,7 @@ func (o Operation) Report(diags *diag.Diagnostics, err error) {
 		return
 	}
 	if taken, ok := errors.AsType[*reconcile.NameTakenError](err); ok {
-		AddReports(diags, check.Reports(o.Subject, []check.Finding{o.nameInUse(taken).AtApply()}, nil), nil)
+		AddReports(diags, check.Refusals(o.Subject, []check.Finding{o.nameInUse(taken).AtApply()}, nil), nil)
 		return
 	}
 

@@ -86,12 +86,15 @@ func (r record[M, N]) duplicates(resourceType *Type, own declaration) []check.Fi
 	other := r.declarations[0]
 	canShare := resourceType.IsSetting || own.keeps && other.keeps
 	if canShare && own.digest == other.digest {
-		return []check.Finding{check.Duplicate(attribute, "another resource of this run declares it too", true)}
+		return []check.Finding{check.Duplicate(attribute, "another resource of this run declares it too", check.Warns)}
 	}
 	problem := "another resource of this run declares it otherwise"
 	if !canShare {
 		problem = "another resource of this run declares it too, so a create must fail"
 	}
 	// Two that have both been applied as they stand only warn, so that they can still be destroyed.
-	return []check.Finding{check.Duplicate(attribute, problem, own.unchanged && other.unchanged)}
+	if own.unchanged && other.unchanged {
+		return []check.Finding{check.Duplicate(attribute, problem, check.Warns)}
+	}
+	return []check.Finding{check.Duplicate(attribute, problem, check.FailsPlan)}
 }

@@ -39,7 +39,7 @@ func TestDuplicateDeclarations(t *testing.T) {
 			for _, finding := range test.record.duplicates(test.resourceType, test.own) {
 				wantEqual(t, finding.Code, check.DeclaredTwice)
 				severity := "error"
-				if finding.OnlyWarns {
+				if !finding.StopsApply() {
 					severity = "warning"
 				}
 				got = append(got, fmt.Sprintf("%s at %s: %s", severity, finding.Attribute, finding.Problem))

@@ -145,6 +145,6 @@ func (m *dataModel) fill(d subscription.Description) {
 		m.Sequences = append(m.Sequences, tableModel{sequence.String(), state})
 	}
 	for _, report := range d.Reports {
-		m.Findings = append(m.Findings, findingModel{string(report.Code), report.Summary, report.Detail})
+		m.Findings = append(m.Findings, findingModel{string(report.Code), report.Summary, report.Detail()})
 	}
 }

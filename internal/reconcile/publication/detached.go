@@ -135,7 +135,7 @@ func (g guardedChange) judgeDetached(ctx context.Context, tx *pg.Tx, pairs []det
 		})
 		// Terraform shows the report at whichever resource was planned later, so the waivers of both count.
 		waivers := slices.Concat(listing.terms.Waivers, root.waivers)
-		reports = append(reports, g.client.Reports(listing.terms.Subject, check.Refuse(findings), waivers)...)
+		reports = append(reports, g.client.Reports(listing.terms.Subject, check.AtLeast(check.FailPlan, findings), waivers)...)
 	}
 	for i := range reports {
 		reports[i].OfAnother, reports[i].Attribute = true, ""

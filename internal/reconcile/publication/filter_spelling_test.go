@@ -150,7 +150,7 @@ func TestQueryAsAFilterIsRefusedWithoutReadingItsTable(t *testing.T) {
 	b.db.Conn().Exec("BEGIN; LOCK other")
 	for _, filter := range []string{"SELECT ok FROM public.other", "TABLE public.other", "id > 0 AND (SELECT ok FROM public.other)"} {
 		reports := b.plan("true", filter).Reports
-		if len(reports) != 1 || reports[0].Code != check.InvalidFilter || !strings.Contains(reports[0].Detail, "subquery") {
+		if len(reports) != 1 || reports[0].Code != check.InvalidFilter || !strings.Contains(reports[0].Detail(), "subquery") {
 			t.Errorf("%s: got %v", filter, reports)
 		}
 	}

@@ -96,10 +96,7 @@ func (g guardedMember) Desire(ctx context.Context, tx *pg.Tx, s *snapshot) (*ir.
 	if err != nil {
 		return nil, err
 	}
-	for i := range obstacles {
-		obstacles[i].Final = true
-	}
-	if err := g.client.Refuse(g.subject, check.Refuse(obstacles), nil); err != nil {
+	if err := g.client.Refuse(g.subject, check.WithVerdict(check.RefusesApplyUnwaivable, obstacles), nil); err != nil {
 		return nil, err
 	}
 	if g.member.isTakenIn(s.live) {

@@ -16,9 +16,9 @@ import (
 func (g guardedChange) checkRestrictions(s *snapshot, target *ir.Publication) []check.Finding {
 	checker := g.client.Checker(&s.facts)
 	// What the server ignores already of another's table is for that one's plan to say.
-	findings := slices.DeleteFunc(checker.Overridden(s.live, target), func(f check.Finding) bool { return f.OnlyWarns && g.isOther(f.Tables[0]) })
+	findings := slices.DeleteFunc(checker.Overridden(s.live, target), func(f check.Finding) bool { return !f.StopsApply() && g.isOther(f.Tables[0]) })
 	if g.isUpdate() {
-		findings = check.AtApplyOnly(findings)
+		findings = check.AtMost(check.RefuseApply, findings)
 	}
 	// A child's restriction may be among the values that are not known yet.
 	if g.Partial {
@@ -60,12 +60,14 @@ func (g guardedChange) checkRelease(ctx context.Context, tx *pg.Tx, p proposal) 
 		return g.judgeRelease(ctx, tx, check.Release{Desired: p.Target})
 	}
 	if g.applyCanRefuse(exclusions) {
-		findings = check.AtApplyOnly(findings)
+		findings = check.AtMost(check.RefuseApply, findings)
 	}
 	// Without a refresh, the apply does not learn that the data source has chosen a former partition.
 	if exclusions.Seen && !g.History.Withholding.Selection.Seen {
 		for i, finding := range findings {
-			findings[i].Refused = finding.Code == check.ChildrenNotRestricted
+			if finding.Code == check.ChildrenNotRestricted {
+				findings[i].Verdict = check.FailsPlan
+			}
 		}
 	}
 	return findings, nil

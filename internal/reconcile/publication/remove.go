@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/jackc/pgerrcode"
 
@@ -82,12 +81,9 @@ func (g guardedRemoval) Check(ctx context.Context, tx *pg.Tx, p proposal) ([]che
 	lifecycle.OtherTables = slices.DeleteFunc(ir.SortedTables(live.Tables), func(table ir.TableName) bool { return !g.OtherTables[table] })
 	findings := []check.Finding{lifecycle.Announce(facts.Consumers)}
 	findings = append(findings, g.client.Checker(facts).PublicationPrivileges(live, nil, p.Steps)...)
-	switch inUse := g.Lifecycle.InUse(facts.Consumers); {
-	case !g.planning:
-		findings = append(findings, check.Refuse(inUse)...)
-	case g.Lifecycle.Replaced:
-		// The plan of a plain destroy allows for consumers that go in the same run.
-		findings = append(findings, inUse...)
+	// The plan of a plain destroy allows for consumers that go in the same run.
+	if !g.planning || g.Lifecycle.Replaced {
+		findings = append(findings, g.Lifecycle.InUse(facts.Consumers)...)
 	}
 	stale, err := g.staleChanges(ctx, tx, live)
 	if err != nil {
@@ -175,7 +171,8 @@ func successorError(successor *Change, err error) error {
 	if refused, ok := errors.AsType[*reconcile.RefusedError](err); ok {
 		const rehearsed = "The replacement was rehearsed before the drop, and failed. The existing publication is still there."
 		for i, report := range refused.Reports {
-			refused.Reports[i].Detail = strings.Join([]string{rehearsed, report.Detail, order}, "\n\n")
+			refused.Reports[i].Outcome = rehearsed + "\n\n" + report.Outcome
+			refused.Reports[i].Body += "\n\n" + order
 		}
 		return refused
 	}

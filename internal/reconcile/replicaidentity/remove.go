@@ -157,7 +157,7 @@ func PlanRemoval(ctx context.Context, c *reconcile.Client, removal Removal) (rec
 func Remove(ctx context.Context, c *reconcile.Client, removal Removal) ([]check.Report, error) {
 	_, err := reconcile.Commit(ctx, c, beginRemoval(c, removal, false))
 	if kept, ok := errors.AsType[*keptError](err); ok {
-		return check.Kept(Subject(removal.Identity.Table.String()), kept.guards), nil
+		return check.Kept(Subject(removal.Identity.Table.String()), "was left as it is", kept.guards), nil
 	}
 	return nil, reconcile.UnlessNoDatabase(err)
 }

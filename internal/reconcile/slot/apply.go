@@ -64,7 +64,7 @@ func awaitPublications(ctx context.Context, c *reconcile.Client, change Change) 
 		if taken := change.taken(s); taken != nil {
 			return taken
 		}
-		return c.Refuse(Subject(change.Desired.Name), check.Refuse(check.Undeclared(change.Publications, s.publications)), change.Waivers)
+		return c.Refuse(Subject(change.Desired.Name), check.AtLeast(check.RefuseApply, check.Undeclared(change.Publications, s.publications)), change.Waivers)
 	})
 	return s, err
 }

@@ -66,7 +66,7 @@ func (p *proposal) checkCreated(ctx context.Context, serverWarnings pg.Warnings)
 	if len(status.Copied) == 0 && !p.facts.Server.Major.Has(ir.PublicationWarnings) {
 		missing = append(missing, check.MissingPublication(fmt.Sprintf("publication %s does not exist on the publisher, or has no table", p.target.Publications)))
 	} else if p.WaitForSync {
-		if err := p.client.Refuse(Subject(p.target.Name), check.Refuse(missing), p.Waivers); err != nil {
+		if err := p.client.Refuse(Subject(p.target.Name), check.AtLeast(check.RefuseApply, missing), p.Waivers); err != nil {
 			return nil, err
 		}
 	}

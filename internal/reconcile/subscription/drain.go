@@ -72,7 +72,7 @@ func (d drain) run(ctx context.Context) ([]check.Finding, error) {
 	}
 	findings := check.NotDrainedBecause(behind.Reason, "It is still enabled. Run again once it has caught up. The timeouts block sets how long the wait may take.")
 	if behind.Stuck {
-		findings = append(findings, check.Refuse(diagnoseNow(ctx, d.source, d.database, d.live.Name, d.status))...)
+		findings = append(findings, check.AtLeast(check.RefuseApply, diagnoseNow(ctx, d.source, d.database, d.live.Name, d.status))...)
 	}
 	return findings, nil
 }

@@ -31,7 +31,7 @@ func (p *proposal) resolveServer(ctx context.Context) error {
 		findings = check.ForeignServer(subscription.Server, live.Owner, ofPresentOwner)
 	}
 	for i := range findings {
-		findings[i].Imminent = live.Server != subscription.Server || live.Owner != subscription.Owner
+		findings[i].Verdict = check.RefusesApplyIf(live.Server != subscription.Server || live.Owner != subscription.Owner)
 	}
 	p.findings = slices.Concat(p.findings, findings)
 	p.publisherPending = p.publisherPending || len(findings) > 0 && p.Reach.Publisher == ""

@@ -143,7 +143,7 @@ func (p *proposal) checkPublications() []check.Finding {
 	findings := check.Undeclared(missing, existing)
 	for i := range findings {
 		// A refresh would unsubscribe the tables of one that is missing.
-		findings[i].Imminent = len(missing) > len(had) || p.Refresh && p.Desired.Enabled
+		findings[i].Verdict = check.RefusesApplyIf(len(missing) > len(had) || p.Refresh && p.Desired.Enabled)
 	}
 	return findings
 }
@@ -160,7 +160,7 @@ func (p *proposal) checkSlot(ctx context.Context, link ir.Link) []check.Finding 
 	}
 	findings := check.UnusableSlot(link)
 	for i := range findings {
-		findings[i].Imminent = p.Desired.Enabled && (!p.keepsSlot() || p.moves())
+		findings[i].Verdict = check.RefusesApplyIf(p.Desired.Enabled && (!p.keepsSlot() || p.moves()))
 	}
 	if len(findings) > 0 {
 		return findings
@@ -174,7 +174,7 @@ func (p *proposal) checkSlot(ctx context.Context, link ir.Link) []check.Finding 
 		peek := catalog.Peek{Subscription: link.Subscription}
 		err := p.source().peek(ctx, func(major ir.Major) pg.Statement { return peek.ReadNext(major, &ir.Transaction{}) })
 		for _, finding := range olderThanPublication(name, err) {
-			finding.Imminent = true
+			finding.Verdict = check.RefusesApply
 			findings = append(findings, finding)
 		}
 	}

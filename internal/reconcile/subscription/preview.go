@@ -70,7 +70,7 @@ func (p *proposal) previewRefresh(ctx context.Context) ([]check.Finding, error) 
 		return nil, err
 	}
 	if missing := missingPublications(seen.Warnings); len(missing) > 0 {
-		return check.Refuse(missing), nil
+		return check.AtLeast(check.RefuseApply, missing), nil
 	}
 	empty, err := p.findEmptyPublications(ctx, seen)
 	if err != nil || !diff.Refreshes(p.steps) {
@@ -113,7 +113,7 @@ func (p *proposal) findEmptyPublications(ctx context.Context, all reconcile.Stan
 		}
 		if alone.Tables != nil && len(alone.Tables) == 0 {
 			finding := check.MissingPublication(fmt.Sprintf("publication %s does not exist on the publisher, or has no table", name))
-			finding.Refused = unsubscribes
+			finding.Verdict = check.RefusesApplyIf(unsubscribes)
 			findings = append(findings, finding)
 		}
 	}

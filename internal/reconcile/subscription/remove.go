@@ -153,7 +153,7 @@ func Remove(ctx context.Context, c *reconcile.Client, removal Removal) ([]check.
 	if err != nil || p == nil {
 		return nil, err
 	}
-	if err := c.Refuse(removal.Subject(), slices.Concat(p.findings, check.Refuse(p.refilled)), removal.Waivers); err != nil {
+	if err := c.Refuse(removal.Subject(), slices.Concat(p.findings, p.refilled), removal.Waivers); err != nil {
 		return nil, err
 	}
 	if p.held() {

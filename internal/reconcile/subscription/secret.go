@@ -42,7 +42,7 @@ func (p *proposal) refuseExpectedFailure() error {
 			expected = append(expected, finding)
 		}
 	}
-	return p.client.Refuse(Subject(p.Desired.Name), check.Refuse(expected), p.Waivers)
+	return p.client.Refuse(Subject(p.Desired.Name), check.AtLeast(check.RefuseApply, expected), p.Waivers)
 }
 
 // lackingRelations names the published tables and sequences for want of which a create is known to fail.

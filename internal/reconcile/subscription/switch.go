@@ -66,7 +66,7 @@ const optionalWait = 10 * time.Second
 // catchUp fails unless the switch is now safe, or may go ahead all the same. In that case it returns the warnings.
 func (p *proposal) catchUp(ctx context.Context) (passed bool, warnings []check.Finding, err error) {
 	wait := ctx
-	if !slices.ContainsFunc(p.switchOver.NotCaughtUp(""), func(f check.Finding) bool { return f.Imminent }) {
+	if !slices.ContainsFunc(p.switchOver.NotCaughtUp(""), check.Finding.StopsApply) {
 		var cancel context.CancelFunc
 		wait, cancel = context.WithTimeout(ctx, optionalWait)
 		defer cancel()

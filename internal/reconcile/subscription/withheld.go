@@ -45,7 +45,7 @@ func (p *proposal) checkResumption(ctx context.Context, link ir.Link) []check.Fi
 		var err error
 		if link.Publisher, err = p.source().readPublisher(ctx, &catchingUp, ""); err != nil {
 			finding := check.Unreachable(p.Reach.argument(), err)
-			finding.Imminent = true
+			finding.Verdict = check.RefusesApply
 			return []check.Finding{finding}
 		}
 	}

@@ -55,7 +55,7 @@ func (a *application) run(ctx context.Context) error {
 	case err != nil:
 		return err
 	case s.Subscriber.Incoming == nil && !s.Subscriber.Fence.Exists():
-		return a.refuse(check.Refuse([]check.Finding{check.NoSubscription(a.Desired.Subscription, s.subscriptions)}))
+		return a.refuse([]check.Finding{check.NoSubscription(a.Desired.Subscription, s.subscriptions)})
 	case s.unreachable != nil:
 		return located(ir.PublisherSide, s.unreachable)
 	case a.isTaken(s):

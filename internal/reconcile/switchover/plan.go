@@ -65,7 +65,7 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 	case s.Subscriber.Incoming == nil && !s.Subscriber.Fence.Exists():
 		// The run may create it.
 		if len(check.Mistyped(ir.Names{desired.Subscription}, s.subscriptions)) > 0 {
-			unknown.Reports = c.Reports(subject, check.Rehearsed([]check.Finding{check.NoSubscription(desired.Subscription, s.subscriptions)}), change.Waivers)
+			unknown.Reports = c.Reports(subject, check.WithVerdict(check.Warns, []check.Finding{check.NoSubscription(desired.Subscription, s.subscriptions)}), change.Waivers)
 		}
 		return unknown, nil
 	case s.unreachable != nil:
@@ -123,7 +123,7 @@ func (s *survey) rehearse(ctx context.Context, switches bool) ([]check.Finding, 
 	}
 	delays, err := s.checkDelays(ctx)
 	if !switches {
-		findings = check.Rehearsed(findings)
+		findings = check.WithVerdict(check.Warns, findings)
 	}
 	return slices.Concat(findings, delays), err
 }

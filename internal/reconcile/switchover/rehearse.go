@@ -53,9 +53,7 @@ func (s *survey) withPlannedIdentities(tables *ir.Tables) *ir.Tables {
 // checkSwitch finds what would refuse a switch from the leader, and what that would leave behind. It only reads.
 func (s *survey) checkSwitch(ctx context.Context) ([]check.Finding, error) {
 	if s.Subscriber.Incoming == nil {
-		missing := check.NoSubscription(s.desired.Subscription, s.subscriptions)
-		missing.Imminent = true
-		return []check.Finding{missing}, nil
+		return []check.Finding{check.NoSubscription(s.desired.Subscription, s.subscriptions)}, nil
 	}
 	var rest check.Unreplicated
 	var inflows []ir.Inflow
