@@ -32,20 +32,22 @@ SELECT `+pg.DatabaseName("current_database()")+`, current_user, COALESCE(current
 
 // ReadSchemas reads which of the schemas exist, and whether the current role may use them.
 func ReadSchemas(schemas ir.Names, facts *ir.Facts) pg.Statement {
-	facts.Schemas = map[ir.Name]bool{}
+	usable := map[ir.Name]bool{}
+	facts.Schemas = ir.Loaded(usable)
 	type row struct {
 		Name   ir.Name
 		Usable bool
 	}
 	return pg.Query(`SELECT nspname, has_schema_privilege(oid, 'USAGE') FROM pg_namespace WHERE nspname = ANY ($1::name[])`, func(r row) error {
-		facts.Schemas[r.Name] = r.Usable
+		usable[r.Name] = r.Usable
 		return nil
 	}, pg.Array(schemas))
 }
 
 // ReadRoles reads, for each of the roles that exists, its rights and whether the current role is a member of it.
 func ReadRoles(major ir.Major, roles ir.Names, facts *ir.Facts) pg.Statement {
-	facts.Roles = map[ir.Name]ir.Role{}
+	found := map[ir.Name]ir.Role{}
+	facts.Roles = ir.Loaded(found)
 	assume := "MEMBER"
 	if major.Has(ir.SetOption) {
 		assume = "SET"
@@ -58,7 +60,7 @@ func ReadRoles(major ir.Major, roles ir.Names, facts *ir.Facts) pg.Statement {
 SELECT rolname, pg_has_role(oid, 'USAGE'), pg_has_role(oid, $2), has_database_privilege(oid, current_database(), 'CREATE'),
   rolsuper OR EXISTS (SELECT FROM unnest($3::text[]) r WHERE pg_has_role(oid, to_regrole(r), 'MEMBER'))
 FROM pg_roles WHERE rolname = ANY ($1::name[])`, func(r row) error {
-		facts.Roles[r.Name] = r.Role
+		found[r.Name] = r.Role
 		return nil
 	}, pg.Array(roles), pg.Text(assume), pg.Array(adminRoles))
 }

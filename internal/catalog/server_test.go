@@ -45,7 +45,7 @@ func TestReadRoles(t *testing.T) {
 			db.For(t).Exec(fmt.Sprintf("GRANT %s TO %s %s", team, member, test.grant))
 			var facts ir.Facts
 			read(t, db, setRole(member), catalog.ReadRoles(majorOf(db), ir.NewNames(ir.Name(team), "postgres", "pg_monitor", "missing"), &facts))
-			acctest.Equal(t, facts.Roles, map[ir.Name]ir.Role{ir.Name(team): test.want, "postgres": {CanCreate: true, Superuser: true}, "pg_monitor": {}})
+			acctest.Equal(t, facts.Roles.Get(), map[ir.Name]ir.Role{ir.Name(team): test.want, "postgres": {CanCreate: true, Superuser: true}, "pg_monitor": {}})
 		})
 	}
 }
@@ -54,7 +54,7 @@ func TestReadSchemas(t *testing.T) {
 	db := pgtest.NewDB(t, "CREATE SCHEMA closed")
 	var facts ir.Facts
 	read(t, db, setRole(db.NewRole("").User), catalog.ReadSchemas(ir.Names{"closed", "missing", "public"}, &facts))
-	acctest.Equal(t, facts.Schemas, map[ir.Name]bool{"closed": false, "public": true})
+	acctest.Equal(t, facts.Schemas.Get(), map[ir.Name]bool{"closed": false, "public": true})
 }
 
 func TestReadLockTable(t *testing.T) {

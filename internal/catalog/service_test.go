@@ -35,7 +35,7 @@ func TestServiceIsToldFromRolesAndSettings(t *testing.T) {
 
 	var facts ir.Facts
 	read(t, db, catalog.ReadRoles(majorOf(db), ir.Names{ir.Name(admin)}, &facts))
-	acctest.Equal(t, facts.Roles[ir.Name(admin)].Superuser, true)
+	acctest.Equal(t, facts.Roles.Get()[ir.Name(admin)].Superuser, true)
 
 	db.Exec("ALTER DATABASE " + db.Name + " SET rds.logical_replication = off")
 	judge(pgtest.Superuser, ir.RDS, false)

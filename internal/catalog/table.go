@@ -113,7 +113,25 @@ func ReadTables(major ir.Major, scope Scope, into **ir.Tables) pg.Statement {
 		rows = append(rows, row)
 		return nil
 	}, args...)
-	return statement.Then(func() { *into = buildTables(rows) })
+	return statement.Then(func() {
+		tables := buildTables(rows)
+		tables.Omitted = scope.omitted()
+		*into = tables
+	})
+}
+
+func (s Scope) omitted() ir.TableDetails {
+	var omitted ir.TableDetails
+	if !s.AllColumns {
+		omitted |= ir.AllColumns
+	}
+	if !s.ForRules {
+		omitted |= ir.InheritanceParents
+	}
+	if !s.ForReach {
+		omitted |= ir.UnsentRows
+	}
+	return omitted
 }
 
 func tablesSQL(major ir.Major, scope Scope) (string, []pg.Arg) {

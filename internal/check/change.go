@@ -92,7 +92,7 @@ func describe(consumer ir.Consumer) string {
 		slot += " (" + strings.Join(who, " ") + ")"
 	}
 	switch {
-	case consumer.Streams != nil:
+	case consumer.IsSeenStreaming():
 		return slot + " is streaming " + consumer.Streams.String()
 	case consumer.Active:
 		return slot + " is active and may read it; seeing what it streams takes pg_read_all_stats"
@@ -120,20 +120,20 @@ func (c Checker) Change(live, desired *ir.Publication, steps []diff.Step) []Find
 		return nil
 	}
 	findings := c.PublicationPrivileges(live, desired, steps)
-	if len(c.Facts.Consumers) == 0 {
+	if len(c.Consumers()) == 0 {
 		return findings
 	}
 	before := map[ir.TableName]ir.Route{}
 	if live != nil {
-		before = byPublishedName(live, c.Facts.Tables)
+		before = byPublishedName(live, c.Tables())
 	}
-	after := byPublishedName(desired, c.Facts.Tables)
+	after := byPublishedName(desired, c.Tables())
 	findings = slices.Concat(findings, c.conflicts(live, desired, before, after), c.consumerOverlaps(live, desired))
 
 	if live == nil {
 		return findings
 	}
-	if readers := ir.Readers(c.Facts.Consumers, live.Name); len(readers) > 0 {
+	if readers := ir.Readers(c.Consumers(), live.Name); len(readers) > 0 {
 		findings = slices.Concat(findings, c.rerouted(live, desired, readers), sequenceChange(live, desired, readers))
 		remedy := Fix{
 			Text: fmt.Sprintf("Create them on each subscriber first (%s may read this publication). "+
@@ -143,7 +143,7 @@ func (c Checker) Change(live, desired *ir.Publication, steps []diff.Step) []Find
 		elsewhere := c.gotElsewhere(desired, readers)
 		for _, name := range ir.SortedTables(after) {
 			if _, had := before[name]; !had && !elsewhere[name] {
-				findings = append(findings, c.about(SubscriberRefreshNeeded, c.absence(ir.Flow{Publication: desired, Route: after[name]}, live), name, "is added", remedy))
+				findings = append(findings, c.About(SubscriberRefreshNeeded, c.absence(ir.Flow{Publication: desired, Route: after[name]}, live), name, "is added", remedy))
 			}
 		}
 	}
@@ -153,7 +153,7 @@ func (c Checker) Change(live, desired *ir.Publication, steps []diff.Step) []Find
 // gotElsewhere finds the published tables that every reader is seen to get through another publication already.
 func (c Checker) gotElsewhere(p *ir.Publication, readers []ir.Consumer) map[ir.TableName]bool {
 	others, got := c.otherFlows(), map[ir.TableName]bool{}
-	for _, route := range p.Routes(c.Facts.Tables) {
+	for _, route := range p.Routes(c.Tables()) {
 		got[route.As.Name] = allStreamOneOf(readers, others.sendingAs(route))
 	}
 	return got
@@ -162,11 +162,11 @@ func (c Checker) gotElsewhere(p *ir.Publication, readers []ir.Consumer) map[ir.T
 // rerouted finds the partitions whose changes would go out under another name, which cuts them off as a rename does.
 func (c Checker) rerouted(live, desired *ir.Publication, readers []ir.Consumer) []Finding {
 	was := map[*ir.Table]*ir.Table{}
-	for _, route := range live.Routes(c.Facts.Tables) {
+	for _, route := range live.Routes(c.Tables()) {
 		was[route.Table] = route.As
 	}
 	var findings []Finding
-	for _, route := range desired.Routes(c.Facts.Tables) {
+	for _, route := range desired.Routes(c.Tables()) {
 		if old := was[route.Table]; old != nil && old != route.As {
 			findings = append(findings, Finding{
 				Code: PublicationInUse, Attribute: AtTables, Object: live.Name,
@@ -195,12 +195,12 @@ func byPublishedName(p *ir.Publication, tables *ir.Tables) map[ir.TableName]ir.R
 func (c Checker) conflicts(live, desired *ir.Publication, before, after map[ir.TableName]ir.Route) []Finding {
 	var findings []Finding
 	seen := map[string]bool{}
-	for _, other := range slices.Concat(c.Facts.Others, c.Facts.Planned) {
-		readers := ir.Readers(c.Facts.Consumers, desired.Name, other.Name)
+	for _, other := range slices.Concat(c.Others(), c.Planned()) {
+		readers := ir.Readers(c.Consumers(), desired.Name, other.Name)
 		if len(readers) == 0 {
 			continue
 		}
-		theirs := byPublishedName(other, c.Facts.Tables)
+		theirs := byPublishedName(other, c.Tables())
 		for _, name := range ir.SortedTables(theirs) {
 			route, published := after[name]
 			if !published {
@@ -210,7 +210,7 @@ func (c Checker) conflicts(live, desired *ir.Publication, before, after map[ir.T
 			if old, had := before[name]; slices.Equal(sent, theySend) || had && slices.Equal(sent, live.SentColumns(old)) {
 				continue
 			}
-			finding := c.about(ColumnListConflict, AtColumnLists, name,
+			finding := c.About(ColumnListConflict, AtColumnLists, name,
 				fmt.Sprintf("would send %s here but %s in publication %q, and %s may read both", columnsOf(route), columnsOf(theirs[name]), other.Name, slotNames(readers)),
 				Fix{Text: "Send the same columns in both, or take the table out of one of them first."})
 			if !seen[finding.Problem] {

@@ -36,10 +36,10 @@ func TestColumnListConflicts(t *testing.T) {
 		{"already differed", sending("p", "id"), publishing("p", members{orders: {Columns: ir.Names{"id"}, Filter: "id > 1"}}), whole, nil, idle, nil},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			checker := Checker{Facts: &ir.Facts{
-				Server: ir.Server{Major: 18, Superuser: true}, Others: test.others, Planned: test.planned, Consumers: test.consumers,
+			checker := NewChecker(Policy{}, &ir.Facts{
+				Server: ir.Server{Major: 18, Superuser: true}, Others: ir.Loaded(test.others), Planned: ir.Loaded(test.planned), Consumers: ir.Loaded(test.consumers),
 				Tables: tablesOf(keyedTable(orders, defaultIdentity), keyedTable(items, defaultIdentity)),
-			}}
+			})
 			findings := checker.Change(test.live, test.desired, diff.Publication(test.live, test.desired))
 			wantFindings(t, findings, ColumnListConflict, test.want...)
 		})

@@ -19,14 +19,14 @@ func (c Checker) ColumnsMustMatch(losses, gains []ir.Shortfall, live, desired *i
 	for _, gain := range gains {
 		if len(gain.Columns) > 0 {
 			problem := fmt.Sprintf("starts sending %s, which the table behind %s may lack, or generate itself", namedColumns(gain.Columns), slotNames(readers))
-			findings = append(findings, c.about(ConsumerMustMatch, c.cause(ir.Shortfall{Table: gain.Table, Columns: gain.Columns, Of: gain.Of}, live), gain.Table, problem,
+			findings = append(findings, c.About(ConsumerMustMatch, c.cause(ir.Shortfall{Table: gain.Table, Columns: gain.Columns, Of: gain.Of}, live), gain.Table, problem,
 				Fix{Text: "Add each new column on the subscribers first, as a plain column."}))
 		}
 	}
 	for _, loss := range losses {
 		if len(loss.Columns) > 0 {
 			problem := fmt.Sprintf("stops sending %s, which may be NOT NULL in the table behind %s", namedColumns(loss.Columns), slotNames(readers))
-			findings = append(findings, c.about(ConsumerMustMatch, c.cause(ir.Shortfall{Table: loss.Table, Columns: loss.Columns, Of: loss.Of}, desired), loss.Table, problem,
+			findings = append(findings, c.About(ConsumerMustMatch, c.cause(ir.Shortfall{Table: loss.Table, Columns: loss.Columns, Of: loss.Of}, desired), loss.Table, problem,
 				Fix{Text: "On the subscribers, first give each column that is no longer sent a default, or drop its NOT NULL."}))
 		}
 	}
@@ -88,7 +88,7 @@ func (c Checker) IdentityMustMatch(shifts []IdentityShift) []Finding {
 			continue
 		}
 		problem := fmt.Sprintf("goes from %s to %s, and %s may read its updates and deletes", describeIdentity(shift.Before), describeIdentity(shift.After), slotNames(readers))
-		findings = append(findings, c.about(ConsumerMustMatch, AtMode, shift.After.Name, problem, Fix{
+		findings = append(findings, c.About(ConsumerMustMatch, AtMode, shift.After.Name, problem, Fix{
 			Text: "A subscriber's table needs a primary key or identity index on the new identity's columns, or on some of them. " +
 				"To get there without a stop, use mode = \"full\" or an index on the old and new columns, let the subscribers catch up, change theirs, and then apply this.",
 		}))
@@ -109,7 +109,7 @@ func describeIdentity(table *ir.Table) string {
 
 // RetypeMustMatch warns of a retype of a column that a consumer may get. family is the table and its descendants.
 func (c Checker) RetypeMustMatch(retype diff.RetypeColumn, family []ir.TableName, publications []*ir.Publication) []Finding {
-	table := c.Facts.Tables.Get(retype.Table)
+	table := c.Tables().Get(retype.Table)
 	if table == nil {
 		return nil
 	}
@@ -124,7 +124,7 @@ func (c Checker) RetypeMustMatch(retype diff.RetypeColumn, family []ir.TableName
 	var sending []ir.Name
 	for _, publication := range publications {
 		sends := func(route ir.Route) bool { return retyped[route.Table.Name] && publication.Sends(route, column) }
-		if slices.ContainsFunc(publication.Routes(c.Facts.Tables), sends) {
+		if slices.ContainsFunc(publication.Routes(c.Tables()), sends) {
 			sending = append(sending, publication.Name)
 		}
 	}
@@ -133,7 +133,7 @@ func (c Checker) RetypeMustMatch(retype diff.RetypeColumn, family []ir.TableName
 		return nil
 	}
 	problem := fmt.Sprintf("will send %s as %s instead of %s, and %s may read it", column.Name, retype.Type, column.Type, slotNames(readers))
-	return []Finding{c.about(ConsumerMustMatch, AtColumn, table.Name, problem, Fix{
+	return []Finding{c.About(ConsumerMustMatch, AtColumn, table.Name, problem, Fix{
 		Text: "The retype is not replicated, and neither are the values that it rewrites. Run it on each subscriber too: first if the new type takes " +
 			"every old value, and otherwise, or under binary = true, while writes are stopped and the subscriber has caught up:",
 		Code: sqlgen.RetypeOnSubscriber(table.Name, column.Name, retype.Type, retype.Using),
@@ -141,7 +141,7 @@ func (c Checker) RetypeMustMatch(retype diff.RetypeColumn, family []ir.TableName
 }
 
 func (c Checker) readersOfAny(publications []ir.Name) []ir.Consumer {
-	return slices.DeleteFunc(slices.Clone(c.Facts.Consumers), func(consumer ir.Consumer) bool {
+	return slices.DeleteFunc(slices.Clone(c.Consumers()), func(consumer ir.Consumer) bool {
 		return !slices.ContainsFunc(publications, consumer.MayRead)
 	})
 }

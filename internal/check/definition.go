@@ -18,7 +18,7 @@ func Shape(p *ir.Publication) []Finding {
 	var findings []Finding
 	for _, listing := range diff.Listings(p) {
 		if len(listing.Member.Columns) > 0 {
-			findings = append(findings, Checker{}.about(SchemaWithColumnList, AtColumnLists, listing.Table, "has a column list",
+			findings = append(findings, AboutTable(SchemaWithColumnList, AtColumnLists, listing.Table, "has a column list",
 				Fix{Text: "List the schemas' tables in tables, or move the schemas to a publication of their own."}))
 		}
 	}
@@ -36,10 +36,10 @@ func (c Checker) Ownership(p *ir.Publication) []Finding {
 		if c.manages(listing.Table.Schema) {
 			continue
 		}
-		findings = append(findings, c.about(CapturesUnmanagedTable, AtTables, listing.Table, "is not in a managed schema", remedy))
+		findings = append(findings, c.About(CapturesUnmanagedTable, AtTables, listing.Table, "is not in a managed schema", remedy))
 		if listing.Member.Filter != "" {
 			problem := "is outside managed_schemas: a column that the filter reads cannot be retyped, and dropping it with CASCADE unpublishes the table"
-			findings = append(findings, c.about(FilterUnmanagedColumn, AtRowFilters, listing.Table, problem, remedy))
+			findings = append(findings, c.About(FilterUnmanagedColumn, AtRowFilters, listing.Table, problem, remedy))
 		}
 	}
 	for _, schema := range p.Schemas {
@@ -54,10 +54,10 @@ func (c Checker) Ownership(p *ir.Publication) []Finding {
 
 // Definition checks a publication against the database, whether or not it changes.
 func (c Checker) Definition(p *ir.Publication) []Finding {
-	findings := Gate(PublicationNeedsVersion, p.Features(), c.MinMajor, c.Facts.Server.Major)
+	findings := Gate(PublicationNeedsVersion, p.Features(), c.MinMajor, c.Server().Major)
 	var missing []ir.TableName
 	for _, listing := range diff.Listings(p) {
-		switch table := c.Facts.Tables.Get(listing.Table); {
+		switch table := c.Tables().Get(listing.Table); {
 		case table == nil:
 			missing = append(missing, listing.Table)
 		case !table.Publishable():
@@ -73,23 +73,22 @@ func (c Checker) Definition(p *ir.Publication) []Finding {
 				Code: UnpublishableRelation, Attribute: AtSchemas, Title: "names a schema that cannot be published",
 				Problem: fmt.Sprintf("schema %s holds system or temporary tables", schema), Remedy: advise("Remove it from schemas."),
 			})
-		} else if _, exists := c.Facts.Schemas[schema]; !exists {
+		} else if _, exists := c.Schemas()[schema]; !exists {
 			findings = append(findings, Finding{
 				Code: UnknownTable, Attribute: AtSchemas, Remedy: []Fix{createFirst},
-				Problem: fmt.Sprintf("schema %s does not exist%s", schema, DidYouMean(schema, c.Facts.SchemaNames)),
+				Problem: fmt.Sprintf("schema %s does not exist%s", schema, c.SuggestSchema(schema)),
 			})
 		}
 	}
-	return slices.Concat(findings, c.exceptions(p), c.strayPartitions(p), c.WALLevel())
+	return slices.Concat(findings, c.exceptions(p), c.strayPartitions(p), WALLevel(c.Server()))
 }
 
 // isSystemSchema relies on the server's keeping the prefix for its own schemas.
 func isSystemSchema(schema ir.Name) bool { return strings.HasPrefix(string(schema), "pg_") }
 
 // WALLevel checks that the server can stream at all.
-func (c Checker) WALLevel() []Finding {
-	server := c.Facts.Server
-	if server.WALLevel == "" || server.CanDecode() {
+func WALLevel(server ir.Server) []Finding {
+	if server.CanDecode() {
 		return nil
 	}
 	remedy := turnOnLogicalWAL(server.Service)
@@ -107,9 +106,9 @@ func (c Checker) missingTables(attribute Attribute, names ...ir.TableName) []Fin
 	for i, name := range names {
 		problem := "does not exist"
 		if i < mostListed {
-			problem += NearTable(name, c.Facts.TableNames)
+			problem += c.SuggestTable(name)
 		}
-		findings[i] = c.about(UnknownTable, attribute, name, problem, createFirst)
+		findings[i] = c.About(UnknownTable, attribute, name, problem, createFirst)
 	}
 	return findings
 }
@@ -128,21 +127,21 @@ func (c Checker) unpublishable(attribute Attribute, table *ir.Table) Finding {
 	if table.Kind == ir.KindTable && table.Persistence == ir.Unlogged {
 		remedy = Fix{"Remove it, or have it write WAL, which rewrites the table:", sqlgen.SetLogged(table.Name)}
 	}
-	return c.about(UnpublishableRelation, attribute, table.Name, problem, remedy)
+	return c.About(UnpublishableRelation, attribute, table.Name, problem, remedy)
 }
 
 func (c Checker) listing(p *ir.Publication, table *ir.Table, member ir.Member) []Finding {
 	var findings []Finding
 	for _, name := range member.Columns {
 		if problem, remedy := c.unlistable(table, name); problem != "" {
-			findings = append(findings, c.about(UnknownColumn, AtColumnLists, table.Name, problem, Fix{Text: remedy}))
+			findings = append(findings, c.About(UnknownColumn, AtColumnLists, table.Name, problem, Fix{Text: remedy}))
 		}
 	}
-	if verdict, asked := c.Facts.Filters[table.Name]; asked {
+	if verdict, asked := c.Filters()[table.Name]; asked {
 		findings = append(findings, c.filter(table, member, verdict)...)
 	}
 	if member.Restricted() && table.Kind == ir.KindPartitioned && !p.ViaRoot {
-		findings = append(findings, c.about(PartitionFilterNeedsRoot, restrictedAt(member), table.Name, "is partitioned",
+		findings = append(findings, c.About(PartitionFilterNeedsRoot, restrictedAt(member), table.Name, "is partitioned",
 			Fix{"List and restrict each partition instead, or send changes under the root's name:", "publish_via_partition_root = true"}))
 	}
 	return findings
@@ -155,7 +154,7 @@ func (c Checker) unlistable(table *ir.Table, name ir.Name) (problem, remedy stri
 			"Column names are exact, letter case included. Correct the name, or add the column first."
 	case column.Generation == ir.Virtual:
 		return fmt.Sprintf("has %s only as a virtual generated column", name), "Take it out of the list: no virtual column can be published."
-	case column.Generation == ir.Stored && !c.Facts.Server.Major.Has(ir.GeneratedColumns):
+	case column.Generation == ir.Stored && !c.Server().Major.Has(ir.GeneratedColumns):
 		return fmt.Sprintf("has %s only as a generated column", name), "Take it out of the list: publishing one needs PostgreSQL 18."
 	}
 	return "", ""
@@ -166,11 +165,11 @@ func (c Checker) strayPartitions(p *ir.Publication) []Finding {
 		return nil
 	}
 	var findings []Finding
-	for _, route := range p.Routes(c.Facts.Tables) {
-		lineage := c.Facts.Tables.Lineage(route.Table)
+	for _, route := range p.Routes(c.Tables()) {
+		lineage := c.Tables().Lineage(route.Table)
 		listed := slices.ContainsFunc(lineage, p.Lists)
 		if through := slices.IndexFunc(lineage, func(name ir.TableName) bool { return p.Schemas.Has(name.Schema) }); !listed && through > 0 {
-			findings = append(findings, c.about(PartitionOutsideSchema, AtSchemas, route.Table.Name, "is a partition of "+lineage[through].String(),
+			findings = append(findings, c.About(PartitionOutsideSchema, AtSchemas, route.Table.Name, "is a partition of "+lineage[through].String(),
 				Fix{Text: "If that is meant, add the partitioned table to tables. If not, detach the partition or list only the tables that you want."}))
 		}
 	}

@@ -96,7 +96,7 @@ func (d Diagnosis) causes(concerns func(Finding) bool) []Finding {
 func (d Diagnosis) applyCauses() []Finding {
 	var findings []Finding
 	for _, table := range ir.SortedTables(d.Duplicates) {
-		findings = append(findings, Checker{}.about(SubscriptionNotRunning, "", table,
+		findings = append(findings, AboutTable(SubscriptionNotRunning, "", table,
 			fmt.Sprintf("already holds a row with a key that the publisher inserts: a duplicate key in index %s, in the transaction that commits at %s", d.Duplicates[table], d.Next.Commit),
 			removeDuplicate))
 	}
@@ -202,14 +202,14 @@ func (d Diagnosis) stuckCopies() []Finding {
 		_, holds := slices.BinarySearchFunc(d.Filled, table, ir.TableName.Compare)
 		switch {
 		case d.Now.States[table] == ir.TableCatchingUp:
-			others = append(others, Checker{}.about(SubscriptionNotRunning, "", table,
+			others = append(others, AboutTable(SubscriptionNotRunning, "", table,
 				"has its first copy, and does not get through the changes made since"+errorCount(d.Now.SyncErrors)))
 		case holds:
-			filled = append(filled, Checker{}.about(SubscriptionNotRunning, "", table,
+			filled = append(filled, AboutTable(SubscriptionNotRunning, "", table,
 				"already holds rows, so its first copy probably fails on a duplicate key"+errorCount(d.Now.SyncErrors),
 				copyAgain("It is too late for copy_data = false. Empty the table on the subscriber, or have that done", table)))
 		default:
-			others = append(others, Checker{}.about(SubscriptionNotRunning, "", table, "has not finished its first copy"+errorCount(d.Now.SyncErrors)))
+			others = append(others, AboutTable(SubscriptionNotRunning, "", table, "has not finished its first copy"+errorCount(d.Now.SyncErrors)))
 		}
 	}
 	if len(causes)+len(filled) == 0 && len(others) > 0 {

@@ -12,7 +12,7 @@ func (c Checker) exceptions(p *ir.Publication) []Finding {
 	var missing []ir.TableName
 	for _, name := range ir.SortedTables(p.Except) {
 		var refused Finding
-		switch table := c.Facts.Tables.Get(name); {
+		switch table := c.Tables().Get(name); {
 		case table == nil:
 			missing = append(missing, name)
 			continue
@@ -20,7 +20,7 @@ func (c Checker) exceptions(p *ir.Publication) []Finding {
 			refused = c.unpublishable(AtExceptTables, table)
 			refused.Remedy = advise("Remove it from except_tables: all_tables does not publish it as it is.")
 		case !table.Parent.IsZero():
-			refused = c.about(UnpublishableRelation, AtExceptTables, name, fmt.Sprintf("is a partition of %s", c.rootOf(table)),
+			refused = c.About(UnpublishableRelation, AtExceptTables, name, fmt.Sprintf("is a partition of %s", c.rootOf(table)),
 				Fix{Text: "Name the root instead, which leaves out all of its partitions. List those that should go out in another publication."})
 		default:
 			continue
@@ -33,10 +33,14 @@ func (c Checker) exceptions(p *ir.Publication) []Finding {
 }
 
 // ChildrenLeftIn finds the inheritance children that go out though their parent is excepted. Those that do so under live,
-// which may be nil, only warn. It needs tables that were read for rules.
+// which may be nil, only warn.
 func (c Checker) ChildrenLeftIn(live, desired *ir.Publication) []Finding {
+	if len(desired.Except) == 0 {
+		return nil
+	}
+	c.NeedTableDetails(ir.InheritanceParents)
 	leftIn, begins := map[ir.TableName][]ir.TableName{}, map[ir.TableName]bool{}
-	for _, child := range c.Facts.Tables.All() {
+	for _, child := range c.Tables().All() {
 		for _, parent := range child.InheritsFrom {
 			if desired.Except[parent] && !desired.Except[child.Name] && child.Stores() {
 				leftIn[parent] = append(leftIn[parent], child.Name)
@@ -46,7 +50,7 @@ func (c Checker) ChildrenLeftIn(live, desired *ir.Publication) []Finding {
 	}
 	var findings []Finding
 	for _, parent := range ir.SortedTables(leftIn) {
-		finding := c.about(ChildrenNotExcepted, AtExceptTables, parent, "has children that go out: "+SomeTables(leftIn[parent]),
+		finding := c.About(ChildrenNotExcepted, AtExceptTables, parent, "has children that go out: "+SomeTables(leftIn[parent]),
 			Fix{Text: "Add the children to except_tables. One that is created later goes out until it is added too."})
 		finding.Verdict = RefusesApplyIf(begins[parent])
 		findings = append(findings, finding)
@@ -56,7 +60,7 @@ func (c Checker) ChildrenLeftIn(live, desired *ir.Publication) []Finding {
 
 // exceptInstead is the remedy of leaving a table out, where the publication can.
 func (c Checker) exceptInstead(p *ir.Publication, table *ir.Table) []Fix {
-	if !p.AllTables || !c.Facts.Server.Major.Has(ir.Exceptions) {
+	if !p.AllTables || !c.Server().Major.Has(ir.Exceptions) {
 		return nil
 	}
 	return []Fix{{"Or, if consumers do not need the table, add it to except_tables:", HCL(c.rootOf(table).String())}}

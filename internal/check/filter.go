@@ -13,7 +13,7 @@ import (
 // applies the rules for row filters, so the known ones are applied here.
 func (c Checker) filter(table *ir.Table, member ir.Member, verdict ir.FilterVerdict) []Finding {
 	invalid := func(problem string, remedy Fix) []Finding {
-		return []Finding{c.about(InvalidFilter, AtRowFilters, table.Name, "has a filter that "+problem, remedy)}
+		return []Finding{c.About(InvalidFilter, AtRowFilters, table.Name, "has a filter that "+problem, remedy)}
 	}
 	if sqlscan.HasSubquery(member.Filter) {
 		return invalid("holds a subquery", Fix{Text: "Write the values out, or keep the answer in a column of the table."})
@@ -30,7 +30,7 @@ func (c Checker) filter(table *ir.Table, member ir.Member, verdict ir.FilterVerd
 	for i, token := range text.tokens {
 		column, isColumn := text.column(i)
 		switch {
-		case text.isMutableKeyword(i, c.Facts.Server.Major):
+		case text.isMutableKeyword(i, c.Server().Major):
 			return invalid(fmt.Sprintf("reads %s, which is not immutable", token.Text), fixedValue)
 		case text.isUserObject(i) && !namesNothing(verdict):
 			return invalid(fmt.Sprintf("uses a type, collation or operator of schema %s, and a row filter cannot use what is not built in", token.Name()),
@@ -59,7 +59,7 @@ func (c Checker) filter(table *ir.Table, member ir.Member, verdict ir.FilterVerd
 		}
 		return findings
 	case verdict.MissingColumn:
-		return []Finding{c.about(FilterUnmanagedColumn, AtRowFilters, table.Name,
+		return []Finding{c.About(FilterUnmanagedColumn, AtRowFilters, table.Name,
 			fmt.Sprintf("lacks a column that its filter reads: %s%s", verdict.Error, text.nearColumn(verdict.Error.Message)),
 			Fix{Text: "The apply fails unless the column exists by then. In a filter, a name with capitals needs double quotes and a string needs single ones."})}
 	case verdict.Error != nil:
@@ -218,7 +218,7 @@ func RefusedFilters(tables []ir.TableName) []Finding {
 	}
 	findings := make([]Finding, len(tables))
 	for i, table := range tables {
-		findings[i] = Checker{}.about(InvalidFilter, AtRowFilters, table, problem, Fix{
+		findings[i] = AboutTable(InvalidFilter, AtRowFilters, table, problem, Fix{
 			Text: "Compare each column with a value of its own type, and cast nothing to or from text. " +
 				"Whatever depends on a setting is not immutable: for a timestamptz, write column AT TIME ZONE 'UTC'.",
 		})

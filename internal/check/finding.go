@@ -66,36 +66,9 @@ type Fix struct {
 
 func advise(text string) []Fix { return []Fix{{Text: text}} }
 
-// Policy is what the provider's configuration says to the checks.
-type Policy struct {
-	MinMajor ir.Major
-	// ManagedSchemas is nil when every schema is managed.
-	ManagedSchemas ir.Names
-	// Database is the provider's own, which suggested HCL need not name.
-	Database ir.Name
-	// NeverPublish holds patterns of columns.
-	NeverPublish ir.Patterns
-}
-
-func (p Policy) manages(schema ir.Name) bool {
-	return p.ManagedSchemas == nil || p.ManagedSchemas.Has(schema)
-}
-
-// Checker judges changes against one database.
-type Checker struct {
-	Policy
-	Facts *ir.Facts
-	// OfOneTable words remedies for a postgresql_publication_table.
-	OfOneTable bool
-}
-
-// about starts a finding about a table, which need not exist.
-func (c Checker) about(code Code, attribute Attribute, name ir.TableName, problem string, remedy ...Fix) Finding {
-	tables := []ir.TableName{name}
-	if c.Facts != nil && c.Facts.Tables != nil && c.Facts.Tables.Get(name) != nil {
-		tables = c.Facts.Tables.Lineage(c.Facts.Tables.Get(name))
-	}
-	return Finding{Code: code, Attribute: attribute, Tables: tables, Problem: name.String() + " " + problem, Remedy: remedy}
+// AboutTable starts a finding about a table. problem follows the table's name.
+func AboutTable(code Code, attribute Attribute, name ir.TableName, problem string, remedy ...Fix) Finding {
+	return Finding{Code: code, Attribute: attribute, Tables: []ir.TableName{name}, Problem: name.String() + " " + problem, Remedy: remedy}
 }
 
 var hclEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`, "\t", `\t`, "${", "$${", "%{", "%%{")

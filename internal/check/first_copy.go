@@ -29,7 +29,7 @@ func UnrestrictedCopies(subscriber ir.Major, sent ir.Sent, copies Copies) []Find
 	add := func(tables []ir.TableName, verdict Verdict, remedy Fix) {
 		for _, table := range tables {
 			if withheld := sent.Withheld[table]; !withheld.IsEmpty() {
-				finding := Checker{}.about(CopyIgnoresRestriction, AtPublications, table, "would be copied with "+describeWithheld(withheld), remedy, upgrade)
+				finding := AboutTable(CopyIgnoresRestriction, AtPublications, table, "would be copied with "+describeWithheld(withheld), remedy, upgrade)
 				finding.Verdict = verdict
 				findings = append(findings, finding)
 			}

@@ -71,7 +71,7 @@ func (f *fit) addsRows() bool     { return f.willCopy || f.sends(ir.Insert) }
 func (f *fit) writesValues() bool { return f.addsRows() || f.sends(ir.Update) }
 
 func (f *fit) add(table ir.TableName, problem string, remedy ...Fix) {
-	finding := f.about(SubscriberSchemaMismatch, AtPublications, table, problem, remedy...)
+	finding := f.About(SubscriberSchemaMismatch, AtPublications, table, problem, remedy...)
 	finding.Consequence = "DDL is not replicated. A change that does not fit stops the whole subscription, or is silently rounded or skipped:"
 	f.findings = append(f.findings, finding)
 }

@@ -11,6 +11,7 @@ func (c Checker) Forbidden(live, desired *ir.Publication) []Finding {
 	if len(c.NeverPublish.All()) == 0 {
 		return nil
 	}
+	c.NeedTableDetails(ir.InheritanceParents)
 	var fresh, standing []Finding
 	seen := map[string]bool{}
 	add := func(findings []Finding, finding Finding) []Finding {
@@ -20,12 +21,12 @@ func (c Checker) Forbidden(live, desired *ir.Publication) []Finding {
 		seen[finding.Problem] = true
 		return append(findings, finding)
 	}
-	for _, table := range c.Facts.Tables.All() {
+	for _, table := range c.Tables().All() {
 		// A partitioned table that has no partitions yet stands for those to come.
-		if len(c.Facts.Tables.Partitions(table)) > 0 {
+		if len(c.Tables().Partitions(table)) > 0 {
 			continue
 		}
-		forbidden := c.NeverPublish.ColumnsOf(c.Facts.Tables, table)
+		forbidden := c.NeverPublish.ColumnsOf(c.Tables(), table)
 		route, sent := c.sentAmong(desired, table, forbidden)
 		_, sentBefore := c.sentAmong(live, table, sent)
 		if columns := sent.Without(sentBefore); len(columns) > 0 {
@@ -47,7 +48,7 @@ func (c Checker) sentAmong(p *ir.Publication, table *ir.Table, columns ir.Names)
 	if len(columns) == 0 {
 		return ir.Route{}, nil
 	}
-	flow, published := p.FlowOf(c.Facts.Tables, table)
+	flow, published := p.FlowOf(c.Tables(), table)
 	if !published {
 		return ir.Route{}, nil
 	}
@@ -55,7 +56,7 @@ func (c Checker) sentAmong(p *ir.Publication, table *ir.Table, columns ir.Names)
 }
 
 func (c Checker) forbidden(p *ir.Publication, route ir.Route, problem string) Finding {
-	attribute := source(Block{Publication: p, Route: route}, c.Facts.Tables)
+	attribute := source(Block{Publication: p, Route: route}, c.Tables())
 	remedy := "Give the table a column list without it, or take the table out."
 	switch {
 	case len(route.Member.Columns) > 0:
@@ -66,16 +67,16 @@ func (c Checker) forbidden(p *ir.Publication, route ir.Route, problem string) Fi
 	case !p.Lists(route.As.Name):
 		remedy = "A partitioned table's column list holds for its partitions only with publish_via_partition_root = true. Set that, and give it a list without the column."
 	}
-	return c.about(ForbiddenColumn, attribute, route.As.Name, problem, append(advise(remedy), c.exceptInstead(p, route.Table)...)...)
+	return c.About(ForbiddenColumn, attribute, route.As.Name, problem, append(advise(remedy), c.exceptInstead(p, route.Table)...)...)
 }
 
 // MistypedForbidden finds the patterns of never_publish that name one table and no column of it. It passes over a table
 // that is missing and has no near match, which may be in another database, unless the pattern reads as schema.table.
 func (c Checker) MistypedForbidden() []Finding {
-	mistyped := slices.DeleteFunc(c.NeverPublish.Unmatched(c.Facts.Tables.All()), func(pattern ir.Pattern) bool {
+	mistyped := slices.DeleteFunc(c.NeverPublish.Unmatched(c.Tables().All()), func(pattern ir.Pattern) bool {
 		table, isOne := pattern.OneTable()
 		lacksColumn := func(name ir.TableName) bool { return name.Schema == table.Name && pattern.Column.Matches(name.Name) }
-		return !isOne || c.Facts.Tables.Get(table) == nil && NearTable(table, c.Facts.TableNames) == "" && !slices.ContainsFunc(c.Facts.TableNames, lacksColumn)
+		return !isOne || c.Tables().Get(table) == nil && NearTable(table, c.TableNames()) == "" && !slices.ContainsFunc(c.TableNames(), lacksColumn)
 	})
 	findings := c.Unmatched("", mistyped)
 	for i := range findings {

@@ -15,8 +15,8 @@ func (c Checker) Gaps(gaps []ir.Shortfall, desired *ir.Publication, readers []ir
 		return nil
 	}
 	flows := map[ir.TableName]ir.Flow{}
-	for _, route := range desired.Routes(c.Facts.Tables) {
-		for _, name := range c.Facts.Tables.Lineage(route.Table) {
+	for _, route := range desired.Routes(c.Tables()) {
+		for _, name := range c.Tables().Lineage(route.Table) {
 			flows[name] = ir.Flow{Publication: desired, Route: route}
 		}
 	}
@@ -30,10 +30,10 @@ func (c Checker) Gaps(gaps []ir.Shortfall, desired *ir.Publication, readers []ir
 		if gap.IsEmpty() {
 			continue
 		}
-		attribute := source(Block{Publication: desired, Route: flow.Route}, c.Facts.Tables)
+		attribute := source(Block{Publication: desired, Route: flow.Route}, c.Tables())
 		remedy := copyAgain("A connector needs a new snapshot of the table. For a subscriber, apply this, and then copy the table again", flow.Route.As.Name)
 		problem := describeGap(gap) + ", and " + slotNames(readers) + " may read it"
-		findings = append(findings, c.about(ChangesMissed, attribute, gap.Table, problem, remedy, gapIsRemembered))
+		findings = append(findings, c.About(ChangesMissed, attribute, gap.Table, problem, remedy, gapIsRemembered))
 	}
 	return findings
 }
@@ -79,13 +79,13 @@ func describeGap(gap ir.Shortfall) string {
 
 // Recreated warns of a create that follows a drop or a rename outside Terraform.
 func (c Checker) Recreated(name ir.Name) []Finding {
-	readers := ir.Readers(c.Facts.Consumers, name)
+	readers := ir.Readers(c.Consumers(), name)
 	if len(readers) == 0 {
 		return nil
 	}
 	outcome := "A write since then has stopped them for good, and creating it again does not unstick them"
 	remedy := []Fix{{Text: "Give each such consumer a new slot and a new copy: replace the subscription, with its tables emptied, or change its slot_name."}, copyFromNewSlot}
-	if c.Facts.Server.Major.Has(ir.SkipsMissingPublication) {
+	if c.Server().Major.Has(ir.SkipsMissingPublication) {
 		outcome = "They have skipped every change since then, and no refresh brings those back"
 	}
 	return []Finding{{

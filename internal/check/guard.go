@@ -44,7 +44,7 @@ func BlocksUnder(mode ir.IdentityMode, facts *ir.Facts, table *ir.Table) []Block
 	changed := *table
 	changed.Identity = ir.Identity{Mode: mode}
 	var blocks []Block
-	for _, publication := range facts.Others {
+	for _, publication := range facts.Others.Get() {
 		if route, published := publication.RouteOf(facts.Tables, table); published && publication.Publish&identifiedActions != 0 {
 			blocks = append(blocks, judge(facts.Server.Major, publication, route, mode == ir.IdentityFull, changed.IdentityKey())...)
 		}

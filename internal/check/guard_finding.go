@@ -14,7 +14,7 @@ func (c Checker) PublicationGuards(blocks []Block) []Finding {
 	for i, block := range blocks {
 		remedy := advisor.cure(block)
 		switch {
-		case block.Code == UnidentifiedTable && (len(blocks) > 1 || source(block, c.Facts.Tables) != AtTables):
+		case block.Code == UnidentifiedTable && (len(blocks) > 1 || source(block, c.Tables()) != AtTables):
 			remedy = append(remedy, Fix{Text: "Or depend on one postgresql_replica_identity_policy, which covers every keyless table and, with on_ddl, those to come."})
 		case block.Code == FilterOutsideIdentity:
 			remedy = append(remedy, Fix{Text: "Or filter on the identity's columns only."})
@@ -26,7 +26,7 @@ func (c Checker) PublicationGuards(blocks []Block) []Finding {
 			Text: "Or, if consumers need no updates or deletes, stop publishing them:",
 			Code: "publish = " + hclList((block.Publication.Publish&^block.Actions() | ir.Insert).Strings()),
 		})
-		findings[i] = c.guard(block, source(block, c.Facts.Tables), describeBlock(block), remedy)
+		findings[i] = c.guard(block, source(block, c.Tables()), describeBlock(block), remedy)
 	}
 	return findings
 }
@@ -36,7 +36,7 @@ func (c Checker) IdentityGuards(table ir.TableName, blocks []Block) []Finding {
 	findings, advisor := make([]Finding, len(blocks)), c.advisor(blocks)
 	for i, block := range blocks {
 		var remedy []Fix
-		if identity, ok := advisor.identity(c.Facts.Tables.Get(table)); ok {
+		if identity, ok := advisor.identity(c.Tables().Get(table)); ok {
 			remedy = append(remedy, Fix{Text: "Use an identity that suits the table's publications:", Code: hclArguments("", identityArguments(identity))})
 		}
 		name := block.Publication.Name
@@ -67,7 +67,7 @@ func (c Checker) CuredByIdentity(now, after []Block) []Finding {
 		}
 		block.Standing = true
 		problem := fmt.Sprintf("is in publication %q and %s; this apply cures it", block.Publication.Name, describeBlock(block))
-		finding := c.about(block.Code, AtMode, table, problem,
+		finding := c.About(block.Code, AtMode, table, problem,
 			Fix{Text: "Apply now. A migration that creates a partition, or rebuilds a table or its identity index, should set the identity in the same transaction."})
 		finding.Verdict, finding.Title = Warns, "has tables whose writes are failing now"
 		finding.Consequence = "Until this is applied, PostgreSQL fails the application's writes to these tables (INSERT ... ON CONFLICT DO UPDATE too):"
@@ -77,7 +77,7 @@ func (c Checker) CuredByIdentity(now, after []Block) []Finding {
 }
 
 func (c Checker) guard(block Block, attribute Attribute, problem string, remedy []Fix) Finding {
-	finding := c.about(block.Code, attribute, block.Route.Table.Name, problem, remedy...)
+	finding := c.About(block.Code, attribute, block.Route.Table.Name, problem, remedy...)
 	finding.Verdict = RefusesApplyIf(!block.Standing)
 	return finding
 }

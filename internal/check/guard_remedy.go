@@ -30,7 +30,7 @@ func (c Checker) advisor(blocks []Block) *advisor {
 	if len(blocks) == 0 {
 		return a
 	}
-	publications := c.Facts.Others
+	publications := c.Others()
 	if !slices.Contains(publications, blocks[0].Publication) {
 		publications = append(slices.Clone(publications), blocks[0].Publication)
 	}
@@ -38,8 +38,8 @@ func (c Checker) advisor(blocks []Block) *advisor {
 		if p.Publish&identifiedActions == 0 {
 			continue
 		}
-		for _, route := range p.Routes(c.Facts.Tables) {
-			for _, name := range c.Facts.Tables.Lineage(route.Table) {
+		for _, route := range p.Routes(c.Tables()) {
+			for _, name := range c.Tables().Lineage(route.Table) {
 				a.under[name] = append(a.under[name], exposure{p, route})
 			}
 		}
@@ -60,7 +60,7 @@ func (a *advisor) identity(table *ir.Table) (ir.Identity, bool) {
 func (a *advisor) search(table *ir.Table) ir.Identity {
 	works := func(full bool, key ir.Names) bool {
 		return !slices.ContainsFunc(a.under[table.Name], func(e exposure) bool {
-			return len(judge(a.Facts.Server.Major, e.publication, e.route, full, key)) > 0
+			return len(judge(a.Server().Major, e.publication, e.route, full, key)) > 0
 		})
 	}
 	if key, ok := table.PrimaryKey(); ok && key.Flaw() == "" && works(false, key.Key) {
@@ -93,7 +93,7 @@ func (a *advisor) cure(block Block) []Fix {
 
 	// One resource on the topmost published table serves all of its partitions.
 	top := route.Table
-	for table := top; table != nil; table = a.Facts.Tables.Parent(table) {
+	for table := top; table != nil; table = a.Tables().Parent(table) {
 		if block.Publication.TakesIn(table) {
 			top = table
 		}
@@ -123,8 +123,8 @@ func (a *advisor) newIdentity(table *ir.Table, p *ir.Publication) []Fix {
 		fixes = a.newIndex(table, identity.Index, p)
 	}
 	arguments := [][2]string{{"table", HCL(table.Name.String())}}
-	if a.Facts.Server.Database != a.Database {
-		arguments = append(arguments, [2]string{"database", HCL(a.Facts.Server.Database)})
+	if a.Server().Database != a.Database {
+		arguments = append(arguments, [2]string{"database", HCL(a.Server().Database)})
 	}
 	hcl := fmt.Sprintf("resource \"postgresql_replica_identity\" %q {\n%s\n}", label, hclArguments("  ", append(arguments, identityArguments(identity)...)))
 	return append(fixes,

@@ -14,21 +14,21 @@ func (c Checker) Identity(desired ir.ReplicaIdentity) []Finding {
 	remedy := Fix{Text: "Name, without its schema, a valid unique index of the table that is not deferrable, not partial, " +
 		"free of expressions and on NOT NULL columns. Or use mode = \"full\"."}
 	var findings []Finding
-	spread := desired.Spread(c.Facts.Tables)
+	spread := desired.Spread(c.Tables())
 	for _, name := range ir.SortedTables(spread) {
-		table, wanted := c.Facts.Tables.Get(name), spread[name].Index
+		table, wanted := c.Tables().Get(name), spread[name].Index
 		switch index, exists := table.Index(wanted); {
 		case wanted == "" && name != desired.Table:
-			findings = append(findings, c.about(UnknownIndex, AtIndex, name, fmt.Sprintf("has no index attached to %s", desired.Identity.Index),
+			findings = append(findings, c.About(UnknownIndex, AtIndex, name, fmt.Sprintf("has no index attached to %s", desired.Identity.Index),
 				Fix{Text: "Create the index on the partition, and attach it with ALTER INDEX ... ATTACH PARTITION."}))
 		case !exists:
 			var names []ir.Name
 			for _, index := range table.Indexes {
 				names = append(names, index.Name)
 			}
-			return []Finding{c.about(UnknownIndex, AtIndex, name, fmt.Sprintf("has no index %s%s", wanted, DidYouMean(wanted, names)), remedy)}
+			return []Finding{c.About(UnknownIndex, AtIndex, name, fmt.Sprintf("has no index %s%s", wanted, DidYouMean(wanted, names)), remedy)}
 		case index.Flaw() != "":
-			findings = append(findings, c.about(UnknownIndex, AtIndex, name, fmt.Sprintf("has the index %s, but it %s", wanted, index.Flaw()), remedy))
+			findings = append(findings, c.About(UnknownIndex, AtIndex, name, fmt.Sprintf("has the index %s, but it %s", wanted, index.Flaw()), remedy))
 		}
 	}
 	return findings
@@ -36,7 +36,7 @@ func (c Checker) Identity(desired ir.ReplicaIdentity) []Finding {
 
 // Table checks that a table argument names a table.
 func (c Checker) Table(name ir.TableName) []Finding {
-	switch table := c.Facts.Tables.Get(name); {
+	switch table := c.Tables().Get(name); {
 	case table == nil:
 		return c.missingTables(AtTable, name)
 	case !table.IsTable() || table.System:
@@ -50,10 +50,10 @@ func (c Checker) Column(name ir.TableName, column ir.Name) []Finding {
 	if findings := c.Table(name); len(findings) > 0 {
 		return findings
 	}
-	table := c.Facts.Tables.Get(name)
+	table := c.Tables().Get(name)
 	if _, exists := table.Column(column); exists {
 		return nil
 	}
 	problem, remedy := c.unlistable(table, column)
-	return []Finding{c.about(UnknownColumn, AtColumn, name, problem, Fix{Text: remedy})}
+	return []Finding{c.About(UnknownColumn, AtColumn, name, problem, Fix{Text: remedy})}
 }

@@ -13,8 +13,8 @@ import (
 // schema is for the tables to come.
 func (c Checker) PolicyPatterns(policy *ir.IdentityPolicy) []Finding {
 	unmatched := func(patterns ir.Patterns) []ir.Pattern {
-		return slices.DeleteFunc(patterns.Unmatched(c.Facts.Tables.All()), func(pattern ir.Pattern) bool {
-			return pattern.Table.Text == "*" && slices.ContainsFunc(c.Facts.SchemaNames, pattern.Schema.Matches)
+		return slices.DeleteFunc(patterns.Unmatched(c.Tables().All()), func(pattern ir.Pattern) bool {
+			return pattern.Table.Text == "*" && slices.ContainsFunc(c.SchemaNames(), pattern.Schema.Matches)
 		})
 	}
 	return slices.Concat(c.Unmatched(AtInclude, unmatched(policy.Include)), c.Unmatched(AtExclude, unmatched(policy.Exclude)))
@@ -36,7 +36,7 @@ func (c Checker) FullWithheld(blocks []Block) []Finding {
 		} else if table.Identity.Mode != ir.IdentityDefault {
 			remedy += " A primary key serves only under REPLICA IDENTITY DEFAULT."
 		}
-		finding := c.about(block.Code, AtInclude, table.Name, fmt.Sprintf("has %s in publication %q, and %s", cause, block.Publication.Name, outcome), Fix{Text: remedy})
+		finding := c.About(block.Code, AtInclude, table.Name, fmt.Sprintf("has %s in publication %q, and %s", cause, block.Publication.Name, outcome), Fix{Text: remedy})
 		finding.Verdict = Warns
 		finding.Title, finding.Consequence = "has tables that FULL cannot serve", "FULL would itself block writes to these tables, so the policy does not set it:"
 		findings = append(findings, finding)
@@ -46,7 +46,7 @@ func (c Checker) FullWithheld(blocks []Block) []Finding {
 
 // PolicyNeeds finds what a policy's apply lacks. It is refused beforehand, since it spans transactions.
 func (c Checker) PolicyNeeds(live ir.PolicyTrigger, policy *ir.IdentityPolicy, triggerSteps []diff.Step, tables []ir.TableName) []Finding {
-	n, server := c.needs(), c.Facts.Server
+	n, server := c.needs(), c.Server()
 	if len(triggerSteps) > 0 || len(tables) > 0 {
 		n.writable()
 	}
@@ -73,7 +73,7 @@ func (c Checker) PolicyNeeds(live ir.PolicyTrigger, policy *ir.IdentityPolicy, t
 
 // CannotSilence is for a trigger that would set nothing, rather than lend its role's rights to other event triggers.
 func (c Checker) CannotSilence() Finding {
-	role := c.Facts.Server.Role
+	role := c.Server().Role
 	return Finding{
 		Code: MissingPrivilege, Attribute: AtOnDDL, Consequence: "Its trigger only warns of a new table, and leaves it to the next apply:",
 		Problem: fmt.Sprintf("the database has other event triggers, and %s may not set session_replication_role to keep them from running with its rights", role),
@@ -94,7 +94,7 @@ func PolicyOverrides(policy ir.Name, table ir.TableName, attribute Attribute) Fi
 func (c Checker) FullKept(blocks []Block) []Finding {
 	findings := make([]Finding, len(blocks))
 	for i, block := range blocks {
-		findings[i] = c.about(block.Code, "", block.Route.Table.Name, fmt.Sprintf("needs FULL for publication %q", block.Publication.Name))
+		findings[i] = c.About(block.Code, "", block.Route.Table.Name, fmt.Sprintf("needs FULL for publication %q", block.Publication.Name))
 	}
 	return findings
 }

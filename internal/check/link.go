@@ -103,7 +103,7 @@ func UnusableSlot(link ir.Link) []Finding {
 
 // PublisherWALLevel checks that the publisher can stream at all.
 func PublisherWALLevel(publisher *ir.Publisher) []Finding {
-	findings := Checker{Facts: &ir.Facts{Server: publisher.Server}}.WALLevel()
+	findings := WALLevel(publisher.Server)
 	for i := range findings {
 		findings[i].Title, findings[i].Consequence = "has a publisher whose wal_level is not logical", "Nothing can be streamed:"
 		findings[i].FailsCreate = true
@@ -151,8 +151,8 @@ func SlotBeforePublication(slot ir.Name, refusal string) Finding {
 func (c Checker) RefreshDue(link ir.Link, status ir.Status) (due bool, added []ir.TableName) {
 	added, removed := tableChanges(link.Publisher, status)
 	sequences := ir.SortedTables(link.SentSequences())
-	lacking := slices.ContainsFunc(added, func(name ir.TableName) bool { return c.Facts.Tables.Get(name) == nil })
-	lacksSequence := slices.ContainsFunc(sequences, func(name ir.TableName) bool { return c.Facts.Sequences[name] == ir.Sequence{} })
+	lacking := slices.ContainsFunc(added, func(name ir.TableName) bool { return c.Tables().Get(name) == nil })
+	lacksSequence := slices.ContainsFunc(sequences, func(name ir.TableName) bool { return c.Sequences()[name] == ir.Sequence{} })
 	possible := !lacking && !lacksSequence && len(link.Subscription.Publications.Without(link.Publisher.Publications)) == 0
 	differs := len(added)+len(removed) > 0 || !slices.Equal(sequences, ir.SortedTables(status.Sequences))
 	return possible && differs, added
@@ -184,7 +184,7 @@ func SlotNotBehindConnInfo(slot ir.Name) Finding {
 func Unsubscribed(tables []ir.TableName) []Finding {
 	findings := make([]Finding, len(tables))
 	for i, table := range tables {
-		findings[i] = Checker{}.about(SubscriberRefreshNeeded, "", table, "is published and not subscribed",
+		findings[i] = AboutTable(SubscriberRefreshNeeded, "", table, "is published and not subscribed",
 			Fix{Text: "Apply the subscription's resource with publisher set, or change its refresh_triggers."})
 		findings[i].Title, findings[i].Consequence = "needs a refresh", "Nothing arrives in these tables:"
 	}

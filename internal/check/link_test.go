@@ -15,7 +15,7 @@ func TestMistypedTellsASlipFromASibling(t *testing.T) {
 }
 
 func TestOriginDoesNotEndALoopWithAnOldPublisher(t *testing.T) {
-	checker := Checker{Facts: &ir.Facts{Tables: ir.NewTables([]*ir.Table{{Name: orders, Kind: ir.KindTable, Persistence: ir.Permanent}})}}
+	checker := NewChecker(Policy{}, &ir.Facts{Tables: ir.NewTables([]*ir.Table{{Name: orders, Kind: ir.KindTable, Persistence: ir.Permanent}})})
 	back := Return{
 		Inflow:       ir.Inflow{Name: "back", Origin: "none", Tables: []ir.TableName{orders}},
 		Publications: []*ir.Publication{{AllTables: true, Publish: ir.AllActions}},

@@ -32,7 +32,7 @@ func (c Checker) Loops(link ir.Link, back Return, closes bool) []Finding {
 		if there.Actions&backAgain.actions == 0 {
 			continue
 		}
-		finding := c.about(ReplicationLoop, AtPublications, table, fmt.Sprintf("goes back to the publisher, through its subscription %s", back.Name), remedy...)
+		finding := c.About(ReplicationLoop, AtPublications, table, fmt.Sprintf("goes back to the publisher, through its subscription %s", back.Name), remedy...)
 		finding.Verdict = RefusesApplyIf(closes)
 		if len(there.Filtered) > 0 && !backAgain.everyRow {
 			finding.Problem += ", unless no row passes the filters of both directions"
@@ -55,12 +55,12 @@ func (c Checker) returned(back Return) map[ir.TableName]returnedChanges {
 		subscribedThere[table] = true
 	}
 	for _, publication := range back.Publications {
-		for _, route := range publication.Routes(c.Facts.Tables) {
+		for _, route := range publication.Routes(c.Tables()) {
 			if !subscribedThere[route.As.Name] {
 				continue
 			}
 			everyRow := len(route.Member.FilterColumns) == 0 || publication.Schemas.Has(route.As.Name.Schema)
-			for _, name := range c.Facts.Tables.Lineage(route.Table) {
+			for _, name := range c.Tables().Lineage(route.Table) {
 				returned[name] = returnedChanges{returned[name].actions | publication.Publish, returned[name].everyRow || everyRow}
 			}
 		}

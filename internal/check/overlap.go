@@ -62,20 +62,20 @@ func ResumedOverlaps(link ir.Link, former ir.Names, known []ir.TableName) []Find
 // To list the very table that the other restricts is to ask for it.
 func (c Checker) consumerOverlaps(live, desired *ir.Publication) []Finding {
 	var findings []Finding
-	for _, other := range c.Facts.Others {
-		readers := slices.DeleteFunc(ir.Readers(c.Facts.Consumers, desired.Name, other.Name), func(reader ir.Consumer) bool { return reader.Streams == nil })
+	for _, other := range c.Others() {
+		readers := slices.DeleteFunc(ir.Readers(c.Consumers(), desired.Name, other.Name), func(reader ir.Consumer) bool { return !reader.IsSeenStreaming() })
 		if len(readers) == 0 {
 			continue
 		}
-		for _, overlap := range ir.Overlaps([]*ir.Publication{other, desired}, c.Facts.Tables) {
+		for _, overlap := range ir.Overlaps([]*ir.Publication{other, desired}, c.Tables()) {
 			route := overlap.Sending.Route
-			if _, had := live.FlowOf(c.Facts.Tables, route.Table); had || overlap.Sending.Publication != desired || overlap.WithheldAtAncestor {
+			if _, had := live.FlowOf(c.Tables(), route.Table); had || overlap.Sending.Publication != desired || overlap.WithheldAtAncestor {
 				continue
 			}
 			if desired.Lists(overlap.Withholding.Route.As.Name) {
 				continue
 			}
-			attribute := source(Block{Publication: desired, Route: route}, c.Facts.Tables)
+			attribute := source(Block{Publication: desired, Route: route}, c.Tables())
 			findings = append(findings, overlapFinding(overlap, attribute, " from "+slotNames(readers)))
 		}
 	}
@@ -85,7 +85,7 @@ func (c Checker) consumerOverlaps(live, desired *ir.Publication) []Finding {
 func overlapFinding(overlap ir.Overlap, attribute Attribute, fromWhom string) Finding {
 	problem := fmt.Sprintf("would send through publication %q %s, which publication %q withholds%s",
 		overlap.Sending.Publication.Name, describeWithheld(overlap.Withheld), overlap.Withholding.Publication.Name, fromWhom)
-	return Checker{}.about(PublicationsOverlap, attribute, overlap.Withholding.Route.As.Name, problem,
+	return AboutTable(PublicationsOverlap, attribute, overlap.Withholding.Route.As.Name, problem,
 		Fix{Text: "Keep the table in only one of the two publications, or give it the same row filter and column list in both."})
 }
 

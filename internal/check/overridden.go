@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"terraform-provider-postgresql/internal/diff"
@@ -29,20 +30,20 @@ func (c Checker) Overridden(live, desired *ir.Publication) []Finding {
 
 // overridden leaves out a partition of a published table without via-root, whose own filter and list do apply.
 func (c Checker) overridden(p *ir.Publication, name ir.TableName) (finding Finding, ignored bool) {
-	member, table := p.Tables[name], c.Facts.Tables.Get(name)
+	member, table := p.Tables[name], c.Tables().Get(name)
 	if !member.Restricted() {
 		return Finding{}, false
 	}
 	if table != nil {
-		if route, _ := p.RouteOf(c.Facts.Tables, table); route.As != table {
+		if route, _ := p.RouteOf(c.Tables(), table); route.As != table {
 			problem := fmt.Sprintf("is published through its ancestor %s, so the server ignores its own %s", route.As.Name, restrictionsOf(member))
-			return c.about(RedundantFilter, restrictedAt(member), name, problem,
+			return c.About(RedundantFilter, restrictedAt(member), name, problem,
 				Fix{Text: "Restrict that ancestor instead, or stop publishing it, or turn publish_via_partition_root off."}), true
 		}
 	}
 	if member.Filter != "" && p.Schemas.Has(name.Schema) {
 		problem := fmt.Sprintf("is also published through schema %s, so the server ignores its row filter", name.Schema)
-		return c.about(RedundantFilter, AtRowFilters, name, problem, Fix{
+		return c.About(RedundantFilter, AtRowFilters, name, problem, Fix{
 			Text: "Take the schema out of schemas, and list its tables in tables instead. The data source postgresql_publishable_tables gives them.",
 		}), true
 	}
@@ -67,17 +68,21 @@ func restrictedAt(member ir.Member) Attribute {
 }
 
 // UnrestrictedChildren finds the inheritance children that go out without a restriction of the kind that their parent
-// has. One that does so under live, which may be nil, only warns. It needs tables that were read for rules.
+// has. One that does so under live, which may be nil, only warns.
 func (c Checker) UnrestrictedChildren(live, desired *ir.Publication) []Finding {
+	if !slices.ContainsFunc(slices.Collect(maps.Values(desired.Tables)), ir.Member.Restricted) {
+		return nil
+	}
+	c.NeedTableDetails(ir.InheritanceParents)
 	var findings []Finding
-	for _, child := range c.Facts.Tables.All() {
+	for _, child := range c.Tables().All() {
 		for _, parent := range child.InheritsFrom {
 			lacking := c.lackedByChild(desired, parent, child)
 			if !lacking.Restricted() {
 				continue
 			}
 			problem := fmt.Sprintf("inherits from %s, and goes out without its %s", parent, restrictionsOf(lacking))
-			finding := c.about(ChildrenNotRestricted, restrictedAt(lacking), child.Name, problem, Fix{
+			finding := c.About(ChildrenNotRestricted, restrictedAt(lacking), child.Name, problem, Fix{
 				Text: "List the child in tables with a row filter or column list of its own, and do not publish its schema. Or leave the child out.",
 			})
 			before := c.lackedByChild(live, parent, child)
@@ -92,7 +97,7 @@ func (c Checker) UnrestrictedChildren(live, desired *ir.Publication) []Finding {
 
 // lackedByChild gives the parent's filter and column list, as far as the published child has none.
 func (c Checker) lackedByChild(p *ir.Publication, parent ir.TableName, child *ir.Table) ir.Member {
-	flow, published := p.FlowOf(c.Facts.Tables, child)
+	flow, published := p.FlowOf(c.Tables(), child)
 	if !published {
 		return ir.Member{}
 	}
@@ -109,6 +114,6 @@ func (c Checker) lackedByChild(p *ir.Publication, parent ir.TableName, child *ir
 
 // listsEveryColumn is false for a table whose columns were not read.
 func (c Checker) listsEveryColumn(name ir.TableName, list ir.Names) bool {
-	table := c.Facts.Tables.Get(name)
+	table := c.Tables().Get(name)
 	return table != nil && slices.Equal(table.PlainColumns(), list)
 }

@@ -33,7 +33,7 @@ func unmatched(attribute Attribute, pattern ir.Pattern, problem string, remedy F
 // nearPattern suggests a name for the first part of the pattern that matches nothing.
 func (c Checker) nearPattern(pattern ir.Pattern) string {
 	var schemas, columns []ir.Name
-	for _, table := range c.Facts.Tables.All() {
+	for _, table := range c.Tables().All() {
 		schemas = append(schemas, table.Name.Schema)
 		if pattern.Schema.Matches(table.Name.Schema) && pattern.Table.Matches(table.Name.Name) {
 			columns = append(columns, columnNames(table)...)
@@ -44,7 +44,7 @@ func (c Checker) nearPattern(pattern ir.Pattern) string {
 	case len(columns) > 0:
 		return DidYouMean(pattern.Column.Text, ir.NewNames(columns...))
 	case isOne:
-		return NearTable(table, c.Facts.TableNames)
+		return c.SuggestTable(table)
 	case !slices.ContainsFunc(schemas, pattern.Schema.Matches):
 		return DidYouMean(pattern.Schema.Text, ir.NewNames(schemas...))
 	}

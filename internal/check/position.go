@@ -94,8 +94,8 @@ func StillStuck(lsn ir.LSN) []Finding {
 
 // Start checks that a new subscription can start at lsn. The server would silently start elsewhere.
 func (c Checker) Start(lsn ir.LSN, publisher *ir.Publisher, rights ir.RepairRights, planning bool) []Finding {
-	n, role := c.needs(), c.Facts.Server.Role
-	if !rights.AdvancesOrigin && !c.Facts.Server.Admin {
+	n, role := c.needs(), c.Server().Role
+	if !rights.AdvancesOrigin && !c.Server().Admin {
 		n.add(AtStartLSN, fmt.Sprintf("%s may not call pg_replication_origin_advance, which start_lsn takes", role), sqlgen.GrantOriginAdvance(role))
 	}
 	lacking := AtLeast(RefuseApply, n.findings)

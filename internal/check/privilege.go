@@ -25,7 +25,7 @@ func (n *needs) add(attribute Attribute, problem, sql string) {
 }
 
 func (n *needs) addWith(attribute Attribute, problem string, remedy ...Fix) {
-	if n.Facts.Server.Superuser || n.seen[problem] {
+	if n.Server().Superuser || n.seen[problem] {
 		return
 	}
 	n.seen[problem] = true
@@ -34,7 +34,7 @@ func (n *needs) addWith(attribute Attribute, problem string, remedy ...Fix) {
 
 // writable is for a change that the server refuses in a read-only transaction.
 func (n *needs) writable() {
-	if n.Facts.Server.ReadOnly {
+	if n.Server().ReadOnly {
 		n.findings = append(n.findings, Finding{
 			Code: ServerReadOnly, Problem: "the server is a standby, or default_transaction_read_only is on",
 			Remedy: advise("Point the provider at the primary, and use a role whose transactions may write."),
@@ -44,25 +44,25 @@ func (n *needs) writable() {
 
 func (n *needs) createOnDatabase(attribute Attribute, role ir.Name, has bool) {
 	if !has {
-		n.add(attribute, fmt.Sprintf("%s lacks CREATE on database %s", role, n.Facts.Server.Database),
-			sqlgen.GrantCreate(n.Facts.Server.Database, role))
+		n.add(attribute, fmt.Sprintf("%s lacks CREATE on database %s", role, n.Server().Database),
+			sqlgen.GrantCreate(n.Server().Database, role))
 	}
 }
 
 // superuser is the one need that a managed service's admin role meets.
 func (n *needs) superuser(attribute Attribute, what string) {
-	n.superuserBy(attribute, what, useSuperuser(n.Facts.Server.Service))
+	n.superuserBy(attribute, what, useSuperuser(n.Server().Service))
 }
 
 func (n *needs) superuserBy(attribute Attribute, what string, remedy Fix) {
-	if !n.Facts.Server.Admin {
-		n.addWith(attribute, fmt.Sprintf("%s is not a superuser, which %s takes", n.Facts.Server.Role, what), remedy)
+	if !n.Server().Admin {
+		n.addWith(attribute, fmt.Sprintf("%s is not a superuser, which %s takes", n.Server().Role, what), remedy)
 	}
 }
 
 // superuserToPublish is a need that supautils' privileged role meets too.
 func (n *needs) superuserToPublish(attribute Attribute, what string) {
-	if server := n.Facts.Server; server.PrivilegedRole != "" {
+	if server := n.Server(); server.PrivilegedRole != "" {
 		n.superuserBy(attribute, what, applyAs(server.PrivilegedRole))
 	} else {
 		n.superuser(attribute, what)
@@ -70,10 +70,18 @@ func (n *needs) superuserToPublish(attribute Attribute, what string) {
 }
 
 func (n *needs) schemaUsage(attribute Attribute, schema ir.Name) {
-	if usable, exists := n.Facts.Schemas[schema]; exists && !usable {
-		n.add(attribute, fmt.Sprintf("%s lacks USAGE on schema %s", n.Facts.Server.Role, schema),
-			sqlgen.GrantUsage(schema, n.Facts.Server.Role))
+	if n.Server().Superuser {
+		return
 	}
+	if usable, exists := n.Schemas()[schema]; exists && !usable {
+		n.add(attribute, fmt.Sprintf("%s lacks USAGE on schema %s", n.Server().Role, schema),
+			sqlgen.GrantUsage(schema, n.Server().Role))
+	}
+}
+
+// inherits reports whether the current role has the privileges of another. Roles are not loaded for a superuser.
+func (n *needs) inherits(role ir.Name) bool {
+	return n.Server().Superuser || n.Roles()[role].Inherited
 }
 
 // ownership is for an object that cannot safely change hands, such as a subscription, whose workers run as its owner.
@@ -85,7 +93,7 @@ func (n *needs) ownership(attribute Attribute, what string, owner ir.Name, owned
 
 // lacksOwnership grants an ordinary owner, and gives the other remedy for a strong one.
 func (n *needs) lacksOwnership(attribute Attribute, what string, owner ir.Name, ifStrong ...Fix) {
-	server := n.Facts.Server
+	server := n.Server()
 	remedy := []Fix{{askAdministrator, sqlgen.GrantOwnership(server.Major, owner, server.Role)}}
 	if server.Strengths.IsStrong(owner) {
 		remedy = slices.Concat(ifStrong, advise("A role that only plans needs none of this."))
@@ -95,33 +103,31 @@ func (n *needs) lacksOwnership(attribute Attribute, what string, owner ir.Name, 
 
 func (n *needs) tableOwnership(attribute Attribute, name ir.TableName) {
 	n.schemaUsage(attribute, name.Schema)
-	if table := n.Facts.Tables.Get(name); table != nil {
-		n.ownershipOfTable(attribute, name, table.Owner, table.Owned)
-	}
-}
-
-func (n *needs) ownershipOfTable(attribute Attribute, name ir.TableName, owner ir.Name, owned bool) {
-	if owned {
+	table := n.Tables().Get(name)
+	if table == nil || table.Owned {
 		return
 	}
-	tables := []ir.TableName{name}
-	if n.Facts.Tables != nil && n.Facts.Tables.Get(name) != nil {
-		for _, below := range n.Facts.Tables.Tree(n.Facts.Tables.Get(name)) {
-			if below.Name != name && below.Owner == owner {
-				tables = append(tables, below.Name)
-			}
+	var partitions []ir.TableName
+	for _, partition := range n.Tables().Tree(table)[1:] {
+		if partition.Owner == table.Owner {
+			partitions = append(partitions, partition.Name)
 		}
 	}
-	server := n.Facts.Server
+	n.lacksTableOwnership(attribute, name, table.Owner, partitions)
+}
+
+// lacksTableOwnership takes the partitions that have the same owner, which change hands with the table.
+func (n *needs) lacksTableOwnership(attribute Attribute, name ir.TableName, owner ir.Name, partitions []ir.TableName) {
+	server, tables := n.Server(), append([]ir.TableName{name}, partitions...)
 	n.lacksOwnership(attribute, "table "+name.String(), owner, newHandover(server, owner, server.Role).ofTables(askAdministrator, tables)...)
 }
 
 // publicationOwnership hands over no publication that the configuration would hand back, or that is for a superuser to own.
 func (n *needs) publicationOwnership(live, desired *ir.Publication) {
-	if n.Facts.Roles[live.Owner].Inherited {
+	if n.inherits(live.Owner) {
 		return
 	}
-	server, what := n.Facts.Server, "publication "+string(live.Name)
+	server, what := n.Server(), "publication "+string(live.Name)
 	if desired != nil && desired.Owner == live.Owner || isForSuperusers(live) {
 		n.lacksOwnership(AtName, what, live.Owner, applyAs(live.Owner))
 		return
@@ -136,12 +142,12 @@ func isForSuperusers(p *ir.Publication) bool {
 
 // handOver returns the new owner if it differs. It leaves alone a role that does not exist, which the same run may create.
 func (n *needs) handOver(from, to ir.Name) (owner ir.Role, changes bool) {
-	role, exists := n.Facts.Roles[to]
+	role, exists := n.Roles()[to]
 	if !exists || from == to {
 		return role, false
 	}
 	if !role.Assumable {
-		server := n.Facts.Server
+		server := n.Server()
 		remedy := []Fix{{askAdministrator, sqlgen.GrantAssumable(server.Major, to, server.Role)}}
 		if server.Strengths.IsStrong(to) {
 			remedy = []Fix{applyAs(to), {Text: "Or name an ordinary role as owner."}}
@@ -152,6 +158,9 @@ func (n *needs) handOver(from, to ir.Name) (owner ir.Role, changes bool) {
 }
 
 func (n *needs) handOverPublication(p *ir.Publication, from, to ir.Name) {
+	if n.Server().Superuser {
+		return
+	}
 	owner, changes := n.handOver(from, to)
 	if !changes {
 		return
@@ -164,7 +173,7 @@ func (n *needs) handOverPublication(p *ir.Publication, from, to ir.Name) {
 
 // PublicationPrivileges finds every grant that the steps from live to desired lack. Either may be nil.
 func (c Checker) PublicationPrivileges(live, desired *ir.Publication, steps []diff.Step) []Finding {
-	n, server := c.needs(), c.Facts.Server
+	n, server := c.needs(), c.Server()
 	n.writable()
 	owner := server.Role
 	if live != nil {
@@ -221,7 +230,7 @@ func (n *needs) selection(step diff.Step) {
 }
 
 func (n *needs) createPublication(p *ir.Publication) {
-	n.createOnDatabase(AtName, n.Facts.Server.Role, n.Facts.Server.CanCreate)
+	n.createOnDatabase(AtName, n.Server().Role, n.Server().CanCreate)
 	if p.AllTables {
 		n.superuserToPublish(AtAllTables, "all_tables")
 	}

@@ -8,15 +8,16 @@ import (
 )
 
 // ordinaryRole is app, which owns orders but not items, and may not use the schema closed.
-func ordinaryRole() Checker {
+func ordinaryRole() (Checker, *ir.Facts) {
 	foreign := keyedTable(items, defaultIdentity)
 	foreign.Owner, foreign.Owned = "dba", false
-	return Checker{Facts: &ir.Facts{
+	facts := &ir.Facts{
 		Server:  ir.Server{Major: 18, Database: "shop", Role: "app", CanCreate: true},
 		Tables:  tablesOf(keyedTable(orders, defaultIdentity), foreign),
-		Schemas: map[ir.Name]bool{"public": true, "closed": false},
-		Roles:   map[ir.Name]ir.Role{"app": {Inherited: true}, "dba": {}, "team": {Assumable: true, CanCreate: true}},
-	}}
+		Schemas: ir.Loaded(map[ir.Name]bool{"public": true, "closed": false}),
+		Roles:   ir.Loaded(map[ir.Name]ir.Role{"app": {Inherited: true}, "dba": {}, "team": {Assumable: true, CanCreate: true}}),
+	}
+	return NewChecker(Policy{}, facts), facts
 }
 
 func TestPublicationPrivileges(t *testing.T) {
@@ -45,30 +46,35 @@ func TestPublicationPrivileges(t *testing.T) {
 			[]string{"owner: app is not a superuser, which handing a publication of schemas, all tables or all sequences to the ordinary role team takes"}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			checker, steps := ordinaryRole(), diff.Publication(test.live, test.desired)
+			checker, facts := ordinaryRole()
+			steps := diff.Publication(test.live, test.desired)
 			wantFindings(t, checker.PublicationPrivileges(test.live, test.desired, steps), MissingPrivilege, test.want...)
-			checker.Facts.Server.Superuser = true
+			// Neither roles nor schemas are loaded for a superuser.
+			*facts = ir.Facts{Server: facts.Server, Tables: facts.Tables}
+			facts.Server.Superuser = true
 			wantFindings(t, checker.PublicationPrivileges(test.live, test.desired, steps), MissingPrivilege)
 		})
 	}
 }
 
 func TestCreateNeedsAGrantOnTheDatabase(t *testing.T) {
-	checker, desired := ordinaryRole(), publishing("p", nil)
-	checker.Facts.Server.CanCreate = false
+	checker, facts := ordinaryRole()
+	desired := publishing("p", nil)
+	facts.Server.CanCreate = false
 	findings := checker.PublicationPrivileges(nil, desired, diff.Publication(nil, desired))
 	wantFindings(t, findings, MissingPrivilege, "name: app lacks CREATE on database shop")
 	wantEqual(t, findings[0].Remedy, []Fix{{"Have an administrator run:", `GRANT CREATE ON DATABASE "shop" TO "app";`}})
 }
 
 func TestTablePrivileges(t *testing.T) {
-	wantFindings(t, ordinaryRole().TablePrivileges([]ir.TableName{orders, items}), MissingPrivilege,
+	checker, _ := ordinaryRole()
+	wantFindings(t, checker.TablePrivileges([]ir.TableName{orders, items}), MissingPrivilege,
 		"table: app does not own table public.items, nor inherit from its owner dba")
 }
 
 func TestReadOnlyServerStopsASuperuserToo(t *testing.T) {
-	checker := ordinaryRole()
-	checker.Facts.Server.Superuser, checker.Facts.Server.ReadOnly = true, true
+	checker, facts := ordinaryRole()
+	facts.Server.Superuser, facts.Server.ReadOnly = true, true
 	wantFindings(t, checker.TablePrivileges([]ir.TableName{orders}), ServerReadOnly, ": the server is a standby, or default_transaction_read_only is on")
 	wantFindings(t, checker.TablePrivileges(nil), ServerReadOnly)
 }

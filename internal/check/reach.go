@@ -23,10 +23,11 @@ func SomeTables(tables []ir.TableName) string {
 
 // Reach finds the rows that show in a published table and yet do not reach a consumer.
 func (c Checker) Reach(p *ir.Publication) []Finding {
+	c.NeedTableDetails(ir.UnsentRows)
 	var findings []Finding
-	for _, route := range p.Published(c.Facts.Tables) {
+	for _, route := range p.Published(c.Tables()) {
 		if len(route.As.Children) > 0 || len(route.As.HiddenFrom) > 0 {
-			attribute := source(Block{Publication: p, Route: route}, c.Facts.Tables)
+			attribute := source(Block{Publication: p, Route: route}, c.Tables())
 			findings = append(findings, c.childrenLeftOut(p, attribute, route.As)...)
 			findings = append(findings, c.hiddenRows(attribute, route.As)...)
 		}
@@ -41,14 +42,14 @@ func (c Checker) childrenLeftOut(p *ir.Publication, attribute Attribute, table *
 	}
 	problem := "has children that stay out: " + SomeTables(children)
 	if p.AllTables {
-		return []Finding{c.about(ChildrenNotPublished, AtExceptTables, table.Name, problem, Fix{Text: "Take the children out of except_tables, or waive this if they are meant to stay out."})}
+		return []Finding{c.About(ChildrenNotPublished, AtExceptTables, table.Name, problem, Fix{Text: "Take the children out of except_tables, or waive this if they are meant to stay out."})}
 	}
 	if member := p.Tables[table.Name]; member.Restricted() {
-		return []Finding{c.about(ChildrenNotPublished, attribute, table.Name, problem, Fix{
+		return []Finding{c.About(ChildrenNotPublished, attribute, table.Name, problem, Fix{
 			Text: "Add the children to tables, each with the table's " + restrictionsOf(member) + ". Each goes out under its own name, so a subscriber needs it as well.",
 		})}
 	}
-	return []Finding{c.about(ChildrenNotPublished, attribute, table.Name, problem, Fix{
+	return []Finding{c.About(ChildrenNotPublished, attribute, table.Name, problem, Fix{
 		Text: "Add the children to tables, or their schema to schemas, which takes in later ones too. Each goes out under its own name, so a subscriber needs it as well.",
 	})}
 }
@@ -57,7 +58,7 @@ func (c Checker) hiddenRows(attribute Attribute, table *ir.Table) []Finding {
 	var findings []Finding
 	for _, role := range table.HiddenFrom {
 		problem := fmt.Sprintf("has row security that applies to role %q, which may replicate and read it", role)
-		findings = append(findings, c.about(RowSecurityHidesRows, attribute, table.Name, problem, Fix{
+		findings = append(findings, c.About(RowSecurityHidesRows, attribute, table.Name, problem, Fix{
 			Text: "Row security does not hold back later changes. If a consumer logs in as the role, run before its first copy:",
 			Code: showAllRows(table.Name, role, !table.RestrictedFor.Has(role)),
 		}))

@@ -106,7 +106,7 @@ func StopsBeforeCopy(tables []ir.TableName) []Finding {
 func Emptied(tables []ir.TableName) []Finding {
 	findings := make([]Finding, len(tables))
 	for i, table := range tables {
-		findings[i] = Checker{}.about(TableEmptied, AtRecopy, table, "is emptied, and then copied from the publisher",
+		findings[i] = AboutTable(TableEmptied, AtRecopy, table, "is emptied, and then copied from the publisher",
 			Fix{Text: "Stop what must not see a table empty. The apply returns once the copy is done, so raise timeouts.update for a large one."})
 	}
 	return findings
@@ -133,12 +133,12 @@ func (c Checker) Recopy(subscription ir.Name, recopy ir.Recopy, publisher *ir.Pu
 			feeders, publications = append(feeders, relative.Subscriptions...), append(publications, relative.Publications...)
 		}
 		if others := ir.NewNames(feeders...).Without(ir.Names{subscription}); len(others) > 0 {
-			findings = append(findings, c.about(RecopyLosesRows, AtRecopy, table.Name, fmt.Sprintf("also gets rows from subscription %s", others),
+			findings = append(findings, c.About(RecopyLosesRows, AtRecopy, table.Name, fmt.Sprintf("also gets rows from subscription %s", others),
 				Fix{Text: "A recopy there would in turn remove this subscription's rows. Mend the rows by hand, or give each subscription a partition of its own."}))
 		}
 		if len(publications) > 0 {
 			problem := fmt.Sprintf("is passed on by this database's publication %s, whose consumers get every row again, and lose the old ones only if it publishes truncate and delete", ir.NewNames(publications...))
-			findings = append(findings, c.about(TableEmptied, AtRecopy, table.Name, problem))
+			findings = append(findings, c.About(TableEmptied, AtRecopy, table.Name, problem))
 			findings = append(findings, c.emptiesPublisher(table.Name, relatives.Names(), publisher)...)
 		}
 		if deleted.Has(table.OID) && slices.ContainsFunc(family, func(member *ir.LocalTable) bool { return member.AlwaysCascades }) {
@@ -164,21 +164,24 @@ func (c Checker) emptiesPublisher(table ir.TableName, relatives []ir.TableName, 
 		problem = fmt.Sprintf("is published here too, and the publisher's subscription %s writes to it there", publisher.Subscriptions[back].Name)
 		remedy = "If that subscription reads this database, take the table out of this database's publications until the copy is done."
 	}
-	return []Finding{c.about(RecopyLosesRows, AtRecopy, table, problem+", so the publisher's table may be emptied as well", Fix{Text: remedy})}
+	return []Finding{c.About(RecopyLosesRows, AtRecopy, table, problem+", so the publisher's table may be emptied as well", Fix{Text: remedy})}
 }
 
 func (c Checker) recopyPrivileges(recopy ir.Recopy, rights ir.RepairRights) []Finding {
-	n, role := c.needs(), c.Facts.Server.Role
+	n, role := c.needs(), c.Server().Role
 	for _, table := range recopy.Tables {
 		schema := table.Name.Schema
-		n.ownershipOfTable(AtRecopy, table.Name, table.Owner, table.Owned)
+		if !table.Owned {
+			partitions := slices.DeleteFunc(recopy.Known.Families(table), func(member *ir.LocalTable) bool { return member == table || member.Owner != table.Owner })
+			n.lacksTableOwnership(AtRecopy, table.Name, table.Owner, partitions.Names())
+		}
 		if !table.SchemaUsable {
 			n.add(AtRecopy, fmt.Sprintf("%s lacks USAGE on schema %s", role, schema), sqlgen.GrantUsage(schema, role))
 		}
 		if !table.CanCreate {
 			n.add(AtRecopy, fmt.Sprintf("%s lacks CREATE on schema %s, where recopy makes a placeholder", role, schema), sqlgen.GrantCreateInSchema(schema, role))
 		}
-		if recopy.SetsOffTriggers(table) && !rights.SetsReplicationRole && !c.Facts.Server.Admin {
+		if recopy.SetsOffTriggers(table) && !rights.SetsReplicationRole && !c.Server().Admin {
 			n.addWith(AtRecopy, fmt.Sprintf("%s may not set session_replication_role, which keeps the foreign keys and triggers of %s from acting as it is emptied", role, table.Name),
 				Fix{askAdministrator, sqlgen.GrantReplicationRoleSetting(role)}, Fix{Text: "Where foreign keys are the only cause, it also does to add the referencing tables to recopy."})
 		}
@@ -203,7 +206,7 @@ func BeforeRecopy(findings []Finding, tables []ir.TableName) []Finding {
 func RecopyOnlyRecorded(tables []ir.TableName) []Finding {
 	findings := make([]Finding, len(tables))
 	for i, table := range tables {
-		findings[i] = Checker{}.about(RecopyNotRun, AtRecopy, table, "is not copied again",
+		findings[i] = AboutTable(RecopyNotRun, AtRecopy, table, "is not copied again",
 			Fix{Text: "If it should be, apply this, and then change its text in recopy."})
 	}
 	return findings
@@ -213,7 +216,7 @@ func RecopyOnlyRecorded(tables []ir.TableName) []Finding {
 func JoinedUncopied(tables []ir.TableName) []Finding {
 	findings := make([]Finding, len(tables))
 	for i, table := range tables {
-		findings[i] = Checker{}.about(ChangesMissed, AtRecopy, table, "was published during the apply, and has been subscribed without its earlier rows", copyAgain("Copy it", table))
+		findings[i] = AboutTable(ChangesMissed, AtRecopy, table, "was published during the apply, and has been subscribed without its earlier rows", copyAgain("Copy it", table))
 	}
 	return findings
 }

@@ -39,8 +39,8 @@ type releaseJudge struct {
 	byOID       map[uint32]*ir.Table
 }
 
-// Released finds what a change would stop withholding although no edit says so. It needs all columns of tables that were
-// read for rules. An entry counts as matching nothing if it matches none of those tables.
+// Released finds what a change would stop withholding although no edit says so. An entry counts as matching nothing
+// if it matches none of the tables that were loaded.
 func (c Checker) Released(release Release) []Finding {
 	judge := c.newReleaseJudge(release)
 	renamed := judge.renamedColumns()
@@ -51,10 +51,11 @@ func (c Checker) Released(release Release) []Finding {
 }
 
 func (c Checker) newReleaseJudge(release Release) releaseJudge {
+	c.NeedTableDetails(ir.AllColumns | ir.InheritanceParents)
 	judge := releaseJudge{Checker: c, Release: release, unexplained: map[*ir.Table][]releasedColumn{}, byOID: map[uint32]*ir.Table{}}
-	for _, table := range c.Facts.Tables.All() {
+	for _, table := range c.Tables().All() {
 		judge.byOID[table.OID] = table
-		if len(c.Facts.Tables.Partitions(table)) == 0 {
+		if len(c.Tables().Partitions(table)) == 0 {
 			judge.unexplained[table] = judge.releasedColumns(table)
 		}
 	}
@@ -62,12 +63,12 @@ func (c Checker) newReleaseJudge(release Release) releaseJudge {
 }
 
 func (j releaseJudge) releasedColumns(leaf *ir.Table) []releasedColumn {
-	after, published := j.Desired.FlowOf(j.Facts.Tables, leaf)
+	after, published := j.Desired.FlowOf(j.Tables(), leaf)
 	if !published {
 		return nil
 	}
 	names, hasList := after.Columns(), false
-	if before, wasPublished := j.Live.FlowOf(j.Facts.Tables, leaf); wasPublished {
+	if before, wasPublished := j.Live.FlowOf(j.Tables(), leaf); wasPublished {
 		names, hasList = names.Without(before.Columns()), len(before.Route.Member.Columns) > 0
 	}
 	var columns []releasedColumn
@@ -80,7 +81,7 @@ func (j releaseJudge) releasedColumns(leaf *ir.Table) []releasedColumn {
 // take returns the unexplained columns of a table and its partitions that fit, and counts them as explained.
 func (j releaseJudge) take(table *ir.Table, fits func(releasedColumn) bool) ir.Names {
 	var names []ir.Name
-	for _, leaf := range j.Facts.Tables.Leaves(table) {
+	for _, leaf := range j.Tables().Leaves(table) {
 		var left []releasedColumn
 		for _, column := range j.unexplained[leaf] {
 			if fits(column) {

@@ -31,8 +31,8 @@ func (j releaseJudge) detachedFrom(record ir.WithheldColumns) []Finding {
 // detached judges a recorded partition of root, which is nil if it is gone or was not read. It goes by the columns' names,
 // since a partition has its own numbers.
 func (j releaseJudge) detached(table, root *ir.Table, record ir.WithheldColumns) []Finding {
-	flow, published := j.Desired.FlowOf(j.Facts.Tables, table)
-	if !published || root != nil && slices.Contains(j.Facts.Tables.Lineage(table), root.Name) {
+	flow, published := j.Desired.FlowOf(j.Tables(), table)
+	if !published || root != nil && slices.Contains(j.Tables().Lineage(table), root.Name) {
 		return nil
 	}
 	withheld := slices.Sorted(maps.Values(record.Names))
@@ -45,7 +45,7 @@ func (j releaseJudge) detached(table, root *ir.Table, record ir.WithheldColumns)
 		}
 	}
 	// Without the data source, someone has written the table into the list.
-	if _, wasPublished := j.Live.FlowOf(j.Facts.Tables, table); wasPublished || !j.Selected || root == nil {
+	if _, wasPublished := j.Live.FlowOf(j.Tables(), table); wasPublished || !j.Selected || root == nil {
 		return findings
 	}
 	return append(findings, j.leftRestrictions(flow, root, withheld)...)
@@ -70,7 +70,7 @@ func (j releaseJudge) leftRestrictions(flow ir.Flow, root *ir.Table, withheld ir
 	if flow.Route.As.Kind != ir.KindPartitioned {
 		problem = fmt.Sprintf("was a partition of %s, and would go out without its %s", root.Name, restrictionsOf(lacking))
 	}
-	finding := j.about(ChildrenNotRestricted, restrictedAt(lacking), name, problem, Fix{
+	finding := j.About(ChildrenNotRestricted, restrictedAt(lacking), name, problem, Fix{
 		Text: "Give the table a row filter or column list of its own. Or leave it out, with this in the data source's exclude:",
 		Code: HCL(ir.Pattern{Schema: ir.PatternPart{Text: name.Schema}, Table: ir.PatternPart{Text: name.Name}}.String()) + ",",
 	})

@@ -18,12 +18,12 @@ func (j releaseJudge) nearMisses() []Finding {
 func (j releaseJudge) releasedNearMisses(entries ir.Patterns, argument string) []Finding {
 	entries = j.matching(entries)
 	var findings []Finding
-	for _, leaf := range j.Facts.Tables.All() {
+	for _, leaf := range j.Tables().All() {
 		released := j.unexplained[leaf]
 		if len(released) == 0 {
 			continue
 		}
-		for _, miss := range entries.NearMisses(j.Facts.Tables, leaf) {
+		for _, miss := range entries.NearMisses(j.Tables(), leaf) {
 			if at := slices.IndexFunc(released, func(column releasedColumn) bool { return column.name == miss.Column }); at >= 0 {
 				findings = append(findings, j.nearMiss(released[at].flow, "would send", miss, argument))
 			}
@@ -35,7 +35,7 @@ func (j releaseJudge) releasedNearMisses(entries ir.Patterns, argument string) [
 // matching leaves out the entries that match no column of the facts' tables.
 func (c Checker) matching(entries ir.Patterns) ir.Patterns {
 	idle := map[string]bool{}
-	for _, entry := range entries.Unmatched(c.Facts.Tables.All()) {
+	for _, entry := range entries.Unmatched(c.Tables().All()) {
 		idle[entry.Written] = true
 	}
 	return ir.NewPatterns(slices.DeleteFunc(slices.Clone(entries.All()), func(entry ir.Pattern) bool { return idle[entry.Written] })...)
@@ -62,10 +62,10 @@ func (c Checker) chosenNearMisses(excluded ir.Patterns, chosen *ir.Publication) 
 // nearMissesSentBy warns of those that both publications send.
 func (c Checker) nearMissesSentBy(entries ir.Patterns, argument, verb string, p, other *ir.Publication) []Finding {
 	var findings []Finding
-	for _, leaf := range c.Facts.Tables.All() {
-		for _, miss := range entries.NearMisses(c.Facts.Tables, leaf) {
+	for _, leaf := range c.Tables().All() {
+		for _, miss := range entries.NearMisses(c.Tables(), leaf) {
 			route, sent := c.sentAmong(p, leaf, ir.Names{miss.Column})
-			if _, byBoth := c.sentAmong(other, leaf, sent); len(byBoth) > 0 && len(c.Facts.Tables.Partitions(leaf)) == 0 {
+			if _, byBoth := c.sentAmong(other, leaf, sent); len(byBoth) > 0 && len(c.Tables().Partitions(leaf)) == 0 {
 				finding := c.nearMiss(ir.Flow{Publication: p, Route: route}, verb, miss, argument)
 				finding.Verdict = Warns
 				findings = append(findings, finding)
@@ -78,7 +78,7 @@ func (c Checker) nearMissesSentBy(entries ir.Patterns, argument, verb string, p,
 func (c Checker) nearMiss(flow ir.Flow, verb string, miss ir.NearMiss, argument string) Finding {
 	table := flow.Route.As.Name
 	problem := fmt.Sprintf("%s the column %s, which %s in %s misses only by letter case, spaces or punctuation", verb, miss.Column, HCL(miss.Entry.Written), argument)
-	finding := c.about(WithheldColumnUnmatched, source(Block{Publication: flow.Publication, Route: flow.Route}, c.Facts.Tables), table, problem,
+	finding := c.About(WithheldColumnUnmatched, source(Block{Publication: flow.Publication, Route: flow.Route}, c.Tables()), table, problem,
 		Fix{Text: "To withhold the column, add to " + argument + ":", Code: HCL(columnEntry(table, miss.Column)) + ","})
 	finding.Consequence = nearMissConsequence
 	return finding

@@ -23,7 +23,7 @@ func (j releaseJudge) renamedColumns() []Finding {
 
 func (j releaseJudge) renamedIn(table *ir.Table, record ir.WithheldColumns) []Finding {
 	formerTables := append([]ir.TableName{record.Table}, record.Parents...)
-	for _, partition := range j.Facts.Tables.Tree(table)[1:] {
+	for _, partition := range j.Tables().Tree(table)[1:] {
 		formerTables = append(formerTables, partition.Name)
 	}
 	var findings []Finding
@@ -68,7 +68,7 @@ func (j releaseJudge) renamedColumn(table *ir.Table, column ir.Name, formerName 
 
 func (j releaseJudge) sentUnderAnotherName(table ir.TableName, column ir.Name, formerName string) Finding {
 	problem := fmt.Sprintf("would send the column %s, which was withheld as %s", column, formerName)
-	return j.about(WithheldColumnRenamed, AtColumnLists, table, problem, Fix{
+	return j.About(WithheldColumnRenamed, AtColumnLists, table, problem, Fix{
 		Text: "To go on withholding it, keep it out of the table's column list. Where exclude_columns or never_publish has its former name, add the new one:",
 		Code: HCL(columnEntry(table, column)) + ",",
 	})
@@ -89,7 +89,7 @@ func (j releaseJudge) renamedTables() []Finding {
 		live, desired := j.Live.Tables[table.Name], j.Desired.Tables[table.Name]
 		if after, changes := j.filterInPlaceOf(table, live.Filter); changes && after == "" {
 			problem := fmt.Sprintf("was %s, and would send the rows outside its row filter, %s", former, shortFilter(live.Filter))
-			findings = append(findings, j.about(RestrictedTableRenamed, AtRowFilters, table.Name, problem, j.keepFilter(table.Name, live.Filter), restrictFirst))
+			findings = append(findings, j.About(RestrictedTableRenamed, AtRowFilters, table.Name, problem, j.keepFilter(table.Name, live.Filter), restrictFirst))
 		}
 		// To take a column's entry out is an edit.
 		columns := j.take(table, func(column releasedColumn) bool {
@@ -97,7 +97,7 @@ func (j releaseJudge) renamedTables() []Finding {
 		})
 		if len(columns) > 0 {
 			problem := fmt.Sprintf("was %s, and would send %s, which its column list withholds", former, namedColumns(columns))
-			findings = append(findings, j.about(RestrictedTableRenamed, AtColumnLists, table.Name, problem, j.keepColumnList(table.Name, live.Columns), restrictFirst))
+			findings = append(findings, j.About(RestrictedTableRenamed, AtColumnLists, table.Name, problem, j.keepColumnList(table.Name, live.Columns), restrictFirst))
 		}
 	}
 	return findings

@@ -28,7 +28,7 @@ func TestWhatAnUnmatchedEntryMayMean(t *testing.T) {
 		"hr.people.ssn": false, "hr.people.salary": false, "hr.people.phone2": false, "hr.people.secret*": false,
 		"*.*.lsn": false, "*.*.sn": false, "billing.*.ssn": false, "billing.cards.ssn": false, "hr.cards.ssn": false,
 	} {
-		checker := Checker{Policy: Policy{NeverPublish: columnPatterns(t, entry)}, Facts: &ir.Facts{Tables: tablesOf(people)}}
+		checker := NewChecker(Policy{NeverPublish: columnPatterns(t, entry)}, &ir.Facts{Tables: tablesOf(people)})
 		if findings := checker.Released(release); len(findings) > 0 != refused {
 			t.Errorf("%s: want a refusal to be %t, got %v", entry, refused, findings)
 		}
@@ -36,7 +36,7 @@ func TestWhatAnUnmatchedEntryMayMean(t *testing.T) {
 }
 
 func TestUnmatchedEntryIsQuietOnWhatGoesOutAlready(t *testing.T) {
-	checker := Checker{Policy: Policy{NeverPublish: columnPatterns(t, "orders.notes")}, Facts: &ir.Facts{Tables: tablesOf(keyedTable(orders, defaultIdentity))}}
+	checker := NewChecker(Policy{NeverPublish: columnPatterns(t, "orders.notes")}, &ir.Facts{Tables: tablesOf(keyedTable(orders, defaultIdentity))})
 	whole, listed := publishing("p", members{orders: {}}), publishing("p", members{orders: {Columns: ir.Names{"id", "region"}}})
 	wantFindings(t, checker.Released(Release{Live: whole, Desired: whole}), WithheldColumnUnmatched)
 	wantFindings(t, checker.Released(Release{Desired: listed}), WithheldColumnUnmatched)
@@ -74,9 +74,9 @@ func TestWhatAnEntryThatMatchesElsewhereMisses(t *testing.T) {
 
 		"*.*.card": false, "*.*._id": false, "*.*.pin": false, "*.*.iban": false,
 	} {
-		checker := Checker{Policy: Policy{NeverPublish: columnPatterns(t, entry)}, Facts: facts}
+		checker := NewChecker(Policy{NeverPublish: columnPatterns(t, entry)}, facts)
 		wantEqual(t, len(checker.Released(Release{Desired: sending})) > 0, missed)
-		wantEqual(t, len(Checker{Facts: facts}.Released(Release{Desired: sending, Excluded: checker.NeverPublish})) > 0, missed)
+		wantEqual(t, len(NewChecker(Policy{}, facts).Released(Release{Desired: sending, Excluded: checker.NeverPublish})) > 0, missed)
 		wantEqual(t, len(checker.SentNearMisses(sending, sending)) > 0, missed)
 		wantFindings(t, checker.SentNearMisses(nil, sending), WithheldColumnUnmatched)
 		wantFindings(t, checker.Released(Release{Live: sending, Desired: sending}), WithheldColumnUnmatched)
@@ -101,10 +101,10 @@ func TestNearMissesFoldAColumnOnceForAllEntries(t *testing.T) {
 
 func TestWhatARenamedTableMayLose(t *testing.T) {
 	table := keyedTable(orders, defaultIdentity)
-	checker := Checker{Facts: &ir.Facts{Tables: tablesOf(table)}}
+	checker := NewChecker(Policy{}, &ir.Facts{Tables: tablesOf(table)})
 	both := ir.Member{Filter: "(id > 0)", Columns: ir.Names{"id", "region"}}
 	released := func(former ir.TableName, desired members) []Finding {
-		record := ir.NewWithheldColumns(checker.Facts.Tables, table, both.Columns)
+		record := ir.NewWithheldColumns(checker.Tables(), table, both.Columns)
 		record.RestrictedAs = former
 		return checker.Released(Release{Live: publishing("p", members{orders: both}), Desired: publishing("p", desired), Recorded: []ir.WithheldColumns{record}})
 	}
@@ -130,7 +130,7 @@ func TestDetachedPartitionOfAnotherResourcesRoot(t *testing.T) {
 	root.Kind, root.OID, leaf.OID = ir.KindPartitioned, 1, 2
 	filtered := ir.Member{Filter: "(id > 0)"}
 	detached := func(own ir.Member, selected bool) []Finding {
-		return Checker{Facts: &ir.Facts{Tables: tablesOf(root, leaf)}}.Detached(Release{
+		return NewChecker(Policy{}, &ir.Facts{Tables: tablesOf(root, leaf)}).Detached(Release{
 			Desired: publishing("p", members{events: filtered, eventsLeaf: own}), Selected: selected,
 			Recorded: []ir.WithheldColumns{{Table: events, OID: root.OID, Partitions: []uint32{leaf.OID}}},
 		})
@@ -146,10 +146,10 @@ func TestWhichSlotsAnOverlapCountsFor(t *testing.T) {
 	desired.Schemas = ir.Names{orders.Schema}
 	refused := func(streams ...ir.Name) bool {
 		facts := &ir.Facts{
-			Tables: tablesOf(keyedTable(orders, defaultIdentity)), Consumers: []ir.Consumer{{Slot: "s", Streams: streams}},
-			Others: []*ir.Publication{publishing("filtered", members{orders: {Filter: "(id > 0)"}})},
+			Tables: tablesOf(keyedTable(orders, defaultIdentity)), Consumers: ir.Loaded([]ir.Consumer{{Slot: "s", Streams: streams}}),
+			Others: ir.Loaded([]*ir.Publication{publishing("filtered", members{orders: {Filter: "(id > 0)"}})}),
 		}
-		return len(Checker{Facts: facts}.consumerOverlaps(live, desired)) > 0
+		return len(NewChecker(Policy{}, facts).consumerOverlaps(live, desired)) > 0
 	}
 	wantEqual(t, refused("filtered", "p"), true)
 	wantEqual(t, refused("p"), false)

@@ -22,7 +22,7 @@ var agreeFirst = Fix{Text: "Terraform records nothing of a plan without changes,
 func (j releaseJudge) unconfirmedRestrictions() []Finding {
 	var findings []Finding
 	for _, name := range ir.SortedTables(j.Unconfirmed) {
-		table := j.Facts.Tables.Get(name)
+		table := j.Tables().Get(name)
 		if table == nil || j.Live == nil {
 			continue
 		}
@@ -42,7 +42,7 @@ func (j releaseJudge) liftedException(table *ir.Table) []Finding {
 	if !j.Live.Except[table.Name] || len(j.take(table, func(releasedColumn) bool { return true })) == 0 {
 		return nil
 	}
-	return []Finding{j.about(RestrictionNotConfigured, AtExceptTables, table.Name, "is excepted on the server, and would start going out", Fix{
+	return []Finding{j.About(RestrictionNotConfigured, AtExceptTables, table.Name, "is excepted on the server, and would start going out", Fix{
 		Text: "To keep the exception, keep all_tables, and add to except_tables:", Code: HCL(table.Name.String()) + ",",
 	})}
 }
@@ -59,7 +59,7 @@ func (j releaseJudge) liftedColumnList(table *ir.Table) []Finding {
 		return nil
 	}
 	problem := fmt.Sprintf("would send %s, which its column list on the server withholds", namedColumns(columns))
-	return []Finding{j.about(RestrictionNotConfigured, AtColumnLists, table.Name, problem, j.keepColumnList(table.Name, list))}
+	return []Finding{j.About(RestrictionNotConfigured, AtColumnLists, table.Name, problem, j.keepColumnList(table.Name, list))}
 }
 
 func (c Checker) keepColumnList(table ir.TableName, list ir.Names) Fix {
@@ -93,7 +93,7 @@ func (j releaseJudge) liftedFilter(table *ir.Table) []Finding {
 	if after != "" {
 		problem = "would get another row filter, and may send rows outside the one on the server, " + shortFilter(filter)
 	}
-	return []Finding{j.about(RestrictionNotConfigured, AtRowFilters, table.Name, problem, j.keepFilter(table.Name, filter))}
+	return []Finding{j.About(RestrictionNotConfigured, AtRowFilters, table.Name, problem, j.keepFilter(table.Name, filter))}
 }
 
 // filterInPlaceOf gives the other filter, or none, under which rows that pass the table's filter now would go on being sent.
@@ -101,9 +101,9 @@ func (j releaseJudge) filterInPlaceOf(table *ir.Table, filter ir.Expression) (ot
 	if filter == "" {
 		return "", false
 	}
-	for _, leaf := range j.Facts.Tables.Leaves(table) {
-		before, wasPublished := j.Live.FlowOf(j.Facts.Tables, leaf)
-		after, published := j.Desired.FlowOf(j.Facts.Tables, leaf)
+	for _, leaf := range j.Tables().Leaves(table) {
+		before, wasPublished := j.Live.FlowOf(j.Tables(), leaf)
+		after, published := j.Desired.FlowOf(j.Tables(), leaf)
 		if wasPublished && published && before.Filter() == filter && after.Filter() != filter {
 			return after.Filter(), true
 		}

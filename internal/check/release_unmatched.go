@@ -25,16 +25,16 @@ func (e idleEntry) argument() string {
 // unmatchedEntries finds the entries that protect nothing, while a column that they may well mean would start going out.
 func (j releaseJudge) unmatchedEntries() []Finding {
 	var entries []idleEntry
-	for _, pattern := range j.NeverPublish.Unmatched(j.Facts.Tables.All()) {
+	for _, pattern := range j.NeverPublish.Unmatched(j.Tables().All()) {
 		entries = append(entries, idleEntry{Pattern: pattern})
 	}
-	for _, pattern := range j.Excluded.Unmatched(j.Facts.Tables.All()) {
+	for _, pattern := range j.Excluded.Unmatched(j.Tables().All()) {
 		entries = append(entries, idleEntry{Pattern: pattern, ofDataSource: true})
 	}
 	var findings []Finding
 	for _, entry := range entries {
 		var meant []Finding
-		for _, leaf := range j.Facts.Tables.All() {
+		for _, leaf := range j.Tables().All() {
 			meant = append(meant, j.meantColumns(entry, leaf)...)
 		}
 		if len(meant) == 0 {
@@ -48,15 +48,15 @@ func (j releaseJudge) unmatchedEntries() []Finding {
 // unprotectedTable is for an entry of exclude_columns whose own table starts going out. Any of its columns may be the one.
 func (j releaseJudge) unprotectedTable(entry idleEntry) []Finding {
 	name, namesOneTable := entry.OneTable()
-	table := j.Facts.Tables.Get(name)
+	table := j.Tables().Get(name)
 	if !entry.ofDataSource || !namesOneTable || !entry.Column.IsLiteral() || table == nil {
 		return nil
 	}
 	startsGoingOut := func(leaf *ir.Table) bool {
-		_, wasPublished := j.Live.FlowOf(j.Facts.Tables, leaf)
+		_, wasPublished := j.Live.FlowOf(j.Tables(), leaf)
 		return !wasPublished && len(j.unexplained[leaf]) > 0
 	}
-	if !slices.ContainsFunc(j.Facts.Tables.Leaves(table), startsGoingOut) {
+	if !slices.ContainsFunc(j.Tables().Leaves(table), startsGoingOut) {
 		return nil
 	}
 	return []Finding{{
@@ -72,7 +72,7 @@ func (j releaseJudge) meantColumns(entry idleEntry, leaf *ir.Table) []Finding {
 		return nil
 	}
 	var findings []Finding
-	for _, name := range slices.Concat(j.Facts.Tables.Lineage(leaf), leaf.InheritsFrom) {
+	for _, name := range slices.Concat(j.Tables().Lineage(leaf), leaf.InheritsFrom) {
 		likeness := tableLikeness(entry, name)
 		for _, column := range j.unexplained[leaf] {
 			if !j.mayMean(entry, name, likeness, column) {
@@ -80,7 +80,7 @@ func (j releaseJudge) meantColumns(entry idleEntry, leaf *ir.Table) []Finding {
 			}
 			route := column.flow.Route
 			findings = append(findings, Finding{
-				Code: WithheldColumnUnmatched, Attribute: source(Block{Publication: j.Desired, Route: route}, j.Facts.Tables), Object: ir.Name(entry.Written),
+				Code: WithheldColumnUnmatched, Attribute: source(Block{Publication: j.Desired, Route: route}, j.Tables()), Object: ir.Name(entry.Written),
 				Problem: fmt.Sprintf("%s in %s matches no column, and %s would send the column %s", HCL(entry.Written), entry.argument(), route.As.Name, column.name),
 				Remedy: []Fix{{
 					Text: "Names are exact, letter case included, and an entry without a schema is about public. Remove an entry that is no longer needed. " +
@@ -116,7 +116,7 @@ func (j releaseJudge) mayMean(entry idleEntry, table ir.TableName, ofTable liken
 	case named == table:
 		// The table has lost the column, perhaps to a rename or to a copy under another name.
 		return column.wasWithheld || entry.Column.IsLiteral() && hasWord(column.name, entry.Column.Text)
-	case j.Facts.Tables.Get(named) != nil:
+	case j.Tables().Get(named) != nil:
 		return false
 	case named.Schema == ir.DefaultSchema && named.Name == table.Schema && entry.Column.Matches(table.Name):
 		// The entry is written as schema.table, and lacks its column.

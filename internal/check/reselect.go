@@ -17,7 +17,7 @@ type selection struct {
 func (c Checker) selections(publications []*ir.Publication) map[ir.TableName]selection {
 	selections := map[ir.TableName]selection{}
 	for _, p := range publications {
-		for _, route := range p.Published(c.Facts.Tables) {
+		for _, route := range p.Published(c.Tables()) {
 			was := selections[route.As.Name]
 			selections[route.As.Name] = selection{was.actions | p.Publish, append(was.filters, p.SentFilter(route))}
 		}
@@ -44,12 +44,12 @@ func (c Checker) Reselected(before, after []*ir.Publication) []Finding {
 			continue
 		}
 		if more := gets[table].beyond(had[table]); more != "" {
-			finding := c.about(SendsMore, AtPublications, table, "will also get "+more, copyEarlierRows(table))
+			finding := c.About(SendsMore, AtPublications, table, "will also get "+more, copyEarlierRows(table))
 			finding.Title, finding.Consequence = "will get more of a table than it has had", "A table that stays subscribed is not copied again:"
 			findings = append(findings, finding)
 		}
 		if less := had[table].beyond(gets[table]); less != "" {
-			finding := c.about(SendsLess, AtPublications, table, "may no longer get "+less, meantToSendLess)
+			finding := c.About(SendsLess, AtPublications, table, "may no longer get "+less, meantToSendLess)
 			finding.Title, finding.Consequence = "will get less of a table than it has had", "It keeps the rows that it has, and they no longer follow the publisher's:"
 			findings = append(findings, finding)
 		}
@@ -60,10 +60,10 @@ func (c Checker) Reselected(before, after []*ir.Publication) []Finding {
 // Widened finds the tables that desired gains, and of which a reader may so far have had only some rows, through
 // the other publications in Facts.
 func (c Checker) Widened(gains []ir.Shortfall, desired *ir.Publication, readers []ir.Consumer) []Finding {
-	alongside := slices.DeleteFunc(slices.Clone(c.Facts.Others), func(other *ir.Publication) bool { return len(ir.Readers(readers, other.Name)) == 0 })
+	alongside := slices.DeleteFunc(slices.Clone(c.Others()), func(other *ir.Publication) bool { return len(ir.Readers(readers, other.Name)) == 0 })
 	readings := []map[ir.TableName]selection{c.selections(alongside)}
 	// A slot that is not seen to stream may read one of them alone.
-	if slices.ContainsFunc(readers, func(reader ir.Consumer) bool { return reader.Streams == nil }) {
+	if slices.ContainsFunc(readers, func(reader ir.Consumer) bool { return !reader.IsSeenStreaming() }) {
 		for _, other := range alongside {
 			readings = append(readings, c.selections([]*ir.Publication{other}))
 		}
@@ -71,9 +71,12 @@ func (c Checker) Widened(gains []ir.Shortfall, desired *ir.Publication, readers 
 	gets := c.selections([]*ir.Publication{desired})
 	var findings []Finding
 	for _, gain := range gains {
-		if more := gets[gain.Table].rowsBeyondAny(readings, gain.Table); gain.Whole && more != "" {
+		if !gain.Whole {
+			continue
+		}
+		if more := gets[gain.Table].rowsBeyondAny(readings, gain.Table); more != "" {
 			problem := fmt.Sprintf("starts sending %s, by which another publication that %s may read withholds them", more, slotNames(readers))
-			findings = append(findings, c.about(SendsMore, source(Block{Publication: desired, Route: gain.Of.Route}, c.Facts.Tables), gain.Table, problem, copyEarlierRows(gain.Of.Route.As.Name)))
+			findings = append(findings, c.About(SendsMore, source(Block{Publication: desired, Route: gain.Of.Route}, c.Tables()), gain.Table, problem, copyEarlierRows(gain.Of.Route.As.Name)))
 		}
 	}
 	return findings
@@ -83,8 +86,12 @@ func (c Checker) Widened(gains []ir.Shortfall, desired *ir.Publication, readers 
 func (s selection) rowsBeyondAny(readings []map[ir.TableName]selection, table ir.TableName) string {
 	rows := selection{filters: s.filters}
 	for _, reading := range readings {
-		if had, sent := reading[table]; sent && rows.beyond(had) != "" {
-			return rows.beyond(had)
+		had, sent := reading[table]
+		if !sent {
+			continue
+		}
+		if more := rows.beyond(had); more != "" {
+			return more
 		}
 	}
 	return ""

@@ -9,7 +9,8 @@ import (
 
 // Selection checks the rules that have chosen a publication's tables, from among all of the database's.
 func (c Checker) Selection(selection ir.Selection, chosen *ir.Publication) []Finding {
-	all := c.Facts.Tables.All()
+	c.NeedTableDetails(ir.InheritanceParents)
+	all := c.Tables().All()
 	return slices.Concat(
 		c.Unmatched(AtInclude, selection.Include.Unmatched(all)), c.unselectable(selection.Include),
 		c.Unmatched(AtExclude, selection.Exclude.Unmatched(all)), c.excludedPartitions(selection.Exclude, chosen),
@@ -22,7 +23,7 @@ func (c Checker) Selection(selection ir.Selection, chosen *ir.Publication) []Fin
 func (c Checker) unselectable(include ir.Patterns) []Finding {
 	var selectable []*ir.Table
 	examples := map[string]*ir.Table{}
-	for _, table := range slices.Backward(c.Facts.Tables.All()) {
+	for _, table := range slices.Backward(c.Tables().All()) {
 		if table.Selectable() {
 			selectable = append(selectable, table)
 			continue
@@ -52,18 +53,18 @@ func (c Checker) whyUnselectable(table *ir.Table) string {
 }
 
 func (c Checker) rootOf(table *ir.Table) ir.TableName {
-	lineage := c.Facts.Tables.Lineage(table)
+	lineage := c.Tables().Lineage(table)
 	return lineage[len(lineage)-1]
 }
 
 // excludedPartitions finds those that go out with their root all the same.
 func (c Checker) excludedPartitions(exclude ir.Patterns, chosen *ir.Publication) []Finding {
 	var findings []Finding
-	for _, table := range c.Facts.Tables.All() {
+	for _, table := range c.Tables().All() {
 		if table.Parent.IsZero() || !exclude.Match(table.Name) || !chosen.Lists(c.rootOf(table)) {
 			continue
 		}
-		finding := c.about(PatternMatchesNothing, AtExclude, table.Name, fmt.Sprintf("is a partition of %s, which is chosen", c.rootOf(table)),
+		finding := c.About(PatternMatchesNothing, AtExclude, table.Name, fmt.Sprintf("is a partition of %s, which is chosen", c.rootOf(table)),
 			Fix{Text: "Exclude the root, and list the partitions that you want in the publication itself. Or hold the rows back with a row filter."})
 		finding.Title, finding.Consequence = "excludes a partition, which has no effect", "A published table sends the rows of all of its partitions:"
 		findings = append(findings, finding)
@@ -75,7 +76,7 @@ func (c Checker) excludedPartitions(exclude ir.Patterns, chosen *ir.Publication)
 func (c Checker) listsOutsideIdentity(chosen *ir.Publication) []Finding {
 	var findings []Finding
 	explained := map[*ir.Table]bool{}
-	for _, route := range chosen.Routes(c.Facts.Tables) {
+	for _, route := range chosen.Routes(c.Tables()) {
 		if len(route.Member.Columns) == 0 || explained[route.As] {
 			continue
 		}
@@ -84,7 +85,7 @@ func (c Checker) listsOutsideIdentity(chosen *ir.Publication) []Finding {
 			continue
 		}
 		explained[route.As] = true
-		finding := c.about(ColumnListOutsideIdentity, AtExcludeColumns, route.As.Name, problem,
+		finding := c.About(ColumnListOutsideIdentity, AtExcludeColumns, route.As.Name, problem,
 			Fix{Text: remedy}, Fix{Text: `Or exclude the table, or publish only its inserts, with publish = ["insert"], and waive this.`})
 		finding.Verdict, finding.Title = Warns, "excludes columns that updates and deletes need"
 		finding.Consequence = "A column list must hold the whole replica identity. A publication of updates or deletes with these lists would " +

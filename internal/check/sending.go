@@ -35,7 +35,7 @@ func (c Checker) SendsLess(losses []ir.Shortfall, desired *ir.Publication, reade
 		} else if taker := others.taking(loss); taker != "" {
 			problem += fmt.Sprintf("; this run adds it to publication %q, but in another transaction, and changes between the two may be lost", taker)
 		}
-		finding := c.about(SendsLess, c.cause(loss, desired), loss.Table, problem, remedy...)
+		finding := c.About(SendsLess, c.cause(loss, desired), loss.Table, problem, remedy...)
 		if isUnproved(loss) {
 			finding.Title = "may send less to its consumers"
 		}
@@ -69,8 +69,8 @@ func (c Checker) SendsMore(gains []ir.Shortfall, live *ir.Publication) []Finding
 	var findings []Finding
 	for _, gain := range gains {
 		gain.Actions = 0
-		if gain.Whole && live.Excepts(c.Facts.Tables, gain.Of.Route.Table) {
-			findings = append(findings, c.about(SendsMore, AtExceptTables, gain.Table, "is no longer excepted, and starts going out", keepExcepting))
+		if gain.Whole && live.Excepts(c.Tables(), gain.Of.Route.Table) {
+			findings = append(findings, c.About(SendsMore, AtExceptTables, gain.Table, "is no longer excepted, and starts going out", keepExcepting))
 		}
 		if gain.Whole || gain.IsEmpty() {
 			continue
@@ -79,7 +79,7 @@ func (c Checker) SendsMore(gains []ir.Shortfall, live *ir.Publication) []Finding
 		if gain.Filter != "" {
 			remedy = append(remedy, copyEarlierRows(gain.Of.Route.As.Name))
 		}
-		finding := c.about(SendsMore, c.cause(gain, live), gain.Table, describeGain(gain), remedy...)
+		finding := c.About(SendsMore, c.cause(gain, live), gain.Table, describeGain(gain), remedy...)
 		if isUnproved(gain) {
 			finding.Title, finding.Consequence = "may send what it has withheld", "Rows that only the new filter lets through leave the database from their next write on:"
 		}
@@ -118,10 +118,10 @@ func (c Checker) cause(shortfall ir.Shortfall, lesser *ir.Publication) Attribute
 
 // absence finds the argument by which a flow's publication has a table that the other lacks.
 func (c Checker) absence(flow ir.Flow, other *ir.Publication) Attribute {
-	if flow.Publication.AllTables && other.Excepts(c.Facts.Tables, flow.Route.Table) {
+	if flow.Publication.AllTables && other.Excepts(c.Tables(), flow.Route.Table) {
 		return AtExceptTables
 	}
-	return source(Block{Publication: flow.Publication, Route: flow.Route}, c.Facts.Tables)
+	return source(Block{Publication: flow.Publication, Route: flow.Route}, c.Tables())
 }
 
 // isUnproved reports whether one filter in place of another is all that differs. Which lets more through is not known.

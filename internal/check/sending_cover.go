@@ -16,12 +16,12 @@ type otherPublications []otherPublication
 
 func (c Checker) otherFlows() otherPublications {
 	var others otherPublications
-	for _, live := range c.Facts.Others {
-		flows := live.Flows(c.Facts.Tables)
+	for _, live := range c.Others() {
+		flows := live.Flows(c.Tables())
 		others = append(others, otherPublication{live.Name, flows, flows})
 	}
-	for _, planned := range c.Facts.Planned {
-		flows := planned.Flows(c.Facts.Tables)
+	for _, planned := range c.Planned() {
+		flows := planned.Flows(c.Tables())
 		if i := slices.IndexFunc(others, func(other otherPublication) bool { return other.name == planned.Name }); i >= 0 {
 			others[i].after = flows
 		} else {

@@ -9,7 +9,7 @@ import (
 )
 
 // Sequences checks that the subscriber can copy each published sequence. It needs the link's publisher.
-func (c Checker) Sequences(link ir.Link) []Finding {
+func (c Checker) SequenceCopies(link ir.Link) []Finding {
 	if count := len(link.Publisher.Sequences); count > 0 && !link.Subscriber.Major.Has(ir.SequenceCopies) {
 		return []Finding{{
 			Code: SequencesNotCopied, Attribute: AtPublications,
@@ -25,16 +25,16 @@ func (c Checker) Sequences(link ir.Link) []Finding {
 			login := link.Publisher.Login.Name
 			onPublisher.add(fmt.Sprintf("%s lacks SELECT on sequence %s", login, name), sqlgen.GrantOnTable([]ir.Privilege{ir.MaySelect}, name, login), name)
 		}
-		to, exists := c.Facts.Sequences[name]
+		to, exists := c.Sequences()[name]
 		if !exists {
-			finding := c.about(SubscriberSchemaMismatch, AtPublications, name, "does not exist as a sequence on the subscriber", Fix{runOnSubscriber, sqlgen.CreateSequence(name, from)})
+			finding := c.About(SubscriberSchemaMismatch, AtPublications, name, "does not exist as a sequence on the subscriber", Fix{runOnSubscriber, sqlgen.CreateSequence(name, from)})
 			finding.Title, finding.Consequence = "lacks sequences that the publisher sends", "The subscription can be neither created nor refreshed without them:"
 			findings = append(findings, finding)
 			continue
 		}
 		if to.Definition != from.Definition {
 			problem := fmt.Sprintf("is a sequence %s, and the publisher's is %s", to.Definition, from.Definition)
-			finding := c.about(SubscriberSchemaMismatch, AtPublications, name, problem, Fix{runOnSubscriber, sqlgen.MatchSequence(name, from)})
+			finding := c.About(SubscriberSchemaMismatch, AtPublications, name, problem, Fix{runOnSubscriber, sqlgen.MatchSequence(name, from)})
 			finding.Title, finding.Consequence = "has sequences that differ from the publisher's", sequenceCopyFails
 			findings = append(findings, finding)
 		}
@@ -67,8 +67,8 @@ func (c Checker) SequencesGoBack(here, onPublisher ir.SequenceValues) []Finding 
 	var findings []Finding
 	for _, name := range ir.SortedTables(here) {
 		theirs, known := onPublisher[name]
-		if known && here[name] != theirs && here[name] > theirs != c.Facts.Sequences[name].Descends {
-			findings = append(findings, c.about(SequenceGoesBack, AtPublications, name, fmt.Sprintf("stands at %d on the subscriber, and at %d on the publisher", here[name], theirs),
+		if known && here[name] != theirs && here[name] > theirs != c.Sequences()[name].Descends {
+			findings = append(findings, c.About(SequenceGoesBack, AtPublications, name, fmt.Sprintf("stands at %d on the subscriber, and at %d on the publisher", here[name], theirs),
 				Fix{Text: "If the subscriber takes writes of its own, subscribe to publications without all_sequences. Or first move the publisher's sequence on."}))
 		}
 	}
@@ -83,7 +83,7 @@ func StuckSequences(status ir.Status, checks []Finding) []Finding {
 func uncopiedSequences(code Code, status ir.Status, checks []Finding) []Finding {
 	var findings []Finding
 	for _, name := range status.UncopiedSequences() {
-		findings = append(findings, Checker{}.about(code, "", name, "has not got the publisher's value"+errorCount(status.SequenceErrors),
+		findings = append(findings, AboutTable(code, "", name, "has not got the publisher's value"+errorCount(status.SequenceErrors),
 			Fix{Text: "A sequence must exist with the same definition on both sides, and the role in the connection needs SELECT on it. " +
 				"The subscriber's log has the error. With publisher or check_publisher set, the plan looks for the cause on both servers."}))
 	}
@@ -104,7 +104,7 @@ func LateSequences(late []ir.LateSequence) []Finding {
 	findings := make([]Finding, len(late))
 	for i, sequence := range late {
 		problem := fmt.Sprintf("gives %d next, and column %s of %s has got to %d", sequence.Next, sequence.Column, sequence.Table, sequence.Furthest)
-		findings[i] = Checker{}.about(SequenceBehind, "", sequence.Sequence, problem,
+		findings[i] = AboutTable(SequenceBehind, "", sequence.Sequence, problem,
 			Fix{"Once the last change has arrived, and before the subscriber takes writes, run there:", sqlgen.CatchUpSequence(sequence)})
 	}
 	return findings

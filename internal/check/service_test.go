@@ -26,8 +26,9 @@ func TestLimitOnAServiceSaysWhereToRaiseIt(t *testing.T) {
 }
 
 func TestAivenIsNotToldToMakeASuperuser(t *testing.T) {
-	checker, desired := ordinaryRole(), &ir.Publication{AllTables: true}
-	checker.Facts.Server.Service = ir.Aiven
+	checker, facts := ordinaryRole()
+	desired := &ir.Publication{AllTables: true}
+	facts.Server.Service = ir.Aiven
 	findings := checker.PublicationPrivileges(nil, desired, diff.Publication(nil, desired))
 	wantEqual(t, findings[0].Remedy, advise("Aiven has no role that may do this. List the tables of a publication, or make the object with a function of aiven_extras and import it."))
 }

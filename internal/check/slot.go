@@ -104,7 +104,7 @@ func (c Checker) SlotPrivileges(replicators ir.Replicators, steps []diff.Step) [
 	if len(steps) == 0 {
 		return nil
 	}
-	role, replicates := c.Facts.Server.Role, replicators.RoleReplicates
+	role, replicates := c.Server().Role, replicators.RoleReplicates
 	if _, alters := steps[0].(diff.SetSlotOption); alters {
 		role, replicates = replicators.Login, replicators.LoginReplicates
 	}
@@ -113,6 +113,6 @@ func (c Checker) SlotPrivileges(replicators ir.Replicators, steps []diff.Step) [
 	}
 	return []Finding{{
 		Code: MissingPrivilege, Attribute: AtName, Problem: fmt.Sprintf("%s lacks the REPLICATION attribute", role),
-		Remedy: allowReplication(c.Facts.Server.Service, role, askAdministrator),
+		Remedy: allowReplication(c.Server().Service, role, askAdministrator),
 	}}
 }

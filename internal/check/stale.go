@@ -23,7 +23,7 @@ func (s *staleChanges) add(attribute Attribute, problem string) {
 }
 
 func (s *staleChanges) addTable(attribute Attribute, table ir.TableName, problem string) {
-	*s = append(*s, Checker{}.about(StalePlan, attribute, table, problem, planAgain))
+	*s = append(*s, AboutTable(StalePlan, attribute, table, problem, planAgain))
 }
 
 func (s *staleChanges) compare(attribute Attribute, prior, live, desired string) {

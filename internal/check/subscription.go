@@ -33,11 +33,11 @@ func (c Checker) SubscriptionChange(live *ir.Subscription, steps []diff.Step) []
 	if len(steps) == 0 {
 		return nil
 	}
-	n, owner := c.needs(), c.Facts.Server.Role
+	n, owner := c.needs(), c.Server().Role
 	n.writable()
 	if live != nil {
 		owner = live.Owner
-		n.ownership(AtName, "subscription "+string(live.Name), owner, c.Facts.Roles[owner].Inherited)
+		n.ownership(AtName, "subscription "+string(live.Name), owner, n.inherits(owner))
 	}
 	if live != nil && live.Options[ir.PasswordRequired] == ir.Off && slices.ContainsFunc(steps, altersSubscription) {
 		n.superuser(AtPasswordRequired, "changing a subscription with password_required = false")
@@ -48,8 +48,8 @@ func (c Checker) SubscriptionChange(live *ir.Subscription, steps []diff.Step) []
 		case diff.CreateSubscription:
 			n.createSubscription(step.Subscription)
 		case diff.RenameSubscription:
-			if c.Facts.Server.Major.Has(ir.SubscriberRole) {
-				n.createOnDatabase(AtName, c.Facts.Server.Role, c.Facts.Server.CanCreate)
+			if c.Server().Major.Has(ir.SubscriberRole) {
+				n.createOnDatabase(AtName, c.Server().Role, c.Server().CanCreate)
 			}
 		case diff.SetOwner:
 			n.handOverSubscription(owner, step.Owner)
@@ -57,10 +57,10 @@ func (c Checker) SubscriptionChange(live *ir.Subscription, steps []diff.Step) []
 			if step.Option == ir.PasswordRequired && step.Value == ir.Off {
 				n.superuser(AtPasswordRequired, "password_required = false")
 			}
-			if step.Option == ir.TwoPhase && !c.Facts.Server.Major.Has(ir.AlterTwoPhase) {
+			if step.Option == ir.TwoPhase && !c.Server().Major.Has(ir.AlterTwoPhase) {
 				findings = append(findings, Finding{
 					Code: SubscriptionNeedsVersion, Attribute: Attribute(ir.TwoPhase),
-					Problem: fmt.Sprintf("changing two_phase needs PostgreSQL %d or later, and the server is %d", ir.AlterTwoPhase.Since, c.Facts.Server.Major),
+					Problem: fmt.Sprintf("changing two_phase needs PostgreSQL %d or later, and the server is %d", ir.AlterTwoPhase.Since, c.Server().Major),
 					Remedy:  advise("Leave it as it is, or destroy the subscription and create it again, which loses its position."),
 				})
 			}
@@ -81,8 +81,8 @@ func (n *needs) handOverSubscription(from, to ir.Name) {
 	owner, changes := n.handOver(from, to)
 	switch {
 	case !changes:
-	case n.Facts.Server.Major.Has(ir.SubscriberRole):
-		n.createOnDatabase(AtOwner, n.Facts.Server.Role, n.Facts.Server.CanCreate)
+	case n.Server().Major.Has(ir.SubscriberRole):
+		n.createOnDatabase(AtOwner, n.Server().Role, n.Server().CanCreate)
 	case !owner.Superuser:
 		// This holds whoever asks, a superuser too.
 		n.findings = append(n.findings, Finding{
@@ -95,18 +95,18 @@ func (n *needs) handOverSubscription(from, to ir.Name) {
 const givePassword = "Give the password in password_wo."
 
 func (n *needs) createSubscription(subscription *ir.Subscription) {
-	role := n.Facts.Server.Role
-	if !n.Facts.Server.Major.Has(ir.SubscriberRole) {
+	role := n.Server().Role
+	if !n.Server().Major.Has(ir.SubscriberRole) {
 		n.superuser(AtName, "a subscription before PostgreSQL 16")
 		return
 	}
-	if !n.Facts.Roles[ir.CreateSubscriptionRole].Inherited {
+	if !n.inherits(ir.CreateSubscriptionRole) {
 		n.add(AtName, fmt.Sprintf("%s is not a member of %s", role, ir.CreateSubscriptionRole), sqlgen.GrantCreateSubscription(role))
 	}
-	n.createOnDatabase(AtName, role, n.Facts.Server.CanCreate)
+	n.createOnDatabase(AtName, role, n.Server().CanCreate)
 	if subscription.Options[ir.PasswordRequired] == ir.Off {
 		n.superuser(AtPasswordRequired, "password_required = false")
-	} else if subscription.Server == "" && subscription.Connection["password"] == "" && !n.Facts.Server.Superuser && !n.Facts.Server.Admin {
+	} else if subscription.Server == "" && subscription.Connection["password"] == "" && !n.Server().Superuser && !n.Server().Admin {
 		n.findings = append(n.findings, Finding{
 			Code: MissingPrivilege, Attribute: AtName, Remedy: advise(givePassword),
 			Problem: fmt.Sprintf("%s is not a superuser, so its subscription must log in with a password", role),
@@ -174,7 +174,7 @@ func SubscriptionDrop(live *ir.Subscription, status ir.Status, slot *ir.SlotStat
 func Filled(tables []ir.TableName, problem string) []Finding {
 	findings := make([]Finding, len(tables))
 	for i, table := range tables {
-		findings[i] = Checker{}.about(CopyIntoFilledTable, AtCopyData, table, problem,
+		findings[i] = AboutTable(CopyIntoFilledTable, AtCopyData, table, problem,
 			Fix{"Empty the tables on the subscriber. Or, if they hold what the publisher does, skip the copy, which works only for a table that is not subscribed yet:", "copy_data = false"})
 	}
 	return findings
@@ -184,7 +184,7 @@ func Filled(tables []ir.TableName, problem string) []Finding {
 func FilledByTainted(tables []ir.TableName) []Finding {
 	findings := make([]Finding, len(tables))
 	for i, table := range tables {
-		findings[i] = Checker{}.about(CopyIntoFilledTable, AtCopyData, table, "holds rows",
+		findings[i] = AboutTable(CopyIntoFilledTable, AtCopyData, table, "holds rows",
 			Fix{"Terraform replaces the subscription because it is tainted, as after a create that failed in wait_for_sync. " +
 				"To keep it, with its slot and the rows copied so far, run this with the resource's address, and apply again:", "terraform untaint ADDRESS"},
 			Fix{Text: "To start over instead, disable the subscription, empty these tables, and apply again."})

@@ -208,7 +208,7 @@ func DroppedByHand(filled []ir.TableName, copyData bool) []Finding {
 func Recreated(tables []ir.TableName) []Finding {
 	findings := make([]Finding, len(tables))
 	for i, table := range tables {
-		findings[i] = Checker{}.about(ChangesMissed, "", table, "has been replaced by another table of that name, which is not subscribed",
+		findings[i] = AboutTable(ChangesMissed, "", table, "has been replaced by another table of that name, which is not subscribed",
 			copyAgain("Subscribe the table and copy it again", table))
 		findings[i].Consequence = "The subscription silently skips every change to these tables:"
 	}

@@ -152,9 +152,9 @@ func (s Switchover) partlySentBack() []Finding {
 
 // blockedOnPublisher finds the writes that the forward publications would fail once the publisher is the primary again.
 func (s Switchover) blockedOnPublisher() []Finding {
-	checker := Checker{Facts: &s.Publisher.Facts}
+	checker := NewChecker(Policy{}, &s.Publisher.Facts)
 	var findings []Finding
-	for _, block := range Blocks(checker.Facts.Server.Major, checker.Facts.Tables, s.Forward...) {
+	for _, block := range Blocks(checker.Server().Major, checker.Tables(), s.Forward...) {
 		finding := checker.guard(block, "", fmt.Sprintf("is in publication %q and %s", block.Publication.Name, describeBlock(block)),
 			advise("Give the table a replica identity on the publisher too. The publication's own plan has the HCL."))
 		finding.Title = "would go back to a publisher that blocks writes"

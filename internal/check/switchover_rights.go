@@ -20,7 +20,7 @@ func (s Switchover) Rights(steps []diff.SideStep) []Finding {
 }
 
 func (s Switchover) rightsOn(end *ir.End, steps []diff.SideStep) []Finding {
-	checker := Checker{Facts: &end.Facts}
+	checker := NewChecker(Policy{}, &end.Facts)
 	n, server := checker.needs(), end.Facts.Server
 	var findings []Finding
 	var ofSubscription []diff.Step
@@ -81,7 +81,7 @@ func onSide(finding Finding, side ir.Side) Finding {
 }
 
 func (n *needs) gate(fence ir.Fence) {
-	role := n.Facts.Server.Role
+	role := n.Server().Role
 	if fence.HasSchema && !fence.MayCreateInSchema {
 		n.add("", fmt.Sprintf("%s lacks CREATE on schema %s", role, ir.OwnSchema), sqlgen.GrantUsage(ir.OwnSchema, role)+"\n"+sqlgen.GrantCreateInSchema(ir.OwnSchema, role))
 	}
@@ -120,12 +120,12 @@ func (s Switchover) counterRights(n *needs, end *ir.End) {
 
 // ReverseWrites finds what the reverse publication would do to the subscriber, whose tables are as the facts have them.
 func (c Checker) ReverseWrites(live, desired *ir.Publication) []Finding {
-	major := c.Facts.Server.Major
+	major := c.Server().Major
 	if !major.Has(ir.ColumnLists) && slices.Contains(desired.Features(), ir.ColumnLists) {
 		return refusingUnwaivably(notReady(fmt.Sprintf("the reverse stream needs the forward one's column lists, which PostgreSQL %d on the subscriber lacks", major),
 			"Upgrade the subscriber, or remove reverse_conninfo."))
 	}
-	blocks := NewBlocks(Blocks(major, c.Facts.Tables, live), Blocks(major, c.Facts.Tables, desired))
+	blocks := NewBlocks(Blocks(major, c.Tables(), live), Blocks(major, c.Tables(), desired))
 	advisor := c.advisor(blocks)
 	var findings []Finding
 	for _, block := range blocks {

@@ -22,7 +22,7 @@ func (c Checker) HiddenOverloads(table ir.TableName, objects []ir.UserObject) []
 		}
 		problem := fmt.Sprintf("would be converted with the built-in %s %s, and not with that of schema %s", object.Kind, object.Name, object.Schema)
 		remedy := fmt.Sprintf("Write %s, or %s for the built-in one.", qualified(object.Schema), qualified("pg_catalog"))
-		findings = append(findings, c.about(AmbiguousUsing, AtUsing, table, problem, Fix{Text: remedy}))
+		findings = append(findings, c.About(AmbiguousUsing, AtUsing, table, problem, Fix{Text: remedy}))
 	}
 	return findings
 }

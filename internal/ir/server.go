@@ -67,6 +67,9 @@ func (c Consumer) MayRead(publication Name) bool {
 	return c.Streams == nil || c.Streams.Has(publication)
 }
 
+// IsSeenStreaming reports whether Streams is known.
+func (c Consumer) IsSeenStreaming() bool { return c.Streams != nil }
+
 // Readers returns the consumers that may read all of the publications.
 func Readers(consumers []Consumer, publications ...Name) []Consumer {
 	var readers []Consumer
@@ -96,24 +99,4 @@ type FilterVerdict struct {
 	Refused Names
 	// UserObjects are those that the DDL would find for it, or that would cure the Error.
 	UserObjects []UserObject
-}
-
-// Facts is everything that the checks know of a database.
-type Facts struct {
-	Server Server
-	Tables *Tables
-	// Sequences is read on a subscriber to which any are published. Its role is the subscription's owner.
-	Sequences Sequences
-	// Schemas holds the schemas in question that exist, and whether the current role has USAGE on each.
-	Schemas   map[Name]bool
-	Roles     map[Name]Role
-	Consumers []Consumer
-	Filters   map[TableName]FilterVerdict
-	// Others holds the other publications, cut down to Tables and without the text of their filters.
-	Others []*Publication
-	// Planned holds the other publications as this run has planned them so far.
-	Planned []*Publication
-	// TableNames and SchemaNames supply near matches. They are read only when a name matches nothing.
-	TableNames  []TableName
-	SchemaNames Names
 }

@@ -186,10 +186,26 @@ func find[T any](items []T, match func(T) bool) (found T, ok bool) {
 
 // Tables is a set of relations with their partition trees.
 type Tables struct {
+	// Omitted holds the details that were not read, and are zero in every table.
+	Omitted TableDetails
+
 	sorted     []*Table
 	byName     map[TableName]*Table
 	partitions map[TableName][]*Table
 }
+
+// TableDetails is a set of the parts of a Table that are read only on request.
+type TableDetails uint8
+
+// The details.
+const (
+	// AllColumns stands for the Columns of every table.
+	AllColumns TableDetails = 1 << iota
+	// InheritanceParents stands for InheritsFrom and OfExtension.
+	InheritanceParents
+	// UnsentRows stands for Children, HiddenFrom and RestrictedFor.
+	UnsentRows
+)
 
 // NewTables indexes tables.
 func NewTables(tables []*Table) *Tables {
@@ -274,5 +290,7 @@ func (s *Tables) WithIdentities(identities Identities) *Tables {
 			tables[i] = &clone
 		}
 	}
-	return NewTables(tables)
+	result := NewTables(tables)
+	result.Omitted = s.Omitted
+	return result
 }

@@ -81,7 +81,7 @@ func (c *Client) Gate(code check.Code, features []ir.Feature, live ir.Major) []c
 
 // Checker judges by the facts and the provider's configuration.
 func (c *Client) Checker(facts *ir.Facts) check.Checker {
-	return check.Checker{Policy: c.policy, Facts: facts}
+	return check.NewChecker(c.policy, facts)
 }
 
 // Reports groups findings, leaving out those that the resource or the provider waives.

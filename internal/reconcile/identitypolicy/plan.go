@@ -106,7 +106,7 @@ func (g guardedTrigger) failingNow(facts *ir.Facts, after *ir.Tables) []check.Fi
 		return nil
 	}
 	major := facts.Server.Major
-	return g.client.Checker(facts).CuredByIdentity(check.Blocks(major, facts.Tables, facts.Others...), check.Blocks(major, after, facts.Others...))
+	return g.client.Checker(facts).CuredByIdentity(check.Blocks(major, facts.Tables, facts.Others.Get()...), check.Blocks(major, after, facts.Others.Get()...))
 }
 
 // checkConsumers takes a round trip only where tables go back to a key that a subscriber might lack.
@@ -114,11 +114,11 @@ func (g guardedTrigger) checkConsumers(ctx context.Context, tx *pg.Tx, facts *ir
 	if after == facts.Tables {
 		return nil, nil
 	}
-	shifts := check.IdentityShifts(facts.Tables, after, facts.Others)
+	shifts := check.IdentityShifts(facts.Tables, after, facts.Others.Get())
 	if len(shifts) == 0 {
 		return nil, nil
 	}
-	err := tx.Run(ctx, catalog.ReadConsumers(&facts.Consumers))
+	err := tx.Run(ctx, catalog.ReadConsumers(facts.Consumers.Into()))
 	return g.client.Checker(facts).IdentityMustMatch(shifts), err
 }
 

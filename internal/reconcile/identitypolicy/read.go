@@ -30,12 +30,12 @@ func readSnapshot(ctx context.Context, tx *pg.Tx, policy ir.Name, first []pg.Sta
 	if err := tx.Run(ctx, slices.Concat(first, catalog.ReadAllPublications(major, found, catalog.WithoutFilterText), []pg.Statement{
 		catalog.ReadTables(major, catalog.Scope{AllTables: true}, &s.facts.Tables),
 		catalog.ReadServer(major, &s.facts.Server),
-		catalog.ReadSchemaNames(&s.facts.SchemaNames),
+		catalog.ReadSchemaNames(s.facts.SchemaNames.Into()),
 		catalog.ReadPolicyTrigger(policy, &s.trigger),
 	})...); err != nil {
 		return nil, err
 	}
-	s.facts.Others, s.facts.TableNames = found.Sorted(), s.facts.Tables.Names()
+	s.facts.Others, s.facts.TableNames = ir.Loaded(found.Sorted()), ir.Loaded(s.facts.Tables.Names())
 	if !s.trigger.MarksReadable {
 		return s, nil
 	}

@@ -43,7 +43,7 @@ func (g guardedTree) Read(ctx context.Context, tx *pg.Tx, locks []pg.Statement) 
 	if err == nil && !slices.Equal(facts.Tables.Names(), slices.SortedFunc(slices.Values(g.tables), ir.TableName.Compare)) {
 		err = tx.Run(ctx, readPublications(facts.Tables.Names())...)
 	}
-	facts.Others = found.Sorted()
+	facts.Others = ir.Loaded(found.Sorted())
 	return facts, err
 }
 
@@ -104,8 +104,8 @@ func (g guardedTree) Guard(_ context.Context, _ *pg.Tx, p treeProposal, after *i
 			former[name] = p.Live.Tables.Get(name).Identity
 		}
 	}
-	before := check.Blocks(g.server.Major, after.Tables.WithIdentities(former), after.Others...)
-	blocks := check.NewBlocks(before, check.Blocks(g.server.Major, after.Tables, after.Others...))
+	before := check.Blocks(g.server.Major, after.Tables.WithIdentities(former), after.Others.Get()...)
+	blocks := check.NewBlocks(before, check.Blocks(g.server.Major, after.Tables, after.Others.Get()...))
 	return pointAtInclude(g.client.Checker(after).IdentityGuards(g.tables[0], blocks)), nil
 }
 

@@ -62,7 +62,7 @@ func (g guardedTrigger) Diff(s *snapshot, target intent) []diff.Step {
 func (g guardedTrigger) Check(ctx context.Context, tx *pg.Tx, p triggerProposal) ([]check.Finding, error) {
 	facts, changes := &p.Live.facts, p.Target.verdict.changes
 	if len(changes) > 0 && !facts.Server.Superuser {
-		if err := tx.Run(ctx, catalog.ReadSchemas(facts.SchemaNames, facts)); err != nil {
+		if err := tx.Run(ctx, catalog.ReadSchemas(facts.SchemaNames.Get(), facts)); err != nil {
 			return nil, err
 		}
 	}

@@ -93,8 +93,8 @@ func (g guardedChange) scope() catalog.Scope {
 }
 
 func (g guardedChange) Read(ctx context.Context, tx *pg.Tx, locks []pg.Statement) (*snapshot, error) {
-	s := &snapshot{scope: g.scope(), oneTable: g.oneTable(), hasConsumers: true}
-	first := append(slices.Clone(locks), catalog.ReadConsumers(&s.facts.Consumers))
+	s := &snapshot{scope: g.scope(), oneTable: g.oneTable()}
+	first := append(slices.Clone(locks), catalog.ReadConsumers(s.facts.Consumers.Into()))
 	return s, readSnapshot(ctx, tx, s, first, g.currentName(), g.Desired.Name, g.Replaces)
 }
 
@@ -109,14 +109,16 @@ func (g guardedChange) Desire(ctx context.Context, tx *pg.Tx, s *snapshot) (*ir.
 	}
 	probes := matchFilters(target, s, g.Records)
 	if len(g.Diff(s, target)) == 0 {
-		s.facts.Schemas = map[ir.Name]bool{}
+		// The server holds each filter already, and each schema that it publishes exists.
+		schemas := map[ir.Name]bool{}
 		for _, schema := range s.live.Schemas {
-			s.facts.Schemas[schema] = true
+			schemas[schema] = true
 		}
+		s.facts.Schemas, s.facts.Filters = ir.Loaded(schemas), ir.Loaded(map[ir.TableName]ir.FilterVerdict{})
 		return target, nil
 	}
 	err := catalog.ProbeFilters(ctx, tx, probes, g.readSurroundings(reconcile.Major(tx), s, target)...)
-	s.facts.Filters = takeAnswers(target, probes)
+	s.facts.Filters = ir.Loaded(takeAnswers(target, probes))
 	return target, err
 }
 
@@ -127,8 +129,8 @@ func (guardedChange) Diff(s *snapshot, target *ir.Publication) []diff.Step {
 // readSurroundings reads what matters only to a change.
 func (g guardedChange) readSurroundings(major ir.Major, s *snapshot, target *ir.Publication) []pg.Statement {
 	var statements []pg.Statement
-	if !s.hasConsumers {
-		statements = append(statements, catalog.ReadConsumers(&s.facts.Consumers))
+	if !s.facts.Consumers.IsLoaded() {
+		statements = append(statements, catalog.ReadConsumers(s.facts.Consumers.Into()))
 	}
 	live := cmp.Or(s.live, &ir.Publication{})
 	schemas := slices.Clone(target.Schemas)
@@ -142,10 +144,10 @@ func (g guardedChange) readSurroundings(major ir.Major, s *snapshot, target *ir.
 		statements = append(statements, catalog.ReadSchemas(ir.NewNames(schemas...), &s.facts))
 	}
 	if len(target.Schemas.Without(live.Schemas)) > 0 {
-		statements = append(statements, catalog.ReadSchemaNames(&s.facts.SchemaNames))
+		statements = append(statements, catalog.ReadSchemaNames(s.facts.SchemaNames.Into()))
 	}
 	if slices.ContainsFunc(s.scope.Tables, func(name ir.TableName) bool { return s.facts.Tables.Get(name) == nil }) {
-		statements = append(statements, catalog.ReadTableNames(&s.facts.TableNames))
+		statements = append(statements, catalog.ReadTableNames(s.facts.TableNames.Into()))
 	}
 	return statements
 }
@@ -156,8 +158,8 @@ func (g guardedChange) Check(ctx context.Context, tx *pg.Tx, p proposal) ([]chec
 	findings := slices.Concat(g.checkDefinition(s, p.Target), g.checkRestrictions(s, p.Target))
 	if s.live != nil && s.live.Name != p.Target.Name {
 		rename := check.Lifecycle{Old: s.live.Name, New: p.Target.Name}
-		findings = append(findings, rename.InUse(s.facts.Consumers)...)
-		findings = append(findings, rename.Announce(s.facts.Consumers))
+		findings = append(findings, rename.InUse(s.facts.Consumers.Get())...)
+		findings = append(findings, rename.Announce(s.facts.Consumers.Get()))
 	}
 	if g.Partial {
 		return findings, nil
@@ -186,7 +188,7 @@ func (g guardedChange) Check(ctx context.Context, tx *pg.Tx, p proposal) ([]chec
 	if err != nil {
 		return nil, err
 	}
-	if len(s.facts.Consumers) > 0 {
+	if len(s.facts.Consumers.Get()) > 0 {
 		if err := g.readForColumnConflicts(ctx, tx, s); err != nil {
 			return nil, err
 		}
@@ -211,20 +213,22 @@ func staleChanges(ctx context.Context, tx *pg.Tx, prior *ir.Publication, records
 
 // readForColumnConflicts reads the other publications of the tables, and all columns of those that any of them gives
 // a column list.
-func (g guardedChange) readForColumnConflicts(ctx context.Context, tx *pg.Tx, s *snapshot) (err error) {
+func (g guardedChange) readForColumnConflicts(ctx context.Context, tx *pg.Tx, s *snapshot) error {
 	var locks []pg.Statement
+	var planned []*ir.Publication
 	if g.planning {
-		s.facts.Planned = g.plannedOthers()
+		planned = g.plannedOthers()
 	} else {
 		// Two writers that each saw no conflict could make one together, so they take turns.
 		locks = append(locks, pg.LockName("column lists"))
 	}
-	s.facts.Others, err = g.readOtherPublications(ctx, tx, s.facts.Tables, locks...)
+	others, err := g.readOtherPublications(ctx, tx, s.facts.Tables, locks...)
 	if err != nil {
 		return err
 	}
+	s.facts.Others, s.facts.Planned = ir.Loaded(others), ir.Loaded(planned)
 	var listed []ir.TableName
-	for _, p := range slices.Concat([]*ir.Publication{cmp.Or(s.live, &ir.Publication{})}, s.facts.Others, s.facts.Planned) {
+	for _, p := range slices.Concat([]*ir.Publication{cmp.Or(s.live, &ir.Publication{})}, others, planned) {
 		for table, member := range p.Tables {
 			if len(member.Columns) > 0 && s.facts.Tables.Get(table) != nil && !g.Desired.Tables[table].Restricted() {
 				listed = append(listed, table)
@@ -249,7 +253,8 @@ func (g guardedChange) readOtherPublications(ctx context.Context, tx *pg.Tx, tab
 }
 
 // standingBlocks reads the other publications into facts, and returns what blocks writes before the change.
-func (g guardedChange) standingBlocks(ctx context.Context, tx *pg.Tx, facts *ir.Facts, live *ir.Publication) (blocks []check.Block, err error) {
-	facts.Others, err = g.readOtherPublications(ctx, tx, facts.Tables)
-	return check.Blocks(reconcile.Major(tx), facts.Tables, append([]*ir.Publication{live}, facts.Others...)...), err
+func (g guardedChange) standingBlocks(ctx context.Context, tx *pg.Tx, facts *ir.Facts, live *ir.Publication) ([]check.Block, error) {
+	others, err := g.readOtherPublications(ctx, tx, facts.Tables)
+	facts.Others = ir.Loaded(others)
+	return check.Blocks(reconcile.Major(tx), facts.Tables, append([]*ir.Publication{live}, others...)...), err
 }

@@ -53,14 +53,14 @@ func Describe(ctx context.Context, c *reconcile.Client, database, name ir.Name) 
 		var facts ir.Facts
 		scope, all := catalog.ScopeOf(live), catalog.Publications{}
 		scope.AllColumns = true
-		if err := tx.Run(ctx, catalog.ReadTables(reconcile.Major(tx), scope, &facts.Tables), catalog.ReadConsumers(&facts.Consumers)); err != nil {
+		if err := tx.Run(ctx, catalog.ReadTables(reconcile.Major(tx), scope, &facts.Tables), catalog.ReadConsumers(facts.Consumers.Into())); err != nil {
 			return err
 		}
 		if err := tx.Run(ctx, catalog.ReadPublicationsOver(reconcile.Major(tx), all, facts.Tables.Names(), catalog.WithoutFilterText)...); err != nil {
 			return err
 		}
 		description = Description{
-			Publication: live, SQL: sqlgen.Script(diff.Publication(nil, live)), Consumers: ir.Readers(facts.Consumers, name),
+			Publication: live, SQL: sqlgen.Script(diff.Publication(nil, live)), Consumers: ir.Readers(facts.Consumers.Get(), name),
 			Published: published(live, facts.Tables, check.Blocked(check.Blocks(reconcile.Major(tx), facts.Tables, all.Sorted()...))),
 		}
 		return nil

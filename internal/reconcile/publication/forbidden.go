@@ -27,10 +27,10 @@ func checkNeverPublish(ctx context.Context, c *reconcile.Client, tx *pg.Tx, data
 		return nil, nil
 	}
 	var facts ir.Facts
-	if err := tx.Run(ctx, catalog.ReadTableNames(&facts.TableNames)); err != nil {
+	if err := tx.Run(ctx, catalog.ReadTableNames(facts.TableNames.Into())); err != nil {
 		return nil, err
 	}
-	named := slices.DeleteFunc(slices.Clone(facts.TableNames), func(table ir.TableName) bool {
+	named := slices.DeleteFunc(slices.Clone(facts.TableNames.Get()), func(table ir.TableName) bool {
 		return !slices.ContainsFunc(c.NeverPublish().Over(table), namesOneTable)
 	})
 	if err := tx.Run(ctx, catalog.ReadTables(reconcile.Major(tx), catalog.Scope{Tables: named, AllColumns: true}, &facts.Tables)); err != nil {

@@ -77,12 +77,11 @@ func refreshHistory(ctx context.Context, c *reconcile.Client, tx *pg.Tx, s *snap
 	if !drifted && len(gaps) == 0 {
 		return current, nil
 	}
-	if err := tx.Run(ctx, catalog.ReadConsumers(&s.facts.Consumers)); err != nil {
+	if err := s.loadConsumers(ctx, tx); err != nil {
 		return History{}, err
 	}
-	s.hasConsumers = true
 	// A consumer that comes later starts with a copy.
-	readers := ir.Readers(s.facts.Consumers, s.live.Name)
+	readers := ir.Readers(s.facts.Consumers.Get(), s.live.Name)
 	if len(readers) == 0 {
 		return current, nil
 	}
@@ -98,7 +97,8 @@ func refreshHistory(ctx context.Context, c *reconcile.Client, tx *pg.Tx, s *snap
 }
 
 func lostByDrift(ctx context.Context, c *reconcile.Client, tx *pg.Tx, prior, live *ir.Publication, readers []ir.Consumer) ([]ir.Shortfall, error) {
-	var facts ir.Facts
+	// What a later apply will do to another publication closes no gap of the past.
+	facts := ir.Facts{Planned: ir.Loaded[[]*ir.Publication](nil)}
 	if err := tx.Run(ctx, catalog.ReadTables(reconcile.Major(tx), scopeToCompare(prior, live), &facts.Tables)); err != nil {
 		return nil, err
 	}

@@ -50,7 +50,7 @@ func PlanMember(ctx context.Context, c *reconcile.Client, change MemberChange) (
 }
 
 func (g guardedMember) planMemberWithoutServer() Planned {
-	reports := g.client.Reports(g.subject, g.client.Checker(nil).Ownership(g.Desired), g.Waivers)
+	reports := g.client.Reports(g.subject, g.client.Checker(&ir.Facts{}).Ownership(g.Desired), g.Waivers)
 	return Planned{Plan: reconcile.Plan{Reports: reports, Incomplete: true}, Recorded: g.recorded(g.Desired)}
 }
 

@@ -72,7 +72,7 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 }
 
 func (g guardedChange) planWithoutServer() Planned {
-	findings := g.client.Checker(nil).Ownership(g.Desired)
+	findings := g.client.Checker(&ir.Facts{}).Ownership(g.Desired)
 	if g.Prior != nil && g.Prior.Name != g.Desired.Name {
 		findings = append(findings, check.Lifecycle{Old: g.Prior.Name, New: g.Desired.Name}.Announce(nil))
 	}

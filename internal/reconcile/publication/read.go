@@ -24,7 +24,15 @@ type snapshot struct {
 	oneTable ir.TableName
 
 	// hasOtherTables is set once the scope covers the tables that others have listed.
-	hasConsumers, hasOtherTables bool
+	hasOtherTables bool
+}
+
+// loadConsumers takes a round trip unless the consumers have been read already.
+func (s *snapshot) loadConsumers(ctx context.Context, tx *pg.Tx) error {
+	if s.facts.Consumers.IsLoaded() {
+		return nil
+	}
+	return tx.Run(ctx, catalog.ReadConsumers(s.facts.Consumers.Into()))
 }
 
 func (s *snapshot) readPublications(major ir.Major, into catalog.Publications, names ...ir.Name) []pg.Statement {

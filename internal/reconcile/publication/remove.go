@@ -55,7 +55,7 @@ func (g guardedRemoval) Read(ctx context.Context, tx *pg.Tx, locks []pg.Statemen
 	s, found := &snapshot{}, catalog.Publications{}
 	err := tx.Run(ctx, slices.Concat(locks, catalog.ReadPublications(major, found, catalog.WithFilterText, g.Prior.Name), []pg.Statement{
 		catalog.ReadServer(major, &s.facts.Server),
-		catalog.ReadConsumers(&s.facts.Consumers),
+		catalog.ReadConsumers(s.facts.Consumers.Into()),
 	})...)
 	s.live = found[g.Prior.Name]
 	if err == nil && s.live != nil && !s.facts.Server.Superuser {
@@ -79,11 +79,11 @@ func (g guardedRemoval) Check(ctx context.Context, tx *pg.Tx, p proposal) ([]che
 	}
 	lifecycle := g.Lifecycle
 	lifecycle.OtherTables = slices.DeleteFunc(ir.SortedTables(live.Tables), func(table ir.TableName) bool { return !g.OtherTables[table] })
-	findings := []check.Finding{lifecycle.Announce(facts.Consumers)}
+	findings := []check.Finding{lifecycle.Announce(facts.Consumers.Get())}
 	findings = append(findings, g.client.Checker(facts).PublicationPrivileges(live, nil, p.Steps)...)
 	// The plan of a plain destroy allows for consumers that go in the same run.
 	if !g.planning || g.Lifecycle.Replaced {
-		findings = append(findings, g.Lifecycle.InUse(facts.Consumers)...)
+		findings = append(findings, g.Lifecycle.InUse(facts.Consumers.Get())...)
 	}
 	stale, err := g.staleChanges(ctx, tx, live)
 	if err != nil {

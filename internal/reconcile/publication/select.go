@@ -26,7 +26,7 @@ func Select(ctx context.Context, c *reconcile.Client, database ir.Name, selectio
 		if err := tx.Run(ctx, catalog.ReadTables(reconcile.Major(tx), scope, &facts.Tables)); err != nil {
 			return err
 		}
-		facts.TableNames = facts.Tables.Names()
+		facts.TableNames = ir.Loaded(facts.Tables.Names())
 		chosen := selection.Publication(reconcile.Major(tx), facts.Tables)
 		noteChoice(c, database, selection, chosen)
 		selected = Selected{chosen, chosen.Keyless(facts.Tables), c.Checker(&facts).Selection(selection, chosen)}

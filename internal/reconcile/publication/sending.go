@@ -19,6 +19,9 @@ func (g guardedChange) checkRows(ctx context.Context, tx *pg.Tx, p proposal) ([]
 	s, checker := p.Live, g.client.Checker(&p.Live.facts)
 	var findings []check.Finding
 	if g.Vanished {
+		if err := s.loadConsumers(ctx, tx); err != nil {
+			return nil, err
+		}
 		findings = checker.Recreated(g.Desired.Name)
 	}
 	if g.Partial {
@@ -29,12 +32,18 @@ func (g guardedChange) checkRows(ctx context.Context, tx *pg.Tx, p proposal) ([]
 	if former == nil {
 		return findings, nil
 	}
+	gaps := slices.Concat(g.History.Gaps, g.History.Tables.swapped(s))
+	if len(p.Steps) == 0 && len(gaps) == 0 {
+		return findings, nil
+	}
+	if err := s.loadConsumers(ctx, tx); err != nil {
+		return nil, err
+	}
 	target, err := g.inTextOf(ctx, tx, former, p)
 	if err != nil {
 		return nil, err
 	}
-	readers := ir.Readers(s.facts.Consumers, former.Name)
-	gaps := slices.Concat(g.History.Gaps, g.History.Tables.swapped(s))
+	readers := ir.Readers(s.facts.Consumers.Get(), former.Name)
 	findings = append(findings, checker.Gaps(gaps, target, readers)...)
 	if slices.ContainsFunc(p.Findings, isInvalidListing) {
 		return findings, nil
@@ -67,7 +76,7 @@ func (g guardedChange) checkSending(ctx context.Context, tx *pg.Tx, s *snapshot,
 	if sendAlike(former, target) || len(readers) == 0 && !mayWithhold(former, target) {
 		return nil, nil
 	}
-	facts := ir.Facts{Server: s.facts.Server, Planned: g.plannedOthers()}
+	facts := ir.Facts{Server: s.facts.Server, Planned: ir.Loaded(g.plannedOthers())}
 	if err := tx.Run(ctx, catalog.ReadTables(reconcile.Major(tx), scopeToCompare(former, target), &facts.Tables)); err != nil {
 		return nil, err
 	}
@@ -91,7 +100,7 @@ func inTextOfOthers(ctx context.Context, tx *pg.Tx, target *ir.Publication, gain
 	var probes []*catalog.FilterProbe
 	for _, gain := range gains {
 		filter := target.Tables[gain.Table].Filter
-		for _, other := range facts.Others {
+		for _, other := range facts.Others.Get() {
 			if theirs := other.Tables[gain.Table]; gain.Whole && filter != "" && theirs.Filter != "" {
 				probes = append(probes, &catalog.FilterProbe{Table: facts.Tables.Get(gain.Table), Filter: filter, Live: theirs})
 			}
@@ -129,6 +138,7 @@ func scopeToCompare(a, b *ir.Publication) catalog.Scope {
 // readCovers reads the other publications of the tables that lose or gain something, which may send it all the same.
 func readCovers(ctx context.Context, tx *pg.Tx, facts *ir.Facts, losses []ir.Shortfall, own ...ir.Name) error {
 	if len(losses) == 0 {
+		facts.Others = ir.Loaded[[]*ir.Publication](nil)
 		return nil
 	}
 	var tables []ir.TableName
@@ -140,6 +150,6 @@ func readCovers(ctx context.Context, tx *pg.Tx, facts *ir.Facts, losses []ir.Sho
 	for _, name := range own {
 		delete(found, name)
 	}
-	facts.Others = found.Sorted()
+	facts.Others = ir.Loaded(found.Sorted())
 	return err
 }

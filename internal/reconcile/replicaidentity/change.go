@@ -142,7 +142,7 @@ func written(c *reconcile.Client) *reconcile.RunMap[ir.TableName, ir.Identity] {
 // blocksOn finds what blocks writes to the target's tables, if they are as given.
 func blocksOn(p proposal, tables *ir.Tables) []check.Block {
 	facts := &p.Live.facts
-	return slices.DeleteFunc(check.Blocks(facts.Server.Major, tables, facts.Others...), func(b check.Block) bool {
+	return slices.DeleteFunc(check.Blocks(facts.Server.Major, tables, facts.Others.Get()...), func(b check.Block) bool {
 		_, targeted := p.Target[b.Route.Table.Name]
 		return !targeted
 	})

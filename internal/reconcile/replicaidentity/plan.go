@@ -85,11 +85,11 @@ func (g guardedChange) checkConsumers(ctx context.Context, tx *pg.Tx, p proposal
 		return nil, nil
 	}
 	facts := &p.Live.facts
-	shifts := check.IdentityShifts(facts.Tables, facts.Tables.WithIdentities(p.Target), facts.Others)
+	shifts := check.IdentityShifts(facts.Tables, facts.Tables.WithIdentities(p.Target), facts.Others.Get())
 	if len(shifts) == 0 {
 		return nil, nil
 	}
-	err := tx.Run(ctx, catalog.ReadConsumers(&facts.Consumers))
+	err := tx.Run(ctx, catalog.ReadConsumers(facts.Consumers.Into()))
 	return g.client.Checker(facts).IdentityMustMatch(shifts), err
 }
 

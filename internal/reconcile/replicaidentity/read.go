@@ -60,12 +60,12 @@ func readSnapshot(ctx context.Context, tx *pg.Tx, name ir.TableName, first []pg.
 	s.table = s.facts.Tables.Get(name)
 	var more []pg.Statement
 	if s.table == nil {
-		more = []pg.Statement{catalog.ReadTableNames(&s.facts.TableNames)}
+		more = []pg.Statement{catalog.ReadTableNames(s.facts.TableNames.Into())}
 	} else if len(s.facts.Tables.All()) > 1 {
 		more = catalog.ReadPublicationsOver(major, found, s.facts.Tables.Names(), catalog.WithoutFilterText)
 	}
 	err := tx.Run(ctx, more...)
-	s.facts.Others = found.Sorted()
+	s.facts.Others = ir.Loaded(found.Sorted())
 	return s, err
 }
 

@@ -58,19 +58,28 @@ func (g guardedChange) Read(ctx context.Context, tx *pg.Tx, first []pg.Statement
 	}
 	s := &snapshot{publications: catalog.Publications{}}
 	if err := tx.Run(ctx, slices.Concat(first, []pg.Statement{
-		catalog.ReadFamily(g.Table, &s.family), catalog.ReadServer(major, &s.facts.Server), catalog.ReadConsumers(&s.facts.Consumers),
+		catalog.ReadFamily(g.Table, &s.family), catalog.ReadServer(major, &s.facts.Server), catalog.ReadConsumers(s.facts.Consumers.Into()),
 	})...); err != nil {
 		return nil, err
 	}
 	scope := catalog.Scope{Tables: append([]ir.TableName{g.Table}, s.family...), Detailed: []ir.TableName{g.Table}, ForAlter: true}
 	statements := append(catalog.ReadPublicationsOver(major, s.publications, s.family, catalog.WithFilterText), catalog.ReadTables(major, scope, &s.facts.Tables))
+	statements = append(statements, catalog.ReadSchemas(schemasOf(scope.Tables), &s.facts))
 	if calls := sqlscan.UnqualifiedCalls(g.Using); len(calls) > 0 {
 		statements = append(statements, pg.ReadHiddenOverloads(g.Table, sqlscan.Names(g.Using), calls, &s.hidden))
 	}
 	if len(s.family) == 0 {
-		statements = append(statements, catalog.ReadTableNames(&s.facts.TableNames))
+		statements = append(statements, catalog.ReadTableNames(s.facts.TableNames.Into()))
 	}
 	return s, tx.Run(ctx, statements...)
+}
+
+func schemasOf(tables []ir.TableName) ir.Names {
+	var schemas []ir.Name
+	for _, table := range tables {
+		schemas = append(schemas, table.Schema)
+	}
+	return ir.NewNames(schemas...)
 }
 
 func (g guardedChange) Desire(context.Context, *pg.Tx, *snapshot) (diff.RetypeColumn, error) {

@@ -40,6 +40,6 @@ func (d Database) ReadSubscriberTables(ctx context.Context, link ir.Link) (Subsc
 
 // Check finds the tables that cannot take what is sent, and what either role lacks for its part. It asks no server.
 func (t SubscriberTables) Check(policy check.Policy, link ir.Link) []check.Finding {
-	checker := check.Checker{Policy: policy, Facts: &ir.Facts{Tables: t.Tables}}
+	checker := check.NewChecker(policy, &ir.Facts{Tables: t.Tables})
 	return slices.Concat(checker.Fit(link, t.Shapes), checker.LoginRights(link), checker.OwnerRights(link, t.Access), checker.CopyUnderRowSecurity(link))
 }

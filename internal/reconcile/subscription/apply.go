@@ -147,8 +147,10 @@ func proposeToApply(ctx context.Context, c *reconcile.Client, change Change) (*p
 	if err := c.Refuse(Subject(change.Desired.Name), p.findings, change.Waivers); err != nil {
 		return nil, err
 	}
-	if _, exists := p.facts.Roles[p.target.Owner]; has[diff.SetOwner](p.steps) && !exists {
-		return nil, fmt.Errorf("its owner, role %q, does not exist; correct the name, or create the role first", p.target.Owner)
+	if has[diff.SetOwner](p.steps) {
+		if _, exists := p.facts.Roles.Get()[p.target.Owner]; !exists {
+			return nil, fmt.Errorf("its owner, role %q, does not exist; correct the name, or create the role first", p.target.Owner)
+		}
 	}
 	p.previewed, err = p.previewRefresh(ctx)
 	if err != nil {

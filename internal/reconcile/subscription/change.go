@@ -175,10 +175,13 @@ func (p *proposal) checkSteps(ctx context.Context) error {
 		err := p.readRoles(ctx, tx, p.Desired.Owner)
 		// A refresh locks every published table and sequence.
 		if err == nil && diff.Refreshes(p.allSteps()) {
-			lockRoom, err = reconcile.CheckLockRoom(ctx, tx, len(p.status.Copied)+len(p.added)+max(len(p.status.Sequences), len(p.facts.Sequences)))
+			lockRoom, err = reconcile.CheckLockRoom(ctx, tx, len(p.status.Copied)+len(p.added)+max(len(p.status.Sequences), len(p.facts.Sequences.OrZero())))
 		}
 		return err
 	})
+	if err != nil {
+		return err
+	}
 	if p.Prior != nil {
 		p.findings = append(p.findings, check.StaleSubscription(p.Prior, p.live, p.target)...)
 	}
@@ -186,7 +189,7 @@ func (p *proposal) checkSteps(ctx context.Context) error {
 		p.findings = append(p.findings, p.drain().check(ctx)...)
 	}
 	p.findings = slices.Concat(p.findings, p.client.Checker(&p.facts).SubscriptionChange(p.live, p.allSteps()), lockRoom)
-	return err
+	return nil
 }
 
 // execute runs steps. It waits for a worker that has just been told to stop, where an option needs it gone.

@@ -63,7 +63,7 @@ func (p *proposal) checkLink(ctx context.Context) error {
 	unfit, err := p.client.CheckTables(ctx, link)
 	p.findings = slices.Concat(p.findings, unfit, check.Retention(link, p.capacity))
 	if p.publisher != nil {
-		p.findings = append(p.findings, p.client.Checker(&p.facts).Sequences(link)...)
+		p.findings = append(p.findings, p.client.Checker(&p.facts).SequenceCopies(link)...)
 	}
 
 	// Without the publisher's list, a new subscription is taken to have something to copy.
@@ -97,7 +97,7 @@ func (p *proposal) askPublisher(ctx context.Context) error {
 
 	statements := []pg.Statement{catalog.ReadTables(link.Subscriber.Major, catalog.Scope{Tables: ir.SortedTables(publisher.Tables)}, &p.facts.Tables)}
 	if len(link.SentSequences()) > 0 {
-		statements = append(statements, catalog.ReadSequences(link.Subscription.Owner, &p.facts.Sequences))
+		statements = append(statements, catalog.ReadSequences(link.Subscription.Owner, p.facts.Sequences.Into()))
 	}
 	if err := p.client.Read(ctx, p.Database, func(tx *pg.Tx) error { return tx.Run(ctx, statements...) }); err != nil {
 		return err

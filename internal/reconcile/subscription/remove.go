@@ -77,6 +77,9 @@ func (r Removal) propose(ctx context.Context, c *reconcile.Client, planning bool
 		}
 		return tx.Run(ctx, statements...)
 	})
+	if err != nil {
+		return nil, err
+	}
 	if ir.ParseLSN(s.status.Position) == 0 {
 		s.status.Position = ""
 	}
@@ -89,7 +92,7 @@ func (r Removal) propose(ctx context.Context, c *reconcile.Client, planning bool
 	if usesServer && !s.held() {
 		findings = append(findings, check.ForeignServerForDrop(s.live, foreign)...)
 	}
-	return &removalProposal{snapshot: s, steps: steps, findings: findings, refilled: check.FilledByTainted(filled)}, err
+	return &removalProposal{snapshot: s, steps: steps, findings: findings, refilled: check.FilledByTainted(filled)}, nil
 }
 
 // PlanRemoval says what a drop loses. It only reads.

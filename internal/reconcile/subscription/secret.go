@@ -54,6 +54,6 @@ func (p *proposal) lackingRelations() []ir.TableName {
 		relation := p.facts.Tables.Get(name)
 		return relation != nil && relation.IsTable()
 	})
-	sequences := slices.DeleteFunc(ir.SortedTables(p.link().SentSequences()), func(name ir.TableName) bool { return p.facts.Sequences[name] != ir.Sequence{} })
+	sequences := slices.DeleteFunc(ir.SortedTables(p.link().SentSequences()), func(name ir.TableName) bool { return p.facts.Sequences.Get()[name] != ir.Sequence{} })
 	return append(tables, sequences...)
 }

@@ -40,6 +40,8 @@ func (s *survey) checkSettling(ctx context.Context, steps []diff.SideStep) ([]ch
 func (s *survey) checkReverseWrites() []check.Finding {
 	facts := s.Subscriber.Facts
 	facts.Tables = s.withPlannedIdentities(facts.Tables)
+	// The plan of the identity that a remedy advises judges it against the subscriber's other publications.
+	facts.Others = ir.Loaded[[]*ir.Publication](nil)
 	return s.client().Checker(&facts).ReverseWrites(s.Reverse, s.ReversePublication(s.desired.ReverseName()))
 }
 
