@@ -38,16 +38,16 @@ func SlotRoom(capacity ir.Capacity) []Finding {
 
 // LinkRoom checks that both servers have room for a subscription. A first copy takes a second slot, sender, origin
 // and worker beside those that stream.
-func LinkRoom(link ir.Link, subscriber ir.Capacity, copies bool) []Finding {
-	r := room{server: "subscriber", purpose: "the subscription", needed: 1, ample: 1 + max(subscriber.MaxSyncWorkers, 1)}
+func LinkRoom(link ir.Link, subscriber ir.Capacity, copies bool, sides Sides) []Finding {
+	r := room{server: string(sides.Receiver), purpose: "the subscription", needed: 1, ample: 1 + max(subscriber.MaxSyncWorkers, 1)}
 	var findings []Finding
 	if copies {
 		r.purpose, r.needed = "the subscription with its first copy", 2
 	}
 	if copies && subscriber.MaxSyncWorkers == 0 {
 		findings = append(findings, Finding{
-			Code: ReplicationLimit, Problem: "max_sync_workers_per_subscription is 0 on the subscriber, so no table is ever copied",
-			Remedy: []Fix{{"Raise it on the subscriber, and reload its configuration:", sqlgen.RaiseLimit("max_sync_workers_per_subscription", 2)}},
+			Code: ReplicationLimit, Problem: sides.Sprintf("max_sync_workers_per_subscription is 0 on the {receiver}, so no table is ever copied"),
+			Remedy: []Fix{{sides.Sprintf("Raise it on the {receiver}, and reload its configuration:"), sqlgen.RaiseLimit("max_sync_workers_per_subscription", 2)}},
 		})
 	}
 	origins := "max_replication_slots"
@@ -62,7 +62,7 @@ func LinkRoom(link ir.Link, subscriber ir.Capacity, copies bool) []Finding {
 	if link.Publisher == nil {
 		return findings
 	}
-	r.server = "publisher"
+	r.server = string(sides.Sender)
 	short := append(r.check("max_replication_slots", link.Publisher.Capacity.Slots), r.check("max_wal_senders", link.Publisher.Capacity.Senders)...)
 	isFull := func(use ir.Use) bool { return use.Others >= use.Limit }
 	for i := range short {

@@ -26,11 +26,15 @@ type Checker struct {
 	facts *ir.Facts
 	// OfOneTable words remedies for a postgresql_publication_table.
 	OfOneTable bool
+	// Sides names the servers of the stream that is checked.
+	Sides Sides
+	// Side names the server of the facts, for a resource that changes two.
+	Side ir.Side
 }
 
 // NewChecker makes a checker, which also sees the facts that are loaded later.
 func NewChecker(policy Policy, facts *ir.Facts) Checker {
-	return Checker{Policy: policy, facts: facts}
+	return Checker{Policy: policy, facts: facts, Sides: Forward}
 }
 
 // Server gives the server, the database and the current role.

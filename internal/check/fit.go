@@ -8,11 +8,6 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-const (
-	changeSubscriberFirst = "Make the change on the subscriber first: add tables and columns there before the publisher sends them."
-	runOnSubscriber       = "On the subscriber, run:"
-)
-
 // fit sets one table of the subscriber against the publisher's.
 type fit struct {
 	Checker
@@ -42,12 +37,13 @@ func (c Checker) Fit(link ir.Link, shapes map[ir.TableName]*ir.Shape) []Finding 
 
 func (f *fit) judge() {
 	f.oneColumnList()
+	createFirst := f.advice("Make the change on the {receiver} first: add tables and columns there before the {sender} sends them.")
 	switch {
 	case f.to == nil:
-		f.add(f.from.Name, "does not exist as a table on the subscriber", Fix{Text: changeSubscriberFirst})
+		f.add(f.from.Name, f.Sides.Sprintf("does not exist as a table on the {receiver}"), createFirst)
 		return
 	case !f.to.IsTable():
-		f.add(f.from.Name, fmt.Sprintf("does not exist as a table on the subscriber, where it is a %s", f.to.Kind), Fix{Text: changeSubscriberFirst})
+		f.add(f.from.Name, f.Sides.Sprintf("does not exist as a table on the {receiver}, where it is a %s", f.to.Kind), createFirst)
 		return
 	}
 	f.columns()
@@ -76,6 +72,13 @@ func (f *fit) add(table ir.TableName, problem string, remedy ...Fix) {
 	f.findings = append(f.findings, finding)
 }
 
+// advice words a remedy without code.
+func (f *fit) advice(text string) Fix { return Fix{Text: f.Sides.Sprintf(text)} }
+
+func (f *fit) runOnReceiver(sql string) Fix {
+	return Fix{Text: f.Sides.Sprintf("On the {receiver}, run:"), Code: sql}
+}
+
 func (f *fit) oneColumnList() {
 	publications := slices.Sorted(maps.Keys(f.from.Lists))
 	first := publications[0]
@@ -92,7 +95,7 @@ func (f *fit) oneColumnList() {
 // olderCopy finds what the publisher's release sends, and the subscriber's does not know to ask for in a first copy.
 func (f *fit) olderCopy() {
 	major := f.link.Subscriber.Major
-	remedy := Fix{"Upgrade the subscriber. Or load the table some other way, and set:", "copy_data = false"}
+	remedy := Fix{f.Sides.Sprintf("Upgrade the {receiver}. Or load the table some other way, and set:"), "copy_data = false"}
 	for _, column := range f.from.Columns() {
 		generated, sent := f.from.Fields[column].Generation != ir.NotGenerated, f.sent.Has(column)
 		if generated && sent && !major.Has(ir.GeneratedColumns) {

@@ -13,11 +13,11 @@ func (f *fit) columns() {
 	for _, column := range f.sent {
 		switch field, exists := f.to.Fields[column]; {
 		case !exists:
-			f.add(f.to.Name, "lacks the column "+string(column), Fix{runOnSubscriber, sqlgen.AddField(f.root(), f.from.Fields[column])})
+			f.add(f.to.Name, "lacks the column "+string(column), f.runOnReceiver(sqlgen.AddField(f.root(), f.from.Fields[column])))
 		case field.Generation == ir.Stored:
-			f.add(f.to.Name, fmt.Sprintf("generates the column %s, which the publisher sends", column), Fix{runOnSubscriber, sqlgen.DropExpression(f.root(), column)})
+			f.add(f.to.Name, f.Sides.Sprintf("generates the column %s, which the {sender} sends", column), f.runOnReceiver(sqlgen.DropExpression(f.root(), column)))
 		case field.Generation == ir.Virtual:
-			f.add(f.to.Name, fmt.Sprintf("generates the column %s, which the publisher sends", column), Fix{Text: "Replace a virtual column with a plain one."})
+			f.add(f.to.Name, f.Sides.Sprintf("generates the column %s, which the {sender} sends", column), Fix{Text: "Replace a virtual column with a plain one."})
 		}
 	}
 	if !f.addsRows() {
@@ -28,10 +28,10 @@ func (f *fit) columns() {
 			continue
 		}
 		if table := refuserOfNull(f.to, column); table != nil {
-			f.add(table.Name, fmt.Sprintf("has the NOT NULL column %s, which is not sent and has no default", column), allowNull(table, column))
+			f.add(table.Name, fmt.Sprintf("has the NOT NULL column %s, which is not sent and has no default", column), f.allowNull(table, column))
 		} else if f.from.Fields[column].Generation != ir.NotGenerated && !f.from.Listed {
-			f.add(f.to.Name, fmt.Sprintf("is left with NULL in the column %s, which the publisher generates and does not send", column),
-				Fix{Text: `Generate the column on the subscriber too. Or, from PostgreSQL 18, set publish_generated_columns = "stored" on the publication.`})
+			f.add(f.to.Name, f.Sides.Sprintf("is left with NULL in the column %s, which the {sender} generates and does not send", column),
+				f.advice(`Generate the column on the {receiver} too. Or, from PostgreSQL 18, set publish_generated_columns = "stored" on the publication.`))
 		}
 	}
 }
@@ -60,19 +60,19 @@ func refuserOfNull(table *ir.Shape, column ir.Name) *ir.Shape {
 	return nil
 }
 
-func allowNull(table *ir.Shape, column ir.Name) Fix {
+func (f *fit) allowNull(table *ir.Shape, column ir.Name) Fix {
 	for table.Above != nil && table.Above.RefusesNull(column) {
 		table = table.Above
 	}
 	for _, constraint := range table.Constraints {
 		if constraint.Kind == ir.NullCheck && constraint.Columns.Has(column) {
-			return Fix{runOnSubscriber, sqlgen.DropConstraint(table.Name, constraint)}
+			return f.runOnReceiver(sqlgen.DropConstraint(table.Name, constraint))
 		}
 	}
 	if index, _ := table.PrimaryKey(); index.Key.Has(column) || table.IdentityKey().Has(column) {
-		return Fix{Text: "Give the subscriber's table the publisher's key."}
+		return f.advice("Give the {receiver}'s table the {sender}'s key.")
 	}
-	return Fix{runOnSubscriber, sqlgen.AllowNull(table.Name, column)}
+	return f.runOnReceiver(sqlgen.AllowNull(table.Name, column))
 }
 
 // values checks that each column can hold every value of the publisher's.
@@ -86,10 +86,10 @@ func (f *fit) values() {
 		case table == nil && !byDomain || !f.from.MayBeNull(column):
 		case table != nil && f.mirrors(table, func(source *ir.Shape) bool { return source.RefusesNull(column) }):
 		case table != nil:
-			f.add(table.Name, fmt.Sprintf("has NOT NULL on the column %s, which may be NULL on the publisher", column), allowNull(table, column))
+			f.add(table.Name, f.Sides.Sprintf("has NOT NULL on the column %s, which may be NULL on the {sender}", column), f.allowNull(table, column))
 		default:
-			f.add(f.to.Name, fmt.Sprintf("has the column %s of the NOT NULL domain %s, and it may be NULL on the publisher", column, to.Spelling),
-				Fix{runOnSubscriber, sqlgen.MatchField(f.root(), from)})
+			f.add(f.to.Name, f.Sides.Sprintf("has the column %s of the NOT NULL domain %s, and it may be NULL on the {sender}", column, to.Spelling),
+				f.runOnReceiver(sqlgen.MatchField(f.root(), from)))
 		}
 	}
 }
@@ -102,9 +102,9 @@ func (f *fit) mirrors(table *ir.Shape, hasRule func(*ir.Shape) bool) bool {
 
 func (f *fit) valueType(from, to ir.Field) {
 	add := func(outcome string, remedy Fix) {
-		f.add(f.to.Name, fmt.Sprintf("has the column %s as %s where the publisher has %s: %s", to.Name, to.Spelling, from.Spelling, outcome), remedy)
+		f.add(f.to.Name, f.Sides.Sprintf("has the column %s as %s where the {sender} has %s: %s", to.Name, to.Spelling, from.Spelling, outcome), remedy)
 	}
-	retype := Fix{runOnSubscriber, sqlgen.MatchField(f.root(), from)}
+	retype := f.runOnReceiver(sqlgen.MatchField(f.root(), from))
 	switch outcome := loss(from.Type, to.Type); {
 	case f.link.Subscription.Options[ir.Binary] == ir.On && !sameOnTheWire(from.Type, to.Type):
 		add("binary = true needs matching types", retype)
@@ -112,7 +112,7 @@ func (f *fit) valueType(from, to ir.Field) {
 		add("the domain's CHECK may refuse a value", retype)
 	case outcome == "" || f.from.Caps(to.Name):
 	case from.Type.Enum && to.Type.Enum && from.Type.Array == to.Type.Array:
-		add(outcome, Fix{runOnSubscriber, sqlgen.AddLabels(to.Type, missingLabels(from.Type, to.Type))})
+		add(outcome, f.runOnReceiver(sqlgen.AddLabels(to.Type, missingLabels(from.Type, to.Type))))
 	default:
 		add(outcome, retype)
 	}

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"fmt"
 	"slices"
 
 	"terraform-provider-postgresql/internal/ir"
@@ -15,15 +14,15 @@ func (f *fit) constraints() {
 			if constraint.Inherited && table != f.to || len(constraint.Columns) == 0 || table.Triggered {
 				continue
 			}
-			remedy := Fix{"Add the constraint on the publisher too. Or, on the subscriber, run:", sqlgen.DropConstraint(table.Name, constraint)}
+			remedy := Fix{f.Sides.Sprintf("Add the constraint on the {sender} too. Or, on the {receiver}, run:"), sqlgen.DropConstraint(table.Name, constraint)}
 			if constraint.Inherited {
-				remedy = Fix{Text: "Add the constraint on the publisher too, or drop it from the subscriber's partitioned table."}
+				remedy = f.advice("Add the constraint on the {sender} too, or drop it from the {receiver}'s partitioned table.")
 			}
 			switch {
 			case constraint.Kind == ir.CheckConstraint && !slices.ContainsFunc(constraint.Columns, func(c ir.Name) bool { return !f.mayBeAnyValue(c) }):
-				f.add(table.Name, fmt.Sprintf("has the CHECK %s on %s, and the publisher has none there", constraint.Name, constraint.Columns), remedy)
+				f.add(table.Name, f.Sides.Sprintf("has the CHECK %s on %s, and the {sender} has none there", constraint.Name, constraint.Columns), remedy)
 			case constraint.Kind == ir.UniqueKey && f.mayCollide(table, constraint):
-				f.add(table.Name, fmt.Sprintf("has the unique index %s on %s, where the publisher allows duplicates", constraint.Name, constraint.Columns), remedy)
+				f.add(table.Name, f.Sides.Sprintf("has the unique index %s on %s, where the {sender} allows duplicates", constraint.Name, constraint.Columns), remedy)
 			}
 		}
 	}

@@ -39,16 +39,16 @@ func (f *fit) sentOldRow() (old oldRow, sent bool) {
 	return old, sent
 }
 
-func (old oldRow) String() string {
+func (f *fit) describeOldRow(old oldRow) string {
 	switch {
 	case old.whole:
-		return "the publisher sends only (" + old.columns.String() + ")"
+		return f.Sides.Sprintf("the {sender} sends only (%s)", old.columns)
 	case old.odd != nil:
-		return fmt.Sprintf("the publisher's partition %s identifies rows by (%s), unlike its root", old.odd.Name, old.odd.IdentityKey())
+		return f.Sides.Sprintf("the {sender}'s partition %s identifies rows by (%s), unlike its root", old.odd.Name, old.odd.IdentityKey())
 	case len(old.columns) == 0:
-		return "the publisher's partitioned table has no replica identity of its own"
+		return f.Sides.Sprintf("the {sender}'s partitioned table has no replica identity of its own")
 	}
-	return "the publisher identifies rows by (" + old.columns.String() + ")"
+	return f.Sides.Sprintf("the {sender} identifies rows by (%s)", old.columns)
 }
 
 // identity checks that an apply worker can find the row of each update and delete.
@@ -63,10 +63,10 @@ func (f *fit) identity() {
 		case table.Kind == ir.KindPartitioned:
 			f.routing(table, old)
 		case len(key.Without(old.columns)) > 0:
-			f.add(table.Name, fmt.Sprintf("finds the row of an UPDATE or DELETE by (%s), and %s", key, old), matchIdentity(table, old))
+			f.add(table.Name, fmt.Sprintf("finds the row of an UPDATE or DELETE by (%s), and %s", key, f.describeOldRow(old)), f.matchIdentity(table, old))
 		case len(key) > 0:
 		case !old.whole:
-			f.add(table.Name, fmt.Sprintf("has no primary key or identity index by which to find the row of an UPDATE or DELETE, and %s", old), matchIdentity(table, old))
+			f.add(table.Name, fmt.Sprintf("has no primary key or identity index by which to find the row of an UPDATE or DELETE, and %s", f.describeOldRow(old)), f.matchIdentity(table, old))
 		default:
 			f.wholeRowSearch(table)
 		}
@@ -79,13 +79,13 @@ func (f *fit) routing(table *ir.Shape, old oldRow) {
 	if len(unknown) == 0 || len(table.Below) == 1 && table.Below[0].Bound.Default {
 		return
 	}
-	f.add(table.Name, fmt.Sprintf("is partitioned by %s, so an UPDATE or DELETE looks for its row in the wrong partition: %s", unknown, old),
-		Fix{Text: `Give the publisher's table an identity that holds the subscriber's partition key, or the identity "full".`})
+	f.add(table.Name, fmt.Sprintf("is partitioned by %s, so an UPDATE or DELETE looks for its row in the wrong partition: %s", unknown, f.describeOldRow(old)),
+		f.advice(`Give the {sender}'s table an identity that holds the {receiver}'s partition key, or the identity "full".`))
 }
 
 // wholeRowSearch checks a table without a key. Each of its columns is compared, and one that is not sent with NULL.
 func (f *fit) wholeRowSearch(table *ir.Shape) {
-	remedy := Fix{Text: "Give the subscriber's table a primary key, on columns that are sent and that tell rows apart."}
+	remedy := f.advice("Give the {receiver}'s table a primary key, on columns that are sent and that tell rows apart.")
 	for _, column := range table.Columns() {
 		switch field := table.Fields[column]; {
 		case field.Generation != ir.NotGenerated:
@@ -99,21 +99,21 @@ func (f *fit) wholeRowSearch(table *ir.Shape) {
 	}
 }
 
-func matchIdentity(table *ir.Shape, old oldRow) Fix {
+func (f *fit) matchIdentity(table *ir.Shape, old oldRow) Fix {
 	switch {
 	case old.odd != nil || len(old.columns) == 0:
-		return Fix{Text: "On the publisher, give the partitioned table and each of its partitions the same replica identity."}
+		return f.advice("On the {sender}, give the partitioned table and each of its partitions the same replica identity.")
 	case old.whole:
-		return Fix{Text: "Give the subscriber's table a key on columns that are sent."}
+		return f.advice("Give the {receiver}'s table a key on columns that are sent.")
 	}
 	serves := func(index ir.Index) bool { return index.Flaw() == "" && slices.Equal(index.Key, old.columns) }
 	if i := slices.IndexFunc(table.Indexes, serves); i >= 0 {
-		return Fix{runOnSubscriber, sqlgen.IdentifyBy(table.Name, table.Indexes[i].Name)}
+		return f.runOnReceiver(sqlgen.IdentifyBy(table.Name, table.Indexes[i].Name))
 	}
 	if _, keyed := table.PrimaryKey(); !keyed && len(table.IdentityKey()) == 0 {
-		return Fix{runOnSubscriber, sqlgen.AddPrimaryKey(table.Name, old.columns)}
+		return f.runOnReceiver(sqlgen.AddPrimaryKey(table.Name, old.columns))
 	}
 	index := table.Name.Name.Suffixed("_identity")
 	nullable := slices.DeleteFunc(slices.Clone(old.columns), func(column ir.Name) bool { return table.Fields[column].NotNull })
-	return Fix{runOnSubscriber, sqlgen.IndexAsIdentity(table.Name, index, old.columns, nullable)}
+	return f.runOnReceiver(sqlgen.IndexAsIdentity(table.Name, index, old.columns, nullable))
 }

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"fmt"
 	"slices"
 
 	"terraform-provider-postgresql/internal/ir"
@@ -51,15 +50,16 @@ func (f *fit) samePartitioning(table, source *ir.Shape) {
 	}
 	for _, partition := range source.Below {
 		if unplaced[partition.Bound.Text] {
-			f.add(table.Name, fmt.Sprintf("has no partition for some rows of the publisher's %s (%s, by %s)", partition.Name, partition.Bound.Text, ir.NewNames(table.Split.Columns...)),
-				Fix{"On the subscriber, add a partition for the values that have none:", sqlgen.AddPartition(table.Name, partition.Name, partition.Bound)})
+			f.add(table.Name, f.Sides.Sprintf("has no partition for some rows of the {sender}'s %s (%s, by %s)", partition.Name, partition.Bound.Text, ir.NewNames(table.Split.Columns...)),
+				Fix{f.Sides.Sprintf("On the {receiver}, add a partition for the values that have none:"), sqlgen.AddPartition(table.Name, partition.Name, partition.Bound)})
 		}
 	}
 }
 
 func (f *fit) ownPartitioning(table *ir.Shape) {
 	split := table.Split
-	remedy := Fix{runOnSubscriber, sqlgen.AddPartition(table.Name, ir.TableName{Schema: table.Name.Schema, Name: table.Name.Name.Suffixed("_default")}, anyValue)}
+	defaultPartition := ir.TableName{Schema: table.Name.Schema, Name: table.Name.Name.Suffixed("_default")}
+	remedy := f.runOnReceiver(sqlgen.AddPartition(table.Name, defaultPartition, anyValue))
 	if split.Strategy == ir.ByHash {
 		remedy = Fix{Text: "Create a partition for each remainder."}
 	}
@@ -71,9 +71,9 @@ func (f *fit) ownPartitioning(table *ir.Shape) {
 	hasDefault := slices.ContainsFunc(table.Below, func(partition *ir.Shape) bool { return partition.Bound.Default })
 	switch key := ir.NewNames(split.Columns...); {
 	case len(table.Below) == 0, unplaced && (split.Strategy == ir.ByHash || !narrowed && f.mayBeAnyKey(split)):
-		f.add(table.Name, fmt.Sprintf("has no partition for some values of %s that the publisher allows", key), remedy)
+		f.add(table.Name, f.Sides.Sprintf("has no partition for some values of %s that the {sender} allows", key), remedy)
 	case split.Strategy == ir.ByRange && !hasDefault && !split.Expressions && slices.ContainsFunc(key.Among(f.sent), f.from.MayBeNull):
-		f.add(table.Name, fmt.Sprintf("has no partition for NULL in %s, which the publisher allows", key), remedy)
+		f.add(table.Name, f.Sides.Sprintf("has no partition for NULL in %s, which the {sender} allows", key), remedy)
 	}
 }
 
@@ -97,7 +97,7 @@ func (f *fit) ownBound() {
 		return
 	}
 	if len(split.Unplaced([]ir.Bound{wanted}, []ir.Bound{f.to.Bound})) > 0 {
-		f.add(f.to.Name, fmt.Sprintf("is a partition %s, and the publisher's table allows other values of %s", f.to.Bound.Text, ir.NewNames(split.Columns...)),
-			Fix{Text: "Give the partition the publisher's bounds, or set publish_via_partition_root on the publication."})
+		f.add(f.to.Name, f.Sides.Sprintf("is a partition %s, and the {sender}'s table allows other values of %s", f.to.Bound.Text, ir.NewNames(split.Columns...)),
+			f.advice("Give the partition the {sender}'s bounds, or set publish_via_partition_root on the publication."))
 	}
 }

@@ -27,7 +27,7 @@ func ForeignServer(name, role ir.Name, server ir.ForeignServer) []Finding {
 		return findings
 	}
 	if !server.Usable {
-		add(fmt.Sprintf("%s lacks USAGE on server %s", role, name), Fix{askAdministrator, sqlgen.GrantServer(name, role)})
+		add(fmt.Sprintf("%s lacks USAGE on server %s", role, name), Fix{AskAdministrator(""), sqlgen.GrantServer(name, role)})
 	}
 	if !server.Mapped {
 		add(fmt.Sprintf("%s has no user mapping for server %s", role, name), Fix{"Give it the login for the publisher:", sqlgen.CreateUserMapping(name, role)})

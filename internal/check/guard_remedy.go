@@ -99,7 +99,8 @@ func (a *advisor) cure(block Block) []Fix {
 		}
 	}
 	if a.fixes[top.Name] == nil {
-		a.fixes[top.Name] = a.newIdentity(top, block.Publication)
+		fixes, address := a.newIdentity(top, block.Publication)
+		a.fixes[top.Name] = append(fixes, Fix{"Have it applied first, by using its table attribute in tables or by adding to the publication:", dependsOn + address + "]"})
 	}
 	return slices.Clone(a.fixes[top.Name])
 }
@@ -112,12 +113,10 @@ func (c Checker) widen(route ir.Route, columns ir.Names) Fix {
 	return Fix{"Add the identity's columns, which consumers then receive, to the table's entry in column_lists:", HCL(route.As.Name.String()) + " = " + hclList(list)}
 }
 
-const applyIdentityFirst = "Have it applied first, by using its table attribute in tables or by adding to the publication:"
-
-func (a *advisor) newIdentity(table *ir.Table, p *ir.Publication) []Fix {
+// newIdentity advises a postgresql_replica_identity for the table, and gives the address of that resource.
+func (a *advisor) newIdentity(table *ir.Table, p *ir.Publication) (fixes []Fix, address string) {
 	label := a.label(table.Name)
 	identity, ok := a.identity(table)
-	var fixes []Fix
 	if !ok {
 		identity = ir.Identity{Mode: ir.IdentityIndex, Index: ir.Name(label).Suffixed("_identity")}
 		fixes = a.newIndex(table, identity.Index, p)
@@ -127,10 +126,8 @@ func (a *advisor) newIdentity(table *ir.Table, p *ir.Publication) []Fix {
 		arguments = append(arguments, [2]string{"database", HCL(a.Server().Database)})
 	}
 	hcl := fmt.Sprintf("resource \"postgresql_replica_identity\" %q {\n%s\n}", label, hclArguments("  ", append(arguments, identityArguments(identity)...)))
-	return append(fixes,
-		Fix{"Give the table a replica identity that suits its publications (if a resource sets one already, change that):", hcl},
-		Fix{applyIdentityFirst, dependsOn + "postgresql_replica_identity." + label + "]"},
-	)
+	fixes = append(fixes, Fix{"Give the table a replica identity that suits its publications (if a resource sets one already, change that):", hcl})
+	return fixes, "postgresql_replica_identity." + label
 }
 
 // newIndex is for a table that neither FULL nor any of its indexes can serve.

@@ -11,20 +11,18 @@ import (
 
 // linkGrants collects what a subscription's roles lack on one server, each thing once.
 type linkGrants struct {
-	server   string
+	server   ir.Side
 	findings []Finding
 	seen     map[string]bool
 }
 
-func grantsOn(server string) *linkGrants { return &linkGrants{server: server, seen: map[string]bool{}} }
+func grantsOn(server ir.Side) *linkGrants {
+	return &linkGrants{server: server, seen: map[string]bool{}}
+}
 
 // add takes the tables that a waiver may name, if the problem is one table's.
 func (g *linkGrants) add(problem, sql string, tables ...ir.TableName) {
-	g.addWith(problem, []Fix{{g.askAdministrator(), sql}}, tables...)
-}
-
-func (g *linkGrants) askAdministrator() string {
-	return fmt.Sprintf("Have an administrator run on the %s:", g.server)
+	g.addWith(problem, []Fix{{AskAdministrator(g.server), sql}}, tables...)
 }
 
 func (g *linkGrants) addWith(problem string, remedy []Fix, tables ...ir.TableName) {
@@ -46,12 +44,12 @@ func (g *linkGrants) schemaUsage(usable bool, role, schema ir.Name) {
 }
 
 // LoginRights checks the role in conninfo. Only a first copy reads tables: the stream needs no privilege on them.
-func (Checker) LoginRights(link ir.Link) []Finding {
+func (c Checker) LoginRights(link ir.Link) []Finding {
 	if link.Publisher == nil || link.Publisher.Login == nil {
 		return nil
 	}
-	login, g := link.Publisher.Login, grantsOn("publisher")
-	g.logIn(link)
+	login, g := link.Publisher.Login, grantsOn(c.Sides.Sender)
+	g.logIn(link, c.Sides.ConnInfo)
 	markFailsCreate(g.findings)
 	willCopy := link.WillCopy()
 	for _, name := range ir.SortedTables(link.Publisher.Sources) {
@@ -69,21 +67,22 @@ func markFailsCreate(findings []Finding) {
 	}
 }
 
-func (g *linkGrants) logIn(link ir.Link) {
+// logIn checks that the role can log in to replicate. argument holds the connection string that names the role.
+func (g *linkGrants) logIn(link ir.Link, argument string) {
 	login, service := link.Publisher.Login, link.Publisher.Server.Service
 	if !login.Exists {
-		g.add(fmt.Sprintf("the role %s of conninfo does not exist", login.Name), createLogin(service, login.Name))
+		g.add(fmt.Sprintf("the role %s of %s does not exist", login.Name, argument), createLogin(service, login.Name))
 		return
 	}
 	if !login.CanLogIn {
-		g.unlockLogin(login, fmt.Sprintf("%s may not log in", login.Name), sqlgen.AllowLogin(login.Name))
+		g.unlockLogin(login, argument, fmt.Sprintf("%s may not log in", login.Name), sqlgen.AllowLogin(login.Name))
 	}
 	// VALID UNTIL ends only a password.
 	if connection := link.Subscription.Connection; login.Expired && (connection["password"] != "" || connection["passfile"] != "") {
-		g.unlockLogin(login, fmt.Sprintf("the password of %s has expired", login.Name), sqlgen.RenewLogin(login.Name))
+		g.unlockLogin(login, argument, fmt.Sprintf("the password of %s has expired", login.Name), sqlgen.RenewLogin(login.Name))
 	}
 	if !login.Replicates {
-		g.addWith(fmt.Sprintf("%s lacks REPLICATION", login.Name), allowReplication(service, login.Name, g.askAdministrator()))
+		g.addWith(fmt.Sprintf("%s lacks REPLICATION", login.Name), allowReplication(service, login.Name, AskAdministrator(g.server)))
 	}
 	if database := link.Publisher.Server.Database; !login.CanConnect {
 		g.add(fmt.Sprintf("%s lacks CONNECT on database %s", login.Name, database), sqlgen.GrantConnect(database, login.Name))
@@ -91,10 +90,10 @@ func (g *linkGrants) logIn(link ir.Link) {
 }
 
 // unlockLogin leaves an administrator's role locked, since a subscription needs none of its rights.
-func (g *linkGrants) unlockLogin(login *ir.Login, problem, sql string) {
+func (g *linkGrants) unlockLogin(login *ir.Login, argument, problem, sql string) {
 	if login.Administers {
-		g.addWith(problem, advise(fmt.Sprintf("%s has an administrator's rights, so leave it locked. Name another role in conninfo; "+
-			"if that one does not exist, the plan gives the SQL for it.", login.Name)))
+		g.addWith(problem, advise(fmt.Sprintf("%s has an administrator's rights, so leave it locked. Name another role in %s; "+
+			"if that one does not exist, the plan gives the SQL for it.", login.Name, argument)))
 	} else {
 		g.add(problem, sql)
 	}
@@ -116,8 +115,8 @@ func (g *linkGrants) firstCopy(role ir.Name, source *ir.Source, sent ir.Names, a
 
 // OwnerRights checks the subscription's owner, and the roles that its workers become. Without the publisher, a
 // role that may insert passes, and one that may not is told all that a publication could ask of it.
-func (Checker) OwnerRights(link ir.Link, access []ir.ApplyAccess) []Finding {
-	g, owner, willCopy := grantsOn("subscriber"), link.Subscription.Owner, link.WillCopy()
+func (c Checker) OwnerRights(link ir.Link, access []ir.ApplyAccess) []Finding {
+	g, owner, willCopy := grantsOn(c.Sides.Receiver), link.Subscription.Owner, link.WillCopy()
 	// These are each subscribed table, and those of its partitions that have the same owner.
 	ofWriter := map[ir.TableName][]ir.TableName{}
 	for _, table := range access {
@@ -165,7 +164,7 @@ func (g *linkGrants) becomeWriter(link ir.Link, table ir.ApplyAccess, tables []i
 	switch {
 	case g.seen[problem]:
 	case server.Strengths.IsStrong(table.Writer):
-		g.addWith(problem, newHandover(server, table.Writer, owner).ofTables(g.askAdministrator(), tables), table.Target)
+		g.addWith(problem, newHandover(server, table.Writer, owner).ofTables(AskAdministrator(g.server), tables), table.Target)
 	default:
 		g.add(problem, sqlgen.GrantAssumable(server.Major, table.Writer, owner), table.Target)
 	}
@@ -229,10 +228,10 @@ func (g *linkGrants) onTable(table ir.ApplyAccess, role ir.Name, rights ir.Right
 // writePastRowSecurity gives a table's owner no BYPASSRLS, which would free it from the policies of every other table too.
 func (g *linkGrants) writePastRowSecurity(table ir.TableName, role ir.Name, rights ir.Rights) []Fix {
 	if !rights.Owns {
-		return []Fix{{g.askAdministrator(), sqlgen.ExemptFromRowSecurity(role)}}
+		return []Fix{{AskAdministrator(g.server), sqlgen.ExemptFromRowSecurity(role)}}
 	}
 	return []Fix{
-		{g.askAdministrator(), sqlgen.ExemptOwner(table)},
+		{AskAdministrator(g.server), sqlgen.ExemptOwner(table)},
 		{Text: "After NO FORCE, the table's owner sees every row. If an application logs in as the owner, first give it a role of its own."},
 	}
 }

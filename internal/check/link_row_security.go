@@ -10,7 +10,7 @@ import (
 
 // CopyUnderRowSecurity finds the tables whose first copy the publisher's row security cuts short, or may have. Only the
 // policies of the table that is copied count: a root's if changes go out under its name, or else a partition's.
-func (Checker) CopyUnderRowSecurity(link ir.Link) []Finding {
+func (c Checker) CopyUnderRowSecurity(link ir.Link) []Finding {
 	if link.Publisher == nil || link.Publisher.Login == nil {
 		return nil
 	}
@@ -20,10 +20,10 @@ func (Checker) CopyUnderRowSecurity(link ir.Link) []Finding {
 	for _, name := range ir.SortedTables(link.Publisher.Sources) {
 		access := login.Tables[name]
 		copied, subscribed := link.Copied[name]
-		exempt := Fix{"Have an administrator run on the publisher:", showAllRows(name, login.Name, !failsInstead && !access.Restricted)}
+		exempt := Fix{AskAdministrator(c.Sides.Sender), showAllRows(name, login.Name, !failsInstead && !access.Restricted)}
 		finding := Finding{
 			Code: RowSecurityHidesRows, Attribute: AtPublications, Tables: []ir.TableName{name}, Remedy: []Fix{exempt},
-			Problem: fmt.Sprintf("%s has row security that applies to %s on the publisher", name, login.Name),
+			Problem: fmt.Sprintf("%s has row security that applies to %s on the %s", name, login.Name, c.Sides.Sender),
 		}
 		for _, above := range link.Publisher.Sources[name].Ancestors() {
 			finding.Tables = append(finding.Tables, above.Name)

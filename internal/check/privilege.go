@@ -9,8 +9,6 @@ import (
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-const askAdministrator = "Have an administrator run:"
-
 // needs collects what a change lacks, each thing once.
 type needs struct {
 	Checker
@@ -21,7 +19,7 @@ type needs struct {
 func (c Checker) needs() *needs { return &needs{Checker: c, seen: map[string]bool{}} }
 
 func (n *needs) add(attribute Attribute, problem, sql string) {
-	n.addWith(attribute, problem, Fix{askAdministrator, sql})
+	n.addWith(attribute, problem, Fix{AskAdministrator(n.Side), sql})
 }
 
 func (n *needs) addWith(attribute Attribute, problem string, remedy ...Fix) {
@@ -94,7 +92,7 @@ func (n *needs) ownership(attribute Attribute, what string, owner ir.Name, owned
 // lacksOwnership grants an ordinary owner, and gives the other remedy for a strong one.
 func (n *needs) lacksOwnership(attribute Attribute, what string, owner ir.Name, ifStrong ...Fix) {
 	server := n.Server()
-	remedy := []Fix{{askAdministrator, sqlgen.GrantOwnership(server.Major, owner, server.Role)}}
+	remedy := []Fix{{AskAdministrator(n.Side), sqlgen.GrantOwnership(server.Major, owner, server.Role)}}
 	if server.Strengths.IsStrong(owner) {
 		remedy = slices.Concat(ifStrong, advise("A role that only plans needs none of this."))
 	}
@@ -119,7 +117,7 @@ func (n *needs) tableOwnership(attribute Attribute, name ir.TableName) {
 // lacksTableOwnership takes the partitions that have the same owner, which change hands with the table.
 func (n *needs) lacksTableOwnership(attribute Attribute, name ir.TableName, owner ir.Name, partitions []ir.TableName) {
 	server, tables := n.Server(), append([]ir.TableName{name}, partitions...)
-	n.lacksOwnership(attribute, "table "+name.String(), owner, newHandover(server, owner, server.Role).ofTables(askAdministrator, tables)...)
+	n.lacksOwnership(attribute, "table "+name.String(), owner, newHandover(server, owner, server.Role).ofTables(AskAdministrator(n.Side), tables)...)
 }
 
 // publicationOwnership hands over no publication that the configuration would hand back, or that is for a superuser to own.
@@ -133,7 +131,7 @@ func (n *needs) publicationOwnership(live, desired *ir.Publication) {
 		return
 	}
 	move := newHandover(server, live.Owner, server.Role)
-	n.lacksOwnership(AtName, what, live.Owner, move.remedy(askAdministrator, sqlgen.HandOverPublication(server.Database, live.Name, move.to))...)
+	n.lacksOwnership(AtName, what, live.Owner, move.remedy(AskAdministrator(n.Side), sqlgen.HandOverPublication(server.Database, live.Name, move.to))...)
 }
 
 func isForSuperusers(p *ir.Publication) bool {
@@ -148,7 +146,7 @@ func (n *needs) handOver(from, to ir.Name) (owner ir.Role, changes bool) {
 	}
 	if !role.Assumable {
 		server := n.Server()
-		remedy := []Fix{{askAdministrator, sqlgen.GrantAssumable(server.Major, to, server.Role)}}
+		remedy := []Fix{{AskAdministrator(n.Side), sqlgen.GrantAssumable(server.Major, to, server.Role)}}
 		if server.Strengths.IsStrong(to) {
 			remedy = []Fix{applyAs(to), {Text: "Or name an ordinary role as owner."}}
 		}

@@ -183,7 +183,7 @@ func (c Checker) recopyPrivileges(recopy ir.Recopy, rights ir.RepairRights) []Fi
 		}
 		if recopy.SetsOffTriggers(table) && !rights.SetsReplicationRole && !c.Server().Admin {
 			n.addWith(AtRecopy, fmt.Sprintf("%s may not set session_replication_role, which keeps the foreign keys and triggers of %s from acting as it is emptied", role, table.Name),
-				Fix{askAdministrator, sqlgen.GrantReplicationRoleSetting(role)}, Fix{Text: "Where foreign keys are the only cause, it also does to add the referencing tables to recopy."})
+				Fix{AskAdministrator(c.Side), sqlgen.GrantReplicationRoleSetting(role)}, Fix{Text: "Where foreign keys are the only cause, it also does to add the referencing tables to recopy."})
 		}
 	}
 	return AtLeast(RefuseApply, n.findings)

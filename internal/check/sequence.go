@@ -18,7 +18,7 @@ func (c Checker) SequenceCopies(link ir.Link) []Finding {
 		}}
 	}
 	var findings []Finding
-	onPublisher, onSubscriber := grantsOn("publisher"), grantsOn("subscriber")
+	onPublisher, onSubscriber := grantsOn(c.Sides.Sender), grantsOn(c.Sides.Receiver)
 	for _, name := range ir.SortedTables(link.Publisher.Sequences) {
 		from := link.Publisher.Sequences[name]
 		if !from.MayRead {
@@ -49,6 +49,8 @@ func (c Checker) SequenceCopies(link ir.Link) []Finding {
 	}
 	return findings
 }
+
+const runOnSubscriber = "On the subscriber, run:"
 
 const sequenceCopyFails = "Their values are not copied, and each attempt counts as an error, which disable_on_error acts on:"
 

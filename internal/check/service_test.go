@@ -14,7 +14,7 @@ func TestLoginRemediesOnRDSGrantItsRole(t *testing.T) {
 	} {
 		publisher := &ir.Publisher{Server: ir.Server{Service: ir.RDS}}
 		publisher.Login = &login
-		findings := Checker{}.LoginRights(ir.Link{Subscription: &ir.Subscription{}, Publisher: publisher})
+		findings := NewChecker(Policy{}, &ir.Facts{}).LoginRights(ir.Link{Subscription: &ir.Subscription{}, Publisher: publisher})
 		wantEqual(t, findings[0].Remedy, []Fix{{"Have an administrator run on the publisher:", want}})
 	}
 }

@@ -113,6 +113,6 @@ func (c Checker) SlotPrivileges(replicators ir.Replicators, steps []diff.Step) [
 	}
 	return []Finding{{
 		Code: MissingPrivilege, Attribute: AtName, Problem: fmt.Sprintf("%s lacks the REPLICATION attribute", role),
-		Remedy: allowReplication(c.Server().Service, role, askAdministrator),
+		Remedy: allowReplication(c.Server().Service, role, AskAdministrator(c.Side)),
 	}}
 }

@@ -92,8 +92,6 @@ func (n *needs) handOverSubscription(from, to ir.Name) {
 	}
 }
 
-const givePassword = "Give the password in password_wo."
-
 func (n *needs) createSubscription(subscription *ir.Subscription) {
 	role := n.Server().Role
 	if !n.Server().Major.Has(ir.SubscriberRole) {
@@ -108,7 +106,7 @@ func (n *needs) createSubscription(subscription *ir.Subscription) {
 		n.superuser(AtPasswordRequired, "password_required = false")
 	} else if subscription.Server == "" && subscription.Connection["password"] == "" && !n.Server().Superuser && !n.Server().Admin {
 		n.findings = append(n.findings, Finding{
-			Code: MissingPrivilege, Attribute: AtName, Remedy: advise(givePassword),
+			Code: MissingPrivilege, Attribute: AtName, Remedy: advise("Give the password in " + n.Sides.Password + "."),
 			Problem: fmt.Sprintf("%s is not a superuser, so its subscription must log in with a password", role),
 		})
 	}

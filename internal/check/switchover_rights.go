@@ -3,7 +3,6 @@ package check
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
@@ -21,6 +20,8 @@ func (s Switchover) Rights(steps []diff.SideStep) []Finding {
 
 func (s Switchover) rightsOn(end *ir.End, steps []diff.SideStep) []Finding {
 	checker := NewChecker(Policy{}, &end.Facts)
+	// The only subscription that a switchover creates is the reverse one.
+	checker.Side, checker.Sides = end.Side, Reverse
 	n, server := checker.needs(), end.Facts.Server
 	var findings []Finding
 	var ofSubscription []diff.Step
@@ -65,17 +66,9 @@ func (s Switchover) rightsOn(end *ir.End, steps []diff.SideStep) []Finding {
 }
 
 func onSide(finding Finding, side ir.Side) Finding {
-	finding.Attribute, finding.Problem, finding.Remedy = "", fmt.Sprintf("on the %s, %s", side, finding.Problem), slices.Clone(finding.Remedy)
+	finding.Attribute, finding.Problem = "", fmt.Sprintf("on the %s, %s", side, finding.Problem)
 	if finding.Code == MissingPrivilege {
 		finding.Consequence = "Without them the fences cannot be set, or the primary cannot be moved:"
-	}
-	for i, fix := range finding.Remedy {
-		switch fix.Text {
-		case askAdministrator:
-			finding.Remedy[i].Text = fmt.Sprintf("Have an administrator run on the %s:", side)
-		case givePassword:
-			finding.Remedy[i].Text = "Give the password in reverse_password_wo."
-		}
 	}
 	return finding
 }
@@ -113,7 +106,7 @@ func (s Switchover) counterRights(n *needs, end *ir.End) {
 			lacks(ir.MayUpdate)
 		}
 		if writes && counter.Cached && !counter.Owned {
-			n.lacksOwnership("", "sequence "+counter.Name.String()+", which has a cache", counter.Owner, Fix{askAdministrator, sqlgen.DropCache(counter.Name)})
+			n.lacksOwnership("", "sequence "+counter.Name.String()+", which has a cache", counter.Owner, Fix{AskAdministrator(n.Side), sqlgen.DropCache(counter.Name)})
 		}
 	}
 }
@@ -129,7 +122,7 @@ func (c Checker) ReverseWrites(live, desired *ir.Publication) []Finding {
 	advisor := c.advisor(blocks)
 	var findings []Finding
 	for _, block := range blocks {
-		remedy := slices.DeleteFunc(advisor.newIdentity(block.Route.As, desired), func(fix Fix) bool { return fix.Text == applyIdentityFirst })
+		remedy, _ := advisor.newIdentity(block.Route.As, desired)
 		remedy = append(remedy, Fix{Text: "That resource takes the subscriber's provider. Name it in the switchover's depends_on."})
 		finding := c.guard(block, "", describeBlock(block), remedy)
 		finding.Title = "would block writes on the subscriber with its reverse stream"
@@ -142,30 +135,25 @@ func (c Checker) ReverseWrites(live, desired *ir.Publication) []Finding {
 	return findings
 }
 
-// swapSides turns the words of a subscription's findings into a switchover's, for the stream in which the two change places.
-var swapSides = strings.NewReplacer("he publisher", "he subscriber", "he subscriber", "he publisher", " conninfo", " reverse_conninfo")
-
-// OfLink words the findings on a stream that a switch would start.
-func OfLink(findings []Finding, reverse bool) []Finding {
-	for i, finding := range findings {
-		finding.Attribute, finding.Consequence = "", "The former primary would stop following the new one:"
-		finding.Title = "could not start the forward stream again"
-		if reverse {
-			finding.Title, finding.Problem, finding.Remedy = "cannot count on its reverse stream", swapSides.Replace(finding.Problem), slices.Clone(finding.Remedy)
-			for j, fix := range finding.Remedy {
-				finding.Remedy[j].Text = swapSides.Replace(fix.Text)
-			}
-		}
-		findings[i] = finding
+// OfStream makes the findings on a stream that a switch would start refuse the switch.
+func OfStream(findings []Finding, sides Sides) []Finding {
+	title := "could not start the forward stream again"
+	if sides == Reverse {
+		title = "cannot count on its reverse stream"
 	}
-	return refusing(findings...)
+	findings = refusing(findings...)
+	for i := range findings {
+		findings[i].Attribute, findings[i].Title = "", title
+		findings[i].Consequence = "The former primary would stop following the new one:"
+	}
+	return findings
 }
 
-// WALLevelOfSource is PublisherWALLevel for OfLink, which replaces the title that says whose it is.
-func WALLevelOfSource(publisher *ir.Publisher) []Finding {
-	findings := PublisherWALLevel(publisher)
-	for i := range findings {
-		findings[i].Problem = "on the publisher, " + findings[i].Problem
+// SenderWALLevel checks that a stream's sender can stream at all. The problem names the server, since OfStream's title does not.
+func SenderWALLevel(sender *ir.Publisher, sides Sides) []Finding {
+	findings := PublisherWALLevel(sender)
+	for i, finding := range findings {
+		findings[i].Problem = fmt.Sprintf("on the %s, %s", sides.Sender, finding.Problem)
 	}
 	return findings
 }

@@ -52,7 +52,7 @@ func ReadSent(ctx context.Context, tx *pg.Tx, publications catalog.Publications,
 
 // CheckTables judges, on the subscriber, whether the link's tables can take what is sent, and whether both roles may
 // do their part.
-func (c *Client) CheckTables(ctx context.Context, link ir.Link) ([]check.Finding, error) {
+func (c *Client) CheckTables(ctx context.Context, link ir.Link, sides check.Sides) ([]check.Finding, error) {
 	var facts ir.Facts
 	var access []ir.ApplyAccess
 	var statements []pg.Statement
@@ -71,5 +71,6 @@ func (c *Client) CheckTables(ctx context.Context, link ir.Link) ([]check.Finding
 		}
 	}
 	checker := c.Checker(&facts)
+	checker.Sides = sides
 	return slices.Concat(checker.Fit(link, shapes), checker.LoginRights(link), checker.OwnerRights(link, access), checker.CopyUnderRowSecurity(link)), nil
 }

@@ -60,7 +60,7 @@ func (p *proposal) checkLink(ctx context.Context) error {
 		}
 	}
 	link := p.link()
-	unfit, err := p.client.CheckTables(ctx, link)
+	unfit, err := p.client.CheckTables(ctx, link, check.Forward)
 	p.findings = slices.Concat(p.findings, unfit, check.Retention(link, p.capacity))
 	if p.publisher != nil {
 		p.findings = append(p.findings, p.client.Checker(&p.facts).SequenceCopies(link)...)
@@ -72,7 +72,7 @@ func (p *proposal) checkLink(ctx context.Context) error {
 	case p.capacity.Standby && p.live != nil:
 		p.findings = append(p.findings, check.OnStandby())
 	case p.Desired.Enabled && (copies || p.status.Position == ""):
-		p.findings = append(p.findings, check.LinkRoom(link, p.capacity, copies)...)
+		p.findings = append(p.findings, check.LinkRoom(link, p.capacity, copies, check.Forward)...)
 	}
 	return err
 }

@@ -124,7 +124,7 @@ func (p *proposal) findEmptyPublications(ctx context.Context, all reconcile.Stan
 func (p *proposal) checkAdded(ctx context.Context, added []ir.TableName) ([]check.Finding, error) {
 	link := p.link()
 	link.Copied, link.Added = nil, added
-	findings, err := p.client.CheckTables(ctx, link)
+	findings, err := p.client.CheckTables(ctx, link, check.Forward)
 	if err != nil || !p.CopyData {
 		return findings, err
 	}

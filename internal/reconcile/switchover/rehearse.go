@@ -122,7 +122,7 @@ func (s *survey) checkStreams(ctx context.Context) ([]check.Finding, error) {
 		if err != nil {
 			return nil, err
 		}
-		findings = check.OfLink(unfit, true)
+		findings = check.OfStream(unfit, check.Reverse)
 		if !leads {
 			findings = append(s.checkReverseWrites(), findings...)
 		}
@@ -131,7 +131,7 @@ func (s *survey) checkStreams(ctx context.Context) ([]check.Finding, error) {
 		return findings, nil
 	}
 	unfit, err := s.checkLink(ctx, s.Publisher, s.Subscriber.Incoming, s.Forward...)
-	return append(findings, check.OfLink(unfit, false)...), err
+	return append(findings, check.OfStream(unfit, check.Forward)...), err
 }
 
 // checkLink judges a stream from one end to the other, which need not exist yet.
@@ -157,7 +157,9 @@ func (s *survey) checkLink(ctx context.Context, from *ir.End, subscription *ir.S
 	if err != nil {
 		return nil, err
 	}
+	sides := check.Forward
 	if from == s.Subscriber {
+		sides = check.Reverse
 		planned := s.withPlannedIdentities(from.Facts.Tables)
 		for _, sent := range publisher.Sources {
 			for _, shape := range sent.Family() {
@@ -168,8 +170,8 @@ func (s *survey) checkLink(ctx context.Context, from *ir.End, subscription *ir.S
 		}
 	}
 	link := ir.Link{Subscription: subscription, Subscriber: to.Facts.Server, Publisher: publisher, Added: ir.SortedTables(publisher.Sources)}
-	unfit, err := target.client.CheckTables(ctx, link)
-	return slices.Concat(check.WALLevelOfSource(publisher), unfit, check.LinkRoom(link, capacity, false)), err
+	unfit, err := target.client.CheckTables(ctx, link, sides)
+	return slices.Concat(check.SenderWALLevel(publisher, sides), unfit, check.LinkRoom(link, capacity, false, sides)), err
 }
 
 // checkDelays looks twice where one look shows a writer or a worker that is not streaming, since most of those pass.
