@@ -26,6 +26,7 @@ linters:
     - forbidigo
     - gocritic
     - godox
+    - importas
     - intrange
     - makezero
     - misspell
@@ -56,6 +57,14 @@ linters:
       forbid:
         - pattern: ^(pgx|pgconn|pgxpool)\.(Connect|New$|NewWithConfig|ParseConfig$)|^net\.Dial
           msg: every connection gets its route and password from connect
+    # These two packages have the names of common variables and of other packages.
+    importas:
+      no-unaliased: true
+      alias:
+        - pkg: terraform-provider-postgresql/internal/check/link
+          alias: linkcheck
+        - pkg: terraform-provider-postgresql/internal/check/switchover
+          alias: switchovercheck
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -96,6 +105,8 @@ linters:
             - terraform-provider-postgresql/internal/sqlscan$
             - terraform-provider-postgresql/internal/diff$
             - terraform-provider-postgresql/internal/sqlgen$
+            - terraform-provider-postgresql/internal/check$
+            - terraform-provider-postgresql/internal/check/
           deny: *other-packages
         connect:
           files: ["**/internal/connect/**", "!$test"]
@@ -131,6 +142,7 @@ linters:
             - terraform-provider-postgresql/internal/sqlscan$
             - terraform-provider-postgresql/internal/sqlgen$
             - terraform-provider-postgresql/internal/check$
+            - terraform-provider-postgresql/internal/check/
             - terraform-provider-postgresql/internal/pg$
             - terraform-provider-postgresql/internal/catalog$
           deny: *other-packages
@@ -143,6 +155,7 @@ linters:
             - terraform-provider-postgresql/internal/sqlscan$
             - terraform-provider-postgresql/internal/sqlgen$
             - terraform-provider-postgresql/internal/check$
+            - terraform-provider-postgresql/internal/check/
             - terraform-provider-postgresql/internal/pg$
             - terraform-provider-postgresql/internal/catalog$
             - terraform-provider-postgresql/internal/connect$
@@ -156,6 +169,7 @@ linters:
             - terraform-provider-postgresql/internal/ir$
             - terraform-provider-postgresql/internal/conninfo$
             - terraform-provider-postgresql/internal/check$
+            - terraform-provider-postgresql/internal/check/
             - terraform-provider-postgresql/internal/pg$
             - terraform-provider-postgresql/internal/reconcile$
           deny: *other-packages
@@ -167,6 +181,7 @@ linters:
             - terraform-provider-postgresql/internal/sqlscan$
             - terraform-provider-postgresql/internal/conninfo$
             - terraform-provider-postgresql/internal/check$
+            - terraform-provider-postgresql/internal/check/
             - terraform-provider-postgresql/internal/reconcile$
             - terraform-provider-postgresql/internal/reconcile/
             - terraform-provider-postgresql/internal/provider/base$
@@ -178,6 +193,7 @@ linters:
             - terraform-provider-postgresql/internal/ir$
             - terraform-provider-postgresql/internal/conninfo$
             - terraform-provider-postgresql/internal/check$
+            - terraform-provider-postgresql/internal/check/
             - terraform-provider-postgresql/internal/connect$
             - terraform-provider-postgresql/internal/pg$
             - terraform-provider-postgresql/internal/reconcile$

@@ -7,6 +7,7 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
 	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/ir"
@@ -156,7 +157,7 @@ func TestRoleThatCannotLogInIsJudgedByAnother(t *testing.T) {
 			return tx.Run(t.Context(), append(catalog.ReadLogin(ir.Name(login.User), nil, publisher.Login), catalog.ReadServer(reconcile.Major(tx), &publisher.Server))...)
 		}))
 		link := ir.Link{Publisher: publisher, Subscription: &ir.Subscription{Connection: ir.ConnInfo{"password": login.Password}}}
-		for _, finding := range (check.Checker{}).LoginRights(link) {
+		for _, finding := range linkcheck.LoginRights((check.Checker{}), link) {
 			problems = append(problems, strings.NewReplacer("on the publisher, ", "", login.User, "r", l.Publisher.Name, "d").Replace(finding.Problem))
 			l.Publisher.Exec(finding.Remedy[0].Code)
 		}

@@ -163,7 +163,7 @@ func (f *fitTrial) predict(desired *ir.Subscription) []check.Report {
 	acctest.Must(f.t, err)
 	return slices.DeleteFunc(plan.Reports, func(r check.Report) bool {
 		if r.Code == check.PublisherUnreachable {
-			f.t.Fatal(r.Detail)
+			f.t.Fatal(r.Detail())
 		}
 		return !slices.Contains([]check.Code{check.SubscriberSchemaMismatch, check.CopyIgnoresRestriction, check.MissingPrivilege, check.RowSecurityHidesRows}, r.Code)
 	})

@@ -16,6 +16,7 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/check/publishing"
 	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/diff"
@@ -188,7 +189,7 @@ func (g *guardTrial) predict() failingWrites {
 		return tx.Run(ctx, append(catalog.ReadAllPublications(major, found, catalog.WithFilterText), catalog.ReadTables(major, catalog.Scope{AllTables: true}, &tables))...)
 	}))
 	predicted := failingWrites{}
-	for table, actions := range check.Blocked(check.Blocks(major, tables, found.Sorted()...)) {
+	for table, actions := range publishing.BlockedWrites(publishing.Blocks(major, tables, found.Sorted()...)) {
 		predicted[table.String()] = actions
 	}
 	return predicted

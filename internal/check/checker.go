@@ -15,7 +15,7 @@ type Policy struct {
 	NeverPublish ir.Patterns
 }
 
-func (p Policy) manages(schema ir.Name) bool {
+func (p Policy) Manages(schema ir.Name) bool {
 	return p.ManagedSchemas == nil || p.ManagedSchemas.Has(schema)
 }
 

@@ -1,4 +1,5 @@
-// Package check turns the IR, catalog facts and steps into coded findings. It is pure.
+// Package check holds what every check shares: findings, their codes and verdicts, reports, waivers, and the facts that a
+// check is given. The checks themselves are in the packages below it, by subject. None of them talks to a server.
 package check
 
 import (

@@ -24,7 +24,7 @@ func (n NameInUse) AtApply() Finding {
 		finding.Attribute = AtTable
 		finding.Remedy = []Fix{{"If no other resource manages it, import it, with this resource's address. If the address has changed, add a moved block instead.", n.ImportCommand}}
 	case n.ImportCommand == "":
-		finding.Remedy = advise("Choose another name.")
+		finding.Remedy = Advise("Choose another name.")
 	case n.Renames:
 		finding.Remedy = []Fix{{
 			"Choose another name. Or, to manage the existing one instead, run terraform state rm and then import it, both with this resource's address:", n.ImportCommand,
@@ -50,7 +50,7 @@ func (n NameInUse) InPlan() Finding {
 func Duplicate(attribute Attribute, problem string, verdict Verdict) Finding {
 	return Finding{
 		Code: DeclaredTwice, Attribute: attribute, Problem: problem, Verdict: verdict,
-		Remedy: advise("Keep one of the resources. To let go of the other without dropping the object, use a removed block or terraform state rm."),
+		Remedy: Advise("Keep one of the resources. To let go of the other without dropping the object, use a removed block or terraform state rm."),
 	}
 }
 
@@ -64,6 +64,6 @@ func DroppedButKept() Finding {
 // OverlappingIdentity is for an identity that another resource, on a parent or a partition, contradicts.
 func OverlappingIdentity(other ir.TableName) Finding {
 	finding := Duplicate(AtTable, fmt.Sprintf("the resource for %s wants another identity for the same partition", other), Warns)
-	finding.Remedy = advise("Give the two the same mode, or set include_partitions = false on the parent's.")
+	finding.Remedy = Advise("Give the two the same mode, or set include_partitions = false on the parent's.")
 	return finding
 }

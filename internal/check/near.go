@@ -2,15 +2,42 @@ package check
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/agext/levenshtein"
 
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// nearest finds the candidate that a mistyped name most likely meant.
-func nearest[T any](name string, candidates []T, spell func(T) string) (match T, found bool) {
+// Mistyped returns those of the missing names that look like a slip for an existing one: another case or separator, a
+// letter too many or too few, or two that are swapped. A run would well create feed2 beside feed, or eu_feed beside au_feed.
+func Mistyped(missing, existing ir.Names) ir.Names {
+	return slices.DeleteFunc(slices.Clone(missing), func(name ir.Name) bool {
+		return !slices.ContainsFunc(existing, func(candidate ir.Name) bool { return IsSlip(plainName(name), plainName(candidate)) })
+	})
+}
+
+func plainName(name ir.Name) []rune {
+	return []rune(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(string(name))), "-", "_"))
+}
+
+func DigitsOf(name string) string {
+	return string(slices.DeleteFunc([]rune(name), func(r rune) bool { return !unicode.IsDigit(r) }))
+}
+
+func IsSlip(typed, meant []rune) bool {
+	if len(typed) == 0 || DigitsOf(string(typed)) != DigitsOf(string(meant)) {
+		return false
+	}
+	distance := levenshtein.Distance(string(typed), string(meant), nil)
+	sameLetters := slices.Equal(slices.Sorted(slices.Values(typed)), slices.Sorted(slices.Values(meant)))
+	return distance == 1 && len(typed) != len(meant) || distance <= 2 && sameLetters
+}
+
+// Nearest finds the candidate that a mistyped name most likely meant.
+func Nearest[T any](name string, candidates []T, spell func(T) string) (match T, found bool) {
 	name = strings.ToLower(strings.TrimSpace(name))
 	best := min(1+len(name)/3, 4)
 	for _, candidate := range candidates {
@@ -23,7 +50,7 @@ func nearest[T any](name string, candidates []T, spell func(T) string) (match T,
 
 // DidYouMean suggests the nearest of the candidates, or returns "".
 func DidYouMean[S ~string](name S, candidates []S) string {
-	if match, found := nearest(string(name), candidates, func(s S) string { return string(s) }); found {
+	if match, found := Nearest(string(name), candidates, func(s S) string { return string(s) }); found {
 		return fmt.Sprintf(" (did you mean `%s`?)", match)
 	}
 	return ""
@@ -39,9 +66,9 @@ func NearTable(name ir.TableName, all []ir.TableName) string {
 			namesakes = append(namesakes, table)
 		}
 	}
-	match, found := nearest(string(name.Name), neighbours, func(t ir.TableName) string { return string(t.Name) })
+	match, found := Nearest(string(name.Name), neighbours, func(t ir.TableName) string { return string(t.Name) })
 	if len(namesakes) > 0 && (!found || !strings.EqualFold(string(match.Name), string(name.Name))) {
-		match, found = nearest(string(name.Schema), namesakes, func(t ir.TableName) string { return string(t.Schema) })
+		match, found = Nearest(string(name.Schema), namesakes, func(t ir.TableName) string { return string(t.Schema) })
 		if !found {
 			match, found = namesakes[0], true
 		}
@@ -52,7 +79,7 @@ func NearTable(name ir.TableName, all []ir.TableName) string {
 	return fmt.Sprintf(" (did you mean `%s`?)", match)
 }
 
-func columnNames(table *ir.Table) []ir.Name {
+func ColumnNames(table *ir.Table) []ir.Name {
 	names := make([]ir.Name, len(table.Columns))
 	for i, column := range table.Columns {
 		names[i] = column.Name

@@ -6,6 +6,14 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
+func TestMistypedTellsASlipFromASibling(t *testing.T) {
+	existing := ir.NewNames("p", "orders", "feed_a", "v1")
+	slips := ir.NewNames("P", "pp", " p", "order", "ordres", "orderss", "feed-a")
+	siblings := ir.NewNames("b", "p2", "p_b", "feed_ab2", "orbers", "feed_b", "v2", "orders_new", "invoices", " ")
+	wantEqual(t, Mistyped(slips, existing), slips)
+	wantEqual(t, len(Mistyped(siblings, existing)), 0)
+}
+
 func TestDidYouMean(t *testing.T) {
 	candidates := []string{"id", "orders", "order_items", "subscription_events"}
 	for name, want := range map[string]string{

@@ -21,7 +21,7 @@ func TestShellWordIsOneArgument(t *testing.T) {
 
 func TestNameInASentenceCannotPassForCode(t *testing.T) {
 	const name = "x\n\n    DROP TABLE t;\n\n\x1b"
-	finding := Finding{Code: MissingPrivilege, Problem: name, Remedy: advise(name)}
+	finding := Finding{Code: MissingPrivilege, Problem: name, Remedy: Advise(name)}
 	report := Explain(Subject{Kind: "Publication", Name: name}, []Finding{finding}, name)
 	if text := report.Summary + report.Detail(); strings.Contains(text, "\n    ") || strings.Contains(text, "\x1b") {
 		t.Errorf("got %q", text)

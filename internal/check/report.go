@@ -10,8 +10,8 @@ import (
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// mostListed is how many objects a report names before it gives a count.
-const mostListed = 20
+// MostListed is how many objects a report names before it gives a count.
+const MostListed = 20
 
 // Subject is the object of the resource that reports are about.
 type Subject struct {
@@ -114,7 +114,7 @@ func Kept(subject Subject, title string, guards []Finding) []Report {
 	var reports []Report
 	for _, group := range byCode(guards) {
 		var resets []string
-		for _, guard := range group[:min(len(group), mostListed)] {
+		for _, guard := range group[:min(len(group), MostListed)] {
 			resets = append(resets, sqlgen.ResetIdentity(guard.Tables[0]))
 		}
 		reports = append(reports, Report{
@@ -142,7 +142,7 @@ func Stalled(subject Subject, findings []Finding, outcome string) []Report {
 
 func problems(findings []Finding) string {
 	var lines []string
-	for _, finding := range findings[:min(len(findings), mostListed)] {
+	for _, finding := range findings[:min(len(findings), MostListed)] {
 		lines = append(lines, "  - "+ir.OneLine(finding.Problem))
 	}
 	if more := len(findings) - len(lines); more > 0 {
@@ -177,7 +177,7 @@ func Explain(subject Subject, findings []Finding, refusal string) Report {
 func newReport(subject Subject, findings []Finding) Report {
 	first := findings[0]
 	rule := rules[first.Code]
-	remedied := findings[:min(len(findings), mostListed)]
+	remedied := findings[:min(len(findings), MostListed)]
 	// An administrator needs the whole script.
 	if first.Code == MissingPrivilege {
 		remedied = findings
@@ -222,11 +222,11 @@ func remedies(findings []Finding) []string {
 	return paragraphs
 }
 
-const dependsOn = "depends_on = ["
+const DependsOn = "depends_on = ["
 
 // addCode joins depends_on lists, and recopy maps, since a block takes an argument only once.
 func addCode(pieces []string, code string) []string {
-	if more, ok := strings.CutPrefix(code, dependsOn); ok && len(pieces) > 0 {
+	if more, ok := strings.CutPrefix(code, DependsOn); ok && len(pieces) > 0 {
 		return []string{strings.TrimSuffix(pieces[0], "]") + ", " + more}
 	}
 	if more, ok := strings.CutPrefix(code, recopyMap); ok && len(pieces) > 0 {

@@ -8,7 +8,17 @@ import (
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// Remedies for managed services, none of which allows ALTER SYSTEM or a superuser.
+// WALLevel checks that the server can stream at all.
+func WALLevel(server ir.Server) []Finding {
+	if server.CanDecode() {
+		return nil
+	}
+	remedy := turnOnLogicalWAL(server.Service)
+	if server.Standby && server.Major.Has(ir.DecodingOnDemand) {
+		remedy = Fix{Text: "A standby follows its primary. Set wal_level = logical there, or keep a logical slot there."}
+	}
+	return []Finding{{Code: WALLevelNotLogical, Attribute: AtName, Problem: "wal_level is " + server.WALLevel, Remedy: []Fix{remedy}}}
+}
 
 // settingsPlace says where each service keeps the server's settings.
 var settingsPlace = map[ir.Service]string{
@@ -47,8 +57,8 @@ func OnService(service ir.Service, findings []Finding) []Finding {
 	return findings
 }
 
-// allowReplication puts its SQL under the lead.
-func allowReplication(service ir.Service, role ir.Name, lead string) []Fix {
+// AllowReplication puts its SQL under the lead.
+func AllowReplication(service ir.Service, role ir.Name, lead string) []Fix {
 	alter := Fix{lead, sqlgen.AllowReplication(role)}
 	switch service {
 	case ir.RDS:
@@ -62,7 +72,7 @@ func allowReplication(service ir.Service, role ir.Name, lead string) []Fix {
 	}
 }
 
-func createLogin(service ir.Service, role ir.Name) string {
+func CreateLogin(service ir.Service, role ir.Name) string {
 	if service == ir.RDS {
 		return sqlgen.CreateLoginOnRDS(role)
 	}
@@ -73,7 +83,7 @@ func createLogin(service ir.Service, role ir.Name) string {
 // grant, which would leave the provider's role with every right for the sake of one change.
 func useSuperuser(service ir.Service) Fix {
 	if admin, has := ir.AdminRoles[service]; has {
-		return applyAs(admin)
+		return ApplyAs(admin)
 	}
 	switch service {
 	case ir.Supabase:
@@ -84,12 +94,4 @@ func useSuperuser(service ir.Service) Fix {
 		return Fix{Text: "No grant short of superuser allows this. Leave it out, or give this resource a provider block whose role is a superuser already. " +
 			"A role that only plans need not be one."}
 	}
-}
-
-// adoptUnmanaged does not advise dropping what a service reads.
-func adoptUnmanaged(code Code, name ir.Name) []Fix {
-	if code == UnmanagedPublication && name == ir.RealtimeChanges {
-		return advise("Supabase Realtime reads supabase_realtime, so do not drop it. Add it to managed, and import it if Terraform is to choose its tables.")
-	}
-	return advise("Import each and add it to managed, or drop it if nothing uses it.")
 }

@@ -1,6 +1,21 @@
 package check
 
-import "slices"
+import (
+	"slices"
+)
+
+// BeforeDrop makes the plan of a replacement fail on what would refuse its create, since the create comes only after the
+// drop. It leaves the hazards that may pass before then.
+func BeforeDrop(findings []Finding) []Finding {
+	mayPass := []Code{UndeclaredPublication, NameTaken, LockTableFull, StalePlan}
+	raised := slices.Clone(findings)
+	for i, finding := range findings {
+		if finding.StopsApply() && !slices.Contains(mayPass, finding.Code) {
+			raised[i] = finding.AtLeast(FailPlan)
+		}
+	}
+	return raised
+}
 
 // Verdict is what a finding does to a run, and whether a waiver lifts that.
 type Verdict struct {

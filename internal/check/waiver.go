@@ -78,17 +78,17 @@ func waiverAdviceAtApply(subject Subject, findings []Finding) string {
 func howToWaive(purpose string, subject Subject, findings []Finding) string {
 	code := findings[0].Code
 	var entries []string
-	for _, finding := range findings[:min(len(findings), mostListed)] {
+	for _, finding := range findings[:min(len(findings), MostListed)] {
 		if entry := string(code) + ":" + subject.object(finding); !slices.Contains(entries, entry) {
 			entries = append(entries, entry)
 		}
 	}
-	if len(findings) > mostListed && len(entries) > 1 {
+	if len(findings) > MostListed && len(entries) > 1 {
 		entries = []string{string(code)}
 	}
 	place := "the resource or the provider"
 	if subject.WaivedOnProvider {
 		place = "the provider block"
 	}
-	return purpose + ", add to " + place + ":\n\n" + Indent("waive = "+hclList(entries))
+	return purpose + ", add to " + place + ":\n\n" + Indent("waive = "+HCLList(entries))
 }

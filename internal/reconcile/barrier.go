@@ -11,7 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"terraform-provider-postgresql/internal/catalog"
-	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 )
@@ -134,7 +134,7 @@ func (b Barrier) nudge(ctx context.Context) error {
 // awaitMark asks both ends, since a slot of the same name on another server may pass the mark too.
 func (b Barrier) awaitMark(ctx context.Context, mark ir.LSN, waitingFor *string) error {
 	name, lastProgress, lastUnblocked := b.Subscription.Slot, time.Now(), time.Now()
-	var health check.Health
+	var health linkcheck.Health
 	poll, progress := Poll, NewProgress("Still waiting for the subscription to catch up")
 	if b.Hurry {
 		poll = PollOften
@@ -157,14 +157,14 @@ func (b Barrier) awaitMark(ctx context.Context, mark ir.LSN, waitingFor *string)
 		if slot == nil {
 			return false, &BehindError{Reason: fmt.Sprintf("slot %s does not exist on the publisher", name)}
 		}
-		passed := slot.Confirmed() >= mark && ir.ParseLSN(status.Position) >= mark && check.Feeds(slot, status.Position)
+		passed := slot.Confirmed() >= mark && ir.ParseLSN(status.Position) >= mark && linkcheck.SlotFeedsWorker(slot, status.Position)
 		*waitingFor = fmt.Sprintf("slot %s, which has %d bytes of WAL to go", name, mark-min(mark, slot.Confirmed()))
 		if passed && b.EveryTable && len(unready) > 0 {
 			passed, *waitingFor = false, "the first copy of "+unready[0].String()
 		}
 		progress.Note(ctx, *waitingFor)
 
-		health = check.Health{Before: health.Now, Now: status}
+		health = linkcheck.Health{Before: health.Now, Now: status}
 		if health.Running() && slot.PID != 0 && (health.Copying() || !b.EveryTable || status.SyncErrors == 0) {
 			lastProgress = time.Now()
 		}

@@ -6,6 +6,8 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
+	"terraform-provider-postgresql/internal/check/subscribing"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 )
@@ -72,5 +74,5 @@ func (c *Client) CheckTables(ctx context.Context, link ir.Link, sides check.Side
 	}
 	checker := c.Checker(&facts)
 	checker.Sides = sides
-	return slices.Concat(checker.Fit(link, shapes), checker.LoginRights(link), checker.OwnerRights(link, access), checker.CopyUnderRowSecurity(link)), nil
+	return slices.Concat(subscribing.TablesFit(checker, link, shapes), linkcheck.LoginRights(checker, link), linkcheck.OwnerRights(checker, link, access), linkcheck.CopyUnderRowSecurity(checker, link)), nil
 }

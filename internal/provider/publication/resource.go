@@ -6,7 +6,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
-	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/check/publishing"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/provider/base"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -60,7 +60,7 @@ func (feature) Validate(p *base.Parser, config *model) base.Validation {
 	current := *config
 	current.takeFormerNames(config)
 	parsed := current.parse(p)
-	return base.Validation{Features: parsed.Features(), Findings: check.Shape(parsed.Publication), Keys: parsed.keys}
+	return base.Validation{Features: parsed.Features(), Findings: publishing.SchemasWithColumnLists(parsed.Publication), Keys: parsed.keys}
 }
 
 func (feature) Import(ctx context.Context, client *reconcile.Client, object base.ObjectRef) (notes, error) {
@@ -122,7 +122,7 @@ func parseRemoval(call *base.Call[notes], removal base.Removal[*model]) publicat
 	request := publication.Removal{
 		Database: call.Object.Database, Prior: was.Publication, Records: call.Notes.records(was), Waivers: removal.Waivers,
 		OtherTables: removal.Prior.otherTables(), Withholding: call.Notes.History.Withholding,
-		Lifecycle: check.Lifecycle{
+		Lifecycle: publishing.DropOrRename{
 			Old: was.Name, Replaced: removal.Replaced(), Tainted: removal.Reason == base.Tainted,
 			Moved: moved, Swap: !moved && slices.Contains(removal.Arguments, "all_tables"),
 		},

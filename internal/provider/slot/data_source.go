@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
 	"terraform-provider-postgresql/internal/ir"
 )
 
@@ -87,7 +88,7 @@ func (d *dataSource) Read(ctx context.Context, req datasource.ReadRequest, resp 
 	}
 	state.Slots = []statusModel{}
 	for _, live := range slots {
-		findings := check.OnService(service, check.SlotHealth(live))
+		findings := check.OnService(service, linkcheck.SlotHealth(live))
 		d.AddPlanned(diags, d.Reports(slot.Subject(live.Name), findings, waivers), nil)
 		status := statusModel{
 			Name: live.Name, Database: base.TextOrNull(live.Database), Plugin: base.TextOrNull(live.Plugin), Temporary: live.Temporary,

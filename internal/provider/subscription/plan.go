@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/check/subscribing"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/provider/base"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -49,7 +49,7 @@ func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Cha
 	if err != nil {
 		return reconcile.Plan{}, err
 	}
-	password := check.Password(config.conninfo(base.StateParser()))
+	password := subscribing.Password(config.conninfo(base.StateParser()))
 	plan.Reports = append(plan.Reports, call.Reports(subscription.Subject(request.Desired.Name), password, request.Waivers)...)
 	if change.Prior != nil {
 		completeUpdate(change, request, plan, call.Notes.Progress)

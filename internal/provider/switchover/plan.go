@@ -6,7 +6,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform-provider-postgresql/internal/check"
+	switchovercheck "terraform-provider-postgresql/internal/check/switchover"
 	"terraform-provider-postgresql/internal/provider/base"
 	"terraform-provider-postgresql/internal/reconcile"
 	"terraform-provider-postgresql/internal/reconcile/switchover"
@@ -25,7 +25,7 @@ func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Cha
 	if err != nil {
 		return reconcile.Plan{}, err
 	}
-	password := check.ReversePassword(change.Config.reverse(base.StateParser()))
+	password := switchovercheck.ReversePassword(change.Config.reverse(base.StateParser()))
 	plan.Reports = append(plan.Reports, call.Reports(switchover.Subject(request.Desired.Subscription), password, request.Waivers)...)
 
 	planned := change.Planned

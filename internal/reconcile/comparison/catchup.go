@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"terraform-provider-postgresql/internal/catalog"
-	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -52,7 +52,7 @@ func (l *link) catchUp(ctx context.Context) error {
 type markWait struct {
 	*link
 	mark   ir.LSN
-	health check.Health
+	health linkcheck.Health
 	// workers counts those that have been seen, and workerSince is when the present one first was.
 	workers                                  int
 	workerSince                              time.Time
@@ -67,7 +67,7 @@ func (w *markWait) look(ctx context.Context) (passed bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	w.health = check.Health{Before: w.health.Now, Now: status}
+	w.health = linkcheck.Health{Before: w.health.Now, Now: status}
 	if status.Worker != 0 && status.Worker != w.health.Before.Worker {
 		w.workers++
 		w.workerSince = time.Now()

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/check/publishing"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -43,7 +44,7 @@ func apply(ctx context.Context, c *reconcile.Client, change Change) (Memory, []c
 	markCtx, cancel := reconcile.ForCleanup(ctx)
 	defer cancel()
 	markErr := c.Execute(markCtx, change.Database, change.markSteps(done.marks), nil)
-	return j.memory(s.facts.Tables, marks), c.Checker(&s.facts).FullKept(v.kept), cmp.Or(treeErr, markErr)
+	return j.memory(s.facts.Tables, marks), publishing.FullKept(c.Checker(&s.facts), v.kept), cmp.Or(treeErr, markErr)
 }
 
 // progress is what the trees' transactions have committed.

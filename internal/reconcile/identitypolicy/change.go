@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/check/publishing"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/reconcile"
 	"terraform-provider-postgresql/internal/reconcile/replicaidentity"
@@ -102,7 +103,7 @@ func (j judge) declared(tables *ir.Tables) ir.Identities {
 type verdict struct {
 	changes ir.Identities
 	// withheld are the blocks that keep FULL from a table, and kept those that keep a table from the default.
-	withheld, kept []check.Block
+	withheld, kept []publishing.Block
 }
 
 func (j judge) decide(facts *ir.Facts) verdict {
@@ -144,12 +145,12 @@ func (j judge) isGiven(table *ir.Table) bool {
 // onlyFullBlocks reports a table whose writes fail under FULL, and would not under its primary key.
 func onlyFullBlocks(facts *ir.Facts, table *ir.Table) bool {
 	return table.Stores() && !table.Keyless() &&
-		len(check.BlocksUnder(ir.IdentityFull, facts, table)) > 0 && len(check.BlocksUnder(ir.IdentityDefault, facts, table)) == 0
+		len(publishing.BlocksUnder(ir.IdentityFull, facts, table)) > 0 && len(publishing.BlocksUnder(ir.IdentityDefault, facts, table)) == 0
 }
 
 // setUnlessBlocked returns the mode that the table ends with.
-func (v *verdict) setUnlessBlocked(facts *ir.Facts, table *ir.Table, mode ir.IdentityMode, reasons *[]check.Block) ir.IdentityMode {
-	if blocks := check.BlocksUnder(mode, facts, table); len(blocks) > 0 {
+func (v *verdict) setUnlessBlocked(facts *ir.Facts, table *ir.Table, mode ir.IdentityMode, reasons *[]publishing.Block) ir.IdentityMode {
+	if blocks := publishing.BlocksUnder(mode, facts, table); len(blocks) > 0 {
 		// A partitioned table that lacks FULL shows in its partitions' findings.
 		if mode != ir.IdentityFull || len(facts.Tables.Partitions(table)) == 0 {
 			*reasons = append(*reasons, blocks[0])

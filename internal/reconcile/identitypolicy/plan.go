@@ -6,6 +6,7 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/check/publishing"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -63,7 +64,7 @@ func (g guardedTrigger) plan(ctx context.Context, tx *pg.Tx, s *snapshot) (recon
 	if err != nil {
 		return reconcile.Plan{}, err
 	}
-	findings := slices.Concat(p.Findings, idle, checker.PolicyPatterns(g.Desired), checker.FullWithheld(v.withheld), mustMatch,
+	findings := slices.Concat(p.Findings, idle, publishing.PolicyPatterns(checker, g.Desired), publishing.FullWithheld(checker, v.withheld), mustMatch,
 		g.failingNow(&s.facts, after), p.Target.judge.overridden(&s.facts))
 
 	steps := p.Steps
@@ -87,7 +88,7 @@ func (g guardedTrigger) checkSilencing(ctx context.Context, tx *pg.Tx, facts *ir
 	if err := tx.Run(ctx, catalog.ReadCannotSilence(&cannot)...); err != nil || !cannot {
 		return nil, err
 	}
-	return []check.Finding{g.client.Checker(facts).CannotSilence()}, nil
+	return []check.Finding{publishing.CannotSilence(g.client.Checker(facts))}, nil
 }
 
 // pointAtInclude is for findings that were worded for an identity resource.
@@ -106,7 +107,7 @@ func (g guardedTrigger) failingNow(facts *ir.Facts, after *ir.Tables) []check.Fi
 		return nil
 	}
 	major := facts.Server.Major
-	return g.client.Checker(facts).CuredByIdentity(check.Blocks(major, facts.Tables, facts.Others.Get()...), check.Blocks(major, after, facts.Others.Get()...))
+	return publishing.CuredByIdentity(g.client.Checker(facts), publishing.Blocks(major, facts.Tables, facts.Others.Get()...), publishing.Blocks(major, after, facts.Others.Get()...))
 }
 
 // checkConsumers takes a round trip only where tables go back to a key that a subscriber might lack.
@@ -114,12 +115,12 @@ func (g guardedTrigger) checkConsumers(ctx context.Context, tx *pg.Tx, facts *ir
 	if after == facts.Tables {
 		return nil, nil
 	}
-	shifts := check.IdentityShifts(facts.Tables, after, facts.Others.Get())
+	shifts := publishing.IdentityShifts(facts.Tables, after, facts.Others.Get())
 	if len(shifts) == 0 {
 		return nil, nil
 	}
 	err := tx.Run(ctx, catalog.ReadConsumers(facts.Consumers.Into()))
-	return g.client.Checker(facts).IdentityMustMatch(shifts), err
+	return publishing.IdentityMustMatch(g.client.Checker(facts), shifts), err
 }
 
 // overridden finds the resources that were planned too early to take part in the apply of a new rule.
@@ -132,7 +133,7 @@ func (j judge) overridden(facts *ir.Facts) []check.Finding {
 		_, remembered := j.remembered[resource.Table]
 		table := facts.Tables.Get(resource.Table)
 		if !remembered && j.marks[resource.Table] == "" && replicaidentity.IsSettled(j.client, j.Database, resource.Table) && j.Desired.WantsFull(facts.Tables, table, false) {
-			findings = append(findings, check.PolicyOverrides(j.Desired.Name, resource.Table, check.AtInclude))
+			findings = append(findings, publishing.PolicyOverrides(j.Desired.Name, resource.Table, check.AtInclude))
 		}
 	}
 	return findings

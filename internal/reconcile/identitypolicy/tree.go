@@ -8,6 +8,7 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/check/publishing"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -104,9 +105,9 @@ func (g guardedTree) Guard(_ context.Context, _ *pg.Tx, p treeProposal, after *i
 			former[name] = p.Live.Tables.Get(name).Identity
 		}
 	}
-	before := check.Blocks(g.server.Major, after.Tables.WithIdentities(former), after.Others.Get()...)
-	blocks := check.NewBlocks(before, check.Blocks(g.server.Major, after.Tables, after.Others.Get()...))
-	return pointAtInclude(g.client.Checker(after).IdentityGuards(g.tables[0], blocks)), nil
+	before := publishing.Blocks(g.server.Major, after.Tables.WithIdentities(former), after.Others.Get()...)
+	blocks := publishing.NewBlocks(before, publishing.Blocks(g.server.Major, after.Tables, after.Others.Get()...))
+	return pointAtInclude(publishing.IdentityGuards(g.client.Checker(after), g.tables[0], blocks)), nil
 }
 
 func (guardedTree) Landed(p treeProposal, after, now *ir.Facts) (bool, error) {

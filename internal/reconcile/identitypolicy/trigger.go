@@ -7,6 +7,7 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/check/publishing"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -71,7 +72,7 @@ func (g guardedTrigger) Check(ctx context.Context, tx *pg.Tx, p triggerProposal)
 		most = max(most, len(tree.changes))
 	}
 	lockRoom, err := reconcile.CheckLockRoom(ctx, tx, most)
-	return append(g.client.Checker(facts).PolicyNeeds(p.Live.trigger, g.Desired, p.Steps, ir.SortedTables(changes)), lockRoom...), err
+	return append(publishing.PolicyNeeds(g.client.Checker(facts), p.Live.trigger, g.Desired, p.Steps, ir.SortedTables(changes)), lockRoom...), err
 }
 
 func (g guardedTrigger) ReadBack(ctx context.Context, tx *pg.Tx, p triggerProposal, ddl []pg.Statement) (*snapshot, []diff.Step, error) {

@@ -6,6 +6,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/check/publishing"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -23,7 +24,7 @@ var advice = reconcile.Advice{
 	{State: pgerrcode.WrongObjectType, Codes: []check.Code{check.UnpublishableRelation}},
 	{State: pgerrcode.FeatureNotSupported, Codes: []check.Code{check.InvalidFilter}},
 	{Findings: func(refusal *pg.Error, steps []diff.Step) []check.Finding {
-		return check.RefusedFilters(suspectFilters(refusal, diff.Written(steps)))
+		return publishing.RefusedFilters(suspectFilters(refusal, diff.Written(steps)))
 	}},
 }
 

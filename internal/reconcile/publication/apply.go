@@ -7,6 +7,7 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/check/publishing"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -46,8 +47,8 @@ func (g guardedChange) Guard(ctx context.Context, tx *pg.Tx, p proposal, after *
 	if err := g.assumeIdentities(ctx, tx, facts); err != nil {
 		return nil, err
 	}
-	forbidden := g.client.Checker(facts).Forbidden(p.Live.live, after.live)
-	blocks := check.NewBlocks(check.Blocks(major, facts.Tables, p.Live.live), check.Blocks(major, facts.Tables, after.live))
+	forbidden := publishing.Forbidden(g.client.Checker(facts), p.Live.live, after.live)
+	blocks := publishing.NewBlocks(publishing.Blocks(major, facts.Tables, p.Live.live), publishing.Blocks(major, facts.Tables, after.live))
 	if len(blocks) == 0 {
 		return forbidden, nil
 	}
@@ -55,13 +56,13 @@ func (g guardedChange) Guard(ctx context.Context, tx *pg.Tx, p proposal, after *
 	if err != nil {
 		return nil, err
 	}
-	return append(forbidden, g.guardsOf(facts, check.NewBlocks(standing, blocks))...), nil
+	return append(forbidden, g.guardsOf(facts, publishing.NewBlocks(standing, blocks))...), nil
 }
 
-func (g guardedChange) guardsOf(facts *ir.Facts, blocks []check.Block) []check.Finding {
+func (g guardedChange) guardsOf(facts *ir.Facts, blocks []publishing.Block) []check.Finding {
 	checker := g.client.Checker(facts)
 	checker.OfOneTable = g.Share == OneTable
-	return checker.PublicationGuards(blocks)
+	return publishing.PublicationGuards(checker, blocks)
 }
 
 // assumeIdentities takes a rehearsal's planned identities as applied, except those whose own apply would be refused.
@@ -74,7 +75,7 @@ func (g guardedChange) assumeIdentities(ctx context.Context, tx *pg.Tx, facts *i
 	if err != nil {
 		return err
 	}
-	harmed := check.Blocked(check.NewBlocks(check.Blocks(major, tables, others...), check.Blocks(major, tables.With(g.Identities...), others...)))
+	harmed := publishing.BlockedWrites(publishing.NewBlocks(publishing.Blocks(major, tables, others...), publishing.Blocks(major, tables.With(g.Identities...), others...)))
 	refused := func(identity ir.ReplicaIdentity) bool {
 		return slices.ContainsFunc(diff.Differing(tables, identity.Spread(tables)), func(name ir.TableName) bool {
 			return harmed[name] != 0 || !tables.Get(name).Owned && !facts.Server.Superuser

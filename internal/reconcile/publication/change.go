@@ -8,6 +8,7 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/check/publishing"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -157,16 +158,16 @@ func (g guardedChange) Check(ctx context.Context, tx *pg.Tx, p proposal) ([]chec
 	s, checker := p.Live, g.client.Checker(&p.Live.facts)
 	findings := slices.Concat(g.checkDefinition(s, p.Target), g.checkRestrictions(s, p.Target))
 	if s.live != nil && s.live.Name != p.Target.Name {
-		rename := check.Lifecycle{Old: s.live.Name, New: p.Target.Name}
+		rename := publishing.DropOrRename{Old: s.live.Name, New: p.Target.Name}
 		findings = append(findings, rename.InUse(s.facts.Consumers.Get())...)
 		findings = append(findings, rename.Announce(s.facts.Consumers.Get()))
 	}
 	if g.Partial {
 		return findings, nil
 	}
-	findings = append(findings, checker.Forbidden(s.live, p.Target)...)
+	findings = append(findings, publishing.Forbidden(checker, s.live, p.Target)...)
 	// These come last, since a report takes the title of its first finding.
-	nearMisses := checker.SentNearMisses(s.live, p.Target)
+	nearMisses := publishing.SentNearMisses(checker, s.live, p.Target)
 	if len(p.Steps) == 0 {
 		return append(findings, nearMisses...), nil
 	}
@@ -193,7 +194,7 @@ func (g guardedChange) Check(ctx context.Context, tx *pg.Tx, p proposal) ([]chec
 			return nil, err
 		}
 	}
-	return slices.Concat(stale, findings, released, checker.Change(s.live, p.Target, p.Steps), lockRoom, nearMisses), nil
+	return slices.Concat(stale, findings, released, publishing.Change(checker, s.live, p.Target, p.Steps), lockRoom, nearMisses), nil
 }
 
 // staleChanges finds what has happened since prior, which may be nil, was read, and would be undone by desired.
@@ -208,7 +209,7 @@ func staleChanges(ctx context.Context, tx *pg.Tx, prior *ir.Publication, records
 	if err != nil {
 		return nil, err
 	}
-	return check.StalePublication(prior, live, desired), nil
+	return publishing.StalePublication(prior, live, desired), nil
 }
 
 // readForColumnConflicts reads the other publications of the tables, and all columns of those that any of them gives
@@ -253,8 +254,8 @@ func (g guardedChange) readOtherPublications(ctx context.Context, tx *pg.Tx, tab
 }
 
 // standingBlocks reads the other publications into facts, and returns what blocks writes before the change.
-func (g guardedChange) standingBlocks(ctx context.Context, tx *pg.Tx, facts *ir.Facts, live *ir.Publication) ([]check.Block, error) {
+func (g guardedChange) standingBlocks(ctx context.Context, tx *pg.Tx, facts *ir.Facts, live *ir.Publication) ([]publishing.Block, error) {
 	others, err := g.readOtherPublications(ctx, tx, facts.Tables)
 	facts.Others = ir.Loaded(others)
-	return check.Blocks(reconcile.Major(tx), facts.Tables, append([]*ir.Publication{live}, others...)...), err
+	return publishing.Blocks(reconcile.Major(tx), facts.Tables, append([]*ir.Publication{live}, others...)...), err
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"terraform-provider-postgresql/internal/catalog"
-	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/check/publishing"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -61,7 +61,7 @@ func Describe(ctx context.Context, c *reconcile.Client, database, name ir.Name) 
 		}
 		description = Description{
 			Publication: live, SQL: sqlgen.Script(diff.Publication(nil, live)), Consumers: ir.Readers(facts.Consumers.Get(), name),
-			Published: published(live, facts.Tables, check.Blocked(check.Blocks(reconcile.Major(tx), facts.Tables, all.Sorted()...))),
+			Published: published(live, facts.Tables, publishing.BlockedWrites(publishing.Blocks(reconcile.Major(tx), facts.Tables, all.Sorted()...))),
 		}
 		return nil
 	})

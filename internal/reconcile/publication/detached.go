@@ -6,6 +6,7 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/check/publishing"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -130,7 +131,7 @@ func (g guardedChange) judgeDetached(ctx context.Context, tx *pg.Tx, pairs []det
 		root, listing := pair.root, pair.listing
 		desired := *listing.target
 		desired.Tables = map[ir.TableName]ir.Member{root.table: root.member, listing.table: listing.target.Tables[listing.table]}
-		findings := g.client.Checker(&facts).Detached(check.Release{
+		findings := publishing.Detached(g.client.Checker(&facts), publishing.Release{
 			Desired: &desired, Recorded: []ir.WithheldColumns{root.record}, Selected: listing.exclusions.Seen, Excluded: listing.exclusions.patterns(),
 		})
 		// Terraform shows the report at whichever resource was planned later, so the waivers of both count.

@@ -6,6 +6,7 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/check/publishing"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -36,5 +37,5 @@ func checkNeverPublish(ctx context.Context, c *reconcile.Client, tx *pg.Tx, data
 	if err := tx.Run(ctx, catalog.ReadTables(reconcile.Major(tx), catalog.Scope{Tables: named, AllColumns: true}, &facts.Tables)); err != nil {
 		return nil, err
 	}
-	return c.Reports(check.Subject{Kind: "Database", Name: string(database), WaivedOnProvider: true}, c.Checker(&facts).MistypedForbidden(), nil), nil
+	return c.Reports(check.Subject{Kind: "Database", Name: string(database), WaivedOnProvider: true}, publishing.MistypedForbidden(c.Checker(&facts)), nil), nil
 }

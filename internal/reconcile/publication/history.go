@@ -6,6 +6,8 @@ import (
 	"hash/crc32"
 	"slices"
 
+	"terraform-provider-postgresql/internal/check/publishing"
+
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -106,7 +108,7 @@ func lostByDrift(ctx context.Context, c *reconcile.Client, tx *pg.Tx, prior, liv
 	if err := readCovers(ctx, tx, &facts, losses, live.Name); err != nil {
 		return nil, err
 	}
-	gaps := c.Checker(&facts).Uncovered(losses, readers)
+	gaps := publishing.Uncovered(c.Checker(&facts), losses, readers)
 	// A table that is gone may come back before the next apply.
 	for _, table := range ir.SortedTables(prior.Tables) {
 		if facts.Tables.Get(table) == nil {

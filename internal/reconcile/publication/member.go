@@ -8,6 +8,7 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/check/publishing"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -119,9 +120,9 @@ func (g guardedMember) obstacles(ctx context.Context, tx *pg.Tx, live *ir.Public
 	case live == nil:
 		var names ir.Names
 		err := tx.Run(ctx, catalog.ReadPublicationNames(&names))
-		return []check.Finding{check.NoPublication(g.member.Publication, names)}, err
+		return []check.Finding{publishing.NoPublication(g.member.Publication, names)}, err
 	case live.AllTables || live.AllSequences:
-		return []check.Finding{check.ListsNoTable(live)}, nil
+		return []check.Finding{publishing.ListsNoTable(live)}, nil
 	}
 	return nil, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/check/publishing"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -50,7 +51,7 @@ func PlanMember(ctx context.Context, c *reconcile.Client, change MemberChange) (
 }
 
 func (g guardedMember) planMemberWithoutServer() Planned {
-	reports := g.client.Reports(g.subject, g.client.Checker(&ir.Facts{}).Ownership(g.Desired), g.Waivers)
+	reports := g.client.Reports(g.subject, publishing.OutsideManagedSchemas(g.client.Checker(&ir.Facts{}), g.Desired), g.Waivers)
 	return Planned{Plan: reconcile.Plan{Reports: reports, Incomplete: true}, Recorded: g.recorded(g.Desired)}
 }
 
@@ -70,7 +71,7 @@ func (g guardedMember) planMember(ctx context.Context, tx *pg.Tx) (Planned, erro
 		if owner.Partial {
 			return g.planFilterOnly(ctx, tx, s)
 		}
-		disputes = check.DisputedMember(g.member.Table, owner.Desired, owner.Share != Whole)
+		disputes = publishing.DisputedMember(g.member.Table, owner.Desired, owner.Share != Whole)
 		s.live = g.afterOwner(s.live, owner.Desired)
 	}
 	obstacles, err := g.obstacles(ctx, tx, s.live)

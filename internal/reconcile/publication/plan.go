@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/check/publishing"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -72,9 +73,9 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 }
 
 func (g guardedChange) planWithoutServer() Planned {
-	findings := g.client.Checker(&ir.Facts{}).Ownership(g.Desired)
+	findings := publishing.OutsideManagedSchemas(g.client.Checker(&ir.Facts{}), g.Desired)
 	if g.Prior != nil && g.Prior.Name != g.Desired.Name {
-		findings = append(findings, check.Lifecycle{Old: g.Prior.Name, New: g.Desired.Name}.Announce(nil))
+		findings = append(findings, publishing.DropOrRename{Old: g.Prior.Name, New: g.Desired.Name}.Announce(nil))
 	}
 	reports := g.client.Reports(g.Terms().Subject, findings, g.Waivers)
 	return Planned{Plan: reconcile.Plan{Reports: reports, Incomplete: true}, Recorded: g.recorded(g.Desired)}
@@ -127,13 +128,13 @@ func (g guardedChange) readOrReuse(ctx context.Context, tx *pg.Tx) (*snapshot, e
 func (g guardedChange) predictGuards(ctx context.Context, tx *pg.Tx, p proposal, identities []ir.ReplicaIdentity) ([]check.Finding, error) {
 	facts := p.Live.facts
 	tables := facts.Tables.With(identities...)
-	blocks := check.Blocks(reconcile.Major(tx), tables, p.Target)
+	blocks := publishing.Blocks(reconcile.Major(tx), tables, p.Target)
 	if len(blocks) == 0 {
 		return nil, nil
 	}
 	standing, err := g.standingBlocks(ctx, tx, &facts, p.Live.live)
 	facts.Tables = tables
-	return g.guardsOf(&facts, check.Against(standing, blocks)), err
+	return g.guardsOf(&facts, publishing.MarkStandingBlocks(standing, blocks)), err
 }
 
 func (g guardedChange) recorded(target *ir.Publication) map[ir.TableName]bool {

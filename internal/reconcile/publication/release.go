@@ -7,6 +7,7 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/check/publishing"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -16,7 +17,7 @@ import (
 func (g guardedChange) checkRestrictions(s *snapshot, target *ir.Publication) []check.Finding {
 	checker := g.client.Checker(&s.facts)
 	// What the server ignores already of another's table is for that one's plan to say.
-	findings := slices.DeleteFunc(checker.Overridden(s.live, target), func(f check.Finding) bool { return !f.StopsApply() && g.isOther(f.Tables[0]) })
+	findings := slices.DeleteFunc(publishing.Overridden(checker, s.live, target), func(f check.Finding) bool { return !f.StopsApply() && g.isOther(f.Tables[0]) })
 	if g.isUpdate() {
 		findings = check.AtMost(check.RefuseApply, findings)
 	}
@@ -24,7 +25,7 @@ func (g guardedChange) checkRestrictions(s *snapshot, target *ir.Publication) []
 	if g.Partial {
 		return findings
 	}
-	return slices.Concat(findings, checker.UnrestrictedChildren(s.live, target), checker.ChildrenLeftIn(s.live, target))
+	return slices.Concat(findings, publishing.UnrestrictedChildren(checker, s.live, target), publishing.ChildrenLeftIn(checker, s.live, target))
 }
 
 // checkRelease finds what the change would stop withholding although no edit says so. It takes no round trip unless
@@ -37,7 +38,7 @@ func (g guardedChange) checkRelease(ctx context.Context, tx *pg.Tx, p proposal) 
 	}
 	former := cmp.Or(p.Live.live, p.Live.underOtherNames[g.Replaces], g.dropped)
 	exclusions := g.History.Withholding.Selection.with(exclusionsOf(g.client, g.Database, g.Desired))
-	release := check.Release{Live: former, Desired: p.Target, Selected: exclusions.Seen, Excluded: exclusions.patterns()}
+	release := publishing.Release{Live: former, Desired: p.Target, Selected: exclusions.Seen, Excluded: exclusions.patterns()}
 	if former != nil {
 		release.Unconfirmed, release.Recorded = g.unconfirmedIn(former, exclusions.Seen), g.History.Withholding.Columns
 	}
@@ -57,7 +58,7 @@ func (g guardedChange) checkRelease(ctx context.Context, tx *pg.Tx, p proposal) 
 	}
 	// A create starts from no state, so a replacement's rehearsal has to judge it as that too.
 	if g.dropped != nil && hasEntries && len(findings) == 0 {
-		return g.judgeRelease(ctx, tx, check.Release{Desired: p.Target})
+		return g.judgeRelease(ctx, tx, publishing.Release{Desired: p.Target})
 	}
 	if g.applyCanRefuse(exclusions) {
 		findings = check.AtMost(check.RefuseApply, findings)
@@ -89,7 +90,7 @@ func (c Change) isUpdate() bool {
 }
 
 // judgeRelease reads the whole database only to confirm that an entry matches nothing.
-func (g guardedChange) judgeRelease(ctx context.Context, tx *pg.Tx, release check.Release) ([]check.Finding, error) {
+func (g guardedChange) judgeRelease(ctx context.Context, tx *pg.Tx, release publishing.Release) ([]check.Finding, error) {
 	judge := func(scope catalog.Scope) ([]check.Finding, error) {
 		var facts ir.Facts
 		scope.ForRules = true
@@ -98,7 +99,7 @@ func (g guardedChange) judgeRelease(ctx context.Context, tx *pg.Tx, release chec
 		}
 		checker := g.client.Checker(&facts)
 		checker.OfOneTable = g.Share == OneTable
-		return checker.Released(release), nil
+		return publishing.Released(checker, release), nil
 	}
 	scope := scopeToCompare(cmp.Or(release.Live, release.Desired), release.Desired)
 	findings, err := judge(scope)
@@ -111,8 +112,8 @@ func (g guardedChange) judgeRelease(ctx context.Context, tx *pg.Tx, release chec
 
 // unconfirmedIn adds to the imported restrictions those of tables that are not the resource's own, where the change takes
 // such a table over or out. selected is set if the data source chooses the tables.
-func (g guardedChange) unconfirmedIn(former *ir.Publication, selected bool) map[ir.TableName]check.Unconfirmed {
-	found, both := map[ir.TableName]check.Unconfirmed{}, check.Unconfirmed{Filter: true, Columns: true}
+func (g guardedChange) unconfirmedIn(former *ir.Publication, selected bool) map[ir.TableName]publishing.Unconfirmed {
+	found, both := map[ir.TableName]publishing.Unconfirmed{}, publishing.Unconfirmed{Filter: true, Columns: true}
 	for table, member := range former.Tables {
 		if g.OtherTables[table] && g.Share != OneTable && member.Restricted() && !g.isOther(table) {
 			found[table] = both
@@ -122,7 +123,7 @@ func (g guardedChange) unconfirmedIn(former *ir.Publication, selected bool) map[
 		found[table] = both
 		// Another filter or list that is written out says what may leave, as an omission or the data source's list does not.
 		if desired := g.Desired.Tables[table]; g.History.Withholding.mayHaveAgreed() {
-			found[table] = check.Unconfirmed{Filter: desired.Filter == "", Columns: len(desired.Columns) == 0, UnclaimedColumns: selected}
+			found[table] = publishing.Unconfirmed{Filter: desired.Filter == "", Columns: len(desired.Columns) == 0, UnclaimedColumns: selected}
 		}
 	}
 	return found
@@ -142,7 +143,7 @@ func changesColumnList(former, target *ir.Publication) bool {
 }
 
 // mayUnfilterRenamed reports whether a filter goes from a table that is not recorded under its present name.
-func mayUnfilterRenamed(release check.Release) bool {
+func mayUnfilterRenamed(release publishing.Release) bool {
 	if len(release.Recorded) == 0 {
 		return false
 	}
@@ -159,7 +160,7 @@ func mayUnfilterRenamed(release check.Release) bool {
 }
 
 // mayGainPartition reports whether the data source brings in a table while a restricted one is known to have had partitions.
-func mayGainPartition(release check.Release) bool {
+func mayGainPartition(release publishing.Release) bool {
 	hadPartitions := slices.ContainsFunc(release.Recorded, func(record ir.WithheldColumns) bool { return len(record.Partitions) > 0 })
 	return release.Selected && hadPartitions && len(slices.DeleteFunc(ir.SortedTables(release.Desired.Tables), release.Live.Lists)) > 0
 }

@@ -10,6 +10,7 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/check/publishing"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -24,7 +25,7 @@ type Removal struct {
 	Records FilterRecords
 	// OtherTables are as in a Change.
 	OtherTables map[ir.TableName]bool
-	Lifecycle   check.Lifecycle
+	Lifecycle   publishing.DropOrRename
 	Waivers     check.Waivers
 	// Successor is the create that follows in a replacement.
 	Successor *Change
@@ -80,7 +81,7 @@ func (g guardedRemoval) Check(ctx context.Context, tx *pg.Tx, p proposal) ([]che
 	lifecycle := g.Lifecycle
 	lifecycle.OtherTables = slices.DeleteFunc(ir.SortedTables(live.Tables), func(table ir.TableName) bool { return !g.OtherTables[table] })
 	findings := []check.Finding{lifecycle.Announce(facts.Consumers.Get())}
-	findings = append(findings, g.client.Checker(facts).PublicationPrivileges(live, nil, p.Steps)...)
+	findings = append(findings, publishing.PublicationPrivileges(g.client.Checker(facts), live, nil, p.Steps)...)
 	// The plan of a plain destroy allows for consumers that go in the same run.
 	if !g.planning || g.Lifecycle.Replaced {
 		findings = append(findings, g.Lifecycle.InUse(facts.Consumers.Get())...)
@@ -102,7 +103,7 @@ func (g guardedRemoval) staleChanges(ctx context.Context, tx *pg.Tx, live *ir.Pu
 	if err != nil {
 		return nil, err
 	}
-	return check.StalePublicationDrop(prior, live), nil
+	return publishing.StalePublicationDrop(prior, live), nil
 }
 
 func (g guardedRemoval) ReadBack(ctx context.Context, tx *pg.Tx, _ proposal, ddl []pg.Statement) (*snapshot, []diff.Step, error) {

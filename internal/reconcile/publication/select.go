@@ -5,6 +5,7 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/check/publishing"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -29,7 +30,7 @@ func Select(ctx context.Context, c *reconcile.Client, database ir.Name, selectio
 		facts.TableNames = ir.Loaded(facts.Tables.Names())
 		chosen := selection.Publication(reconcile.Major(tx), facts.Tables)
 		noteChoice(c, database, selection, chosen)
-		selected = Selected{chosen, chosen.Keyless(facts.Tables), c.Checker(&facts).Selection(selection, chosen)}
+		selected = Selected{chosen, chosen.Keyless(facts.Tables), publishing.Selection(c.Checker(&facts), selection, chosen)}
 		return nil
 	})
 	return selected, err

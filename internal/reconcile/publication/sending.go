@@ -8,6 +8,7 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/check/publishing"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -22,12 +23,12 @@ func (g guardedChange) checkRows(ctx context.Context, tx *pg.Tx, p proposal) ([]
 		if err := s.loadConsumers(ctx, tx); err != nil {
 			return nil, err
 		}
-		findings = checker.Recreated(g.Desired.Name)
+		findings = publishing.RecreatedPublication(checker, g.Desired.Name)
 	}
 	if g.Partial {
 		return findings, nil
 	}
-	findings = append(findings, checker.Reach(p.Target)...)
+	findings = append(findings, publishing.UnsentRows(checker, p.Target)...)
 	former := cmp.Or(s.live, s.underOtherNames[g.Replaces])
 	if former == nil {
 		return findings, nil
@@ -44,7 +45,7 @@ func (g guardedChange) checkRows(ctx context.Context, tx *pg.Tx, p proposal) ([]
 		return nil, err
 	}
 	readers := ir.Readers(s.facts.Consumers.Get(), former.Name)
-	findings = append(findings, checker.Gaps(gaps, target, readers)...)
+	findings = append(findings, publishing.Gaps(checker, gaps, target, readers)...)
 	if slices.ContainsFunc(p.Findings, isInvalidListing) {
 		return findings, nil
 	}
@@ -82,7 +83,7 @@ func (g guardedChange) checkSending(ctx context.Context, tx *pg.Tx, s *snapshot,
 	}
 	checker := g.client.Checker(&facts)
 	gains := target.Beyond(former, facts.Tables)
-	findings := checker.SendsMore(gains, former)
+	findings := publishing.SendsMore(checker, gains, former)
 	if len(readers) == 0 {
 		return findings, nil
 	}
@@ -91,8 +92,8 @@ func (g guardedChange) checkSending(ctx context.Context, tx *pg.Tx, s *snapshot,
 		return nil, err
 	}
 	respelled, err := inTextOfOthers(ctx, tx, target, gains, &facts)
-	return slices.Concat(findings, checker.Widened(gains, respelled, readers), checker.SendsLess(losses, target, readers),
-		checker.ColumnsMustMatch(losses, gains, former, target, readers)), err
+	return slices.Concat(findings, publishing.Widened(checker, gains, respelled, readers), publishing.SendsLess(checker, losses, target, readers),
+		publishing.ColumnsMustMatch(checker, losses, gains, former, target, readers)), err
 }
 
 // inTextOfOthers gives target with another publication's text for each gained table's filter that means the same.

@@ -7,6 +7,7 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/check/publishing"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -105,10 +106,10 @@ func (g guardedChange) readRelatedTables(ctx context.Context, tx *pg.Tx, s *snap
 // checkDefinition leaves the tables of others to their own plans, unless the change bears on them.
 func (g guardedChange) checkDefinition(s *snapshot, target *ir.Publication) []check.Finding {
 	checker := g.client.Checker(&s.facts)
-	definition := slices.DeleteFunc(checker.Definition(target), func(f check.Finding) bool {
+	definition := slices.DeleteFunc(publishing.Definition(checker, target), func(f check.Finding) bool {
 		return !s.hasOtherTables && len(f.Tables) > 0 && target.Lists(f.Tables[0]) && g.isOther(f.Tables[0])
 	})
-	return slices.Concat(check.Shape(target), checker.Ownership(g.Desired), definition)
+	return slices.Concat(publishing.SchemasWithColumnLists(target), publishing.OutsideManagedSchemas(checker, g.Desired), definition)
 }
 
 // ownPart leaves out of a publication, which may be nil, what other resources may change at any time.

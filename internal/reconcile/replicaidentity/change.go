@@ -8,6 +8,7 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/check/publishing"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -88,7 +89,7 @@ func (g guardedChange) Diff(s *snapshot, target ir.Identities) []diff.Step {
 
 // Check predicts the guards too, so that a doomed change locks nothing. A plan also names the blocks that stand already.
 func (g guardedChange) Check(ctx context.Context, tx *pg.Tx, p proposal) ([]check.Finding, error) {
-	findings := g.client.Checker(&p.Live.facts).Identity(g.Desired)
+	findings := publishing.Identity(g.client.Checker(&p.Live.facts), g.Desired)
 	unusable := slices.ContainsFunc(findings, func(f check.Finding) bool { return f.Code == check.UnknownIndex })
 	ofSteps, err := g.checkSteps(ctx, tx, p)
 	findings = append(findings, ofSteps...)
@@ -115,7 +116,7 @@ func (g guardedChange) checkSteps(ctx context.Context, tx *pg.Tx, p proposal) ([
 		}
 	}
 	lockRoom, err := reconcile.CheckLockRoom(ctx, tx, diff.IdentityLocks(p.Steps))
-	return slices.Concat(g.staleChanges(p), g.client.Checker(facts).TablePrivileges(differing), lockRoom), err
+	return slices.Concat(g.staleChanges(p), publishing.TablePrivileges(g.client.Checker(facts), differing), lockRoom), err
 }
 
 // staleChanges excuses what other resources of this run have set, and partitions that the state knows nothing of.
@@ -131,7 +132,7 @@ func (g guardedChange) staleChanges(p proposal) []check.Finding {
 			expected[table] = live
 		}
 	}
-	return check.StaleIdentities(expected, tables, p.Target)
+	return publishing.StaleIdentities(expected, tables, p.Target)
 }
 
 // written holds the identity that this run last gave each table.
@@ -140,9 +141,9 @@ func written(c *reconcile.Client) *reconcile.RunMap[ir.TableName, ir.Identity] {
 }
 
 // blocksOn finds what blocks writes to the target's tables, if they are as given.
-func blocksOn(p proposal, tables *ir.Tables) []check.Block {
+func blocksOn(p proposal, tables *ir.Tables) []publishing.Block {
 	facts := &p.Live.facts
-	return slices.DeleteFunc(check.Blocks(facts.Server.Major, tables, facts.Others.Get()...), func(b check.Block) bool {
+	return slices.DeleteFunc(publishing.Blocks(facts.Server.Major, tables, facts.Others.Get()...), func(b publishing.Block) bool {
 		_, targeted := p.Target[b.Route.Table.Name]
 		return !targeted
 	})
@@ -151,11 +152,11 @@ func blocksOn(p proposal, tables *ir.Tables) []check.Block {
 // guards finds the writes that fail on the target's tables once the tables are as after.
 func (g guardedChange) guards(p proposal, after *ir.Tables, standingToo bool) []check.Finding {
 	facts := p.Live.facts
-	compare := check.NewBlocks
+	compare := publishing.NewBlocks
 	if standingToo {
-		compare = check.Against
+		compare = publishing.MarkStandingBlocks
 	}
 	blocks := compare(blocksOn(p, facts.Tables), blocksOn(p, after))
 	facts.Tables = after
-	return g.client.Checker(&facts).IdentityGuards(g.Desired.Table, blocks)
+	return publishing.IdentityGuards(g.client.Checker(&facts), g.Desired.Table, blocks)
 }

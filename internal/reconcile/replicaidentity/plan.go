@@ -6,6 +6,7 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/check/publishing"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -76,7 +77,7 @@ func (g guardedChange) failingNow(p proposal) []check.Finding {
 		return nil
 	}
 	facts := &p.Live.facts
-	return g.client.Checker(facts).CuredByIdentity(blocksOn(p, facts.Tables), blocksOn(p, facts.Tables.WithIdentities(p.Target)))
+	return publishing.CuredByIdentity(g.client.Checker(facts), blocksOn(p, facts.Tables), blocksOn(p, facts.Tables.WithIdentities(p.Target)))
 }
 
 // checkConsumers takes a round trip only for a change that a subscriber might not take.
@@ -85,12 +86,12 @@ func (g guardedChange) checkConsumers(ctx context.Context, tx *pg.Tx, p proposal
 		return nil, nil
 	}
 	facts := &p.Live.facts
-	shifts := check.IdentityShifts(facts.Tables, facts.Tables.WithIdentities(p.Target), facts.Others.Get())
+	shifts := publishing.IdentityShifts(facts.Tables, facts.Tables.WithIdentities(p.Target), facts.Others.Get())
 	if len(shifts) == 0 {
 		return nil, nil
 	}
 	err := tx.Run(ctx, catalog.ReadConsumers(facts.Consumers.Into()))
-	return g.client.Checker(facts).IdentityMustMatch(shifts), err
+	return publishing.IdentityMustMatch(g.client.Checker(facts), shifts), err
 }
 
 // onlyTable stands in for a partition tree that cannot be read.

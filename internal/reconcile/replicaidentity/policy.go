@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/check/publishing"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -115,7 +116,7 @@ func (g guardedChange) againstPolicies(ctx context.Context, p proposal) (takesPa
 			overrides := changes && to != identity
 			takesPart = takesPart || overrides || plan.NewRule && mayDisagree && plan.wantsFull(tables, tables.Get(table))
 			if overrides && !plan.NewRule && plan.Policy != nil {
-				findings = []check.Finding{check.PolicyOverrides(plan.Name, g.Desired.Table, check.AtTable)}
+				findings = []check.Finding{publishing.PolicyOverrides(plan.Name, g.Desired.Table, check.AtTable)}
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/check/publishing"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -96,6 +97,6 @@ func (g guardedChange) Diff(s *snapshot, target diff.RetypeColumn) []diff.Step {
 func (g guardedChange) Check(ctx context.Context, tx *pg.Tx, p proposal) ([]check.Finding, error) {
 	s, checker := p.Live, g.client.Checker(&p.Live.facts)
 	lockRoom, err := reconcile.CheckLockRoom(ctx, tx, diff.RetypeLocks(s.facts.Tables, s.family, g.Column, p.Steps))
-	mustMatch := checker.RetypeMustMatch(p.Target, s.family, s.publications.Sorted())
-	return slices.Concat(checker.Column(g.Table, g.Column), checker.HiddenOverloads(g.Table, s.hidden), checker.TablePrivileges(s.family), lockRoom, mustMatch), err
+	mustMatch := publishing.RetypeMustMatch(checker, p.Target, s.family, s.publications.Sorted())
+	return slices.Concat(publishing.NamesColumn(checker, g.Table, g.Column), publishing.HiddenOverloads(checker, g.Table, s.hidden), publishing.TablePrivileges(checker, s.family), lockRoom, mustMatch), err
 }

@@ -8,6 +8,7 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -64,7 +65,7 @@ func awaitPublications(ctx context.Context, c *reconcile.Client, change Change) 
 		if taken := change.taken(s); taken != nil {
 			return taken
 		}
-		return c.Refuse(Subject(change.Desired.Name), check.AtLeast(check.RefuseApply, check.Undeclared(change.Publications, s.publications)), change.Waivers)
+		return c.Refuse(Subject(change.Desired.Name), check.AtLeast(check.RefuseApply, linkcheck.MissingPublications(change.Publications, s.publications)), change.Waivers)
 	})
 	return s, err
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -50,25 +51,25 @@ func (change Change) taken(s *snapshot) *reconcile.NameTakenError {
 func (change Change) findings(c *reconcile.Client, s *snapshot) []check.Finding {
 	checker := c.Checker(&s.facts)
 	findings := append(c.Gate(check.SubscriptionNeedsVersion, change.Desired.Features(), s.facts.Server.Major), check.WALLevel(s.facts.Server)...)
-	findings = append(findings, checker.SlotPrivileges(s.replicators, change.steps(s))...)
+	findings = append(findings, linkcheck.SlotPrivileges(checker, s.replicators, change.steps(s))...)
 	service := s.facts.Server.Service
 	failover := change.Desired.Options[ir.Failover]
 	if failover == "" && s.live != nil {
 		failover = s.live.Options[ir.Failover]
 	}
 	if failover == ir.On && !s.capacity.Standby {
-		findings = append(findings, check.OnService(service, check.Failover(change.Desired.Name, s.standbys))...)
+		findings = append(findings, check.OnService(service, linkcheck.Failover(change.Desired.Name, s.standbys))...)
 	}
 	if change.Vanished {
-		findings = append(findings, check.SlotVanished(change.Desired.Name))
+		findings = append(findings, linkcheck.SlotVanished(change.Desired.Name))
 	}
 	switch {
 	case change.Prior == nil && change.Replaces:
 		return findings
 	case change.Prior == nil:
-		return append(findings, check.OnService(service, check.SlotRoom(s.capacity))...)
+		return append(findings, check.OnService(service, linkcheck.SlotRoom(s.capacity))...)
 	case s.live == nil:
 		return append(findings, check.VanishedForGood()...)
 	}
-	return slices.Concat(findings, check.StaleSlot(change.Prior, &s.live.Slot, change.Desired), check.OnService(service, check.SlotHealth(s.live)))
+	return slices.Concat(findings, linkcheck.StaleSlot(change.Prior, &s.live.Slot, change.Desired), check.OnService(service, linkcheck.SlotHealth(s.live)))
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -33,15 +34,15 @@ func (r Removal) findings(c *reconcile.Client, s *snapshot) []check.Finding {
 	if r.Replaced {
 		recreated = r.Prior
 	}
-	lacking := c.Checker(&s.facts).SlotPrivileges(s.replicators, diff.Slot(&s.live.Slot, nil))
-	return slices.Concat(lacking, check.StaleSlot(r.Prior, &s.live.Slot, recreated), []check.Finding{check.SlotDrop(s.live)})
+	lacking := linkcheck.SlotPrivileges(c.Checker(&s.facts), s.replicators, diff.Slot(&s.live.Slot, nil))
+	return slices.Concat(lacking, linkcheck.StaleSlot(r.Prior, &s.live.Slot, recreated), []check.Finding{linkcheck.SlotDrop(s.live)})
 }
 
 // PlanRemoval says what a drop loses. It only reads.
 func PlanRemoval(ctx context.Context, c *reconcile.Client, removal Removal) (reconcile.Plan, error) {
 	steps := diff.Slot(removal.Prior, nil)
 	if c.Offline() {
-		loss := check.SlotDrop(&ir.SlotStatus{Slot: *removal.Prior})
+		loss := linkcheck.SlotDrop(&ir.SlotStatus{Slot: *removal.Prior})
 		return c.Plan(removal.subject(), []check.Finding{loss}, removal.Waivers, steps), nil
 	}
 	s, err := readSnapshot(ctx, c, removal.Database, removal.Prior.Name)

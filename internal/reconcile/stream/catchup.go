@@ -10,7 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"terraform-provider-postgresql/internal/catalog"
-	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
 	"terraform-provider-postgresql/internal/ir"
 )
 
@@ -114,7 +114,7 @@ type markWait struct {
 	// awaited says, for messages, what the wait is for at present.
 	awaited string
 	// health holds the last two readings of the subscription.
-	health                      check.Health
+	health                      linkcheck.Health
 	lastAdvanced, lastUnblocked time.Time
 }
 
@@ -160,7 +160,7 @@ func (w *markWait) awaitWriters(ctx context.Context) error {
 
 func (w *markWait) readStatus(ctx context.Context) (ir.Status, error) {
 	status, err := w.stream.Subscriber.ReadStatus(ctx, w.stream.Subscription.Name)
-	w.health = check.Health{Before: w.health.Now, Now: status}
+	w.health = linkcheck.Health{Before: w.health.Now, Now: status}
 	return status, err
 }
 

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -26,7 +26,7 @@ func (d Database) awaitSkip(ctx context.Context, subscription ir.Name) error {
 	}
 	progress := StartProgress(ctx, subscription, "waiting for the worker to skip the transaction")
 	defer progress.Stop()
-	health, lastRunning := check.Health{Now: first}, time.Now()
+	health, lastRunning := linkcheck.Health{Now: first}, time.Now()
 	return reconcile.Poll(ctx, func() (bool, error) {
 		now, err := d.ReadStatus(ctx, subscription)
 		if err != nil {
@@ -36,7 +36,7 @@ func (d Database) awaitSkip(ctx context.Context, subscription ir.Name) error {
 		if err != nil || skip == 0 {
 			return true, err
 		}
-		health = check.Health{Before: health.Now, Now: now}
+		health = linkcheck.Health{Before: health.Now, Now: now}
 		if health.Running() {
 			lastRunning = time.Now()
 		}

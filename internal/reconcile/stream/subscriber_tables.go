@@ -6,6 +6,8 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
+	"terraform-provider-postgresql/internal/check/subscribing"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 )
@@ -39,7 +41,8 @@ func (d Database) ReadSubscriberTables(ctx context.Context, link ir.Link) (Subsc
 }
 
 // Check finds the tables that cannot take what is sent, and what either role lacks for its part. It asks no server.
-func (t SubscriberTables) Check(policy check.Policy, link ir.Link) []check.Finding {
+func (t SubscriberTables) Check(policy check.Policy, link ir.Link, sides check.Sides) []check.Finding {
 	checker := check.NewChecker(policy, &ir.Facts{Tables: t.Tables})
-	return slices.Concat(checker.Fit(link, t.Shapes), checker.LoginRights(link), checker.OwnerRights(link, t.Access), checker.CopyUnderRowSecurity(link))
+	checker.Sides = sides
+	return slices.Concat(subscribing.TablesFit(checker, link, t.Shapes), linkcheck.LoginRights(checker, link), linkcheck.OwnerRights(checker, link, t.Access), linkcheck.CopyUnderRowSecurity(checker, link))
 }

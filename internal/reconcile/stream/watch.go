@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/reconcile"
 )
@@ -19,8 +20,8 @@ func WorkerStartTimeout(status ir.Status) time.Duration {
 
 // Watch reads a subscription's status at intervals, after a first reading that the caller has made, until enough says
 // so. It gives the last two readings.
-func (d Database) Watch(ctx context.Context, subscription ir.Name, first ir.Status, enough func(check.Health) bool) (check.Health, error) {
-	health := check.Health{Now: first}
+func (d Database) Watch(ctx context.Context, subscription ir.Name, first ir.Status, enough func(linkcheck.Health) bool) (linkcheck.Health, error) {
+	health := linkcheck.Health{Now: first}
 	isFirstCall := true
 	err := reconcile.Poll(ctx, func() (bool, error) {
 		// Two readings show something only with an interval between them.
@@ -32,32 +33,32 @@ func (d Database) Watch(ctx context.Context, subscription ir.Name, first ir.Stat
 		if err != nil {
 			return false, err
 		}
-		health = check.Health{Before: health.Now, Now: now}
+		health = linkcheck.Health{Before: health.Now, Now: now}
 		return enough(health), nil
 	})
 	return health, err
 }
 
 // WatchWorkerStart is Watch for no longer than WorkerStartTimeout.
-func (d Database) WatchWorkerStart(ctx context.Context, subscription ir.Name, first ir.Status, enough func(check.Health) bool) (check.Health, error) {
+func (d Database) WatchWorkerStart(ctx context.Context, subscription ir.Name, first ir.Status, enough func(linkcheck.Health) bool) (linkcheck.Health, error) {
 	start := time.Now()
-	return d.Watch(ctx, subscription, first, func(h check.Health) bool { return enough(h) || time.Since(start) > WorkerStartTimeout(first) })
+	return d.Watch(ctx, subscription, first, func(h linkcheck.Health) bool { return enough(h) || time.Since(start) > WorkerStartTimeout(first) })
 }
 
 // ReadHealth makes a second reading of a subscription's status, an interval after the first.
-func (d Database) ReadHealth(ctx context.Context, subscription ir.Name, first ir.Status) (check.Health, error) {
-	return d.Watch(ctx, subscription, first, func(check.Health) bool { return true })
+func (d Database) ReadHealth(ctx context.Context, subscription ir.Name, first ir.Status) (linkcheck.Health, error) {
+	return d.Watch(ctx, subscription, first, func(linkcheck.Health) bool { return true })
 }
 
 // AwaitCopies waits until every table is copied and changes stream. It gives a BehindError if time runs out, or if the
 // copy keeps failing. lacksWorkers says that the server's limits allow no worker, which the server counts as no failure.
 func (d Database) AwaitCopies(ctx context.Context, subscription ir.Name, first ir.Status, lacksWorkers bool) error {
 	const failuresToGiveUp = 3
-	synced := func(h check.Health) bool { return h.Applying() && len(h.Now.Uncopied()) == 0 }
+	synced := func(h linkcheck.Health) bool { return h.Applying() && len(h.Now.Uncopied()) == 0 }
 	progress := StartProgress(ctx, subscription, "waiting for changes to stream")
 	defer progress.Stop()
 	lastAdvanced := time.Now()
-	health, err := d.Watch(ctx, subscription, first, func(h check.Health) bool {
+	health, err := d.Watch(ctx, subscription, first, func(h linkcheck.Health) bool {
 		if left := h.Now.Uncopied(); len(left) > 0 {
 			progress.Set("waiting for the first copy of " + check.SomeTables(left))
 		}
@@ -87,7 +88,7 @@ func (d Database) AwaitSequenceCopies(ctx context.Context, subscription ir.Name)
 		return first, err
 	}
 	lastAdvanced := time.Now()
-	health, err := d.Watch(ctx, subscription, first, func(h check.Health) bool {
+	health, err := d.Watch(ctx, subscription, first, func(h linkcheck.Health) bool {
 		left := h.Now.UncopiedSequences()
 		if !slices.Equal(left, h.Before.UncopiedSequences()) {
 			lastAdvanced = time.Now()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/reconcile"
 )
@@ -92,8 +93,8 @@ func (p *proposal) confirmStreaming(ctx context.Context) ([]check.Finding, error
 		return nil, err
 	}
 	start := time.Now()
-	hears := func(h check.Health) bool { return h.Now.Worker != p.status.Worker && h.Now.Position != "" }
-	health, err := p.watch(ctx, p.Desired.Name, first, func(h check.Health) bool { return hears(h) || time.Since(start) > reconcile.WatchFor(first) })
+	hears := func(h linkcheck.Health) bool { return h.Now.Worker != p.status.Worker && h.Now.Position != "" }
+	health, err := p.watch(ctx, p.Desired.Name, first, func(h linkcheck.Health) bool { return hears(h) || time.Since(start) > reconcile.WatchFor(first) })
 	// The former worker goes only once it has finished its transaction.
 	if err != nil || hears(health) || health.Running() {
 		return nil, err
@@ -105,9 +106,9 @@ func (p *proposal) confirmStreaming(ctx context.Context) ([]check.Finding, error
 	if err := execute(ctx, p.client, p.Database, diff.SetConnection{Subscription: p.Desired.Name, Connection: p.live.Connection, Server: p.live.Server}); err != nil {
 		return findings, err
 	}
-	cause := check.SlotNotBehindConnInfo(p.live.Slot)
+	cause := linkcheck.SlotNotBehindConnInfo(p.live.Slot)
 	if p.Desired.Server != "" {
-		cause = check.SlotNotBehindServer(p.live.Slot, p.Desired.Server)
+		cause = linkcheck.SlotNotBehindServer(p.live.Slot, p.Desired.Server)
 	}
 	return nil, &reconcile.RefusedError{Reports: check.Stalled(Subject(p.Desired.Name), []check.Finding{cause},
 		fmt.Sprintf("The subscription stopped on the new connection, so it has the former one again, and goes on from slot %s.", p.live.Slot))}

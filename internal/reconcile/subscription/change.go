@@ -8,6 +8,8 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
+	"terraform-provider-postgresql/internal/check/subscribing"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -72,7 +74,7 @@ type proposal struct {
 	// planning is set for a plan, and describing where no change is wanted at all.
 	planning, describing bool
 	// switchOver is set for a subscription that exists.
-	switchOver check.Switch
+	switchOver linkcheck.SourceChange
 	// previewed holds what the apply found that its plan could not.
 	previewed []check.Finding
 	// standIns holds what they have shown, by their publications. passwordRecorded is set once the server may have recorded one.
@@ -101,7 +103,7 @@ func (p *proposal) propose(ctx context.Context) (err error) {
 		return err
 	}
 	if p.Partial {
-		p.findings = append(p.findings, check.Emptied(p.askedRecopies())...)
+		p.findings = append(p.findings, subscribing.EmptiedTables(p.askedRecopies())...)
 		return nil
 	}
 	if p.Prior != nil && p.live == nil {
@@ -115,7 +117,7 @@ func (p *proposal) propose(ctx context.Context) (err error) {
 		return p.proposeHeld(ctx)
 	}
 	if p.live != nil && p.Desired.Enabled && p.Reach.Asked() && p.source().handedOver(ctx, p.Database, p.live) {
-		p.findings = append(p.findings, check.HandedOver())
+		p.findings = append(p.findings, subscribing.HandedOver())
 		return nil
 	}
 	if err := p.resolveServer(ctx); err != nil {
@@ -183,12 +185,12 @@ func (p *proposal) checkSteps(ctx context.Context) error {
 		return err
 	}
 	if p.Prior != nil {
-		p.findings = append(p.findings, check.StaleSubscription(p.Prior, p.live, p.target)...)
+		p.findings = append(p.findings, subscribing.StaleSubscription(p.Prior, p.live, p.target)...)
 	}
 	if p.planning && p.drains() && !p.publisherPending {
 		p.findings = append(p.findings, p.drain().check(ctx)...)
 	}
-	p.findings = slices.Concat(p.findings, p.client.Checker(&p.facts).SubscriptionChange(p.live, p.allSteps()), lockRoom)
+	p.findings = slices.Concat(p.findings, subscribing.SubscriptionChange(p.client.Checker(&p.facts), p.live, p.allSteps()), lockRoom)
 	return nil
 }
 

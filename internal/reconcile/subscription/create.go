@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -59,12 +60,12 @@ func (p *proposal) checkCreated(ctx context.Context, serverWarnings pg.Warnings)
 		return nil, err
 	}
 	missing := missingPublications(serverWarnings)
-	cut := check.CutPublications(p.target.Publications, missing)
+	cut := linkcheck.CutPublications(p.target.Publications, missing)
 	if err := p.client.Refuse(Subject(p.target.Name), cut, p.Waivers); err != nil {
 		return nil, err
 	}
 	if len(status.Copied) == 0 && !p.facts.Server.Major.Has(ir.PublicationWarnings) {
-		missing = append(missing, check.MissingPublication(fmt.Sprintf("publication %s does not exist on the publisher, or has no table", p.target.Publications)))
+		missing = append(missing, linkcheck.MissingPublication(fmt.Sprintf("publication %s does not exist on the publisher, or has no table", p.target.Publications)))
 	} else if p.WaitForSync {
 		if err := p.client.Refuse(Subject(p.target.Name), check.AtLeast(check.RefuseApply, missing), p.Waivers); err != nil {
 			return nil, err

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/reconcile"
 )
@@ -45,7 +46,7 @@ func Describe(ctx context.Context, c *reconcile.Client, database, name ir.Name, 
 	description := Description{
 		Subscription: p.live, Status: p.status, Running: p.live.Enabled && !p.capacity.Standby && len(broken) == 0,
 		Synced:  len(p.status.Uncopied())+len(p.unsubscribed) == 0,
-		Reports: c.Reports(Subject(name), slices.Concat(broken, p.findings, uncopied, check.Unsubscribed(p.unsubscribed)), waivers),
+		Reports: c.Reports(Subject(name), slices.Concat(broken, p.findings, uncopied, linkcheck.Unsubscribed(p.unsubscribed)), waivers),
 	}
 	if p.publisher != nil {
 		description.Slot = p.publisher.Slot

@@ -6,6 +6,8 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
+	"terraform-provider-postgresql/internal/check/subscribing"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -13,8 +15,8 @@ import (
 
 // diagnose says why a subscription is not replicating, from the findings so far and a look at where it stands. first is
 // where the watch began. A read that fails here only makes the answer less sharp.
-func (p *proposal) diagnose(ctx context.Context, first ir.Status, health check.Health, rolledBack []ir.TableName) []check.Finding {
-	d := check.Diagnosis{Health: health, First: first, Checks: slices.Clone(p.findings), Asked: p.Reach.Asked(), RolledBack: rolledBack}
+func (p *proposal) diagnose(ctx context.Context, first ir.Status, health linkcheck.Health, rolledBack []ir.TableName) []check.Finding {
+	d := subscribing.Diagnosis{Health: health, First: first, Checks: slices.Clone(p.findings), Asked: p.Reach.Asked(), RolledBack: rolledBack}
 	d.Filled, _ = readFilled(ctx, p.client, p.Database, health.Now.Uncopied())
 	if health.Running() || p.publisher == nil || p.publisher.FormerSlot == nil || p.publisher.FormerSlot.Lost() {
 		return d.Findings()
@@ -25,7 +27,7 @@ func (p *proposal) diagnose(ctx context.Context, first ir.Status, health check.H
 		err = p.source().peek(ctx, func(major ir.Major) pg.Statement { return peek.ReadNext(major, &d.Next) })
 	}
 	if slot := p.publisher.FormerSlot; reconcile.IsSlotActive(err) && slot.PID != 0 && first.Worker == 0 && health.Now.Worker == 0 {
-		d.Checks = append(d.Checks, check.SlotHeldByAnother(slot))
+		d.Checks = append(d.Checks, linkcheck.SlotHeldByAnother(slot))
 	}
 	if len(p.live.Publications.Without(p.publisher.Publications)) == 0 {
 		d.Checks = append(d.Checks, olderThanPublication(p.live.Slot, err)...)
@@ -86,7 +88,7 @@ func diagnoseNow(ctx context.Context, from source, database, name ir.Name, first
 	if err != nil || p.live == nil {
 		return nil
 	}
-	health, err := p.watch(ctx, name, p.status, func(check.Health) bool { return true })
+	health, err := p.watch(ctx, name, p.status, func(linkcheck.Health) bool { return true })
 	if err != nil {
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -27,25 +28,25 @@ func (d drain) check(ctx context.Context) []check.Finding {
 	}
 	publisher, err := d.readPublisher(ctx, d.live, d.live.Slot)
 	if err != nil {
-		return check.NotDrainedBecause("the publisher cannot be asked: "+err.Error(), "Correct its entry in the provider's publishers.")
+		return linkcheck.NotDrainedBecause("the publisher cannot be asked: "+err.Error(), "Correct its entry in the provider's publishers.")
 	}
-	if wrong := check.WrongPublisher(ir.Link{Subscription: d.live, Publisher: publisher}, true); len(wrong) > 0 {
-		return check.NotDrainedBecause(wrong[0].Problem, wrong[0].Remedy[0].Text)
+	if wrong := linkcheck.WrongPublisher(ir.Link{Subscription: d.live, Publisher: publisher}, true); len(wrong) > 0 {
+		return linkcheck.NotDrainedBecause(wrong[0].Problem, wrong[0].Remedy[0].Text)
 	}
-	if findings := check.Undrainable(d.live, d.status, publisher); len(findings) > 0 || d.live.Enabled {
+	if findings := linkcheck.Undrainable(d.live, d.status, publisher); len(findings) > 0 || d.live.Enabled {
 		return findings
 	}
 
 	// It is not enabled for the wait, since it may have been disabled to keep later changes out.
 	const enable = "Apply enabled = true first."
 	if uncopied := d.status.Uncopied(); len(uncopied) > 0 {
-		return check.NotDrainedBecause(fmt.Sprintf("it is disabled, and %s has not finished its first copy", uncopied[0]), enable)
+		return linkcheck.NotDrainedBecause(fmt.Sprintf("it is disabled, and %s has not finished its first copy", uncopied[0]), enable)
 	}
 	switch holds, err := d.holdsChanges(ctx, d.database, d.live); {
 	case err != nil:
-		return check.NotDrainedBecause("it is disabled, and its slot cannot be looked into: "+err.Error(), enable)
+		return linkcheck.NotDrainedBecause("it is disabled, and its slot cannot be looked into: "+err.Error(), enable)
 	case holds:
-		return check.NotDrainedBecause(fmt.Sprintf("it is disabled, and slot %s holds changes that it has not applied", d.live.Slot), enable)
+		return linkcheck.NotDrainedBecause(fmt.Sprintf("it is disabled, and slot %s holds changes that it has not applied", d.live.Slot), enable)
 	}
 	return nil
 }
@@ -59,7 +60,7 @@ func (d drain) run(ctx context.Context) ([]check.Finding, error) {
 			return err
 		})
 		if err != nil {
-			return check.NotDrainedBecause("the publisher cannot be asked: "+err.Error(), "Correct its entry in the provider's publishers."), ctx.Err()
+			return linkcheck.NotDrainedBecause("the publisher cannot be asked: "+err.Error(), "Correct its entry in the provider's publishers."), ctx.Err()
 		}
 	}
 	if findings := d.check(ctx); len(findings) > 0 || !d.live.Enabled {
@@ -70,7 +71,7 @@ func (d drain) run(ctx context.Context) ([]check.Finding, error) {
 	if !isBehind {
 		return nil, err
 	}
-	findings := check.NotDrainedBecause(behind.Reason, "It is still enabled. Run again once it has caught up. The timeouts block sets how long the wait may take.")
+	findings := linkcheck.NotDrainedBecause(behind.Reason, "It is still enabled. Run again once it has caught up. The timeouts block sets how long the wait may take.")
 	if behind.Stuck {
 		findings = append(findings, check.AtLeast(check.RefuseApply, diagnoseNow(ctx, d.source, d.database, d.live.Name, d.status))...)
 	}
@@ -84,5 +85,5 @@ func (d drain) runForDrop(ctx context.Context) ([]check.Finding, error) {
 		return findings, err
 	}
 	status, err := readStatus(ctx, d.client, d.database, d.live.Name)
-	return check.Undecided(status), err
+	return linkcheck.PreparedTransactions(status), err
 }

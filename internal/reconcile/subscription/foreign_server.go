@@ -8,6 +8,7 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -26,9 +27,9 @@ func (p *proposal) resolveServer(ctx context.Context) error {
 		return tx.Run(ctx, catalog.ReadForeignServer(subscription.Server, subscription.Owner, &ofOwner),
 			catalog.ReadForeignServer(subscription.Server, live.Owner, &ofPresentOwner))
 	})
-	findings := check.ForeignServer(subscription.Server, subscription.Owner, ofOwner)
+	findings := linkcheck.ForeignServer(subscription.Server, subscription.Owner, ofOwner)
 	if live.Server != subscription.Server && live.Owner != subscription.Owner && len(findings) == 0 {
-		findings = check.ForeignServer(subscription.Server, live.Owner, ofPresentOwner)
+		findings = linkcheck.ForeignServer(subscription.Server, live.Owner, ofPresentOwner)
 	}
 	for i := range findings {
 		findings[i].Verdict = check.RefusesApplyIf(live.Server != subscription.Server || live.Owner != subscription.Owner)

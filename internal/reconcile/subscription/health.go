@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
+	"terraform-provider-postgresql/internal/check/subscribing"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/reconcile"
 )
@@ -15,8 +17,8 @@ import (
 const failuresToGiveUp = 3
 
 // watch looks at the subscription until enough says so, and returns the last two looks.
-func (p *proposal) watch(ctx context.Context, name ir.Name, first ir.Status, enough func(check.Health) bool) (check.Health, error) {
-	health := check.Health{Now: first}
+func (p *proposal) watch(ctx context.Context, name ir.Name, first ir.Status, enough func(linkcheck.Health) bool) (linkcheck.Health, error) {
+	health := linkcheck.Health{Now: first}
 	hasFirstLook := true
 	err := reconcile.Poll(ctx, func() (bool, error) {
 		// Two looks show something only with an interval between them.
@@ -28,7 +30,7 @@ func (p *proposal) watch(ctx context.Context, name ir.Name, first ir.Status, eno
 		if err != nil {
 			return false, err
 		}
-		health = check.Health{Before: health.Now, Now: now}
+		health = linkcheck.Health{Before: health.Now, Now: now}
 		return enough(health), nil
 	})
 	return health, err
@@ -38,17 +40,17 @@ func (p *proposal) watch(ctx context.Context, name ir.Name, first ir.Status, eno
 // its worker, so one that looks broken gets time to start.
 func (p *proposal) checkHealth(ctx context.Context) ([]check.Finding, error) {
 	first := p.status
-	firstLook := check.Health{Before: first, Now: first}
+	firstLook := linkcheck.Health{Before: first, Now: first}
 	switch {
 	case p.live == nil || p.capacity.Standby || len(p.repairs.skip) > 0 || p.held():
 		return nil, nil
-	case check.StoppedItself(p.live, first) && !p.Paused && (p.Desired.Enabled || p.describing):
+	case subscribing.StoppedItself(p.live, first) && !p.Paused && (p.Desired.Enabled || p.describing):
 		return p.diagnose(ctx, first, firstLook, nil), nil
 	case !p.Desired.Enabled || !p.live.Enabled || firstLook.Applying() && len(first.Uncopied()) == 0:
 		return nil, nil
 	}
 	start, rolledBack := time.Now(), p.watchChurn(ctx)
-	health, err := p.watch(ctx, p.live.Name, first, func(h check.Health) bool {
+	health, err := p.watch(ctx, p.live.Name, first, func(h linkcheck.Health) bool {
 		return h.Sound() || h.Now.Disabled || time.Since(start) > reconcile.WatchFor(first)
 	})
 	if err != nil {
@@ -90,12 +92,12 @@ func (p *proposal) waitForSync(ctx context.Context) error {
 
 // awaitCopies gives up early, with a BehindError, where the copy keeps failing.
 func (p *proposal) awaitCopies(ctx context.Context, first ir.Status) error {
-	synced := func(h check.Health) bool { return h.Applying() && len(h.Now.Uncopied()) == 0 }
+	synced := func(h linkcheck.Health) bool { return h.Applying() && len(h.Now.Uncopied()) == 0 }
 	// No worker fails where none can be started.
 	cramped := slices.ContainsFunc(p.findings, func(f check.Finding) bool { return f.Code == check.ReplicationLimit })
 	lastProgress := time.Now()
 	progress := reconcile.NewProgress("Waiting for tables to be copied")
-	health, err := p.watch(ctx, p.Desired.Name, first, func(h check.Health) bool {
+	health, err := p.watch(ctx, p.Desired.Name, first, func(h linkcheck.Health) bool {
 		if left := h.Now.Uncopied(); len(left) > 0 {
 			progress.Note(ctx, check.SomeTables(left))
 		}

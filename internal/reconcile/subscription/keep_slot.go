@@ -5,6 +5,7 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/check/subscribing"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -33,7 +34,7 @@ func (r Removal) stopAndReadOrigin(ctx context.Context, c *reconcile.Client, liv
 // advanceKeptSlot warns where it cannot, which takes REPLICATION.
 func (r Removal) advanceKeptSlot(ctx context.Context, c *reconcile.Client, live *ir.Subscription, applied string) []check.Finding {
 	if applied == "" {
-		return check.KeptSlotBehind(live.Slot, "the role may not see how far the subscription had got", nil)
+		return subscribing.KeptSlotBehind(live.Slot, "the role may not see how far the subscription had got", nil)
 	}
 	advance := []diff.Step{diff.AdvanceSlot{Slot: live.Slot, Position: applied}}
 	err := r.source(c, live).use(func(cluster *pg.Cluster, database string) error {
@@ -47,7 +48,7 @@ func (r Removal) advanceKeptSlot(ctx context.Context, c *reconcile.Client, live 
 		})
 	})
 	if err != nil {
-		return check.KeptSlotBehind(live.Slot, err.Error(), advance)
+		return subscribing.KeptSlotBehind(live.Slot, err.Error(), advance)
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -61,18 +62,18 @@ func (p *proposal) checkLink(ctx context.Context) error {
 	}
 	link := p.link()
 	unfit, err := p.client.CheckTables(ctx, link, check.Forward)
-	p.findings = slices.Concat(p.findings, unfit, check.Retention(link, p.capacity))
+	p.findings = slices.Concat(p.findings, unfit, linkcheck.Retention(link, p.capacity))
 	if p.publisher != nil {
-		p.findings = append(p.findings, p.client.Checker(&p.facts).SequenceCopies(link)...)
+		p.findings = append(p.findings, linkcheck.SequenceCopies(p.client.Checker(&p.facts), link)...)
 	}
 
 	// Without the publisher's list, a new subscription is taken to have something to copy.
 	copies := len(p.status.Uncopied())+len(p.recopy.Known) > 0 || p.CopyData && (len(p.added) > 0 || p.live == nil && p.publisher == nil)
 	switch {
 	case p.capacity.Standby && p.live != nil:
-		p.findings = append(p.findings, check.OnStandby())
+		p.findings = append(p.findings, linkcheck.OnStandby())
 	case p.Desired.Enabled && (copies || p.status.Position == ""):
-		p.findings = append(p.findings, check.LinkRoom(link, p.capacity, copies, check.Forward)...)
+		p.findings = append(p.findings, linkcheck.LinkRoom(link, p.capacity, copies, check.Forward)...)
 	}
 	return err
 }
@@ -82,10 +83,10 @@ func (p *proposal) askPublisher(ctx context.Context) error {
 	link := p.link()
 	publisher, err := p.source().readPublisher(ctx, link.Subscription, cmp.Or(p.live, &ir.Subscription{}).Slot)
 	if errors.Is(err, reconcile.ErrUnfit) {
-		p.findings = append(p.findings, check.UnfitPublication(err))
+		p.findings = append(p.findings, linkcheck.UnfitPublication(err))
 		return nil
 	} else if err != nil {
-		p.findings = append(p.findings, check.Unreachable(p.Reach.argument(), err))
+		p.findings = append(p.findings, linkcheck.Unreachable(p.Reach.argument(), err))
 		return ctx.Err()
 	}
 	link.Publisher = publisher
@@ -103,32 +104,32 @@ func (p *proposal) askPublisher(ctx context.Context) error {
 		return err
 	}
 	checker := p.client.Checker(&p.facts)
-	due, added := checker.RefreshDue(link, p.status)
+	due, added := linkcheck.RefreshDue(checker, link, p.status)
 	p.publisher, p.unsubscribed, p.Refresh = publisher, added, p.Refresh || due
 	if p.live == nil || p.Refresh && p.Desired.Enabled && !p.describing {
 		p.added = added
 	}
 
 	loops, err := p.checkLoops(ctx, slices.DeleteFunc(slices.Clone(publisher.Subscriptions), func(inflow ir.Inflow) bool { return !inflow.Enabled }))
-	p.findings = slices.Concat(p.findings, check.PublisherWALLevel(publisher), p.checkPublications(), p.checkSlot(ctx, link),
-		check.OnService(publisher.Server.Service, check.Failover(link.Subscription.Slot, publisher.Standbys)), loops)
+	p.findings = slices.Concat(p.findings, linkcheck.PublisherWALLevel(publisher), p.checkPublications(), p.checkSlot(ctx, link),
+		check.OnService(publisher.Server.Service, linkcheck.Failover(link.Subscription.Slot, publisher.Standbys)), loops)
 	return err
 }
 
 // checkIdentity checks that the publisher is where conninfo leads. A worker that hears from a server all the while
 // that this one does not feed it is hearing from another.
 func (p *proposal) checkIdentity(ctx context.Context, link ir.Link) ([]check.Finding, error) {
-	if wrong := check.WrongPublisher(link, p.keepsSlot()); len(wrong) > 0 {
+	if wrong := linkcheck.WrongPublisher(link, p.keepsSlot()); len(wrong) > 0 {
 		return wrong, nil
 	}
-	if p.status.Stalled() || p.moves() || check.Feeds(link.Publisher.FormerSlot, p.status.Position) {
+	if p.status.Stalled() || p.moves() || linkcheck.SlotFeedsWorker(link.Publisher.FormerSlot, p.status.Position) {
 		return nil, nil
 	}
-	health, err := p.watch(ctx, p.live.Name, p.status, func(check.Health) bool { return true })
+	health, err := p.watch(ctx, p.live.Name, p.status, func(linkcheck.Health) bool { return true })
 	if err != nil || !health.Running() || health.Now.Stalled() || health.Now.Silence > p.status.Silence+ir.Probation {
 		return nil, err
 	}
-	return check.Mismatch(fmt.Sprintf("the subscription is streaming, but not from a slot %s of the server that Terraform reaches", p.live.Slot)), nil
+	return linkcheck.PublisherMismatch(fmt.Sprintf("the subscription is streaming, but not from a slot %s of the server that Terraform reaches", p.live.Slot)), nil
 }
 
 // checkPublications takes a new name that is missing for one that the run creates, which a plan cannot see: the
@@ -140,7 +141,7 @@ func (p *proposal) checkPublications() []check.Finding {
 	if p.planning {
 		missing = ir.NewNames(slices.Concat(had, check.Mistyped(missing, existing))...)
 	}
-	findings := check.Undeclared(missing, existing)
+	findings := linkcheck.MissingPublications(missing, existing)
 	for i := range findings {
 		// A refresh would unsubscribe the tables of one that is missing.
 		findings[i].Verdict = check.RefusesApplyIf(len(missing) > len(had) || p.Refresh && p.Desired.Enabled)
@@ -154,21 +155,21 @@ func (p *proposal) checkSlot(ctx context.Context, link ir.Link) []check.Finding 
 	creates := p.live == nil && p.CreateSlot
 	switch {
 	case creates && slot != nil && !p.Replaces && !p.taken():
-		return []check.Finding{check.SlotNameTaken(name)}
+		return []check.Finding{linkcheck.SlotNameTaken(name)}
 	case creates || name == "" || slot == nil && p.planning && !p.keepsSlot():
 		return nil
 	}
-	findings := check.UnusableSlot(link)
+	findings := linkcheck.UnusableSlot(link)
 	for i := range findings {
 		findings[i].Verdict = check.RefusesApplyIf(p.Desired.Enabled && (!p.keepsSlot() || p.moves()))
 	}
 	if len(findings) > 0 {
 		return findings
 	}
-	findings = check.OnService(link.Publisher.Server.Service, check.SlotHealth(slot))
+	findings = check.OnService(link.Publisher.Server.Service, linkcheck.SlotHealth(slot))
 	setsFailover := p.live != nil && p.live.Options[ir.Failover] != ir.On
 	if link.Subscription.Options[ir.Failover] == ir.On && slot.Options[ir.Failover] != ir.On && !setsFailover {
-		findings = append(findings, check.NotAFailoverSlot(name))
+		findings = append(findings, linkcheck.NotAFailoverSlot(name))
 	}
 	if p.live == nil && slot.PID == 0 && !slot.Lost() && len(link.Subscription.Publications.Without(link.Publisher.Publications)) == 0 {
 		peek := catalog.Peek{Subscription: link.Subscription}

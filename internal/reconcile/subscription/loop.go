@@ -6,6 +6,7 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -39,7 +40,7 @@ func (p *proposal) checkLoops(ctx context.Context, inflows []ir.Inflow) ([]check
 			continue
 		}
 		read := slices.DeleteFunc(publications.Sorted(), func(publication *ir.Publication) bool { return !inflow.Publications.Has(publication.Name) })
-		findings = append(findings, p.client.Checker(&p.facts).Loops(p.link(), check.Return{Inflow: inflow, Publications: read}, p.mayCloseLoop())...)
+		findings = append(findings, linkcheck.Loops(p.client.Checker(&p.facts), p.link(), linkcheck.ReturnStream{Inflow: inflow, Publications: read}, p.mayCloseLoop())...)
 	}
 	return findings, err
 }

@@ -7,6 +7,8 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
+	"terraform-provider-postgresql/internal/check/subscribing"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -88,12 +90,12 @@ func (p *proposal) findGaps(ctx context.Context) ([]check.Finding, error) {
 	slotSurvives := !p.CreateSlot && p.publisher != nil && p.publisher.Slot != nil
 	if former := vanished(p.client).Get(p.Database, p.Desired.Name); former != nil && p.live == nil && !slotSurvives {
 		filled, err := readFilled(ctx, p.client, p.Database, *former)
-		return check.DroppedByHand(filled, p.CopyData), err
+		return linkcheck.DroppedByHand(filled, p.CopyData), err
 	}
 	if p.CopyData && diff.Refreshes(p.steps) {
 		return nil, nil
 	}
-	return check.Recreated(p.notRecopied(p.Recreated)), nil
+	return linkcheck.ReplacedTables(p.notRecopied(p.Recreated)), nil
 }
 
 // predictFilled warns of a copy into tables with rows. Without the publisher's list it warns only when it is sure:
@@ -104,7 +106,7 @@ func (p *proposal) predictFilled(ctx context.Context) ([]check.Finding, error) {
 	}
 	if p.publisher != nil {
 		filled, err := readFilled(ctx, p.client, p.Database, p.notRecopied(p.added))
-		return check.Filled(filled, "holds rows"), err
+		return subscribing.FilledTables(filled, "holds rows"), err
 	}
 	var all []ir.TableName
 	if err := p.client.ReadOne(ctx, p.Database, func(ir.Major) pg.Statement { return catalog.ReadTableNames(&all) }); err != nil {
@@ -114,5 +116,5 @@ func (p *proposal) predictFilled(ctx context.Context) ([]check.Finding, error) {
 	if len(filled) < len(all) {
 		return nil, err
 	}
-	return check.Filled(filled, "holds rows, as does every table of this database"), err
+	return subscribing.FilledTables(filled, "holds rows, as does every table of this database"), err
 }

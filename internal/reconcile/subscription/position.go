@@ -11,6 +11,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
+	"terraform-provider-postgresql/internal/check/subscribing"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -31,7 +33,7 @@ func (p *proposal) proposeStart(ctx context.Context) error {
 		advance.Subscription, advance.OnlyForward, at = p.live.Name, true, 0
 	}
 	rights, err := p.readRepairRights(ctx)
-	p.findings = append(p.findings, p.client.Checker(&p.facts).Start(p.Repair.Start, p.publisher, rights, p.planning)...)
+	p.findings = append(p.findings, subscribing.StartLSN(p.client.Checker(&p.facts), p.Repair.Start, p.publisher, rights, p.planning)...)
 	p.steps = slices.Insert(p.steps, at, diff.Step(advance))
 	return err
 }
@@ -64,11 +66,11 @@ func (p *proposal) proposeSkip(ctx context.Context) error {
 	return nil
 }
 
-func (p *proposal) examineSkip(ctx context.Context) (check.Skip, error) {
-	skip := check.Skip{LSN: p.Repair.Skip, Major: p.facts.Server.Major, Enabled: p.Desired.Enabled, Failures: p.status.ApplyErrors}
+func (p *proposal) examineSkip(ctx context.Context) (subscribing.Skip, error) {
+	skip := subscribing.Skip{LSN: p.Repair.Skip, Major: p.facts.Server.Major, Enabled: p.Desired.Enabled, Failures: p.status.ApplyErrors}
 	if p.status.Worker != 0 {
 		start := time.Now()
-		health, err := p.watch(ctx, p.live.Name, p.status, func(h check.Health) bool {
+		health, err := p.watch(ctx, p.live.Name, p.status, func(h linkcheck.Health) bool {
 			return h.Applying() || h.Now.Worker != p.status.Worker || time.Since(start) > reconcile.WatchFor(p.status)
 		})
 		if err != nil {
@@ -115,7 +117,7 @@ func (p *proposal) runSkip(ctx context.Context) error {
 	}
 	err := execute(ctx, p.client, p.Database, undo...)
 	if err == nil && errors.Is(failure, errNotSkipped) {
-		return p.client.Refuse(Subject(p.Desired.Name), check.NotSkipped(p.Repair.Skip), nil)
+		return p.client.Refuse(Subject(p.Desired.Name), subscribing.NotSkipped(p.Repair.Skip), nil)
 	}
 	return failure
 }
@@ -128,13 +130,13 @@ func (p *proposal) confirmSkip(ctx context.Context) error {
 		return err
 	}
 	start := time.Now()
-	health, err := p.watch(ctx, p.live.Name, first, func(h check.Health) bool {
+	health, err := p.watch(ctx, p.live.Name, first, func(h linkcheck.Health) bool {
 		return h.Applying() || h.Now.Disabled || time.Since(start) > reconcile.WatchFor(first)
 	})
 	if err != nil || health.Applying() {
 		return err
 	}
-	return reconcile.RefusedAfter(p.client.Refuse(Subject(p.Desired.Name), check.StillStuck(p.Repair.Skip), nil), "The skip was set, and the server has cleared it.")
+	return reconcile.RefusedAfter(p.client.Refuse(Subject(p.Desired.Name), subscribing.StillStuck(p.Repair.Skip), nil), "The skip was set, and the server has cleared it.")
 }
 
 var errNotSkipped = errors.New("the worker did not come to the transaction that skip_lsn names")
@@ -148,7 +150,7 @@ func (p *proposal) awaitSkip(ctx context.Context, name ir.Name) error {
 		return err
 	}
 	progress := reconcile.NewProgress("Waiting for the worker to skip the transaction")
-	health, lastProgress := check.Health{Now: first}, time.Now()
+	health, lastProgress := linkcheck.Health{Now: first}, time.Now()
 	return reconcile.Poll(ctx, func() (bool, error) {
 		now, err := readStatus(ctx, p.client, p.Database, name)
 		if err != nil {
@@ -164,7 +166,7 @@ func (p *proposal) awaitSkip(ctx context.Context, name ir.Name) error {
 		if err != nil || !pending {
 			return true, err
 		}
-		health = check.Health{Before: health.Now, Now: now}
+		health = linkcheck.Health{Before: health.Now, Now: now}
 		if health.Running() {
 			lastProgress = time.Now()
 		}

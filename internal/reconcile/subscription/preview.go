@@ -8,6 +8,8 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
+	"terraform-provider-postgresql/internal/check/subscribing"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -89,7 +91,7 @@ func missingPublications(warnings pg.Warnings) []check.Finding {
 	var findings []check.Finding
 	for _, warning := range warnings {
 		if warning.State == pgerrcode.UndefinedObject {
-			findings = append(findings, check.MissingPublication(warning.Message))
+			findings = append(findings, linkcheck.MissingPublication(warning.Message))
 		}
 	}
 	return findings
@@ -112,7 +114,7 @@ func (p *proposal) findEmptyPublications(ctx context.Context, all reconcile.Stan
 			return nil, err
 		}
 		if alone.Tables != nil && len(alone.Tables) == 0 {
-			finding := check.MissingPublication(fmt.Sprintf("publication %s does not exist on the publisher, or has no table", name))
+			finding := linkcheck.MissingPublication(fmt.Sprintf("publication %s does not exist on the publisher, or has no table", name))
 			finding.Verdict = check.RefusesApplyIf(unsubscribes)
 			findings = append(findings, finding)
 		}
@@ -129,5 +131,5 @@ func (p *proposal) checkAdded(ctx context.Context, added []ir.TableName) ([]chec
 		return findings, err
 	}
 	filled, err := readFilled(ctx, p.client, p.Database, p.notRecopied(added))
-	return append(findings, check.Filled(filled, "holds rows")...), err
+	return append(findings, subscribing.FilledTables(filled, "holds rows")...), err
 }

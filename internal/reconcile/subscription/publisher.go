@@ -10,6 +10,7 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
 	"terraform-provider-postgresql/internal/connect"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -143,5 +144,5 @@ func olderThanPublication(slot ir.Name, peekErr error) []check.Finding {
 	if !refused || refusal.State != pgerrcode.UndefinedObject {
 		return nil
 	}
-	return []check.Finding{check.SlotBeforePublication(slot, refusal.Message)}
+	return []check.Finding{linkcheck.SlotBeforePublication(slot, refusal.Message)}
 }

@@ -11,6 +11,7 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/check/subscribing"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -71,7 +72,7 @@ func (p *proposal) copiedAfterChange() map[ir.TableName]bool {
 // proposeRecopy follows the checks of the link. It only reads, apart from the apply's rehearsal.
 func (p *proposal) proposeRecopy(ctx context.Context) error {
 	if p.Repair.Imported {
-		p.findings = append(p.findings, check.RecopyOnlyRecorded(p.Repair.Recopy)...)
+		p.findings = append(p.findings, subscribing.RecopyOnlyRecorded(p.Repair.Recopy)...)
 	}
 	asked, unfinished := p.askedRecopies(), p.unfinishedRecopies()
 	if len(asked)+len(unfinished) == 0 {
@@ -86,7 +87,7 @@ func (p *proposal) proposeRecopy(ctx context.Context) error {
 		return err
 	}
 
-	choice := check.RecopyChoice{Subscription: p.live.Name, Known: p.recopy.Known, Published: published}
+	choice := subscribing.RecopyChoice{Subscription: p.live.Name, Known: p.recopy.Known, Published: published}
 	// No entry can be corrected for an unfinished table that has since been dropped or unpublished.
 	resumed, _ := choice.Choose(unfinished)
 	tables, refusals := choice.Choose(slices.Concat(asked, resumed.Names()))
@@ -99,10 +100,10 @@ func (p *proposal) proposeRecopy(ctx context.Context) error {
 	p.recopy.Fenced = p.fence.Gate != ""
 	p.repairs.recopy = diff.Recopy(p.Desired.Name, p.recopy)
 	fresh := slices.DeleteFunc(tables.Names(), func(name ir.TableName) bool { return resumed.Get(name) != nil })
-	p.findings = slices.Concat(check.BeforeRecopy(p.findings, tables.Names()), check.RecopyBlockers(p.link().Subscription),
-		check.Unfinished(resumed.Names()), check.Emptied(fresh), p.client.Checker(&p.facts).Recopy(p.live.Name, p.recopy, p.publisher, rights))
+	p.findings = slices.Concat(subscribing.BeforeRecopy(p.findings, tables.Names()), subscribing.RecopyBlockers(p.link().Subscription),
+		subscribing.UnfinishedRecopy(resumed.Names()), subscribing.EmptiedTables(fresh), subscribing.Recopy(p.client.Checker(&p.facts), p.live.Name, p.recopy, p.publisher, rights))
 	if len(fresh) > 0 {
-		p.findings = append(p.findings, check.StopsBeforeCopy(p.findOtherClashes(ctx))...)
+		p.findings = append(p.findings, subscribing.StopsBeforeCopy(p.findOtherClashes(ctx))...)
 	}
 
 	// Only a subscribed table is ever emptied. And the refresh that takes a table out copies nothing, so it must find no new one.
@@ -116,7 +117,7 @@ func (p *proposal) proposeRecopy(ctx context.Context) error {
 // findOtherClashes names the tables, beyond those that are copied, on which disable_on_error is sure to stop the subscription
 // again. It names none where the slot cannot show that.
 func (p *proposal) findOtherClashes(ctx context.Context) []ir.TableName {
-	stopsAgain := check.StoppedItself(p.live, p.status) && p.link().Subscription.Options[ir.DisableOnError] == ir.On
+	stopsAgain := subscribing.StoppedItself(p.live, p.status) && p.link().Subscription.Options[ir.DisableOnError] == ir.On
 	sameStream := p.keepsSlot() && !p.moves() && p.Repair.Skip == 0 && slices.Equal(p.live.Publications, p.Desired.Publications)
 	if !stopsAgain || !sameStream || p.publisher == nil {
 		return nil
@@ -222,7 +223,7 @@ func (p *proposal) runRecopy(ctx context.Context) ([]check.Finding, error) {
 // findJoined follows the refresh that copies nothing.
 func (p *proposal) findJoined(ctx context.Context, before ir.Status) ([]check.Finding, error) {
 	now, err := readStatus(ctx, p.client, p.Database, p.Desired.Name)
-	return check.JoinedUncopied(slices.DeleteFunc(ir.SortedTables(now.OIDs), func(table ir.TableName) bool { return before.OIDs[table] != 0 })), err
+	return subscribing.JoinedUncopied(slices.DeleteFunc(ir.SortedTables(now.OIDs), func(table ir.TableName) bool { return before.OIDs[table] != 0 })), err
 }
 
 // abandonRecopy follows a failure. It gives each table its name again, and lets the others flow.

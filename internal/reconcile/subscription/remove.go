@@ -11,6 +11,8 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
+	"terraform-provider-postgresql/internal/check/subscribing"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -39,8 +41,8 @@ func (r Removal) Subject() check.Subject {
 	return subject
 }
 
-func (r Removal) manner() check.DropManner {
-	return check.DropManner{KeepsSlot: r.KeepSlot, AdvancesSlot: r.Reach.Publisher != "", Drains: r.Drain}
+func (r Removal) manner() subscribing.DropManner {
+	return subscribing.DropManner{KeepsSlot: r.KeepSlot, AdvancesSlot: r.Reach.Publisher != "", Drains: r.Drain}
 }
 
 // removalProposal is a removal set against the catalog.
@@ -85,27 +87,27 @@ func (r Removal) propose(ctx context.Context, c *reconcile.Client, planning bool
 	}
 	// A switch has dropped the slot.
 	steps := append(diff.Unsubscribe(s.live, r.KeepSlot || s.held()), diff.PutBack(s.asides)...)
-	findings := append(c.Checker(&s.facts).SubscriptionChange(s.live, steps), check.StaleSubscriptionDrop(r.Prior, s.live, r.Replaced)...)
+	findings := append(subscribing.SubscriptionChange(c.Checker(&s.facts), s.live, steps), subscribing.StaleSubscriptionDrop(r.Prior, s.live, r.Replaced)...)
 	if s.held() && r.Replaced {
-		findings = append(findings, check.HeldAgainstReplacement())
+		findings = append(findings, subscribing.HeldAgainstReplacement())
 	}
 	if usesServer && !s.held() {
-		findings = append(findings, check.ForeignServerForDrop(s.live, foreign)...)
+		findings = append(findings, linkcheck.ForeignServerForDrop(s.live, foreign)...)
 	}
-	return &removalProposal{snapshot: s, steps: steps, findings: findings, refilled: check.FilledByTainted(filled)}, nil
+	return &removalProposal{snapshot: s, steps: steps, findings: findings, refilled: subscribing.FilledByTainted(filled)}, nil
 }
 
 // PlanRemoval says what a drop loses. It only reads.
 func PlanRemoval(ctx context.Context, c *reconcile.Client, removal Removal) (reconcile.Plan, error) {
 	if c.Offline() {
-		loss := check.SubscriptionDrop(removal.Prior, ir.Status{}, nil, removal.manner())
+		loss := subscribing.SubscriptionDrop(removal.Prior, ir.Status{}, nil, removal.manner())
 		return reconcile.Plan{Reports: c.Reports(removal.Subject(), []check.Finding{loss}, removal.Waivers), Incomplete: true}, nil
 	}
 	p, err := removal.propose(ctx, c, true)
 	if err != nil || p == nil {
 		return reconcile.Plan{}, err
 	}
-	loss := check.SubscriptionDrop(p.live, p.status, removal.readSlot(ctx, c, p.live), removal.manner())
+	loss := subscribing.SubscriptionDrop(p.live, p.status, removal.readSlot(ctx, c, p.live), removal.manner())
 	findings, steps := slices.Concat(p.findings, p.refilled, []check.Finding{loss}), p.steps
 	if p.held() {
 		return c.Plan(removal.Subject(), p.findings, removal.Waivers, steps), nil
@@ -118,7 +120,7 @@ func PlanRemoval(ctx context.Context, c *reconcile.Client, removal Removal) (rec
 		if err != nil {
 			return reconcile.Plan{}, err
 		}
-		findings = append(findings, check.LateSequences(late)...)
+		findings = append(findings, subscribing.LateSequences(late)...)
 	}
 	if removal.Drain && p.live.Enabled {
 		steps = slices.Insert(steps, 0, diff.Step(diff.CatchUp{Slot: p.live.Slot, Drain: true}))
@@ -175,7 +177,7 @@ func Remove(ctx context.Context, c *reconcile.Client, removal Removal) ([]check.
 	var warnings []check.Finding
 	// A slot that the subscription did not make is someone else's to look after.
 	if removal.MadeSlot {
-		warnings = append(warnings, check.SlotLeft(p.live.Slot, ""))
+		warnings = append(warnings, linkcheck.SlotLeft(p.live.Slot, ""))
 	}
 	if removal.Reach.Publisher == "" {
 		return warnings, removal.drop(ctx, c, p)

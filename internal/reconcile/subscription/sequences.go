@@ -8,6 +8,8 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
+	"terraform-provider-postgresql/internal/check/subscribing"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -28,9 +30,9 @@ func (p *proposal) predictSetBack(ctx context.Context) ([]check.Finding, error) 
 		return nil, err
 	}
 	if err := p.source().read(ctx, func(tx *pg.Tx) error { return readSequenceValues(ctx, tx, ir.SortedTables(here), onPublisher) }); err != nil {
-		return []check.Finding{check.Unreachable(p.Reach.argument(), err)}, ctx.Err()
+		return []check.Finding{linkcheck.Unreachable(p.Reach.argument(), err)}, ctx.Err()
 	}
-	return p.client.Checker(&p.facts).SequencesGoBack(here, onPublisher), nil
+	return linkcheck.SequencesGoBack(p.client.Checker(&p.facts), here, onPublisher), nil
 }
 
 // readSequenceValues reads none where the lock table could not spare a lock for each.
@@ -57,7 +59,7 @@ func (p *proposal) awaitSequences(ctx context.Context, name ir.Name) ([]check.Fi
 		return nil, err
 	}
 	lastProgress := time.Now()
-	health, err := p.watch(ctx, name, first, func(h check.Health) bool {
+	health, err := p.watch(ctx, name, first, func(h linkcheck.Health) bool {
 		left := h.Now.UncopiedSequences()
 		if !slices.Equal(left, h.Before.UncopiedSequences()) {
 			lastProgress = time.Now()
@@ -68,5 +70,5 @@ func (p *proposal) awaitSequences(ctx context.Context, name ir.Name) ([]check.Fi
 		err = nil
 	}
 	p.status.Sequences = health.Now.Sequences
-	return check.StuckSequences(health.Now, p.findings), err
+	return subscribing.StuckSequences(health.Now, p.findings), err
 }

@@ -9,6 +9,8 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
+	"terraform-provider-postgresql/internal/check/publishing"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -19,7 +21,7 @@ func (p *proposal) checkSwitch(ctx context.Context) {
 	if p.live == nil {
 		return
 	}
-	p.switchOver = check.Switch{
+	p.switchOver = linkcheck.SourceChange{
 		Live: p.live, Desired: p.Desired, Status: p.status, Publisher: p.publisher, Asked: p.Reach.Asked(), NeedsProof: p.Reach.Publisher != "",
 	}
 	if p.publisher != nil && p.publisher.FormerSlot != nil && !p.live.Enabled && p.switchOver.ChangesSlot() {
@@ -51,13 +53,13 @@ func (p *proposal) checkReselection(ctx context.Context) []check.Finding {
 			[]pg.Statement{catalog.ReadTables(major, catalog.Scope{Tables: ir.SortedTables(p.publisher.Tables)}, &facts.Tables)})...)
 	})
 	if err != nil {
-		return []check.Finding{check.Unreachable(p.Reach.argument(), err)}
+		return []check.Finding{linkcheck.Unreachable(p.Reach.argument(), err)}
 	}
 	// One that the run has yet to create is judged when the apply plans again.
 	if len(after) < len(p.Desired.Publications) {
 		return nil
 	}
-	return p.client.Checker(&facts).Reselected(before.Sorted(), after.Sorted())
+	return publishing.Reselected(p.client.Checker(&facts), before.Sorted(), after.Sorted())
 }
 
 // optionalWait bounds the wait before publications are only given up, whose failure does not stop the apply.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
 	"terraform-provider-postgresql/internal/ir"
 )
 
@@ -23,14 +24,14 @@ func (p *proposal) checkWithheld(ctx context.Context) {
 		former = p.live.Publications
 	}
 	copies := p.copies(link.Added)
-	overlaps := check.LinkOverlaps(link, former, copies.Pending...)
+	overlaps := linkcheck.LinkOverlaps(link, former, copies.Pending...)
 	if p.enables() {
 		overlaps = check.DistinctProblems(append(overlaps, p.checkResumption(ctx, link)...))
 	}
-	p.findings = slices.Concat(p.findings, overlaps, check.UnrestrictedCopies(p.facts.Server.Major, link.Publisher.Sent, copies))
+	p.findings = slices.Concat(p.findings, overlaps, linkcheck.UnrestrictedCopies(p.facts.Server.Major, link.Publisher.Sent, copies))
 	// An overlap that begins while the subscription stays disabled has yet to be accepted.
 	if p.live == nil || p.live.Enabled || p.Desired.Enabled {
-		p.Overlapped = check.OverlappedTables(link)
+		p.Overlapped = linkcheck.OverlappedTables(link)
 	}
 }
 
@@ -44,17 +45,17 @@ func (p *proposal) checkResumption(ctx context.Context, link ir.Link) []check.Fi
 		catchingUp.Publications = former
 		var err error
 		if link.Publisher, err = p.source().readPublisher(ctx, &catchingUp, ""); err != nil {
-			finding := check.Unreachable(p.Reach.argument(), err)
+			finding := linkcheck.Unreachable(p.Reach.argument(), err)
 			finding.Verdict = check.RefusesApply
 			return []check.Finding{finding}
 		}
 	}
-	return check.ResumedOverlaps(link, former, p.Overlapped)
+	return linkcheck.ResumedOverlaps(link, former, p.Overlapped)
 }
 
 // copies gives the first copies that the change starts, if it subscribes the added tables.
-func (p *proposal) copies(added []ir.TableName) check.Copies {
-	copies := check.Copies{Recopied: p.recopy.Tables.Names(), Due: p.status.InState(ir.TableWaiting, ir.TableCopying)}
+func (p *proposal) copies(added []ir.TableName) linkcheck.Copies {
+	copies := linkcheck.Copies{Recopied: p.recopy.Tables.Names(), Due: p.status.InState(ir.TableWaiting, ir.TableCopying)}
 	if p.CopyData {
 		copies.Added = added
 	}

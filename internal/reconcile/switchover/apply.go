@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"terraform-provider-postgresql/internal/check"
+	switchovercheck "terraform-provider-postgresql/internal/check/switchover"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -55,13 +56,13 @@ func (a *application) run(ctx context.Context) error {
 	case err != nil:
 		return err
 	case s.Subscriber.Incoming == nil && !s.Subscriber.Fence.Exists():
-		return a.refuse([]check.Finding{check.NoSubscription(a.Desired.Subscription, s.subscriptions)})
+		return a.refuse([]check.Finding{switchovercheck.NoSubscription(a.Desired.Subscription, s.subscriptions)})
 	case s.unreachable != nil:
 		return located(ir.PublisherSide, s.unreachable)
 	case a.isTaken(s):
 		return &reconcile.NameTakenError{}
 	case a.PriorPrimary == a.Desired.Primary && s.Leader().Side != a.Desired.Primary:
-		return a.refuse([]check.Finding{check.StalePrimary(s.Leader().Side)})
+		return a.refuse([]check.Finding{switchovercheck.StalePrimary(s.Leader().Side)})
 	}
 
 	a.Change = a.keepingWayBack(s)
@@ -106,7 +107,7 @@ func (a *application) settleAndSwitch(ctx context.Context, s *survey) error {
 		return err
 	}
 	if left := diff.Settle(settled.Pair, a.Desired, false); len(steps) > 0 && slices.ContainsFunc(left, writesGate) {
-		return fmt.Errorf("the servers accepted the change but hold something else; a concurrent change may be the cause. Still to do: %v", check.Pending(left))
+		return fmt.Errorf("the servers accepted the change but hold something else; a concurrent change may be the cause. Still to do: %v", switchovercheck.Pending(left))
 	}
 	if !switches {
 		return nil

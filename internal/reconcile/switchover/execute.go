@@ -15,6 +15,7 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	switchovercheck "terraform-provider-postgresql/internal/check/switchover"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -56,7 +57,7 @@ func (e *executor) run(ctx context.Context, steps []diff.SideStep) error {
 		if err := e.runOn(ctx, on, group); err != nil {
 			return located(on, err)
 		}
-		tflog.Info(ctx, "Switchover step done", map[string]any{"on": on, "step": check.DescribeStep(group[0]), "took": time.Since(start).Round(time.Millisecond).String()})
+		tflog.Info(ctx, "Switchover step done", map[string]any{"on": on, "step": switchovercheck.DescribeStep(group[0]), "took": time.Since(start).Round(time.Millisecond).String()})
 		steps = steps[count:]
 	}
 	return nil

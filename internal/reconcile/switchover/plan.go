@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"terraform-provider-postgresql/internal/check"
+	switchovercheck "terraform-provider-postgresql/internal/check/switchover"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -65,11 +66,11 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 	case s.Subscriber.Incoming == nil && !s.Subscriber.Fence.Exists():
 		// The run may create it.
 		if len(check.Mistyped(ir.Names{desired.Subscription}, s.subscriptions)) > 0 {
-			unknown.Reports = c.Reports(subject, check.WithVerdict(check.Warns, []check.Finding{check.NoSubscription(desired.Subscription, s.subscriptions)}), change.Waivers)
+			unknown.Reports = c.Reports(subject, check.WithVerdict(check.Warns, []check.Finding{switchovercheck.NoSubscription(desired.Subscription, s.subscriptions)}), change.Waivers)
 		}
 		return unknown, nil
 	case s.unreachable != nil:
-		unknown.Reports = c.Reports(subject, []check.Finding{check.NotRehearsed(s.unreachable)}, change.Waivers)
+		unknown.Reports = c.Reports(subject, []check.Finding{switchovercheck.PublisherUnreachable(s.unreachable)}, change.Waivers)
 		return unknown, nil
 	case change.isTaken(s):
 		return Planned{Plan: reconcile.Plan{Taken: &reconcile.NameTakenError{}}}, nil

@@ -10,6 +10,7 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	switchovercheck "terraform-provider-postgresql/internal/check/switchover"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -39,7 +40,9 @@ type survey struct {
 	planning    bool
 }
 
-func (s *survey) judge() check.Switchover { return check.Switchover{Pair: s.Pair, Desired: s.desired} }
+func (s *survey) judge() switchovercheck.Checker {
+	return switchovercheck.Checker{Pair: s.Pair, Desired: s.desired}
+}
 
 func (s *survey) client() *reconcile.Client { return s.sides[ir.SubscriberSide].client }
 
@@ -157,7 +160,7 @@ func (s *survey) live() *Live {
 	if desired.Reverse == nil && s.Publisher.Incoming != nil {
 		desired.Reverse = ir.ConnInfo{}
 	}
-	live := &Live{Primary: leader.Side, Whole: true, Reverse: s.Publisher.Incoming, Pending: check.Pending(diff.Settle(s.Pair, &desired, false))}
+	live := &Live{Primary: leader.Side, Whole: true, Reverse: s.Publisher.Incoming, Pending: switchovercheck.Pending(diff.Settle(s.Pair, &desired, false))}
 	if gate := leader.Gate(); gate == ir.GateOpen || gate == "" {
 		live.Writable = leader.Side
 	}

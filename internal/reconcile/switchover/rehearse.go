@@ -8,6 +8,8 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
+	switchovercheck "terraform-provider-postgresql/internal/check/switchover"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -33,7 +35,7 @@ func (s *survey) checkSettling(ctx context.Context, steps []diff.SideStep) ([]ch
 	findings = append(findings, s.judge().Unrefreshable(reverse)...)
 	var filled []ir.TableName
 	err := s.sides[ir.PublisherSide].Read(ctx, func(ir.Major) []pg.Statement { return catalog.ReadFilled(gained, false, &filled) })
-	return append(findings, check.FilledOnPublisher(filled)...), err
+	return append(findings, switchovercheck.FilledOnPublisher(filled)...), err
 }
 
 // checkReverseWrites takes the identities that the run has planned as applied.
@@ -42,7 +44,7 @@ func (s *survey) checkReverseWrites() []check.Finding {
 	facts.Tables = s.withPlannedIdentities(facts.Tables)
 	// The plan of the identity that a remedy advises judges it against the subscriber's other publications.
 	facts.Others = ir.Loaded[[]*ir.Publication](nil)
-	return s.client().Checker(&facts).ReverseWrites(s.Reverse, s.ReversePublication(s.desired.ReverseName()))
+	return switchovercheck.ReverseWrites(s.client().Checker(&facts), s.Reverse, s.ReversePublication(s.desired.ReverseName()))
 }
 
 func (s *survey) withPlannedIdentities(tables *ir.Tables) *ir.Tables {
@@ -55,9 +57,9 @@ func (s *survey) withPlannedIdentities(tables *ir.Tables) *ir.Tables {
 // checkSwitch finds what would refuse a switch from the leader, and what that would leave behind. It only reads.
 func (s *survey) checkSwitch(ctx context.Context) ([]check.Finding, error) {
 	if s.Subscriber.Incoming == nil {
-		return []check.Finding{check.NoSubscription(s.desired.Subscription, s.subscriptions)}, nil
+		return []check.Finding{switchovercheck.NoSubscription(s.desired.Subscription, s.subscriptions)}, nil
 	}
-	var rest check.Unreplicated
+	var rest switchovercheck.Unreplicated
 	var inflows []ir.Inflow
 	slots := catalog.Slots{}
 	err := s.sides[s.Leader().Side].Read(ctx, func(major ir.Major) []pg.Statement {
@@ -122,7 +124,7 @@ func (s *survey) checkStreams(ctx context.Context) ([]check.Finding, error) {
 		if err != nil {
 			return nil, err
 		}
-		findings = check.OfStream(unfit, check.Reverse)
+		findings = switchovercheck.OfStream(unfit, check.Reverse)
 		if !leads {
 			findings = append(s.checkReverseWrites(), findings...)
 		}
@@ -131,7 +133,7 @@ func (s *survey) checkStreams(ctx context.Context) ([]check.Finding, error) {
 		return findings, nil
 	}
 	unfit, err := s.checkLink(ctx, s.Publisher, s.Subscriber.Incoming, s.Forward...)
-	return append(findings, check.OfStream(unfit, check.Forward)...), err
+	return append(findings, switchovercheck.OfStream(unfit, check.Forward)...), err
 }
 
 // checkLink judges a stream from one end to the other, which need not exist yet.
@@ -171,19 +173,19 @@ func (s *survey) checkLink(ctx context.Context, from *ir.End, subscription *ir.S
 	}
 	link := ir.Link{Subscription: subscription, Subscriber: to.Facts.Server, Publisher: publisher, Added: ir.SortedTables(publisher.Sources)}
 	unfit, err := target.client.CheckTables(ctx, link, sides)
-	return slices.Concat(check.SenderWALLevel(publisher, sides), unfit, check.LinkRoom(link, capacity, false, sides)), err
+	return slices.Concat(switchovercheck.SenderWALLevel(publisher, sides), unfit, linkcheck.LinkRoom(link, capacity, false, sides)), err
 }
 
 // checkDelays looks twice where one look shows a writer or a worker that is not streaming, since most of those pass.
 func (s *survey) checkDelays(ctx context.Context) ([]check.Finding, error) {
 	follower := s.Follower()
-	health := check.Health{Before: follower.Status, Now: follower.Status}
+	health := linkcheck.Health{Before: follower.Status, Now: follower.Status}
 	runs := s.Streams() && follower.Incoming.Enabled
 	writers, err := s.readWriters(ctx)
 	if err != nil {
 		return nil, err
 	}
-	writers = check.LongWriters(writers, s.desired.MaxPause)
+	writers = switchovercheck.LongWriters(writers, s.desired.MaxPause)
 	doubtful := len(writers) > 0 || runs && (!health.Applying() || health.Now.Blocked)
 	for start := time.Now(); doubtful; doubtful = runs && !health.Applying() && time.Since(start) < reconcile.WatchFor(health.Now) {
 		if err := pg.Sleep(ctx, secondLookAfter); err != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"terraform-provider-postgresql/internal/check"
+	switchovercheck "terraform-provider-postgresql/internal/check/switchover"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -33,12 +34,12 @@ func (r Removal) propose(s *survey) ([]diff.SideStep, []check.Finding, error) {
 				"The publisher is the primary, and its fence can be removed only there. If it is gone for good, run terraform state rm, and on the subscriber:\n\n"+
 					check.Indent(sqlgen.LiftFence(r.Prior.Stem())))
 		}
-		return diff.Abandon(s.Subscriber, s.Reverse, r.Prior.Stem()), []check.Finding{check.Abandoned(r.Prior, s.unreachable)}, nil
+		return diff.Abandon(s.Subscriber, s.Reverse, r.Prior.Stem()), []check.Finding{switchovercheck.Abandoned(r.Prior, s.unreachable)}, nil
 	}
 	steps, judge := diff.Dismantle(s.Pair, r.Prior), s.judge()
 	findings := judge.Rights(steps)
 	if leader := s.Leader().Side; leader != r.Prior.Primary {
-		findings = append(findings, check.StalePrimary(leader))
+		findings = append(findings, switchovercheck.StalePrimary(leader))
 	}
 	if refusal := judge.Replacement(); r.Replaced && len(refusal) > 0 {
 		return steps, slices.Concat(findings, refusal), nil

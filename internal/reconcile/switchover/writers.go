@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"terraform-provider-postgresql/internal/catalog"
-	"terraform-provider-postgresql/internal/check"
+	switchovercheck "terraform-provider-postgresql/internal/check/switchover"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -48,7 +48,7 @@ func (s *survey) awaitWriters(ctx context.Context, onlyLong bool) error {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, s.desired.MaxPause)
 		defer cancel()
-		writers = check.LongWriters(writers, s.desired.MaxPause)
+		writers = switchovercheck.LongWriters(writers, s.desired.MaxPause)
 	}
 	first, progress := writers, reconcile.NewProgress("Still waiting for the primary's write transactions")
 	err = reconcile.PollOften(ctx, func() (bool, error) {
@@ -76,7 +76,7 @@ func describeWriters(writers []ir.TableWriter) string {
 	const mostNamed = 5
 	var texts []string
 	for _, writer := range writers[:min(len(writers), mostNamed)] {
-		texts = append(texts, check.DescribeWriter(writer))
+		texts = append(texts, switchovercheck.DescribeWriter(writer))
 	}
 	return strings.Join(texts, "; ")
 }

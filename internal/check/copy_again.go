@@ -1,0 +1,28 @@
+package check
+
+import (
+	"strings"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+const recopyMap = "recopy = { "
+
+// recopyHCL is the argument that copies the tables again.
+func recopyHCL(tables ...ir.TableName) string {
+	entries := make([]string, len(tables))
+	for i, table := range tables {
+		entries[i] = HCL(table.String()) + ` = "1"`
+	}
+	return recopyMap + strings.Join(entries, ", ") + " }"
+}
+
+// PlaceholderTable stands in a remedy that cannot know which tables need it.
+var PlaceholderTable = ir.TableName{Schema: "SCHEMA", Name: "TABLE"}
+
+// CopyAgain completes a sentence with how to copy the tables again.
+func CopyAgain(start string, tables ...ir.TableName) Fix {
+	return Fix{start + " with a new or changed entry on the subscription:", recopyHCL(tables...)}
+}
+
+var CopyFromNewSlot = CopyAgain("Once the new slot exists, a connector needs a new snapshot. For the tables of a subscription that stays, copy them again", PlaceholderTable)

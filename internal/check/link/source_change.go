@@ -1,0 +1,197 @@
+package link
+
+import (
+	"fmt"
+	"slices"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlgen"
+)
+
+// SourceChange is a change of what a subscription reads: its publications, its slot or both. The slot's unread changes are
+// then skipped, or judged by publications that did not exist when they were made.
+type SourceChange struct {
+	Live, Desired *ir.Subscription
+	Status        ir.Status
+	// Publisher is nil unless it answered.
+	Publisher *ir.Publisher
+	// Asked is set if it was to be asked, and NeedsProof if the change must not go ahead without its answer.
+	Asked, NeedsProof bool
+	// Emptied is set where the present slot is proved to hold no change that is still to be applied.
+	Emptied bool
+}
+
+func (s SourceChange) newPublications() ir.Names {
+	return s.Desired.Publications.Without(s.Live.Publications)
+}
+
+// ChangesSlot reports whether the subscription is given another slot.
+func (s SourceChange) ChangesSlot() bool {
+	return s.Desired.Slot != "" && s.Desired.Slot != s.Live.Slot
+}
+
+// ChangesPublications reports whether the subscription is given other publications.
+func (s SourceChange) ChangesPublications() bool {
+	return !slices.Equal(s.Live.Publications, s.Desired.Publications)
+}
+
+// copying reports whether a first copy has a slot of its own, which is read under the new publications too.
+func (s SourceChange) copying() bool {
+	return len(s.Status.InState(ir.TableCopying, ir.TableCatchingUp)) > 0
+}
+
+func (s SourceChange) publicationsAtRisk() bool {
+	return s.ChangesPublications() && (s.Publisher == nil || !s.Publisher.Settled || s.copying())
+}
+
+// slotAtRisk takes a slot that does not exist yet to start at the present.
+func (s SourceChange) slotAtRisk() bool {
+	if !s.ChangesSlot() || s.Emptied {
+		return false
+	}
+	if s.Publisher == nil || s.Publisher.FormerSlot == nil || s.Publisher.Slot == nil {
+		return true
+	}
+	return s.Publisher.FormerSlot.Confirmed() < s.Publisher.Slot.Confirmed()
+}
+
+// whyCannotCatchUp says why no wait can help any more, or gives "".
+func (s SourceChange) whyCannotCatchUp() string {
+	switch missing := s.Live.Publications.Without(s.Publisher.Publications); {
+	case s.Live.Slot == "":
+		return "it has no slot now"
+	case s.Publisher.FormerSlot == nil:
+		return fmt.Sprintf("the publisher has no slot %s", s.Live.Slot)
+	case s.Publisher.FormerSlot.Lost():
+		return fmt.Sprintf("slot %s is lost, with whatever it held", s.Live.Slot)
+	case len(missing) > 0:
+		return fmt.Sprintf("publication %s is gone, and what was written since went out under no name that it reads", missing)
+	}
+	return ""
+}
+
+// CatchesUp reports whether the change is made safe by a wait for the present slot to be read.
+func (s SourceChange) CatchesUp() bool {
+	atRisk := s.publicationsAtRisk() || s.slotAtRisk()
+	return atRisk && s.Publisher != nil && s.whyCannotCatchUp() == "" && (s.Live.Enabled || s.Desired.Enabled)
+}
+
+// MayHoldChanges reports whether the present slot is seen to be left with changes that the subscription has not had.
+func (s SourceChange) MayHoldChanges() bool { return s.slotAtRisk() && s.Status.Stalled() }
+
+// Findings says what the change may skip.
+func (s SourceChange) Findings() []check.Finding {
+	switch {
+	case s.Publisher == nil && s.Asked:
+		return s.gaps("that it has caught up cannot be proved while the publisher is out of reach", check.Fix{Text: "Mend the way to the publisher first."}, s.NeedsProof)
+	case s.Publisher == nil:
+		return s.unproved()
+	case s.whyCannotCatchUp() != "":
+		return s.gaps(s.whyCannotCatchUp(), copyWhatDiffers, false)
+	case !s.CatchesUp():
+		return s.gaps("it is disabled, so it cannot catch up first", check.Fix{Text: "Make this change in an apply that has enabled = true."}, true)
+	case s.Publisher.Capacity.Standby:
+		return s.gaps("the publisher is a standby, which cannot show the primary's open transactions",
+			check.Fix{Text: "Make sure first that the standby has replayed every transaction that was open when the new publication or slot was made."}, false)
+	case s.MayHoldChanges():
+		return []check.Finding{s.slotGap("it is not applying them now", check.Fix{Text: "The apply first waits for it to catch up, and is refused if it does not."})}
+	}
+	return nil
+}
+
+// NotCaughtUp is for a wait that failed.
+func (s SourceChange) NotCaughtUp(reason string) []check.Finding {
+	return s.gaps(reason, check.Fix{Text: "Apply again once that has ended, or the subscription is running as it is. The timeouts block sets how long the wait may take."}, true)
+}
+
+var copyWhatDiffers = check.CopyAgain("Compare the two sides afterwards, and copy each table that differs again", check.PlaceholderTable)
+
+// unproved keeps quiet about a publication that is only given up, unless the subscription is seen to be behind.
+func (s SourceChange) unproved() []check.Finding {
+	const remedy = "Set publisher or check_publisher, and the apply waits until the change is safe. " +
+		"Without either, make sure first that the subscription has caught up since the new publication or slot was made."
+	reason := "that it has caught up cannot be proved without the publisher"
+	switch {
+	case s.Status.Stalled():
+		reason = "it is not applying changes now"
+	case s.copying():
+		reason = "a first copy is under way"
+	case !s.ChangesSlot() && len(s.newPublications()) == 0:
+		return nil
+	}
+	return s.gaps(reason, check.Fix{Text: remedy}, false)
+}
+
+// gaps never refuses a change that only gives publications up, which is one way out of a stuck subscription.
+func (s SourceChange) gaps(reason string, remedy check.Fix, refuses bool) []check.Finding {
+	var findings []check.Finding
+	if s.publicationsAtRisk() {
+		finding := s.publicationGap(reason, remedy)
+		finding.Verdict = check.RefusesApplyIf(refuses && len(s.newPublications()) > 0)
+		findings = append(findings, finding)
+	}
+	if s.slotAtRisk() {
+		finding := s.slotGap(reason, remedy)
+		finding.Verdict = check.RefusesApplyIf(refuses)
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+func (s SourceChange) publicationGap(reason string, remedy check.Fix) check.Finding {
+	problem := fmt.Sprintf("it gives up publication %s, whose unread changes the others may not send", s.Live.Publications.Without(s.Desired.Publications))
+	if added := s.newPublications(); len(added) > 0 {
+		problem = fmt.Sprintf("it takes on publication %s, and a change from before that existed stops it for good (PostgreSQL 14 to 17) or is skipped (from 18)", added)
+	}
+	return mayMiss(check.AtPublications, problem+"; "+reason, remedy)
+}
+
+func (s SourceChange) slotGap(reason string, remedy check.Fix) check.Finding {
+	problem := fmt.Sprintf("it goes on from where slot %s stands, past any change that it has not applied by then", s.Desired.Slot)
+	if s.Live.Slot != "" {
+		problem = fmt.Sprintf("it goes on from where slot %s stands, past the changes that only slot %s holds", s.Desired.Slot, s.Live.Slot)
+	}
+	return mayMiss(check.AtSlotName, problem+"; "+reason, remedy)
+}
+
+func mayMiss(attribute check.Attribute, problem string, remedy check.Fix) check.Finding {
+	return check.Finding{
+		Code: check.ChangesMissed, Attribute: attribute, Title: "may skip changes that it has not applied yet", Problem: problem, Remedy: []check.Fix{remedy},
+		Consequence: "No refresh brings back a change that is skipped:",
+	}
+}
+
+// GoesBack reports whether the new slot stands before the end of a first copy.
+func (s SourceChange) GoesBack() bool {
+	return s.ChangesSlot() && s.Publisher != nil && s.Publisher.FormerSlot != nil && s.Publisher.Slot != nil && s.Publisher.Slot.Confirmed() < s.Status.CopiedUpTo
+}
+
+// Repeats is for a switch that goes back. The origin, at applied, covers only what was streamed. It is "" if not known.
+func (s SourceChange) Repeats(applied string) []check.Finding {
+	if ir.ParseLSN(applied) >= s.Status.CopiedUpTo {
+		return nil
+	}
+	advance := diff.AdvanceSlot{Slot: s.Desired.Slot, Position: s.Publisher.FormerSlot.Position}
+	return []check.Finding{{
+		Code: check.ChangesMissed, Attribute: check.AtSlotName, Title: "would get changes a second time", Verdict: check.RefusesApplyIf(applied != ""),
+		Consequence: "They double rows, or stop it on a duplicate key:",
+		Problem:     fmt.Sprintf("slot %s is older than a first copy, and sends again what that copy brought", s.Desired.Slot),
+		Remedy:      []check.Fix{{Text: "First move the new slot on to where the present one stands, on the publisher:", Code: sqlgen.Script([]diff.Step{advance})}},
+	}}
+}
+
+// SlotLeftBehind says what becomes of the present slot.
+func (s SourceChange) SlotLeftBehind() []check.Finding {
+	if !s.ChangesSlot() || s.Live.Slot == "" || s.Publisher != nil && s.Publisher.FormerSlot == nil {
+		return nil
+	}
+	finding := SlotLeft(s.Live.Slot, check.AtSlotName)
+	if s.MayHoldChanges() {
+		finding.Remedy = check.Advise("Keep it until the two sides have been compared: it may hold changes that the subscriber lacks.")
+	} else if s.Publisher == nil {
+		finding.Remedy[0].Text = "Once you have seen that no change was skipped, and unless something else will read it, run on the publisher:"
+	}
+	return []check.Finding{finding}
+}

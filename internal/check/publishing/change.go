@@ -1,0 +1,127 @@
+// Package publishing checks publications and replica identities: what they block, send and withhold.
+package publishing
+
+import (
+	"fmt"
+	"slices"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlgen"
+)
+
+// Change checks what the steps from live, which may be nil, to desired need and do.
+func Change(c check.Checker, live, desired *ir.Publication, steps []diff.Step) []check.Finding {
+	if len(steps) == 0 {
+		return nil
+	}
+	findings := PublicationPrivileges(c, live, desired, steps)
+	if len(c.Consumers()) == 0 {
+		return findings
+	}
+	before := map[ir.TableName]ir.Route{}
+	if live != nil {
+		before = byPublishedName(live, c.Tables())
+	}
+	after := byPublishedName(desired, c.Tables())
+	findings = slices.Concat(findings, columnListConflicts(c, live, desired, before, after), consumerOverlaps(c, live, desired))
+
+	if live == nil {
+		return findings
+	}
+	if readers := ir.Readers(c.Consumers(), live.Name); len(readers) > 0 {
+		findings = slices.Concat(findings, rerouted(c, live, desired, readers), sequenceChange(live, desired, readers))
+		remedy := check.Fix{
+			Text: fmt.Sprintf("Create them on each subscriber first (%s may read this publication). "+
+				"After the apply, change refresh_triggers on its postgresql_subscription, or run there:", slotNames(readers)),
+			Code: sqlgen.RefreshSubscription,
+		}
+		elsewhere := gotElsewhere(c, desired, readers)
+		for _, name := range ir.SortedTables(after) {
+			if _, had := before[name]; !had && !elsewhere[name] {
+				findings = append(findings, c.About(check.SubscriberRefreshNeeded, missingTableArgument(c, ir.Flow{Publication: desired, Route: after[name]}, live), name, "is added", remedy))
+			}
+		}
+	}
+	return findings
+}
+
+// gotElsewhere finds the published tables that every reader is seen to get through another publication already.
+func gotElsewhere(c check.Checker, p *ir.Publication, readers []ir.Consumer) map[ir.TableName]bool {
+	others, got := otherFlows(c), map[ir.TableName]bool{}
+	for _, route := range p.Routes(c.Tables()) {
+		got[route.As.Name] = allStreamOneOf(readers, others.sendingAs(route))
+	}
+	return got
+}
+
+// rerouted finds the partitions whose changes would go out under another name, which cuts them off as a rename does.
+func rerouted(c check.Checker, live, desired *ir.Publication, readers []ir.Consumer) []check.Finding {
+	was := map[*ir.Table]*ir.Table{}
+	for _, route := range live.Routes(c.Tables()) {
+		was[route.Table] = route.As
+	}
+	var findings []check.Finding
+	for _, route := range desired.Routes(c.Tables()) {
+		if old := was[route.Table]; old != nil && old != route.As {
+			findings = append(findings, check.Finding{
+				Code: check.PublicationInUse, Attribute: check.AtTables, Object: live.Name,
+				Consequence: "A subscriber silently skips changes that come under a name that it is not subscribed to, and a refresh does not bring them back:",
+				Problem:     fmt.Sprintf("changes to %s would go out as %s instead of %s, and %s may read them", route.Table.Name, route.As.Name, old.Name, slotNames(readers)),
+				Remedy:      check.Advise("Stop writes to the table until each subscriber has caught up and then, after the apply, has been refreshed with copy_data = false."),
+			})
+			if live.ViaRoot != desired.ViaRoot {
+				findings[len(findings)-1].Attribute = check.AtViaRoot
+			}
+		}
+	}
+	return findings
+}
+
+// byPublishedName keys a publication's routes by the name that consumers see.
+func byPublishedName(p *ir.Publication, tables *ir.Tables) map[ir.TableName]ir.Route {
+	routes := map[ir.TableName]ir.Route{}
+	for _, route := range p.Published(tables) {
+		routes[route.As.Name] = route
+	}
+	return routes
+}
+
+// columnListConflicts compares the columns that are really sent: a list of every column is the same as no list.
+func columnListConflicts(c check.Checker, live, desired *ir.Publication, before, after map[ir.TableName]ir.Route) []check.Finding {
+	var findings []check.Finding
+	seen := map[string]bool{}
+	for _, other := range slices.Concat(c.Others(), c.Planned()) {
+		readers := ir.Readers(c.Consumers(), desired.Name, other.Name)
+		if len(readers) == 0 {
+			continue
+		}
+		theirs := byPublishedName(other, c.Tables())
+		for _, name := range ir.SortedTables(theirs) {
+			route, published := after[name]
+			if !published {
+				continue
+			}
+			sent, theySend := desired.SentColumns(route), other.SentColumns(theirs[name])
+			if old, had := before[name]; slices.Equal(sent, theySend) || had && slices.Equal(sent, live.SentColumns(old)) {
+				continue
+			}
+			finding := c.About(check.ColumnListConflict, check.AtColumnLists, name,
+				fmt.Sprintf("would send %s here but %s in publication %q, and %s may read both", columnsOf(route), columnsOf(theirs[name]), other.Name, slotNames(readers)),
+				check.Fix{Text: "Send the same columns in both, or take the table out of one of them first."})
+			if !seen[finding.Problem] {
+				seen[finding.Problem] = true
+				findings = append(findings, finding)
+			}
+		}
+	}
+	return findings
+}
+
+func columnsOf(route ir.Route) string {
+	if len(route.Member.Columns) == 0 {
+		return "its default columns"
+	}
+	return "(" + route.Member.Columns.String() + ")"
+}

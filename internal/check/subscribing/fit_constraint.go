@@ -1,0 +1,65 @@
+package subscribing
+
+import (
+	"slices"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlgen"
+)
+
+// constraints finds the CHECK and unique constraints that nothing on the publisher answers to.
+func (f *fit) constraints() {
+	for _, table := range f.to.Family() {
+		for _, constraint := range table.Constraints {
+			if constraint.Inherited && table != f.to || len(constraint.Columns) == 0 || table.Triggered {
+				continue
+			}
+			remedy := check.Fix{Text: f.Sides.Sprintf("Add the constraint on the {sender} too. Or, on the {receiver}, run:"), Code: sqlgen.DropConstraint(table.Name, constraint)}
+			if constraint.Inherited {
+				remedy = f.advice("Add the constraint on the {sender} too, or drop it from the {receiver}'s partitioned table.")
+			}
+			switch {
+			case constraint.Kind == ir.CheckConstraint && !slices.ContainsFunc(constraint.Columns, func(c ir.Name) bool { return !f.mayBeAnyValue(c) }):
+				f.add(table.Name, f.Sides.Sprintf("has the CHECK %s on %s, and the {sender} has none there", constraint.Name, constraint.Columns), remedy)
+			case constraint.Kind == ir.UniqueKey && f.mayCollide(table, constraint):
+				f.add(table.Name, f.Sides.Sprintf("has the unique index %s on %s, where the {sender} allows duplicates", constraint.Name, constraint.Columns), remedy)
+			}
+		}
+	}
+}
+
+// mayCollide reports whether two of the publisher's rows may be the same to a unique index of table.
+func (f *fit) mayCollide(table *ir.Shape, index ir.Constraint) bool {
+	// A deferrable constraint is enforced by a trigger, which does not fire for an apply worker.
+	if index.Deferrable || len(index.Columns.Without(f.sent)) > 0 {
+		return false
+	}
+	// A filter or a partition's bound may hold the rest of the publisher's key to one value.
+	fixed := slices.Concat(index.Columns, f.from.Filtered)
+	for _, shape := range []*ir.Shape{table, f.from.Shape} {
+		for ; shape.Above != nil; shape = shape.Above {
+			if len(shape.Bound.In) == 1 {
+				fixed = append(fixed, shape.Above.Split.Columns...)
+			}
+		}
+	}
+	within := ir.NewNames(fixed...)
+	prevents := func(source *ir.Shape) bool {
+		return slices.ContainsFunc(source.Constraints, func(c ir.Constraint) bool {
+			return c.Kind == ir.UniqueKey && (index.Partial || !c.Partial) && len(c.Columns.Without(within)) == 0 &&
+				len(c.Columns.Among(index.Columns)) > 0
+		})
+	}
+	return !f.mirrors(table, prevents) && !uniqueThroughout(f.from.Shape, within, prevents)
+}
+
+// uniqueThroughout reports whether no two rows of a table agree in the columns. The indexes of its partitions prove that
+// only if such rows would share a partition.
+func uniqueThroughout(table *ir.Shape, columns ir.Names, hasIndex func(*ir.Shape) bool) bool {
+	if hasIndex(table) {
+		return true
+	}
+	together := len(table.Below) == 1 || len(table.Below) > 1 && len(ir.NewNames(table.Split.Columns...).Without(columns)) == 0
+	return together && !slices.ContainsFunc(table.Below, func(partition *ir.Shape) bool { return !uniqueThroughout(partition, columns, hasIndex) })
+}

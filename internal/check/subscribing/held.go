@@ -1,0 +1,29 @@
+package subscribing
+
+import (
+	"terraform-provider-postgresql/internal/check"
+)
+
+// Held refuses a change to a forward subscription that a switchover holds.
+func Held(attribute check.Attribute, problem string) check.Finding {
+	return check.Finding{
+		Code: check.HeldBySwitchover, Attribute: attribute, Problem: problem,
+		Remedy: check.Advise(`Take the change out, or first switch back with primary = "publisher".`),
+	}
+}
+
+// HeldAgainstReplacement stops the plan, since the new subscription would copy the former primary into the present one.
+func HeldAgainstReplacement() check.Finding {
+	finding := Held("", "a new subscription would write the former primary's rows into it")
+	finding.Verdict = check.FailsPlanUnwaivable
+	finding.Remedy = check.Advise("Keep the subscription as it is. If it has been dropped, there is no way back: remove its resource and the switchover's.")
+	return finding
+}
+
+// HandedOver is for a subscription that would be enabled after its switchover has been destroyed.
+func HandedOver() check.Finding {
+	finding := Held(check.AtEnabled, "a switchover has made its subscriber the primary, and the publisher is still fenced")
+	finding.Title, finding.Consequence = "cannot run again", "It would write the former primary's changes over newer ones:"
+	finding.Remedy = check.Advise("Remove the subscription's resource.")
+	return finding
+}

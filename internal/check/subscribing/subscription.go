@@ -1,0 +1,94 @@
+// Package subscribing checks a subscriber: its tables, the rights that a subscription needs, its repairs, and why it has stopped.
+package subscribing
+
+import (
+	"fmt"
+
+	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlgen"
+)
+
+// Password checks the conninfo argument, as the configuration has it.
+func Password(conninfo ir.ConnInfo) []check.Finding {
+	if conninfo["password"] == "" {
+		return nil
+	}
+	return []check.Finding{{Code: check.PasswordInState, Problem: "conninfo holds a password", Remedy: []check.Fix{{
+		Text: "With Terraform or OpenTofu 1.11 or later, take it out of conninfo and pass it as a write-only argument:",
+		Code: "password_wo         = var.replication_password\npassword_wo_version = 1",
+	}}}}
+}
+
+// KeptSlotBehind is for a slot that could not be moved on past what its dropped subscription had applied.
+func KeptSlotBehind(slot ir.Name, cause string, advance []diff.Step) []check.Finding {
+	remedy := []check.Fix{check.CopyAgain("Once another subscription reads it, look for rows that came twice, and copy such a table again", check.PlaceholderTable)}
+	if len(advance) > 0 {
+		remedy = []check.Fix{{Text: "Before another subscription reads it, run on the publisher:", Code: sqlgen.Script(advance)}}
+	}
+	return []check.Finding{{
+		Code: check.SubscriptionDropped, Title: "was dropped, and its slot may send its last changes again",
+		Consequence: "A later subscription on that slot would double those rows, or stop on a duplicate key:",
+		Problem:     fmt.Sprintf("slot %s could not be moved on: %s", slot, cause), Remedy: remedy,
+	}}
+}
+
+// DropManner is how a subscription is dropped.
+type DropManner struct{ KeepsSlot, AdvancesSlot, Drains bool }
+
+// SubscriptionDrop says what dropping a subscription loses. slot is nil unless the publisher was asked.
+func SubscriptionDrop(live *ir.Subscription, status ir.Status, slot *ir.SlotStatus, manner DropManner) check.Finding {
+	position := "its position is not visible from here"
+	switch {
+	case slot != nil:
+		position = linkcheck.DescribeUnread(slot)
+	case status.Position != "":
+		position = "it has reached the publisher's position " + status.Position
+	}
+	slotOutcome := fmt.Sprintf("slot %s is dropped with it, so that position and every change after it are lost", live.Slot)
+	switch {
+	case live.Slot == "":
+		slotOutcome = "it has no slot"
+	case manner.KeepsSlot && manner.AdvancesSlot:
+		slotOutcome = fmt.Sprintf("slot %s stays on the publisher, moved on past what has been applied, and holds WAL until something reads or drops it", live.Slot)
+	case manner.KeepsSlot:
+		slotOutcome = fmt.Sprintf("slot %s stays on the publisher, and holds WAL until something reads or drops it; "+
+			"unless publisher is set, a later subscription on it may get the last changes twice", live.Slot)
+	}
+	finding := check.Finding{
+		Code: check.SubscriptionDropped, Problem: position + "; " + slotOutcome,
+		Remedy: check.Advise("A new subscription with a new slot must copy into empty tables. To pause instead, set enabled = false. " +
+			"To stop managing it and keep it, use a removed block or terraform state rm."),
+	}
+	if manner.Drains {
+		finding.Problem = "it first waits until every change committed so far has arrived; then " + slotOutcome
+	} else {
+		finding.Remedy = append(finding.Remedy, check.Fix{Text: "To have the changes that are on their way arrive first, apply drain = true, with publisher, before the destroy."})
+	}
+	return finding
+}
+
+// FilledTables warns of a first copy into tables that hold rows.
+func FilledTables(tables []ir.TableName, problem string) []check.Finding {
+	findings := make([]check.Finding, len(tables))
+	for i, table := range tables {
+		findings[i] = check.AboutTable(check.CopyIntoFilledTable, check.AtCopyData, table, problem,
+			check.Fix{Text: "Empty the tables on the subscriber. Or, if they hold what the publisher does, skip the copy, which works only for a table that is not subscribed yet:", Code: "copy_data = false"})
+	}
+	return findings
+}
+
+// FilledByTainted warns that replacing a tainted subscription would copy into the tables that it has filled.
+func FilledByTainted(tables []ir.TableName) []check.Finding {
+	findings := make([]check.Finding, len(tables))
+	for i, table := range tables {
+		findings[i] = check.AboutTable(check.CopyIntoFilledTable, check.AtCopyData, table, "holds rows",
+			check.Fix{Text: "Terraform replaces the subscription because it is tainted, as after a create that failed in wait_for_sync. " +
+				"To keep it, with its slot and the rows copied so far, run this with the resource's address, and apply again:", Code: "terraform untaint ADDRESS"},
+			check.Fix{Text: "To start over instead, disable the subscription, empty these tables, and apply again."})
+		findings[i].Verdict = check.RefusesApply
+	}
+	return findings
+}
