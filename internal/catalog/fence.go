@@ -2,8 +2,6 @@ package catalog
 
 import (
 	"encoding/json"
-	"slices"
-	"strings"
 
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -12,43 +10,51 @@ import (
 
 const ownSchemaOID = "(SELECT oid FROM pg_namespace WHERE nspname = '" + string(ir.OwnSchema) + "')"
 
-// parseFirstLine leaves into alone unless the function's source starts as the provider writes it.
-func parseFirstLine[Value ir.FenceRecord | ir.FenceRule](source string, into *Value) {
-	line, _, _ := strings.Cut(source, "\n")
-	var value Value
-	if json.Unmarshal([]byte(strings.TrimPrefix(line, sqlgen.RulePrefix)), &value) == nil {
-		*into = value
+// parseStoredJSON gives the zero value if the function's first line is not as the provider writes it.
+func parseStoredJSON[Value ir.FenceRecord | ir.FenceRule](function sqlgen.Function) Value {
+	var value, zero Value
+	if json.Unmarshal([]byte(function.StoredJSON()), &value) != nil {
+		return zero
 	}
+	return value
 }
 
-// parseRecord passes over the other side's record, which a copy of its schema brings along.
-func parseRecord(source string, side ir.Side) ir.FenceRecord {
-	var record ir.FenceRecord
-	parseFirstLine(source, &record)
+// parseRecord ignores a record of the other side, which gets into a database when the schema is copied from there.
+func parseRecord(function sqlgen.Function, side ir.Side) ir.FenceRecord {
+	record := parseStoredJSON[ir.FenceRecord](function)
 	if record.Side != side {
 		return ir.FenceRecord{}
 	}
 	return record
 }
 
-// ReadFenceRecord reads only the record of a side's fence, which is zero if there is none.
+type functionSourceRow struct {
+	Name   ir.Name
+	Source string
+}
+
+func (row functionSourceRow) function() sqlgen.Function {
+	return sqlgen.Function{Name: row.Name, Source: row.Source}
+}
+
+const functionSourceQuery = "SELECT proname, prosrc FROM pg_proc WHERE pronargs = 0 AND pronamespace = " + ownSchemaOID
+
+// ReadFenceRecord reads only the record of a side's fence, which is zero if there is none. It fails if a later release has
+// installed the fence.
 func ReadFenceRecord(stem ir.Name, side ir.Side, into *ir.FenceRecord) pg.Statement {
 	*into = ir.FenceRecord{}
-	return pg.Query("SELECT prosrc FROM pg_proc WHERE proname = $1 AND pronargs = 0 AND pronamespace = "+ownSchemaOID, func(row struct{ Source string }) error {
-		*into = parseRecord(row.Source, side)
-		return nil
+	return pg.Query(functionSourceQuery+" AND proname = $1", func(row functionSourceRow) error {
+		*into = parseRecord(row.function(), side)
+		return rejectNewerVersion(row.function(), sqlgen.FenceVersion)
 	}, pg.Text(stem))
 }
 
-// ReadFenceRecords is ReadFenceRecord for every fence of the database.
+// ReadFenceRecords reads the record of every fence in the database, by its stem. Every version of the fence keeps the
+// meaning of a record's Side and Gate, so that one subscription's newer fence does not stop the plans of the others.
 func ReadFenceRecords(side ir.Side, into *map[ir.Name]ir.FenceRecord) pg.Statement {
 	*into = map[ir.Name]ir.FenceRecord{}
-	type row struct {
-		Stem   ir.Name
-		Source string
-	}
-	return pg.Query("SELECT proname, prosrc FROM pg_proc WHERE proname ~ '^switchover_' AND pronargs = 0 AND pronamespace = "+ownSchemaOID, func(r row) error {
-		(*into)[r.Stem] = parseRecord(r.Source, side)
+	return pg.Query(functionSourceQuery+" AND proname ~ '^switchover_'", func(row functionSourceRow) error {
+		(*into)[row.Name] = parseRecord(row.function(), side)
 		return nil
 	})
 }
@@ -76,7 +82,7 @@ type fenceRow struct {
 	AllMayCall                                 bool
 }
 
-// 62 is a statement trigger BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE.
+// The tgtype 62 is a statement trigger BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE.
 const fenceTriggersQuery = `
 SELECT (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace), c.relname,
   t.tgtype = 62 AND t.tgenabled = 'O' AND t.tgqual IS NULL AND t.tgattr = ''::int2vector
@@ -87,9 +93,10 @@ const otherFencesQuery = `
 SELECT (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace), c.relname, p.proname
 FROM pg_proc p JOIN pg_trigger t ON t.tgfoid = p.oid JOIN pg_class c ON c.oid = t.tgrelid
 WHERE p.proname <> $1 AND p.proname ~ '^switchover_[a-z0-9_]*$' AND p.pronamespace = ` + ownSchemaOID + `
-  AND t.tgenabled <> 'D' AND p.prosrc LIKE '%RAISE read_only_sql_transaction%'`
+  AND t.tgenabled <> 'D' AND split_part(p.prosrc, chr(10), 1) ~ '"gate":"(closed|paused)"'`
 
-// ReadFence reads a side's fence, and compares it with what the provider installs.
+// ReadFence reads a side's fence, and compares it with what the provider installs. It fails if a later release has
+// installed the fence.
 func ReadFence(switchover *ir.Switchover, side ir.Side, into *ir.Fence) []pg.Statement {
 	*into = ir.Fence{Triggers: map[ir.TableName]bool{}, ClosedByOthers: map[ir.TableName]ir.Name{}}
 	stem := switchover.Stem()
@@ -107,6 +114,11 @@ func ReadFence(switchover *ir.Switchover, side ir.Side, into *ir.Fence) []pg.Sta
 			return nil
 		}, pg.Text(stem)),
 		pg.Query(fenceQuery, func(row fenceRow) error {
+			for _, function := range row.Functions {
+				if err := rejectNewerVersion(function, sqlgen.FenceVersion); err != nil {
+					return err
+				}
+			}
 			row.fill(switchover, side, into)
 			return nil
 		}, pg.Text(stem), pg.Array(adminRoles), pg.Text(stem+sqlgen.WatchSuffix)),
@@ -127,22 +139,13 @@ func (row fenceRow) fill(switchover *ir.Switchover, side ir.Side, fence *ir.Fenc
 	}
 	for _, function := range row.Functions {
 		if function.Name == stem {
-			fence.HasFunction, fence.Record = true, parseRecord(function.Source, side)
-			fence.FunctionIntact = sameFunction(sqlgen.GateFunction(stem, fence.Record), function)
+			fence.HasFunction, fence.Record = true, parseRecord(function, side)
+			fence.FunctionIntact = sqlgen.GateFunction(stem, fence.Record).SameDefinition(function)
 			continue
 		}
-		parseFirstLine(function.Source, &fence.Rule)
+		fence.Rule = parseStoredJSON[ir.FenceRule](function)
 		fence.HasWatch = true
-		fence.WatchIntact = row.Watch != nil && sameEventTrigger(sqlgen.WatchTrigger(stem), *row.Watch) && row.AllMayCall &&
-			sameFunction(sqlgen.WatchFunction(stem, fence.Rule, subscription), function)
+		fence.WatchIntact = row.Watch != nil && isIntactEventTrigger(sqlgen.WatchTrigger(stem), *row.Watch) && row.AllMayCall &&
+			sqlgen.WatchFunction(stem, fence.Rule, subscription).SameDefinition(function)
 	}
-}
-
-func sameFunction(wanted, live sqlgen.Function) bool {
-	return live.Name == wanted.Name && live.Arguments == wanted.Arguments && live.Result == wanted.Result &&
-		slices.Equal(live.Settings, wanted.Settings) && live.Definer == wanted.Definer && live.Source == wanted.Source
-}
-
-func sameEventTrigger(wanted sqlgen.EventTrigger, live eventTriggerRow) bool {
-	return live.Name == wanted.Name && live.Event == wanted.Event && live.Function == wanted.Function && slices.Equal(live.Tags, wanted.Tags) && live.Always
 }

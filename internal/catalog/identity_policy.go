@@ -3,7 +3,6 @@ package catalog
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -18,7 +17,7 @@ func ReadHasPolicyTrigger(into *bool) pg.Statement {
 	}, pg.Text(ir.PolicyPrefix))
 }
 
-// isTrusted tests whether a role could install an event trigger of its own.
+// isTrusted gives the SQL condition that a role could install an event trigger of its own. $2 must be adminRoles.
 func isTrusted(role string) string {
 	return `((SELECT rolsuper FROM pg_roles WHERE oid = ` + role + `) OR EXISTS (SELECT FROM pg_roles a
     WHERE a.rolname = ANY ($2::text[] || current_setting('supautils.privileged_role', true)) AND pg_has_role(` + role + `, a.oid, 'MEMBER')))`
@@ -35,7 +34,7 @@ SELECT COALESCE(pg_get_userbyid(n.nspowner), ''), ` + isTrusted("n.nspowner") + 
     FROM pg_event_trigger WHERE evtname ^@ $1),
   (SELECT json_agg(json_build_object('Name', proname, 'Arguments', pg_get_function_arguments(p.oid), 'Result', pg_get_function_result(p.oid),
       'Settings', proconfig, 'Definer', prosecdef, 'Source', prosrc, 'Signature', p.oid::regprocedure::text,
-      'Plain', provolatile = 'v' AND NOT proisstrict AND ` + isTrusted("proowner") + `))
+      'Trusted', provolatile = 'v' AND NOT proisstrict AND ` + isTrusted("proowner") + `))
     FROM pg_depend d JOIN pg_proc p ON p.oid = d.objid
     WHERE d.classid = 'pg_proc'::regclass AND d.refclassid = 'pg_namespace'::regclass AND d.refobjid = n.oid AND proname ^@ $1),
   (SELECT relkind = 'r' AND relpersistence = 'u' AND relhasindex AND NOT (relhastriggers OR relhasrules OR relhassubclass OR relrowsecurity OR relchecks > 0)
@@ -53,25 +52,27 @@ type policyTriggerRow struct {
 	SchemaTrusted, OthersCreate, AllUse, SchemaShared bool
 	EventTriggers                                     []eventTriggerRow
 	Functions                                         []functionRow
-	// MarksIntact is nil without the table.
+	// MarksIntact is nil if the table of marks does not exist.
 	MarksIntact *bool
 	Standby     bool
-}
-
-type eventTriggerRow struct {
-	sqlgen.EventTrigger
-	Always bool
 }
 
 type functionRow struct {
 	sqlgen.Function
 	Signature string
-	Plain     bool
+	// Trusted is set if an administrator owns the function, and nobody has changed when the server calls it.
+	Trusted bool
 }
 
-// ReadPolicyTrigger reads the objects of a policy's on_ddl, and compares them with those that the provider installs.
+// ReadPolicyTrigger reads the objects of a policy's on_ddl, and compares them with those that the provider installs. It
+// fails if a later release has installed them.
 func ReadPolicyTrigger(policy ir.Name, into *ir.PolicyTrigger) pg.Statement {
 	return pg.Query(policyTriggerQuery, func(row policyTriggerRow) error {
+		for _, live := range row.Functions {
+			if err := rejectNewerVersion(live.Function, sqlgen.TriggerVersion); err != nil {
+				return err
+			}
+		}
 		*into = row.trigger(policy)
 		return nil
 	}, pg.Text(ir.PolicyStem(policy)), pg.Array(adminRoles))
@@ -94,22 +95,44 @@ func (row policyTriggerRow) trigger(policy ir.Name) ir.PolicyTrigger {
 		return trigger
 	}
 
-	trigger.Flaws = slices.Concat(row.eventTriggerFlaws(policy), row.functionFlaws(policy, trigger.Policy))
+	var flaws []string
 	if !marksIntact {
-		trigger.Flaws = append(trigger.Flaws, "table "+sqlgen.MarksTable(policy))
+		flaws = append(flaws, "table "+sqlgen.MarksTable(policy))
 	}
 	if !row.SchemaTrusted || row.OthersCreate || !row.AllUse {
-		trigger.Flaws = append(trigger.Flaws, "schema "+string(ir.OwnSchema))
+		flaws = append(flaws, "schema "+string(ir.OwnSchema))
 	}
-	slices.Sort(trigger.Flaws)
-	trigger.Flaws = slices.Compact(trigger.Flaws)
+	switch version := row.version(); {
+	case trigger.Policy == nil:
+		flaws = append(flaws, describeFunction(ir.PolicyStem(policy)+sqlgen.RuleFunction))
+		flaws = append(flaws, row.differingEventTriggers(policy)...)
+	case version < sqlgen.TriggerVersion:
+		// The code of an earlier version is not at hand to compare with. The upgrade replaces all of it, altered or not.
+		flaws = append(flaws, row.disabledOrUntrusted()...)
+		trigger.UpgradesInPlace = len(flaws) == 0 && row.hasCurrentSignatures(trigger.Policy)
+		flaws = append(flaws, fmt.Sprintf("version %d of the trigger, to be upgraded to version %d", version, sqlgen.TriggerVersion))
+	default:
+		flaws = append(flaws, row.differingEventTriggers(policy)...)
+		flaws = append(flaws, row.differingFunctions(trigger.Policy, isIntactFunction)...)
+	}
+	slices.Sort(flaws)
+	trigger.Flaws = slices.Compact(flaws)
 	return trigger
 }
 
+// version gives the highest version among the functions. They are installed together, so one with a lower version has been altered.
+func (row policyTriggerRow) version() int {
+	highest := 0
+	for _, live := range row.Functions {
+		highest = max(highest, live.Version())
+	}
+	return highest
+}
+
+// policy gives the rule that the trigger was installed with, or nil if that cannot be read.
 func (row policyTriggerRow) policy(name ir.Name) *ir.IdentityPolicy {
 	for _, function := range row.Functions {
-		firstLine, _, _ := strings.Cut(function.Source, "\n")
-		policy, err := ir.ParseRule(name, strings.TrimPrefix(firstLine, sqlgen.RulePrefix))
+		policy, err := ir.ParseRule(name, function.StoredJSON())
 		if err == nil && function.Name == ir.PolicyStem(name)+sqlgen.RuleFunction {
 			return policy
 		}
@@ -117,38 +140,61 @@ func (row policyTriggerRow) policy(name ir.Name) *ir.IdentityPolicy {
 	return nil
 }
 
-func (row policyTriggerRow) eventTriggerFlaws(policy ir.Name) []string {
-	var flaws []string
-	missing, extra := unpaired(sqlgen.PolicyEventTriggers(policy), row.EventTriggers, sameEventTrigger)
-	for _, wanted := range missing {
-		flaws = append(flaws, "event trigger "+string(wanted.Name))
+// disabledOrUntrusted describes the objects that are in a condition in which no version installs them.
+func (row policyTriggerRow) disabledOrUntrusted() []string {
+	var objects []string
+	for _, live := range row.EventTriggers {
+		if !live.Always {
+			objects = append(objects, describeEventTrigger(live.Name))
+		}
 	}
-	for _, live := range extra {
-		flaws = append(flaws, "event trigger "+string(live.Name))
+	for _, live := range row.Functions {
+		if !live.Trusted {
+			objects = append(objects, describeFunction(live.Name))
+		}
 	}
-	return flaws
+	return objects
 }
 
-func (row policyTriggerRow) functionFlaws(name ir.Name, policy *ir.IdentityPolicy) []string {
-	flaw := func(function ir.Name) string { return fmt.Sprintf("function %s.%s", ir.OwnSchema, function) }
-	if policy == nil {
-		return []string{flaw(ir.PolicyStem(name) + sqlgen.RuleFunction)}
+// hasCurrentSignatures reports whether replacing each function is enough to give the trigger the current version.
+func (row policyTriggerRow) hasCurrentSignatures(policy *ir.IdentityPolicy) bool {
+	sameSignature := func(wanted sqlgen.Function, live functionRow) bool { return wanted.SameSignature(live.Function) }
+	return len(row.differingEventTriggers(policy.Name)) == 0 && len(row.differingFunctions(policy, sameSignature)) == 0
+}
+
+func (row policyTriggerRow) differingEventTriggers(policy ir.Name) []string {
+	var objects []string
+	missing, extra := unpaired(sqlgen.PolicyEventTriggers(policy), row.EventTriggers, isIntactEventTrigger)
+	for _, wanted := range missing {
+		objects = append(objects, describeEventTrigger(wanted.Name))
 	}
-	same := func(wanted sqlgen.Function, live functionRow) bool {
-		return sameFunction(wanted, live.Function) && live.Plain
+	for _, live := range extra {
+		objects = append(objects, describeEventTrigger(live.Name))
 	}
-	var flaws []string
+	return objects
+}
+
+func (row policyTriggerRow) differingFunctions(policy *ir.IdentityPolicy, same func(sqlgen.Function, functionRow) bool) []string {
+	var objects []string
 	missing, extra := unpaired(sqlgen.PolicyFunctions(policy), row.Functions, same)
 	for _, wanted := range missing {
-		flaws = append(flaws, flaw(wanted.Name))
+		objects = append(objects, describeFunction(wanted.Name))
 	}
 	for _, live := range extra {
-		flaws = append(flaws, flaw(live.Name))
+		objects = append(objects, describeFunction(live.Name))
 	}
-	return flaws
+	return objects
 }
 
-// unpaired gives those of each side that have no like on the other.
+func isIntactFunction(wanted sqlgen.Function, live functionRow) bool {
+	return live.Trusted && wanted.SameDefinition(live.Function)
+}
+
+func describeEventTrigger(name ir.Name) string { return "event trigger " + string(name) }
+
+func describeFunction(name ir.Name) string { return fmt.Sprintf("function %s.%s", ir.OwnSchema, name) }
+
+// unpaired gives the wanted objects that match no live one, and the live objects that match no wanted one.
 func unpaired[Wanted, Live any](wanted []Wanted, live []Live, same func(Wanted, Live) bool) (missing []Wanted, extra []Live) {
 	extra = slices.Clone(live)
 	for _, one := range wanted {
@@ -161,7 +207,7 @@ func unpaired[Wanted, Live any](wanted []Wanted, live []Live, same func(Wanted, 
 	return missing, extra
 }
 
-// ReadMarks reads those of a policy's marks that still hold.
+// ReadMarks reads a policy's marks, except those whose table now has another identity.
 func ReadMarks(policy ir.Name, into ir.Marks) pg.Statement {
 	type row struct {
 		ir.TableName
@@ -175,8 +221,8 @@ FROM `+sqlgen.MarksTable(policy)+` m, LATERAL (SELECT * FROM pg_class WHERE oid 
 	})
 }
 
-// ReadCannotSilence reads whether the database has event triggers that a policy's must keep from firing, and the role may
-// not. Managed services allow the setting in ways of their own, so only trying it tells.
+// ReadCannotSilence reads whether the database has other event triggers, and the role may not set session_replication_role
+// to keep them from firing. Managed services allow that setting in ways of their own, so the only test is to set it.
 func ReadCannotSilence(into *bool) []pg.Statement {
 	var hasOthers bool
 	try := pg.Statement{SQL: "SET LOCAL session_replication_role TO DEFAULT", Refused: func(*pg.Error) { *into = hasOthers }}

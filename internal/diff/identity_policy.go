@@ -46,14 +46,14 @@ const (
 	ByNobody   IdentitySetter = "nobody"
 )
 
-// PolicyTrigger returns the steps from live to the trigger of desired, which may want none. One that has any flaw is
-// made anew. marks are those that a new one starts with.
+// PolicyTrigger returns the steps from live to the trigger of desired, which may want none. One that has been altered
+// is dropped and created again. marks are those that a new one starts with.
 func PolicyTrigger(live ir.PolicyTrigger, desired *ir.IdentityPolicy, marks ir.Marks) []Step {
 	intact := live.Policy != nil && len(live.Flaws) == 0
 	switch {
 	case desired.OnDDL && intact && live.Policy.SameRule(desired):
 		return nil
-	case desired.OnDDL && intact:
+	case desired.OnDDL && (intact || live.UpgradesInPlace):
 		return append([]Step{ReplacePolicyRule{Policy: desired}}, Marks(desired.Name, marks)...)
 	}
 

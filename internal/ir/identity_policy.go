@@ -36,13 +36,14 @@ func (p *IdentityPolicy) SameRule(other *IdentityPolicy) bool {
 	return p.Include.Equal(other.Include) && p.Exclude.Equal(other.Exclude) && p.AppliesTo == other.AppliesTo
 }
 
-// Covers matches a partition by its own name and by those of its ancestors.
+// Covers reports whether Include and Exclude choose the table. A partition also matches by the names of its ancestors.
 func (p *IdentityPolicy) Covers(tables *Tables, table *Table) bool {
 	lineage := tables.Lineage(table)
 	return table.Publishable() && p.Include.Match(lineage...) && !p.Exclude.Match(lineage...)
 }
 
-// WantsFull is the rule, apart from publications and from what resources declare. The trigger's SQL follows it.
+// WantsFull reports whether the policy asks for FULL on the table, without regard to publications or to identity
+// resources. The files in sqlgen/trigger implement the same rule.
 func (p *IdentityPolicy) WantsFull(tables *Tables, table *Table, parentHasFull bool) bool {
 	if !p.Covers(tables, table) || table.hasIdentityIndex() {
 		return false
@@ -52,7 +53,8 @@ func (p *IdentityPolicy) WantsFull(tables *Tables, table *Table, parentHasFull b
 	return p.AppliesTo == ToAll || table.Keyless() || parentHasFull && tables.Get(lineage[len(lineage)-1]).Keyless()
 }
 
-// hasIdentityIndex allows for a partitioned table's index, which is invalid until every partition's is attached.
+// hasIdentityIndex accepts an invalid index on a partitioned table, since such an index is invalid until the index of
+// every partition is attached.
 func (t *Table) hasIdentityIndex() bool {
 	return t.Identity.Mode == IdentityIndex && (len(t.IdentityKey()) > 0 || t.Kind == KindPartitioned && !t.Identity.Dangling())
 }
@@ -63,7 +65,7 @@ type policyJSON struct {
 	AppliesTo AppliesTo `json:"applies_to"`
 }
 
-// Rule is what SameRule compares, as one line.
+// Rule gives the fields that SameRule compares, as one line of JSON.
 func (p *IdentityPolicy) Rule() string {
 	line, _ := json.Marshal(policyJSON{p.Include.Strings(), p.Exclude.Strings(), p.AppliesTo}) // Strings always encode.
 	return string(line)
@@ -99,14 +101,16 @@ func PolicyStem(name Name) Name {
 
 // PolicyTrigger is what a database has of a policy's on_ddl.
 type PolicyTrigger struct {
-	// Policy is the one that it was installed for, and nil if that cannot be read.
+	// Policy is the policy that the trigger was installed for, and nil if its rule cannot be read.
 	Policy *IdentityPolicy
-	// EventTriggers, Functions and HasMarks are its objects that exist. A function is given as the server's SQL for it.
+	// EventTriggers, Functions and HasMarks are the trigger's objects that exist. Functions holds signatures, as DROP FUNCTION takes them.
 	EventTriggers Names
 	Functions     []string
 	HasMarks      bool
-	// Flaws says how the objects differ from those that the provider installs.
+	// Flaws describes each object that is altered or missing, and the trigger's version if that is an earlier one.
 	Flaws []string
+	// UpgradesInPlace is set if an earlier version is the only flaw, and replacing the functions is enough to upgrade it.
+	UpgradesInPlace bool
 	// MarksReadable is false on a standby, and for a table of marks that has a flaw.
 	MarksReadable bool
 
@@ -116,7 +120,7 @@ type PolicyTrigger struct {
 	SchemaTrusted, SchemaShared bool
 }
 
-// Exists reports whether any part is there.
+// Exists reports whether any object of the trigger exists.
 func (t PolicyTrigger) Exists() bool {
 	return len(t.EventTriggers) > 0 || len(t.Functions) > 0 || t.HasMarks
 }

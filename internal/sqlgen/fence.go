@@ -1,7 +1,6 @@
 package sqlgen
 
 import (
-	"embed"
 	"encoding/json"
 	"fmt"
 	"strconv"
@@ -11,9 +10,6 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-//go:embed fence/*.sql
-var fenceSources embed.FS
-
 const (
 	passSetting = "pgrepl.pass_fence"
 	// PassFence lets the rest of a transaction write to those fenced tables that its role owns.
@@ -22,24 +18,20 @@ const (
 	WatchSuffix = "_on_ddl"
 )
 
-func fenceFunction(name ir.Name, result, file string, replacements ...string) Function {
-	source, _ := fenceSources.ReadFile("fence/" + file) // It is embedded.
-	return Function{
-		Name: name, Result: result, Settings: []string{"search_path=pg_catalog, pg_temp"},
-		Source: strings.NewReplacer(replacements...).Replace(strings.ReplaceAll(string(source), "\r", "")),
+// fenceFunction makes a function that stores a value in its first line.
+func fenceFunction[Stored ir.FenceRecord | ir.FenceRule](name ir.Name, result, file string, stored Stored, placeholders ...string) Function {
+	function := Function{
+		Name: name, Result: result, Settings: []string{pinnedSearchPath},
+		Source: functionSource("fence/"+file, FenceVersion, strings.NewReplacer(placeholders...)),
 	}
-}
-
-// firstLine holds a value for the catalog's reader. JSON has no line break, so it stays a comment.
-func firstLine[Value ir.FenceRecord | ir.FenceRule](value Value) string {
-	text, _ := json.Marshal(value) // Both are plain data.
-	return string(text)
+	storedJSON, _ := json.Marshal(stored) // Strings and booleans always encode.
+	return function.withStoredJSON(string(storedJSON))
 }
 
 // GateFunction gives the function that a fence's triggers call.
 func GateFunction(stem ir.Name, record ir.FenceRecord) Function {
 	if record.Gate == ir.GateOpen {
-		return fenceFunction(stem, "trigger", "open.sql", "{{.Record}}", firstLine(record))
+		return fenceFunction(stem, "trigger", "open.sql", record)
 	}
 	reason, hint := "this database is not the primary", fmt.Sprintf("Write to the %s.", record.Side.Other())
 	if record.Gate == ir.GatePaused {
@@ -47,17 +39,17 @@ func GateFunction(stem ir.Name, record ir.FenceRecord) Function {
 		hint = fmt.Sprintf("Try again, here or on the %s. If neither takes writes, run terraform apply.", record.Side.Other())
 	}
 	detail := fmt.Sprintf("It is the %s of subscription %s, and a postgresql_switchover has fenced it.", record.Side, record.Subscription)
-	return fenceFunction(stem, "trigger", "closed.sql", "{{.Record}}", firstLine(record), "{{.Pass}}", passSetting,
+	return fenceFunction(stem, "trigger", "closed.sql", record, "{{.Pass}}", passSetting,
 		"{{.Reason}}", Literal(reason), "{{.Detail}}", Literal(detail), "{{.Hint}}", Literal(hint))
 }
 
 // WatchFunction gives the function of a fence's event trigger. subscription is empty on the publisher.
 func WatchFunction(stem ir.Name, rule ir.FenceRule, subscription ir.Name) Function {
 	schemas := join(rule.Schemas, func(schema ir.Name) string { return Literal(string(schema)) })
-	function := fenceFunction(stem+WatchSuffix, "event_trigger", "watch.sql",
-		"{{.Rule}}", firstLine(rule), "{{.Stem}}", string(stem), "{{.Subscription}}", Literal(string(subscription)),
+	function := fenceFunction(stem+WatchSuffix, "event_trigger", "watch.sql", rule,
+		"{{.Stem}}", string(stem), "{{.Subscription}}", Literal(string(subscription)),
 		"{{.AllTables}}", strconv.FormatBool(rule.AllTables), "{{.Schemas}}", "ARRAY["+schemas+"]::name[]", "{{.CreateTrigger}}", createTrigger(stem, "%s"))
-	// It gives up on a lock before the server looks for a deadlock.
+	// lock_timeout is below the default deadlock_timeout, so the trigger gives up before the server cancels a transaction.
 	function.Settings = append(function.Settings, "lock_timeout=500", "jit=off")
 	return function
 }
@@ -68,18 +60,18 @@ func WatchTrigger(stem ir.Name) EventTrigger {
 	return EventTrigger{Name: stem, Event: "ddl_command_end", Function: stem + WatchSuffix, Tags: tags}
 }
 
-// createTrigger makes one that a subscription's workers do not fire.
+// createTrigger fences a table. A subscription's workers fire no statement trigger of this kind, so they can still write.
 func createTrigger(stem ir.Name, table string) string {
 	return fmt.Sprintf("CREATE OR REPLACE TRIGGER %s BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON %s FOR EACH STATEMENT EXECUTE FUNCTION %s.%[1]s()",
 		stem, table, ir.OwnSchema)
 }
 
-// LiftFence removes what a destroy has left on a former primary.
+// LiftFence drops the fence that a destroy has left on a former primary.
 func LiftFence(stem ir.Name) string {
 	return fmt.Sprintf("DROP FUNCTION IF EXISTS %[1]s.%[2]s%[3]s(), %[1]s.%[2]s() CASCADE;", ir.OwnSchema, stem, WatchSuffix)
 }
 
-// fenceSQL gives nothing for a step of another kind.
+// fenceSQL gives the statements of a fence's step, and nil for any other step.
 func fenceSQL(step diff.Step) []Statement {
 	switch s := step.(type) {
 	case diff.ShareOwnSchema:

@@ -1,7 +1,6 @@
 package sqlgen
 
 import (
-	"embed"
 	"fmt"
 	"strconv"
 	"strings"
@@ -10,52 +9,34 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// triggerSources are the same for every server version, so that they still work after an upgrade or a restore.
-//
-//go:embed trigger/*.sql
-var triggerSources embed.FS
-
+// setBySetting tells the policies' triggers on whose behalf a transaction sets replica identities.
 const setBySetting = "pgrepl.identity_set_by"
 
-// Function is a PL/pgSQL function in ir.OwnSchema.
-type Function struct {
-	Name ir.Name
-	// Arguments, Result and Settings are spelled as the catalog has them.
-	Arguments, Result string
-	Settings          []string
-	// Definer has it run with its owner's rights.
-	Definer bool
-	Source  string
-}
-
-// RuleFunction holds the policy's rule in its first line, after this prefix.
-const (
-	RuleFunction = "_covers"
-	RulePrefix   = "-- "
-)
+// RuleFunction is the suffix of the function whose StoredJSON is the policy's rule.
+const RuleFunction = "_covers"
 
 // PolicyFunctions gives the functions of a policy's trigger.
 func PolicyFunctions(policy *ir.IdentityPolicy) []Function {
 	stem := ir.PolicyStem(policy.Name)
-	fill := strings.NewReplacer(
+	placeholders := strings.NewReplacer(
 		"{{.Stem}}", MarksTable(policy.Name), "{{.Setter}}", string(stem), "{{.SetBy}}", setBySetting,
 		"{{.ByResource}}", string(diff.ByResource), "{{.ByNobody}}", string(diff.ByNobody),
-		"{{.Rule}}", policy.Rule(), "{{.Include}}", likeArrays(policy.Include), "{{.Exclude}}", likeArrays(policy.Exclude),
+		"{{.Include}}", likeArrays(policy.Include), "{{.Exclude}}", likeArrays(policy.Exclude),
 		"{{.ToAll}}", strconv.FormatBool(policy.AppliesTo == ir.ToAll),
 	)
 	function := func(suffix, arguments, result string) Function {
-		source, _ := triggerSources.ReadFile("trigger/" + suffix[1:] + ".sql") // It is embedded.
 		return Function{
-			Name: stem + ir.Name(suffix), Arguments: arguments, Result: result, Settings: []string{"search_path=pg_catalog, pg_temp"},
-			Source: fill.Replace(strings.ReplaceAll(string(source), "\r", "")),
+			Name: stem + ir.Name(suffix), Arguments: arguments, Result: result, Settings: []string{pinnedSearchPath},
+			Source: functionSource("trigger/"+suffix[1:]+".sql", TriggerVersion, placeholders),
 		}
 	}
 	onDDL := function("_on_ddl", "", "event_trigger")
 	onDDL.Definer = true
-	// It gives up on a lock before the server looks for a deadlock. A plan made for a small catalog must still suit a large one.
+	// lock_timeout is below the default deadlock_timeout, so the trigger gives up before the server cancels a transaction.
+	// The planner's settings keep a query plan that was cached for a small catalog fast on a large one.
 	onDDL.Settings = append(onDDL.Settings, "lock_timeout=500", "enable_seqscan=off", "jit=off", "plan_cache_mode=force_generic_plan")
 	return []Function{
-		function(RuleFunction, "lineage oid[]", "boolean"),
+		function(RuleFunction, "lineage oid[]", "boolean").withStoredJSON(policy.Rule()),
 		function("_key", `subject oid, kind "char"`, "name[]"),
 		function("_blocks", "lineage oid[], key name[]", "boolean"),
 		function("_choose", "lineage oid[], is_new boolean", "text"),
@@ -65,7 +46,7 @@ func PolicyFunctions(policy *ir.IdentityPolicy) []Function {
 	}
 }
 
-// likeArrays gives the schemas and the tables of patterns, for unnest to pair.
+// likeArrays gives two arrays of LIKE patterns, one for the schemas and one for the tables, as the arguments of unnest.
 func likeArrays(patterns ir.Patterns) string {
 	schemas := join(patterns.All(), func(p ir.Pattern) string { return Literal(p.Schema.Like()) })
 	tables := join(patterns.All(), func(p ir.Pattern) string { return Literal(p.Table.Like()) })
@@ -75,15 +56,6 @@ func likeArrays(patterns ir.Patterns) string {
 // MarksTable is the SQL name of a policy's table of marks.
 func MarksTable(policy ir.Name) string { return string(ir.OwnSchema + "." + ir.PolicyStem(policy)) }
 
-// EventTrigger is one that fires whatever session_replication_role is.
-type EventTrigger struct {
-	Name     ir.Name
-	Event    string
-	Function ir.Name
-	// Tags is empty for every statement.
-	Tags []string
-}
-
 // PolicyEventTriggers gives the event triggers of a policy.
 func PolicyEventTriggers(policy ir.Name) []EventTrigger {
 	stem := ir.PolicyStem(policy)
@@ -92,23 +64,6 @@ func PolicyEventTriggers(policy ir.Name) []EventTrigger {
 		{Name: stem + "_ddl", Event: "ddl_command_end", Function: stem + "_on_ddl", Tags: tags},
 		{Name: stem + "_drop", Event: "sql_drop", Function: stem + "_on_ddl"},
 	}
-}
-
-// dollarQuoted keeps a function's lines readable, with a tag that the text does not hold.
-func dollarQuoted(text string) string {
-	tag := "$body$"
-	for n := 1; strings.Contains(text, tag); n++ {
-		tag = fmt.Sprintf("$body%d$", n)
-	}
-	return tag + text + tag
-}
-
-func createFunction(f Function) string {
-	sql := fmt.Sprintf("CREATE OR REPLACE FUNCTION %s.%s(%s) RETURNS %s LANGUAGE plpgsql", ir.OwnSchema, f.Name, f.Arguments, f.Result)
-	if f.Definer {
-		sql += " SECURITY DEFINER"
-	}
-	return sql + "\nSET " + strings.Join(f.Settings, " SET ") + "\nAS " + dollarQuoted(f.Source)
 }
 
 // revokeOthers undoes default privileges. A role that could put a trigger on the table, or a function in the schema, would
@@ -122,11 +77,15 @@ const revokeOthers = `DO $$DECLARE holder text; BEGIN
   END LOOP;
 END$$`
 
+// createMarksTable makes the table unlogged, so that no publication includes it.
+func createMarksTable(policy ir.Name) string {
+	return fmt.Sprintf(`CREATE UNLOGGED TABLE %s (relation pg_catalog.regclass PRIMARY KEY, identity pg_catalog."char")`, MarksTable(policy))
+}
+
 func createPolicyTrigger(policy *ir.IdentityPolicy) []string {
 	marks := MarksTable(policy.Name)
 	statements := []string{
-		// No publication takes in an unlogged table.
-		fmt.Sprintf(`CREATE UNLOGGED TABLE %s (relation pg_catalog.regclass PRIMARY KEY, identity pg_catalog."char")`, marks),
+		createMarksTable(policy.Name),
 		fmt.Sprintf(revokeOthers, marks, ir.OwnSchema),
 		// pg_dump fails on a table that its role cannot read.
 		fmt.Sprintf("GRANT USAGE ON SCHEMA %s TO PUBLIC", ir.OwnSchema),
@@ -137,17 +96,6 @@ func createPolicyTrigger(policy *ir.IdentityPolicy) []string {
 		statements = append(statements, createEventTrigger(trigger)...)
 	}
 	return statements
-}
-
-func createEventTrigger(trigger EventTrigger) []string {
-	var when string
-	if len(trigger.Tags) > 0 {
-		when = " WHEN TAG IN (" + join(trigger.Tags, Literal) + ")"
-	}
-	return []string{
-		fmt.Sprintf("CREATE EVENT TRIGGER %s ON %s%s EXECUTE FUNCTION %s.%s()", trigger.Name, trigger.Event, when, ir.OwnSchema, trigger.Function),
-		fmt.Sprintf("ALTER EVENT TRIGGER %s ENABLE ALWAYS", trigger.Name),
-	}
 }
 
 func createFunctions(policy *ir.IdentityPolicy) []string {
@@ -172,7 +120,7 @@ func dropPolicyTrigger(step diff.DropPolicyTrigger) []string {
 	return statements
 }
 
-// writeMarks passes over a table that has been dropped meanwhile.
+// writeMarks skips a table that has been dropped, or given another identity, since it was read.
 func writeMarks(step diff.WriteMarks) string {
 	rows := join(ir.SortedTables(step.Marks), func(table ir.TableName) string {
 		return fmt.Sprintf("(%s, %s, '%.1s')", Literal(string(table.Schema)), Literal(string(table.Name)), step.Marks[table])
@@ -183,7 +131,7 @@ func writeMarks(step diff.WriteMarks) string {
   ON CONFLICT (relation) DO UPDATE SET identity = excluded.identity`, MarksTable(step.Policy), rows)
 }
 
-// policySQL gives nothing for a step of another kind.
+// policySQL gives the statements of a policy's step, and nil for any other step.
 func policySQL(step diff.Step) []string {
 	switch s := step.(type) {
 	case diff.CreateOwnSchema:

@@ -1,4 +1,4 @@
--- {{.Record}}
+-- Refuses the write, unless the table's owner has asked to pass the fence.
 BEGIN
   IF current_setting('{{.Pass}}', true) = 'on' AND pg_has_role((SELECT relowner FROM pg_class WHERE oid = TG_RELID), 'USAGE') THEN
     RETURN NULL;

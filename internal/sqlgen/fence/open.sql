@@ -1,4 +1,4 @@
--- {{.Record}}
+-- Allows the write.
 BEGIN
   RETURN NULL;
 END

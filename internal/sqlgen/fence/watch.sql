@@ -1,5 +1,5 @@
--- {{.Rule}}
--- Fences the tables that a statement has brought into the stream, with its role's rights. No error of its own fails that statement.
+-- Fences the tables that a statement has added to the replicated ones, with the rights of the role that ran it.
+-- An error in this function only warns, so that it never fails that statement.
 DECLARE
   joined oid[];
   subject regclass;

@@ -1,4 +1,4 @@
--- Whether a publication would fail updates or deletes of a table that had this key. The lineage starts with the table.
+-- Whether a publication would fail updates or deletes of a table that had this key. lineage holds the table and its partition ancestors.
 DECLARE
   major int := current_setting('server_version_num')::int / 10000;
 BEGIN
@@ -14,7 +14,7 @@ BEGIN
         UNION ALL SELECT oid FROM pg_publication WHERE puballtables) taking(publication)
       GROUP BY publication) taken
     JOIN pg_publication p ON p.oid = publication AND (p.pubupdate OR p.pubdelete)
-      AND NOT (p.puballtables AND p.oid = ANY (ARRAY(SELECT prpubid FROM pg_publication_rel WHERE prrelid = ANY (lineage)))) -- Excepted.
+      AND NOT (p.puballtables AND p.oid = ANY (ARRAY(SELECT prpubid FROM pg_publication_rel WHERE prrelid = ANY (lineage)))) -- The table is in EXCEPT.
     LEFT JOIN LATERAL (SELECT prrelid, prattrs, prqual FROM pg_publication_rel
       WHERE prpubid = p.oid AND prrelid = lineage[CASE WHEN p.pubviaroot THEN top ELSE 1 END] OFFSET 0) r ON true
     WHERE key = '{}'

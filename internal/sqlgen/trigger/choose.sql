@@ -21,19 +21,19 @@ BEGIN
     END IF;
   END IF;
 
-  -- FULL goes back once the primary key can take over, and it is no longer wanted or has come to block writes.
+  -- FULL becomes DEFAULT if the primary key can serve, and the policy no longer asks for FULL or FULL now blocks writes.
   IF present = 'f' THEN
     RETURN CASE WHEN primary_key <> '{}' AND NOT {{.Stem}}_blocks(lineage, primary_key)
       AND (of_parent <> 'f' AND NOT ({{.ToAll}} AND {{.Stem}}_covers(lineage)) OR {{.Stem}}_blocks(lineage, NULL)) THEN 'DEFAULT' END;
   END IF;
 
-  -- An identity index stands. A partitioned table's is invalid until every partition's is attached.
+  -- A replica identity index is kept. That of a partitioned table is invalid until the index of every partition is attached.
   IF present = 'i' AND (present_key <> '{}' OR (SELECT relkind = 'p' FROM pg_class WHERE oid = subject)
       AND EXISTS (SELECT FROM pg_index WHERE indrelid = subject AND indisreplident)) THEN
     RETURN NULL;
   END IF;
 
-  -- So does what a resource has declared, unless writes fail for want of an identity.
+  -- An identity that a postgresql_replica_identity has set is kept too, unless writes fail because it identifies no row.
   IF (marked OR of_parent <> 'f' AND EXISTS (SELECT FROM {{.Stem}} WHERE relation = lineage[2] AND identity = of_parent))
       AND (present_key <> '{}' OR NOT {{.Stem}}_blocks(lineage, '{}')) THEN
     RETURN CASE WHEN is_new AND of_parent = 'n' AND present = 'd' AND NOT {{.Stem}}_blocks(lineage, '{}') THEN 'NOTHING' END;

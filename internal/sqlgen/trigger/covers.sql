@@ -1,4 +1,4 @@
--- {{.Rule}}
+-- Whether the policy's include and exclude choose a table. lineage holds the table and its partition ancestors.
 BEGIN
   RETURN (
     SELECT bool_or(EXISTS (SELECT FROM unnest({{.Include}}) p(s, t) WHERE nspname LIKE s AND relname LIKE t))

@@ -1,4 +1,5 @@
--- Finds the tables that a statement has touched. No error of its own fails that statement.
+-- Applies the policy to the tables that a statement has created or altered.
+-- An error in this function only warns, so that it never fails that statement.
 DECLARE
   setter text := COALESCE(current_setting('{{.SetBy}}', true), '');
   touched oid[];

@@ -32,13 +32,13 @@ BEGIN
       END IF;
       PERFORM set_config('{{.SetBy}}', COALESCE(former_setter, ''), true);
       DELETE FROM {{.Stem}} WHERE relation = subject;
-      -- A table that had a primary key and another identity did not get FULL for want of a key.
+      -- The mark lets FULL become DEFAULT later. A table that had a primary key and did not use it as its identity gets no mark.
       IF choice = 'FULL' AND (present.relreplident = 'd' OR {{.Stem}}_key(subject, 'd') = '{}') THEN
         INSERT INTO {{.Stem}} VALUES (subject, 'f');
       END IF;
     EXCEPTION WHEN OTHERS THEN
       RAISE WARNING 'could not set REPLICA IDENTITY % on %: %', choice, subject::regclass, SQLERRM USING HINT = 'Run terraform plan.';
-      -- One busy table is waited for, not many in a row.
+      -- After one failure the other tables' locks are not waited for, so that the waits do not add up.
       PERFORM set_config('lock_timeout', '1', true);
     END;
   END IF;
