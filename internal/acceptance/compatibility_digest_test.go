@@ -80,7 +80,7 @@ func TestCompatibilityOfThePublishersDigests(t *testing.T) {
 func TestCompatibilityOfTheSubscribersDigests(t *testing.T) {
 	t.Parallel()
 	acctest.VersionIndependent(t)
-	p := newReleasedPair(t)
+	p := newReleasedPair(t, tfcli.Release020)
 	// To the state from before it, a switch is drift of both the switchover and the subscription.
 	beforeSwitch := p.Read(stateFile)
 	p.SwitchTo(onSubscriber).Write(stateFile, beforeSwitch)

@@ -63,12 +63,14 @@ func TestCompatibilityOfAPolicyWithoutATrigger(t *testing.T) {
 }
 
 func TestCompatibilityOfAPolicysTrigger(t *testing.T) {
-	t.Parallel()
-	acctest.VersionIndependent(t)
-	f := acctest.NewFixture(t, "CREATE TABLE by_apply (id int); CREATE TABLE declared (id int); CREATE SCHEMA staging").UseBuild(tfcli.Release020.Build)
+	forEachReleaseSince020(t, testCompatibilityOfAPolicysTrigger)
+}
+
+func testCompatibilityOfAPolicysTrigger(t *testing.T, release tfcli.Release) {
+	f := acctest.NewFixture(t, "CREATE TABLE by_apply (id int); CREATE TABLE declared (id int); CREATE SCHEMA staging").UseBuild(release.Build)
 	f.Config(acctest.PolicyHCL(onDDL, `exclude = ["staging.*"]`, `waive = ["pattern-matches-nothing"]`)).Apply().Quiet()
 	// The policy's state knows nothing of what follows. Only the marks in the database do.
-	team := acctest.FixtureOn(t, f.DB).UseBuild(tfcli.Release020.Build)
+	team := acctest.FixtureOn(t, f.DB).UseBuild(release.Build)
 	team.Config(acctest.IdentityHCL("declared", "declared", "nothing")).Apply().Quiet()
 	f.DB.Exec("CREATE TABLE by_trigger (id int); CREATE TABLE gains_key (id int); CREATE TABLE by_hand (id int)")
 	f.DB.Exec("ALTER TABLE by_hand REPLICA IDENTITY FULL")

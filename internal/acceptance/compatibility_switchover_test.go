@@ -8,11 +8,11 @@ import (
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
-// newReleasedPair is a pair that version 0.2.0 has applied, with the publisher as its primary.
-func newReleasedPair(t *testing.T) *acctest.Pair {
+// newReleasedPair is a pair that the release has applied, with the publisher as its primary.
+func newReleasedPair(t *testing.T, release tfcli.Release) *acctest.Pair {
 	t.Helper()
 	p := acctest.NewPair(t)
-	p.UseBuild(tfcli.Release020.Build)
+	p.UseBuild(release.Build)
 	return p.SwitchTo(onPublisher)
 }
 
@@ -33,8 +33,10 @@ func destroyPair(p *acctest.Pair, primary string) {
 }
 
 func TestCompatibilityOfASwitchover(t *testing.T) {
-	t.Parallel()
-	acctest.VersionIndependent(t)
+	forEachReleaseSince020(t, testCompatibilityOfASwitchover)
+}
+
+func testCompatibilityOfASwitchover(t *testing.T, release tfcli.Release) {
 	for name, test := range map[string]struct{ byRelease, byCurrent []string }{
 		"publisher leads":             {byCurrent: []string{onSubscriber}},
 		"subscriber leads":            {byRelease: []string{onSubscriber}, byCurrent: []string{onPublisher}},
@@ -43,7 +45,7 @@ func TestCompatibilityOfASwitchover(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p, primary := newReleasedPair(t), onPublisher
+			p, primary := newReleasedPair(t, release), onPublisher
 			for _, primary = range test.byRelease {
 				p.SwitchTo(primary)
 			}
@@ -88,7 +90,7 @@ func TestCompatibilityOfASwitchThatWasKilledInItsPause(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := newReleasedPair(t)
+			p := newReleasedPair(t, tfcli.Release020)
 			if test.from == onSubscriber {
 				p.SwitchTo(onSubscriber)
 			}
@@ -107,7 +109,7 @@ func TestCompatibilityOfASwitchThatWasKilledInItsPause(t *testing.T) {
 func TestCompatibilityOfAnImportedSwitchover(t *testing.T) {
 	t.Parallel()
 	acctest.VersionIndependent(t)
-	p := newReleasedPair(t)
+	p := newReleasedPair(t, tfcli.Release020)
 	p.Run("state", "rm", acctest.SwitchoverAddress).OK()
 	p.Run("import", acctest.SwitchoverAddress, p.Name).OK()
 

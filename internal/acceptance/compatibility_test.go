@@ -10,9 +10,18 @@ import (
 
 // forEachRelease runs a test once for each release, all in parallel.
 func forEachRelease(t *testing.T, test func(t *testing.T, release tfcli.Release)) {
+	forReleases(t, tfcli.Releases, test)
+}
+
+// forEachReleaseSince020 is for a test of something that release 0.1.0 does not have.
+func forEachReleaseSince020(t *testing.T, test func(t *testing.T, release tfcli.Release)) {
+	forReleases(t, tfcli.Releases[1:], test)
+}
+
+func forReleases(t *testing.T, releases []tfcli.Release, test func(t *testing.T, release tfcli.Release)) {
 	t.Parallel()
 	acctest.VersionIndependent(t)
-	for _, release := range tfcli.Releases {
+	for _, release := range releases {
 		t.Run(release.Version, func(t *testing.T) {
 			t.Parallel()
 			test(t, release)
@@ -27,6 +36,23 @@ func upgradeProvider(f *acctest.Fixture) {
 	f.UseBuild(tfcli.Provider)
 	f.Plan("-refresh=false").Quiet().Empty()
 	f.Plan().Quiet().Empty()
+}
+
+func TestCompatibilityOfADestroyWithoutARefresh(t *testing.T) {
+	forEachRelease(t, testCompatibilityOfADestroyWithoutARefresh)
+}
+
+func testCompatibilityOfADestroyWithoutARefresh(t *testing.T, release tfcli.Release) {
+	l := newReleasedLink(t, release)
+	l.DB.Exec("CREATE TABLE outgoing (id int)")
+	l.Write("outgoing.tf", acctest.IdentityHCL("outgoing", "outgoing", "full")+
+		acctest.PublicationHCL("outgoing", "tables = [postgresql_replica_identity.outgoing.table]"))
+	l.Start()
+
+	l.UseBuild(tfcli.Provider).Destroy("-refresh=false").OK()
+	l.LeavesNothing()
+	acctest.Equal(t, l.DB.Strings("SELECT pubname FROM pg_publication"), nil)
+	acctest.Equal(t, acctest.IdentityOf(l.DB, "outgoing"), "d")
 }
 
 func TestChangelogHasEveryVersion(t *testing.T) {

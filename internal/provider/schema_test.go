@@ -102,9 +102,9 @@ func TestTablesIsASetInTheProtocol(t *testing.T) {
 	}
 }
 
-func TestResourceSchemasHaveVersionOne(t *testing.T) {
+func TestResourceSchemasHaveVersionTwo(t *testing.T) {
 	for name, schema := range readSchemas(t).ResourceSchemas {
-		if schema.Version != 1 {
+		if schema.Version != 2 {
 			t.Errorf("%s has version %d", name, schema.Version)
 		}
 	}

@@ -37,7 +37,7 @@ func (l *lifecycle[M, N]) Create(ctx context.Context, req resource.CreateRequest
 func (l *lifecycle[M, N]) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	diags := &resp.Diagnostics
 	change := Change[M]{Config: decodeModel[M](ctx, diags, req.Config), Planned: decodeModel[M](ctx, diags, req.Plan), Prior: decodeModel[M](ctx, diags, req.State)}
-	handover := loadHandover[N](ctx, diags, req.Private, l.kind)
+	handover := loadHandover[N](ctx, diags, req.Private)
 	ctx, cancel := withTimeout(ctx, diags, change.Planned.Shared().Timeouts.Update)
 	defer cancel()
 	l.apply(ctx, "change", change, handover, applyResponse{diags, &resp.State, resp.Identity, resp.Private})
@@ -79,7 +79,7 @@ func (l *lifecycle[M, N]) apply(ctx context.Context, verb string, change Change[
 	if !resp.diags.HasError() {
 		handover.Unread, handover.BeforeDrift = false, nil
 	}
-	handover.saveInState(ctx, resp.diags, resp.private, l.kind)
+	handover.saveInState(ctx, resp.diags, resp.private)
 	if exists {
 		saved := l.kind.Key.objectOf(state)
 		state.Shared().ID = Text(l.kind.Key.id(saved))
@@ -99,14 +99,14 @@ var errWanted = errors.New("another resource of this run wants its name, and has
 func (l *lifecycle[M, N]) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	diags := &resp.Diagnostics
 	prior := decodeModel[M](ctx, diags, req.State)
-	handover := loadHandover[N](ctx, diags, req.Private, l.kind)
+	handover := loadHandover[N](ctx, diags, req.Private)
 	if diags.HasError() {
 		return
 	}
 	ctx, cancel := withTimeout(ctx, diags, prior.Shared().Timeouts.Delete)
 	defer cancel()
 	// After a failure, Terraform keeps this call's private state in place of the state's own.
-	defer handover.saveInState(ctx, diags, resp.Private, l.kind)
+	defer handover.saveInState(ctx, diags, resp.Private)
 	handover.Removal = cmp.Or(handover.Removal, &PlannedRemoval{Reason: Destroyed, Waivers: StateParser().Waivers(prior.Shared().Waive)})
 	call, removal := l.newCall(diags, l.kind.Key.objectOf(prior), handover), Removal[M]{prior, *handover.Removal}
 	verb := "drop"

@@ -13,9 +13,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 )
 
-// stateVersion is 1 because cyrilgdn/postgresql's state, for the same type names, is version 0.
-const stateVersion = 1
-
 // An argument that may be left out has an empty default rather than null. Terraform lets a plan keep the prior
 // spelling only of a value that is not null, and so [] and unset make no diff.
 

@@ -26,8 +26,6 @@ type Type struct {
 	IsSetting bool
 	// VersionCode is the finding for an argument that is too new for the server.
 	VersionCode check.Code
-	// ReleasedNotes are the keys of private state under which version 0.1.0 kept the fields of the feature's notes.
-	ReleasedNotes []string
 }
 
 // Notes is a feature's own part of a Handover.

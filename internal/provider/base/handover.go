@@ -3,9 +3,6 @@ package base
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
@@ -52,41 +49,37 @@ type PlannedRemoval struct {
 
 const handoverKey = "handover"
 
-// releasedKeys are those of version 0.1.0 that no feature owns. Only unread says anything about a state.
-var releasedKeys = []string{"unread", "object", "successor", "fate"}
-
-// privateState is the framework's private state, whose own type is internal.
+// privateState is the framework's private state, whose own type is internal. A request and its response share one.
 type privateState interface {
 	GetKey(ctx context.Context, key string) ([]byte, diag.Diagnostics)
 	SetKey(ctx context.Context, key string, value []byte) diag.Diagnostics
 }
 
-func loadHandover[N Notes[N]](ctx context.Context, diags *diag.Diagnostics, private privateState, resourceType *Type) *Handover[N] {
-	read := func(key string) json.RawMessage {
-		data, more := private.GetKey(ctx, key)
-		diags.Append(more...)
-		return data
-	}
+func loadHandover[N Notes[N]](ctx context.Context, diags *diag.Diagnostics, private privateState) *Handover[N] {
+	upgradePrivateState(ctx, diags, private)
 	handover := &Handover[N]{}
-	var err error
-	if data := read(handoverKey); len(data) > 0 {
-		err = json.Unmarshal(data, handover)
-	} else {
-		handover.Unread = len(read("unread")) > 0
-		for _, key := range resourceType.ReleasedNotes {
-			if data := read(key); len(data) > 0 {
-				err = errors.Join(err, json.Unmarshal(fmt.Appendf(nil, "{%q: %s}", key, data), &handover.Notes))
-			}
-		}
+	data, more := private.GetKey(ctx, handoverKey)
+	diags.Append(more...)
+	if len(data) == 0 {
+		return handover
 	}
-	if err != nil {
+	if err := json.Unmarshal(data, handover); err != nil {
 		diags.AddError("Cannot read the resource's private state", Sentence(err)+" Remove the resource from the state and import it again.")
 	}
 	return handover
 }
 
-func (h *Handover[N]) saveInPlan(ctx context.Context, diags *diag.Diagnostics, private privateState, resourceType *Type) {
-	data, err := json.Marshal(h)
+func (h *Handover[N]) saveInPlan(ctx context.Context, diags *diag.Diagnostics, private privateState) {
+	setHandoverKey(ctx, diags, private, h)
+}
+
+// saveInState leaves out what only a plan hands to Delete.
+func (h *Handover[N]) saveInState(ctx context.Context, diags *diag.Diagnostics, private privateState) {
+	setHandoverKey(ctx, diags, private, Handover[N]{Notes: h.Notes.ForState(), Unread: h.Unread, BeforeDrift: h.BeforeDrift})
+}
+
+func setHandoverKey(ctx context.Context, diags *diag.Diagnostics, private privateState, handover any) {
+	data, err := json.Marshal(handover)
 	if err != nil {
 		diags.AddError("Cannot write the resource's private state", Sentence(err))
 		return
@@ -96,14 +89,6 @@ func (h *Handover[N]) saveInPlan(ctx context.Context, diags *diag.Diagnostics, p
 		data = nil
 	}
 	diags.Append(private.SetKey(ctx, handoverKey, data)...)
-	for _, key := range slices.Concat(releasedKeys, resourceType.ReleasedNotes) {
-		diags.Append(private.SetKey(ctx, key, nil)...)
-	}
-}
-
-func (h *Handover[N]) saveInState(ctx context.Context, diags *diag.Diagnostics, private privateState, resourceType *Type) {
-	lasting := Handover[N]{Notes: h.Notes.ForState(), Unread: h.Unread, BeforeDrift: h.BeforeDrift}
-	lasting.saveInPlan(ctx, diags, private, resourceType)
 }
 
 // noteDrift remembers a definition that a refresh has replaced.

@@ -35,9 +35,7 @@ func (n testNotes) ForState() testNotes { return testNotes{Filters: n.Filters, P
 
 type testHandover = Handover[testNotes]
 
-var notedType = &Type{ReleasedNotes: []string{"filters", "progress"}}
-
-func TestReleasedPrivateStateIsLoadedAndReplaced(t *testing.T) {
+func TestPrivateKeysOfRelease010BecomeAHandover(t *testing.T) {
 	for _, test := range []struct {
 		name    string
 		private privateKeys
@@ -55,9 +53,9 @@ func TestReleasedPrivateStateIsLoadedAndReplaced(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			var diags diag.Diagnostics
-			handover := loadHandover[testNotes](t.Context(), &diags, test.private, notedType)
+			handover := loadHandover[testNotes](t.Context(), &diags, test.private)
 			wantEqual(t, *handover, test.loaded)
-			handover.saveInState(t.Context(), &diags, test.private, notedType)
+			handover.saveInState(t.Context(), &diags, test.private)
 			wantEqual(t, test.private, test.saved)
 			wantEqual(t, diags, nil)
 		})
@@ -75,14 +73,14 @@ func TestPlanCarriesTheWholeHandoverAndStateOnlyWhatLasts(t *testing.T) {
 	}
 	var diags diag.Diagnostics
 	private := privateKeys{}
-	handover.saveInPlan(t.Context(), &diags, private, notedType)
-	wantEqual(t, loadHandover[testNotes](t.Context(), &diags, private, notedType), handover)
+	handover.saveInPlan(t.Context(), &diags, private)
+	wantEqual(t, loadHandover[testNotes](t.Context(), &diags, private), handover)
 
-	handover.saveInState(t.Context(), &diags, private, notedType)
+	handover.saveInState(t.Context(), &diags, private)
 	wantEqual(t, private, privateKeys{"handover": `{"notes":{"filters":{"public.t":"true"}},"unread":true,"before_drift":["a","b"]}`})
 
 	onlyPlanned := &testHandover{Notes: testNotes{Successor: "q"}, Removal: &PlannedRemoval{Reason: Tainted}}
-	onlyPlanned.saveInState(t.Context(), &diags, private, notedType)
+	onlyPlanned.saveInState(t.Context(), &diags, private)
 	wantEqual(t, private, nil)
 	wantEqual(t, diags, nil)
 }
@@ -90,7 +88,7 @@ func TestPlanCarriesTheWholeHandoverAndStateOnlyWhatLasts(t *testing.T) {
 func TestMalformedPrivateStateIsAnError(t *testing.T) {
 	for _, key := range []string{"handover", "filters"} {
 		var diags diag.Diagnostics
-		loadHandover[testNotes](t.Context(), &diags, privateKeys{key: "[1]"}, notedType)
+		loadHandover[testNotes](t.Context(), &diags, privateKeys{key: "[1]"})
 		if diags.ErrorsCount() != 1 || diags[0].Summary() != "Cannot read the resource's private state" {
 			t.Errorf("%s: got %v", key, diags)
 		}

@@ -40,14 +40,14 @@ type planner[M Model, N Notes[N]] struct {
 
 func (l *lifecycle[M, N]) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	diags := &resp.Diagnostics
-	p := &planner[M, N]{lifecycle: l, diags: diags, handover: loadHandover[N](ctx, diags, req.Private, l.kind), hasOld: !req.State.Raw.IsNull()}
+	p := &planner[M, N]{lifecycle: l, diags: diags, handover: loadHandover[N](ctx, diags, req.Private), hasOld: !req.State.Raw.IsNull()}
 	if p.hasOld {
 		p.old = decodeModel[M](ctx, diags, req.State)
 	}
 	if req.Plan.Raw.IsNull() {
 		if p.hasOld && !diags.HasError() {
 			l.planDestroy(ctx, diags, p.old, p.handover)
-			p.handover.saveInPlan(ctx, diags, resp.Private, l.kind)
+			p.handover.saveInPlan(ctx, diags, resp.Private)
 		}
 		return
 	}
@@ -70,7 +70,7 @@ func (l *lifecycle[M, N]) ModifyPlan(ctx context.Context, req resource.ModifyPla
 	}
 	plan := p.plan(ctx)
 	encodeModel(ctx, diags, &resp.Plan.Raw, p.change.Planned)
-	p.handover.saveInPlan(ctx, diags, resp.Private, l.kind)
+	p.handover.saveInPlan(ctx, diags, resp.Private)
 	if l.session.ShowSQL && !resp.Plan.Raw.Equal(req.State.Raw) {
 		l.session.AddSQL(diags, l.subject(p.object), plan)
 	}

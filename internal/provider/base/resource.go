@@ -72,7 +72,7 @@ func digest(model Model) Digest {
 func (l *lifecycle[M, N]) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	diags := &resp.Diagnostics
 	state := decodeModel[M](ctx, diags, req.State)
-	handover := loadHandover[N](ctx, diags, req.Private, l.kind)
+	handover := loadHandover[N](ctx, diags, req.Private)
 	if diags.HasError() {
 		return
 	}
@@ -92,7 +92,7 @@ func (l *lifecycle[M, N]) Read(ctx context.Context, req resource.ReadRequest, re
 		}
 		encodeModel(ctx, diags, &resp.State.Raw, state)
 	}
-	handover.saveInState(ctx, diags, resp.Private, l.kind)
+	handover.saveInState(ctx, diags, resp.Private)
 	l.updateRecord(object, func(r *record[M, N]) {
 		r.state, r.handover = state, *handover
 		r.unplanned++
@@ -141,5 +141,5 @@ func (l *lifecycle[M, N]) ImportState(ctx context.Context, req resource.ImportSt
 		diags.Append(resp.State.SetAttribute(ctx, path.Root(name), value)...)
 	}
 	l.kind.Key.setIdentity(resp.Identity, object)
-	handover.saveInState(ctx, diags, resp.Private, l.kind)
+	handover.saveInState(ctx, diags, resp.Private)
 }

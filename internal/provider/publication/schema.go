@@ -16,13 +16,12 @@ import (
 const TypeName = "postgresql_publication"
 
 var resourceType = &base.Type{
-	Name:          TypeName,
-	Description:   "A publication, managed whole: an argument that is left out means its default, and anything else on the server is drift.",
-	Key:           base.NameKey("The publication's name."),
-	Subject:       func(name string) check.Subject { return publication.Subject(ir.Name(name)) },
-	Renames:       true,
-	VersionCode:   check.PublicationNeedsVersion,
-	ReleasedNotes: []string{"filters"},
+	Name:        TypeName,
+	Description: "A publication, managed whole: an argument that is left out means its default, and anything else on the server is drift.",
+	Key:         base.NameKey("The publication's name."),
+	Subject:     func(name string) check.Subject { return publication.Subject(ir.Name(name)) },
+	Renames:     true,
+	VersionCode: check.PublicationNeedsVersion,
 }
 
 func (feature) Type() *base.Type { return resourceType }

@@ -30,10 +30,6 @@ func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Cha
 	default:
 		planned.KeepSlot = types.BoolValue(!planned.CreateSlot.ValueBool())
 	}
-	// With a default in the schema, a state from before drain existed would differ until it is refreshed.
-	if config.Drain.IsNull() {
-		planned.Drain = types.BoolValue(false)
-	}
 	if change.Prior == nil {
 		planCreate(call, change)
 	} else {
@@ -77,9 +73,6 @@ func keepUnset(call *base.Call[notes], change base.Change[*model]) {
 	config, planned, prior := change.Config, change.Planned, change.Prior
 	planned.options().KeepUnset(config.options(), prior.options())
 	planned.options().KeepSpelling(prior.options())
-	if config.Drain.IsNull() && prior.Drain.IsNull() {
-		planned.Drain = prior.Drain
-	}
 	if call.Notes.Progress.Held && !config.Enabled.IsUnknown() {
 		planned.Enabled = prior.Enabled
 	}

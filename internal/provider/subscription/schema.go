@@ -13,13 +13,12 @@ import (
 )
 
 var resourceType = &base.Type{
-	Name:          "postgresql_subscription",
-	Description:   "A subscription. Everything but its database changes in place, and no table is copied a second time unless `recopy` asks for it.",
-	Key:           base.NameKey("The subscription's name."),
-	Subject:       func(name string) check.Subject { return subscription.Subject(ir.Name(name)) },
-	Renames:       true,
-	VersionCode:   check.SubscriptionNeedsVersion,
-	ReleasedNotes: []string{"progress"},
+	Name:        "postgresql_subscription",
+	Description: "A subscription. Everything but its database changes in place, and no table is copied a second time unless `recopy` asks for it.",
+	Key:         base.NameKey("The subscription's name."),
+	Subject:     func(name string) check.Subject { return subscription.Subject(ir.Name(name)) },
+	Renames:     true,
+	VersionCode: check.SubscriptionNeedsVersion,
 }
 
 func (feature) Type() *base.Type { return resourceType }
@@ -63,8 +62,8 @@ func (feature) Attributes() map[string]schema.Attribute {
 		"publisher": schema.StringAttribute{Optional: true, MarkdownDescription: "A key of the provider's `publishers`. Terraform then also connects there, " +
 			"to check the link from end to end, to plan a refresh when one is due, and to wait until a change of `publications` or `slot_name` is safe."},
 		"check_publisher": base.OptionalBool("Do what `publisher` does, but connect by `conninfo`, from where Terraform runs. Defaults to `false`.", false),
-		"drain": schema.BoolAttribute{Optional: true, Computed: true, MarkdownDescription: "A disable or a destroy first waits until every change committed before it has arrived, " +
-			"or fails and changes nothing. It needs `publisher`, and must be applied before the destroy. Defaults to `false`."},
+		"drain": base.OptionalBool("A disable or a destroy first waits until every change committed before it has arrived, "+
+			"or fails and changes nothing. It needs `publisher`, and must be applied before the destroy. Defaults to `false`.", false),
 		"keep_slot": schema.BoolAttribute{Optional: true, Computed: true, MarkdownDescription: "Destroy leaves the slot, and does not need the publisher. " +
 			"It must be applied before the destroy. Defaults to `true` where `create_slot` is `false`, and otherwise to `false`."},
 		"recopy": schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Any text, by table. A new or changed entry **empties that table** " +
