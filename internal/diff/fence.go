@@ -6,7 +6,7 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// The steps that change a switchover's fence. Fence is the stem of its names.
+// The steps that change a switchover's fence. In each, Fence is the stem that the names of the fence's objects start with.
 type (
 	// ShareOwnSchema creates ir.OwnSchema, unless a policy has done so meanwhile.
 	ShareOwnSchema struct{ isStep }
@@ -16,7 +16,7 @@ type (
 		Fence  ir.Name
 		Record ir.FenceRecord
 	}
-	// DropGate drops that function.
+	// DropGate drops the function that SetGate writes.
 	DropGate struct {
 		isStep
 		Fence ir.Name
@@ -26,15 +26,15 @@ type (
 		isStep
 		Fence ir.Name
 		Rule  ir.FenceRule
-		// Subscription is the forward one, on the subscriber.
+		// Subscription names the forward subscription. It is empty on the publisher.
 		Subscription ir.Name
 	}
-	// DropWatch drops it.
+	// DropWatch drops the event trigger that fences new tables.
 	DropWatch struct {
 		isStep
 		Fence ir.Name
 	}
-	// FenceTables puts the trigger on each table or, with Remove, takes it off. Each has a transaction to itself.
+	// FenceTables puts the trigger on each table or, with Remove, takes it off. Each table has its own transaction.
 	FenceTables struct {
 		isStep
 		Fence  ir.Name
@@ -57,7 +57,7 @@ func on(end *ir.End, steps ...Step) []SideStep {
 	return placed
 }
 
-// switchover is a live pair, set against what is desired of it.
+// switchover holds the two sides as they are, and the configuration that they are compared with.
 type switchover struct {
 	*ir.Pair
 	desired          *ir.Switchover
@@ -75,13 +75,13 @@ func (s switchover) gate(end *ir.End, gate ir.Gate) SetGate {
 	}}
 }
 
-// unfinished reports whether a switch has left something to do to the streams.
+// unfinished reports whether an interrupted switch has left publications, slots or subscriptions to change.
 func (s switchover) unfinished() bool {
 	return s.follower.Gate() == ir.GatePaused || s.follower.Fence.Record.Preparing
 }
 
-// Gates returns the steps that leave the leader open and the follower not. The follower's record is written first, which
-// makes any other run's switch to it fail.
+// Gates returns the steps that leave the leader open and the follower fenced. The follower's record is written first, so
+// that a switch to the follower by another run fails on its changed revision.
 func Gates(live *ir.Pair, desired *ir.Switchover) []SideStep {
 	s := newSwitchover(live, desired)
 	closed, open := s.gate(s.follower, ir.GateClosed), s.gate(s.leader, ir.GateOpen)
@@ -112,7 +112,7 @@ func writeGate(end *ir.End, step SetGate) []SideStep {
 	return on(end, step)
 }
 
-// triggers puts the watch in first, so that no table falls between the two.
+// triggers installs the event trigger before the tables' triggers, so that a table created meanwhile is fenced too.
 func (s switchover) triggers(end *ir.End) []SideStep {
 	stem, rule := s.desired.Stem(), s.Rule(end)
 	var steps []Step
@@ -130,7 +130,7 @@ func (s switchover) triggers(end *ir.End) []SideStep {
 		steps = append(steps, FenceTables{Fence: stem, Tables: lacking})
 	}
 	left := slices.DeleteFunc(ir.SortedTables(end.Fence.Triggers), func(table ir.TableName) bool { return fenced[table] || newcomers[table] })
-	// Without its publications, nothing says that a table has left them.
+	// If none of the forward publications exists, it is not known which tables have left them, so all stay fenced.
 	if len(left) > 0 && len(s.Forward) > 0 {
 		steps = append(steps, FenceTables{Fence: stem, Tables: left, Remove: true})
 	}

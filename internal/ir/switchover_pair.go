@@ -11,7 +11,7 @@ type End struct {
 	// Facts holds the server, every table of the database, and the roles that matter to a subscription.
 	Facts Facts
 	Fence Fence
-	// Incoming is the subscription that writes here, and Slot the one that the other side reads. Either may be nil.
+	// Incoming is the subscription that writes to this side, and Slot is the slot here that the other side reads. Either may be nil.
 	Incoming    *Subscription
 	Status      Status
 	Slot        *SlotStatus
@@ -19,7 +19,7 @@ type End struct {
 	Replicators Replicators
 }
 
-// Gate is its fence's.
+// Gate tells what this side's fence does with a write. It is empty if the side has no fence.
 func (e *End) Gate() Gate { return e.Fence.Record.Gate }
 
 // Has reports whether the side has a table of this name.
@@ -34,7 +34,7 @@ func (e *End) Subscribes(name TableName) bool {
 	return subscribed
 }
 
-// MayWatch reports whether the role may install an event trigger.
+// MayWatch reports whether the role may install the event trigger that fences new tables.
 func (e *End) MayWatch() bool {
 	server := e.Facts.Server
 	return server.Superuser || server.Admin || server.PublishesAsSuperuser
@@ -43,14 +43,15 @@ func (e *End) MayWatch() bool {
 // Pair is both sides of a switchover.
 type Pair struct {
 	Publisher, Subscriber *End
-	// Forward holds those of the subscription's publications that exist, and Sent what they send, without shapes.
+	// Forward holds the publications that the subscription names and that exist. Sent holds the tables and columns that they
+	// send, without the columns' types.
 	Forward []*Publication
 	Sent    Sent
-	// Reverse is the subscriber's publication, or nil.
+	// Reverse is the publication of the reverse stream, on the subscriber. It is nil if there is none.
 	Reverse *Publication
 }
 
-// End gives a side.
+// End gives the publisher's or the subscriber's end.
 func (p *Pair) End(side Side) *End {
 	if side == PublisherSide {
 		return p.Publisher
@@ -58,7 +59,8 @@ func (p *Pair) End(side Side) *End {
 	return p.Subscriber
 }
 
-// Leader is the side that has every acknowledged write: the open one or, where a switch stopped in its pause, the paused one.
+// Leader is the side that has every acknowledged write. That is the side whose fence is open or, after a switch that
+// stopped in its pause, the side whose fence is paused.
 func (p *Pair) Leader() *End {
 	publisher, subscriber := p.Publisher.Gate(), p.Subscriber.Gate()
 	switch {
@@ -72,14 +74,15 @@ func (p *Pair) Leader() *End {
 	case publisher == "" || publisher == GatePaused && subscriber == GateClosed:
 		return p.Publisher
 	}
-	// The fences do not tell. A switch to the subscriber disables the forward stream in the transaction that opens it.
+	// The fences do not name a leader, so the subscription does. The transaction that makes the subscriber the primary also
+	// disables the subscription, so the publisher leads as long as the subscription is enabled and has its slot.
 	if forward := p.Subscriber.Incoming; forward != nil && forward.Enabled && p.Publisher.Slot != nil {
 		return p.Publisher
 	}
 	return p.Subscriber
 }
 
-// Disputed reports that both fences say the same, which no switch leaves behind.
+// Disputed reports whether both fences are open, both paused or both closed. No switch leaves them so.
 func (p *Pair) Disputed() bool {
 	return p.Publisher.Gate() != "" && p.Publisher.Gate() == p.Subscriber.Gate()
 }
@@ -92,14 +95,15 @@ func (p *Pair) ForwardSlot() Name {
 	return cmp.Or(cmp.Or(p.Subscriber.Incoming, &Subscription{}).Slot, p.Subscriber.Fence.Record.Slot, p.Publisher.Fence.Record.Slot)
 }
 
-// Streams reports whether the leader's changes have a way to the follower.
+// Streams reports whether the publication, the slot and the subscription from the leader to the follower all exist.
 func (p *Pair) Streams() bool {
 	leader := p.Leader()
 	published := leader.Side == PublisherSide || p.Reverse != nil
 	return published && p.Follower().Incoming != nil && leader.Slot != nil && !leader.Slot.Lost()
 }
 
-// Tables holds those that move with the primary. While the subscriber leads, none leaves the reverse stream.
+// Tables gives the tables whose writes a switch moves. While the subscriber leads, every table of the reverse publication
+// stays among them.
 func (p *Pair) Tables() map[TableName]bool {
 	tables := map[TableName]bool{}
 	for name := range p.Sent.Tables {
@@ -116,7 +120,7 @@ func (p *Pair) Tables() map[TableName]bool {
 	return tables
 }
 
-// Gained gives the tables that the reverse subscription has yet to take on.
+// Gained gives the tables of the reverse publication that the reverse subscription does not have yet.
 func (p *Pair) Gained(reverse *Publication) []TableName {
 	tables := p.Subscriber.Facts.Tables
 	return slices.DeleteFunc(SortedTables(reverse.Tables), func(table TableName) bool {
@@ -125,8 +129,8 @@ func (p *Pair) Gained(reverse *Publication) []TableName {
 	})
 }
 
-// Fenced holds the tables of a side that need the trigger. A statement fires only that of the table that it names, so
-// these take in partitions and parents.
+// Fenced gives the tables of a side that need the fence's trigger. A statement fires only the statement triggers of the
+// table that it names, so the partitions and the parents of each table need one too.
 func (p *Pair) Fenced(end *End) map[TableName]bool {
 	fenced, tables := map[TableName]bool{}, end.Facts.Tables
 	for name := range p.Tables() {
@@ -147,7 +151,7 @@ func (p *Pair) Fenced(end *End) map[TableName]bool {
 	return fenced
 }
 
-// Rule gives the rule for new tables. Without the publications, the installed one stays.
+// Rule says which new tables must be fenced. If none of the forward publications exists, the installed rule is kept.
 func (p *Pair) Rule(end *End) FenceRule {
 	if len(p.Forward) == 0 {
 		return end.Fence.Rule
@@ -160,7 +164,7 @@ func (p *Pair) Rule(end *End) FenceRule {
 	return rule
 }
 
-// Newcomers gives the tables that got the trigger as new ones, and have not joined the stream.
+// Newcomers gives the tables that the event trigger has fenced when they were created, and that are not replicated yet.
 func (p *Pair) Newcomers(end *End) map[TableName]bool {
 	newcomers, fenced, rule := map[TableName]bool{}, p.Fenced(end), p.Rule(end)
 	for name := range end.Fence.Triggers {
@@ -189,7 +193,7 @@ func (p *Pair) ReversePublication(name Name) *Publication {
 		covered := slices.ContainsFunc(tables.Lineage(tables.Get(table))[1:], func(ancestor TableName) bool { return moving[ancestor] })
 		switch {
 		case running && p.Reverse.Lists(table):
-			// It stays as it is through a migration that only one side has had yet.
+			// The column list is kept, since a migration may have reached only one of the two sides so far.
 			reverse.Tables[table] = Member{Columns: p.Reverse.Tables[table].Columns}
 		case covered || !p.Publisher.Has(table):
 		case len(p.Withheld(table)) > 0:

@@ -19,9 +19,9 @@ type frameworkServer interface {
 	tfprotov6.ActionServer
 }
 
-// server shows Terraform each attribute that may hold thousands of tables as a set, which the framework knows as a list. The framework compares
-// whole states several times in a plan, and for a set that is quadratic whatever its type. The two are encoded alike,
-// so making the attribute a real set again would change nothing for users but the time.
+// server declares each attribute that may hold thousands of tables to Terraform as a set, while the framework has it as a
+// list. The framework compares whole states several times in a plan, and its comparison of sets takes quadratic time. The
+// protocol encodes lists and sets alike, so users see no difference but the time.
 type server struct{ frameworkServer }
 
 // Server serves the provider over protocol 6.

@@ -21,8 +21,8 @@ type Type struct {
 	Subject func(name string) check.Subject
 	// Renames is set if a new key changes the object in place. Otherwise it replaces it.
 	Renames bool
-	// IsSetting marks a setting of something that exists anyway. Its name is never taken, and its removal leaves to
-	// other resources what they declare.
+	// IsSetting marks a resource that only sets a property of an existing object, such as a table's replica identity. A
+	// create never fails with name-taken, and a destroy keeps the property if another resource declares it.
 	IsSetting bool
 	// VersionCode is the finding for an argument that is too new for the server.
 	VersionCode check.Code
@@ -44,21 +44,21 @@ func (n NoNotes) ForState() NoNotes { return n }
 // timeout, and turns its errors into diagnostics.
 type Feature[M Model, N Notes[N]] interface {
 	Type() *Type
-	// Attributes leaves out those of Common.
+	// Attributes gives the schema's attributes, except those of Common.
 	Attributes() map[string]schema.Attribute
-	// Validate needs no server.
+	// Validate checks a configuration without a server.
 	Validate(p *Parser, config M) Validation
 
 	// Import fails unless the object exists, and gives the notes to start with. A Read follows.
 	Import(ctx context.Context, client *reconcile.Client, object ObjectRef) (N, error)
-	// Read brings the state and the notes up to the server. It is not called while the connection settings are unknown.
+	// Read updates the state and the notes from the server. It is not called while the connection settings are unknown.
 	Read(ctx context.Context, call *Call[N], state M) (exists bool, err error)
 
 	// ReplacedBy names the arguments, other than the database and the key, whose change replaces the object.
 	ReplacedBy(ctx context.Context, call *Call[N], change Change[M]) []string
 	// Plan completes change.Planned, and checks the change.
 	Plan(ctx context.Context, call *Call[N], change Change[M]) (reconcile.Plan, error)
-	// Apply makes the change. Where the object exists afterwards it returns the state, with an error too.
+	// Apply makes the change. If the object exists afterwards it returns the state, even together with an error.
 	Apply(ctx context.Context, call *Call[N], change Change[M]) (state M, exists bool, err error)
 
 	// PlanRemoval checks a drop. In a replacement it follows the Plan of the successor.
@@ -68,7 +68,7 @@ type Feature[M Model, N Notes[N]] interface {
 
 // Validation is what a configuration shows without a server.
 type Validation struct {
-	// Features are held against min_pg_version and, in a plan, the server.
+	// Features are checked against min_pg_version and, in a plan, against the server's version.
 	Features []ir.Feature
 	Findings []check.Finding
 	Keys     MapKeys
@@ -80,15 +80,15 @@ type Call[N any] struct {
 	Diagnostics *diag.Diagnostics
 	// Object is the one that the call is about. A part of it that is not known yet is empty.
 	Object ObjectRef
-	// Notes comes from the call before, and goes to the next.
+	// Notes holds what the previous call on the resource has stored. What the feature leaves in it goes to the next call.
 	Notes *N
-	// Unread is Handover.Unread.
+	// Unread is set if the last refresh was made while the connection settings were unknown.
 	Unread bool
-	// Keys is for the feature to set, so that findings can point into a map.
+	// Keys is for the feature to set, so that a finding can point at one entry of a map argument.
 	Keys MapKeys
 }
 
-// Change is a create or an update. The create of a replacement is one like any other.
+// Change is a create or an update. A replacement is a Removal and a Change that creates.
 type Change[M Model] struct {
 	Config, Planned M
 	// Prior is nil for a create.

@@ -16,7 +16,7 @@ type Handover[N Notes[N]] struct {
 	Notes N `json:"notes,omitzero"`
 	// Unread marks a state whose last refresh was made while the connection settings were unknown.
 	Unread bool `json:"unread,omitempty"`
-	// BeforeDrift holds the last few definitions that refreshes have replaced since the last apply.
+	// BeforeDrift holds digests of the last few definitions that refreshes have replaced since the last apply.
 	BeforeDrift []Digest `json:"before_drift,omitempty"`
 	// Removal is in every plan and never in the state.
 	Removal *PlannedRemoval `json:"removal,omitempty"`

@@ -14,7 +14,7 @@ type Model interface {
 	Shared() *Common
 	// KeyValue is the argument that names the object.
 	KeyValue() types.String
-	// Digest sums up what the model asks of the server, apart from spelling and secrets.
+	// Digest is a hash of the definition that the model asks for. Spelling and secrets do not affect it.
 	Digest() Digest
 }
 
@@ -29,10 +29,11 @@ type Common struct {
 // Shared gives the lifecycle the embedded struct.
 func (c *Common) Shared() *Common { return c }
 
-// providersDatabase is how a configuration for cyrilgdn/postgresql may leave the database to the provider.
+// providersDatabase is the empty string, by which a configuration for cyrilgdn/postgresql means the provider's database.
 var providersDatabase = types.StringValue("")
 
-// database is "" while it is not known. Terraform has a plan repeat providersDatabase, so then only the ID tells.
+// database is "" while it is not known. Terraform requires the state to repeat a configured providersDatabase, so in that
+// case the name comes from the ID.
 func (c *Common) database() ir.Name {
 	if !c.Database.Equal(providersDatabase) {
 		return ir.Name(c.Database.ValueString())
@@ -44,7 +45,7 @@ func (c *Common) database() ir.Name {
 	return parts[0]
 }
 
-// NewCommon is for an object that no configuration has spelled yet.
+// NewCommon gives the attributes of an object that has no configuration yet.
 func NewCommon(database ir.Name, name ...ir.Name) Common {
 	entries := map[string]attr.Type{"create": types.StringType, "read": types.StringType, "update": types.StringType, "delete": types.StringType}
 	return Common{ID: ObjectID(database, name...), Database: Text(database), Waive: NewStringSet[string](), Timeouts: timeouts.Value{Object: types.ObjectNull(entries)}}

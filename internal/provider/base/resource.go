@@ -30,7 +30,7 @@ type managedResource interface {
 	resource.ResourceWithMoveState
 }
 
-// NewResource gives a feature the lifecycle.
+// NewResource makes a Terraform resource of a feature.
 func NewResource[M Model, N Notes[N]](session *Session, feature Feature[M, N]) resource.Resource {
 	return managedResource(&lifecycle[M, N]{session, feature, feature.Type()})
 }
@@ -64,7 +64,7 @@ func (l *lifecycle[M, N]) operation(verb string, call *Call[N]) Operation {
 	return op
 }
 
-// digest also tells databases apart.
+// digest adds the database to the model's own digest.
 func digest(model Model) Digest {
 	return DigestOf([]string{string(model.Shared().database()), string(model.Digest())})
 }

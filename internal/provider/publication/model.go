@@ -108,7 +108,7 @@ func (m *model) parse(p *base.Parser) parsedModel {
 	return s
 }
 
-// refuseMixedSelection holds to the server's grammar, in which all tables and all sequences go only with each other.
+// refuseMixedSelection follows the server's grammar, in which ALL TABLES and ALL SEQUENCES combine only with each other.
 func (s parsedModel) refuseMixedSelection(m *model) {
 	p, keepsOthers := s.parser, s.parser.Flag("keep_other_tables", m.KeepOtherTables)
 	if len(m.Except.Elements()) > 0 && !s.AllTables && !m.AllTables.IsUnknown() {
@@ -140,7 +140,7 @@ func (s parsedModel) refuseMixedSelection(m *model) {
 
 func (s parsedModel) parseOptions(m *model) {
 	s.SetOptions(m.options().Parse(s.parser))
-	// While unknown, it takes the value that raises no finding.
+	// An unknown publish_via_partition_root counts as true, since that value raises no finding.
 	s.ViaRoot = s.ViaRoot || m.ViaRoot.IsUnknown()
 	if m.Publish.IsNull() {
 		s.Publish = ir.AllActions
@@ -161,11 +161,11 @@ func (s parsedModel) parseTables(argument check.Attribute, tables types.List) []
 		s.parser.Fail(at, fmt.Errorf("there are %d tables and the limit is %d, past which the server runs out of locks; "+
 			"use schemas or all_tables, or split the publication", count, ir.MaxTables))
 	}
-	return base.ParseSet(s.parser, at, tables, s.speller(argument))
+	return base.ParseSet(s.parser, at, tables, s.tableNameParser(argument))
 }
 
-// speller parses the table names of one argument, recording each spelling and refusing a second.
-func (s parsedModel) speller(argument check.Attribute) func(string) (ir.TableName, error) {
+// tableNameParser parses the table names of one argument, recording each spelling and refusing a second.
+func (s parsedModel) tableNameParser(argument check.Attribute) func(string) (ir.TableName, error) {
 	spellings := map[ir.TableName]string{}
 	s.keys[argument] = spellings
 	return func(text string) (ir.TableName, error) {
@@ -181,9 +181,9 @@ func (s parsedModel) speller(argument check.Attribute) func(string) (ir.TableNam
 	}
 }
 
-// eachEntry visits a map that is keyed by table. An entry that is null is as good as none.
+// eachEntry visits a map that is keyed by table. It skips an entry that is null.
 func (s parsedModel) eachEntry(argument check.Attribute, entries types.Map, visit func(path.Path, *ir.Member, attr.Value)) {
-	root, parse := path.Root(string(argument)), s.speller(argument)
+	root, parse := path.Root(string(argument)), s.tableNameParser(argument)
 	if !s.parser.Given(root, entries) {
 		return
 	}

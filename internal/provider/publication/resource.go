@@ -24,7 +24,7 @@ type notes struct {
 	// Filters holds the server's text for each filter in the state.
 	Filters map[ir.TableName]ir.Expression `json:"filters,omitempty"`
 	History publication.History            `json:"history,omitzero"`
-	// Successor is a replacement's create, which Delete rehearses.
+	// Successor is the create of a replacement. Delete tries it before the drop, so that a create that would fail drops nothing.
 	Successor *publication.Change `json:"successor,omitempty"`
 }
 

@@ -24,7 +24,7 @@ func (m *model) options() base.OptionFields {
 
 func (m *model) KeyValue() types.String { return m.Name }
 
-// slot reads a state.
+// slot gives the slot that a state describes.
 func (m *model) slot() *ir.Slot { return m.parse(base.StateParser()).Desired }
 
 func (m *model) parse(p *base.Parser) slot.Change {
@@ -41,7 +41,7 @@ func (m *model) parse(p *base.Parser) slot.Change {
 	return change
 }
 
-// refresh brings the state up to the server's slot, and fills in what an import leaves null.
+// refresh updates the state from the server's slot, and fills in what an import leaves null.
 func (m *model) refresh(live *ir.Slot) {
 	m.Plugin, m.Publications = base.Text(live.Plugin), m.Publications.OrEmpty()
 	m.options().Refresh(live.Options)

@@ -9,7 +9,7 @@ import (
 	"terraform-provider-postgresql/internal/reconcile/slot"
 )
 
-// ReplacedBy takes a server that is not known yet for one that cannot change two_phase in place.
+// ReplacedBy assumes that a server whose version is not known yet cannot change two_phase in place.
 func (feature) ReplacedBy(ctx context.Context, call *base.Call[notes], change base.Change[*model]) []string {
 	var arguments []string
 	if !change.Planned.Plugin.Equal(change.Prior.Plugin) {
@@ -27,7 +27,7 @@ func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Cha
 	request := parseChange(p, call, change)
 	if prior := change.Prior; prior != nil {
 		change.Planned.options().KeepUnset(change.Config.options(), prior.options())
-		// The server does not store them, so an import cannot know them, and for a slot that exists they change nothing.
+		// The server does not store publications, so an import cannot know them. They have no effect on a slot that exists.
 		if len(prior.Publications.Elements()) == 0 && !prior.Publications.IsNull() {
 			change.Planned.Publications = prior.Publications
 		}

@@ -17,7 +17,7 @@ import (
 var advice = reconcile.Advice{{State: pgerrcode.InsufficientPrivilege, Codes: []check.Code{check.MissingPrivilege}}}
 
 // guardedTrigger is the first transaction of a Change, as a reconcile.Guarded. It installs or removes the trigger, and
-// refuses what the later ones could not finish.
+// refuses a change that the later transactions could not finish.
 type guardedTrigger struct {
 	Change
 	client   *reconcile.Client
@@ -33,7 +33,8 @@ type intent struct {
 
 type triggerProposal = reconcile.Proposal[*snapshot, intent]
 
-// Terms keeps identity resources out, so that each has either been seen by the policy or sees its trigger.
+// Terms takes a lock that excludes the applies of identity resources. So each of those either commits before the policy
+// reads the tables, or runs once the trigger is installed.
 func (g guardedTrigger) Terms() reconcile.Terms {
 	locks := []pg.Statement{pg.LockName("schema " + string(ir.OwnSchema)), pg.LockAgainstTables()}
 	return reconcile.Terms{Database: g.Database, Subject: g.subject(), Waivers: g.Waivers, Advice: advice, Locks: locks}
@@ -43,7 +44,8 @@ func (g guardedTrigger) Read(ctx context.Context, tx *pg.Tx, locks []pg.Statemen
 	return readSnapshot(ctx, tx, g.Desired.Name, locks)
 }
 
-// isTaken lets a create take over a trigger with its own rule, as an apply that failed at a busy table leaves it.
+// isTaken is false for a create that finds a trigger with the same rule, since a create that failed on a locked table
+// leaves such a trigger behind.
 func (g guardedTrigger) isTaken(live ir.PolicyTrigger) bool {
 	return g.Prior == nil && live.Policy != nil && (!g.Desired.OnDDL || !live.Policy.SameRule(g.Desired))
 }
