@@ -5,12 +5,17 @@ import (
 	"testing"
 )
 
-// releasedHandovers holds every key that version 0.2.0 stores in each resource's private state. No one state has them all.
+// releasedHandovers holds every key that versions 0.2.0 and 0.3.0 store in each resource's private state. No one state has them all.
 var releasedHandovers = map[string]string{
 	"postgresql_publication": `{"unread": true, "before_drift": ["93a70063946fbe22", "8cdc414096a333d0"], "notes": {
 		"filters": {"public.t": "(id > 1)"},
 		"history": {
 			"gaps": [{"table": "public.t", "whole": true, "swapped": true, "actions": 13, "columns": ["s"], "filter": "(id > 2)", "refiltered": true}],
+			"withholding": {
+				"columns": [{"table": "public.t", "oid": 16400, "restricted_as": "public.old", "names": {"2": "s"}, "listed": ["id"],
+					"unclaimed": [2], "parents": ["public.parent"], "partitions": [16410]}],
+				"unconfirmed": ["public.t"], "selection": {"seen": true, "entries": ["t.s"]},
+				"awaits_agreement": true, "rename_refused": true, "import": "read"},
 			"tables": {"stamp": "1", "marks": "AAAAAQAAAAI="}}}}`,
 	"postgresql_publication_table": `{"unread": true, "notes": {
 		"filter": "(id > 1)",
@@ -23,11 +28,11 @@ var releasedHandovers = map[string]string{
 	"postgresql_replication_slot": `{"unread": true, "before_drift": ["7845e1e70870d52e"]}`,
 	"postgresql_subscription": `{"unread": true, "notes": {
 		"progress": {"imported": true, "refresh_owed": true, "unfinished": true, "paused": true, "held": true, "emptied": ["public.t"], "recopying": true},
-		"tables": {"public.t": 16400}, "recreated": {"public.u": 16410}}}`,
+		"tables": {"public.t": 16400}, "recreated": {"public.u": 16410}, "overlapped": ["public.t"]}}`,
 	"postgresql_switchover": `{"unread": true, "notes": {"imported_with": "source"}}`,
 }
 
-func TestRefreshKeepsEveryKeyOfVersion020(t *testing.T) {
+func TestRefreshKeepsEveryReleasedKey(t *testing.T) {
 	for resource, handover := range releasedHandovers {
 		t.Run(resource, func(t *testing.T) {
 			saved := refreshOffline(t, resource, privateKeys{"handover": handover})
