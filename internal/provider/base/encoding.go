@@ -13,18 +13,18 @@ import (
 	"terraform-provider-postgresql/internal/reconcile"
 )
 
-// foreignText is a part of an argument that is not ASCII, so that only its database can say whether it fits.
-type foreignText struct {
+// nonASCIIText is a part of an argument that is not ASCII, so that whether it can be stored depends on the database's encoding.
+type nonASCIIText struct {
 	reconcile.Text
 	at path.Path
 }
 
-// noteForeign keeps the names and the SQL of a parsed value for CheckEncoding. Other strings may be secrets.
-func (p *Parser) noteForeign(at path.Path, parsed any) {
+// noteNonASCII records the names and the SQL in a parsed value for CheckEncoding. It skips other strings, which may be secrets.
+func (p *Parser) noteNonASCII(at path.Path, parsed any) {
 	note := func(value string, isName bool) {
-		// A database's name is stored outside it, and is judged at login.
+		// A database's own name need not be in that database's encoding. It is checked at login.
 		if !ir.IsASCII(value) && argumentOf(at) != string(check.AtDatabase) {
-			p.foreign = append(p.foreign, foreignText{reconcile.Text{Value: value, IsName: isName}, at})
+			p.nonASCII = append(p.nonASCII, nonASCIIText{reconcile.Text{Value: value, IsName: isName}, at})
 		}
 	}
 	switch value := parsed.(type) {
@@ -46,14 +46,14 @@ func (p *Parser) noteForeign(at path.Path, parsed any) {
 	}
 }
 
-// CheckEncoding fails, in p, each argument that p has read and that the database cannot hold as it is written. It
-// leaves a database that is not known, or does not exist, to a later call.
+// CheckEncoding reports, through p, each argument that p has read and that the database's encoding cannot store unchanged.
+// It does nothing if the database is not known yet, or does not exist.
 func (s *Session) CheckEncoding(ctx context.Context, p *Parser, database ir.Name) error {
-	if len(p.foreign) == 0 || s == nil || s.Offline() || database == "" {
+	if len(p.nonASCII) == 0 || s == nil || s.Offline() || database == "" {
 		return nil
 	}
-	texts := make([]reconcile.Text, len(p.foreign))
-	for i, text := range p.foreign {
+	texts := make([]reconcile.Text, len(p.nonASCII))
+	for i, text := range p.nonASCII {
 		texts[i] = text.Text
 	}
 	var unfit map[reconcile.Text]error
@@ -61,7 +61,7 @@ func (s *Session) CheckEncoding(ctx context.Context, p *Parser, database ir.Name
 		unfit, err = reconcile.FindUnfit(ctx, tx, texts)
 		return err
 	})
-	for _, text := range p.foreign {
+	for _, text := range p.nonASCII {
 		if problem := unfit[text.Text]; problem != nil {
 			p.Fail(text.at, problem)
 			delete(unfit, text.Text)
@@ -74,15 +74,15 @@ func (s *Session) CheckEncoding(ctx context.Context, p *Parser, database ir.Name
 func (l *lifecycle[M, N]) findUnfit(ctx context.Context, database ir.Name, config M) (diag.Diagnostics, error) {
 	p := NewParser(&diag.Diagnostics{})
 	l.feature.Validate(p, config)
-	// What the arguments show by themselves is the validator's to report.
+	// The validator has already reported the errors that need no database, so those are discarded.
 	var unfit diag.Diagnostics
 	p.diags = &unfit
 	err := l.session.CheckEncoding(ctx, p, database)
 	return unfit, err
 }
 
-// fitsDatabase reports whether the plan can go on. It only warns of a configuration that has not changed, which may be
-// about to be destroyed.
+// fitsDatabase checks the configuration against the database's encoding, and reports whether the plan can go on. If the
+// configuration has not changed it only warns, since this may be the plan that precedes a destroy.
 func (p *planner[M, N]) fitsDatabase(ctx context.Context, call *Call[N]) bool {
 	unfit, err := p.findUnfit(ctx, p.object.Database, p.change.Config)
 	p.operation("plan", call).Report(p.diags, err)
@@ -108,8 +108,8 @@ func (l *lifecycle[M, N]) checkKey(ctx context.Context, object ObjectRef) error 
 	return reconcile.UnlessNoDatabase(l.session.CheckNames(ctx, object.Database, names...))
 }
 
-// mayExist is false once the database has been made anew in an encoding that cannot hold the object's name. A lookup
-// would then cut the name short, and might find another object.
+// mayExist is false if the database has been recreated in an encoding that cannot store the object's name. A lookup would
+// then truncate the name, and might find another object.
 func (l *lifecycle[M, N]) mayExist(ctx context.Context, object ObjectRef) (bool, error) {
 	err := l.checkKey(ctx, object)
 	if errors.Is(err, reconcile.ErrUnfit) {

@@ -23,7 +23,7 @@ type Parser struct {
 	unknown, invalid map[string]bool
 	failures         int
 	readsState       bool
-	foreign          []foreignText
+	nonASCII         []nonASCIIText
 }
 
 // NewParser makes a parser for a configuration.
@@ -31,7 +31,8 @@ func NewParser(diags *diag.Diagnostics) *Parser {
 	return &Parser{diags: diags, unknown: map[string]bool{}, invalid: map[string]bool{}}
 }
 
-// StateParser reports nothing. It is for state, which may hold what the server allows and a configuration may not.
+// StateParser makes a parser that discards its errors. It is for state, which may hold values that the server allows and a
+// configuration may not.
 func StateParser() *Parser {
 	p := NewParser(&diag.Diagnostics{})
 	p.readsState = true
@@ -47,19 +48,20 @@ func (p *Parser) Partial() bool { return len(p.unknown) > 0 }
 // Unknown reports whether the argument had an unknown part.
 func (p *Parser) Unknown(name string) bool { return p.unknown[name] }
 
-// DoWithout takes the arguments out of the reckoning of Partial and Unknown.
+// DoWithout makes Partial and Unknown disregard the arguments.
 func (p *Parser) DoWithout(names ...string) {
 	for _, name := range names {
 		delete(p.unknown, name)
 	}
 }
 
-// Whole reports whether all of the argument was read.
+// Whole reports whether every part of the argument was known and valid.
 func (p *Parser) Whole(name string) bool { return !p.unknown[name] && !p.invalid[name] }
 
 func argumentOf(at path.Path) string { return at.Steps()[0].String() }
 
-// secretArguments are never pointed at, because Terraform prints the line of configuration that a diagnostic points at.
+// secretArguments get diagnostics without an attribute path, because Terraform prints the line of configuration that a
+// path leads to.
 var secretArguments = []string{
 	"password", "connection_string", "sslkey", "sslpassword", "clientcert", "conninfo", "password_wo", "publishers",
 	"bastion", "proxy", "password_command", "gcp_credentials", "reverse_conninfo", "reverse_password_wo",
@@ -81,7 +83,7 @@ func (p *Parser) Fail(at path.Path, err error) {
 	}
 }
 
-// Report passes on what the framework has to say of a value.
+// Report adds the framework's diagnostics to the parser's.
 func (p *Parser) Report(diags diag.Diagnostics) { p.diags.Append(diags...) }
 
 // Warn reports an argument that is valid but probably not meant.
@@ -116,7 +118,7 @@ func TryString[T any](p *Parser, at path.Path, value types.String, parse func(st
 		p.Fail(at, err)
 		return parsed, false
 	}
-	p.noteForeign(at, result)
+	p.noteNonASCII(at, result)
 	return result, true
 }
 
@@ -138,7 +140,7 @@ func ParseSet[T any](p *Parser, at path.Path, set Collection, parse func(string)
 	return parsed
 }
 
-// Duration reads a duration from least to a day.
+// Duration reads a duration, which must lie between least and 24 hours. It returns fallback if none is given.
 func (p *Parser) Duration(name string, value types.String, least, fallback time.Duration) time.Duration {
 	if !p.Given(path.Root(name), value) {
 		return fallback

@@ -20,12 +20,12 @@ type Session struct {
 	FailOn  check.FailOn
 }
 
-// AddPlanned is AddReports for a plan, which the provider's fail_on may then stop.
+// AddPlanned is AddReports for a plan. It first raises the findings that the provider's fail_on names to errors.
 func (s *Session) AddPlanned(diags *diag.Diagnostics, reports []check.Report, keys MapKeys) {
 	AddReports(diags, s.FailOn.Raise(reports), keys)
 }
 
-// DatabaseOr resolves a database argument. It is "" while that is unknown.
+// DatabaseOr returns the database argument, or the provider's database if the argument is null, or "" while it is unknown.
 func (s *Session) DatabaseOr(argument types.String) ir.Name {
 	if argument.IsNull() {
 		return s.Database()
@@ -53,7 +53,8 @@ func withTimeout(ctx context.Context, diags *diag.Diagnostics, entry func(contex
 	return context.WithTimeout(ctx, timeout)
 }
 
-// Query runs work that needs the server and has no timeouts block, unless diags holds an error already.
+// Query runs work under the default timeout, and reports its error. It is for callers without a timeouts block, and does
+// nothing if diags already holds an error.
 func (s *Session) Query(ctx context.Context, diags *diag.Diagnostics, op Operation, work func(context.Context) error) {
 	if diags.HasError() {
 		return

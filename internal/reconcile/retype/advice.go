@@ -13,7 +13,7 @@ const (
 	needsUsing  = "Nothing was changed; where the values need converting, give the expression in the using argument."
 )
 
-// putsFilterBack tells the statements on publications from the ALTER TABLE.
+// putsFilterBack reports whether the failed statement was an ALTER PUBLICATION, and not the LOCK or the ALTER TABLE.
 func putsFilterBack(refusal *pg.Error) bool { return !refusal.Statement.Exclusive }
 
 var advice = reconcile.Advice{

@@ -66,8 +66,9 @@ func (g guardedChange) columnType(s *snapshot) ir.TypeName {
 	return column.Type
 }
 
-// lostIdentities returns the steps that restore what a retype takes from partitions. The server rebuilds their
-// indexes, perhaps under other names, but does not mark them as the identity again, and so blocks every UPDATE.
+// lostIdentities returns the steps that restore the replica identities which a retype takes from partitions. The server
+// rebuilds their indexes, perhaps under other names, but does not mark them as the identity again, so that every UPDATE
+// would fail.
 func lostIdentities(before, after *ir.Tables) []diff.Step {
 	var steps []diff.Step
 	for _, table := range after.All() {
@@ -79,7 +80,8 @@ func lostIdentities(before, after *ir.Tables) []diff.Step {
 	return steps
 }
 
-// rebuiltIndex follows an index up to the one that is attached to no other, which keeps its name, and down again.
+// rebuiltIndex returns the name that a partition's index has after the retype. It follows the index's parents up to the
+// topmost, which keeps its name, and then the attached indexes down again.
 func rebuiltIndex(before, after *ir.Tables, table *ir.Table, name ir.Name) ir.Name {
 	if index, _ := table.Index(name); index.Parent != "" {
 		parent := rebuiltIndex(before, after, before.Parent(table), index.Parent)

@@ -34,7 +34,7 @@ type snapshot struct {
 	facts        ir.Facts
 	family       []ir.TableName
 	publications catalog.Publications
-	// hidden holds the overloads that Using may mean, and would not get.
+	// hidden holds the functions and operators that Using may mean, but that the trusted search_path would not find.
 	hidden []ir.UserObject
 	// restored holds, after the retype, the steps that gave partitions their identity back.
 	restored []diff.Step
