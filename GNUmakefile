@@ -26,7 +26,7 @@ OLDER_SERVERS := test-pg14 test-pg15 test-pg16 test-pg17
 .NOTPARALLEL:
 
 .PHONY: help build install demo test test-matrix test-versions test-tools $(OLDER_SERVERS) test-pg19 test-opentofu test-oldest-terraform \
-	test-release bench fuzz lint docs docs-check release
+	test-race test-release bench fuzz lint docs docs-check release
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -66,6 +66,11 @@ test-opentofu:
 
 test-oldest-terraform:
 	scripts/with postgresql=$(CLI_SERVER) terraform=1.5.7 -- $(GO_TEST) -run '^TestMainPath' ./...
+
+# The detector needs cgo, and so a C compiler. The tests then build the provider with it too.
+test-race: export CGO_ENABLED := 1
+test-race: ## Run the tests with the race detector, in the provider's own process too
+	scripts/with postgresql=18 $(TERRAFORM) -- go test -race -count=1 -timeout=120m -parallel=$(PARALLEL) $(TESTFLAGS) ./...
 
 test-release: ## Verify a release for all six platforms; test-tools builds only this machine's
 	PGREPL_ALL_TARGETS=1 scripts/with postgresql terraform gpg -- \

@@ -32,6 +32,12 @@ func FixtureOn(t *testing.T, db *pgtest.DB, others ...tfcli.Plugin) *Fixture {
 	tf, err := tfcli.New(append([]tfcli.Plugin{ours}, others...)...)
 	Must(t, err)
 	t.Cleanup(tf.Close)
+	// Nothing reads the result of a killed command, and an example's script runs terraform by itself.
+	t.Cleanup(func() {
+		if !t.Failed() {
+			Must(t, tf.DataRaces())
+		}
+	})
 	f := &Fixture{T: t, DB: db.For(t), TF: tf}
 	return f.Env("TF_CLI_ARGS=-no-color").Env(tfcli.QuickStart...).Provider()
 }

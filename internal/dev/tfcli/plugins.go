@@ -32,7 +32,8 @@ type Plugin struct {
 	Program string
 }
 
-// Provider is this project's provider, built from the checkout once per process.
+// Provider is this project's provider, built from the checkout once per process. It has the race detector if this
+// process does.
 func Provider() (Plugin, error) { return buildProvider() }
 
 var buildProvider = sync.OnceValues(func() (Plugin, error) {
@@ -40,18 +41,22 @@ var buildProvider = sync.OnceValues(func() (Plugin, error) {
 	if err != nil {
 		return Plugin{}, err
 	}
-	return buildFrom(root, Version)
+	return buildFrom(root, Version, raceDetector)
 })
 
-func buildFrom(sourceDir, sourceVersion string) (Plugin, error) {
+func buildFrom(sourceDir, sourceVersion string, detectRaces bool) (Plugin, error) {
 	dir, err := pgtest.TempDir("provider")
 	if err != nil {
 		return Plugin{}, err
 	}
 	program := filepath.Join(dir, "terraform-provider-postgresql")
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags", "-s -w", "-o", program, ".")
+	flag, cgo := "-ldflags=-s -w", "CGO_ENABLED=0"
+	if detectRaces {
+		flag, cgo = "-race", "CGO_ENABLED=1"
+	}
+	cmd := exec.Command("go", "build", "-buildvcs=false", flag, "-o", program, ".")
 	cmd.Dir = sourceDir
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	cmd.Env = append(os.Environ(), cgo)
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		return Plugin{}, fmt.Errorf("building version %s of the provider: %w\n%s", sourceVersion, err, out)

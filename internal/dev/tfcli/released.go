@@ -49,5 +49,6 @@ func buildCommit(version, commit string) (Plugin, error) {
 	if err != nil {
 		return Plugin{}, fmt.Errorf("unpacking version %s: %w\n%s", version, err, out)
 	}
-	return buildFrom(dir, version)
+	// A race in a release can no longer be mended.
+	return buildFrom(dir, version, false)
 }

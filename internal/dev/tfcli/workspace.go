@@ -42,7 +42,7 @@ func New(plugins ...Plugin) (*Workspace, error) {
 	mirror, config := filepath.Join(base, "mirror"), filepath.Join(base, "terraformrc")
 	w := &Workspace{Dir: filepath.Join(base, "module"), CLI: cli, base: base, mirror: mirror, Env: []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + base, "TF_CLI_CONFIG_FILE=" + config,
-		"CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "TF_INPUT=0",
+		"CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "TF_INPUT=0", raceOptions(base),
 		// A killed provider leaves its socket here.
 		"TMPDIR=" + base,
 	}}
