@@ -56,7 +56,7 @@ func TestComparisonKeepsValuesOutOfErrors(t *testing.T) {
 	l := subscribeForComparison(t, publisher, pgtest.SharedSubscriber(t).NewDB(t, "CREATE TABLE t (id int PRIMARY KEY, day text)"), "p")
 	l.DB.Exec("INSERT INTO t VALUES (1, 'private')")
 	failed := l.configure().Plan().Fails("On the subscriber: a row of public.t has a value", "22007")
-	failed.Require(!acctest.Holds(failed.Text(), "private"), "no value")
+	failed.Omits("private")
 	l.DB.Exec("ALTER TABLE t DROP day")
 	l.Plan().Fails("lacks columns that are sent (day)")
 }

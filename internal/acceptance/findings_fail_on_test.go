@@ -14,8 +14,7 @@ func TestFailOnFailsAPlanForTheFindingsItNames(t *testing.T) {
 	f.Config(acctest.PublicationHCL("blocks", `tables = ["keyless"]`) + acctest.PublicationHCL("early", `tables = ["later"]`) +
 		acctest.PublicationHCL("accepted", `tables = ["keyless"]`, `waive = ["`+guard+`"]`) + `data "postgresql_publications" "all" { managed = [] }`)
 
-	failed := f.Provider(`fail_on = ["guard"]`).Plan().Refuses(guard, "fail_on", "will be refused").Warns(warning).Warns(unmanaged)
-	acctest.Equal(t, failed.About("accepted"), nil)
+	f.Provider(`fail_on = ["guard"]`).Plan().Refuses(guard, "fail_on", "will be refused").Warns(warning).Warns(unmanaged).QuietAbout("accepted")
 	f.Provider(`fail_on = [" Unknown-Published-Table"]`).Plan().Refuses(warning).Warns(guard)
 	f.Provider(`fail_on = ["all"]`).Plan().Refuses(guard).Refuses(warning).Refuses(unmanaged)
 	f.Provider(`fail_on = ["all"]`, `waive = ["`+guard+`", "`+warning+`", "`+unmanaged+`"]`).Plan().Quiet()

@@ -138,7 +138,7 @@ CREATE PUBLICATION theirs FOR TABLE k; CREATE PUBLICATION deletes FOR TABLE half
 
 	f.DB.Exec("DROP PUBLICATION theirs; ALTER TABLE t DROP CONSTRAINT t_pkey")
 	plan := f.Plan().Empty().Warns(code, "public.t has no primary key, so UPDATE and DELETE already fail")
-	acctest.Equal(t, acctest.Holds(plan.Text(), "will be refused"), false)
+	plan.Omits("will be refused")
 	f.Config(acctest.FeedHCL("p", `tables = ["t", "k"]; comment = "still blocked"`)).Apply().OK().Warns(code)
 
 	// DELETE fails already, but UPDATE does not.

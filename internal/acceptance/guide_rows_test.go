@@ -42,7 +42,7 @@ func exampleSubscriptionData(t *testing.T, e *acctest.Example) {
 	f, _ := warehouse(t, e, acctest.CheckoutFile(t, "examples", "guides", "rows", "main.tf"))
 	f.Apply().OK()
 	running := f.Write("check.tf", e.File("data-source.tf")).Plan().OK()
-	running.Require(!acctest.Holds(running.Text(), "Check block"), "no failed check")
+	running.Omits("Check block")
 	f.DB.Exec("ALTER SUBSCRIPTION warehouse DISABLE")
 	f.Apply("-refresh-only").OK().Says(failure)
 }

@@ -106,7 +106,7 @@ func TestHandingOverAPublicationOfSchemasIsForeseen(t *testing.T) {
 		planned.Warns("missing-privilege", name, "ordinary role "+heir)
 		applied.Refuses("missing-privilege", name, "42501")
 	}
-	planned.Require(len(planned.About("plain")) == 0, "nothing said of a plain publication")
+	planned.QuietAbout("plain")
 	acctest.Equal(t, f.DB.Strings("SELECT pubname FROM pg_publication WHERE pubowner = $1::regrole", heir), []string{"plain"})
 }
 
@@ -164,5 +164,5 @@ func TestNoWaiverIsAdvisedWhereNoneHelps(t *testing.T) {
 	for _, c := range cases {
 		applied.Refuses(c.Refuses)
 	}
-	applied.Require(!strings.Contains(applied.Text(), "waive ="), "no advice to waive")
+	applied.Omits("waive =")
 }

@@ -1,7 +1,6 @@
 package acceptance
 
 import (
-	"strings"
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
@@ -41,8 +40,9 @@ func TestForbiddenColumnGoesOutByNoRoute(t *testing.T) {
 		"others":         {Body: `tables = ["plain", "log_us"]`},
 		"waived":         {Body: `tables = ["hr.people"]; waive = ["forbidden-column-published:hr.people"]`},
 	}.On(f)
-	planned := cases.Judge(f.Config(cases.HCL() + acctest.PublicationHCL("shared", "keep_other_tables = true") +
-		acctest.MemberHCL("member", "hr.people", "publication = postgresql_publication.shared.name")).Plan()).Lacks("pattern-matches-nothing")
+	planned := f.Config(cases.HCL() + acctest.PublicationHCL("shared", "keep_other_tables = true") +
+		acctest.MemberHCL("member", "hr.people", "publication = postgresql_publication.shared.name")).Plan().Refuses(forbidden)
+	cases.Judge(planned).Lacks("pattern-matches-nothing")
 	planned.Require(len(planned.About("member")) == 1 && planned.About("member")[0].Severity == tfcli.Error, "an error for the member")
 }
 
@@ -72,7 +72,7 @@ func TestForbiddenColumnOverTime(t *testing.T) {
 	f.DB.Exec("CREATE TABLE users (password text)")
 	mistyped := f.Provider(`never_publish = ["t.pasword", "user.password", "public.users", "other.database.column"]`).Plan().OK()
 	mistyped.Warns("pattern-matches-nothing", "did you mean `password`", "did you mean `public.users`", `"public.users" matches no column`)
-	mistyped.Require(!strings.Contains(mistyped.Text(), "other.database"), "nothing about a table that may be elsewhere")
+	mistyped.Omits("other.database")
 }
 
 func TestForbiddenColumnBehindATableThatLeaves(t *testing.T) {

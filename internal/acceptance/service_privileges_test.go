@@ -83,11 +83,12 @@ func TestAdminRoleIsToldWhyItsSlotIsRefused(t *testing.T) {
 	const create = "EXECUTE ON FUNCTION pg_create_logical_replication_slot"
 	f.DB.Exec("REVOKE " + create + " FROM PUBLIC")
 	unforeseen := f.Apply().Fails("SQLSTATE 42501", "refuses the provider's role")
-	acctest.Equal(t, strings.Contains(refused.Text()+unforeseen.Text(), "plugin's name"), false)
+	refused.Omits("plugin's name")
+	unforeseen.Omits("plugin's name")
 
 	// This server gives the role no powers, so it refuses what the plan left to it.
 	f.DB.Exec("GRANT " + create + " TO PUBLIC; GRANT CREATE ON DATABASE " + f.DB.Name + " TO PUBLIC")
-	f.Write("all.tf", acctest.FeedHCL("p", "all_tables = true")).Apply().Lacks(lacksPrivilege).Fails("SQLSTATE 42501", "Grant the privilege")
+	f.Write("all.tf", acctest.FeedHCL("p", "all_tables = true")).Apply().Fails("SQLSTATE 42501", "Grant the privilege").Lacks(lacksPrivilege)
 	acctest.Equal(t, f.DB.Strings(acctest.LinkSlots), []string{"s"})
 }
 

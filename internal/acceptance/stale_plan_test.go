@@ -84,8 +84,11 @@ func TestStalePlanOfEveryPartOfAPublication(t *testing.T) {
 		if c.stale != "" {
 			applied.Refuses(stalePlan, `"p_`+name+`"`, c.stale)
 			acctest.Equal(t, dumpOf(name), byHand[name])
-		} else {
-			applied.Require(len(applied.About("p_"+name)) == 0, "nothing said of %s", name)
+		}
+	}
+	for name, c := range cases {
+		if c.stale == "" {
+			applied.QuietAbout("p_"+name)
 			acctest.Equal(t, f.DB.Value("SELECT obj_description(oid) FROM pg_publication WHERE pubname = $1", "p_"+name), "planned")
 		}
 	}
@@ -143,7 +146,7 @@ func TestStalePlanOfASubscription(t *testing.T) {
 	l.DB.Exec(alter + "SET (binary = true, synchronous_commit = local); " + alter + "DISABLE")
 	byHand := l.Catalog(columns)
 	refused := l.Apply("saved").Refuses(stalePlan, "q has been added to publications", `enabled has changed from "true" to "false"`, "binary has changed")
-	refused.Require(!strings.Contains(refused.Text(), "synchronous_commit"), "no word of an option that is left alone")
+	refused.Omits("synchronous_commit")
 	acctest.Equal(t, l.Catalog(columns), byHand)
 
 	l.Set("enabled = false", "copy_data = false").Plan("-replace="+acctest.LinkAddress, "-out=saved").OK()
@@ -160,7 +163,7 @@ func TestStalePlanOfASubscription(t *testing.T) {
 	l.Plan("-out=saved").OK()
 	l.DB.Exec(alter + "SET (slot_name = NONE); DROP SUBSCRIPTION " + l.Name)
 	refused = l.Apply("saved").Refuses(stalePlan, "dropped or renamed")
-	refused.Require(!strings.Contains(refused.Text(), "waive ="), "no waiver, since none would help")
+	refused.Omits("waive =")
 	acctest.Equal(t, l.Catalog("subname"), "")
 }
 

@@ -58,7 +58,7 @@ func TestFirstCopyThatFailsUnderDisableOnErrorIsSaidToBeDisabled(t *testing.T) {
 	l := acctest.NewLink(t)
 	l.DB.Exec(acctest.LinkRows)
 	failed := l.WithPublisher().Set("disable_on_error = true", "wait_for_sync = true", "drain = true").Apply().Refuses(linkNotRunning, "is disabled", "public.t already holds rows")
-	failed.Require(!strings.Contains(failed.Stdout, "keeps trying"), "no word of trying")
+	failed.Omits("keeps trying")
 	acctest.Equal(t, l.Catalog("subenabled"), "f")
 
 	// It can never be drained, which must not keep it from starting over.

@@ -42,7 +42,7 @@ func TestSubscriptionBadInputIsRefusedByValidate(t *testing.T) {
 		r.Fails(c.want)
 	}
 	r.Require(len(r.Diagnostics) == len(cases)+1, "one error each")
-	r.Require(!strings.Contains(r.Stdout, "hunter2"), "no password")
+	r.Omits("hunter2")
 }
 
 func TestSubscriptionThatCannotBeCreatedLeavesNothing(t *testing.T) {

@@ -48,7 +48,7 @@ func TestRefreshBringsSequencesUpToDate(t *testing.T) {
 
 	l.DB.Exec("SELECT setval('a', 500), setval('b', -1)")
 	back := l.Set(`refresh_triggers = { n = 2 }`).Plan().Warns("sequence-goes-back", "public.a stands at 500 on the subscriber, and at 100")
-	acctest.Equal(t, len(back.About("public.b")), 0)
+	back.Omits("public.b")
 
 	l.Publisher.Exec("ALTER SEQUENCE a RESTART")
 	l.Plan().Warns("sequence-goes-back", "public.a stands at 500 on the subscriber, and at 0")

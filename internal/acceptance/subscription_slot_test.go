@@ -1,7 +1,6 @@
 package acceptance
 
 import (
-	"strings"
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
@@ -17,7 +16,7 @@ func TestSubscriptionIsNotMovedPastChangesThatOnlyItsSlotHolds(t *testing.T) {
 	slot := l.MakeSlot()
 	l.Set("enabled = false", "slot_name = "+tfcli.Quote(slot))
 	blind := l.Plan().OK().Warns(changesMissed, "only slot "+l.Name+" holds").Warns("slot-retains-wal", "Keep it")
-	blind.Require(!strings.Contains(blind.Stdout, "pg_drop_replication_slot"), "no advice to drop the slot")
+	blind.Omits("pg_drop_replication_slot")
 
 	l.WithPublisher().Apply().Refuses(changesMissed, "only slot "+l.Name+" holds")
 	acctest.Equal(t, l.Catalog("subslotname"), l.Name)

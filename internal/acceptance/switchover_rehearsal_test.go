@@ -83,7 +83,7 @@ func TestSwitchoverRefusesBadInput(t *testing.T) {
 
 	const wrong = "not-the-password"
 	refused := p.Switchover(`publisher = "source"`, "reverse_password_wo = "+tfcli.Quote(wrong)).Apply().Fails("password authentication failed", "reverse_conninfo is how")
-	refused.Require(!strings.Contains(refused.Text(), wrong), "no password in the output")
+	refused.Omits(wrong)
 	p.Switchover("reverse_password_wo = "+tfcli.Quote(pgtest.Password), "subscription = "+tfcli.Quote(strings.ToUpper(p.Name))).Apply().Refuses(notReady, "has no subscription", p.Name)
 
 	p.Switchover("subscription = " + tfcli.Quote(p.Name))
@@ -96,7 +96,7 @@ func TestSwitchoverRefusesBadInput(t *testing.T) {
 	p.WithPublisher(acctest.PasswordsWaived, "show_sql = true").Apply().OK()
 	p.Switchover("reverse_conninfo = " + tfcli.Quote(acctest.LinkConnInfo(elsewhere))).Want(onSubscriber)
 	failed := p.Apply().Fails("leads to a database without the reverse publication", "the publisher is still the primary").Says("-- On the publisher:", "CREATE SUBSCRIPTION")
-	failed.Require(!strings.Contains(failed.Text(), pgtest.Password), "no password in the output")
+	failed.Omits(pgtest.Password)
 	p.HasPrimary(onPublisher)
 
 	// A switchover that never switched leaves nothing on either side.

@@ -46,11 +46,12 @@ func (cases FindingCases) HCL() string {
 
 var findingCode = regexp.MustCompile(`\(([a-z-]+)\)$`)
 
-// Judge requires of each case its findings and no others.
+// Judge requires of each case its findings and no others. The test must already have required any other error.
 func (cases FindingCases) Judge(r Result) Result {
 	r.t.Helper()
 	for name, c := range cases {
 		text := fmt.Sprint(r.About(name))
+		r.expect(r.About(name))
 		codes := map[tfcli.Severity][]string{}
 		for _, d := range r.About(name) {
 			code := d.Summary
@@ -72,7 +73,7 @@ func (cases FindingCases) Judge(r Result) Result {
 	if r.t.Failed() {
 		r.t.Fatalf("%.3000s", r.Result)
 	}
-	return r
+	return r.noUnexpectedError()
 }
 
 // OfferedCode gives the pieces of HCL and SQL in a message, in order.

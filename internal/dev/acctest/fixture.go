@@ -101,7 +101,7 @@ func (f *Fixture) Env(entries ...string) *Fixture {
 func (f *Fixture) Outcome(r *tfcli.Result, err error) Result {
 	f.T.Helper()
 	Must(f.T, err)
-	return Result{Result: r, t: f.T}
+	return newResult(f.T, r)
 }
 
 // Run runs any command. Without -json the result's Text is what a user sees.

@@ -14,7 +14,13 @@ import (
 // Result is a command's outcome, with assertions that can be chained. Texts match whatever the line breaks.
 type Result struct {
 	*tfcli.Result
-	t *testing.T
+	t testing.TB
+	// expected holds the errors that the test has required so far.
+	expected map[tfcli.Diagnostic]bool
+}
+
+func newResult(t testing.TB, outcome *tfcli.Result) Result {
+	return Result{Result: outcome, t: t, expected: map[tfcli.Diagnostic]bool{}}
 }
 
 // Changes maps the addresses of resources to their planned actions.
@@ -56,25 +62,28 @@ func (r Result) Empty() Result {
 // Fails requires an error that holds all the texts.
 func (r Result) Fails(texts ...string) Result {
 	r.t.Helper()
-	return r.Require(r.ExitCode != 0 && r.Has(tfcli.Error, "", texts), "an error with %q", texts)
+	found := r.matching(tfcli.Error, "", texts)
+	r.expect(found)
+	return r.Require(r.ExitCode != 0 && len(found) > 0, "an error with %q", texts)
 }
 
 // Refuses requires the finding as an error that holds all the texts.
 func (r Result) Refuses(code string, texts ...string) Result {
 	r.t.Helper()
+	r.expect(r.Findings(code))
 	return r.Require(r.ExitCode != 0 && r.Has(tfcli.Error, "("+code+")", texts), "the error (%s) with %q", code, texts)
+}
+
+func (r Result) expect(diagnostics []tfcli.Diagnostic) {
+	for _, d := range diagnostics {
+		r.expected[d] = true
+	}
 }
 
 // Warns requires the finding as a warning that holds all the texts. The command may have failed.
 func (r Result) Warns(code string, texts ...string) Result {
 	r.t.Helper()
 	return r.Require(r.Has(tfcli.Warning, "("+code+")", texts), "the warning (%s) with %q", code, texts)
-}
-
-// Lacks requires that the finding is absent at either severity.
-func (r Result) Lacks(code string) Result {
-	r.t.Helper()
-	return r.Require(len(r.Findings(code)) == 0, "no (%s)", code)
 }
 
 // PointsAt requires a diagnostic on a line of configuration that holds the text, such as an attribute's name.
@@ -108,8 +117,12 @@ func Output[T any](r Result, name string) T {
 
 // Has tells whether a diagnostic of this severity has a summary with the suffix, and holds all the texts.
 func (r Result) Has(severity tfcli.Severity, suffix string, texts []string) bool {
-	return slices.ContainsFunc(r.Diagnostics, func(d tfcli.Diagnostic) bool {
-		return d.Severity == severity && strings.HasSuffix(d.Summary, suffix) && Holds(d.Summary+"\n"+d.Detail, texts...)
+	return len(r.matching(severity, suffix, texts)) > 0
+}
+
+func (r Result) matching(severity tfcli.Severity, suffix string, texts []string) []tfcli.Diagnostic {
+	return slices.DeleteFunc(slices.Clone(r.Diagnostics), func(d tfcli.Diagnostic) bool {
+		return d.Severity != severity || !strings.HasSuffix(d.Summary, suffix) || !Holds(d.Summary+"\n"+d.Detail, texts...)
 	})
 }
 

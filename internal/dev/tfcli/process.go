@@ -16,7 +16,7 @@ type Process struct {
 }
 
 // Run runs any command to its end. A command that fails gives its exit code in the result, and no error.
-// A data race in the provider is an error.
+// A crash of Terraform or of a provider is an error, and so is a data race in a provider.
 func (w *Workspace) Run(args ...string) (*Result, error) {
 	p, err := w.start(args, false)
 	if err != nil {
@@ -49,7 +49,7 @@ func (w *Workspace) start(args []string, ownGroup bool) (*Process, error) {
 			return
 		}
 		p.result = &Result{Args: args, ExitCode: cmd.ProcessState.ExitCode(), Stdout: stdout.String(), Stderr: stderr.String()}
-		p.err = errors.Join(p.result.parse(), w.DataRaces())
+		p.err = errors.Join(p.result.parse(), p.result.crash(), w.DataRaces())
 	}()
 	return p, nil
 }

@@ -85,6 +85,16 @@ func (r *Result) String() string {
 	return fmt.Sprintf("terraform %s: exit code %d\n%s", strings.Join(r.Args, " "), r.ExitCode, r.Text())
 }
 
+var crashNotice = regexp.MustCompile(`plugin crashed!|(TERRAFORM|OPENTOFU) CRASH`)
+
+// crash gives an error if Terraform or a provider panicked, which no caller may take for an ordinary failure.
+func (r *Result) crash() error {
+	if crashNotice.MatchString(r.Stderr) {
+		return fmt.Errorf("a crash in %s", r)
+	}
+	return nil
+}
+
 // event is a line of the machine-readable output, or the whole output of validate.
 type event struct {
 	Type        string       `json:"type"`

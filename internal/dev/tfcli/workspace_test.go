@@ -1,6 +1,8 @@
 package tfcli_test
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -58,5 +60,17 @@ func TestMainPathDiagnosticsInEveryFormat(t *testing.T) {
 		equal(t, d.Severity, tfcli.Error)
 		equal(t, d.Summary, "Unsupported argument")
 		equal(t, strings.Contains(d.Detail, `"colour"`), true)
+	}
+}
+
+func TestMainPathCrashOfAProviderIsAnError(t *testing.T) {
+	t.Parallel()
+	program := filepath.Join(t.TempDir(), "provider")
+	// The pause lets Terraform read the provider's standard error before it finds the provider gone.
+	equal(t, os.WriteFile(program, []byte("#!/bin/sh\necho 'panic: on purpose' >&2\nsleep 1\nexit 2\n"), 0o700), nil)
+	w := workspace(t, `resource "postgresql_publication" "p" {}`, tfcli.Plugin{Source: tfcli.Source, Version: tfcli.Version, Program: program})
+	result, err := w.Plan()
+	if err == nil || !strings.Contains(err.Error(), "panic: on purpose") {
+		t.Fatalf("want an error that shows the panic, got %v from %s", err, result)
 	}
 }
