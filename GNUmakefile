@@ -8,12 +8,8 @@ export CGO_ENABLED := 0
 # Tests mostly wait for terraform and the server, so more run at once than there are cores.
 GO_TEST = go test -count=1 -timeout=30m -parallel=$(PARALLEL) $(TESTFLAGS)
 PARALLEL ?= 8
-# A bare `make test` leaves these to EXTRAS=1 and the matrix: earlier releases, examples and installation; limits and
-# faults; the switchover beyond its main path; and the longer random runs.
-LONG_TESTS := ^TestCompatibility|FirstRelease|^TestExamples|MainPath(Demo|Install)
-LONG_TESTS := $(LONG_TESTS)|AtTheLimits|FillTheLockTable|^TestManyResources|Encodings?(Work)?$$|^TestFault|VanishedRunner
-LONG_TESTS := $(LONG_TESTS)|^TestSwitchover|FormerPrimary|AfterSwitchover
-LONG_TESTS := $(LONG_TESTS)|NeverFights|RandomDDL|^TestWalk$$/^(check_publisher|neither)
+# MARKED=1 narrows the tests of another major to those that pgtest.AlsoOn marks for it.
+tests_on = $(if $(MARKED),scripts/marked-tests $(1) $(GO_TEST) -short $(2),$(GO_TEST) -short $(2) ./...)
 FUZZTIME ?= 30s
 # The PostgreSQL major under the tests of OpenTofu and of the oldest Terraform.
 CLI_SERVER ?= 18
@@ -25,11 +21,11 @@ OLDER_SERVERS := test-pg14 test-pg15 test-pg16 test-pg17
 # Two targets must not install the same program at once.
 .NOTPARALLEL:
 
-.PHONY: help build install demo test test-matrix test-versions test-tools $(OLDER_SERVERS) test-pg19 test-opentofu test-oldest-terraform \
-	test-race test-release bench fuzz lint docs docs-check release
+.PHONY: help build install demo test test-unit test-matrix test-versions test-tools $(OLDER_SERVERS) test-pg19 test-opentofu test-oldest-terraform \
+	test-race test-walks test-switchover test-release bench fuzz lint vulncheck docs docs-check release
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build ./terraform-provider-postgresql
 	go build -ldflags '-s -w' -o terraform-provider-postgresql .
@@ -40,9 +36,13 @@ install: ## Install it for terraform and tofu as terraform.local/pgrepl/postgres
 demo: ## Show replication between disposable servers
 	@scripts/with postgresql terraform -- go run ./internal/dev/demo
 
+# The quick suite leaves out the tests that pgtest.Long marks.
 test: ## Run all but the longest tests on a disposable server (TESTFLAGS='-run Import -v'; EXTRAS=1 as test-tools)
-	scripts/with $(if $(EXTRAS),$(ALL_TOOLS),postgresql terraform) -- \
-		$(GO_TEST) $(if $(EXTRAS),-tags extras) $(if $(EXTRAS)$(TESTFLAGS),,-skip '$(LONG_TESTS)') ./...
+	PGREPL_SUITE=$(if $(EXTRAS)$(TESTFLAGS),all,quick) scripts/with $(if $(EXTRAS),$(ALL_TOOLS),postgresql terraform) -- \
+		$(GO_TEST) $(if $(EXTRAS),-tags extras) ./...
+
+test-unit: ## Run the tests that need no server and no terraform
+	PGREPL_SUITE=unit $(GO_TEST) ./...
 
 test-matrix: test-tools test-versions ## Test on PostgreSQL 14 to 19, OpenTofu and Terraform 1.5
 
@@ -53,13 +53,15 @@ test-tools: ## Run every test on 18, with those that need PgBouncer, sshd, pg_pa
 	$(MAKE) test EXTRAS=1
 
 $(OLDER_SERVERS): test-pg%:
-	scripts/with postgresql=$* $(TERRAFORM) -- $(GO_TEST) -short ./...
+	scripts/with postgresql=$* $(TERRAFORM) -- $(call tests_on,$*)
 
 # The tag adds the tests that pair 19 with an older server.
 test-pg19:
-	scripts/with postgresql=19 PGREPL_PG14_BIN:postgresql=14 PGREPL_PG18_BIN:postgresql=18 $(TERRAFORM) -- $(GO_TEST) -short -tags pg19 ./...
+	scripts/with postgresql=19 PGREPL_PG14_BIN:postgresql=14 PGREPL_PG18_BIN:postgresql=18 $(TERRAFORM) -- $(call tests_on,19,-tags pg19)
+ifndef MARKED
 	for major in 14 18; do scripts/with postgresql=19 $(TERRAFORM) -- \
 		$(GO_TEST) -run '^TestWalk$$' ./internal/acceptance/walk -walk.publisher="$$(scripts/tool postgresql=$$major)" || exit; done
+endif
 
 test-opentofu:
 	scripts/with postgresql=$(CLI_SERVER) opentofu=1.11.5 -- $(GO_TEST) -run '^TestMainPath' ./...
@@ -70,7 +72,14 @@ test-oldest-terraform:
 # The detector needs cgo, and so a C compiler. The tests then build the provider with it too.
 test-race: export CGO_ENABLED := 1
 test-race: ## Run the tests with the race detector, in the provider's own process too
-	scripts/with postgresql=18 $(TERRAFORM) -- go test -race -count=1 -timeout=120m -parallel=$(PARALLEL) $(TESTFLAGS) ./...
+	scripts/with postgresql=18 $(TERRAFORM) -- $(GO_TEST) -race -timeout=120m ./...
+
+test-walks: ## Take the long random walks on PostgreSQL 14 to 18, and play every kind of move
+	scripts/walk
+	scripts/with postgresql=18 $(TERRAFORM) -- $(GO_TEST) -timeout=120m -run '^TestEveryKind$$' ./internal/acceptance/walk -walk.kinds
+
+test-switchover: ## Switch over many times under writers, and with every fault at every step
+	scripts/switchover-proof
 
 test-release: ## Verify a release for all six platforms; test-tools builds only this machine's
 	PGREPL_ALL_TARGETS=1 scripts/with postgresql terraform gpg -- \
@@ -92,6 +101,9 @@ lint: ## Check the Go code and the workflows
 	go vet -tags extras,pg19 ./...
 	scripts/with golangci-lint=2.12.2 -- golangci-lint run
 	scripts/with actionlint=1.7.12 -- actionlint .github/workflows/*.yml
+
+vulncheck: ## Look for known vulnerabilities in the code that the provider calls (needs vuln.go.dev)
+	go tool govulncheck .
 
 docs: ## Generate docs/ from templates/, examples/ and the schema
 	$(GENERATE_DOCS)

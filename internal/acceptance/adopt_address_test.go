@@ -13,6 +13,7 @@ import (
 func TestAdoptOwnStateFromAnotherAddress(t *testing.T) {
 	acctest.VersionIndependent(t)
 	t.Parallel()
+	pgtest.SkipInUnitSuite(t)
 	republished, err := tfcli.Provider()
 	acctest.Must(t, err)
 	republished.Source = "terraform.local/team/postgresql"

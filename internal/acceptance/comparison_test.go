@@ -83,6 +83,7 @@ func (l *comparedLink) compare(arguments ...string) comparisonOutput {
 
 func TestMainPathComparison(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14, 15, 19)
 	l := newComparedLink(t, "CREATE TABLE keyed (id int PRIMARY KEY, s text); CREATE TABLE keyless (s text, n int); CREATE TABLE empty ()",
 		`INSERT INTO keyed SELECT n, 'private' || n FROM generate_series(1, 20000) n; INSERT INTO keyed VALUES (0, '');
 		INSERT INTO keyless SELECT 'private', n % 2 FROM generate_series(1, 10) n`)

@@ -86,6 +86,7 @@ func TestComparisonAcrossTypesAndSettings(t *testing.T) {
 
 func TestComparisonAcrossEncodings(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	compareEveryType(t, encodedDB(t, pgtest.Shared(t), "LATIN1"), pgtest.SharedSubscriber(t).NewDB(t))
 }
 

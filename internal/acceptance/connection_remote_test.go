@@ -71,6 +71,7 @@ func TestDatabaseMadeByTheSameRun(t *testing.T) {
 }
 
 func TestManyResourcesStayWithinMaxConnections(t *testing.T) {
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	t.Parallel()
 	for _, limit := range []int{1, 8} {

@@ -46,6 +46,7 @@ func keepWriting(t *testing.T, db *pgtest.DB) (stop func()) {
 
 func TestChangesInPlaceLoseNoRow(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	f := acctest.NewFixture(t, `
 CREATE TABLE t (id int PRIMARY KEY, n int, extra text); CREATE TABLE other (id int PRIMARY KEY);
 CREATE FUNCTION linger() RETURNS event_trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(0.02); END'`)
@@ -66,7 +67,7 @@ CREATE FUNCTION linger() RETURNS event_trigger LANGUAGE plpgsql AS 'BEGIN PERFOR
 		{Body: `all_tables = true; swap_in_place = true`},
 		{Body: `tables = ["t"]; swap_in_place = true`},
 	} {
-		if step.Since <= f.DB.Server.Major() {
+		if f.DB.Server.AtLeast(step.Since) {
 			f.Config(acctest.FeedHCL("p", step.Body)).Apply().Plans(acctest.Changes{"postgresql_publication.p": "update"}).Lacks("publication-replaced")
 		}
 	}

@@ -22,21 +22,21 @@ CREATE TABLE bare (id int) PARTITION BY LIST (id)`
 
 func TestPublicationDataSourceAgreesWithTheServer(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	f := acctest.NewFixture(t, describedSchema, `
 CREATE PUBLICATION nothing; CREATE PUBLICATION everything FOR ALL TABLES WITH (publish = 'insert');
 CREATE PUBLICATION roots FOR ALL TABLES WITH (publish = 'insert', publish_via_partition_root);
 CREATE PUBLICATION "My 'feed'" FOR TABLE t, k, bare; COMMENT ON PUBLICATION "My 'feed'" IS 'a note';
 CREATE PUBLICATION leaves FOR TABLE sales.ev; CREATE PUBLICATION middle FOR TABLE mid, leaf1 WITH (publish_via_partition_root)`)
-	major := f.DB.Server.Major()
 	view := "SELECT schemaname || '.' || tablename FROM pg_publication_tables WHERE pubname = $1 ORDER BY schemaname, tablename"
-	if major >= 15 {
+	if f.DB.Server.AtLeast(15) {
 		view = strings.Replace(view, " FROM", ", array_to_string(attnames, ','), rowfilter FROM", 1)
 		f.DB.Exec(`
 CREATE PUBLICATION restricted FOR TABLE ONLY t (id, s) WHERE (id > 0), sales.ev (id) WHERE (id < 5) WITH (publish_via_partition_root);
 CREATE PUBLICATION mixed FOR TABLE sales.lines WHERE (id > 0), leaf1 WHERE (id > 1), TABLES IN SCHEMA sales`)
 	}
 	schema := describedSchema
-	if major >= 18 {
+	if f.DB.Server.AtLeast(18) {
 		const generated = "CREATE TABLE gen (id int PRIMARY KEY, g int GENERATED ALWAYS AS (id) STORED, v int GENERATED ALWAYS AS (id) VIRTUAL)"
 		schema += "; " + generated
 		f.DB.Exec(generated + "; CREATE PUBLICATION stored FOR TABLE gen WITH (publish_generated_columns = stored)")
@@ -48,7 +48,7 @@ CREATE PUBLICATION mixed FOR TABLE sales.lines WHERE (id > 0), leaf1 WHERE (id >
 		var rows []string
 		for _, table := range p.Published {
 			row := table.Name
-			if filter := new("NULL"); major >= 15 {
+			if filter := new("NULL"); f.DB.Server.AtLeast(15) {
 				if table.Filter != nil {
 					filter = table.Filter
 				}
@@ -71,7 +71,7 @@ CREATE PUBLICATION mixed FOR TABLE sales.lines WHERE (id > 0), leaf1 WHERE (id >
 		Publish: []string{"delete", "insert", "truncate", "update"}, Owner: pgtest.Superuser, Comment: "a note",
 	})
 	acctest.Equal(t, found["roots"].AllTables && found["roots"].ViaRoot, true)
-	if major >= 15 {
+	if f.DB.Server.AtLeast(15) {
 		acctest.Equal(t, found["mixed"].Schemas, []string{"sales"})
 		acctest.Equal(t, found["restricted"].RowFilters, map[string]string{"public.t": "(id > 0)", "sales.ev": "(id < 5)"})
 		acctest.Equal(t, found["restricted"].ColumnLists, map[string][]string{"public.t": {"id", "s"}, "sales.ev": {"id"}})

@@ -34,6 +34,7 @@ var longNames = map[string]string{
 // One module holds a database of each encoding. In the texts, @ is the stem.
 func TestNamesThatFitTheEncodingWork(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	acctest.NeedsPostgreSQL(t, 15)
 	dbs := map[string]*pgtest.DB{}
@@ -142,6 +143,7 @@ func TestNamesThatDoNotFitTheEncodingAreRefused(t *testing.T) {
 
 func TestSubscriptionAcrossEncodings(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	acctest.NeedsPostgreSQL(t, 15)
 	long, short := strings.Repeat("é", 40), strings.Repeat("é", 31)
@@ -163,7 +165,7 @@ func TestSubscriptionAcrossEncodings(t *testing.T) {
 
 func TestNamesThatAreNotStoredInUTF8(t *testing.T) {
 	t.Parallel()
-	acctest.VersionIndependent(t)
+	pgtest.AlsoOn(t, 14)
 	// These names would be in the way of other tests, as all databases share them.
 	server := pgtest.NewServer(t, pgtest.Options{})
 	long := strings.Repeat("é", 40)
@@ -181,7 +183,7 @@ func TestNamesThatAreNotStoredInUTF8(t *testing.T) {
 	acctest.Equal(t, latin.Value("SELECT count(DISTINCT datoid) FROM pg_replication_slots"), "2")
 
 	// The role's name fits only in LATIN1, and a replication connection must find the database too.
-	if server.Major() >= 17 {
+	if server.AtLeast(17) {
 		slot := acctest.FixtureOn(t, latin).Provider(`role = "` + long + `"`)
 		slot.Config(acctest.SlotBlock("altered", `database = "`+long+`"`)).Apply().Quiet()
 		slot.Config(acctest.SlotBlock("altered", `database = "`+long+`"`, "failover = true")).Apply().Quiet()
@@ -197,6 +199,7 @@ func TestNamesThatAreNotStoredInUTF8(t *testing.T) {
 // The server's own conversions show that validate refuses no name that some database would keep.
 func TestValidateTakesEveryNameThatFitsSomeEncoding(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	db := pgtest.NewDB(t, `CREATE FUNCTION decoded(bytes bytea, encoding name) RETURNS text LANGUAGE plpgsql AS $$
 		BEGIN RETURN convert_from(bytes, encoding); EXCEPTION WHEN OTHERS THEN RETURN NULL; END $$`)
@@ -216,6 +219,7 @@ func TestValidateTakesEveryNameThatFitsSomeEncoding(t *testing.T) {
 
 func TestDatabaseMadeAnewInAnotherEncoding(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	long, short := strings.Repeat("é", 40), strings.Repeat("é", 31)
 	f := acctest.FixtureOn(t, encodedDB(t, pgtest.Shared(t), "LATIN1"))

@@ -61,12 +61,16 @@ const (
 )
 
 func TestExamples(t *testing.T) {
-	acctest.VersionIndependent(t)
+	pgtest.AlsoOn(t, 19)
+	pgtest.Long(t)
 	acctest.NeedsPostgreSQL(t, 15)
 	t.Parallel()
 	for dir, test := range exampleTests {
 		t.Run(dir, func(t *testing.T) {
 			t.Parallel()
+			if dir != "resources/postgresql_publication" {
+				acctest.VersionIndependent(t)
+			}
 			test(t, acctest.OpenExample(t, dir))
 		})
 	}
@@ -140,7 +144,7 @@ func examplePublication(t *testing.T, e *acctest.Example) {
 	f.DB.Exec(acctest.ShopRowsSQL + "; UPDATE sales.customers SET name = 'c'; UPDATE sales.page_views SET views = 2")
 	requireImports(e, f, "postgresql_publication.eu", tfcli.Import)
 
-	if excepting := e.File("resource-exceptions.tf"); f.DB.Server.Major() >= 19 {
+	if excepting := e.File("resource-exceptions.tf"); f.DB.Server.AtLeast(19) {
 		f = e.Shop().Config(excepting)
 		f.Apply().Quiet()
 		f.DB.Exec(acctest.ShopRowsSQL + "; UPDATE sales.page_views SET views = 2")

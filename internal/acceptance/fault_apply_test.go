@@ -20,6 +20,7 @@ var faultyChanges = []struct{ statement, config string }{
 }
 
 func TestFaultAroundTheCommit(t *testing.T) {
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	t.Parallel()
 	f := acctest.NewFixture(t, acctest.FeedTable, acctest.SecondFeedTable)
@@ -48,6 +49,7 @@ func TestFaultAroundTheCommit(t *testing.T) {
 }
 
 func TestFaultKillsSomethingMidApply(t *testing.T) {
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	t.Parallel()
 	for name, kill := range map[string]func(*acctest.Fixture, *tfcli.Process){
@@ -93,6 +95,7 @@ func TestFaultKillsSomethingMidApply(t *testing.T) {
 
 // A commit that waits for a synchronous standby is made, but not yet answered.
 func TestFaultAfterTheCommitSaysWhatToImport(t *testing.T) {
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	t.Parallel()
 	server := pgtest.NewServer(t, pgtest.Options{Settings: map[string]string{"synchronous_standby_names": "absent", "synchronous_commit": "local"}})
@@ -119,6 +122,7 @@ func TestFaultAfterTheCommitSaysWhatToImport(t *testing.T) {
 }
 
 func TestFaultOnAStandbySaysToUseThePrimary(t *testing.T) {
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	t.Parallel()
 	standby := pgtest.NewServer(t, pgtest.Options{}).NewDB(t, acctest.FeedTable).Standby()

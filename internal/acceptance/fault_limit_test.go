@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/sqlscan"
@@ -42,6 +43,7 @@ func TestLimitsAreRefusedWithoutAServer(t *testing.T) {
 }
 
 func TestFiltersAtTheLimitsWork(t *testing.T) {
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	acctest.NeedsPostgreSQL(t, 15)
 	t.Parallel()

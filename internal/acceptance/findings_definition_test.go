@@ -9,6 +9,7 @@ import (
 
 func TestFindingsOfADefinition(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	f := acctest.NewFixture(t, acctest.FindingsSchema)
 	session := f.DB.Conn()
 	session.Exec("CREATE TEMP TABLE brief (id int PRIMARY KEY)")
@@ -134,7 +135,7 @@ func TestFindingsThatCannotBeWaived(t *testing.T) {
 
 func TestFindingsOutsideManagedSchemas(t *testing.T) {
 	t.Parallel()
-	acctest.VersionIndependent(t)
+	pgtest.AlsoOn(t, 14)
 	f := acctest.NewFixture(t, acctest.FindingsSchema).Provider(`managed_schemas = ["public", "archive"]`)
 	const captures = "publication-captures-unmanaged-table"
 	cases := acctest.FindingCases{
@@ -165,7 +166,7 @@ func TestFindingsAreQuietOnUnknownValues(t *testing.T) {
 
 func TestFindingsWithoutLogicalWAL(t *testing.T) {
 	t.Parallel()
-	acctest.VersionIndependent(t)
+	pgtest.AlsoOn(t, 19)
 	server, level := pgtest.NewServerWithoutDecoding(t)
 	f := acctest.FixtureOn(t, server.NewDB(t, "CREATE TABLE t (id int PRIMARY KEY)"))
 	f.Config(acctest.FeedHCL("p", `tables = ["t"]`)).Apply().OK()

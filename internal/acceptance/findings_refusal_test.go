@@ -5,11 +5,13 @@ import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
 // Waivers let each of these reach the server, whose refusal must come back explained.
 func TestServerRefusalsKeepTheirSQLSTATE(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	f := acctest.NewFixture(t, acctest.FindingsSchema, "CREATE TABLE times (id int PRIMARY KEY, tz timestamptz, d date)")
 	f.Provider(`waive = ["unknown-published-table", "unknown-published-column", "unpublishable-relation", "invalid-row-filter",
 		"partition-filter-needs-root", "publication-row-filter-references-unmanaged-column"]`)
@@ -27,7 +29,7 @@ func TestServerRefusalsKeepTheirSQLSTATE(t *testing.T) {
 		"filter": refusal(15, `tables = ["t", "times"]; row_filters = { t = "id > 0", times = "tz > d" }; publish = ["insert"]`,
 			"invalid-row-filter", "SQLSTATE 0A000", "public.times has the filter that was refused"),
 	}.On(f)
-	if major := f.DB.Server.Major(); major >= 15 && major < 18 {
+	if f.DB.Server.AtLeast(15) && !f.DB.Server.AtLeast(18) {
 		cases["generated"] = refusal(15, `tables = ["t"]; column_lists = { t = ["id", "g"] }`, "unknown-published-column", "SQLSTATE", "PostgreSQL 18")
 	}
 	cases.Judge(f.Config(cases.HCL()).Apply())

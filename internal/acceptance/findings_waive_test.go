@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
 func TestWaiveInEveryForm(t *testing.T) {
@@ -57,6 +58,7 @@ func TestOneFindingListsTwentyTables(t *testing.T) {
 // Each step's SQL is run by hand on a twin, which must end up as the apply leaves the original.
 func TestShowSQLIsWhatApplyRuns(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	f := acctest.NewFixture(t, acctest.FindingsSchema).Provider("show_sql = true")
 	twin := f.DB.Server.NewDB(t, acctest.FindingsSchema)
 	owner := f.DB.NewRole("").User
@@ -64,7 +66,7 @@ func TestShowSQLIsWhatApplyRuns(t *testing.T) {
 		return acctest.FindingCases{"ev": {Body: `table = "ev"; mode = "` + mode + `"`}}.HCL()
 	}
 	restrictions := ""
-	if f.DB.Server.Major() >= 15 {
+	if f.DB.Server.AtLeast(15) {
 		restrictions = `; row_filters = { t = "id > 0 -- why\nAND 'it''s' <> '\\'" }; column_lists = { t = ["id", "s"] }`
 	}
 	for _, hcl := range []string{

@@ -130,13 +130,14 @@ func TestFirstCopyIsJudgedByTheRoleInConninfo(t *testing.T) {
 
 func TestSubscriptionOwnerIsJudgedWithoutThePublisher(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 15)
 	acctest.NeedsPostgreSQL(t, 15)
 	l := acctest.NewLink(t).Start("wait_for_sync = true")
 	owner, keeper := l.DB.NewRole("SUPERUSER").User, l.DB.NewRole("").User
 	l.DB.Exec(fmt.Sprintf(`ALTER TABLE t OWNER TO %s, ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
 		ALTER SUBSCRIPTION %s OWNER TO %s; ALTER ROLE %[3]s NOSUPERUSER`, keeper, l.Name, owner))
 	lacks := "on the subscriber, its owner " + owner + " cannot SET ROLE to " + keeper
-	if l.DB.Server.Major() == 15 {
+	if l.DB.Server.AtLeast(15) && !l.DB.Server.AtLeast(16) {
 		lacks = "on the subscriber, " + owner + " lacks SELECT, INSERT, UPDATE, DELETE on public.t"
 	}
 	runRemedies(l.Plan().Empty().Warns(fitPrivilege, lacks, "row security on public.t applies"), fitPrivilege, l.DB)

@@ -56,6 +56,7 @@ type fitTrial struct {
 // TestFitPredictsReplication requires a finding exactly where the subscriber does not come to hold the publisher's rows.
 func TestFitPredictsReplication(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14, 15, 19)
 	// The subscriber's log must be this test's alone.
 	settings := map[string]string{"wal_retrieve_retry_interval": "20ms", "timezone": "UTC"}
 	publisher := pgtest.NewServer(t, pgtest.Options{BinDir: *fitPublisher, Settings: settings}).NewDB(t, fitTypesSQL, fitAttempt, "ALTER TYPE mood ADD VALUE 'glad'",
@@ -71,7 +72,7 @@ func TestFitPredictsReplication(t *testing.T) {
 		f.from.Exec("DROP PUBLICATION IF EXISTS p, q; DROP SCHEMA s CASCADE; ALTER ROLE reader REPLICATION NOBYPASSRLS; REVOKE pg_read_all_data FROM reader")
 	}
 	t.Logf("PostgreSQL %d to %d: %d pairs, %d broken, %d misses, %d false alarms",
-		publisher.Server.Major(), subscriber.Server.Major(), *fitCases, f.broken, f.misses, f.falseAlarms)
+		publisher.Server.UncheckedMajor(), subscriber.Server.UncheckedMajor(), *fitCases, f.broken, f.misses, f.falseAlarms)
 	if *fitCases >= 20 && (f.broken < *fitCases/10 || f.broken > *fitCases*9/10) {
 		t.Error("the pairs are too one-sided to prove anything")
 	}

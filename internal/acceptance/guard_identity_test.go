@@ -6,18 +6,20 @@ import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 func TestGuardOnAnIdentity(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	f := acctest.NewFixture(t, `
 CREATE TABLE muted (id int PRIMARY KEY, s text NOT NULL UNIQUE); CREATE TABLE idle (LIKE muted INCLUDING ALL);
 CREATE TABLE filtered (LIKE muted INCLUDING ALL); CREATE TABLE listed (LIKE muted INCLUDING ALL); CREATE TABLE short (LIKE muted INCLUDING ALL);
 CREATE TABLE stored (id int PRIMARY KEY, g int GENERATED ALWAYS AS (id) STORED); CREATE TABLE blocked (a int);
 CREATE TABLE ev (id int PRIMARY KEY) PARTITION BY LIST (id); CREATE TABLE ev1 PARTITION OF ev DEFAULT;
 CREATE PUBLICATION theirs FOR TABLE muted, stored, blocked, ev1; CREATE PUBLICATION inserts FOR TABLE idle WITH (publish = 'insert')`)
-	if f.DB.Server.Major() >= 15 {
+	if f.DB.Server.AtLeast(15) {
 		f.DB.Exec("ALTER PUBLICATION theirs ADD TABLE filtered WHERE (id > 0), listed (id, s), short (id)")
 	}
 	const unidentified = "unidentified-published-table"

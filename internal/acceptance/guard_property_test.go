@@ -73,6 +73,7 @@ type guardTrial struct {
 // TestGuardPredictsTheServer holds each way of predicting blocked writes against real UPDATEs and DELETEs.
 func TestGuardPredictsTheServer(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14, 15, 19)
 	db := pgtest.NewDB(t, guardOracle, "CREATE SCHEMA one; CREATE SCHEMA two")
 	trial := &guardTrial{t: t, conn: db.Conn(), cluster: acctest.Cluster(t, db), db: ir.Name(db.Name)}
 	for i := range uint64(*guardCases) {
@@ -85,7 +86,7 @@ func TestGuardPredictsTheServer(t *testing.T) {
 		}
 	}
 	t.Logf("PostgreSQL %d: %d cases, %d tables judged, %d blocked, %d misses, %d false alarms, %d identities refused",
-		db.Server.Major(), *guardCases, trial.judged, trial.blocked, trial.misses, trial.falseAlarms, trial.refusals)
+		db.Server.UncheckedMajor(), *guardCases, trial.judged, trial.blocked, trial.misses, trial.falseAlarms, trial.refusals)
 	if *guardCases >= 50 && (trial.blocked < trial.judged/10 || trial.blocked > trial.judged*9/10) {
 		t.Error("the cases are too one-sided to prove anything")
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
 // guardHazards gives definitions that PostgreSQL accepts and that then block writes, each on tables of its own.
@@ -27,10 +28,10 @@ CREATE TABLE whole (LIKE filtered INCLUDING ALL); ALTER TABLE whole REPLICA IDEN
 CREATE TABLE narrow (LIKE filtered INCLUDING ALL); CREATE TABLE shared (LIKE filtered INCLUDING ALL);
 CREATE TABLE stored (id int, g int GENERATED ALWAYS AS (id + 1) STORED); ALTER TABLE stored REPLICA IDENTITY FULL`)
 	tables := []string{"k", `"2 k"`, `"2-k"`, "deferred", "muted", "lost", "ev", "sales.k", "filtered", "listed", "whole", "narrow", "shared", "stored"}
-	if f.DB.Server.Major() >= 15 {
+	if f.DB.Server.AtLeast(15) {
 		f.DB.Exec("CREATE PUBLICATION theirs FOR TABLE shared (id, s)")
 	}
-	if f.DB.Server.Major() >= 18 {
+	if f.DB.Server.AtLeast(18) {
 		f.DB.Exec("CREATE TABLE virtual (id int PRIMARY KEY, v int GENERATED ALWAYS AS (id + 1) VIRTUAL); ALTER TABLE virtual REPLICA IDENTITY FULL")
 		tables = append(tables, "virtual")
 	}
@@ -61,6 +62,7 @@ var columnListsArgument = regexp.MustCompile(`column_lists = \{[^}]*\}`)
 
 func TestMainPathGuardRefusesAndItsRemedyWorks(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14, 15, 19)
 	f, cases, tables := guardHazards(t)
 	before := f.DB.Dump()
 	plan := cases.Judge(f.Config(cases.HCL()).Plan().OK()).Says("The apply will be refused")
@@ -102,6 +104,7 @@ func TestMainPathGuardRefusesAndItsRemedyWorks(t *testing.T) {
 
 func TestGuardSparesInsertsAndYieldsToAWaiver(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	f, cases, tables := guardHazards(t)
 	with := func(argument func(name string) string) string {
 		changed := acctest.FindingCases{}

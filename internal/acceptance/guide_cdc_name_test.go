@@ -10,6 +10,7 @@ import (
 // The CDC guide asks for a name in lower case, because Debezium passes it to pgoutput as it is.
 func TestUnquotedPublicationNameIsFoldedByPgoutput(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	db, slot := pgtest.NewDB(t, acctest.FeedTable, `CREATE PUBLICATION "Orders" FOR TABLE t`), pgtest.UniqueName("slot")
 	db.Exec("SELECT pg_create_logical_replication_slot($1, 'pgoutput')", slot)
 	db.Exec("INSERT INTO t VALUES (1)")
@@ -25,7 +26,7 @@ func TestUnquotedPublicationNameIsFoldedByPgoutput(t *testing.T) {
 	requireWaiting("1")
 
 	sent, err := inserts("get", "Orders")
-	if db.Server.Major() < 18 {
+	if !db.Server.AtLeast(18) {
 		acctest.Equal(t, err != nil && acctest.Holds(err.Error(), `publication "orders" does not exist`), true)
 		requireWaiting("1")
 		return

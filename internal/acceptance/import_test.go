@@ -12,6 +12,7 @@ import (
 
 func TestMainPathImportGeneratesConfigurationWithAnEmptyPlan(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	f := acctest.NewFixture(t, acctest.ShopSchema, `
 		CREATE TABLE "a.b ${c}" (id int PRIMARY KEY); CREATE UNLOGGED TABLE mute (id int); ALTER TABLE mute REPLICA IDENTITY NOTHING;
 		CREATE PUBLICATION "odd.name" FOR TABLE ev, "a.b ${c}" WITH (publish = 'insert', publish_via_partition_root);
@@ -26,7 +27,7 @@ func TestMainPathImportGeneratesConfigurationWithAnEmptyPlan(t *testing.T) {
 		"postgresql_replica_identity.root_only": "public.ev",
 	}
 	for i, form := range acctest.PublicationForms {
-		if name := fmt.Sprint("p", i); f.DB.Server.Major() >= form.Since {
+		if name := fmt.Sprint("p", i); f.DB.Server.AtLeast(form.Since) {
 			f.DB.Exec("CREATE PUBLICATION " + name + " " + form.SQL)
 			ids["postgresql_publication."+name] = name
 		}

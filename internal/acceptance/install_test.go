@@ -5,11 +5,13 @@ import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 func TestMainPathInstallIsFoundFromAnyDirectory(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	root, err := tfcli.ModuleRoot()
 	acctest.Must(t, err)

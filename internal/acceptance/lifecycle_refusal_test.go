@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
@@ -112,6 +113,7 @@ func TestHandingOverAPublicationOfSchemasIsForeseen(t *testing.T) {
 
 func TestRefusalsOfASubscriptionAreForeseen(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	l := acctest.NewLink(t)
 	role := l.DB.NewRole("")
 	foreseen := func(says string) {
@@ -119,7 +121,7 @@ func TestRefusalsOfASubscriptionAreForeseen(t *testing.T) {
 		l.Apply().Warns("missing-privilege", says).Fails("SQLSTATE")
 		l.LeavesNothing()
 	}
-	if l.DB.Server.Major() < 16 {
+	if !l.DB.Server.AtLeast(16) {
 		l.Set("owner = " + tfcli.Quote(role.User))
 		foreseen("a subscription's owner must be")
 		return

@@ -53,6 +53,7 @@ func TestApplicationLosesNoDeadlock(t *testing.T) {
 
 func TestLocksOfAVanishedRunnerAreFreed(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	const exclusiveLocks = "SELECT count(*) > 0 FROM pg_locks WHERE mode = 'AccessExclusiveLock' AND granted AND relation = 'ev'::regclass"
 	for name, c := range map[string]struct {
@@ -89,7 +90,7 @@ func newSmallServer(t *testing.T) *pgtest.Server {
 		"max_locks_per_transaction": "10", "max_connections": "20", "max_wal_senders": "1", "max_worker_processes": "1",
 		"autovacuum_max_workers": "6", "autovacuum": "off",
 	}
-	if pgtest.Shared(t).Major() >= 19 {
+	if pgtest.Shared(t).AtLeast(19) {
 		settings["max_locks_per_transaction"] = "16"
 	}
 	return pgtest.NewServer(t, pgtest.Options{Settings: settings})
@@ -101,7 +102,9 @@ func listedTables(name string, from, to int) string {
 
 func TestChangeThatWouldFillTheLockTableIsRefused(t *testing.T) {
 	t.Parallel()
-	if pgtest.Shared(t).Major() < 19 {
+	pgtest.AlsoOn(t, 19)
+	pgtest.Long(t)
+	if !pgtest.Shared(t).AtLeast(19) {
 		acctest.VersionIndependent(t)
 	}
 	const code, members = "lock-table-full", "SELECT count(*) FROM pg_publication_rel"
@@ -132,7 +135,7 @@ func TestChangeThatWouldFillTheLockTableIsRefused(t *testing.T) {
 
 func TestLockTableThatOthersHaveFilled(t *testing.T) {
 	t.Parallel()
-	acctest.VersionIndependent(t)
+	pgtest.AlsoOn(t, 19)
 	f := acctest.FixtureOn(t, newSmallServer(t).NewDB(t, acctest.CreateTables(300, "()")))
 	f.DB.Conn().Exec(`DO $$ DECLARE n int := 0; BEGIN
 		BEGIN LOOP n := n + 1; PERFORM pg_advisory_lock(n); END LOOP; EXCEPTION WHEN out_of_memory THEN END;
@@ -144,9 +147,10 @@ func TestLockTableThatOthersHaveFilled(t *testing.T) {
 
 func TestPlanOfASubscriptionWaitsForNoTable(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	l := acctest.LinkBetween(t, pgtest.NewServer(t, pgtest.Options{}), pgtest.NewServer(t, pgtest.Options{}))
 	l.Provider(`lock_timeout = "50ms"`, `lock_retry_for = "0s"`)
-	if l.Publisher.Server.Major() >= 15 {
+	if l.Publisher.Server.AtLeast(15) {
 		l.Publisher.Exec("ALTER PUBLICATION p SET TABLE t WHERE (id > 0)")
 	}
 	l.DB.Conn().Exec("BEGIN; LOCK u")

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
@@ -20,6 +21,7 @@ const (
 
 func TestForbiddenColumnGoesOutByNoRoute(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	f := acctest.NewFixture(t, forbiddenData).Provider(neverPublish, `waive = ["children-not-published"]`)
 	cases := acctest.FindingCases{
 		"table":         {Body: `tables = ["hr.people"]`, Refuses: forbidden, At: "tables", Says: []string{"hr.people would send the column ssn"}},

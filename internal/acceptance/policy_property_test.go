@@ -88,6 +88,8 @@ func randomDDL(conn *pgtest.Conn, random *rand.Rand, template string, number int
 
 func TestRandomDDLLeavesTablesWritable(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 19)
+	pgtest.Long(t)
 	const failures = "SELECT * FROM failing"
 	for name, variant := range map[string]struct {
 		since      int

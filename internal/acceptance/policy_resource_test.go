@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
 const contestedTables = `CREATE TABLE none (id int); CREATE TABLE plain (id int PRIMARY KEY); CREATE TABLE whole (id int); CREATE TABLE other (id int);
@@ -14,6 +15,7 @@ var contestedIdentities = acctest.IdentityHCL("none", "none", "nothing") + accte
 
 func TestPolicyNeverFightsAResource(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	for _, mode := range []string{"on_ddl = false", onDDL} {
 		policy := acctest.PolicyHCL(mode, `applies_to = "all"`)

@@ -63,6 +63,7 @@ func TestPolicyLetsGoOnlyWhereWritesGoOn(t *testing.T) {
 
 func TestPolicyWithholdsFullThatWouldBlockWrites(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 15)
 	acctest.NeedsPostgreSQL(t, 15)
 	f := acctest.NewFixture(t, `CREATE TABLE listed (id int PRIMARY KEY, s text); CREATE TABLE other (id int PRIMARY KEY);
 		CREATE PUBLICATION p FOR TABLE listed (id); CREATE SCHEMA app; CREATE PUBLICATION q FOR TABLES IN SCHEMA app`)
@@ -79,7 +80,7 @@ func TestPolicyWithholdsFullThatWouldBlockWrites(t *testing.T) {
 
 	f.DB.Exec("ALTER TABLE listed DROP CONSTRAINT listed_pkey")
 	planned := f.Plan().Empty().Warns("column-list-outside-identity", "failing now")
-	if f.DB.Server.Major() >= 18 {
+	if f.DB.Server.AtLeast(18) {
 		planned.Warns("generated-column-in-identity", "app.made", "app.altered")
 	}
 }

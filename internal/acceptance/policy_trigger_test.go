@@ -23,6 +23,7 @@ func underTrigger(t *testing.T, db *pgtest.DB, arguments ...string) (*acctest.Fi
 
 func TestTriggerFollowsEachKindOfDDL(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 19)
 	f, role := underTrigger(t, pgtest.NewDB(t, "CREATE PUBLICATION p FOR ALL TABLES"), `include = ["app.*", "new_?.*"]`, `waive = ["pattern-matches-nothing:new_?.*"]`)
 	oldSettings := "SET standard_conforming_strings = " + f.DB.Server.OldStringLiterals() + "; SET array_nulls = off; "
 	const (

@@ -11,6 +11,7 @@ import (
 
 func TestPublicationEditsLeaveOtherMembersAlone(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 15)
 	acctest.NeedsPostgreSQL(t, 15)
 	f := acctest.NewFixture(t, acctest.ShopSchema)
 	holds := acctest.DumpOracle(t, f.DB, acctest.ShopSchema)
@@ -37,7 +38,7 @@ func TestPublicationEditsLeaveOtherMembersAlone(t *testing.T) {
 			},
 		},
 	}
-	if f.DB.Server.Major() >= 18 {
+	if f.DB.Server.AtLeast(18) {
 		edits["generated"] = [2]side{
 			{`tables = ["kept"]`, "kept"},
 			{"tables = [\"kept\"]\npublish_generated_columns = \"Stored\"", "kept WITH (publish_generated_columns = stored)"},
@@ -67,6 +68,7 @@ func TestPublicationEditsLeaveOtherMembersAlone(t *testing.T) {
 
 func TestPublicationFollowsTheDatabaseWithoutADiff(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	f := acctest.NewFixture(t, acctest.ShopSchema, `CREATE TABLE heir (PRIMARY KEY (id)) INHERITS (t);
 		CREATE TABLE "Nat" (id int PRIMARY KEY); CREATE TABLE nat (id int PRIMARY KEY); CREATE TABLE "Nat2" (id int PRIMARY KEY)`)
 	owner := pgtest.UniqueName("cdc-user")
@@ -75,7 +77,7 @@ func TestPublicationFollowsTheDatabaseWithoutADiff(t *testing.T) {
 		acctest.PublicationHCL("parent", `tables = ["t"]`, `publish = ["UPDATE", "insert"]`, `waive = ["children-not-published:t"]`) +
 		acctest.PublicationHCL("partitioned", `tables = ["ev"]`)
 	want := []string{"My-Pub|Nat", "My-Pub|Nat2", "parent|t", "partitioned|ev1", "partitioned|ev2", "partitioned|ev3"}
-	if f.DB.Server.Major() >= 15 {
+	if f.DB.Server.AtLeast(15) {
 		hcl += acctest.PublicationHCL("schema", `schemas = ["sales"]`)
 		want = append(want, "schema|orders", "schema|refunds")
 	}

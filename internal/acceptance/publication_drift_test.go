@@ -5,11 +5,13 @@ import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 func TestMainPathPublicationDriftIsRepaired(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	f := acctest.NewFixture(t, acctest.ShopSchema, "CREATE TABLE rebuilt (id int PRIMARY KEY)")
 	const (
 		plain    = `tables = ["kept", "t"]`
@@ -54,7 +56,7 @@ func TestMainPathPublicationDriftIsRepaired(t *testing.T) {
 		"generated_added":   {18, plain, alter + "SET (publish_generated_columns = stored)", tfcli.Update},
 		"generated_removed": {18, `publish_generated_columns = "stored"`, alter + "SET (publish_generated_columns = none)", tfcli.Update},
 	} {
-		if f.DB.Server.Major() < c.since {
+		if !f.DB.Server.AtLeast(c.since) {
 			continue
 		}
 		hcl, drift = hcl+acctest.PublicationHCL(name, c.arguments), drift+strings.ReplaceAll(c.drift, "@", name)+";"
@@ -98,10 +100,11 @@ func TestPublicationDriftByRenameIsSeen(t *testing.T) {
 // The catalog is edited by hand to look as a newer server's would.
 func TestPublicationThatCannotBeExpressedIsAnError(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	f := acctest.NewFixture(t, acctest.ShopSchema)
 	f.Config(acctest.PublicationHCL("excepting", `tables = ["t"]`) + acctest.PublicationHCL("newer")).Apply().Quiet()
 	f.DB.Exec("UPDATE pg_publication SET puballtables = true WHERE pubname = 'excepting'")
-	hasGenerated := f.DB.Server.Major() >= 18
+	hasGenerated := f.DB.Server.AtLeast(18)
 	if hasGenerated {
 		f.DB.Exec("UPDATE pg_publication SET pubgencols = 'v' WHERE pubname = 'newer'")
 	}

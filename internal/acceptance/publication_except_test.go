@@ -19,10 +19,11 @@ const (
 
 func TestExceptionsAndSequencesNeed19(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 19)
 	const code = "publication-feature-requires-pg-version"
 	f := acctest.NewFixture(t, exceptSchema)
 	f.Config(acctest.PublicationHCL("p", everyTable, everySequence, exceptKeyless))
-	if f.DB.Server.Major() >= 19 {
+	if f.DB.Server.AtLeast(19) {
 		f.Provider("min_pg_version = 18")
 	}
 	f.Apply().Refuses(code, "except_tables needs PostgreSQL 19").Says("all_sequences needs PostgreSQL 19")
@@ -41,6 +42,7 @@ func TestAllObjectsGoOnlyWithEachOther(t *testing.T) {
 
 func TestExceptionsAndSequencesChangeInPlace(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 19)
 	acctest.NeedsPostgreSQL(t, 19)
 	f := acctest.NewFixture(t, exceptSchema)
 	update, holds := acctest.PublicationChanges(tfcli.Update, "p"), acctest.DumpOracle(t, f.DB, exceptSchema)
@@ -81,6 +83,7 @@ func TestExceptionsAndSequencesChangeInPlace(t *testing.T) {
 
 func TestFindingsOnExceptions(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 19)
 	acctest.NeedsPostgreSQL(t, 19)
 	f := acctest.NewFixture(t, exceptSchema, `CREATE UNLOGGED TABLE scratch (id int); CREATE VIEW v AS SELECT 1;
 		CREATE TABLE parent (id int PRIMARY KEY); CREATE TABLE heir (PRIMARY KEY (id)) INHERITS (parent)`).Provider(`never_publish = ["secrets.token"]`)
@@ -108,6 +111,7 @@ func TestFindingsOnExceptions(t *testing.T) {
 
 func TestSomeoneElsesExceptions(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 19)
 	acctest.NeedsPostgreSQL(t, 19)
 	f := acctest.NewFixture(t, exceptSchema, "CREATE PUBLICATION p FOR ALL TABLES EXCEPT (TABLE log, ev, secrets), ALL SEQUENCES; CREATE PUBLICATION q FOR ALL SEQUENCES")
 	f.Converge(acctest.IdentityHCL("s", "secrets", "nothing") + acctest.IdentityHCL("ev", "ev", "nothing") + `
@@ -130,6 +134,7 @@ func TestSomeoneElsesExceptions(t *testing.T) {
 
 func TestExceptionsThatAreUnknownAtPlan(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 19)
 	acctest.NeedsPostgreSQL(t, 19)
 	f := acctest.NewFixture(t, exceptSchema)
 	later := func(round int, tables string) *acctest.Fixture {
@@ -143,6 +148,7 @@ func TestExceptionsThatAreUnknownAtPlan(t *testing.T) {
 
 func TestExceptionsUnderAConsumer(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 19)
 	acctest.NeedsPostgreSQL(t, 19)
 	f := acctest.NewFixture(t, "CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE u (id int PRIMARY KEY); CREATE TABLE x (id int PRIMARY KEY)")
 	change := func(arguments ...string) acctest.Result {
@@ -162,6 +168,7 @@ func TestExceptionsUnderAConsumer(t *testing.T) {
 
 func TestReplicaIsEnoughFrom19(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 19)
 	acctest.NeedsPostgreSQL(t, 19)
 	const code = "wal-level-not-logical"
 	l := acctest.LinkBetween(t, pgtest.NewServer(t, pgtest.Options{Settings: map[string]string{"wal_level": "replica"}}), pgtest.SharedSubscriber(t))

@@ -4,10 +4,12 @@ import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
 func TestDriftThatLeavesAGap(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	const (
 		copied   = "CREATE TABLE @.copy (LIKE @.t INCLUDING ALL); INSERT INTO @.copy VALUES (9, 'z'); "
 		swap     = copied + "DROP TABLE @.t; ALTER TABLE @.copy RENAME TO t"
@@ -85,6 +87,7 @@ func TestDriftThatLeavesAGap(t *testing.T) {
 
 func TestPublicationThatVanishedLeavesAGap(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	cases := ownTableCases{
 		"dropped": {from: ownTable, drift: "DROP PUBLICATION @", to: ownTable, warns: missedChanges, says: []string{"dropped was dropped or renamed outside Terraform"}},
 		"renamed": {from: ownTable, drift: "ALTER PUBLICATION @ RENAME TO by_hand", to: ownTable, warns: missedChanges},
@@ -102,7 +105,7 @@ func TestPublicationThatVanishedLeavesAGap(t *testing.T) {
 	f.DB.Exec("INSERT INTO dropped.t VALUES (1, 'a')")
 	f.Apply("saved").OK()
 	f.DB.Exec("INSERT INTO dropped.t VALUES (2, 'b')")
-	if f.DB.Server.Major() >= 18 {
+	if f.DB.Server.AtLeast(18) {
 		plan.Warns(missedChanges, "skipped every change")
 		subscriber.WaitFor(rowsOfOwnTable("dropped"), "2b")
 		return

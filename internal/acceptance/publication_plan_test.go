@@ -12,13 +12,14 @@ import (
 
 func TestPlanOnlyReads(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	// On a server of its own nothing else takes a transaction id.
 	server := pgtest.NewServer(t, pgtest.Options{Settings: map[string]string{"autovacuum": "off"}})
 	f := acctest.FixtureOn(t, server.NewDB(t, acctest.ShopSchema))
 	reader := f.DB.NewRole("")
 	f.DB.Exec("ALTER ROLE " + reader.User + " SET default_transaction_read_only = on")
 	filter := func(text string) string {
-		if server.Major() < 15 {
+		if !server.AtLeast(15) {
 			return ""
 		}
 		return `row_filters = { "sales.orders" = "` + text + `" }`

@@ -11,6 +11,7 @@ import (
 
 func TestInheritanceChildrenThatStayOut(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	f := acctest.NewFixture(t, `CREATE SCHEMA chunks; CREATE TABLE t (id int PRIMARY KEY);
 CREATE TABLE child (PRIMARY KEY (id)) INHERITS (t); CREATE TABLE chunks.grandchild (PRIMARY KEY (id)) INHERITS (child);
 CREATE TABLE bereft (id int PRIMARY KEY); CREATE TABLE gone () INHERITS (bereft); DROP TABLE gone;

@@ -44,7 +44,7 @@ const (
 // start creates the tables and the publications of the cases that the server can have.
 func (cases ownTableCases) start(t *testing.T) *acctest.Fixture {
 	f := acctest.NewFixture(t)
-	maps.DeleteFunc(cases, func(_ string, c ownTableCase) bool { return c.since > f.DB.Server.Major() })
+	maps.DeleteFunc(cases, func(_ string, c ownTableCase) bool { return !f.DB.Server.AtLeast(c.since) })
 	cases.run(f, func(c ownTableCase) string {
 		return "CREATE SCHEMA @; CREATE TABLE @.t (id int PRIMARY KEY, email text); " + c.setup
 	})
@@ -80,6 +80,7 @@ func rowsOfOwnTable(schema string) string {
 
 func TestChangesThatSendLessOrMore(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	const (
 		generated  = "CREATE TABLE @.g (id int PRIMARY KEY, twice int GENERATED ALWAYS AS (id * 2) STORED)"
 		withStored = `tables = ["@.g"]; publish_generated_columns = "stored"`
@@ -121,7 +122,7 @@ func TestChangesThatSendLessOrMore(t *testing.T) {
 	alone.Judge(f.Config(after.HCL()).Plan())
 
 	replica := f.DB.Replica()
-	if f.DB.Server.Major() >= 18 {
+	if f.DB.Server.AtLeast(18) {
 		replica.Exec("ALTER TABLE stored_off.g ALTER twice DROP EXPRESSION")
 	}
 	subscriber := replica.SubscribeTo(f.DB, cases.names()...)

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
@@ -75,6 +76,7 @@ func TestPublicationFilterWithNowStaysAsApplied(t *testing.T) {
 
 func TestPublicationIgnoresTheRolesOutputSettings(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 19)
 	acctest.NeedsPostgreSQL(t, 15)
 	const schema = `CREATE TABLE "tablé" (d date, at timestamptz, span interval, f float8, raw bytea, s text, tags text[]);
 		CREATE SCHEMA decoy; CREATE TABLE decoy."tablé" (id int);

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
@@ -67,6 +68,7 @@ func TestPublicationTableRestrictsItsRowsUnderASubscriber(t *testing.T) {
 
 func TestPublicationTableHasThePublicationsFindings(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	f := acctest.NewFixture(t, teamTables, `CREATE TABLE others (id int); CREATE VIEW v AS SELECT 1; CREATE TABLE c (id int PRIMARY KEY, s text); CREATE TABLE d (id int PRIMARY KEY);
 		CREATE PUBLICATION shared FOR TABLE others; CREATE PUBLICATION everything FOR ALL TABLES WITH (publish = 'insert')`)
 	cases := acctest.FindingCases{

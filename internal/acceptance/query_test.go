@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
@@ -24,6 +25,7 @@ func listBlocks(config string) string {
 }
 
 func TestQueryWritesConfigurationThatPlansEmpty(t *testing.T) {
+	pgtest.AlsoOn(t, 14, 19)
 	acctest.NeedsTerraform(t, 14)
 	t.Parallel()
 	f := acctest.NewFixture(t, acctest.FeedTable, `
@@ -37,12 +39,12 @@ func TestQueryWritesConfigurationThatPlansEmpty(t *testing.T) {
 		CREATE PUBLICATION everything FOR ALL TABLES WITH (publish = 'insert'); CREATE PUBLICATION empty;
 		CREATE PUBLICATION "My.Pub" FOR TABLE "a.b"."Odd", agreed WITH (publish_via_partition_root); COMMENT ON PUBLICATION "My.Pub" IS E'${a}\n"b"'`)
 	want := []string{`"My.Pub"`, `"a.b".Odd`, "empty", "everything", "public.agreed", "public.mixed", "public.mixed1"}
-	if f.DB.Server.Major() >= 15 {
+	if f.DB.Server.AtLeast(15) {
 		f.DB.Exec(`CREATE PUBLICATION restricted FOR TABLE t (id) WHERE (CASE WHEN id > 0 THEN id BETWEEN 1 AND 9 END);
 			CREATE PUBLICATION schemas FOR TABLE t, TABLES IN SCHEMA "a.b"`)
 		want = append(want, "restricted", "schemas")
 	}
-	if f.DB.Server.Major() >= 19 {
+	if f.DB.Server.AtLeast(19) {
 		f.DB.Exec(`CREATE PUBLICATION x FOR ALL TABLES EXCEPT (TABLE "a.b"."Odd", mixed), ALL SEQUENCES; CREATE PUBLICATION y FOR ALL SEQUENCES`)
 		want = append(want, "x", "y")
 	}

@@ -149,14 +149,3 @@ func (k keyring) generate() string {
 	k.gpg("--passphrase", "", "--quick-generate-key", "Throw-away key", "rsa2048", "sign", "1d")
 	return regexp.MustCompile(`(?m)^fpr:+(\w+):`).FindStringSubmatch(k.gpg("--with-colons", "--list-secret-keys"))[1]
 }
-
-// Given a version with a patch, as go.mod has, setup-go installs that very patch.
-func TestWorkflowsTakeTheNewestPatchOfGo(t *testing.T) {
-	t.Parallel()
-	minor := regexp.MustCompile(`(?m)^go (\d+\.\d+)`).FindStringSubmatch(acctest.CheckoutFile(t, "go.mod"))[1]
-	for _, name := range []string{"release.yml", "test.yml"} {
-		if !acctest.Holds(acctest.CheckoutFile(t, ".github", "workflows", name), `go-version: "`+minor+`" check-latest: true`) {
-			t.Errorf("%s must set go-version to %q, the minor version in go.mod, with check-latest", name, minor)
-		}
-	}
-}

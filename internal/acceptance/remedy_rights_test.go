@@ -135,12 +135,13 @@ func shownCode(t *testing.T, output, after, before string) string {
 
 func TestNamesStayTextInPrintedCode(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 19)
 	acctest.NeedsPostgreSQL(t, 15)
 	f := acctest.NewFixture(t, "CREATE TABLE c (id int)")
 	ci := f.DB.NewRole("")
 	role, owner := hostileName(pgtest.UniqueName("r")), hostileName(pgtest.UniqueName("o"))
 	// From 19 the server takes no line break in a role's name.
-	if f.DB.Server.Major() >= 19 {
+	if f.DB.Server.AtLeast(19) {
 		oneLine := strings.NewReplacer("\n", " ", "\r", " ")
 		role, owner = oneLine.Replace(role), oneLine.Replace(owner)
 	}

@@ -12,6 +12,7 @@ import (
 // No index here depends on a function of the owner's.
 func TestRightsOfCodeThatBuiltInFunctionsReach(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14, 15, 19)
 	trap := acctest.NewTrap(t, pgtest.Options{}, `
 		CREATE TABLE hashed (id int) PARTITION BY HASH ((trap.witness('key of another table') AND id > 0));
 		CREATE TABLE t (id int PRIMARY KEY, s text); CREATE INDEX ON t (id) WHERE satisfies_hash_partition('hashed'::regclass, 1, 0, true);
@@ -31,6 +32,7 @@ func TestRightsOfCodeThatBuiltInFunctionsReach(t *testing.T) {
 
 func TestRightsOfAPartitionKeyThatARowFilterReaches(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 15, 19)
 	acctest.NeedsPostgreSQL(t, 15)
 	const filter = "satisfies_hash_partition('public.hashed'::regclass, 1, 0, true)"
 	trap := acctest.NewTrap(t, pgtest.Options{}, `CREATE TABLE t (id int PRIMARY KEY, s text); INSERT INTO t VALUES (1, 'first');
@@ -65,6 +67,7 @@ func TestRightsOfAPartitionKeyThatARowFilterReaches(t *testing.T) {
 
 func TestRightsOfATriggerThatAPartitionInherits(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14, 15, 19)
 	const tables = "CREATE TABLE parted (id int PRIMARY KEY) PARTITION BY RANGE (id); CREATE TABLE part PARTITION OF parted DEFAULT;"
 	trap := acctest.NewTrap(t, pgtest.Options{}, tables+`CREATE TABLE referrer (id int REFERENCES parted);
 		CREATE TRIGGER deleted AFTER DELETE ON parted FOR EACH ROW EXECUTE FUNCTION trap.on_change();
@@ -81,6 +84,7 @@ func TestRightsOfATriggerThatAPartitionInherits(t *testing.T) {
 // The domain stands for citext, which not every server has.
 func TestRightsDoNotChangeWhatARetypesExpressionMeans(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14, 15, 19)
 	acctest.NeedsTerraform(t, 14)
 	f := acctest.NewFixture(t, `GRANT CREATE ON SCHEMA public TO PUBLIC; CREATE DOMAIN caseless AS text;
 		CREATE FUNCTION same(caseless, caseless) RETURNS bool LANGUAGE sql AS 'SELECT lower($1) = lower($2)';
@@ -96,13 +100,14 @@ func TestRightsDoNotChangeWhatARetypesExpressionMeans(t *testing.T) {
 
 func TestRightsOfARetypeToABuiltInType(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14, 15, 19)
 	acctest.NeedsTerraform(t, 14)
 	trap := acctest.NewTrap(t, pgtest.Options{}, hookedTables)
 	checks := map[string]string{
 		"by_text":  `query_to_xml('SELECT trap.witness(''query in a string'') WHERE ' || id || ' > 0', true, true, '') IS NOT NULL`,
 		"by_array": `('{' || id || '}')::counted[] IS NOT NULL`,
 	}
-	if trap.Server.Major() >= 17 {
+	if trap.Server.AtLeast(17) {
 		checks["by_json"] = `JSON_VALUE('1', '$' RETURNING counted) IS NOT NULL AND id > 0`
 	}
 	f := trappedFixture(t, trap)
@@ -128,6 +133,7 @@ func TestRightsOfARetypeToABuiltInType(t *testing.T) {
 // The owners have none of the privileges that running as them would take.
 func TestRightsOfTheOwnerAreNotNeededWhereNoCodeRuns(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 19)
 	acctest.NeedsTerraform(t, 14)
 	acctest.NeedsPostgreSQL(t, 16)
 	l := acctest.NewLink(t)
@@ -146,6 +152,7 @@ func TestRightsOfTheOwnerAreNotNeededWhereNoCodeRuns(t *testing.T) {
 
 func TestRightsThatARoleLacksDoNotHideAFilledTable(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 19)
 	acctest.NeedsPostgreSQL(t, 16)
 	l := acctest.NewLink(t)
 	operator, owner := asOrdinaryOwner(l).User, l.DB.NewRole("").User

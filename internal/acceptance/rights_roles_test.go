@@ -12,6 +12,7 @@ import (
 // The function can take the login's rights back from the role that the provider acts as.
 func TestRightsOfTheLoginBehindTheProvidersRole(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14, 15, 19)
 	acctest.NeedsTerraform(t, 14)
 	trap := acctest.NewTrap(t, pgtest.Options{}, hookedTables, hookedRows)
 	f := acctest.FixtureOn(t, trap.DB).ProviderAt(trap.Admin, "role = "+tfcli.Quote(acctest.TrapOwner))
@@ -21,6 +22,7 @@ func TestRightsOfTheLoginBehindTheProvidersRole(t *testing.T) {
 
 func TestRightsOfARoleThatIsNoSuperuser(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 19)
 	acctest.NeedsPostgreSQL(t, 16)
 	p, publisher, subscriber := trappedPair(t)
 	subscriber.AsOwner("ALTER TABLE t DISABLE ROW LEVEL SECURITY")
@@ -45,6 +47,7 @@ func TestRightsOfARoleThatIsNoSuperuser(t *testing.T) {
 
 func TestRightsOfAnEventTriggerThatReliesOnTheSearchPath(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14, 15, 19)
 	f := acctest.NewFixture(t, `REVOKE CREATE ON SCHEMA public FROM PUBLIC; CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE ddl_log (tag text);
 		CREATE FUNCTION log_ddl() RETURNS event_trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO ddl_log VALUES (TG_TAG); END';
 		CREATE EVENT TRIGGER log_ddl ON ddl_command_end EXECUTE FUNCTION log_ddl()`)

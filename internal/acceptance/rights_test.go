@@ -56,10 +56,11 @@ func trappedFixture(t *testing.T, trap *acctest.Trap) *acctest.Fixture {
 
 func TestRightsOfAPublishersResources(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14, 15, 19)
 	trap := acctest.NewTrap(t, pgtest.Options{}, hookedTables, hookedRows, "CREATE TABLE keyless (id int NOT NULL); CREATE UNIQUE INDEX keyless_id ON keyless (id)")
 	f := trappedFixture(t, trap)
 	restrictions := ""
-	if trap.Server.Major() >= 15 {
+	if trap.Server.AtLeast(15) {
 		restrictions = "row_filters = { t = \"id > 0 + 1\" }\ncolumn_lists = { t = [\"id\", \"s\"] }"
 	}
 	config := acctest.PolicyHCL("on_ddl = true") +
@@ -118,6 +119,7 @@ func compareTrapped(p *acctest.Pair) comparisonOutput {
 
 func TestRightsOfASubscriptionAndAComparison(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14, 15, 19)
 	p, publisher, subscriber := trappedPair(t)
 	subscriber.AsOwner("INSERT INTO t VALUES (9); INSERT INTO u VALUES (9); INSERT INTO parted VALUES (9)")
 	p.Plan().Warns("subscription-copy-into-filled-table", "public.t", "public.part")
@@ -158,6 +160,7 @@ func TestRightsOfASubscriptionAndAComparison(t *testing.T) {
 
 func TestRightsOfASwitchover(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14, 15, 19)
 	p, publisher, subscriber := trappedPair(t)
 	p.Switchover("subscription = "+acctest.LinkAddress+".name", `publisher = "source"`, "reverse_conninfo = "+tfcli.Quote(subscriber.Endpoint().ConnInfo()))
 	for _, primary := range []string{onPublisher, onSubscriber, onPublisher} {
@@ -176,10 +179,11 @@ func TestRightsOfASwitchover(t *testing.T) {
 
 func TestRightsOfARetype(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14, 15, 19)
 	acctest.NeedsTerraform(t, 14)
 	trap := acctest.NewTrap(t, pgtest.Options{}, hookedTables, hookedRows, "CREATE TABLE plain (id int PRIMARY KEY, s text); INSERT INTO plain VALUES (1, 'a')")
 	listing := "t, plain"
-	if trap.Server.Major() >= 15 {
+	if trap.Server.AtLeast(15) {
 		listing = "t (id, s, n), plain (id, s)"
 	}
 	trap.Exec("CREATE PUBLICATION p FOR TABLE " + listing)
@@ -205,6 +209,7 @@ func TestRightsOfARetype(t *testing.T) {
 
 func TestRightsOfARowFilter(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 15, 19)
 	acctest.NeedsPostgreSQL(t, 15)
 	trap := acctest.NewTrap(t, pgtest.Options{}, hookedTables, `
 		CREATE FUNCTION public.f() RETURNS bool IMMUTABLE LANGUAGE sql AS $$SELECT trap.witness('filter')$$;

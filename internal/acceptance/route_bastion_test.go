@@ -50,6 +50,7 @@ func throughBastion(t *testing.T, server *pgtest.Server) ([]string, *pgtest.Rela
 
 func TestFaultsThroughABastion(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	testFaultsOnRoute(t, throughBastion)
 }
 

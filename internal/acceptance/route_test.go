@@ -63,6 +63,7 @@ var hiddenHost = "host = " + tfcli.Quote(pgtest.HiddenHost)
 
 func TestFaultsThroughAProxy(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	testFaultsOnRoute(t, func(t *testing.T, _ *pgtest.Server) ([]string, *pgtest.Relay) {
 		network := pgtest.NewRelay(t, pgtest.NewProxy(t, "", "").Endpoint, 0)

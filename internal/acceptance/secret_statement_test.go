@@ -63,6 +63,7 @@ func requireNoSecretOn(t *testing.T, server *pgtest.Server) {
 
 func TestSecretStaysOutOfTheSubscribersRecords(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14, 15, 19)
 	acctest.NeedsCLI(t, 11)
 	publisher, subscriber := pgtest.NewServer(t, pgtest.Options{}), recordingServer(t)
 	l := acctest.LinkBetween(t, publisher, subscriber)
@@ -98,6 +99,7 @@ func TestSecretStaysOutOfTheSubscribersRecords(t *testing.T) {
 
 func TestSecretStaysOutOfTheRecordsOfOneServer(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14, 15, 19)
 	acctest.NeedsCLI(t, 11)
 	server := recordingServer(t)
 	l := acctest.LinkBetween(t, server, server)
@@ -113,6 +115,7 @@ func TestSecretStaysOutOfTheRecordsOfOneServer(t *testing.T) {
 
 func TestSecretOfTheReverseStreamStaysOutOfThePublishersRecords(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14, 15, 19)
 	acctest.NeedsCLI(t, 11)
 	publisher := recordingServer(t)
 	p := acctest.PairBetween(t, publisher, pgtest.NewServer(t, pgtest.Options{}))
@@ -131,6 +134,7 @@ func TestSecretOfTheReverseStreamStaysOutOfThePublishersRecords(t *testing.T) {
 
 func TestSecretIsHiddenByTheLoginOrByTheRole(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 19)
 	acctest.NeedsCLI(t, 11)
 	acctest.NeedsPostgreSQL(t, 16)
 	subscriber := recordingServer(t)
@@ -151,6 +155,7 @@ func TestSecretIsHiddenByTheLoginOrByTheRole(t *testing.T) {
 // The role may change none of the server's settings.
 func TestSecretOfAnOrdinaryRoleIsSentSeldomAndNeverToFail(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 19)
 	acctest.NeedsCLI(t, 11)
 	acctest.NeedsPostgreSQL(t, 16)
 	server := pgtest.NewServer(t, pgtest.Options{Settings: map[string]string{"log_statement": "ddl"}})
@@ -190,6 +195,7 @@ func TestSecretOfAnOrdinaryRoleIsSentSeldomAndNeverToFail(t *testing.T) {
 
 func TestSecretOfAnOrdinaryRoleOutlastsWhatWouldFailItsStatement(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 19)
 	acctest.NeedsCLI(t, 11)
 	acctest.NeedsPostgreSQL(t, 16)
 	subscriber := pgtest.NewServer(t, pgtest.Options{})

@@ -35,6 +35,7 @@ func destroyWhileBehind(l *acctest.Link) {
 
 func TestBetweenAuroraClusters(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	l := acctest.LinkBetween(t, pgtest.Shared(t), pgtest.NewServer(t, pgtest.Options{Settings: map[string]string{"wal_level": "replica"}}))
 	// The server calls a built-in function by its OID, whatever its body is replaced with.
 	for i, function := range walFunctions {
@@ -54,7 +55,7 @@ func TestBetweenAuroraClusters(t *testing.T) {
 }
 
 func flushParameter(db *pgtest.DB) string {
-	if db.Server.Major() >= 17 {
+	if db.Server.AtLeast(17) {
 		return ", bool"
 	}
 	return ""

@@ -38,6 +38,7 @@ func newServicePlan() *servicePlan { return &servicePlan{cases: acctest.FindingC
 
 func TestAdminRoleExcusesOnlyWhatTakesASuperuser(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14, 19)
 	const walLevel, both = "wal-level-not-logical", "wal-level-not-logical " + lacksPrivilege
 	server, _ := pgtest.NewServerWithoutDecoding(t)
 	db := server.NewDB(t, acctest.LinkTables, "CREATE ROLE rds_replication")
@@ -60,7 +61,7 @@ func TestAdminRoleExcusesOnlyWhatTakesASuperuser(t *testing.T) {
 	plan.add("rds_superuser", "replica_identity", "u", `table = "u"; mode = "full"`, lacksPrivilege, "does not own table public.u")
 
 	const subscription = `conninfo = "host=127.0.0.1 port=%d"; publications = ["p"]`
-	if body := fmt.Sprintf(subscription, db.Server.Port); db.Server.Major() >= 16 {
+	if body := fmt.Sprintf(subscription, db.Server.Port); db.Server.AtLeast(16) {
 		plan.add("rds_superuser", "subscription", "sub", body, lacksPrivilege, "not a member of pg_create_subscription")
 	} else {
 		plan.add("rds_superuser", "subscription", "sub", body, "")
@@ -94,6 +95,7 @@ func TestAdminRoleIsToldWhyItsSlotIsRefused(t *testing.T) {
 
 func TestSupabasePrivilegedRoleMayPublishAndNoMore(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	f := acctest.NewFixture(t, acctest.LinkTables, "CREATE PUBLICATION member_altered; CREATE PUBLICATION member_commented")
 	privileged := f.DB.NewRole("").User
 	f.DB.Exec("ALTER DATABASE " + f.DB.Name + " SET supautils.privileged_role = " + privileged)
@@ -107,7 +109,7 @@ func TestSupabasePrivilegedRoleMayPublishAndNoMore(t *testing.T) {
 	plan.add("member", "replica_identity", "u", `table = "u"; mode = "full"`, lacksPrivilege, "does not own table public.u")
 	plan.add("member", "replication_slot", "slot", "", lacksPrivilege, "lacks the REPLICATION attribute")
 	plan.add("member", "subscription", "sub", fmt.Sprintf(`conninfo = "host=127.0.0.1 port=%d"; publications = ["p"]`, f.DB.Server.Port), lacksPrivilege, "not a superuser")
-	if f.DB.Server.Major() >= 15 {
+	if f.DB.Server.AtLeast(15) {
 		plan.add("member", "publication", "schemas", `schemas = ["public"]`, "")
 	}
 	for _, name := range []string{"member_altered", "member_commented"} {

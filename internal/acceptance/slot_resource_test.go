@@ -43,21 +43,21 @@ func TestSlotIsNotCreatedBeforeItsPublication(t *testing.T) {
 
 func TestSlotOptions(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	f, name := acctest.NewFixture(t), pgtest.UniqueName("slot")
-	major := f.DB.Server.Major()
 	f.Converge(acctest.SlotBlock(name, "two_phase = true", "failover = false")).Quiet()
 	acctest.Equal(t, slotColumns(f.DB, "plugin, two_phase"), "pgoutput|t")
 	position := slotColumns(f.DB, "confirmed_flush_lsn")
 
 	f.Config(acctest.SlotBlock(name, "failover = true"))
-	if major >= 17 {
+	if f.DB.Server.AtLeast(17) {
 		f.Apply().Quiet().Plans(acctest.Changes{acctest.SlotAddress: tfcli.Update})
 		acctest.Equal(t, slotColumns(f.DB, "failover, two_phase, confirmed_flush_lsn"), "t|t|"+position)
 	} else {
 		f.Plan().Refuses("subscription-feature-requires-pg-version", "failover needs PostgreSQL 17")
 	}
 
-	if changed := f.Converge(acctest.SlotBlock(name, "two_phase = false")); major >= 18 {
+	if changed := f.Converge(acctest.SlotBlock(name, "two_phase = false")); f.DB.Server.AtLeast(18) {
 		changed.Quiet().Plans(acctest.Changes{acctest.SlotAddress: tfcli.Update})
 		acctest.Equal(t, slotColumns(f.DB, "confirmed_flush_lsn"), position)
 	} else {
@@ -139,7 +139,7 @@ func TestSlotThatCannotBeCreated(t *testing.T) {
 
 func TestSlotNeedsLogicalWAL(t *testing.T) {
 	t.Parallel()
-	acctest.VersionIndependent(t)
+	pgtest.AlsoOn(t, 19)
 	server, _ := pgtest.NewServerWithoutDecoding(t)
 	f := acctest.FixtureOn(t, server.NewDB(t))
 	f.Config(acctest.SlotBlock("s")).Apply().Warns("wal-level-not-logical").Refuses("wal-level-not-logical")

@@ -88,7 +88,7 @@ func TestStalePlanOfEveryPartOfAPublication(t *testing.T) {
 	}
 	for name, c := range cases {
 		if c.stale == "" {
-			applied.QuietAbout("p_"+name)
+			applied.QuietAbout("p_" + name)
 			acctest.Equal(t, f.DB.Value("SELECT obj_description(oid) FROM pg_publication WHERE pubname = $1", "p_"+name), "planned")
 		}
 	}

@@ -20,6 +20,7 @@ type subscriptionData struct {
 
 func TestBrokenSubscriptionIsGivenItsCauseAndItsTable(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	l := acctest.NewLink(t).WithPublisher().Set(`publications = ["p", "q"]`, "wait_for_sync = true")
 	l.Write("data.tf", `data "postgresql_subscription" "s" {
 			name      = postgresql_subscription.s.name
@@ -39,12 +40,12 @@ func TestBrokenSubscriptionIsGivenItsCauseAndItsTable(t *testing.T) {
 	text := applied.Findings(linkNotRunning)[0].Detail
 	applied.Require(!strings.Contains(text, "check_publisher") && !strings.Contains(text, "public.t already") && !strings.Contains(text, "SECRET"), "only the cause")
 
-	broken, major := acctest.Output[subscriptionData](applied, "s"), l.DB.Server.Major()
+	broken := acctest.Output[subscriptionData](applied, "s")
 	acctest.Equal(t, []bool{broken.Enabled, broken.Running, *broken.Lag > 0}, []bool{true, false, true})
 	acctest.Equal(t, broken.Findings[0].Code, linkNotRunning)
-	acctest.Equal(t, broken.ApplyErrors != nil && *broken.ApplyErrors > 0, major >= 15)
-	acctest.Equal(t, broken.Conflicts["insert_exists"] > 0, major >= 18)
-	acctest.Equal(t, strings.Contains(text, "conflict insert_exists"), major >= 18)
+	acctest.Equal(t, broken.ApplyErrors != nil && *broken.ApplyErrors > 0, l.DB.Server.AtLeast(15))
+	acctest.Equal(t, broken.Conflicts["insert_exists"] > 0, l.DB.Server.AtLeast(18))
+	acctest.Equal(t, strings.Contains(text, "conflict insert_exists"), l.DB.Server.AtLeast(18))
 
 	if !testing.Short() {
 		l.Write("data.tf", `data "postgresql_subscription" "s" { name = `+tfcli.Quote(l.Name+"x")+` }`)

@@ -29,11 +29,12 @@ var subscriptionOptions = []struct {
 
 func TestSubscriptionOptionsChangeInPlaceAndDriftIsRepaired(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	l := acctest.NewLink(t).Start()
 	subscription := l.Catalog("oid")
 	var arguments, columns, stored, drift []string
 	for _, option := range subscriptionOptions {
-		if option.since <= l.DB.Server.Major() {
+		if l.DB.Server.AtLeast(option.since) {
 			arguments, columns = append(arguments, option.argument), append(columns, option.column)
 			stored, drift = append(stored, option.stored), append(drift, option.otherwiseBy)
 		}
@@ -47,7 +48,7 @@ func TestSubscriptionOptionsChangeInPlaceAndDriftIsRepaired(t *testing.T) {
 	l.Set(arguments...)
 	applied()
 	l.Settled()
-	if l.DB.Server.Major() >= 17 {
+	if l.DB.Server.AtLeast(17) {
 		acctest.Equal(t, l.Publisher.Value("SELECT failover FROM pg_replication_slots WHERE slot_name = $1", l.Name), "t")
 	}
 
@@ -65,6 +66,7 @@ func TestSubscriptionOptionsChangeInPlaceAndDriftIsRepaired(t *testing.T) {
 
 func TestSubscriptionIsCreatedWithEveryOption(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14, 19)
 	l := acctest.NewLink(t)
 	major := l.DB.Server.Major()
 	for _, option := range subscriptionOptions {
@@ -95,6 +97,7 @@ func TestSubscriptionIsCreatedWithEveryOption(t *testing.T) {
 
 func TestSubscriptionOptionsAreGatedByVersion(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14, 15, 19)
 	const code = "subscription-feature-requires-pg-version"
 	l := acctest.NewLink(t).Set("two_phase = true", "disable_on_error = true", `origin = "none"`, `streaming = "parallel"`,
 		"run_as_owner = true", "password_required = false", "failover = true")
@@ -185,10 +188,11 @@ func TestSubscriptionRefreshAskedForWhileDisabledIsOwed(t *testing.T) {
 
 func TestSubscriptionOfAnOrdinaryRole(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	l := acctest.NewLink(t)
 	role := l.DB.NewRole("")
 	l.ProviderAt(role)
-	if l.DB.Server.Major() < 16 {
+	if !l.DB.Server.AtLeast(16) {
 		l.Apply().Refuses("missing-privilege", "superuser")
 		l.LeavesNothing()
 		return

@@ -39,13 +39,14 @@ func TestSubscriptionIntoTablesThatHoldTheSameRows(t *testing.T) {
 
 func TestSubscriptionStoppedByAConflictIsReported(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	l := acctest.NewLink(t).Start("wait_for_sync = true")
 	l.DB.Exec("INSERT INTO t VALUES (100, 'in the way')")
 	l.Publisher.Exec("INSERT INTO t VALUES (100, 'sent')")
 	pgtest.Eventually(t, "the conflict", func() bool { return acctest.Holds(l.DB.Server.Log(), "(id)=(100)") })
 	l.Plan().Empty().Warns(linkNotRunning, "no apply worker stays running", "inserts into public.t")
 
-	if l.DB.Server.Major() >= 15 {
+	if l.DB.Server.AtLeast(15) {
 		l.Set("disable_on_error = true").Apply().OK()
 		l.DB.WaitFor(acctest.LinkCatalog("subenabled"), "f")
 		l.Plan().Plans(acctest.LinkUpdate).Warns(linkNotRunning, "disable_on_error")

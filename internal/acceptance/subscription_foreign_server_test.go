@@ -22,6 +22,7 @@ func mapUser(db *pgtest.DB, role, server string, to pgtest.Endpoint) {
 
 func TestSubscriptionThroughAForeignServer(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 19)
 	acctest.NeedsPostgreSQL(t, 19)
 	l := acctest.NewLink(t)
 	login := l.Replicator()
@@ -71,6 +72,7 @@ func TestSubscriptionThroughAForeignServer(t *testing.T) {
 
 func TestForeignServerLogsInAsTheOwner(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 19)
 	acctest.NeedsPostgreSQL(t, 19)
 	l := acctest.NewLink(t)
 	login, owner := l.Replicator(), l.DB.NewRole("IN ROLE pg_create_subscription")
@@ -98,6 +100,7 @@ func TestForeignServerLogsInAsTheOwner(t *testing.T) {
 
 func TestRetentionNeedsAPrimaryAndASlot(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 19)
 	acctest.NeedsPostgreSQL(t, 19)
 	subscriber, _ := pgtest.NewServerWithoutDecoding(t)
 	l := acctest.LinkBetween(t, pgtest.NewServer(t, pgtest.Options{}), subscriber)
@@ -108,8 +111,9 @@ func TestRetentionNeedsAPrimaryAndASlot(t *testing.T) {
 
 func TestNewOptionsOfSubscriptions(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 19)
 	l := acctest.NewLink(t)
-	if l.DB.Server.Major() < 19 {
+	if !l.DB.Server.AtLeast(19) {
 		l.Set("conninfo", "password_wo", `server = "s"`, "retain_dead_tuples = true", "max_retention_duration = 1", `wal_receiver_timeout = "1s"`).Apply().
 			Refuses("subscription-feature-requires-pg-version", "server needs PostgreSQL 19").Says("retain_dead_tuples needs", "max_retention_duration needs", "wal_receiver_timeout needs")
 		l.Via(l.Publisher.Endpoint()).Start("server", "retain_dead_tuples = false", "max_retention_duration = 0", "wal_receiver_timeout = -1").Settled()

@@ -29,13 +29,14 @@ func awaitPosition(db *pgtest.DB, subscription string) {
 
 func TestSubscriptionsThatSendChangesRoundAreReported(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	l := acctest.NewLink(t).WithPublisher().Set("copy_data = false")
 	back := sendBack(l)
 	l.Plan().Quiet()
 
 	l.Set(`publications = ["q"]`).Apply().Refuses(replicationLoop, "public.u goes back", back)
 	l.LeavesNothing()
-	if l.DB.Server.Major() < 16 {
+	if !l.DB.Server.AtLeast(16) {
 		return
 	}
 	l.Set(`origin = "none"`).Plan().OK().Warns(replicationLoop)

@@ -11,6 +11,7 @@ import (
 
 func TestMainPathOneApplyGivesWorkingReplication(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14, 15, 19)
 	acctest.ReplicateThroughTwoAliases(acctest.NewLink(t))
 }
 

@@ -12,7 +12,8 @@ import (
 
 func TestSubscriptionBetween19AndOlder(t *testing.T) {
 	t.Parallel()
-	acctest.Equal(t, pgtest.Shared(t).Major(), 19)
+	pgtest.AlsoOn(t, 19)
+	acctest.Equal(t, pgtest.Shared(t).UncheckedMajor(), 19)
 	for major, variable := range map[int]string{14: "PGREPL_PG14_BIN", 18: "PGREPL_PG18_BIN"} {
 		t.Run(variable, func(t *testing.T) {
 			t.Parallel()
@@ -37,5 +38,7 @@ func TestSubscriptionBetween19AndOlder(t *testing.T) {
 
 func TestSwitchoverFrom18To19(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 19)
+	pgtest.Long(t)
 	switchThereAndBack(newPairFrom(t, os.Getenv("PGREPL_PG18_BIN")), 1)
 }

@@ -34,8 +34,9 @@ func offeredSkip(r acctest.Result) string {
 
 func TestSkipOptionGetsPastOneTransactionOnce(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14, 15, 19)
 	l := acctest.NewLink(t).WithPublisher().Set(`publications = ["p", "q"]`, "wait_for_sync = true", `skip_lsn = "0/1"`)
-	l.Set(fmt.Sprintf("disable_on_error = %t", l.DB.Server.Major() >= 15)).Apply().Quiet()
+	l.Set(fmt.Sprintf("disable_on_error = %t", l.DB.Server.AtLeast(15))).Apply().Quiet()
 	// The row of u comes after more than a look into the slot keeps.
 	end := getStuck(l, "INSERT INTO t SELECT n, repeat('x', 100000) FROM generate_series(100, 190) n; INSERT INTO u VALUES (7, 'goes with it')")
 	offer := offeredSkip(l.Plan().Warns(linkNotRunning, "lose all its changes to public.t, public.u"))
@@ -68,11 +69,12 @@ func TestSkipByAnOrdinaryOwnerWithoutThePublisher(t *testing.T) {
 
 func TestSkipIsRefusedWithoutASignOfFailure(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	l := acctest.NewLink(t).Start(`publications = ["p", "q"]`).Streams("u")
 	l.StopByHand()
 	l.Publisher.Exec("INSERT INTO t VALUES (7, 'must arrive')")
 	cause := "the server counts no change that has failed"
-	if l.DB.Server.Major() == 14 {
+	if !l.DB.Server.AtLeast(15) {
 		cause = "can only pass over everything up to"
 	}
 	l.Set("skip_lsn = "+tfcli.Quote(l.Publisher.Value("SELECT pg_current_wal_insert_lsn()"))).Apply().Refuses(unusableLSN, cause)
@@ -81,6 +83,7 @@ func TestSkipIsRefusedWithoutASignOfFailure(t *testing.T) {
 
 func TestStartOptionSubscribesACloneFromItsPosition(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	l := acctest.NewLink(t)
 	l.Publisher.Exec("ALTER TABLE t DROP CONSTRAINT t_pkey, REPLICA IDENTITY FULL")
 	tooEarly := l.Publisher.Value("SELECT pg_current_wal_lsn()")
@@ -97,7 +100,7 @@ func TestStartOptionSubscribesACloneFromItsPosition(t *testing.T) {
 	acctest.Equal(t, l.Catalog("subname"), "")
 
 	l.Set("start_lsn = " + tfcli.Quote(cloned))
-	if l.DB.Server.Major() >= 16 {
+	if l.DB.Server.AtLeast(16) {
 		role := asOrdinaryOwner(l)
 		l.ProviderAt(role, "publishers = { source = "+acctest.PublisherHCL(l.Publisher.Endpoint())+" }")
 		l.DB.Exec(acctest.OfferedCode(l.Plan().Warns("missing-privilege", "pg_replication_origin_advance").Findings("missing-privilege")[0])[0])
@@ -107,6 +110,7 @@ func TestStartOptionSubscribesACloneFromItsPosition(t *testing.T) {
 
 func TestDestroyPlanNamesTheSequencesThatAreBehind(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 19)
 	l := acctest.NewLink(t)
 	const tables = `CREATE SEQUENCE falls INCREMENT -1; CREATE SEQUENCE restarted; CREATE SEQUENCE own_range START 1000;
 		CREATE TABLE a (id serial PRIMARY KEY, down int DEFAULT nextval('falls'), again numeric DEFAULT nextval('restarted'), fine int DEFAULT nextval('own_range'));

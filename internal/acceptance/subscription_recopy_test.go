@@ -122,6 +122,7 @@ func TestRecopyConvergesUnderWriters(t *testing.T) {
 
 func TestMainPathRecopyActsOnlyOnANewOrChangedEntry(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14, 15, 19)
 	l := acctest.NewLink(t)
 	// Terraform 1.5 has no write-only arguments.
 	l.Provider(`waive = ["subscription-password-in-state"]`)
@@ -153,7 +154,7 @@ func TestRecopyMendsASubscriptionThatIsStuckOnTheTable(t *testing.T) {
 	forBothRoles(t, func(t *testing.T, l *acctest.Link, login func() pgtest.Endpoint, superuser bool) {
 		l.ProviderAt(login(), "publishers = { source = "+acctest.PublisherHCL(l.Publisher.Endpoint())+" }")
 		l.Set(`publisher = "source"`, `publications = ["p", "q"]`, "wait_for_sync = true")
-		stopsItself := l.DB.Server.Major() >= 15
+		stopsItself := l.DB.Server.AtLeast(15)
 		l.Set(fmt.Sprintf("disable_on_error = %t", stopsItself)).Apply().Quiet()
 		l.DB.Exec("INSERT INTO t VALUES (7, 'in the way')")
 		l.Publisher.Exec("INSERT INTO u VALUES (7, 'beside it'); INSERT INTO t VALUES (7, 'clashes')")
@@ -258,6 +259,7 @@ func TestRecopyThatIsCutOffIsFinishedByTheNextApply(t *testing.T) {
 
 func TestRecopyIsRefusedBeforeAnythingIsLost(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	l := acctest.NewLink(t)
 	const root = "CREATE TABLE root (id int PRIMARY KEY, s text) PARTITION BY RANGE (id); CREATE TABLE branch PARTITION OF root DEFAULT;"
 	l.Publisher.Exec(root + "ALTER PUBLICATION p ADD TABLE root; ALTER PUBLICATION p SET (publish_via_partition_root)")
@@ -274,7 +276,7 @@ func TestRecopyIsRefusedBeforeAnythingIsLost(t *testing.T) {
 			"is to be disabled", "enabled for replicas").
 		Refuses("recopy-loses-rows", "public.t also gets rows from subscription").Warns(tableEmptied, "publication onward")
 
-	if l.DB.Server.Major() >= 18 {
+	if l.DB.Server.AtLeast(18) {
 		l.Set(`recopy = { root = "1" }`, "enabled", "two_phase = true").Plan().Warns(recopyImpossible, "two_phase")
 		l.Set("two_phase")
 	}

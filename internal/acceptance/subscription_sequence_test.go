@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
 const (
@@ -25,6 +26,7 @@ func linkWithSequence(t *testing.T) *acctest.Link {
 
 func TestRefreshBringsSequencesUpToDate(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 19)
 	l := linkWithSequence(t)
 	l.Write("status.tf", linkStatus).Apply().Quiet()
 	acctest.Equal(t, l.DB.Strings(sequenceValues), []string{"a|41"})
@@ -61,6 +63,7 @@ func TestRefreshBringsSequencesUpToDate(t *testing.T) {
 
 func TestFailingSequenceStopsNoRow(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 19)
 	l := linkWithSequence(t)
 	l.DB.Exec("ALTER SEQUENCE a INCREMENT 5")
 	l.Via(l.Replicator()).Apply().OK().Warns(notCopied, "public.a has not got").Lacks(linkNotRunning)
@@ -80,6 +83,7 @@ func TestFailingSequenceStopsNoRow(t *testing.T) {
 
 func TestSequencesAlone(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 19)
 	l := linkWithSequence(t)
 	l.Publisher.Exec("CREATE PUBLICATION numbers FOR ALL SEQUENCES")
 	owner := l.DB.NewRole("IN ROLE pg_create_subscription")

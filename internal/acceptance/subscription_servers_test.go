@@ -97,7 +97,7 @@ func TestPublishersTakeNoSecretAndLeaveNone(t *testing.T) {
 
 	l.Provider(`publishers = { a = { host = "127.0.0.1", port = 0, password = "hunter2" }, b = { connection_string = "pasword=hunter2" } }`)
 	invalid := l.Validate().Fails(`"a"`, "Invalid port").Fails(`"b"`, "Invalid connection_string")
-	acctest.Equal(t, strings.Contains(invalid.Stdout, "hunter2"), false)
+	invalid.Omits("hunter2")
 }
 
 func TestPublisherThatIsUnknownAtPlanIsAskedAtApply(t *testing.T) {

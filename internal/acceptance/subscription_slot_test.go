@@ -26,13 +26,13 @@ func TestSubscriptionIsNotMovedPastChangesThatOnlyItsSlotHolds(t *testing.T) {
 
 func TestSubscriptionIsNotMovedToASlotFromBeforeItsCopy(t *testing.T) {
 	t.Parallel()
-	acctest.VersionIndependent(t)
+	pgtest.AlsoOn(t, 14)
 	l := acctest.NewLink(t).WithPublisher()
 	older := l.MakeSlot()
 	insertRows(l, 10)
 	l.Set("wait_for_sync = true").Apply().Quiet()
 	l.Set("slot_name = " + tfcli.Quote(older))
-	if l.DB.Server.Major() >= 17 {
+	if l.DB.Server.AtLeast(17) {
 		l.DB.Exec("ALTER SUBSCRIPTION " + l.Name + " DISABLE")
 		acctest.Must(t, pgtest.Wait(func() error { return l.DB.TryExec("ALTER SUBSCRIPTION " + l.Name + " SET (failover = true)") }))
 		l.Plan().OK().Warns("failover-not-ready", "slot "+older+" has failover off")
@@ -45,12 +45,13 @@ func TestSubscriptionIsNotMovedToASlotFromBeforeItsCopy(t *testing.T) {
 
 func TestSubscriptionIsNotCreatedOnASlotThatCannotReadItsPublication(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
 	l := acctest.NewLink(t)
 	slot := l.MakeSlot()
 	l.Publisher.Exec("INSERT INTO t VALUES (2)")
 	l.Publisher.Exec("CREATE PUBLICATION late FOR TABLE t")
 	l.Set("check_publisher = true", "create_slot = false", "slot_name = "+tfcli.Quote(slot), `publications = ["late"]`)
-	if l.Publisher.Server.Major() >= 18 {
+	if l.Publisher.Server.AtLeast(18) {
 		l.Start()
 		return
 	}

@@ -148,6 +148,7 @@ func momentNamed(name string) moment {
 
 func TestSwitchoverSurvivesFaults(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	if !*switchoverLong {
 		acctest.VersionIndependent(t)
 		f := newFaulty(t)
@@ -184,6 +185,7 @@ func TestSwitchoverSurvivesFaults(t *testing.T) {
 }
 
 func TestSwitchoverGivesUpAtMaxPause(t *testing.T) {
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	t.Parallel()
 	f := newFaulty(t)

@@ -14,6 +14,7 @@ CREATE TABLE events_1 PARTITION OF events FOR VALUES FROM (0) TO (100)`
 
 func TestSwitchoverFencesEveryWay(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	const odd = `"Odd ""%s"" $body$"`
 	p := acctest.NewPair(t, partitionedEvents, "CREATE VIEW v AS SELECT * FROM t", "CREATE TABLE "+odd+" (id int PRIMARY KEY)")
 	p.DB.Exec("CREATE TABLE own (id int)")
@@ -60,6 +61,7 @@ func TestSwitchoverFencesEveryWay(t *testing.T) {
 
 func TestSwitchoverRepairsDrift(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	p := acctest.NewPair(t)
 	p.Want(onSubscriber).Apply().Quiet()
 	stem := p.DB.Value("SELECT evtname FROM pg_event_trigger")
@@ -101,6 +103,7 @@ func TestSwitchoverRepairsDrift(t *testing.T) {
 }
 
 func TestComparisonAfterSwitchover(t *testing.T) {
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	t.Parallel()
 	p := acctest.NewPair(t)
@@ -119,6 +122,7 @@ func TestComparisonAfterSwitchover(t *testing.T) {
 }
 
 func TestSwitchoverWithinOneServer(t *testing.T) {
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	t.Parallel()
 	server := pgtest.NewServer(t, pgtest.Options{})
@@ -126,6 +130,7 @@ func TestSwitchoverWithinOneServer(t *testing.T) {
 }
 
 func TestSwitchoverHoldsTheSubscription(t *testing.T) {
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	t.Parallel()
 	p := acctest.NewPair(t)
@@ -163,6 +168,8 @@ func TestSwitchoverHoldsTheSubscription(t *testing.T) {
 
 func TestSwitchoverCopiesSequences(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 19)
+	pgtest.Long(t)
 	p := acctest.NewPair(t, `CREATE TABLE keyed (a serial PRIMARY KEY, b bigint GENERATED ALWAYS AS IDENTITY (CACHE 20));
 CREATE SEQUENCE unused START 7; CREATE SEQUENCE restarted; CREATE SEQUENCE uncalled; CREATE SEQUENCE down INCREMENT -2;
 CREATE SEQUENCE round MAXVALUE 3 CYCLE; CREATE SEQUENCE "it's ""odd"""; CREATE SEQUENCE cached CACHE 50`)
@@ -183,6 +190,7 @@ SELECT nextval('down'), nextval('round'), nextval('"it''s ""odd"""') FROM genera
 }
 
 func TestSwitchoverOfSomeColumnsAndTables(t *testing.T) {
+	pgtest.Long(t)
 	acctest.NeedsPostgreSQL(t, 15)
 	t.Parallel()
 	p := acctest.NewPair(t, partitionedEvents, "CREATE TABLE apart (id serial PRIMARY KEY)")
@@ -206,6 +214,7 @@ func TestSwitchoverOfSomeColumnsAndTables(t *testing.T) {
 }
 
 func TestSwitchoverWithOrdinaryRoles(t *testing.T) {
+	pgtest.Long(t)
 	acctest.NeedsPostgreSQL(t, 16)
 	t.Parallel()
 	p := acctest.NewPair(t, "CREATE SEQUENCE s CACHE 5")

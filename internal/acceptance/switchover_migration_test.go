@@ -10,6 +10,7 @@ import (
 )
 
 func TestSwitchoverGoesBackAfterMigrations(t *testing.T) {
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	acctest.NeedsPostgreSQL(t, 15)
 	t.Parallel()
@@ -34,6 +35,7 @@ func TestSwitchoverGoesBackAfterMigrations(t *testing.T) {
 }
 
 func TestFormerPrimaryNeverWritesToTheNewOne(t *testing.T) {
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	t.Parallel()
 	p := acctest.NewPair(t)
@@ -64,6 +66,7 @@ func databaseNamed(t *testing.T, name string) *pgtest.DB {
 }
 
 func TestSwitchoverWithAnUnknownConninfo(t *testing.T) {
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	t.Parallel()
 	p := acctest.NewPair(t)

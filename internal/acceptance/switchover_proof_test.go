@@ -56,7 +56,7 @@ func (w followers) holdsAcknowledged() (pauses []time.Duration) {
 	}
 	const orders = "SELECT * FROM orders ORDER BY id"
 	acctest.Equal(w.t, w.subscriber.Strings(orders), w.publisher.Strings(orders))
-	w.t.Logf("PostgreSQL %d to %d: %d acknowledged writes, %d changes of primary", w.publisher.Server.Major(), w.subscriber.Server.Major(), len(writes), len(pauses))
+	w.t.Logf("PostgreSQL %d to %d: %d acknowledged writes, %d changes of primary", w.publisher.Server.UncheckedMajor(), w.subscriber.Server.UncheckedMajor(), len(writes), len(pauses))
 	return pauses
 }
 
@@ -75,6 +75,7 @@ func switchThereAndBack(p *acctest.Pair, times int) {
 
 func TestSwitchoverUnderWriters(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	times := 2
 	if *switchoverLong {
 		times = 20

@@ -12,6 +12,7 @@ import (
 
 func TestSwitchoverRehearsal(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	prepared := pgtest.Options{Settings: map[string]string{"max_prepared_transactions": "2"}}
 	p := acctest.PairBetween(t, pgtest.NewServer(t, prepared), pgtest.NewServer(t, pgtest.Options{}),
 		"CREATE TABLE keyless (id int); CREATE TABLE counted (id serial PRIMARY KEY); CREATE SEQUENCE narrow; CREATE SEQUENCE ahead")
@@ -56,6 +57,7 @@ DROP SEQUENCE counted_id_seq CASCADE`)
 }
 
 func TestSwitchoverRefusesAnIncompleteCopy(t *testing.T) {
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	t.Parallel()
 	p := acctest.NewPair(t)
@@ -72,6 +74,7 @@ func TestSwitchoverRefusesAnIncompleteCopy(t *testing.T) {
 }
 
 func TestSwitchoverRefusesBadInput(t *testing.T) {
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	acctest.NeedsCLI(t, 11)
 	t.Parallel()

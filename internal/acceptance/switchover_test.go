@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
@@ -21,6 +22,7 @@ var switchoverUpdate = acctest.Changes{acctest.SwitchoverAddress: tfcli.Update}
 
 func TestMainPathSwitchover(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14, 15, 19)
 	p := acctest.NewPair(t)
 	p.Set("drain = true")
 	p.SwitchTo(onPublisher).Settled()

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
@@ -70,6 +71,7 @@ func TestMainPathValidateRefusesBadInputWithoutAServer(t *testing.T) {
 
 func TestPublicationFeaturesAreGatedByVersion(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14, 15, 19)
 	const code = "publication-feature-requires-pg-version"
 	features := []struct {
 		argument, value string

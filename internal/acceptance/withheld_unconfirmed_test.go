@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
@@ -126,6 +127,7 @@ func TestWithheldByHandIsDrift(t *testing.T) {
 
 func TestWithheldByAnExceptionOnTheServer(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 19)
 	acctest.NeedsPostgreSQL(t, 19)
 	f := acctest.NewFixture(t, peopleTable, "CREATE TABLE t (LIKE s.people INCLUDING ALL); CREATE PUBLICATION p FOR ALL TABLES EXCEPT (TABLE s.people)")
 	writes := "INSERT INTO t VALUES (1, 'plain'); DELETE FROM t; INSERT INTO s.people VALUES (1, 'secret'); DELETE FROM s.people"

@@ -13,6 +13,7 @@ import (
 
 // The catalog is edited by hand to look as a newer server's might.
 func TestStateOfANewerServerIsAnError(t *testing.T) {
+	pgtest.AlsoOn(t, 19)
 	acctest.NeedsPostgreSQL(t, int(ir.NewestMajor))
 	db := pgtest.NewDB(t, `CREATE TABLE t (id int); CREATE PUBLICATION listed FOR TABLE t (id); CREATE PUBLICATION schemas FOR TABLES IN SCHEMA public;
 		CREATE PUBLICATION excepting FOR ALL TABLES EXCEPT (TABLE t), ALL SEQUENCES; SET allow_system_table_mods = on;

@@ -12,6 +12,7 @@ import (
 type members = map[ir.TableName]ir.Member
 
 func TestReadPublications(t *testing.T) {
+	pgtest.AlsoOn(t, 14, 15, 19)
 	db := pgtest.NewDB(t, `CREATE SCHEMA "a.b"; CREATE SCHEMA sales; CREATE TABLE "a.b"."It's ""x""" (); CREATE TABLE t ();
 CREATE TABLE root (id int) PARTITION BY LIST (id); CREATE TABLE leaf PARTITION OF root DEFAULT; CREATE PUBLICATION bystander FOR TABLE t`)
 	for _, test := range []struct {
@@ -48,6 +49,7 @@ CREATE TABLE root (id int) PARTITION BY LIST (id); CREATE TABLE leaf PARTITION O
 }
 
 func TestReadFiltersAndColumnLists(t *testing.T) {
+	pgtest.AlsoOn(t, 15, 19)
 	acctest.NeedsPostgreSQL(t, 15)
 	// The number of c1 is the beginning of that of c11.
 	db := pgtest.NewDB(t, `CREATE TABLE t (c1 int, c2 int, c3 int, c4 int, c5 int, c6 int, c7 int, c8 int, c9 int, c10 int, c11 int);
@@ -67,6 +69,7 @@ ALTER TABLE t DROP COLUMN c3; CREATE PUBLICATION p FOR TABLE t (c4, c1) WHERE (c
 }
 
 func TestReadEveryPublication(t *testing.T) {
+	pgtest.AlsoOn(t, 14, 15, 19)
 	db := pgtest.NewDB(t, "CREATE TABLE a (); CREATE TABLE b (); CREATE PUBLICATION q FOR TABLE b; CREATE PUBLICATION p FOR TABLE a, b")
 	var names ir.Names
 	whole, overA := catalog.Publications{}, catalog.Publications{}

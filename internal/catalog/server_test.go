@@ -11,6 +11,7 @@ import (
 )
 
 func TestReadServer(t *testing.T) {
+	pgtest.AlsoOn(t, 14, 15, 19)
 	db := pgtest.NewDB(t)
 	major, database := majorOf(db), ir.Name(db.Name)
 	var got ir.Server
@@ -26,6 +27,7 @@ func TestReadServer(t *testing.T) {
 }
 
 func TestReadRoles(t *testing.T) {
+	pgtest.AlsoOn(t, 14, 15, 19)
 	db := pgtest.NewDB(t)
 	team := db.NewRole("").User
 	db.Exec(fmt.Sprintf("GRANT CREATE ON DATABASE %s TO %s", db.Name, team))
@@ -51,6 +53,7 @@ func TestReadRoles(t *testing.T) {
 }
 
 func TestReadSchemas(t *testing.T) {
+	pgtest.AlsoOn(t, 14, 15, 19)
 	db := pgtest.NewDB(t, "CREATE SCHEMA closed")
 	var facts ir.Facts
 	read(t, db, setRole(db.NewRole("").User), catalog.ReadSchemas(ir.Names{"closed", "missing", "public"}, &facts))
@@ -58,11 +61,12 @@ func TestReadSchemas(t *testing.T) {
 }
 
 func TestReadLockTable(t *testing.T) {
+	pgtest.AlsoOn(t, 14, 15, 19)
 	settings := map[string]string{
 		"max_locks_per_transaction": "50", "max_connections": "20", "max_worker_processes": "8", "max_wal_senders": "4",
 		"max_prepared_transactions": "2", "autovacuum_max_workers": "5", "autovacuum": "off",
 	}
-	if pgtest.Shared(t).Major() >= 18 {
+	if pgtest.Shared(t).AtLeast(18) {
 		settings["autovacuum_worker_slots"], settings["autovacuum_max_workers"] = "5", "1"
 	}
 	db := pgtest.NewServer(t, pgtest.Options{Settings: settings}).NewDB(t)

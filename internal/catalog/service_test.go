@@ -13,6 +13,7 @@ import (
 )
 
 func TestServiceIsToldFromRolesAndSettings(t *testing.T) {
+	pgtest.AlsoOn(t, 14, 19)
 	db := pgtest.NewServer(t, pgtest.Options{}).NewDB(t)
 	ordinary := db.NewRole("").User
 	judge := func(role string, service ir.Service, admin bool) {
@@ -54,6 +55,7 @@ func TestNeonsWALProposerIsNoStandby(t *testing.T) {
 }
 
 func TestSlotsAreMeasuredByWhicheverFunctionMayRun(t *testing.T) {
+	pgtest.AlsoOn(t, 14, 19)
 	db := pgtest.NewDB(t)
 	name, role := newSlot(db, "'pgoutput'"), db.NewRole("").User
 	for _, test := range []struct {

@@ -16,6 +16,7 @@ func newSlot(db *pgtest.DB, arguments string) ir.Name {
 }
 
 func TestReadLogicalSlot(t *testing.T) {
+	pgtest.AlsoOn(t, 14, 15, 19)
 	db := pgtest.NewDB(t)
 	for _, test := range []struct {
 		name      string
@@ -50,6 +51,7 @@ func TestReadLogicalSlot(t *testing.T) {
 }
 
 func TestReadAllSlotsFindsAPhysicalOne(t *testing.T) {
+	pgtest.AlsoOn(t, 14, 15, 19)
 	db := pgtest.NewDB(t)
 	name, holder := ir.Name(pgtest.UniqueName("slot")), db.Conn()
 	holder.Exec("SELECT pg_create_physical_replication_slot($1, false, true)", string(name))
@@ -70,6 +72,7 @@ func TestConsumersAreTheSlotsOfOneDatabase(t *testing.T) {
 }
 
 func TestReadReplicators(t *testing.T) {
+	pgtest.AlsoOn(t, 14, 15, 19)
 	db := pgtest.NewDB(t)
 	for attributes, want := range map[string]bool{"REPLICATION": true, "NOREPLICATION": false} {
 		var got ir.Replicators

@@ -31,6 +31,7 @@ func readSubscription(t *testing.T, db *pgtest.DB, role string) *ir.Subscription
 }
 
 func TestReadSubscription(t *testing.T) {
+	pgtest.AlsoOn(t, 14, 15, 19)
 	db := pgtest.NewDB(t)
 	subscribe(db, "slot_name = feed")
 	db.Exec("COMMENT ON SUBSCRIPTION s IS 'note'")
@@ -59,6 +60,7 @@ func TestReadSubscription(t *testing.T) {
 }
 
 func TestReadSubscriptionOptions(t *testing.T) {
+	pgtest.AlsoOn(t, 14, 15, 19)
 	db := pgtest.NewDB(t)
 	for _, test := range []struct {
 		since   int
@@ -93,6 +95,7 @@ func TestReadSubscriptionOptions(t *testing.T) {
 }
 
 func TestReadStatusWithoutAWorker(t *testing.T) {
+	pgtest.AlsoOn(t, 14, 15, 19)
 	db := pgtest.NewDB(t)
 	subscribe(db, "slot_name = NONE")
 	want := ir.Status{Disabled: true, RestartAfter: 200 * time.Millisecond}
@@ -108,6 +111,7 @@ func TestReadStatusWithoutAWorker(t *testing.T) {
 }
 
 func TestReadFilledSkipsWhatItCannotRead(t *testing.T) {
+	pgtest.AlsoOn(t, 14, 15, 19)
 	db := pgtest.NewDB(t, `CREATE TABLE filled AS SELECT 1; CREATE TABLE locked AS SELECT 1; CREATE TABLE denied AS SELECT 1; CREATE TABLE empty ();
 GRANT SELECT ON filled, locked, empty TO PUBLIC`)
 	tables := []ir.TableName{inPublic("locked"), inPublic("missing"), inPublic("denied"), inPublic("empty"), inPublic("filled")}
@@ -118,6 +122,7 @@ GRANT SELECT ON filled, locked, empty TO PUBLIC`)
 }
 
 func TestReadFilledCanWaitForALock(t *testing.T) {
+	pgtest.AlsoOn(t, 14, 15, 19)
 	db := pgtest.NewDB(t, "CREATE TABLE locked AS SELECT 1")
 	cluster, holder := acctest.Cluster(t, db), db.Conn()
 	holder.Exec("BEGIN; LOCK TABLE locked")

@@ -25,6 +25,7 @@ CREATE TABLE sibling PARTITION OF root DEFAULT;
 CREATE TABLE plain (); CREATE TABLE heir () INHERITS (plain); CREATE VIEW v AS SELECT 1`
 
 func TestScopeChoosesTables(t *testing.T) {
+	pgtest.AlsoOn(t, 14, 19)
 	db := pgtest.NewDB(t, partitionTree)
 	branch := []string{"other.leaf", "public.mid", "public.root"}
 	for _, test := range []struct {
@@ -49,6 +50,7 @@ func TestScopeChoosesTables(t *testing.T) {
 }
 
 func TestReadLockedPartitionTree(t *testing.T) {
+	pgtest.AlsoOn(t, 14, 15, 19)
 	db := pgtest.NewDB(t, partitionTree)
 	leaf := ir.TableName{Schema: "other", Name: "leaf"}
 	var tables *ir.Tables
@@ -64,6 +66,7 @@ func TestReadLockedPartitionTree(t *testing.T) {
 }
 
 func TestReadUnpublishableRelations(t *testing.T) {
+	pgtest.AlsoOn(t, 14, 15, 19)
 	db := pgtest.NewDB(t, "CREATE UNLOGGED TABLE scratch (); CREATE VIEW v AS SELECT 1")
 	system := ir.TableName{Schema: "pg_catalog", Name: "pg_class"}
 	tables := readTables(t, db, catalog.Scope{Tables: []ir.TableName{inPublic("scratch"), inPublic("v"), system}})
@@ -73,6 +76,7 @@ func TestReadUnpublishableRelations(t *testing.T) {
 }
 
 func TestReadIndexes(t *testing.T) {
+	pgtest.AlsoOn(t, 14, 15, 19)
 	db := pgtest.NewDB(t)
 	id := ir.Names{"id"}
 	for _, test := range []struct {
@@ -100,6 +104,7 @@ func TestReadIndexes(t *testing.T) {
 }
 
 func TestReadIdentities(t *testing.T) {
+	pgtest.AlsoOn(t, 14, 15, 19)
 	db := pgtest.NewDB(t, "CREATE TABLE t (id int PRIMARY KEY); CREATE UNIQUE INDEX i ON t (id)")
 	for _, step := range []struct {
 		sql  string
@@ -117,6 +122,7 @@ func TestReadIdentities(t *testing.T) {
 }
 
 func TestReadColumns(t *testing.T) {
+	pgtest.AlsoOn(t, 14, 15, 19)
 	db := pgtest.NewDB(t, `CREATE TYPE mood AS ENUM ('calm');
 CREATE TABLE t (price numeric(12,2), gone int, mood mood, twice numeric GENERATED ALWAYS AS (price * 2) STORED); ALTER TABLE t DROP gone`)
 	generated := ir.Column{Name: "twice", Number: 4, Type: "numeric", Generation: ir.Stored}
@@ -137,6 +143,7 @@ CREATE TABLE t (price numeric(12,2), gone int, mood mood, twice numeric GENERATE
 }
 
 func TestReadVirtualColumn(t *testing.T) {
+	pgtest.AlsoOn(t, 19)
 	acctest.NeedsPostgreSQL(t, 18)
 	db := pgtest.NewDB(t, `CREATE TABLE t (note text, small text COLLATE "C" GENERATED ALWAYS AS (lower(note)) VIRTUAL)`)
 	tables := readTables(t, db, catalog.Scope{AllTables: true, Detailed: []ir.TableName{inPublic("t")}})

@@ -142,6 +142,7 @@ func TestOnlyAMissingDatabaseIsReportedAsOne(t *testing.T) {
 
 func TestOlderServerIsRefused(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14, 19)
 	db := pgtest.NewDB(t)
 	next := db.Server.Major() + 1
 	_, err := ask(t, open(t, paramsOf(db.Endpoint()), func(s *pg.Settings) { s.OldestMajor = next }), "SELECT ''")

@@ -44,12 +44,13 @@ func TestAgainstLibpq(t *testing.T) {
 	if testing.Short() {
 		t.Skip("does not depend on the server's version")
 	}
+	pgtest.SkipBefore(t, 17)
 	ca := pgtest.NewCA(t)
 	server := pgtest.NewServer(t, pgtest.Options{CA: ca, HBA: []string{
 		"hostssl all holder 127.0.0.1/32 cert", "hostnossl all sealed 127.0.0.1/32 reject",
 	}})
-	if server.Major() < 17 || !server.HasClients() {
-		t.Skip("needs the psql of PostgreSQL 17 or later")
+	if !server.HasClients() {
+		t.Skip("this build of the server comes without psql")
 	}
 	server.Database("postgres").For(t).Exec("CREATE ROLE holder LOGIN; CREATE ROLE sealed LOGIN PASSWORD " + pgtest.Literal(pgtest.Password))
 	for name, test := range map[string]func(judge){

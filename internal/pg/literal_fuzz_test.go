@@ -133,6 +133,7 @@ func onlyASCII(text string) string {
 }
 
 func FuzzArgumentsStayValues(f *testing.F) {
+	pgtest.AlsoOn(f, 19)
 	world := newFuzzWorld(f)
 	for i := range serverEncodings {
 		f.Add(`\'$1`, uint8(i), uint8(i))
@@ -148,6 +149,7 @@ func FuzzArgumentsStayValues(f *testing.F) {
 }
 
 func FuzzQuotedTextStaysText(f *testing.F) {
+	pgtest.AlsoOn(f, 19)
 	world := newFuzzWorld(f)
 	f.Fuzz(func(t *testing.T, text string, encoding, role uint8) {
 		cluster := world.cluster(t, encoding, role)

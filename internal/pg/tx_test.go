@@ -70,6 +70,7 @@ func TestLostConnectionSaysWhetherTheOutcomeIsKnown(t *testing.T) {
 
 func TestSecretsStayOutOfLogsAndErrors(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14, 15, 19)
 	db := pgtest.NewDB(t, "CREATE TABLE t (s text UNIQUE DEFERRABLE INITIALLY DEFERRED)")
 	var log strings.Builder
 	cluster := open(t, paramsOf(db.Endpoint()), func(s *pg.Settings) {

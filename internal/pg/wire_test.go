@@ -13,6 +13,7 @@ import (
 // The second run of a query on a direct connection goes through PREPARE, and the first has its arguments inline.
 func TestArgumentsStayText(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 19)
 	db := pgtest.NewDB(t)
 	db.Exec("ALTER DATABASE " + db.Name + " SET standard_conforming_strings = " + db.Server.OldStringLiterals())
 	for _, text := range []string{"", "it's", `\'; SELECT 1/0; --`, `\`, "$1 $2", "a\nb\r", "é€", `{"a"}`} {

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"testing"
 
+	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/diff"
 )
 
 func TestRetypeLockEstimate(t *testing.T) {
+	pgtest.AlsoOn(t, 14, 19)
 	for _, noteType := range []string{"int", "text"} {
 		db := newPartitionedDB(t, "part int, id int, note "+noteType)
 		// Each case adds an index to those before it.

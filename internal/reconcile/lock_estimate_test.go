@@ -99,6 +99,7 @@ func newPartitionedDB(t *testing.T, columns string) *pgtest.DB {
 }
 
 func TestIdentityLockEstimate(t *testing.T) {
+	pgtest.AlsoOn(t, 14, 19)
 	db := newPartitionedDB(t, "part int PRIMARY KEY, id int NOT NULL, CONSTRAINT by_id UNIQUE (id, part)")
 	tables := readFamily(t, db, partitionedRoot)
 	for _, identity := range []ir.Identity{{Mode: ir.IdentityFull}, {Mode: ir.IdentityIndex, Index: "by_id"}} {

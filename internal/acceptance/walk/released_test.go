@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
@@ -33,6 +34,7 @@ var knownFaults = []string{
 // TestWalkCatchesTheFirstRelease tests the judge, on a provider that is known to be wrong.
 func TestWalkCatchesTheFirstRelease(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	acctest.NeedsCLI(t, 11)
 	plugin, err := tfcli.Release010.Build()

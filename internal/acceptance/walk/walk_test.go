@@ -25,6 +25,7 @@ import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
@@ -59,10 +60,10 @@ func TestWalk(t *testing.T) {
 	})
 }
 
-// TestEveryKind reaches the kinds of move that a walk seldom draws.
+// TestEveryKind reaches the kinds of move that a walk seldom draws. It is too long for CI, so `make test-walks` runs it.
 func TestEveryKind(t *testing.T) {
 	if !*everyKind {
-		t.Skip("needs -walk.kinds")
+		t.Skip("needs -walk.kinds, which `make test-walks` passes")
 	}
 	inEachMode(t, func(w *world) {
 		r := rand.New(rand.NewPCG(*seed, 0))
@@ -87,6 +88,9 @@ func inEachMode(t *testing.T, walk func(*world)) {
 		}
 		t.Run(string(mode), func(t *testing.T) {
 			t.Parallel()
+			if mode != withPublisher {
+				pgtest.Long(t)
+			}
 			w := newWorld(t, plugin, mode, figures)
 			defer func() {
 				t.Logf("seed %d, PostgreSQL %d to %d:\n%s", *seed, w.model.publisherMajor, w.model.subscriberMajor, strings.Join(w.history, "\n"))

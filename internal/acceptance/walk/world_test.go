@@ -44,7 +44,7 @@ type world struct {
 func newWorld(t *testing.T, plugin tfcli.Plugin, mode mode, figures *figures) *world {
 	w := &world{t: t, figures: figures, publisher: startServer(t, *publisherBin), subscriber: startServer(t, *subscriberBin)}
 	w.onPublisher, w.onSubscriber, w.locker = w.publisher.Conn(), w.subscriber.Conn(), w.subscriber.Conn()
-	w.model = &model{mode: mode, publisherMajor: w.publisher.Server.Major(), subscriberMajor: w.subscriber.Server.Major()}
+	w.model = &model{mode: mode, publisherMajor: w.publisher.Server.UncheckedMajor(), subscriberMajor: w.subscriber.Server.UncheckedMajor()}
 	w.onPublisher.Exec(fmt.Sprintf("CREATE ROLE %s LOGIN REPLICATION PASSWORD '%s'; ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO %[1]s",
 		replicator, replicatorPassword))
 	w.onSubscriber.Exec(fmt.Sprintf("CREATE ROLE %s LOGIN; GRANT CREATE ON DATABASE postgres TO %[1]s", applier))

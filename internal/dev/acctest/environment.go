@@ -14,9 +14,11 @@ var CLI tfcli.CLI
 
 // Isolate sets up the environment, which terraform-plugin-testing and a provider in this process both read.
 func Isolate() (err error) {
-	CLI, err = tfcli.Find()
-	if err != nil {
-		return err
+	if !pgtest.InUnitSuite() {
+		CLI, err = tfcli.Find()
+		if err != nil {
+			return err
+		}
 	}
 	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(entry, "=")

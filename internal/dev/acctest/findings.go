@@ -27,7 +27,7 @@ type FindingCases map[string]FindingCase
 
 // On leaves out the cases that are too new for the fixture's server.
 func (cases FindingCases) On(f *Fixture) FindingCases {
-	maps.DeleteFunc(cases, func(_ string, c FindingCase) bool { return c.Since > f.DB.Server.Major() })
+	maps.DeleteFunc(cases, func(_ string, c FindingCase) bool { return !f.DB.Server.AtLeast(c.Since) })
 	return cases
 }
 

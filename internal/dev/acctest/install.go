@@ -31,6 +31,7 @@ func RunMake(t *testing.T, dir string, env []string, args ...string) (string, er
 // UninstalledFixture has no plugin, no HOME and no mirror, so init looks only in its usual folders.
 func UninstalledFixture(t *testing.T) *Fixture {
 	t.Helper()
+	pgtest.SkipInUnitSuite(t)
 	tf, err := tfcli.New()
 	Must(t, err)
 	t.Cleanup(tf.Close)

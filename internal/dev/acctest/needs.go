@@ -9,14 +9,13 @@ import (
 // NeedsPostgreSQL skips a test of something that servers before this major lack.
 func NeedsPostgreSQL(t *testing.T, major int) {
 	t.Helper()
-	if have := pgtest.Shared(t).Major(); have < major {
-		t.Skipf("needs PostgreSQL %d; this is %d", major, have)
-	}
+	pgtest.SkipBefore(t, major)
 }
 
 // NeedsTerraform skips a test of something that came with Terraform 1.minor and that OpenTofu lacks.
 func NeedsTerraform(t *testing.T, minor int) {
 	t.Helper()
+	pgtest.SkipInUnitSuite(t)
 	if CLI.OpenTofu || CLI.Minor < minor {
 		t.Skipf("needs Terraform 1.%d; this is %s", minor, CLI)
 	}
@@ -25,6 +24,7 @@ func NeedsTerraform(t *testing.T, minor int) {
 // NeedsCLI skips a test of something that came with version 1.minor of both Terraform and OpenTofu.
 func NeedsCLI(t *testing.T, minor int) {
 	t.Helper()
+	pgtest.SkipInUnitSuite(t)
 	if CLI.Minor < minor {
 		t.Skipf("needs version 1.%d; this is %s", minor, CLI)
 	}

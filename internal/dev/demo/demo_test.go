@@ -7,6 +7,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
 // requireStopped relies on a server's directory being removed only after its process has ended.
@@ -24,6 +26,8 @@ func requireStopped(t *testing.T, s *stage) {
 
 func TestMainPathDemo(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14)
+	pgtest.Long(t)
 	var out strings.Builder
 	s := &stage{out: &out}
 	err := s.play(t.Context())
@@ -55,6 +59,7 @@ func (cancel interrupter) Write(text []byte) (int, error) {
 }
 
 func TestInterruptLeavesNothingRunning(t *testing.T) {
+	pgtest.SkipInUnitSuite(t)
 	if testing.Short() {
 		t.Skip("does not depend on the server's version")
 	}

@@ -13,7 +13,10 @@ import (
 type TB interface {
 	Helper()
 	Cleanup(func())
+	Name() string
+	Errorf(format string, args ...any)
 	Fatalf(format string, args ...any)
+	Skipf(format string, args ...any)
 }
 
 func must(t TB, err error) {
@@ -31,25 +34,36 @@ var sharedServer, sharedSubscriber = sync.OnceValues(startDefault), sync.OnceVal
 // write transaction open for long (which holds up every new slot) takes its own from NewServer.
 func Shared(t TB) *Server {
 	t.Helper()
-	s, err := sharedServer()
-	must(t, err)
-	return s
+	return share(t, sharedServer)
 }
 
 // SharedSubscriber is a second shared server, since CREATE SUBSCRIPTION hangs within one cluster.
 func SharedSubscriber(t TB) *Server {
 	t.Helper()
-	s, err := sharedSubscriber()
+	return share(t, sharedSubscriber)
+}
+
+// share gives the test a handle of its own, by which the server knows who asks for its version.
+func share(t TB, start func() (*Server, error)) *Server {
+	t.Helper()
+	SkipInUnitSuite(t)
+	s, err := start()
 	must(t, err)
-	return s
+	handle := *s
+	handle.test = t
+	return &handle
 }
 
 // NewServer starts a server for one test.
 func NewServer(t TB, options Options) *Server {
 	t.Helper()
+	SkipInUnitSuite(t)
 	s, err := Start(options)
 	must(t, err)
 	t.Cleanup(s.Stop)
+	if options.BinDir == "" {
+		s.test = t
+	}
 	return s
 }
 
@@ -142,6 +156,7 @@ func (db *DB) Standby() *DB {
 	standby, err := db.Server.StartStandby()
 	must(db.t, err)
 	db.t.Cleanup(standby.Stop)
+	standby.test = db.Server.test
 	return standby.Database(db.Name).For(db.t)
 }
 
@@ -215,7 +230,7 @@ func inSQL(sql string, err error) error {
 func NewServerWithoutDecoding(t TB) (*Server, string) {
 	t.Helper()
 	settings := map[string]string{"wal_level": "replica"}
-	if Shared(t).Major() >= 19 {
+	if Shared(t).AtLeast(19) {
 		settings = map[string]string{"wal_level": "minimal", "max_wal_senders": "0"}
 	}
 	return NewServer(t, Options{Settings: settings}), settings["wal_level"]
@@ -223,7 +238,7 @@ func NewServerWithoutDecoding(t TB) (*Server, string) {
 
 // OldStringLiterals is the value of standard_conforming_strings that makes a backslash special, where the server still has one.
 func (s *Server) OldStringLiterals() string {
-	if s.Major() >= 19 {
+	if s.AtLeast(19) {
 		return "on"
 	}
 	return "off"

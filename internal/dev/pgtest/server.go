@@ -62,10 +62,15 @@ type Server struct {
 	install *installation
 	home    home
 	daemon  *daemon
+	// test is the test that asked for the server, unless it chose the version itself.
+	test TB
 }
 
 // Start runs a new, empty server.
 func Start(options Options) (*Server, error) {
+	if InUnitSuite() {
+		return nil, ErrUnitSuite
+	}
 	install, err := installationIn(options.BinDir)
 	if err != nil {
 		return nil, err
@@ -109,7 +114,7 @@ func startFrom(install *installation, options Options, fill func(home) error) (*
 func (s *Server) configure() error {
 	settings := maps.Clone(defaultSettings)
 	settings["unix_socket_directories"] = s.home.dir
-	if s.Major() >= 18 {
+	if s.UncheckedMajor() >= 18 {
 		settings["max_active_replication_origins"] = settings["max_replication_slots"]
 	}
 	hba := append([]string{"local all all trust", "local replication all trust"}, s.options.HBA...)
@@ -130,9 +135,6 @@ func (s *Server) configure() error {
 	files["data/postgresql.conf"] = conf.String()
 	return s.home.write(files)
 }
-
-// Major is the server's major version, such as 17.
-func (s *Server) Major() int { return s.install.major }
 
 // SocketDir holds the server's Unix socket, on which every role is trusted.
 func (s *Server) SocketDir() string { return s.home.dir }

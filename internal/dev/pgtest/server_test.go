@@ -27,6 +27,7 @@ func equal[T comparable](t *testing.T, got, want T) {
 
 func TestLoginNeedsThePassword(t *testing.T) {
 	t.Parallel()
+	pgtest.AlsoOn(t, 14, 19)
 	db := pgtest.NewDB(t)
 	equal(t, db.Value("SELECT current_setting('wal_level'), current_setting('server_version_num')::int / 10000, NULL, '', $1::int", 7),
 		fmt.Sprintf("logical|%d|NULL||7", db.Server.Major()))

@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"strconv"
 	"sync"
+
+	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
 // CLI is a terraform or tofu program.
@@ -27,6 +29,9 @@ var versionLine = regexp.MustCompile(`(?m)^(Terraform|OpenTofu) v1\.(\d+)`)
 func Find() (CLI, error) { return find() }
 
 var find = sync.OnceValues(func() (CLI, error) {
+	if pgtest.InUnitSuite() {
+		return CLI{}, pgtest.ErrUnitSuite
+	}
 	name := os.Getenv("TF_ACC_TERRAFORM_PATH")
 	if name == "" {
 		name = "terraform"

@@ -45,6 +45,9 @@ var buildProvider = sync.OnceValues(func() (Plugin, error) {
 })
 
 func buildFrom(sourceDir, sourceVersion string, detectRaces bool) (Plugin, error) {
+	if pgtest.InUnitSuite() {
+		return Plugin{}, pgtest.ErrUnitSuite
+	}
 	dir, err := pgtest.TempDir("provider")
 	if err != nil {
 		return Plugin{}, err

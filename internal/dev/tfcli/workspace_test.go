@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
@@ -20,6 +21,7 @@ func equal[T any](t *testing.T, got, want T) {
 
 func workspace(t *testing.T, config string, plugins ...tfcli.Plugin) *tfcli.Workspace {
 	t.Helper()
+	pgtest.SkipInUnitSuite(t)
 	w, err := tfcli.New(plugins...)
 	equal(t, err, nil)
 	t.Cleanup(w.Close)

@@ -194,6 +194,7 @@ func seedProperty(t *testing.T, checks int) {
 
 // Each case takes several publications from one definition to another, because pg_dump is the slow part.
 func TestAnyPublicationConvergesToAnyOther(t *testing.T) {
+	pgtest.AlsoOn(t, 14, 19)
 	seedProperty(t, 15)
 	const perDump = 8
 	changed, fresh := pgtest.NewDB(t, convergenceSchema), pgtest.NewDB(t, convergenceSchema)

@@ -24,9 +24,7 @@ var benchTable = ir.TableName{Schema: "sales", Name: "t"}
 
 func newFilterBench(t *testing.T, since ir.Major, columns string) filterBench {
 	t.Helper()
-	if major := ir.Major(pgtest.Shared(t).Major()); major < since {
-		t.Skipf("needs PostgreSQL %d; this is %d", since, major)
-	}
+	pgtest.SkipBefore(t, int(since))
 	db := pgtest.NewDB(t, "CREATE SCHEMA sales; CREATE TABLE sales.t ("+columns+"); CREATE PUBLICATION p WITH (publish = 'insert')")
 	conn := db.Conn()
 	conn.Exec("SET TimeZone = UTC")
