@@ -95,6 +95,7 @@ func TestSubscriberFollowsAndLeavesNothing(t *testing.T) {
 
 func TestNothingOutlivesAKilledProcess(t *testing.T) {
 	t.Parallel()
+	pgtest.SkipInUnitSuite(t)
 	if os.Getenv("PGTEST_VICTIM") != "" {
 		server := pgtest.Shared(t)
 		fmt.Println(server.Port, server.SocketDir())
