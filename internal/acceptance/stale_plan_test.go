@@ -79,7 +79,8 @@ func TestStalePlanOfEveryPartOfAPublication(t *testing.T) {
 		byHand[name] = dumpOf(name)
 	}
 
-	applied := f.Apply("saved")
+	// The old label's publication is not dropped, so the new label finds its name in use.
+	applied := f.Apply("saved").Refuses(nameTaken, "p_relabelled")
 	for name, c := range cases {
 		if c.stale != "" {
 			applied.Refuses(stalePlan, `"p_`+name+`"`, c.stale)
