@@ -15,6 +15,7 @@ type Policy struct {
 	NeverPublish ir.Patterns
 }
 
+// Manages reports whether a schema is among managed_schemas.
 func (p Policy) Manages(schema ir.Name) bool {
 	return p.ManagedSchemas == nil || p.ManagedSchemas.Has(schema)
 }

@@ -17,12 +17,13 @@ func recopyHCL(tables ...ir.TableName) string {
 	return recopyMap + strings.Join(entries, ", ") + " }"
 }
 
-// PlaceholderTable stands in a remedy that cannot know which tables need it.
+// PlaceholderTable stands for a table's name in a remedy that cannot know which tables need it.
 var PlaceholderTable = ir.TableName{Schema: "SCHEMA", Name: "TABLE"}
 
-// CopyAgain completes a sentence with how to copy the tables again.
+// CopyAgain makes a remedy that advises recopy for the tables. start is the beginning of its sentence.
 func CopyAgain(start string, tables ...ir.TableName) Fix {
 	return Fix{start + " with a new or changed entry on the subscription:", recopyHCL(tables...)}
 }
 
+// CopyFromNewSlot is the remedy for a consumer that has to start again from a new slot.
 var CopyFromNewSlot = CopyAgain("Once the new slot exists, a connector needs a new snapshot. For the tables of a subscription that stays, copy them again", PlaceholderTable)

@@ -16,7 +16,7 @@ type NameInUse struct {
 	OfMember bool
 }
 
-// AtApply is the finding that stops an apply.
+// AtApply is the finding for a name that is still in use when the apply wants it.
 func (n NameInUse) AtApply() Finding {
 	finding := Finding{Code: NameTaken, Attribute: AtName, Problem: n.Problem}
 	switch {
@@ -38,7 +38,7 @@ func (n NameInUse) AtApply() Finding {
 	return finding
 }
 
-// InPlan allows for a drop in the same run, which a plan cannot know of.
+// InPlan is the finding for a plan, which cannot know whether the same run drops the object that has the name.
 func (n NameInUse) InPlan() Finding {
 	finding := n.AtApply()
 	finding.Consequence = "The apply fails unless this run drops it first, as for a tainted resource. " +
@@ -46,7 +46,7 @@ func (n NameInUse) InPlan() Finding {
 	return finding
 }
 
-// Duplicate is for a second resource that manages the same object. Two that agree do no harm yet.
+// Duplicate is the finding for a second resource that manages the same object.
 func Duplicate(attribute Attribute, problem string, verdict Verdict) Finding {
 	return Finding{
 		Code: DeclaredTwice, Attribute: attribute, Problem: problem, Verdict: verdict,

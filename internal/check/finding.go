@@ -32,6 +32,7 @@ type Fix struct {
 	Code string
 }
 
+// Advise makes a remedy of one sentence, with no code.
 func Advise(text string) []Fix { return []Fix{{Text: text}} }
 
 // AboutTable starts a finding about a table. problem follows the table's name.
@@ -39,7 +40,7 @@ func AboutTable(code Code, attribute Attribute, name ir.TableName, problem strin
 	return Finding{Code: code, Attribute: attribute, Tables: []ir.TableName{name}, Problem: name.String() + " " + problem, Remedy: remedy}
 }
 
-// DistinctProblems says a problem once for the partitions that share it.
+// DistinctProblems keeps the first finding with each problem, since the partitions of a table often share one.
 func DistinctProblems(findings []Finding) []Finding {
 	var distinct []Finding
 	seen := map[string]bool{}
@@ -52,7 +53,7 @@ func DistinctProblems(findings []Finding) []Finding {
 	return distinct
 }
 
-// Distinct keeps the first of the findings that say the same.
+// Distinct keeps the first finding with each code and problem.
 func Distinct(findings []Finding) []Finding {
 	seen := map[[2]string]bool{}
 	return slices.DeleteFunc(slices.Clone(findings), func(finding Finding) bool {

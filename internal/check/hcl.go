@@ -13,6 +13,7 @@ func HCL[S ~string](text S) string {
 	return `"` + ir.EscapeUnprintable(hclEscaper.Replace(string(text)), `\u%04X`) + `"`
 }
 
+// HCLList writes the items as a list of strings in a configuration.
 func HCLList[S ~string](items []S) string {
 	quoted := make([]string, len(items))
 	for i, item := range items {

@@ -11,8 +11,9 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// Mistyped returns those of the missing names that look like a slip for an existing one: another case or separator, a
-// letter too many or too few, or two that are swapped. A run would well create feed2 beside feed, or eu_feed beside au_feed.
+// Mistyped returns the missing names that look like a typing error for an existing one: another letter case or separator, a
+// letter too many or too few, or two that are swapped. It is strict, since a run may well create feed2 beside feed, or eu_feed
+// beside au_feed.
 func Mistyped(missing, existing ir.Names) ir.Names {
 	return slices.DeleteFunc(slices.Clone(missing), func(name ir.Name) bool {
 		return !slices.ContainsFunc(existing, func(candidate ir.Name) bool { return IsSlip(plainName(name), plainName(candidate)) })
@@ -23,10 +24,12 @@ func plainName(name ir.Name) []rune {
 	return []rune(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(string(name))), "-", "_"))
 }
 
+// DigitsOf gives the digits of a name, in order. Names whose digits differ are siblings, not typing errors.
 func DigitsOf(name string) string {
 	return string(slices.DeleteFunc([]rune(name), func(r rune) bool { return !unicode.IsDigit(r) }))
 }
 
+// IsSlip reports whether typed is meant with one letter too many or too few, or with two letters swapped.
 func IsSlip(typed, meant []rune) bool {
 	if len(typed) == 0 || DigitsOf(string(typed)) != DigitsOf(string(meant)) {
 		return false
@@ -56,7 +59,8 @@ func DidYouMean[S ~string](name S, candidates []S) string {
 	return ""
 }
 
-// NearTable suggests one of all, or returns "". It prefers a slip in the table's own name, then the same name elsewhere.
+// NearTable suggests a table for a mistyped name, or returns "". It prefers a near name in the same schema to the same name in
+// another.
 func NearTable(name ir.TableName, all []ir.TableName) string {
 	var neighbours, namesakes []ir.TableName
 	for _, table := range all {
@@ -79,6 +83,7 @@ func NearTable(name ir.TableName, all []ir.TableName) string {
 	return fmt.Sprintf(" (did you mean `%s`?)", match)
 }
 
+// ColumnNames names the columns that were read of a table.
 func ColumnNames(table *ir.Table) []ir.Name {
 	names := make([]ir.Name, len(table.Columns))
 	for i, column := range table.Columns {

@@ -11,7 +11,8 @@ import (
 // startsAsSQL tells SQL from the HCL, settings and commands of other remedies, none of which starts with a capital.
 var startsAsSQL = ir.LazyRegexp(`^(?:[A-Z]|--|')`)
 
-// printableCode keeps the meaning of SQL. HCL and ShellWord have escaped the names in any other code already.
+// printableCode escapes the unprintable characters in a remedy's code. SQL keeps its meaning. In any other code, HCL and
+// ShellWord have escaped the names already.
 func printableCode(code string) string {
 	if startsAsSQL().MatchString(code) {
 		return sqlgen.Printable(code)

@@ -8,21 +8,24 @@ import (
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// MissingRights collects what a change lacks, each thing once.
+// MissingRights collects the rights that the current role lacks for a change, each right once. A superuser lacks none.
 type MissingRights struct {
 	Checker
 	Findings []Finding
 	seen     map[string]bool
 }
 
+// MissingRights starts an empty collection.
 func (c Checker) MissingRights() *MissingRights {
 	return &MissingRights{Checker: c, seen: map[string]bool{}}
 }
 
+// Add records a missing right, with the SQL that grants it.
 func (n *MissingRights) Add(attribute Attribute, problem, sql string) {
 	n.AddWith(attribute, problem, Fix{AskAdministrator(n.Side), sql})
 }
 
+// AddWith records a missing right that no single grant supplies.
 func (n *MissingRights) AddWith(attribute Attribute, problem string, remedy ...Fix) {
 	if n.Server().Superuser || n.seen[problem] {
 		return
@@ -31,7 +34,7 @@ func (n *MissingRights) AddWith(attribute Attribute, problem string, remedy ...F
 	n.Findings = append(n.Findings, Finding{Code: MissingPrivilege, Attribute: attribute, Problem: problem, Remedy: remedy})
 }
 
-// Writable is for a change that the server refuses in a read-only transaction.
+// Writable needs a server that accepts writes, which holds for a superuser too.
 func (n *MissingRights) Writable() {
 	if n.Server().ReadOnly {
 		n.Findings = append(n.Findings, Finding{
@@ -41,6 +44,7 @@ func (n *MissingRights) Writable() {
 	}
 }
 
+// CreateOnDatabase needs the CREATE privilege on the database for a role.
 func (n *MissingRights) CreateOnDatabase(attribute Attribute, role ir.Name, has bool) {
 	if !has {
 		n.Add(attribute, fmt.Sprintf("%s lacks CREATE on database %s", role, n.Server().Database),
@@ -48,17 +52,19 @@ func (n *MissingRights) CreateOnDatabase(attribute Attribute, role ir.Name, has 
 	}
 }
 
-// Superuser is the one need that a managed service's admin role meets.
+// Superuser needs a superuser, or the admin role of a managed service.
 func (n *MissingRights) Superuser(attribute Attribute, what string) {
 	n.SuperuserBy(attribute, what, useSuperuser(n.Server().Service))
 }
 
+// SuperuserBy is Superuser with another remedy.
 func (n *MissingRights) SuperuserBy(attribute Attribute, what string, remedy Fix) {
 	if !n.Server().Admin {
 		n.AddWith(attribute, fmt.Sprintf("%s is not a superuser, which %s takes", n.Server().Role, what), remedy)
 	}
 }
 
+// SchemaUsage needs the USAGE privilege on a schema, if the schema exists.
 func (n *MissingRights) SchemaUsage(attribute Attribute, schema ir.Name) {
 	if n.Server().Superuser {
 		return
@@ -74,14 +80,15 @@ func (n *MissingRights) Inherits(role ir.Name) bool {
 	return n.Server().Superuser || n.Roles()[role].Inherited
 }
 
-// Ownership is for an object that cannot safely change hands, such as a subscription, whose workers run as its owner.
+// Ownership needs the ownership of an object that must not be given to another role, such as a subscription, whose workers run
+// as its owner.
 func (n *MissingRights) Ownership(attribute Attribute, what string, owner ir.Name, owned bool) {
 	if !owned {
 		n.LacksOwnership(attribute, what, owner, ApplyAs(owner))
 	}
 }
 
-// LacksOwnership grants an ordinary owner, and gives the other remedy for a strong one.
+// LacksOwnership advises membership in the owner if that is an ordinary role, and ifStrong otherwise.
 func (n *MissingRights) LacksOwnership(attribute Attribute, what string, owner ir.Name, ifStrong ...Fix) {
 	server := n.Server()
 	remedy := []Fix{{AskAdministrator(n.Side), sqlgen.GrantOwnership(server.Major, owner, server.Role)}}
@@ -91,6 +98,7 @@ func (n *MissingRights) LacksOwnership(attribute Attribute, what string, owner i
 	n.AddWith(attribute, fmt.Sprintf("%s does not own %s, nor inherit from its owner %s", server.Role, what, owner), remedy...)
 }
 
+// TableOwnership needs the ownership of a table and USAGE on its schema, if the table exists.
 func (n *MissingRights) TableOwnership(attribute Attribute, name ir.TableName) {
 	n.SchemaUsage(attribute, name.Schema)
 	table := n.Tables().Get(name)
@@ -106,13 +114,15 @@ func (n *MissingRights) TableOwnership(attribute Attribute, name ir.TableName) {
 	n.LacksTableOwnership(attribute, name, table.Owner, partitions)
 }
 
-// LacksTableOwnership takes the partitions that have the same owner, which change hands with the table.
+// LacksTableOwnership records that the role does not own a table. partitions are those with the same owner, which the remedy
+// hands over with the table.
 func (n *MissingRights) LacksTableOwnership(attribute Attribute, name ir.TableName, owner ir.Name, partitions []ir.TableName) {
 	server, tables := n.Server(), append([]ir.TableName{name}, partitions...)
 	n.LacksOwnership(attribute, "table "+name.String(), owner, NewOwnerChange(server, owner, server.Role).OfTables(AskAdministrator(n.Side), tables)...)
 }
 
-// HandOver returns the new owner if it differs. It leaves alone a role that does not exist, which the same run may create.
+// HandOver needs the right to give an object to a new owner, and returns that owner if it differs from the present one. It
+// passes over a role that does not exist, which the same run may create.
 func (n *MissingRights) HandOver(from, to ir.Name) (owner ir.Role, changes bool) {
 	role, exists := n.Roles()[to]
 	if !exists || from == to {

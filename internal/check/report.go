@@ -24,7 +24,7 @@ type Subject struct {
 
 func (s Subject) String() string { return s.Kind + ` "` + ir.OneLine(s.Name) + `"` }
 
-// object is how a waiver names what the finding is about.
+// object gives the name by which a waiver refers to what the finding is about.
 func (s Subject) object(f Finding) string {
 	switch {
 	case len(f.Tables) > 0:
@@ -190,7 +190,8 @@ func newReport(subject Subject, findings []Finding) Report {
 	}
 }
 
-// remedies gives each sentence once, followed by all of its code. Terraform does not wrap an indented line.
+// remedies gives each sentence once, followed by the code of every finding that has it. The code is indented, since Terraform
+// does not wrap an indented line.
 func remedies(findings []Finding) []string {
 	var texts []string
 	code, seen := map[string][]string{}, map[Fix]bool{}
@@ -222,6 +223,7 @@ func remedies(findings []Finding) []string {
 	return paragraphs
 }
 
+// DependsOn starts the HCL of a remedy that adds a dependency.
 const DependsOn = "depends_on = ["
 
 // addCode joins depends_on lists, and recopy maps, since a block takes an argument only once.

@@ -8,7 +8,7 @@ import (
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// WALLevel checks that the server can stream at all.
+// WALLevel checks that the server can stream at all. No managed service allows ALTER SYSTEM, so each has its own remedy.
 func WALLevel(server ir.Server) []Finding {
 	if server.CanDecode() {
 		return nil
@@ -43,7 +43,8 @@ func turnOnLogicalWAL(service ir.Service) Fix {
 	return Fix{"Change it, in the parameter group on a managed service, and restart the server:", sqlgen.SetLogicalWAL}
 }
 
-// OnService adds to findings whose remedy is a setting where the service, which may be empty, keeps those.
+// OnService adds, to each finding whose remedy is a server setting, where the managed service keeps its settings. service is
+// empty for a server that is not managed.
 func OnService(service ir.Service, findings []Finding) []Finding {
 	if service == "" {
 		return findings
@@ -57,7 +58,7 @@ func OnService(service ir.Service, findings []Finding) []Finding {
 	return findings
 }
 
-// AllowReplication puts its SQL under the lead.
+// AllowReplication gives the remedy for a role that may not replicate. lead is the sentence that introduces the SQL.
 func AllowReplication(service ir.Service, role ir.Name, lead string) []Fix {
 	alter := Fix{lead, sqlgen.AllowReplication(role)}
 	switch service {
@@ -72,6 +73,7 @@ func AllowReplication(service ir.Service, role ir.Name, lead string) []Fix {
 	}
 }
 
+// CreateLogin gives the SQL that creates a role which may log in and replicate.
 func CreateLogin(service ir.Service, role ir.Name) string {
 	if service == ir.RDS {
 		return sqlgen.CreateLoginOnRDS(role)
@@ -79,8 +81,8 @@ func CreateLogin(service ir.Service, role ir.Name) string {
 	return sqlgen.CreateLogin(role)
 }
 
-// useSuperuser has the change made by a role that is the nearest to a superuser that the service has. It offers no
-// grant, which would leave the provider's role with every right for the sake of one change.
+// useSuperuser advises the role that is nearest to a superuser on the service. It offers no grant, which would leave the
+// provider's role with every right for the sake of one change.
 func useSuperuser(service ir.Service) Fix {
 	if admin, has := ir.AdminRoles[service]; has {
 		return ApplyAs(admin)

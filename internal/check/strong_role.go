@@ -7,6 +7,7 @@ import (
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
+// WhyNotGrant says why a remedy does not grant a strong role.
 func WhyNotGrant(strong ir.Name) string {
 	return fmt.Sprintf("Do not grant %s, which would bring rights that this does not need.", strong)
 }
@@ -24,6 +25,7 @@ type OwnerChange struct {
 	createOwner string
 }
 
+// NewOwnerChange chooses the new owner for objects of a strong role, so that another role can own them too.
 func NewOwnerChange(server ir.Server, owner, role ir.Name) OwnerChange {
 	if server.Strengths.LoneSuperusers.Has(owner) {
 		return OwnerChange{from: owner, To: sqlgen.NewOwner{Name: role}}
@@ -32,7 +34,8 @@ func NewOwnerChange(server ir.Server, owner, role ir.Name) OwnerChange {
 	return OwnerChange{owner, sqlgen.NewOwner{Name: shared, Shared: true}, sqlgen.CreateSharedOwner(server.Major, shared, owner, role)}
 }
 
-// Remedy puts the statements under the lead. It has none for a predefined owner, which cannot join a shared one.
+// Remedy gives the statements that change the owner, introduced by lead. A predefined role gets only advice, since it cannot be
+// made a member of a shared owner.
 func (h OwnerChange) Remedy(lead string, statements ...string) []Fix {
 	if ir.IsPredefinedRole(h.from) {
 		return Advise(WhyNotGrant(h.from) + " Hand its objects to an ordinary role.")
@@ -44,7 +47,8 @@ func (h OwnerChange) Remedy(lead string, statements ...string) []Fix {
 	return append(fixes, Fix{Text: WhyNotGrant(h.from) + " It keeps its rights on what this hands over."})
 }
 
-// OfTables takes a table with its partitions, which a subscription writes to as the table's owner.
+// OfTables gives the remedy that changes the owner of tables. Pass a table with its partitions, since a subscription writes to
+// those as the table's owner.
 func (h OwnerChange) OfTables(lead string, tables []ir.TableName) []Fix {
 	statements := make([]string, len(tables))
 	for i, table := range tables {
@@ -53,7 +57,8 @@ func (h OwnerChange) OfTables(lead string, tables []ir.TableName) []Fix {
 	return h.Remedy(lead, statements...)
 }
 
-// ShowAllRows prefers a policy on the one table to BYPASSRLS, which holds for every table of the server.
+// ShowAllRows gives the SQL that lets a role see every row of a table. It prefers a policy on the one table to BYPASSRLS, which
+// holds for every table of the server.
 func ShowAllRows(table ir.TableName, role ir.Name, policySuffices bool) string {
 	if policySuffices {
 		return sqlgen.ShowAllRows(table, role)

@@ -16,7 +16,8 @@ func Unmanaged(code Code, names, managed ir.Names) []Finding {
 	return findings
 }
 
-// adoptUnmanaged does not advise dropping what a service reads.
+// adoptUnmanaged gives the remedy for an unmanaged object. It does not advise dropping a publication that the service itself
+// reads.
 func adoptUnmanaged(code Code, name ir.Name) []Fix {
 	if code == UnmanagedPublication && name == ir.RealtimeChanges {
 		return Advise("Supabase Realtime reads supabase_realtime, so do not drop it. Add it to managed, and import it if Terraform is to choose its tables.")

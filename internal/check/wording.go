@@ -7,6 +7,7 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
+// TableList names tables in a sentence, and counts those past MostListed.
 func TableList(tables []ir.TableName) string {
 	var names []string
 	for _, table := range tables[:min(len(tables), MostListed)] {
@@ -18,7 +19,8 @@ func TableList(tables []ir.TableName) string {
 	return strings.Join(names, ", ")
 }
 
-// SomeTables keeps a long list, such as a hypertable's chunks, from filling the message.
+// SomeTables names the first few tables and counts the rest, so that a long list, such as a hypertable's chunks, does not fill
+// the message.
 func SomeTables(tables []ir.TableName) string {
 	const mostNamed = 5
 	var names []string
@@ -31,6 +33,7 @@ func SomeTables(tables []ir.TableName) string {
 	return strings.Join(names, ", ")
 }
 
+// NamedColumns words columns as "the column a" or "the columns a, b".
 func NamedColumns(columns ir.Names) string {
 	if len(columns) == 1 {
 		return "the column " + columns.String()
@@ -38,10 +41,12 @@ func NamedColumns(columns ir.Names) string {
 	return "the columns " + columns.String()
 }
 
+// ShortFilter puts a row filter on one line, and cuts a long one.
 func ShortFilter(filter ir.Expression) string {
 	return ir.Abridge(strings.Join(strings.Fields(string(filter)), " "))
 }
 
+// ByteSize words a size, as in "1.5 GiB".
 func ByteSize(bytes int64) string {
 	if bytes < 1<<10 {
 		return fmt.Sprintf("%d bytes", bytes)

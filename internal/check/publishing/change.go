@@ -11,7 +11,7 @@ import (
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// Change checks what the steps from live, which may be nil, to desired need and do.
+// Change checks the rights that the steps need, and what they do to the publication's consumers. live is nil for a create.
 func Change(c check.Checker, live, desired *ir.Publication, steps []diff.Step) []check.Finding {
 	if len(steps) == 0 {
 		return nil
@@ -56,7 +56,8 @@ func gotElsewhere(c check.Checker, p *ir.Publication, readers []ir.Consumer) map
 	return got
 }
 
-// rerouted finds the partitions whose changes would go out under another name, which cuts them off as a rename does.
+// rerouted finds the partitions whose changes would go out under another table's name. A subscriber skips those changes until
+// it is refreshed.
 func rerouted(c check.Checker, live, desired *ir.Publication, readers []ir.Consumer) []check.Finding {
 	was := map[*ir.Table]*ir.Table{}
 	for _, route := range live.Routes(c.Tables()) {
@@ -88,7 +89,8 @@ func byPublishedName(p *ir.Publication, tables *ir.Tables) map[ir.TableName]ir.R
 	return routes
 }
 
-// columnListConflicts compares the columns that are really sent: a list of every column is the same as no list.
+// columnListConflicts finds the tables of which a consumer would get other columns from this publication than from another. It
+// compares the columns that are really sent, so a list of every column is the same as no list.
 func columnListConflicts(c check.Checker, live, desired *ir.Publication, before, after map[ir.TableName]ir.Route) []check.Finding {
 	var findings []check.Finding
 	seen := map[string]bool{}

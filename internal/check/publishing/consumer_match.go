@@ -11,7 +11,7 @@ import (
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// ColumnsMustMatch words the columns that a change takes from the readers, or gives them.
+// ColumnsMustMatch warns of the columns that a change starts or stops sending to the readers.
 func ColumnsMustMatch(c check.Checker, losses, gains []ir.Shortfall, live, desired *ir.Publication, readers []ir.Consumer) []check.Finding {
 	if len(readers) == 0 {
 		return nil
@@ -65,7 +65,8 @@ func IdentityShifts(before, after *ir.Tables, publications []*ir.Publication) []
 	return shifts
 }
 
-// narrows follows the subscriber's rule: its own key must lie within the identity, and only under FULL may it have none.
+// narrows reports whether a subscriber that could find a table's rows before a change of identity may not find them after it.
+// The subscriber's key must lie within the identity, and only under FULL may it have no key.
 func narrows(before, after *ir.Table) bool {
 	key := after.IdentityKey()
 	// FULL suits every subscriber, having no identity is for the write guards, and a lost index is only being put back.
@@ -80,7 +81,7 @@ func narrows(before, after *ir.Table) bool {
 	return len(former) == 0 || len(former.Without(key)) > 0
 }
 
-// IdentityMustMatch words the shifts that a consumer may see.
+// IdentityMustMatch warns of the changes of identity that a consumer may see.
 func IdentityMustMatch(c check.Checker, shifts []IdentityShift) []check.Finding {
 	var findings []check.Finding
 	for _, shift := range shifts {

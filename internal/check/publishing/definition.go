@@ -11,7 +11,7 @@ import (
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// SchemasWithColumnLists checks what needs neither a server nor the provider's configuration.
+// SchemasWithColumnLists finds column lists in a publication that has schemas, which PostgreSQL refuses. It needs no server.
 func SchemasWithColumnLists(p *ir.Publication) []check.Finding {
 	if len(p.Schemas) == 0 || !slices.Contains(p.Features(), ir.ColumnLists) {
 		return nil
@@ -84,7 +84,7 @@ func Definition(c check.Checker, p *ir.Publication) []check.Finding {
 	return slices.Concat(findings, checkExceptions(c, p), strayPartitions(c, p), check.WALLevel(c.Server()))
 }
 
-// isSystemSchema relies on the server's keeping the prefix for its own schemas.
+// isSystemSchema goes by the prefix pg_, which the server reserves for its own schemas.
 func isSystemSchema(schema ir.Name) bool { return strings.HasPrefix(string(schema), "pg_") }
 
 var createFirst = check.Fix{Text: "Names are exact, letter case included, and a table without a schema is in public. " +

@@ -7,7 +7,7 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// checkExceptions finds those that the server would refuse.
+// checkExceptions finds the entries of except_tables that the server would refuse.
 func checkExceptions(c check.Checker, p *ir.Publication) []check.Finding {
 	var findings []check.Finding
 	var missing []ir.TableName
@@ -33,8 +33,8 @@ func checkExceptions(c check.Checker, p *ir.Publication) []check.Finding {
 	return append(findings, missingTables(c, check.AtExceptTables, missing...)...)
 }
 
-// ChildrenLeftIn finds the inheritance children that go out though their parent is excepted. Those that do so under live,
-// which may be nil, only warn.
+// ChildrenLeftIn finds the inheritance children that go out though their parent is excepted. A child that live sends already
+// only warns. live is nil for a create.
 func ChildrenLeftIn(c check.Checker, live, desired *ir.Publication) []check.Finding {
 	if len(desired.Except) == 0 {
 		return nil
@@ -59,7 +59,7 @@ func ChildrenLeftIn(c check.Checker, live, desired *ir.Publication) []check.Find
 	return findings
 }
 
-// exceptInstead is the remedy of leaving a table out, where the publication can.
+// exceptInstead advises adding the table to except_tables, if the publication and the server allow that.
 func exceptInstead(c check.Checker, p *ir.Publication, table *ir.Table) []check.Fix {
 	if !p.AllTables || !c.Server().Major.Has(ir.Exceptions) {
 		return nil
@@ -67,7 +67,7 @@ func exceptInstead(c check.Checker, p *ir.Publication, table *ir.Table) []check.
 	return []check.Fix{{Text: "Or, if consumers do not need the table, add it to except_tables:", Code: check.HCL(rootOf(c, table).String())}}
 }
 
-// sequenceChange words, for the readers of a publication, that all_sequences is turned on or off.
+// sequenceChange warns that all_sequences is turned on or off under the readers of a publication.
 func sequenceChange(live, desired *ir.Publication, readers []ir.Consumer) []check.Finding {
 	switch {
 	case live.AllSequences == desired.AllSequences:

@@ -10,8 +10,8 @@ import (
 	"terraform-provider-postgresql/internal/sqlscan"
 )
 
-// checkFilter reports on a filter that the server does not hold yet. Planning it shows that it parses, but only the DDL
-// applies the rules for row filters, so the known ones are applied here.
+// checkFilter checks a row filter that the server does not hold yet. A query with the filter shows that it parses, but only the
+// DDL applies the rules for row filters, so the known rules are applied here.
 func checkFilter(c check.Checker, table *ir.Table, member ir.Member, verdict ir.FilterVerdict) []check.Finding {
 	invalid := func(problem string, remedy check.Fix) []check.Finding {
 		return []check.Finding{c.About(check.InvalidFilter, check.AtRowFilters, table.Name, "has a filter that "+problem, remedy)}

@@ -13,7 +13,7 @@ import (
 	"terraform-provider-postgresql/internal/sqlscan"
 )
 
-// usesUserObject words the problem of a filter that depends on objects that are not built in.
+// usesUserObject gives the problem and the remedy for a filter that depends on objects that are not built in.
 func usesUserObject(verdict ir.FilterVerdict) (string, check.Fix) {
 	var barred []string
 	for _, object := range verdict.UserObjects {

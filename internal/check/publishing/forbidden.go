@@ -7,7 +7,8 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// Forbidden finds the columns under never_publish that desired sends. Those that live, which may be nil, sends too only warn.
+// Forbidden finds the columns under never_publish that desired sends. A column that live sends already only warns. live is nil
+// for a create.
 func Forbidden(c check.Checker, live, desired *ir.Publication) []check.Finding {
 	if len(c.NeverPublish.All()) == 0 {
 		return nil

@@ -10,7 +10,7 @@ import (
 
 var gapIsRemembered = check.Fix{Text: "Every plan says this until an apply changes the resource, if only its comment or waive."}
 
-// Gaps words what drift has kept from the readers, as far as desired is meant to send it.
+// Gaps warns of the changes that the readers have missed through drift, as far as desired is meant to send them.
 func Gaps(c check.Checker, gaps []ir.Shortfall, desired *ir.Publication, readers []ir.Consumer) []check.Finding {
 	if len(gaps) == 0 || len(readers) == 0 {
 		return nil
@@ -39,7 +39,8 @@ func Gaps(c check.Checker, gaps []ir.Shortfall, desired *ir.Publication, readers
 	return findings
 }
 
-// wantedPart leaves out of a gap what the configuration has since given up too. It needs only the generated columns.
+// wantedPart leaves out of a gap what the configuration no longer sends either. Of the table's columns it needs only the
+// generated ones.
 func wantedPart(gap ir.Shortfall, desired ir.Flow) ir.Shortfall {
 	gap.Actions &= desired.Publication.Publish
 	if gap.Filter == desired.Filter() {

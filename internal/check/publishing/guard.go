@@ -89,7 +89,7 @@ func blocksOfRoute(major ir.Major, publication *ir.Publication, route ir.Route, 
 	return blocks
 }
 
-// BlockedWrites sums up which writes fail on each table.
+// BlockedWrites gives, for each table, the operations that fail on it.
 func BlockedWrites(blocks []Block) map[ir.TableName]ir.Actions {
 	blocked := map[ir.TableName]ir.Actions{}
 	for _, block := range blocks {
@@ -98,7 +98,7 @@ func BlockedWrites(blocks []Block) map[ir.TableName]ir.Actions {
 	return blocked
 }
 
-// MarkStandingBlocks returns the blocks after a change, with those marked that stop no write which went through before.
+// MarkStandingBlocks returns the blocks after a change, with Standing set on those whose writes failed before it too.
 func MarkStandingBlocks(before, after []Block) []Block {
 	blocked, marked := BlockedWrites(before), slices.Clone(after)
 	for i, block := range marked {

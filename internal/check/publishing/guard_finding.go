@@ -9,7 +9,7 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// PublicationGuards words blocks for the publication that causes them.
+// PublicationGuards makes findings of blocks, with the remedies that a publication's resource has.
 func PublicationGuards(c check.Checker, blocks []Block) []check.Finding {
 	findings, advisor := make([]check.Finding, len(blocks)), NewAdvisor(c, blocks)
 	for i, block := range blocks {
@@ -32,7 +32,7 @@ func PublicationGuards(c check.Checker, blocks []Block) []check.Finding {
 	return findings
 }
 
-// IdentityGuards words blocks for the replica identity, of the table, that causes them.
+// IdentityGuards makes findings of blocks, with the remedies that the table's replica identity resource has.
 func IdentityGuards(c check.Checker, table ir.TableName, blocks []Block) []check.Finding {
 	findings, advisor := make([]check.Finding, len(blocks)), NewAdvisor(c, blocks)
 	for i, block := range blocks {
@@ -57,7 +57,7 @@ func IdentityGuards(c check.Checker, table ir.TableName, blocks []Block) []check
 	return findings
 }
 
-// CuredByIdentity words the blocks that stop writes now, and that are gone once the identities are applied.
+// CuredByIdentity warns of the blocks that stop writes now, and that are gone once the planned identities are applied.
 func CuredByIdentity(c check.Checker, now, after []Block) []check.Finding {
 	stillBlocked := BlockedWrites(after)
 	var findings []check.Finding
@@ -77,6 +77,7 @@ func CuredByIdentity(c check.Checker, now, after []Block) []check.Finding {
 	return findings
 }
 
+// GuardFinding makes the finding for one block. A block that the change does not cause only warns.
 func GuardFinding(c check.Checker, block Block, attribute check.Attribute, problem string, remedy []check.Fix) check.Finding {
 	finding := c.About(block.Code, attribute, block.Route.Table.Name, problem, remedy...)
 	finding.Verdict = check.RefusesApplyIf(!block.Standing)
@@ -98,6 +99,7 @@ func argumentBehind(block Block, tables *ir.Tables) check.Attribute {
 	return check.AtSchemas
 }
 
+// DescribeBlock words why writes to a table fail, to follow the table's name.
 func DescribeBlock(block Block) string {
 	table := block.Route.Table
 	identity := "(" + table.IdentityKey().String() + ")"

@@ -10,15 +10,15 @@ import (
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// exposure is one way that a table's updates or deletes are published.
+// exposure is one publication of a table's updates or deletes.
 type exposure struct {
 	publication *ir.Publication
 	route       ir.Route
 }
 
-// advisor finds identities that suit every publication of a table and of its partitions, so that following one remedy
+// Advisor finds identities that suit every publication of a table and of its partitions, so that following one remedy
 // trips no other guard.
-type advisor struct {
+type Advisor struct {
 	check.Checker
 	under      map[ir.TableName][]exposure
 	identities map[ir.TableName]ir.Identity
@@ -26,8 +26,9 @@ type advisor struct {
 	labels     map[string]bool
 }
 
-func NewAdvisor(c check.Checker, blocks []Block) *advisor {
-	a := &advisor{c, map[ir.TableName][]exposure{}, map[ir.TableName]ir.Identity{}, map[ir.TableName][]check.Fix{}, map[string]bool{}}
+// NewAdvisor makes an advisor for the blocks, which are all of one publication or of the checker's other publications.
+func NewAdvisor(c check.Checker, blocks []Block) *Advisor {
+	a := &Advisor{c, map[ir.TableName][]exposure{}, map[ir.TableName]ir.Identity{}, map[ir.TableName][]check.Fix{}, map[string]bool{}}
 	if len(blocks) == 0 {
 		return a
 	}
@@ -49,7 +50,7 @@ func NewAdvisor(c check.Checker, blocks []Block) *advisor {
 }
 
 // identity finds the cheapest identity under which writes go through, if the table has what one needs.
-func (a *advisor) identity(table *ir.Table) (ir.Identity, bool) {
+func (a *Advisor) identity(table *ir.Table) (ir.Identity, bool) {
 	identity, known := a.identities[table.Name]
 	if !known {
 		identity = a.search(table)
@@ -58,7 +59,7 @@ func (a *advisor) identity(table *ir.Table) (ir.Identity, bool) {
 	return identity, identity.Mode != ""
 }
 
-func (a *advisor) search(table *ir.Table) ir.Identity {
+func (a *Advisor) search(table *ir.Table) ir.Identity {
 	works := func(full bool, key ir.Names) bool {
 		return !slices.ContainsFunc(a.under[table.Name], func(e exposure) bool {
 			return len(blocksOfRoute(a.Server().Major, e.publication, e.route, full, key)) > 0
@@ -78,8 +79,8 @@ func (a *advisor) search(table *ir.Table) ir.Identity {
 	return ir.Identity{}
 }
 
-// cure is the remedy that keeps publishing the block's actions.
-func (a *advisor) cure(block Block) []check.Fix {
+// cure gives the remedy that ends a block and goes on publishing updates and deletes.
+func (a *Advisor) cure(block Block) []check.Fix {
 	route := block.Route
 	isVirtual := func(name ir.Name) bool {
 		column, _ := route.Table.Column(name)
@@ -115,7 +116,7 @@ func widenColumnList(c check.Checker, route ir.Route, columns ir.Names) check.Fi
 }
 
 // NewIdentity advises a postgresql_replica_identity for the table, and gives the address of that resource.
-func (a *advisor) NewIdentity(table *ir.Table, p *ir.Publication) (fixes []check.Fix, address string) {
+func (a *Advisor) NewIdentity(table *ir.Table, p *ir.Publication) (fixes []check.Fix, address string) {
 	label := a.label(table.Name)
 	identity, ok := a.identity(table)
 	if !ok {
@@ -131,8 +132,8 @@ func (a *advisor) NewIdentity(table *ir.Table, p *ir.Publication) (fixes []check
 	return fixes, "postgresql_replica_identity." + label
 }
 
-// newIndex is for a table that neither FULL nor any of its indexes can serve.
-func (a *advisor) newIndex(table *ir.Table, name ir.Name, p *ir.Publication) []check.Fix {
+// newIndex advises a new identity index, for a table that neither FULL nor any of its indexes can serve.
+func (a *Advisor) newIndex(table *ir.Table, name ir.Name, p *ir.Publication) []check.Fix {
 	key, _ := table.PrimaryKey()
 	var filtered []ir.Name
 	for _, e := range a.under[table.Name] {
@@ -180,7 +181,7 @@ func hclArguments(indent string, arguments [][2]string) string {
 var notInLabel = ir.LazyRegexp(`^[^\pL_]|[^\pL0-9_]+`)
 
 // label makes a Terraform resource name that no other table in the message has.
-func (a *advisor) label(table ir.TableName) string {
+func (a *Advisor) label(table ir.TableName) string {
 	stem := string(table.Name)
 	if table.Schema != ir.DefaultSchema {
 		stem = string(table.Schema) + "_" + stem

@@ -10,8 +10,8 @@ import (
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// PolicyPatterns finds a policy's patterns that match none of the database's tables. One for every table of an empty
-// schema is for the tables to come.
+// PolicyPatterns finds a policy's patterns that match none of the database's tables. It passes over a pattern for every table
+// of an empty schema, which is meant for the tables to come.
 func PolicyPatterns(c check.Checker, policy *ir.IdentityPolicy) []check.Finding {
 	unmatched := func(patterns ir.Patterns) []ir.Pattern {
 		return slices.DeleteFunc(patterns.Unmatched(c.Tables().All()), func(pattern ir.Pattern) bool {
@@ -21,7 +21,7 @@ func PolicyPatterns(c check.Checker, policy *ir.IdentityPolicy) []check.Finding 
 	return slices.Concat(unmatchedPatterns(c, check.AtInclude, unmatched(policy.Include)), unmatchedPatterns(c, check.AtExclude, unmatched(policy.Exclude)))
 }
 
-// FullWithheld words the blocks that FULL has, or would have, on tables of a policy.
+// FullWithheld warns of the tables that a policy does not give FULL, because FULL would block writes to them.
 func FullWithheld(c check.Checker, blocks []Block) []check.Finding {
 	var findings []check.Finding
 	for _, block := range blocks {
@@ -45,7 +45,8 @@ func FullWithheld(c check.Checker, blocks []Block) []check.Finding {
 	return findings
 }
 
-// PolicyNeeds finds what a policy's apply lacks. It is refused beforehand, since it spans transactions.
+// PolicyNeeds finds the rights that a policy's apply lacks. They refuse the apply before it begins, since it spans
+// transactions.
 func PolicyNeeds(c check.Checker, live ir.PolicyTrigger, policy *ir.IdentityPolicy, triggerSteps []diff.Step, tables []ir.TableName) []check.Finding {
 	n, server := c.MissingRights(), c.Server()
 	if len(triggerSteps) > 0 || len(tables) > 0 {
@@ -72,7 +73,8 @@ func PolicyNeeds(c check.Checker, live ir.PolicyTrigger, policy *ir.IdentityPoli
 	return findings
 }
 
-// CannotSilence is for a trigger that would set nothing, rather than lend its role's rights to other event triggers.
+// CannotSilence warns that the policy's trigger may not turn other event triggers off. It then sets no identity, so that they
+// do not run with its role's rights.
 func CannotSilence(c check.Checker) check.Finding {
 	role := c.Server().Role
 	return check.Finding{
@@ -91,7 +93,7 @@ func PolicyOverrides(policy ir.Name, table ir.TableName, attribute check.Attribu
 	return finding
 }
 
-// FullKept words the blocks that the default identity would bring, for Kept.
+// FullKept makes findings, for check.Kept, of the blocks that going back to the default identity would bring.
 func FullKept(c check.Checker, blocks []Block) []check.Finding {
 	findings := make([]check.Finding, len(blocks))
 	for i, block := range blocks {

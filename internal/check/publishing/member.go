@@ -30,7 +30,7 @@ func ListsNoTable(p *ir.Publication) check.Finding {
 	}
 }
 
-// DisputedMember judges a table's own resource against that of its publication, in the same run.
+// DisputedMember finds a conflict between a postgresql_publication_table and the resource of its publication, in the same run.
 func DisputedMember(table ir.TableName, owner *ir.Publication, keepsOthers bool) []check.Finding {
 	switch {
 	case owner.Lists(table):

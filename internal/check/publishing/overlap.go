@@ -10,8 +10,8 @@ import (
 )
 
 // consumerOverlaps finds the tables that desired gains, and of which it would send a consumer what another publication
-// withholds from it. Only a consumer that is seen to stream both counts, since nothing shows what an idle slot reads.
-// To list the very table that the other restricts is to ask for it.
+// withholds. Only a consumer that is seen to stream both counts, since nothing shows what an idle slot reads. A table that
+// desired lists by name is passed over, since the configuration asks for it.
 func consumerOverlaps(c check.Checker, live, desired *ir.Publication) []check.Finding {
 	var findings []check.Finding
 	for _, other := range c.Others() {
@@ -34,6 +34,7 @@ func consumerOverlaps(c check.Checker, live, desired *ir.Publication) []check.Fi
 	return check.DistinctProblems(findings)
 }
 
+// OverlapFinding makes the finding for an overlap. fromWhom ends its problem, and may be empty.
 func OverlapFinding(overlap ir.Overlap, attribute check.Attribute, fromWhom string) check.Finding {
 	problem := fmt.Sprintf("would send through publication %q %s, which publication %q withholds%s",
 		overlap.Sending.Publication.Name, DescribeWithheld(overlap.Withheld), overlap.Withholding.Publication.Name, fromWhom)
@@ -41,6 +42,7 @@ func OverlapFinding(overlap ir.Overlap, attribute check.Attribute, fromWhom stri
 		check.Fix{Text: "Keep the table in only one of the two publications, or give it the same row filter and column list in both."})
 }
 
+// DescribeWithheld words the rows and columns that a publication holds back.
 func DescribeWithheld(withheld ir.Withheld) string {
 	var parts []string
 	if withheld.Rows {

@@ -10,8 +10,8 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// Overridden finds the row filters and column lists that the rest of desired makes the server ignore. One that live,
-// which may be nil, ignores in the same form only warns, since the change lets nothing more out.
+// Overridden finds the row filters and column lists that the server ignores because of the rest of desired. One that live has
+// in the same form, and ignores too, only warns, since the change lets nothing more out.
 func Overridden(c check.Checker, live, desired *ir.Publication) []check.Finding {
 	var findings []check.Finding
 	for _, listing := range diff.Listings(desired) {
@@ -29,7 +29,8 @@ func Overridden(c check.Checker, live, desired *ir.Publication) []check.Finding 
 	return findings
 }
 
-// ignoredRestriction leaves out a partition of a published table without via-root, whose own filter and list do apply.
+// ignoredRestriction finds whether the server ignores a table's own row filter or column list. Without
+// publish_via_partition_root, those of a partition do apply, even if its ancestor is published.
 func ignoredRestriction(c check.Checker, p *ir.Publication, name ir.TableName) (finding check.Finding, ignored bool) {
 	member, table := p.Tables[name], c.Tables().Get(name)
 	if !member.Restricted() {
@@ -68,8 +69,8 @@ func restrictedAt(member ir.Member) check.Attribute {
 	return check.AtRowFilters
 }
 
-// UnrestrictedChildren finds the inheritance children that go out without a restriction of the kind that their parent
-// has. One that does so under live, which may be nil, only warns.
+// UnrestrictedChildren finds the inheritance children that go out without the kind of restriction that their parent has. A
+// child that live sends so already only warns. live is nil for a create.
 func UnrestrictedChildren(c check.Checker, live, desired *ir.Publication) []check.Finding {
 	if !slices.ContainsFunc(slices.Collect(maps.Values(desired.Tables)), ir.Member.Restricted) {
 		return nil

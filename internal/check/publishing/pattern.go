@@ -11,7 +11,7 @@ import (
 var correctPattern = check.Fix{Text: "Correct or remove it. Names are exact, letter case included. Only * and ? are wildcards, and not inside double quotes. " +
 	"A pattern without a schema is about public."}
 
-// unmatchedPatterns words patterns that match nothing among the facts' tables.
+// unmatchedPatterns makes findings of patterns that match nothing.
 func unmatchedPatterns(c check.Checker, attribute check.Attribute, patterns []ir.Pattern) []check.Finding {
 	var findings []check.Finding
 	for i, pattern := range patterns {

@@ -10,7 +10,7 @@ import (
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// superuserToPublish is a need that supautils' privileged role meets too.
+// superuserToPublish needs a superuser, or the privileged role of supautils.
 func superuserToPublish(n *check.MissingRights, attribute check.Attribute, what string) {
 	if server := n.Server(); server.PrivilegedRole != "" {
 		n.SuperuserBy(attribute, what, check.ApplyAs(server.PrivilegedRole))
@@ -19,7 +19,8 @@ func superuserToPublish(n *check.MissingRights, attribute check.Attribute, what 
 	}
 }
 
-// publicationOwnership hands over no publication that the configuration would hand back, or that is for a superuser to own.
+// publicationOwnership needs the ownership of a publication. The remedy changes the owner, unless the configuration would
+// change it back or only a superuser can own the publication.
 func publicationOwnership(n *check.MissingRights, live, desired *ir.Publication) {
 	if n.Inherits(live.Owner) {
 		return
@@ -91,7 +92,7 @@ func takesOwnerUnderSupautils(step diff.Step) bool {
 	return false
 }
 
-// selectionRights adds what a step needs to choose tables, but for the ownership of those that it lists.
+// selectionRights adds the rights that a step needs to choose tables, other than the ownership of the tables that it lists.
 func selectionRights(n *check.MissingRights, step diff.Step) {
 	switch step := step.(type) {
 	case diff.CreatePublication:

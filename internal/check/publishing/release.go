@@ -7,8 +7,8 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// Release is a change of a publication, with what tells the user's own edit from one that a migration, a mistyped entry
-// or an import has made for them.
+// Release is a change of a publication that may stop withholding rows or columns. Its other fields tell the user's own edit
+// from a change that comes of a migration, a mistyped entry or an import.
 type Release struct {
 	// Live is nil for a create.
 	Live, Desired *ir.Publication
@@ -79,7 +79,7 @@ func (j releaseJudge) releasedColumns(leaf *ir.Table) []releasedColumn {
 	return columns
 }
 
-// take returns the unexplained columns of a table and its partitions that fit, and counts them as explained.
+// take returns the unexplained columns of a table and its partitions for which fits is true, and counts them as explained.
 func (j releaseJudge) take(table *ir.Table, fits func(releasedColumn) bool) ir.Names {
 	var names []ir.Name
 	for _, leaf := range j.Tables().Leaves(table) {

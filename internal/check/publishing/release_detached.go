@@ -9,7 +9,8 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// Detached is Released for the recorded partitions alone, where they and their former root are two resources' tables.
+// Detached is Released for the recorded partitions alone. It is for a partition and its former root that two different
+// resources list.
 func Detached(c check.Checker, release Release) []check.Finding {
 	judge := newReleaseJudge(c, release)
 	var findings []check.Finding
@@ -29,8 +30,8 @@ func (j releaseJudge) detachedFrom(record ir.WithheldColumns) []check.Finding {
 	return findings
 }
 
-// detached judges a recorded partition of root, which is nil if it is gone or was not read. It goes by the columns' names,
-// since a partition has its own numbers.
+// detached checks a table that was recorded as a partition of root. root is nil if it is gone or was not read. Columns are
+// matched by name, since a partition has its own column numbers.
 func (j releaseJudge) detached(table, root *ir.Table, record ir.WithheldColumns) []check.Finding {
 	flow, published := j.Desired.FlowOf(j.Tables(), table)
 	if !published || root != nil && slices.Contains(j.Tables().Lineage(table), root.Name) {

@@ -10,8 +10,8 @@ import (
 
 const nearMissConsequence = "Names are exact, letter case included, so the entry does not withhold it. Nothing takes back what has left the database:"
 
-// nearMisses finds the columns that would start going out because an entry has their names in another style. An entry
-// that matches nothing at all has its own finding.
+// nearMisses finds the columns that would start going out because an entry spells their names otherwise, as in another letter
+// case. An entry that matches nothing at all has its own finding.
 func (j releaseJudge) nearMisses() []check.Finding {
 	return slices.Concat(j.releasedNearMisses(j.NeverPublish, "never_publish"), j.releasedNearMisses(j.Excluded, "exclude_columns"))
 }
@@ -42,7 +42,8 @@ func matchingEntries(c check.Checker, entries ir.Patterns) ir.Patterns {
 	return ir.NewPatterns(slices.DeleteFunc(slices.Clone(entries.All()), func(entry ir.Pattern) bool { return idle[entry.Written] })...)
 }
 
-// SentNearMisses warns of the near misses of never_publish that live, which may be nil, sends and desired goes on sending.
+// SentNearMisses warns of the columns that an entry of never_publish misses only by its spelling, and that both live and
+// desired send.
 func SentNearMisses(c check.Checker, live, desired *ir.Publication) []check.Finding {
 	findings := nearMissesSentBy(c, c.NeverPublish, "never_publish", "already sends", desired, live)
 	for i := range findings {
@@ -51,7 +52,8 @@ func SentNearMisses(c check.Checker, live, desired *ir.Publication) []check.Find
 	return findings
 }
 
-// chosenNearMisses warns in the data source, since a column that a migration adds goes out with no change to refuse.
+// chosenNearMisses warns of the columns that an entry of exclude_columns misses only by its spelling. The data source warns of
+// them, since a column that a migration adds goes out with no change that could be refused.
 func chosenNearMisses(c check.Checker, excluded ir.Patterns, chosen *ir.Publication) []check.Finding {
 	findings := nearMissesSentBy(c, matchingEntries(c, excluded), "exclude_columns", "keeps", chosen, chosen)
 	for i := range findings {
@@ -60,7 +62,7 @@ func chosenNearMisses(c check.Checker, excluded ir.Patterns, chosen *ir.Publicat
 	return findings
 }
 
-// nearMissesSentBy warns of those that both publications send.
+// nearMissesSentBy warns of the columns that an entry misses only by its spelling, and that both publications send.
 func nearMissesSentBy(c check.Checker, entries ir.Patterns, argument, verb string, p, other *ir.Publication) []check.Finding {
 	var findings []check.Finding
 	for _, leaf := range c.Tables().All() {

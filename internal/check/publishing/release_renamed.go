@@ -59,7 +59,7 @@ func (j releaseJudge) entryFor(tables []ir.TableName, column ir.Name) (table ir.
 	return ir.TableName{}, false
 }
 
-// renamedColumn finds nothing unless the change starts sending the column.
+// renamedColumn gives the finding for a renamed column, if the change starts sending the column.
 func (j releaseJudge) renamedColumn(table *ir.Table, column ir.Name, formerName string) []check.Finding {
 	if len(j.take(table, func(released releasedColumn) bool { return released.name == column })) == 0 {
 		return nil

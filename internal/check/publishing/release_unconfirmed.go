@@ -77,7 +77,8 @@ func keepFilter(c check.Checker, table ir.TableName, filter ir.Expression) check
 	return check.Fix{Text: "To keep the row filter, have the table in tables, and this in row_filters:", Code: check.HCL(table.String()) + " = " + check.HCL(filter)}
 }
 
-// isUnclaimed holds for every column of a table that has no record yet.
+// isUnclaimed reports whether no entry has named a withheld column. That holds for every column of a table that has no record
+// yet.
 func (j releaseJudge) isUnclaimed(table *ir.Table, name ir.Name) bool {
 	column, _ := table.Column(name)
 	at := slices.IndexFunc(j.Recorded, func(record ir.WithheldColumns) bool { return record.OID == table.OID })

@@ -67,7 +67,8 @@ func (j releaseJudge) unprotectedTable(entry idleEntry) []check.Finding {
 	}}
 }
 
-// meantColumns tries the leaf under its own name, and under those of the tables whose queries show its rows.
+// meantColumns finds the columns of a table that an unmatched entry may be meant for. It tries the table's own name, and the
+// names of its ancestors and inheritance parents.
 func (j releaseJudge) meantColumns(entry idleEntry, leaf *ir.Table) []check.Finding {
 	if len(j.unexplained[leaf]) == 0 {
 		return nil
@@ -153,7 +154,8 @@ func tableLikeness(entry idleEntry, table ir.TableName) likeness {
 	return min(ofSchema, ofTable)
 }
 
-// partLikeness is stricter for an entry with wildcards, which meets every name of the database: lsn is no slip for ssn there.
+// partLikeness compares a part of an entry with a name. It is stricter for an entry with wildcards, which is compared with
+// every name of the database: there, lsn does not count as a typing error for ssn.
 func partLikeness(part ir.PatternPart, name ir.Name, namesOneTable bool) likeness {
 	const shortestAmongMany = 4
 	if part.MatchesFolded(name) {

@@ -26,7 +26,7 @@ func selectionsOf(c check.Checker, publications []*ir.Publication) map[ir.TableN
 	return selections
 }
 
-// beyond words what s sends and other may not, or gives "".
+// beyond words the rows or operations that s sends and other may not, or gives "".
 func (s selection) beyond(other selection) string {
 	sendsAll := slices.Contains(other.filters, "")
 	if !sendsAll && slices.ContainsFunc(s.filters, func(filter ir.Expression) bool { return !slices.Contains(other.filters, filter) }) {
@@ -35,8 +35,8 @@ func (s selection) beyond(other selection) string {
 	return (s.actions &^ other.actions).String()
 }
 
-// Reselected finds the tables that a subscription keeps, and of which it will get other rows than it has had. Facts holds
-// the publisher's tables.
+// Reselected finds the tables that a subscription keeps through a change of publications, and of which it will get other rows
+// than before. The checker holds the publisher's tables.
 func Reselected(c check.Checker, before, after []*ir.Publication) []check.Finding {
 	had, gets := selectionsOf(c, before), selectionsOf(c, after)
 	var findings []check.Finding
@@ -58,8 +58,8 @@ func Reselected(c check.Checker, before, after []*ir.Publication) []check.Findin
 	return findings
 }
 
-// Widened finds the tables that desired gains, and of which a reader may so far have had only some rows, through
-// the other publications in Facts.
+// Widened finds the tables that desired gains, and of which a reader may so far have had only some rows, through another
+// publication.
 func Widened(c check.Checker, gains []ir.Shortfall, desired *ir.Publication, readers []ir.Consumer) []check.Finding {
 	alongside := slices.DeleteFunc(slices.Clone(c.Others()), func(other *ir.Publication) bool { return len(ir.Readers(readers, other.Name)) == 0 })
 	readings := []map[ir.TableName]selection{selectionsOf(c, alongside)}
@@ -83,7 +83,7 @@ func Widened(c check.Checker, gains []ir.Shortfall, desired *ir.Publication, rea
 	return findings
 }
 
-// rowsBeyondAny is beyond for rows alone, against the first reading that has the table and lacks some of them.
+// rowsBeyondAny words the rows that s sends and one of the readings of the table lacks, or gives "".
 func (s selection) rowsBeyondAny(readings []map[ir.TableName]selection, table ir.TableName) string {
 	rows := selection{filters: s.filters}
 	for _, reading := range readings {

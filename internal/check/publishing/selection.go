@@ -8,7 +8,7 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// Selection checks the rules that have chosen a publication's tables, from among all of the database's.
+// Selection checks the patterns by which the data source has chosen tables from among all of the database's.
 func Selection(c check.Checker, selection ir.Selection, chosen *ir.Publication) []check.Finding {
 	c.NeedTableDetails(ir.InheritanceParents)
 	all := c.Tables().All()
@@ -58,7 +58,7 @@ func rootOf(c check.Checker, table *ir.Table) ir.TableName {
 	return lineage[len(lineage)-1]
 }
 
-// excludedPartitions finds those that go out with their root all the same.
+// excludedPartitions finds the excluded partitions that go out all the same, because their root is chosen.
 func excludedPartitions(c check.Checker, exclude ir.Patterns, chosen *ir.Publication) []check.Finding {
 	var findings []check.Finding
 	for _, table := range c.Tables().All() {
@@ -73,7 +73,8 @@ func excludedPartitions(c check.Checker, exclude ir.Patterns, chosen *ir.Publica
 	return findings
 }
 
-// listsOutsideIdentity explains, once for each table, why updates and deletes cannot be published with its list.
+// listsOutsideIdentity finds the chosen tables whose column list does not cover the replica identity, and says why, once for
+// each table.
 func listsOutsideIdentity(c check.Checker, chosen *ir.Publication) []check.Finding {
 	var findings []check.Finding
 	explained := map[*ir.Table]bool{}

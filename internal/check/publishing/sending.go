@@ -21,7 +21,7 @@ func copyEarlierRows(table ir.TableName) check.Fix {
 	return check.CopyAgain("Earlier rows are not sent, even after a refresh, and updates of them may be skipped. If a subscriber needs them, copy the table again", table)
 }
 
-// SendsLess words what a change takes from the readers of a publication.
+// SendsLess warns of what a change stops sending to the readers of a publication.
 func SendsLess(c check.Checker, losses []ir.Shortfall, desired *ir.Publication, readers []ir.Consumer) []check.Finding {
 	others := otherFlows(c)
 	var findings []check.Finding
@@ -64,8 +64,8 @@ func describeLoss(loss ir.Shortfall) string {
 	return strings.Join(parts, ", and ")
 }
 
-// SendsMore words the columns and rows that a change stops withholding. An operation that is added is no such thing, nor
-// is a table, unless it was excepted.
+// SendsMore warns of the columns and rows that a change stops withholding. An operation that is added does not count, nor does
+// a table, unless it was excepted.
 func SendsMore(c check.Checker, gains []ir.Shortfall, live *ir.Publication) []check.Finding {
 	var findings []check.Finding
 	for _, gain := range gains {
@@ -102,7 +102,7 @@ func describeGain(gain ir.Shortfall) string {
 	return strings.Join(parts, ", and ")
 }
 
-// shortfallArgument finds the argument behind a shortfall of the publication that sends less.
+// shortfallArgument finds the argument because of which the publication lesser does not send something.
 func shortfallArgument(c check.Checker, shortfall ir.Shortfall, lesser *ir.Publication) check.Attribute {
 	switch {
 	case shortfall.Whole:
@@ -117,7 +117,7 @@ func shortfallArgument(c check.Checker, shortfall ir.Shortfall, lesser *ir.Publi
 	return check.AtColumnLists
 }
 
-// missingTableArgument finds the argument by which a flow's publication has a table that the other lacks.
+// missingTableArgument finds the argument because of which a flow's publication has a table that the other publication lacks.
 func missingTableArgument(c check.Checker, flow ir.Flow, other *ir.Publication) check.Attribute {
 	if flow.Publication.AllTables && other.Excepts(c.Tables(), flow.Route.Table) {
 		return check.AtExceptTables

@@ -24,7 +24,8 @@ func compareExceptions(s *check.StaleChanges, prior, live, desired *ir.Publicati
 	}
 }
 
-// StalePublication needs filters that mean the same to have the same text.
+// StalePublication finds the changes since Terraform read a publication that the apply would undo. Filters that mean the same
+// must have the same text.
 func StalePublication(prior, live, desired *ir.Publication) []check.Finding {
 	var stale check.StaleChanges
 	if live.AllTables && !prior.AllTables && !desired.AllTables {
@@ -60,7 +61,8 @@ func StalePublication(prior, live, desired *ir.Publication) []check.Finding {
 	return stale
 }
 
-// StalePublicationDrop is for a drop whose successor, if it has one, is not known. It undoes any change but a removal.
+// StalePublicationDrop finds the changes since Terraform read a publication that a drop would undo: any change but a removal.
+// What replaces the publication, if anything, is not known.
 func StalePublicationDrop(prior, live *ir.Publication) []check.Finding {
 	kept := *prior
 	kept.Owner, kept.Schemas, kept.Tables = "", prior.Schemas.Among(live.Schemas), map[ir.TableName]ir.Member{}
@@ -85,7 +87,8 @@ func describeFilter(filter ir.Expression) string {
 	return "the row filter " + ir.Abridge(string(filter))
 }
 
-// StaleIdentities takes a table that is missing from prior to have had the default identity, as a new partition has.
+// StaleIdentities finds the changes of identity since Terraform read the tables that the apply would undo. A table that is
+// missing from prior is taken to have had the default identity, as a new partition has.
 func StaleIdentities(prior ir.Identities, live *ir.Tables, desired ir.Identities) []check.Finding {
 	var stale check.StaleChanges
 	for _, table := range ir.SortedTables(desired) {

@@ -8,7 +8,7 @@ import (
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// HiddenOverloads is for the functions and operators that a retype's expression may mean, and would not get.
+// HiddenOverloads finds the functions and operators that a retype's expression may mean, and that the server would not choose.
 func HiddenOverloads(c check.Checker, table ir.TableName, objects []ir.UserObject) []check.Finding {
 	var findings []check.Finding
 	for _, object := range objects {
