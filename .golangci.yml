@@ -162,6 +162,18 @@ linters:
             - terraform-provider-postgresql/internal/reconcile$
             - terraform-provider-postgresql/internal/reconcile/
           deny: *other-packages
+        subscription-decision:
+          files: ["**/internal/reconcile/subscription/decide*.go", "!$test"]
+          list-mode: lax
+          deny:
+            - pkg: context
+              desc: &pure the decision is a pure function of what was read
+            - pkg: terraform-provider-postgresql/internal/pg
+              desc: *pure
+            - pkg: terraform-provider-postgresql/internal/catalog
+              desc: *pure
+            - pkg: terraform-provider-postgresql/internal/reconcile
+              desc: *pure
         provider-base:
           files: ["**/internal/provider/base/**", "!$test"]
           list-mode: lax

@@ -158,7 +158,7 @@ func TestRoleThatCannotLogInIsJudgedByAnother(t *testing.T) {
 			return tx.Run(t.Context(), append(catalog.ReadLogin(ir.Name(login.User), nil, publisher.Login), catalog.ReadServer(reconcile.Major(tx), &publisher.Server))...)
 		}))
 		link := ir.Link{Publisher: publisher, Subscription: &ir.Subscription{Connection: ir.ConnInfo{"password": login.Password}}}
-		for _, finding := range linkcheck.LoginRights((check.Checker{}), link) {
+		for _, finding := range linkcheck.LoginRights((check.NewChecker(check.Policy{}, &ir.Facts{})), link) {
 			problems = append(problems, strings.NewReplacer("on the publisher, ", "", login.User, "r", l.Publisher.Name, "d").Replace(finding.Problem))
 			l.Publisher.Exec(finding.Remedy[0].Code)
 		}
