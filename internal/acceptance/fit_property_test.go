@@ -154,7 +154,7 @@ func (f *fitTrial) subscribe(publications []string) (*ir.Subscription, error) {
 }
 
 func (f *fitTrial) predict(desired *ir.Subscription) []check.Report {
-	change := subscription.Change{Database: ir.Name(f.subscriber.Name), Desired: desired, CreateSlot: true, CopyData: f.pair.copyData, Reach: subscription.Reach{ByConnInfo: true}}
+	change := subscription.Change{Database: ir.Name(f.subscriber.Name), Desired: desired, CreateSlot: true, CopyData: f.pair.copyData, Access: subscription.PublisherAccess{ByConnInfo: true}}
 	live, err := subscription.Read(f.t.Context(), f.client, change.Database, desired.Name)
 	acctest.Must(f.t, err)
 	if live != nil {

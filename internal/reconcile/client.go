@@ -38,6 +38,9 @@ func (c *Client) Offline() bool { return c.Cluster == nil }
 // Database is the provider's own database, or "" while that is unknown.
 func (c *Client) Database() ir.Name { return c.policy.Database }
 
+// Policy is what the provider's configuration says to the checks.
+func (c *Client) Policy() check.Policy { return c.policy }
+
 // NeverPublish holds the provider's patterns of columns that must not go out.
 func (c *Client) NeverPublish() ir.Patterns { return c.policy.NeverPublish }
 
@@ -120,9 +123,18 @@ func (c *Client) Plan(subject check.Subject, findings []check.Finding, waivers c
 	return Plan{Reports: c.Reports(subject, findings, waivers), SQL: sqlgen.Script(steps)}
 }
 
-// CheckLockRoom checks that the server's lock table can spare what a change needs. The run's other large changes wait
-// from here until the transaction ends, so that none counts the locks of another.
+// CheckLockRoom checks that the server's lock table can spare what a change needs.
 func CheckLockRoom(ctx context.Context, tx *pg.Tx, needed int) ([]check.Finding, error) {
+	table, err := ReadLockTable(ctx, tx, needed)
+	if err != nil || table == nil {
+		return nil, err
+	}
+	return check.LockRoom(needed, *table), nil
+}
+
+// ReadLockTable gives nil for a change that needs few locks. The run's other large changes wait from here until the
+// transaction ends, so that none counts the locks of another.
+func ReadLockTable(ctx context.Context, tx *pg.Tx, needed int) (*ir.LockTable, error) {
 	if needed <= check.FewLocks {
 		return nil, nil
 	}
@@ -133,5 +145,5 @@ func CheckLockRoom(ctx context.Context, tx *pg.Tx, needed int) ([]check.Finding,
 	if err := tx.Run(ctx, catalog.ReadLockTable(Major(tx), &table)); err != nil {
 		return nil, err
 	}
-	return check.LockRoom(needed, table), nil
+	return &table, nil
 }

@@ -100,8 +100,8 @@ func (m *model) parse(p *base.Parser) subscription.Change {
 		Waivers:    m.ParseCommon(p),
 		CreateSlot: unlessOff("create_slot", m.CreateSlot), CopyData: unlessOff("copy_data", m.CopyData),
 		WaitForSync: p.Flag("wait_for_sync", m.WaitForSync), Drain: p.Flag("drain", m.Drain),
-		Reach: subscription.Reach{
-			Publisher: base.ParseString(p, path.Root("publisher"), m.Publisher, parsePublisher), ByConnInfo: p.Flag("check_publisher", m.CheckPublisher),
+		Access: subscription.PublisherAccess{
+			Entry: base.ParseString(p, path.Root("publisher"), m.Publisher, parsePublisher), ByConnInfo: p.Flag("check_publisher", m.CheckPublisher),
 		},
 	}
 	if change.Drain && m.Publisher.IsNull() {
@@ -120,7 +120,7 @@ func (m *model) parse(p *base.Parser) subscription.Change {
 		p.Fail(path.Root("password_wo"), errors.New("with server, the password is that of the owner's user mapping; remove password_wo"))
 	case m.ConnInfo.IsNull() && hasPassword:
 		p.Fail(path.Root("password_wo"), errors.New("password_wo is the password for conninfo; set that too"))
-	case m.ConnInfo.IsNull() && m.Server.IsNull() && change.Reach.ByConnInfo && m.Publisher.IsNull():
+	case m.ConnInfo.IsNull() && m.Server.IsNull() && change.Access.ByConnInfo && m.Publisher.IsNull():
 		p.Fail(path.Root("check_publisher"), errors.New("check_publisher connects by conninfo or server; set one of those too"))
 	case hasPassword && connection["password"] != "":
 		p.Fail(path.Root("password_wo"), errors.New("there is a password in conninfo too; take that one out"))

@@ -110,7 +110,7 @@ func completeUpdate(change base.Change[*model], request subscription.Change, pla
 	nothingToApply := base.SameModel(planned, prior) || owed.Imported && !request.Partial && onlyClientSideArgumentsDiffer(change, plan.Connected)
 	waits := owed.Unfinished && request.WaitForSync && request.Desired.Enabled
 	// The publisher may gain a table between the plan and the apply, which then refreshes too.
-	mayRefresh := plan.Incomplete || request.Reach.Asked() || !planned.RefreshTriggers.Equal(prior.RefreshTriggers)
+	mayRefresh := plan.Incomplete || request.Access.Configured() || !planned.RefreshTriggers.Equal(prior.RefreshTriggers)
 	switch {
 	case plan.Refreshes || plan.Recopies || waits || !nothingToApply && mayRefresh:
 		planned.TableCount = types.Int64Unknown()

@@ -155,7 +155,7 @@ func parseRemoval(call *base.Call[notes], removal base.Removal[*model]) subscrip
 	copiesHere := copiesInto != nil && (*copiesInto == "" || *copiesInto == call.Object.Database)
 	return subscription.Removal{
 		Database: call.Object.Database, Prior: prior.subscription(), KeepSlot: prior.KeepSlot.ValueBool(), MadeSlot: prior.CreateSlot.ValueBool(),
-		Reach: subscription.Reach{Publisher: prior.Publisher.ValueString(), ByConnInfo: prior.CheckPublisher.ValueBool()}, Drain: prior.Drain.ValueBool(),
+		Access: subscription.PublisherAccess{Entry: prior.Publisher.ValueString(), ByConnInfo: prior.CheckPublisher.ValueBool()}, Drain: prior.Drain.ValueBool(),
 		Waivers: removal.Waivers, Replaced: removal.Replaced(),
 		TaintedCopy: removal.Reason == base.Tainted && copiesHere,
 	}

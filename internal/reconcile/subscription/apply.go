@@ -3,14 +3,12 @@ package subscription
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
-	"terraform-provider-postgresql/internal/sqlgen"
 )
 
 // Result is how far a change got, and so comes with an error too.
@@ -26,164 +24,108 @@ type Result struct {
 	Warnings []check.Report
 	// Overlapped holds the tables in which its publications overlapped when an apply last saw it run.
 	Overlapped []ir.TableName
-	Repaired
+	// Skipped is set once the transaction of skip_lsn has been skipped, which must not be tried again.
+	Skipped bool
+	// Emptied and Recopying are for the next change's Repair.
+	Emptied   []ir.TableName
+	Recopying bool
 }
 
 // Apply creates or changes a subscription.
 func Apply(ctx context.Context, c *reconcile.Client, change Change) (Result, error) {
-	result := Result{Exists: change.Prior != nil, Overlapped: change.Overlapped, Repaired: Repaired{Emptied: change.Repair.Emptied, Recopying: change.Repair.Recopying}}
-	var p *proposal
-	// A publication or a slot that it names without referring to it may be on its way in the same run.
-	err := reconcile.RetryWhile(ctx, reconcile.OtherResourceWait, mayBeOnItsWay, func() (err error) {
-		// Each try would put the password in the server's log again.
-		if p != nil && p.passwordRecorded {
-			if err := pg.Sleep(ctx, reconcile.OtherResourceWait); err != nil {
-				return err
-			}
-		}
-		p, err = proposeToApply(ctx, c, change)
-		return err
-	})
+	result := Result{Exists: change.Prior != nil, Overlapped: change.Overlapped, Emptied: change.Repair.Emptied, Recopying: change.Repair.Recopying}
+	req, err := newRequest(c, change, forApply)
 	if err != nil {
 		return result, err
 	}
-	subject := Subject(change.Desired.Name)
-	var warnings []check.Finding
-	p.repaired = result.Repaired
-	result.Exists, warnings, err = p.run(ctx)
-	result.Repaired = p.repaired
-	if err == nil {
-		result.Live, err = p.readBack(ctx)
+	r, err := prepareWhenPossible(ctx, c, req)
+	if err != nil {
+		return result, err
 	}
-	result.Warnings = c.Reports(subject, append(p.previewed, warnings...), change.Waivers)
+
+	subject := Subject(change.Desired.Name)
+	err = r.run(ctx)
+	if err == nil {
+		result.Live, err = r.readBack(ctx)
+	}
+	result.Exists, result.Skipped, result.Emptied = r.done.exists, r.done.skipped, r.done.emptied
+	result.Warnings = c.Reports(subject, r.done.warnings, change.Waivers)
 	if err != nil {
 		if result.Exists {
-			result.Live = p.readAfterFailure(ctx)
+			result.Live = r.readAfterFailure(ctx)
 		}
-		return result, advice.Explain(err, subject, p.findings, p.steps)
+		return result, advice.Explain(err, subject, r.findings, r.steps.definition)
 	}
-	result.Applied, result.Refreshed, result.Overlapped = true, diff.Refreshes(p.steps), p.Overlapped
-	result.Emptied, result.Recopying = nil, p.recopying()
-	if !change.Desired.Enabled || p.held() {
+	result.Applied, result.Refreshed = true, diff.Refreshes(r.steps.definition)
+	result.Overlapped, result.Emptied = r.overlapped, nil
+	result.Recopying = awaitsRecopy(req, r.action)
+	if !change.Desired.Enabled || r.seen.held() {
 		return result, nil
 	}
-	warnings, err = p.settle(ctx)
+
+	warnings, err := r.awaitEffects(ctx)
 	result.Warnings = append(result.Warnings, c.Reports(subject, warnings, change.Waivers)...)
 	result.Recopying = result.Recopying && err != nil
 	return result, err
 }
 
-// settle makes the waits that follow the steps, and returns the warnings that came up.
-func (p *proposal) settle(ctx context.Context) ([]check.Finding, error) {
-	starts := p.live == nil || !p.live.Enabled || diff.Refreshes(p.steps) || p.Unfinished || p.repaired.Skipped
-	switch waits := p.WaitForSync && starts || p.recopying(); {
-	case !waits && p.repaired.Skipped:
-		return p.checkAfterSkip(ctx)
-	case !waits:
-		return nil, nil
+// prepareWhenPossible repeats prepare while the only obstacle is a publication or a slot that does not exist. Another
+// resource of the same run may be making it, since a configuration can name it without referring to that resource.
+func prepareWhenPossible(ctx context.Context, c *reconcile.Client, req request) (prepared *runner, err error) {
+	mayBeOnItsWay := func(err error) bool {
+		return reconcile.RefusedFor(check.UndeclaredPublication)(err) || reconcile.RefusedFor(check.SlotLost)(err)
 	}
-	if err := p.waitForSync(ctx); err != nil || !p.facts.Server.Major.Has(ir.SequenceCopies) {
-		return nil, err
-	}
-	return p.awaitSequences(ctx, p.Desired.Name)
+	passwordRecorded := false
+	err = reconcile.RetryWhile(ctx, reconcile.OtherResourceWait, mayBeOnItsWay, func() (err error) {
+		// Each try would put the password in the server's log again, so only one more is made, at the end of the wait.
+		if passwordRecorded {
+			if err := pg.Sleep(ctx, reconcile.OtherResourceWait); err != nil {
+				return err
+			}
+		}
+		reader := newReader(c, req)
+		prepared, err = prepare(ctx, reader)
+		passwordRecorded = reader.standIns.PasswordRecorded
+		return err
+	})
+	return prepared, err
 }
 
-func mayBeOnItsWay(err error) bool {
-	return reconcile.RefusedFor(check.UndeclaredPublication)(err) || reconcile.RefusedFor(check.SlotLost)(err)
-}
-
-// run makes the change, and returns the warnings that came up.
-func (p *proposal) run(ctx context.Context) (exists bool, warnings []check.Finding, err error) {
-	if err := p.spareSecret(ctx); err != nil {
-		return p.live != nil, nil, err
-	}
-	var serverWarnings pg.Warnings
-	if p.live == nil {
-		exists, warnings, err = p.create(serverWarnings.Collect(ctx), &serverWarnings)
-	} else {
-		exists = true
-		warnings, err = p.alter(serverWarnings.Collect(ctx))
-		warnings = append(warnings, missingPublications(serverWarnings)...)
-	}
-	if err == nil {
-		err = p.breakNewLoop(ctx)
-	}
-	if err != nil {
-		return exists, warnings, err
-	}
-	stopped, err := p.confirmStreaming(ctx)
-	if err != nil {
-		return exists, append(warnings, stopped...), err
-	}
-	joined, err := p.runRecopy(ctx)
-	return exists, slices.Concat(warnings, stopped, joined), err
-}
-
-// readBack fails unless the server holds the target.
-func (p *proposal) readBack(ctx context.Context) (*Live, error) {
-	after, err := readSnapshot(ctx, p.client, p.Database, p.Desired.Name)
+// prepare reads and decides, and fails where the change must not begin.
+func prepare(ctx context.Context, r reader) (*runner, error) {
+	req := r.req
+	s, err := readSnapshot(ctx, r.subscriber, req.currentName())
 	if err != nil {
 		return nil, err
 	}
-	if remaining := p.remaining(after.live); len(remaining) > 0 {
-		return nil, fmt.Errorf("the server accepted the change but holds something else; a concurrent change may be the cause. Still to do:\n\n%s", check.Indent(sqlgen.Script(remaining)))
-	}
-	return after.subscription(), nil
-}
-
-// proposeToApply fails where the change must not begin.
-func proposeToApply(ctx context.Context, c *reconcile.Client, change Change) (*proposal, error) {
-	s, err := readSnapshot(ctx, c, change.Database, change.currentName())
+	seen, err := r.observe(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	p := &proposal{Change: change, snapshot: s, client: c, standIns: map[string]reconcile.StandInResult{}}
-	if err := p.propose(ctx); err != nil {
-		return nil, err
-	}
-	if p.taken() {
+	d := decide(req, seen)
+	if nameTaken(req, seen) {
 		return nil, &reconcile.NameTakenError{}
 	}
-	if err := c.Refuse(Subject(change.Desired.Name), p.findings, change.Waivers); err != nil {
+	if err := r.refuse(d.findings); err != nil {
 		return nil, err
 	}
-	if has[diff.SetOwner](p.steps) {
-		if _, exists := p.facts.Roles.Get()[p.target.Owner]; !exists {
-			return nil, fmt.Errorf("its owner, role %q, does not exist; correct the name, or create the role first", p.target.Owner)
+	if has[diff.SetOwner](d.steps.definition) {
+		if _, exists := seen.facts.Roles.Get()[d.target.Owner]; !exists {
+			return nil, fmt.Errorf("its owner, role %q, does not exist; correct the name, or create the role first", d.target.Owner)
 		}
 	}
-	p.previewed, err = p.previewRefresh(ctx)
-	if err != nil {
+
+	var previewed []check.Finding
+	if needsPreview(seen, d.action) {
+		preview, err := r.readPreview(ctx, seen, d.action)
+		if err != nil {
+			return nil, err
+		}
+		previewed = checkPreview(req, seen, d.action, preview)
+	}
+	if err := r.refuse(previewed); err != nil {
 		return nil, err
 	}
-	return p, c.Refuse(Subject(change.Desired.Name), p.previewed, change.Waivers)
-}
-
-// readAfterFailure looks under both names, since a rename may have gone through. The operation's own time may have run
-// out. What cannot be read now, the next refresh reads.
-func (p *proposal) readAfterFailure(ctx context.Context) *Live {
-	ctx, cancel := reconcile.ForCleanup(ctx)
-	defer cancel()
-	for _, name := range []ir.Name{p.currentName(), p.Desired.Name} {
-		s, err := readSnapshot(ctx, p.client, p.Database, name)
-		if err == nil && s.live != nil {
-			return s.subscription()
-		}
-	}
-	return nil
-}
-
-// remaining compares the result with the target, except in what the role may not read or a worker may change.
-func (p *proposal) remaining(live *ir.Subscription) []diff.Step {
-	if live == nil {
-		return p.steps
-	}
-	target := *p.target
-	if live.Connection == nil {
-		target.Connection = nil
-	}
-	if live.Options[ir.DisableOnError] == ir.On {
-		target.Enabled = live.Enabled
-	}
-	return diff.Subscription(live, &target, diff.Intent{})
+	done := outcome{exists: seen.live != nil, emptied: req.Repair.Emptied, warnings: previewed}
+	return &runner{reader: r, seen: seen, decision: d, done: done}, nil
 }

@@ -3,16 +3,10 @@ package subscription
 import (
 	"context"
 	"maps"
-	"slices"
 
-	"terraform-provider-postgresql/internal/catalog"
-	"terraform-provider-postgresql/internal/check"
-	linkcheck "terraform-provider-postgresql/internal/check/link"
-	"terraform-provider-postgresql/internal/check/subscribing"
 	"terraform-provider-postgresql/internal/diff"
-	"terraform-provider-postgresql/internal/ir"
-	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/reconcile/stream"
 )
 
 // Planned is what a create or a change would do.
@@ -20,7 +14,7 @@ type Planned struct {
 	reconcile.Plan
 	// Refreshes is set when the configuration or the publisher calls for a refresh, and the change makes one.
 	Refreshes bool
-	// Recopies is set when the apply has tables to put back or copy again, or such a copy to wait for.
+	// Recopies is set when the apply has tables to rename back or copy again, or such a copy to wait for.
 	Recopies bool
 	// Connected is set when the server is seen to hold the desired connection already, password included.
 	Connected bool
@@ -32,89 +26,47 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 	if c.Offline() || change.Database == "" {
 		return unknown, nil
 	}
-	var err error
-	s := refreshed(c).Take(change.Database, change.currentName())
-	if s == nil {
-		s, err = readSnapshot(ctx, c, change.Database, change.currentName())
-	}
+	s, err := snapshotForPlan(ctx, c, change)
 	if err != nil {
 		return unknown, reconcile.UnlessNoDatabase(err)
 	}
-	p := &proposal{Change: change, snapshot: s, client: c, planning: true}
-	if err := p.propose(ctx); err != nil {
-		return unknown, err
-	}
-	if p.held() && !change.Partial {
-		return Planned{Plan: c.Plan(Subject(change.Desired.Name), p.findings, change.Waivers, p.steps)}, nil
-	}
-	filled, err := p.predictFilled(ctx)
+	req, err := newRequest(c, change, forPlan)
 	if err != nil {
 		return unknown, err
 	}
-	broken, err := p.checkHealth(ctx)
+	r := newReader(c, req)
+	seen, err := r.observe(ctx, s)
+	if err != nil {
+		return unknown, err
+	}
+	d := decide(req, seen)
+	subject := Subject(change.Desired.Name)
+	if situationOf(req, seen) == heldBySwitchover {
+		return Planned{Plan: c.Plan(subject, d.findings, change.Waivers, d.steps.all())}, nil
+	}
+	forecast, err := r.readForecast(ctx, seen, d)
 	if err != nil {
 		return unknown, err
 	}
 
-	setBack, err := p.predictSetBack(ctx)
-	if err != nil {
-		return unknown, err
-	}
-	uncopied, err := p.checkSequenceCopies(ctx)
-	if err != nil {
-		return unknown, err
-	}
-	gaps, err := p.findGaps(ctx)
-	if err != nil {
-		return unknown, err
-	}
-	if p.Replaces {
-		p.findings = check.BeforeDrop(p.findings)
-	}
-
+	changesTables := len(askedRecopies(req))+len(d.steps.restoreNames)+len(d.steps.recopy) > 0
 	plan := Planned{
-		Plan:      c.Plan(Subject(change.Desired.Name), slices.Concat(p.findings, filled, broken, setBack, uncopied, gaps), change.Waivers, p.allSteps()),
-		Refreshes: p.Refresh && diff.Refreshes(p.steps),
-		Recopies:  len(p.askedRecopies())+len(p.repairs.putBack)+len(p.repairs.recopy) > 0 || p.Repair.Recopying && p.Desired.Enabled,
+		Plan:      c.Plan(subject, planFindings(req, seen, d, forecast), change.Waivers, d.steps.all()),
+		Refreshes: d.link.refresh && diff.Refreshes(d.steps.definition),
+		Recopies:  changesTables || change.Repair.Recopying && change.Desired.Enabled,
 		Connected: s.live != nil && s.live.Server == "" && s.live.Connection != nil && maps.Equal(s.live.Connection, change.Desired.Connection),
 	}
 	plan.Incomplete = change.Partial
-	if p.taken() {
+	if nameTaken(req, seen) {
 		plan.Taken = &reconcile.NameTakenError{}
 	}
 	return plan, nil
 }
 
-// findGaps reports the changes that a subscription has missed through something done to the subscriber.
-func (p *proposal) findGaps(ctx context.Context) ([]check.Finding, error) {
-	slotSurvives := !p.CreateSlot && p.publisher != nil && p.publisher.Slot != nil
-	if former := vanished(p.client).Get(p.Database, p.Desired.Name); former != nil && p.live == nil && !slotSurvives {
-		filled, err := readFilled(ctx, p.client, p.Database, *former)
-		return linkcheck.DroppedByHand(filled, p.CopyData), err
+// snapshotForPlan uses what the resource's refresh has just read, if there was a refresh.
+func snapshotForPlan(ctx context.Context, c *reconcile.Client, change Change) (snapshot, error) {
+	if s := reconcile.TakeReading[snapshot](c, change.Database, change.currentName()); s != nil {
+		return *s, nil
 	}
-	if p.CopyData && diff.Refreshes(p.steps) {
-		return nil, nil
-	}
-	return linkcheck.ReplacedTables(p.notRecopied(p.Recreated)), nil
-}
-
-// predictFilled warns of a copy into tables with rows. Without the publisher's list it warns only when it is sure:
-// for a new subscription in a database that has no empty table.
-func (p *proposal) predictFilled(ctx context.Context) ([]check.Finding, error) {
-	if !p.CopyData || !diff.Refreshes(p.steps) || p.publisher == nil && p.live != nil {
-		return nil, nil
-	}
-	if p.publisher != nil {
-		filled, err := readFilled(ctx, p.client, p.Database, p.notRecopied(p.added))
-		return subscribing.FilledTables(filled, "holds rows"), err
-	}
-	var all []ir.TableName
-	if err := p.client.ReadOne(ctx, p.Database, func(ir.Major) pg.Statement { return catalog.ReadTableNames(&all) }); err != nil {
-		return nil, err
-	}
-	filled, err := readFilled(ctx, p.client, p.Database, all)
-	if len(filled) < len(all) {
-		return nil, err
-	}
-	return subscribing.FilledTables(filled, "holds rows, as does every table of this database"), err
+	return readSnapshot(ctx, stream.OwnDatabase(c, change.Database), change.currentName())
 }

@@ -2,128 +2,225 @@ package subscription
 
 import (
 	"context"
-	"maps"
+	"slices"
 
 	"terraform-provider-postgresql/internal/catalog"
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/reconcile/stream"
 )
 
-// Live is a subscription with its tables.
-type Live struct {
-	*ir.Subscription
-	Tables ir.OIDs
-	// Held is set while a switchover has made the subscriber the primary.
-	Held bool
+// servers is the way to a subscription's two ends.
+type servers struct {
+	client     *reconcile.Client
+	subscriber stream.Database
+	access     PublisherAccess
 }
 
-// snapshot is a subscription with what it is judged by.
-type snapshot struct {
-	// live is nil if it does not exist.
-	live   *ir.Subscription
-	status ir.Status
-	// names holds those of all the database's subscriptions.
-	names    ir.Names
-	facts    ir.Facts
-	capacity ir.Capacity
-	// fence is the record of its switchover, if it has one, and fences holds all of the database's by their stems.
-	fence  ir.FenceRecord
-	fences map[ir.Name]ir.FenceRecord
-	// asides holds the tables that a recopy was cut off with.
-	asides []ir.Aside
+func newServers(c *reconcile.Client, database ir.Name, access PublisherAccess) servers {
+	return servers{client: c, subscriber: stream.OwnDatabase(c, database), access: access}
 }
 
-func readSnapshot(ctx context.Context, c *reconcile.Client, database, name ir.Name) (*snapshot, error) {
-	s := &snapshot{}
-	err := c.Read(ctx, database, func(tx *pg.Tx) (err error) {
-		alongside := append(catalog.ReadStatus(reconcile.Major(tx), name, &s.status),
-			catalog.ReadServer(reconcile.Major(tx), &s.facts.Server), catalog.ReadSubscriptionNames(&s.names), catalog.ReadCapacity(name, "", &s.capacity),
-			catalog.ReadFenceRecords(ir.SubscriberSide, &s.fences), catalog.ReadAsides(name, &s.asides))
-		s.live, err = catalog.ReadSubscription(ctx, tx, name, alongside...)
+// publisherOf gives the way to the database that the subscription reads.
+func (s servers) publisherOf(subscription *ir.Subscription) stream.Publisher {
+	return stream.Publisher{Client: s.client, Entry: s.access.Entry, Connection: subscription.Connection}
+}
+
+// reader takes the readings for one request. It changes nothing on either server.
+type reader struct {
+	servers
+	req request
+	// standIns are subscriptions that are created and rolled back. Only an apply tries any.
+	standIns *stream.StandIns
+}
+
+func newReader(c *reconcile.Client, req request) reader {
+	servers := newServers(c, req.Database, req.Access)
+	return reader{servers: servers, req: req, standIns: &stream.StandIns{On: servers.subscriber}}
+}
+
+// refuse returns an error if a finding that is not waived stops the apply.
+func (r reader) refuse(findings []check.Finding) error {
+	return r.client.Refuse(Subject(r.req.Desired.Name), findings, r.req.Waivers)
+}
+
+func newObservation(s snapshot) observation {
+	return observation{snapshot: s, facts: ir.Facts{Server: s.server}}
+}
+
+// observe adds to a snapshot all that decide needs. A publisher's failure to answer is an observation too, so the error
+// is nearly always the subscriber's. An ordinary change is read in three rounds, each of which needs those before it:
+// the link, what else the steps depend on, and what the steps are checked by.
+func (r reader) observe(ctx context.Context, s snapshot) (observation, error) {
+	req, seen := r.req, newObservation(s)
+	switch situation := situationOf(req, seen); {
+	case situation == heldBySwitchover && seen.live != nil:
+		err := r.readRights(ctx, &seen, heldAction(req, seen))
+		return seen, err
+	case situation != ordinary:
+		return seen, nil
+	}
+	if seen.live != nil && req.Desired.Enabled && req.Access.Configured() {
+		seen.publisherFenced = readPublisherFenced(ctx, r.publisherOf(resulting(req, seen)), s)
+	}
+	if seen.publisherFenced {
+		return seen, nil
+	}
+
+	link, err := r.readLink(ctx, &seen)
+	if err != nil {
+		return seen, err
+	}
+	if err := r.readForSteps(ctx, &seen, link); err != nil {
+		return seen, err
+	}
+	err = r.readForChecks(ctx, &seen, decideAction(req, seen, link))
+	return seen, err
+}
+
+// readLink reads both ends of the subscription as the change will leave it.
+func (r reader) readLink(ctx context.Context, seen *observation) (_ link, err error) {
+	req := r.req
+	if result := resulting(req, *seen); result.Server != "" && seen.server.Major.Has(ir.ForeignServers) {
+		if seen.foreignServer, err = r.readForeignServer(ctx, result, liveOrNew(*seen).Owner); err != nil {
+			return link{}, err
+		}
+	}
+	if req.purpose != forDescription && wantsRecopy(req, *seen) {
+		if seen.recopyTables, err = r.readRecopyTables(ctx, *seen); err != nil {
+			return link{}, err
+		}
+	}
+	if req.Access.Configured() && !publisherUnknown(req, *seen) {
+		if err := r.readPublisher(ctx, seen); err != nil {
+			return link{}, err
+		}
+	}
+
+	link := decideLink(req, *seen)
+	if link.Publisher != nil && req.Desired.Enabled {
+		enabled := slices.DeleteFunc(slices.Clone(link.Publisher.Subscriptions), func(inflow ir.Inflow) bool { return !inflow.Enabled })
+		if seen.returns, err = r.readReturns(ctx, link, enabled); err != nil {
+			return link, err
+		}
+	}
+	if needsSlotTrial(req, *seen, link) {
+		_, err := r.publisherOf(link.Subscription).ReadNextTransaction(ctx, link.Subscription, "")
+		seen.slotRefusal = missingPublicationMessage(err)
+	}
+	seen.tables, err = r.subscriber.ReadSubscriberTables(ctx, link.Link)
+	return link, err
+}
+
+// readPublisher asks the publisher and, if that is the server that sends the rows, looks up on the subscriber what it publishes.
+func (r reader) readPublisher(ctx context.Context, seen *observation) error {
+	result := resulting(r.req, *seen)
+	seen.publisher = askPublisher(ctx, r.publisherOf(result), result, liveOrNew(*seen).Slot)
+	if seen.publisher.err != nil {
+		return ctx.Err()
+	}
+	if needsWorkerHealth(r.req, *seen) {
+		health, err := r.subscriber.ReadHealth(ctx, seen.live.Name, seen.status)
+		if err != nil {
+			return err
+		}
+		seen.workerHealth = &health
+	}
+	publisher := confirmedPublisher(r.req, *seen)
+	if publisher == nil {
+		return nil
+	}
+	statements := []pg.Statement{catalog.ReadTables(seen.server.Major, catalog.Scope{Tables: ir.SortedTables(publisher.Tables)}, &seen.facts.Tables)}
+	if len(ir.Link{Subscriber: seen.server, Publisher: publisher}.SentSequences()) > 0 {
+		statements = append(statements, catalog.ReadSequences(result.Owner, seen.facts.Sequences.Into()))
+	}
+	return r.subscriber.Query(ctx, statements...)
+}
+
+// readForSteps reads what, beyond the link, the steps depend on.
+func (r reader) readForSteps(ctx context.Context, seen *observation, link link) (err error) {
+	req := r.req
+	if req.purpose == forApply && wantsRecopy(req, *seen) {
+		if seen.standInTables, err = r.tryCopyLogin(ctx, *seen, link); err != nil {
+			return err
+		}
+	}
+	if req.Repair.Skip != 0 {
+		if seen.skip, err = r.readSkip(ctx, *seen, link); err != nil {
+			return err
+		}
+	}
+	if needsFormerSlotContents(req, *seen, link) {
+		holds, err := r.publisherOf(link.Subscription).HoldsChanges(ctx, r.subscriber, seen.live)
+		seen.formerSlotEmpty = err == nil && !holds
+	}
+	if mayBeUnstarted(req, *seen, link) {
+		origin, err := r.subscriber.ReadOrigin(ctx, seen.live.Name)
+		if err != nil {
+			return err
+		}
+		seen.originUnset = ir.ParseLSN(origin) == 0
+	}
+	return nil
+}
+
+// readForChecks reads what the findings on the steps need.
+func (r reader) readForChecks(ctx context.Context, seen *observation, a action) error {
+	req, publisher := r.req, r.publisherOf(a.link.Subscription)
+	if len(a.steps.recopy) > 0 || has[diff.AdvanceOrigin](a.steps.definition) {
+		if err := r.subscriber.Query(ctx, catalog.ReadRepairRights(seen.server.Major, &seen.repairRights)); err != nil {
+			return err
+		}
+	}
+	if needsDuplicates(req, *seen, a) {
+		seen.duplicates = r.readNextDuplicates(ctx, publisher, seen.live)
+	}
+	if seen.live != nil && a.sourceChange.GoesBack() {
+		seen.origin, _ = r.subscriber.ReadOrigin(ctx, seen.live.Name) // Without the origin, the finding only warns.
+	}
+	if needsReselection(req, *seen, a.link) {
+		seen.reselection = readReselection(ctx, publisher, seen.live, a.link)
+	}
+	if needsPublisherByAddress(req, *seen, a) {
+		seen.publisherByAddress = r.askPublisherByAddress(ctx, a.link.Subscription)
+	}
+	if needsFormerPublications(req, *seen, a) {
+		catchingUp := *a.link.Subscription
+		catchingUp.Publications = seen.live.Publications
+		seen.formerPublications = askPublisher(ctx, publisher, &catchingUp, "")
+	}
+	if err := r.readRights(ctx, seen, a); err != nil {
+		return err
+	}
+	// An apply checks a drain when it comes to that step.
+	if a.drains && req.purpose == forPlan && !publisherUnknown(req, *seen) {
+		seen.drain = new(readDrain(ctx, publisher, r.subscriber, seen.snapshot))
+	}
+	return nil
+}
+
+// readRights reads the roles that the steps involve, and the room that the server has for their locks.
+func (r reader) readRights(ctx context.Context, seen *observation, a action) error {
+	if len(a.steps.all()) == 0 {
+		return nil
+	}
+	return r.subscriber.ReadTx(ctx, func(tx *pg.Tx) (err error) {
+		if err := tx.Run(ctx, readRoles(seen.snapshot, r.req.Desired.Owner, &seen.facts)); err != nil {
+			return err
+		}
+		seen.lockTable, err = reconcile.ReadLockTable(ctx, tx, locksNeeded(*seen, a))
 		return err
 	})
-	s.fence = s.fences[ir.SwitchoverStem(database, name)]
-	return s, err
 }
 
-// readRoles adds what the privileges of a change to the subscription are judged by.
-func (s *snapshot) readRoles(ctx context.Context, tx *pg.Tx, newOwner ir.Name) error {
+// readRoles reads the roles by which the right to change the subscription is checked.
+func readRoles(s snapshot, newOwner ir.Name, into *ir.Facts) pg.Statement {
 	roles := []ir.Name{ir.CreateSubscriptionRole, newOwner}
 	if s.live != nil {
 		roles = append(roles, s.live.Owner)
 	}
-	return tx.Run(ctx, catalog.ReadRoles(reconcile.Major(tx), ir.NewNames(roles...), &s.facts))
-}
-
-// refreshed holds what Read saw, for the plan that follows it at once.
-func refreshed(c *reconcile.Client) *reconcile.RunMap[ir.Name, *snapshot] {
-	return reconcile.RunMapOf[ir.Name, *snapshot](c)
-}
-
-// Read reads a subscription, which is nil if it or its database is gone.
-func Read(ctx context.Context, c *reconcile.Client, database, name ir.Name) (*Live, error) {
-	s, err := readSnapshot(ctx, c, database, name)
-	if err != nil || s.live == nil {
-		return nil, reconcile.UnlessNoDatabase(err)
-	}
-	refreshed(c).Put(database, name, s)
-	return s.subscription(), nil
-}
-
-func (s *snapshot) subscription() *Live {
-	if s.live == nil {
-		return nil
-	}
-	return &Live{Subscription: s.live, Tables: s.status.OIDs, Held: s.held()}
-}
-
-// FindRecreated picks, from the tables that were subscribed, those that are not now and whose name another table has
-// taken. It gives each as it was.
-func FindRecreated(ctx context.Context, c *reconcile.Client, database ir.Name, was, now ir.OIDs) (ir.OIDs, error) {
-	left, namesakes := maps.Clone(was), ir.OIDs{}
-	maps.DeleteFunc(left, func(table ir.TableName, _ uint32) bool { return now[table] != 0 })
-	if len(left) == 0 {
-		return nil, nil
-	}
-	err := c.ReadOne(ctx, database, func(ir.Major) pg.Statement { return catalog.ReadOIDs(ir.SortedTables(left), namesakes) })
-	maps.DeleteFunc(left, func(table ir.TableName, oid uint32) bool { return namesakes[table] == 0 || namesakes[table] == oid })
-	return left, err
-}
-
-type formerTables []ir.TableName
-
-// vanished holds the tables of each subscription that a refresh has found gone.
-func vanished(c *reconcile.Client) *reconcile.RunMap[ir.Name, *formerTables] {
-	return reconcile.RunMapOf[ir.Name, *formerTables](c)
-}
-
-// NoteVanished tells the plan that follows which tables a subscription had.
-func NoteVanished(c *reconcile.Client, database, name ir.Name, tables ir.OIDs) {
-	vanished(c).Put(database, name, new(formerTables(ir.SortedTables(tables))))
-}
-
-// Names names every subscription of a database.
-func Names(ctx context.Context, c *reconcile.Client, database ir.Name) (ir.Names, error) {
-	var names ir.Names
-	err := c.ReadOne(ctx, database, func(ir.Major) pg.Statement { return catalog.ReadSubscriptionNames(&names) })
-	return names, err
-}
-
-func readStatus(ctx context.Context, c *reconcile.Client, database, name ir.Name) (ir.Status, error) {
-	return reconcile.Place{Cluster: c.Cluster, Database: database}.ReadStatus(ctx, name)
-}
-
-// readFilled returns those of the tables that are seen to hold rows. It does not wait for one that is locked.
-func readFilled(ctx context.Context, c *reconcile.Client, database ir.Name, tables []ir.TableName) ([]ir.TableName, error) {
-	var filled []ir.TableName
-	err := c.Read(ctx, database, func(tx *pg.Tx) error { return tx.Run(ctx, catalog.ReadFilled(tables, false, &filled)...) })
-	return filled, err
-}
-
-// exists is for a statement whose answer was lost.
-func exists(ctx context.Context, tx *pg.Tx, name ir.Name) (bool, error) {
-	var names ir.Names
-	err := tx.Run(ctx, catalog.ReadSubscriptionNames(&names))
-	return names.Has(name), err
+	return catalog.ReadRoles(s.server.Major, ir.NewNames(roles...), into)
 }

@@ -1,0 +1,138 @@
+package subscription
+
+import (
+	"slices"
+
+	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
+	"terraform-provider-postgresql/internal/check/subscribing"
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// planFindings gives the decision's findings, and the warnings that only a plan gives.
+func planFindings(req request, seen observation, d decision, f forecast) []check.Finding {
+	ofChange := d.findings
+	if req.Replaces {
+		ofChange = check.BeforeDrop(d.findings)
+	}
+	return slices.Concat(
+		ofChange,
+		checkFilled(d, f),
+		diagnose(req, seen, d.link, d.findings, f.health.failure),
+		checkSequenceValues(req, seen, f.sequences),
+		subscribing.StuckSequences(f.health.afterSequenceWait, d.findings),
+		checkMissedChanges(req, d, f),
+	)
+}
+
+// copiesOnRefresh reports whether the change copies whatever tables it adds.
+func copiesOnRefresh(req request, d decision) bool {
+	return req.CopyData && diff.Refreshes(d.steps.definition)
+}
+
+// checkFilled warns of a first copy into tables that hold rows.
+func checkFilled(d decision, f forecast) []check.Finding {
+	if d.link.Publisher == nil {
+		return subscribing.FilledTables(f.filled, "holds rows, as does every table of this database")
+	}
+	return subscribing.FilledTables(f.filled, "holds rows")
+}
+
+// copiedSequences names the sequences whose values the change copies from the publisher.
+func copiedSequences(req request, d decision) []ir.TableName {
+	copies := copiesOnRefresh(req, d) || has[diff.RefreshSequences](d.steps.definition)
+	if !copies || d.link.Publisher == nil {
+		return nil
+	}
+	return ir.SortedTables(d.link.SentSequences())
+}
+
+func checkSequenceValues(req request, seen observation, reading *sequenceReading) []check.Finding {
+	switch {
+	case reading == nil:
+		return nil
+	case reading.err != nil:
+		return []check.Finding{unreachable(req, reading.err)}
+	}
+	return linkcheck.SequencesGoBack(checker(req, seen), reading.onSubscriber, reading.onPublisher)
+}
+
+// startsAtPresent reports whether the change is a create that is not seen to go on from a slot that exists.
+func startsAtPresent(req request, seen observation, link link) bool {
+	takesExistingSlot := !req.CreateSlot && link.Publisher != nil && link.Publisher.Slot != nil
+	return seen.live == nil && !takesExistingSlot
+}
+
+// checkMissedChanges reports the changes that a subscription has missed through something done to the subscriber.
+func checkMissedChanges(req request, d decision, f forecast) []check.Finding {
+	switch {
+	case f.dropped:
+		return linkcheck.DroppedByHand(f.formerFilled, req.CopyData)
+	case copiesOnRefresh(req, d):
+		return nil
+	}
+	return linkcheck.ReplacedTables(d.recopy.notRecopied(req.Recreated))
+}
+
+// apparentHealth is what one look at a subscription suggests.
+type apparentHealth int
+
+const (
+	// needsNoWatch is a subscription that streams, or that is not meant to.
+	needsNoWatch apparentHealth = iota
+	// stoppedByError is a subscription that disable_on_error has turned off.
+	stoppedByError
+	// needsWatch may be failing, copying or only starting, since any ALTER restarts its worker.
+	needsWatch
+)
+
+func apparentHealthOf(req request, seen observation, a action) apparentHealth {
+	live, status := seen.live, seen.status
+	oneLook := linkcheck.Health{Before: status, Now: status}
+	switch {
+	case live == nil || seen.capacity.Standby || seen.held() || len(a.steps.skip) > 0:
+		return needsNoWatch
+	case subscribing.StoppedItself(live, status) && !req.Paused && (req.Desired.Enabled || req.purpose == forDescription):
+		return stoppedByError
+	case !req.Desired.Enabled || !live.Enabled || oneLook.Applying() && len(status.Uncopied()) == 0:
+		return needsNoWatch
+	}
+	return needsWatch
+}
+
+// sequenceCopyMayBeStuck is false without a failure so far, since a sequence that is not copied is then only on its way.
+func sequenceCopyMayBeStuck(req request, seen observation, latest ir.Status) bool {
+	running := seen.live != nil && seen.live.Enabled && req.Desired.Enabled
+	return running && latest.SequenceErrors != 0 && len(latest.Uncopied()) == 0
+}
+
+// diagnose says why a subscription is not replicating. checks holds the findings on its link, and failure may be nil.
+func diagnose(req request, seen observation, link link, checks []check.Finding, failure *failureReading) []check.Finding {
+	if failure == nil {
+		return nil
+	}
+	diagnosis := subscribing.Diagnosis{
+		Health: failure.health, First: failure.first, Checks: slices.Clone(checks), Asked: req.Access.Configured(),
+		Filled: failure.filled, RolledBack: failure.rolledBack,
+	}
+	reading := failure.slot
+	if reading == nil {
+		return diagnosis.Findings()
+	}
+	hasNoWorker := failure.first.Worker == 0 && failure.health.Now.Worker == 0
+	if slot := link.Publisher.FormerSlot; reading.inUse && slot.PID != 0 && hasNoWorker {
+		diagnosis.Checks = append(diagnosis.Checks, linkcheck.SlotHeldByAnother(slot))
+	}
+	if len(seen.live.Publications.Without(link.Publisher.Publications)) == 0 {
+		diagnosis.Checks = append(diagnosis.Checks, slotOlderThanPublication(seen.live.Slot, reading.refusal)...)
+	}
+	switch {
+	case reading.origin != "":
+		diagnosis.Next, diagnosis.Duplicates = reading.next, reading.duplicates
+	// A superuser finds no origin only before a worker has first connected.
+	case !seen.server.Superuser:
+		diagnosis.BlindRole = seen.server.Role
+	}
+	return diagnosis.Findings()
+}

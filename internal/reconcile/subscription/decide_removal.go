@@ -1,0 +1,103 @@
+package subscription
+
+import (
+	"slices"
+
+	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
+	"terraform-provider-postgresql/internal/check/subscribing"
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// removalObservation is what was read for the removal of a subscription that exists.
+type removalObservation struct {
+	snapshot
+	facts ir.Facts
+	// filled holds the tables that have rows, into which the replacement of a tainted subscription would copy again.
+	filled []ir.TableName
+
+	// Only a plan takes the other readings.
+
+	// origin is read where no worker shows a position.
+	origin string
+	// foreignServer is read where the drop must connect through it.
+	foreignServer *ir.ForeignServer
+	// slot is nil unless the publisher was asked, and has the slot.
+	slot          *ir.SlotStatus
+	drain         *drainReading
+	lateSequences []ir.LateSequence
+}
+
+// removalDecision is what a removal does, in this order:
+//
+//  1. drains waits until every change has arrived.
+//  2. With advancesSlot, the subscription is stopped and its origin is read.
+//  3. steps drop the subscription, and give their names back to the tables of an interrupted recopy.
+//  4. With advancesSlot, the slot that stays is moved on to the origin. A slot stands before the last transactions that
+//     its subscriber has applied, and only the origin, which the drop takes with it, kept those from coming twice.
+type removalDecision struct {
+	drains, advancesSlot bool
+	steps                []diff.Step
+	// findings holds what can refuse the removal.
+	findings []check.Finding
+	// warningsAfter is said once the subscription is gone.
+	warningsAfter []check.Finding
+}
+
+func decideRemoval(removal Removal, policy check.Policy, seen removalObservation) removalDecision {
+	live, held := seen.live, seen.held()
+	// A switchover that holds the subscription has drained it and dropped its slot.
+	steps := append(diff.Unsubscribe(live, removal.KeepSlot || held), diff.PutBack(seen.asides)...)
+	findings := slices.Concat(
+		subscribing.SubscriptionChange(check.NewChecker(policy, &seen.facts), live, steps),
+		subscribing.StaleSubscriptionDrop(removal.Prior, live, removal.Replaced),
+	)
+	if held && removal.Replaced {
+		findings = append(findings, subscribing.HeldAgainstReplacement())
+	}
+	if held {
+		return removalDecision{steps: steps, findings: findings}
+	}
+	if seen.foreignServer != nil {
+		findings = append(findings, linkcheck.ForeignServerForDrop(live, *seen.foreignServer)...)
+	}
+	findings = append(findings, subscribing.FilledByTainted(seen.filled)...)
+
+	keepsSlot := removal.KeepSlot && live.Slot != ""
+	d := removalDecision{drains: removal.Drain, advancesSlot: keepsSlot && removal.Access.Entry != "", steps: steps, findings: findings}
+	// A slot that the subscription did not make is someone else's to look after.
+	if keepsSlot && removal.MadeSlot {
+		d.warningsAfter = []check.Finding{linkcheck.SlotLeft(live.Slot, "")}
+	}
+	return d
+}
+
+// planRemoval gives what a plan shows: the decision with its wait, and what the drop loses.
+func planRemoval(removal Removal, seen removalObservation, d removalDecision) ([]diff.Step, []check.Finding) {
+	if seen.held() {
+		return d.steps, d.findings
+	}
+	status := seen.status
+	if status.Position == "" {
+		status.Position = seen.origin
+	}
+	if ir.ParseLSN(status.Position) == 0 {
+		status.Position = ""
+	}
+	findings := slices.Concat(d.findings, []check.Finding{subscribing.SubscriptionDrop(seen.live, status, seen.slot, removal.manner())})
+	if seen.drain != nil {
+		findings = append(findings, checkDrain(seen.snapshot, *seen.drain)...)
+	}
+	findings = append(findings, subscribing.LateSequences(seen.lateSequences)...)
+
+	var wait []diff.Step
+	if d.drains && seen.live.Enabled {
+		wait = []diff.Step{diff.CatchUp{Slot: seen.live.Slot, Drain: true}}
+	}
+	return slices.Concat(wait, d.steps), findings
+}
+
+func (r Removal) manner() subscribing.DropManner {
+	return subscribing.DropManner{KeepsSlot: r.KeepSlot, AdvancesSlot: r.Access.Entry != "", Drains: r.Drain}
+}

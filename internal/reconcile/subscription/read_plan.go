@@ -1,0 +1,136 @@
+package subscription
+
+import (
+	"context"
+	"slices"
+
+	"terraform-provider-postgresql/internal/catalog"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/reconcile/stream"
+)
+
+// readForecast takes the readings for planFindings.
+func (r reader) readForecast(ctx context.Context, seen observation, d decision) (f forecast, err error) {
+	if copiesOnRefresh(r.req, d) {
+		if f.filled, err = r.readFilledDestinations(ctx, seen, d); err != nil {
+			return f, err
+		}
+	}
+	if f.health, err = r.readHealth(ctx, seen, d.action); err != nil {
+		return f, err
+	}
+	if names := copiedSequences(r.req, d); len(names) > 0 {
+		if f.sequences, err = r.readSequenceValues(ctx, d.link, names); err != nil {
+			return f, err
+		}
+	}
+	if former := reconcile.TakeReading[formerTables](r.client, r.req.Database, r.req.Desired.Name); former != nil && startsAtPresent(r.req, seen, d.link) {
+		f.dropped = true
+		f.formerFilled, err = r.readFilled(ctx, *former)
+	}
+	return f, err
+}
+
+// readFilledDestinations finds the tables that hold rows and would be copied into. Without the publisher's list, that is
+// sure only for a new subscription in a database that has no empty table.
+func (r reader) readFilledDestinations(ctx context.Context, seen observation, d decision) ([]ir.TableName, error) {
+	if d.link.Publisher != nil {
+		return r.readFilled(ctx, d.recopy.notRecopied(d.link.Added))
+	}
+	if seen.live != nil {
+		return nil, nil
+	}
+	var all []ir.TableName
+	if err := r.subscriber.Query(ctx, catalog.ReadTableNames(&all)); err != nil {
+		return nil, err
+	}
+	filled, err := r.readFilled(ctx, all)
+	if len(filled) < len(all) {
+		return nil, err
+	}
+	return filled, err
+}
+
+// readSequenceValues reads the subscriber first, so that a publisher that moves on meanwhile raises no alarm.
+func (r reader) readSequenceValues(ctx context.Context, link link, names []ir.TableName) (*sequenceReading, error) {
+	onSubscriber, err := r.subscriber.ReadLastSequenceValues(ctx, names)
+	if err != nil {
+		return nil, err
+	}
+	reading := &sequenceReading{onSubscriber: onSubscriber}
+	reading.err = r.publisherOf(link.Subscription).Use(func(publisher stream.Database) (err error) {
+		reading.onPublisher, err = publisher.ReadLastSequenceValues(ctx, ir.SortedTables(onSubscriber))
+		return err
+	})
+	return reading, ctx.Err()
+}
+
+// readHealth reads how a subscription's rows and sequences are getting on.
+func (r reader) readHealth(ctx context.Context, seen observation, a action) (reading healthReading, err error) {
+	reading.status, reading.failure, err = r.watchWorkers(ctx, seen, a)
+	if err == nil && sequenceCopyMayBeStuck(r.req, seen, reading.status) {
+		reading.afterSequenceWait, err = r.subscriber.AwaitSequenceCopies(ctx, seen.live.Name)
+	}
+	return reading, err
+}
+
+// watchWorkers gives a subscription that looks broken time to start. It returns the latest status, and a failureReading
+// if the subscription does not replicate.
+func (r reader) watchWorkers(ctx context.Context, seen observation, a action) (ir.Status, *failureReading, error) {
+	first := seen.status
+	switch apparentHealthOf(r.req, seen, a) {
+	case needsNoWatch:
+		return first, nil, nil
+	case stoppedByError:
+		return first, r.readFailure(ctx, seen, a.link, first, linkcheck.Health{Before: first, Now: first}), nil
+	case needsWatch:
+	}
+	churnBefore := r.readChurn(ctx, seen.live.Name)
+	health, err := r.subscriber.WatchWorkerStart(ctx, seen.live.Name, first, func(h linkcheck.Health) bool { return h.Sound() || h.Now.Disabled })
+	if err != nil || health.Sound() {
+		return health.Now, nil, err
+	}
+	churnAfter := r.readChurn(ctx, seen.live.Name)
+	failure := r.readFailure(ctx, seen, a.link, first, health)
+	failure.rolledBack = rolledBack(churnBefore, churnAfter)
+	return health.Now, failure, nil
+}
+
+// readFailure looks for what a subscription is stuck on. A reading that fails here only makes the diagnosis less sharp.
+func (r reader) readFailure(ctx context.Context, seen observation, link link, first ir.Status, health linkcheck.Health) *failureReading {
+	failure := &failureReading{first: first, health: health}
+	failure.filled, _ = r.readFilled(ctx, health.Now.Uncopied())
+	if health.Running() || link.Publisher == nil || link.Publisher.FormerSlot == nil || link.Publisher.FormerSlot.Lost() {
+		return failure
+	}
+	var slot failingSlotReading
+	var err error
+	slot.origin, err = r.subscriber.ReadOrigin(ctx, seen.live.Name)
+	if err == nil {
+		slot.next, err = r.publisherOf(link.Subscription).ReadNextTransaction(ctx, seen.live, slot.origin)
+	}
+	slot.inUse, slot.refusal = reconcile.IsSlotActive(err), missingPublicationMessage(err)
+	// Unless it is known what has been applied, a key that is there may have come from that very transaction.
+	if slot.origin != "" {
+		slot.duplicates = r.readDuplicates(ctx, slot.next)
+	}
+	failure.slot = &slot
+	return failure
+}
+
+// readChurn gives nothing where it fails.
+func (r reader) readChurn(ctx context.Context, subscription ir.Name) map[ir.TableName]catalog.Churn {
+	churn := map[ir.TableName]catalog.Churn{}
+	_ = r.subscriber.Query(ctx, catalog.ReadChurn(subscription, churn))
+	return churn
+}
+
+// rolledBack names the tables that have had inserts between the two readings, and have no more rows for it.
+func rolledBack(before, after map[ir.TableName]catalog.Churn) []ir.TableName {
+	return slices.DeleteFunc(ir.SortedTables(after), func(table ir.TableName) bool {
+		was, known := before[table]
+		return !known || after[table].Inserted == was.Inserted || after[table].Live != was.Live
+	})
+}

@@ -1,0 +1,145 @@
+package subscription
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/jackc/pgerrcode"
+
+	"terraform-provider-postgresql/internal/catalog"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/reconcile/stream"
+)
+
+// askPublisher reads what the subscription's publications send. formerSlot is the slot that it reads now, if any.
+func askPublisher(ctx context.Context, publisher stream.Publisher, subscription *ir.Subscription, formerSlot ir.Name) publisherReading {
+	answer, err := publisher.ReadFacts(ctx, subscription, formerSlot)
+	if err != nil {
+		return publisherReading{err: err}
+	}
+	return publisherReading{answer: answer}
+}
+
+// askPublisherByAddress gives nil unless an entry of the provider's publishers has conninfo's address, and answers.
+func (r reader) askPublisherByAddress(ctx context.Context, subscription *ir.Subscription) *ir.Publisher {
+	entry := r.client.Publishers.At(subscription.Connection)
+	if entry == "" {
+		return nil
+	}
+	return askPublisher(ctx, stream.Publisher{Client: r.client, Entry: entry, Connection: subscription.Connection}, subscription, "").answer
+}
+
+// readPublisherFenced reports whether a switchover has drained the subscription for good. The publisher's fence outlasts
+// the switchover's resource.
+func readPublisherFenced(ctx context.Context, publisher stream.Publisher, s snapshot) bool {
+	if s.live.Enabled || s.live.Slot != "" {
+		return false
+	}
+	var record ir.FenceRecord
+	// A publisher that does not answer is reported by the reading that follows.
+	_ = publisher.ReadTx(ctx, func(tx *pg.Tx) error {
+		return tx.Run(ctx, catalog.ReadFenceRecord(ir.SwitchoverStem(s.database, s.live.Name), ir.PublisherSide, &record))
+	})
+	return record.Gate == ir.GateClosed
+}
+
+func readDrain(ctx context.Context, publisher stream.Publisher, subscriber stream.Database, s snapshot) drainReading {
+	if readPublisherFenced(ctx, publisher, s) {
+		return drainReading{publisherFenced: true}
+	}
+	reading := drainReading{publisher: askPublisher(ctx, publisher, s.live, s.live.Slot)}
+	if !s.live.Enabled && len(checkDrain(s, reading)) == 0 {
+		reading.slotHoldsChanges, reading.slotErr = publisher.HoldsChanges(ctx, subscriber, s.live)
+	}
+	return reading
+}
+
+func readReselection(ctx context.Context, publisher stream.Publisher, live *ir.Subscription, link link) *reselectionReading {
+	var tables *ir.Tables
+	before, after := catalog.Publications{}, catalog.Publications{}
+	err := publisher.ReadTx(ctx, func(tx *pg.Tx) error {
+		major := reconcile.Major(tx)
+		return tx.Run(ctx, slices.Concat(
+			catalog.ReadPublications(major, before, catalog.WithFilterText, live.Publications...),
+			catalog.ReadPublications(major, after, catalog.WithFilterText, link.Subscription.Publications...),
+			[]pg.Statement{catalog.ReadTables(major, catalog.Scope{Tables: ir.SortedTables(link.Publisher.Tables)}, &tables)})...)
+	})
+	return &reselectionReading{before: before.Sorted(), after: after.Sorted(), tables: tables, err: err}
+}
+
+// readNextDuplicates is readDuplicates for the slot's next transaction. It gives nil where that cannot be read.
+func (r reader) readNextDuplicates(ctx context.Context, publisher stream.Publisher, live *ir.Subscription) map[ir.TableName]ir.Name {
+	origin, err := r.subscriber.ReadOrigin(ctx, live.Name)
+	if err != nil || origin == "" {
+		return nil
+	}
+	next, err := publisher.ReadNextTransaction(ctx, live, origin)
+	if err != nil {
+		return nil
+	}
+	return r.readDuplicates(ctx, next)
+}
+
+// missingPublicationMessage gives the publisher's message if it could not decode a slot because a publication did not
+// exist yet, and otherwise "".
+func missingPublicationMessage(err error) string {
+	refusal, refused := errors.AsType[*pg.Error](err)
+	if !refused || refusal.State != pgerrcode.UndefinedObject {
+		return ""
+	}
+	return refusal.Message
+}
+
+// readReturns picks, from the publisher's subscriptions, those that may read the subscriber's database, each with the
+// publications that it reads there.
+func (r reader) readReturns(ctx context.Context, link link, inflows []ir.Inflow) ([]linkcheck.ReturnStream, error) {
+	if len(inflows) == 0 {
+		return nil, nil
+	}
+	var names ir.Names
+	for _, inflow := range inflows {
+		names = append(names, inflow.Publications...)
+	}
+	slots, publications := catalog.Slots{}, catalog.Publications{}
+	err := r.subscriber.Read(ctx, func(major ir.Major) []pg.Statement {
+		return append(catalog.ReadPublications(major, publications, catalog.WithoutFilterText, names...), catalog.MeasureSlots(major, slots)...)
+	})
+	if err != nil {
+		return nil, err
+	}
+	var returns []linkcheck.ReturnStream
+	for _, inflow := range inflows {
+		// A chain of servers often gives each link's slot the same name, and this server's slot is then for the next server down.
+		slot := slots[inflow.Slot]
+		if slot == nil || slot.Database != r.req.Database || !mayReadSlot(ctx, r.publisherOf(link.Subscription), inflow, slot) {
+			continue
+		}
+		read := slices.DeleteFunc(publications.Sorted(), func(publication *ir.Publication) bool { return !inflow.Publications.Has(publication.Name) })
+		returns = append(returns, linkcheck.ReturnStream{Inflow: inflow, Publications: read})
+	}
+	return returns, nil
+}
+
+// mayReadSlot reports whether a subscription of the publisher's can be the consumer of a slot of the subscriber's. Where
+// their positions do not fit, it reads the subscription again, since a busy worker moves the slot on between two readings.
+func mayReadSlot(ctx context.Context, publisher stream.Publisher, inflow ir.Inflow, slot *ir.SlotStatus) bool {
+	if inflow.MayRead(slot, inflow) {
+		return true
+	}
+	later, err := readInflows(ctx, publisher)
+	if err != nil {
+		return true
+	}
+	return slices.ContainsFunc(later, func(again ir.Inflow) bool { return again.Name == inflow.Name && inflow.MayRead(slot, again) })
+}
+
+// readInflows reads the subscriptions of the publisher's database.
+func readInflows(ctx context.Context, publisher stream.Publisher) ([]ir.Inflow, error) {
+	var inflows []ir.Inflow
+	err := publisher.ReadTx(ctx, func(tx *pg.Tx) error { return tx.Run(ctx, catalog.ReadInflows(reconcile.Major(tx), &inflows)) })
+	return inflows, err
+}

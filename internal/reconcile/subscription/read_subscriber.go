@@ -1,0 +1,118 @@
+package subscription
+
+import (
+	"context"
+	"slices"
+
+	"terraform-provider-postgresql/internal/catalog"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+func (r reader) readForeignServer(ctx context.Context, result *ir.Subscription, presentOwner ir.Name) (*foreignServerReading, error) {
+	var reading foreignServerReading
+	err := r.subscriber.Query(ctx,
+		catalog.ReadForeignServer(result.Server, result.Owner, &reading.ofOwner),
+		catalog.ReadForeignServer(result.Server, presentOwner, &reading.ofPresentOwner))
+	return &reading, err
+}
+
+// readRecopyTables reads the tables that may be copied again. A table that has a temporary name is given under its own
+// name, in place of its placeholder.
+func (r reader) readRecopyTables(ctx context.Context, seen observation) (ir.LocalTables, error) {
+	names := slices.Concat(askedRecopies(r.req), unfinishedRecopies(r.req, seen))
+	for _, aside := range seen.asides {
+		names = append(names, aside.Temporary)
+	}
+	var tables ir.LocalTables
+	err := r.subscriber.Query(ctx, catalog.ReadLocalTables(names, &tables))
+	for _, aside := range seen.asides {
+		tables = slices.DeleteFunc(tables, func(table *ir.LocalTable) bool { return table.Name == aside.Name })
+		if table := tables.Get(aside.Temporary); table != nil {
+			table.Name = aside.Name
+		}
+	}
+	return tables, err
+}
+
+// readSkip reads whether the subscription is stuck, and at which transaction.
+func (r reader) readSkip(ctx context.Context, seen observation, link link) (reading skipReading, err error) {
+	latest := seen.status
+	if latest.Worker != 0 {
+		health, err := r.subscriber.WatchWorkerStart(ctx, seen.live.Name, seen.status, func(h linkcheck.Health) bool {
+			return h.Applying() || h.Now.Worker != seen.status.Worker
+		})
+		if err != nil {
+			return reading, err
+		}
+		reading.applying, latest = health.Applying(), health.Now
+	}
+	reading.failures = latest.ApplyErrors
+	reading.origin, err = r.subscriber.ReadOrigin(ctx, seen.live.Name)
+	if err != nil || link.Publisher == nil || reading.applying {
+		return reading, err
+	}
+
+	from := reading.origin
+	if from == "" {
+		from = r.req.Repair.Skip.String()
+	}
+	next, err := r.publisherOf(link.Subscription).ReadNextTransaction(ctx, seen.live, from)
+	if err != nil {
+		reading.slotErr = err
+	} else {
+		reading.next = next
+	}
+	return reading, ctx.Err()
+}
+
+// readFilled returns those of the tables that are seen to hold rows. It does not wait for a table that is locked.
+func (r reader) readFilled(ctx context.Context, tables []ir.TableName) ([]ir.TableName, error) {
+	var filled []ir.TableName
+	err := r.subscriber.Query(ctx, catalog.ReadFilled(tables, false, &filled)...)
+	return filled, err
+}
+
+// readAddedTables reads the subscriber's side of the tables that are about to be subscribed.
+func (r reader) readAddedTables(ctx context.Context, a action, names []ir.TableName) (added addedTablesReading, err error) {
+	added.names = names
+	added.tables, err = r.subscriber.ReadSubscriberTables(ctx, linkOfAdded(a, names))
+	if err != nil || !r.req.CopyData {
+		return added, err
+	}
+	added.filled, err = r.readFilled(ctx, a.recopy.notRecopied(names))
+	return added, err
+}
+
+// readDuplicates finds the tables that already hold a key which the transaction inserts, each with the key's index. A
+// failure only leaves the answer incomplete.
+func (r reader) readDuplicates(ctx context.Context, next ir.Transaction) map[ir.TableName]ir.Name {
+	duplicates := map[ir.TableName]ir.Name{}
+	if len(next.Inserts) == 0 {
+		return duplicates
+	}
+	_ = r.subscriber.ReadTx(ctx, func(tx *pg.Tx) error {
+		var tables *ir.Tables
+		shapes := catalog.Shapes{}
+		if err := tx.Run(ctx, catalog.ReadShapes(reconcile.Major(tx), ir.SortedTables(next.Inserts), &tables, shapes)...); err != nil {
+			return err
+		}
+		var statements []pg.Statement
+		for name, rows := range next.Inserts {
+			table := shapes[name]
+			if table == nil {
+				continue
+			}
+			for _, index := range table.Indexes {
+				keyed := slices.DeleteFunc(slices.Clone(rows), func(row ir.Row) bool { return !row.Has(index.Key) })
+				if index.Unique && !index.Partial && !index.Expressions && len(keyed) > 0 {
+					statements = append(statements, catalog.ReadKeyTaken(table, index.Key, keyed, func() { duplicates[name] = index.Name }))
+				}
+			}
+		}
+		return tx.Run(ctx, statements...)
+	})
+	return duplicates
+}

@@ -1,0 +1,152 @@
+package subscription
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
+	"terraform-provider-postgresql/internal/check/subscribing"
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/reconcile/stream"
+)
+
+// This file confirms that steps which the server has accepted have their effect.
+
+// refuseNewLoop looks for a loop again once this change is committed, because the same run may be making the other
+// direction. One of the two then sees the other. A subscription that is new since the first look counts even while it is disabled.
+func (r *runner) refuseNewLoop(ctx context.Context) error {
+	if r.link.Publisher == nil || !r.target.Enabled || !mayCloseLoop(r.seen, r.link) {
+		return nil
+	}
+	inflows, err := readInflows(ctx, r.publisher())
+	if err != nil {
+		// The first look stands, and the next plan takes another.
+		return ctx.Err()
+	}
+	inflows = slices.DeleteFunc(inflows, func(inflow ir.Inflow) bool {
+		seenBefore := slices.ContainsFunc(r.link.Publisher.Subscriptions, func(known ir.Inflow) bool { return known.Name == inflow.Name })
+		return seenBefore && !inflow.Enabled
+	})
+	returns, err := r.readReturns(ctx, r.link, inflows)
+	if err != nil {
+		return err
+	}
+	return r.refuse(checkLoops(r.req, r.seen, r.link, returns))
+}
+
+// breakNewLoop is refuseNewLoop for a subscription that is running already, which it disables.
+func (r *runner) breakNewLoop(ctx context.Context) error {
+	refusal := r.refuseNewLoop(ctx)
+	if !reconcile.RefusedFor(check.ReplicationLoop)(refusal) {
+		return refusal
+	}
+	if err := r.subscriber.Execute(ctx, diff.SetEnabled{Subscription: r.target.Name}); err != nil {
+		return err
+	}
+	return reconcile.RefusedAfter(refusal, "The other direction was made at the same time, so this subscription has been disabled. Look for rows that came back.")
+}
+
+// confirmStreaming follows a change to where the subscription reads, which the server accepts untried. If a subscription
+// that was streaming has stopped on a new connection, it gets the former connection back.
+func (r *runner) confirmStreaming(ctx context.Context) error {
+	if !needsStreamConfirmed(r.req, r.seen, r.action) {
+		return nil
+	}
+	name, live := r.target.Name, r.seen.live
+	first, err := r.subscriber.ReadStatus(ctx, name)
+	if err != nil {
+		return err
+	}
+	newWorkerStreams := func(h linkcheck.Health) bool { return h.Now.Worker != r.seen.status.Worker && h.Now.Position != "" }
+	health, err := r.subscriber.WatchWorkerStart(ctx, name, first, newWorkerStreams)
+	// The former worker goes only once it has finished its transaction.
+	if err != nil || newWorkerStreams(health) || health.Running() {
+		return err
+	}
+	findings := explainFailedWait(ctx, r.servers, name, r.link.Subscription.Connection, first)
+	if !canRestoreConnection(r.req, r.seen, r.action) {
+		r.warn(findings)
+		return nil
+	}
+	if err := r.subscriber.Execute(ctx, diff.SetConnection{Subscription: name, Connection: live.Connection, Server: live.Server}); err != nil {
+		r.warn(findings)
+		return err
+	}
+	cause := linkcheck.SlotNotBehindConnInfo(live.Slot)
+	if server := r.link.Subscription.Server; server != "" {
+		cause = linkcheck.SlotNotBehindServer(live.Slot, server)
+	}
+	outcome := fmt.Sprintf("The subscription stopped on the new connection, so it has the former one again, and goes on from slot %s.", live.Slot)
+	return &reconcile.RefusedError{Reports: check.Stalled(Subject(name), []check.Finding{cause}, outcome)}
+}
+
+// awaitEffects makes the waits that follow the steps, for an enabled subscription. It returns the warnings that came up.
+func (r *runner) awaitEffects(ctx context.Context) ([]check.Finding, error) {
+	if !awaitsSync(r.req, r.seen, r.action) {
+		return r.checkAfterSkip(ctx)
+	}
+	if err := r.awaitSync(ctx); err != nil || !r.seen.server.Major.Has(ir.SequenceCopies) {
+		return nil, err
+	}
+	last, err := r.subscriber.AwaitSequenceCopies(ctx, r.target.Name)
+	return subscribing.StuckSequences(last, r.findings), err
+}
+
+// checkAfterSkip reports a subscription that has gone on from a skipped transaction to the next one that fails.
+func (r *runner) checkAfterSkip(ctx context.Context) ([]check.Finding, error) {
+	if !r.done.skipped {
+		return nil, nil
+	}
+	e, err := examine(ctx, r.servers, r.target.Name, r.link.Subscription.Connection)
+	if err != nil || e.seen.live == nil {
+		return nil, err
+	}
+	_, failure, err := e.watchWorkers(ctx, e.seen, action{link: e.link})
+	return e.diagnose(failure), err
+}
+
+// awaitSync returns once every table is copied and changes stream. With an entry for the publisher, all that was committed
+// by then has arrived too.
+func (r *runner) awaitSync(ctx context.Context) error {
+	name := r.target.Name
+	first, err := r.subscriber.ReadStatus(ctx, name)
+	if err != nil {
+		return err
+	}
+	err = r.subscriber.AwaitCopies(ctx, name, first, hasCode(r.findings, check.ReplicationLimit))
+	if err == nil && r.req.Access.Entry != "" && r.link.Publisher != nil {
+		err = r.publisher().CatchUp(ctx, r.subscriber, r.link.Subscription, stream.CatchUp{Proof: stream.SlotConfirmed, EveryTable: true})
+	}
+	behind, isBehind := errors.AsType[*stream.BehindError](err)
+	if !isBehind {
+		return err
+	}
+	findings := explainFailedWait(ctx, r.servers, name, r.link.Subscription.Connection, first)
+	if !hasCode(findings, check.SubscriptionNotRunning) {
+		findings = append(findings, check.Finding{Code: check.SubscriptionNotRunning, Title: "has not caught up", Problem: "changes are still on their way"})
+	}
+	wait := "wait_for_sync"
+	if awaitsRecopy(r.req, r.action) {
+		wait = "The wait for the new copy"
+	}
+	outcome := wait + " failed: " + behind.Reason + ". " + r.stateAfterFailedWait(ctx)
+	return &reconcile.RefusedError{Reports: check.Stalled(Subject(name), findings, outcome)}
+}
+
+func (r *runner) stateAfterFailedWait(ctx context.Context) string {
+	ctx, cancel := reconcile.ForCleanup(ctx)
+	defer cancel()
+	state := "The subscription is in place and keeps trying."
+	if status, err := r.subscriber.ReadStatus(ctx, r.target.Name); err == nil && status.Disabled {
+		state = "The subscription is in place, but is disabled until an apply enables it again."
+	}
+	if r.req.Prior == nil {
+		state += " Terraform marks it as tainted: to keep it and the rows copied so far, run terraform untaint with the resource's address."
+	}
+	return state + " The next apply waits for it again."
+}

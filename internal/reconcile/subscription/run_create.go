@@ -1,0 +1,98 @@
+package subscription
+
+import (
+	"context"
+	"errors"
+
+	"github.com/jackc/pgerrcode"
+
+	"terraform-provider-postgresql/internal/check"
+	linkcheck "terraform-provider-postgresql/internal/check/link"
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+// create creates the subscription disabled, checks it, and then runs the other steps. If those fail, nothing has been
+// copied, so it drops the subscription again.
+func (r *runner) create(ctx context.Context) error {
+	var serverWarnings pg.Warnings
+	ctx = serverWarnings.Collect(ctx)
+	if err := r.createDisabled(ctx); err != nil {
+		return err
+	}
+
+	warnings, err := r.checkCreated(ctx, missingPublicationWarnings(serverWarnings))
+	if err == nil {
+		err = r.refuseNewLoop(ctx)
+	}
+	if err == nil {
+		err = r.subscriber.Execute(ctx, r.steps.definition[1:]...)
+	}
+	if err == nil || errors.Is(err, pg.ErrOutcomeUnknown) {
+		r.done.exists = true
+		r.warn(warnings)
+		return err
+	}
+	ctx, cancel := reconcile.ForCleanup(ctx)
+	defer cancel()
+	dropErr := r.subscriber.Execute(ctx, diff.Unsubscribe(r.target, !r.req.CreateSlot)...)
+	r.done.exists = dropErr != nil
+	return err
+}
+
+// createDisabled runs the CREATE, which is the first step.
+func (r *runner) createDisabled(ctx context.Context) (err error) {
+	if r.req.CreateSlot {
+		creation := slotCreation{
+			servers: r.servers, publisher: r.publisher(), publisherAnswers: r.link.Publisher != nil,
+			create: diff.CreateSubscription{Subscription: r.target, CreateSlot: true, CopyData: r.req.CopyData},
+		}
+		err = creation.run(ctx)
+	} else {
+		err = r.subscriber.Execute(ctx, r.steps.definition[0])
+	}
+	if _, unsent := errors.AsType[unsentError](err); unsent {
+		return err
+	}
+	err = r.client.ConfirmCommit(ctx, r.req.Database, err, func(ctx context.Context, tx *pg.Tx) (bool, error) { return exists(ctx, tx, r.target.Name) })
+	if err == nil {
+		return nil
+	}
+	// The server makes the slot last, so only a statement that was cut short can leave the slot behind.
+	state := pg.State(err)
+	cutShort := !errors.Is(err, pg.ErrConnect) && (state == "" || state == pgerrcode.QueryCanceled || state == pgerrcode.AdminShutdown)
+	if r.req.CreateSlot && cutShort {
+		return reconcile.WithAdvice(err, orphanAdvice(r.target.Slot))
+	}
+	return err
+}
+
+// checkCreated finds what the plan could not know without the publisher, and returns the warnings. It fails for a missing
+// publication under wait_for_sync, which would have nothing to wait for.
+func (r *runner) checkCreated(ctx context.Context, serverWarnings []string) ([]check.Finding, error) {
+	if r.link.Publisher != nil {
+		return nil, nil
+	}
+	status, err := r.subscriber.ReadStatus(ctx, r.target.Name)
+	if err != nil {
+		return nil, err
+	}
+	missing := missingPublications(serverWarnings)
+	if err := r.refuse(linkcheck.CutPublications(r.target.Publications, missing)); err != nil {
+		return nil, err
+	}
+	if len(status.Copied) == 0 && !r.seen.server.Major.Has(ir.PublicationWarnings) {
+		missing = append(missing, missingOrEmpty(r.target.Publications))
+	} else if r.req.WaitForSync {
+		if err := r.refuse(check.AtLeast(check.RefuseApply, missing)); err != nil {
+			return nil, err
+		}
+	}
+	added, err := r.readAddedTables(ctx, r.action, ir.SortedTables(status.Copied))
+	if err != nil {
+		return nil, err
+	}
+	return append(missing, checkAddedTables(r.req, r.action, added)...), nil
+}
