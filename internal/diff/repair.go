@@ -53,24 +53,24 @@ type (
 		isStep
 		ir.Aside
 	}
-	// LabelPlaceholder says on it where the real table is.
+	// LabelPlaceholder gives a placeholder a comment that names the real table.
 	LabelPlaceholder struct {
 		isStep
 		ir.Aside
 		Subscription ir.Name
 	}
-	// DropPlaceholder drops it.
+	// DropPlaceholder drops a placeholder.
 	DropPlaceholder struct {
 		isStep
 		ir.Aside
 	}
-	// SetSkip has the worker skip the next transaction if that finishes at LSN. Zero takes that back.
+	// SetSkip has the worker skip the next transaction if that finishes at LSN. An LSN of zero cancels the skip.
 	SetSkip struct {
 		isStep
 		Subscription ir.Name
 		LSN          ir.LSN
 	}
-	// AwaitSkip waits until the worker has done so.
+	// AwaitSkip waits until the worker has skipped the transaction.
 	AwaitSkip struct {
 		isStep
 		Subscription ir.Name
@@ -85,7 +85,8 @@ type (
 	}
 )
 
-// stop is needed before any table changes its state: a worker remembers for good that a table is ready.
+// stop disables the subscription and waits for its workers. That must come before any table changes its state, since a
+// worker remembers for good that a table is ready.
 func stop(subscription ir.Name, tables []uint32) []Step {
 	return []Step{SetEnabled{Subscription: subscription}, AwaitWorkers{Subscription: subscription, Tables: tables, Apply: true}}
 }
@@ -93,7 +94,7 @@ func stop(subscription ir.Name, tables []uint32) []Step {
 // Recopy returns the steps that empty subscribed tables and start their copy.
 func Recopy(subscription ir.Name, recopy ir.Recopy) []Step {
 	oids, enable := recopy.Tables.OIDs(), SetEnabled{Subscription: subscription, Enabled: true}
-	// A disable does not end a copy that is under way, so the other tables flow until that is over.
+	// A disable does not end a copy that is under way, so the other tables keep streaming until that copy is over.
 	steps := []Step{AwaitWorkers{Subscription: subscription, Tables: oids}}
 	steps = append(steps, stop(subscription, oids)...)
 	steps = append(steps, empty(recopy)...)
@@ -104,7 +105,8 @@ func Recopy(subscription ir.Name, recopy ir.Recopy) []Step {
 		return append(steps, enable)
 	}
 
-	// A refresh goes by name. It takes on the placeholder in place of the table, and the next one does the reverse.
+	// A refresh finds tables by name. The first refresh subscribes the placeholder in place of the table, and the second
+	// does the reverse, with a copy.
 	var asides []ir.Aside
 	for _, table := range recopy.Tables {
 		aside := table.Aside()

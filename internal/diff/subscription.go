@@ -12,31 +12,31 @@ const KindSubscription ObjectKind = "SUBSCRIPTION"
 
 // The steps that change a subscription.
 type (
-	// CreateSubscription creates it disabled, so that nothing is copied before every other step has passed.
+	// CreateSubscription creates a subscription disabled, so that nothing is copied before every other step has passed.
 	CreateSubscription struct {
 		isStep
 		Subscription         *ir.Subscription
 		CreateSlot, CopyData bool
 	}
-	// DropSubscription drops it and, if it still has one, its slot on the publisher.
+	// DropSubscription drops a subscription and, if it still has one, its slot on the publisher.
 	DropSubscription struct {
 		isStep
 		Subscription ir.Name
 		HasSlot      bool
 	}
-	// RenameSubscription renames it. Its slot keeps its name.
+	// RenameSubscription renames a subscription. Its slot keeps its name.
 	RenameSubscription struct {
 		isStep
 		From, To ir.Name
 	}
-	// SetConnection sets how it reaches the publisher: by Server if that is set, and otherwise by Connection.
+	// SetConnection sets how a subscription connects to its publisher: by Server if that is set, and otherwise by Connection.
 	SetConnection struct {
 		isStep
 		Subscription ir.Name
 		Connection   ir.ConnInfo
 		Server       ir.Name
 	}
-	// SetPublications replaces the list. With Refresh, the tables follow in the same statement.
+	// SetPublications replaces a subscription's list of publications. With Refresh, the tables follow in the same statement.
 	SetPublications struct {
 		isStep
 		Subscription      ir.Name
@@ -54,13 +54,13 @@ type (
 		isStep
 		Subscription ir.Name
 	}
-	// SetEnabled starts or stops it.
+	// SetEnabled enables or disables a subscription.
 	SetEnabled struct {
 		isStep
 		Subscription ir.Name
 		Enabled      bool
 	}
-	// SetSlot points it at a slot, or at none.
+	// SetSlot points a subscription at a slot, or at none.
 	SetSlot struct {
 		isStep
 		Subscription, Slot ir.Name
@@ -71,7 +71,7 @@ type (
 		Slot  ir.Name
 		Drain bool
 	}
-	// SetOption sets one option.
+	// SetOption sets one option of a subscription.
 	SetOption struct {
 		isStep
 		Subscription ir.Name
@@ -83,7 +83,7 @@ type (
 // NeedsPause reports whether the server allows the step only once the subscription's disable has been committed.
 func (s SetOption) NeedsPause() bool { return s.Option == ir.Failover || s.NeedsWorkersGone() }
 
-// NeedsWorkersGone reports whether its workers must have stopped too.
+// NeedsWorkersGone reports whether the subscription's workers must have stopped too.
 func (s SetOption) NeedsWorkersGone() bool {
 	return s.Option == ir.TwoPhase || s.Option == ir.RetainDeadTuples
 }
@@ -91,13 +91,22 @@ func (s SetOption) NeedsWorkersGone() bool {
 // Intent holds what a subscription's change should do that no catalog shows.
 type Intent struct {
 	CreateSlot, CopyData, Refresh bool
-	// CatchUp comes before a change of the slot or the publications, and Drain before a disable.
+	// CatchUp asks for a wait before a change of the slot or the publications, and Drain for one before a disable.
 	CatchUp, Drain bool
-	// HasSequences has any refresh take in the values of those that are subscribed already.
+	// HasSequences has any refresh also copy the values of the sequences that are subscribed already.
 	HasSequences bool
 }
 
-// Subscription returns the steps from live, which may be nil, to desired.
+// Subscription returns the steps from live, which may be nil, to desired. An update's steps come in this order:
+//
+//  1. The wait to drain or to catch up, so that a wait that fails leaves nothing changed. A wait to catch up follows
+//     rule 2 where the connection changes, since the subscription may need the new connection to catch up at all.
+//  2. The options that need no pause, and then the connection, because password_required decides whether that is accepted.
+//  3. The slot.
+//  4. The disable, if it is wanted or an option needs a pause, and then those options.
+//  5. The publications. An enabled subscription refreshes in the same statement, so that a failure changes nothing.
+//  6. The enable, and then any refresh that is still to be made, which only an enabled subscription can.
+//  7. The name, the comment, and last the owner, after which the role may have no right to the other steps.
 func Subscription(live, desired *ir.Subscription, intent Intent) []Step {
 	if live == nil {
 		steps := []Step{CreateSubscription{Subscription: desired, CreateSlot: intent.CreateSlot, CopyData: intent.CopyData}}
@@ -110,7 +119,6 @@ func Subscription(live, desired *ir.Subscription, intent Intent) []Step {
 	name := live.Name
 	steps, whileDisabled := settings(live, desired)
 	enabled := live.Enabled
-	// A wait that fails should leave nothing changed, but a subscription may need its new connection to catch up at all.
 	waitAt := 0
 	if slices.ContainsFunc(steps, setsConnection) {
 		waitAt = len(steps)
@@ -132,7 +140,6 @@ func Subscription(live, desired *ir.Subscription, intent Intent) []Step {
 	}
 	steps = append(steps, whileDisabled...)
 
-	// Only an enabled subscription can refresh. Doing so in the same statement means that a failure changes nothing.
 	listChanges := !slices.Equal(live.Publications, desired.Publications)
 	if listChanges {
 		steps = append(steps, SetPublications{Subscription: name, Publications: desired.Publications, Refresh: enabled, CopyData: intent.CopyData})
@@ -169,14 +176,13 @@ func settings(live, desired *ir.Subscription) (steps, whileDisabled []Step) {
 			steps = append(steps, step)
 		}
 	}
-	// The connection follows the options, because password_required decides whether it is accepted.
-	if connectsOtherwise(live, desired) {
+	if changesConnection(live, desired) {
 		steps = append(steps, SetConnection{Subscription: name, Connection: desired.Connection, Server: desired.Server})
 	}
 	return steps, whileDisabled
 }
 
-func connectsOtherwise(live, desired *ir.Subscription) bool {
+func changesConnection(live, desired *ir.Subscription) bool {
 	if desired.Server != "" {
 		return desired.Server != live.Server
 	}

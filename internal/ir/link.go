@@ -31,20 +31,20 @@ type Publisher struct {
 	Server Server
 	// LoginDatabase is the name that the login gave, which a pooler may map to another.
 	LoginDatabase Name
-	// Publications holds all of the database's.
+	// Publications names all the publications of the database.
 	Publications Names
-	// Slot is the one that the subscription will read, and FormerSlot the one that it reads now. Either is nil if it
+	// Slot is the slot that the subscription will read, and FormerSlot the slot that it reads now. Either is nil if it
 	// does not exist.
 	Slot, FormerSlot *SlotStatus
 	// Settled is set where the publications are proved to have stood as they are since before all that FormerSlot holds.
 	Settled  bool
 	Capacity Capacity
 	Standbys Standbys
-	// Subscriptions holds those of the publisher's own database.
+	// Subscriptions holds the subscriptions of the publisher's own database.
 	Subscriptions []Inflow
 }
 
-// Inflow is a subscription with its tables.
+// Inflow is a subscription through which rows come into a database that is also a publisher.
 type Inflow struct {
 	Name, Slot   Name
 	Enabled      bool
@@ -67,10 +67,10 @@ func (i Inflow) MayRead(slot *SlotStatus, later Inflow) bool {
 	return slot.PID != 0 && ParseLSN(i.Position) <= slot.EndOfWAL() && ParseLSN(later.Position) >= slot.Restart
 }
 
-// Use is a limit of the server, and how much of it others take for good.
+// Use is a limit of the server, and how much of the limit other subscriptions and consumers take permanently.
 type Use struct{ Limit, Others int }
 
-// Capacity is what a server has room for, leaving aside one subscription and its slot.
+// Capacity is what a server has room for, not counting one subscription and its slot.
 type Capacity struct {
 	// Standby is set on a server in recovery.
 	Standby                          bool
@@ -89,7 +89,7 @@ type Standbys struct {
 	Syncing, Awaited bool
 }
 
-// Transaction is one that a slot has yet to deliver.
+// Transaction is a transaction that a slot has yet to deliver.
 type Transaction struct {
 	// Commit is the position that the subscriber's log gives for it.
 	Commit string

@@ -15,7 +15,7 @@ type LocalTable struct {
 	Owner       Name
 	// Owned, SchemaUsable and CanCreate are the current role's rights on the table and its schema.
 	Owned, SchemaUsable, CanCreate bool
-	// Subscriptions write to it, and Publications pass its changes on.
+	// Subscriptions names the subscriptions that write to the table, and Publications the publications that send its changes on.
 	Subscriptions, Publications Names
 	// Referrers are the tables that have a foreign key to it.
 	Referrers []uint32
@@ -101,7 +101,8 @@ func (r Recopy) ReferencedFromOutside(table *LocalTable) bool {
 	})
 }
 
-// Deleted gives the tables that DELETE must empty. One of those in turn keeps the tables that it refers to from a TRUNCATE.
+// Deleted gives the tables that DELETE must empty. A foreign key from such a table in turn rules out a TRUNCATE of the
+// table that it references.
 func (r Recopy) Deleted() LocalTables {
 	if !slices.ContainsFunc(r.Tables, r.ReferencedFromOutside) {
 		return nil
@@ -131,7 +132,7 @@ func (r Recopy) ByOwner(tables LocalTables) []LocalTables {
 	return groups
 }
 
-// SetsOffTriggers reports whether emptying the table would reach further, unless session_replication_role is replica.
+// SetsOffTriggers reports whether emptying the table would fire a foreign key or a trigger, unless session_replication_role is replica.
 func (r Recopy) SetsOffTriggers(table *LocalTable) bool {
 	return r.ReferencedFromOutside(table) || slices.ContainsFunc(r.Known.Families(table), func(member *LocalTable) bool { return member.TruncateTrigger })
 }

@@ -107,10 +107,10 @@ func (s *Subscription) ForServer(major Major) *Subscription {
 	return &known
 }
 
-// Probation is how long a worker must live, where others have failed before it, to be taken for one that works.
+// Probation is how long a worker must have run, where other workers have failed before it, to count as working.
 const Probation = 2 * time.Second
 
-// OIDs tells each of some tables from another that later takes its name.
+// OIDs holds the OID of each of some tables, which tells the table from another that later takes its name.
 type OIDs map[TableName]uint32
 
 // TableState is how far a subscription has got with a table.
@@ -133,7 +133,7 @@ func (c Conflict) Stops() bool {
 	return c == "insert_exists" || c == "update_exists" || c == "multiple_unique_conflicts"
 }
 
-// Status is one look at a subscription's workers.
+// Status is one reading of a subscription's workers and tables.
 type Status struct {
 	Disabled bool
 	// Worker is the apply worker's pid, or 0.
@@ -151,13 +151,13 @@ type Status struct {
 	Copied map[TableName]bool
 	States map[TableName]TableState
 	OIDs   OIDs
-	// CopiedUpTo is the latest position of the publisher's at which a first copy ended.
+	// CopiedUpTo is the latest position in the publisher's WAL at which a first copy ended.
 	CopiedUpTo LSN
-	// Prepared counts the transactions that it has prepared, under two_phase, and not yet seen decided.
+	// Prepared counts the transactions that the subscription has prepared, under two_phase, and not yet committed or rolled back.
 	Prepared int
-	// Conflicts counts those of each kind, from PostgreSQL 18.
+	// Conflicts counts the conflicts of each kind, from PostgreSQL 18.
 	Conflicts map[Conflict]int64
-	// The counts are -1 on a server that keeps none.
+	// ApplyErrors and SyncErrors count the failures of workers. They are -1 on a server that keeps no counts.
 	ApplyErrors, SyncErrors int64
 	// Sequences holds every subscribed sequence, and whether its value has been copied since that was last asked for.
 	Sequences      map[TableName]bool
