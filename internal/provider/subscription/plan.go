@@ -48,7 +48,7 @@ func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Cha
 	password := subscribing.Password(config.conninfo(base.StateParser()))
 	plan.Reports = append(plan.Reports, call.Reports(subscription.Subject(request.Desired.Name), password, request.Waivers)...)
 	if change.Prior != nil {
-		completeUpdate(change, request, plan, call.Notes.Progress)
+		completeUpdate(change, request, plan, call.Notes.History)
 	}
 	return plan.Plan, nil
 }
@@ -73,7 +73,7 @@ func keepUnset(call *base.Call[notes], change base.Change[*model]) {
 	config, planned, prior := change.Config, change.Planned, change.Prior
 	planned.options().KeepUnset(config.options(), prior.options())
 	planned.options().KeepSpelling(prior.options())
-	if call.Notes.Progress.Held && !config.Enabled.IsUnknown() {
+	if call.Notes.History.Held && !config.Enabled.IsUnknown() {
 		planned.Enabled = prior.Enabled
 	}
 	if config.Owner.IsNull() {
@@ -98,7 +98,7 @@ func keepUnset(call *base.Call[notes], change base.Change[*model]) {
 }
 
 // completeUpdate plans what depends on the server's answers.
-func completeUpdate(change base.Change[*model], request subscription.Change, plan subscription.Planned, owed progress) {
+func completeUpdate(change base.Change[*model], request subscription.Change, plan subscription.Planned, earlier history) {
 	planned, prior := change.Planned, change.Prior
 	// An import leaves the password out of the state, where it can stay out while the server has the same.
 	wanted, had := change.Config.conninfo(base.StateParser()), prior.conninfo(base.StateParser())
@@ -107,8 +107,8 @@ func completeUpdate(change base.Change[*model], request subscription.Change, pla
 	}
 	planned.TableCount = prior.TableCount
 
-	nothingToApply := base.SameModel(planned, prior) || owed.Imported && !request.Partial && onlyClientSideArgumentsDiffer(change, plan.Connected)
-	waits := owed.Unfinished && request.WaitForSync && request.Desired.Enabled
+	nothingToApply := base.SameModel(planned, prior) || earlier.Imported && !request.Partial && onlyClientSideArgumentsDiffer(change, plan.Connected)
+	waits := earlier.Unfinished && request.WaitForSync && request.Desired.Enabled
 	// The publisher may gain a table between the plan and the apply, which then refreshes too.
 	mayRefresh := plan.Incomplete || request.Access.Configured() || !planned.RefreshTriggers.Equal(prior.RefreshTriggers)
 	switch {

@@ -14,7 +14,7 @@ import (
 	"terraform-provider-postgresql/internal/reconcile/subscription"
 )
 
-// repairArguments are those that act once, when they are set or changed.
+// repairArguments are the arguments that act once, when they are set or changed.
 type repairArguments struct {
 	// recopy may hold unknown values.
 	recopy      map[ir.TableName]attr.Value
@@ -45,13 +45,13 @@ func (m *model) parseRepairs(p *base.Parser) repairArguments {
 }
 
 // parseRepair gives what is new since the state. A new subscription has nothing to repair.
-func parseRepair(change base.Change[*model], owed progress) subscription.Repair {
+func parseRepair(change base.Change[*model], earlier history) subscription.Repair {
 	wanted := change.Config.parseRepairs(base.StateParser())
 	if change.Prior == nil {
 		return subscription.Repair{Start: wanted.start}
 	}
 	had := change.Prior.parseRepairs(base.StateParser())
-	repair := subscription.Repair{Emptied: owed.Emptied, Recopying: owed.Recopying, Imported: owed.Imported}
+	repair := subscription.Repair{Emptied: earlier.Emptied, Recopying: earlier.Recopying, Imported: earlier.Imported}
 	for _, table := range ir.SortedTables(wanted.recopy) {
 		if !wanted.recopy[table].Equal(had.recopy[table]) {
 			repair.Recopy = append(repair.Recopy, table)
@@ -60,8 +60,8 @@ func parseRepair(change base.Change[*model], owed progress) subscription.Repair 
 	if wanted.skip != had.skip {
 		repair.Skip = wanted.skip
 	}
-	// A create that was cut off comes back by an import or an untaint.
-	if owed.Imported || owed.Unfinished && wanted.start == had.start {
+	// A create that was interrupted comes back into use by an import or an untaint, and may not have moved the origin yet.
+	if earlier.Imported || earlier.Unfinished && wanted.start == had.start {
 		repair.Start = wanted.start
 	}
 	return repair

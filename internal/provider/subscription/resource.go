@@ -20,45 +20,12 @@ func NewResource(session *base.Session) resource.Resource {
 
 type feature struct{}
 
-type notes struct {
-	Progress progress `json:"progress,omitzero"`
-	// Tables holds the subscribed tables, and Recreated those that left because another table took the name.
-	Tables    ir.OIDs `json:"tables,omitempty"`
-	Recreated ir.OIDs `json:"recreated,omitempty"`
-	// Overlapped holds the tables in which the publications are known to overlap, so that a pause needs no waiver for them.
-	Overlapped []ir.TableName `json:"overlapped,omitempty"`
-	// CopiesInto is the database into which a replacement's create may copy rows. It is empty while that is unknown, and
-	// nil if it copies none.
-	CopiesInto *ir.Name `json:"copies_into,omitempty"`
-}
-
-func (n notes) ForState() notes {
-	return notes{Progress: n.Progress, Tables: n.Tables, Recreated: n.Recreated, Overlapped: n.Overlapped}
-}
-
-// progress is what the state owes a subscription that the catalog cannot show.
-type progress struct {
-	// Imported is set until the first apply.
-	Imported bool `json:"imported,omitempty"`
-	// RefreshOwed is a refresh that was asked for while the subscription was disabled, or that failed.
-	RefreshOwed bool `json:"refresh_owed,omitempty"`
-	// Unfinished is set by a create that failed part-way, and by a wait_for_sync that failed.
-	Unfinished bool `json:"unfinished,omitempty"`
-	// Paused tells a subscription that an apply has disabled from one that disable_on_error has.
-	Paused bool `json:"paused,omitempty"`
-	// Held is set where the last refresh found it held by a switchover.
-	Held bool `json:"held,omitempty"`
-	// Emptied holds the tables that a failed recopy has left without a copy, and Recopying is set while one is not seen done.
-	Emptied   []ir.TableName `json:"emptied,omitempty"`
-	Recopying bool           `json:"recopying,omitempty"`
-}
-
 func (feature) Validate(p *base.Parser, config *model) base.Validation {
 	return base.Validation{Features: config.parse(p).Desired.Features()}
 }
 
 func (feature) Import(ctx context.Context, client *reconcile.Client, object base.ObjectRef) (notes, error) {
-	return notes{Progress: progress{Imported: true}}, base.FindName(ctx, client, object, subscription.Names)
+	return notes{History: history{Imported: true}}, base.FindName(ctx, client, object, subscription.Names)
 }
 
 func (feature) Read(ctx context.Context, call *base.Call[notes], state *model) (bool, error) {
@@ -69,8 +36,8 @@ func (feature) Read(ctx context.Context, call *base.Call[notes], state *model) (
 		subscription.NoteVanished(call.Client, call.Object.Database, ir.Name(call.Object.Name), call.Notes.Tables)
 		return false, nil
 	}
-	call.Notes.Progress.Paused = call.Notes.Progress.Paused && !live.Enabled
-	call.Notes.Progress.Held = live.Held
+	call.Notes.History.Paused = call.Notes.History.Paused && !live.Enabled
+	call.Notes.History.Held = live.Held
 	state.refresh(live)
 	was := ir.OIDs{}
 	maps.Copy(was, call.Notes.Tables)
@@ -84,21 +51,21 @@ func (feature) Read(ctx context.Context, call *base.Call[notes], state *model) (
 func parseChange(call *base.Call[notes], change base.Change[*model]) subscription.Change {
 	planned, prior := change.Planned, change.Prior
 	request := change.Config.parse(base.NewParser(call.Diagnostics))
-	request.Database, request.Repair = call.Object.Database, parseRepair(change, call.Notes.Progress)
+	request.Database, request.Repair = call.Object.Database, parseRepair(change, call.Notes.History)
 	if prior == nil || !planned.Slot.Equal(prior.Slot) {
 		request.Desired.Slot = ir.Name(planned.Slot.ValueString())
 	}
 	if prior == nil {
 		return request
 	}
-	owed := call.Notes.Progress
-	request.Prior, request.Unfinished, request.Recreated = prior.subscription(), owed.Unfinished, ir.SortedTables(call.Notes.Recreated)
-	request.Paused, request.Overlapped = owed.Paused, call.Notes.Overlapped
-	if owed.Held {
+	earlier := call.Notes.History
+	request.Prior, request.Unfinished, request.Recreated = prior.subscription(), earlier.Unfinished, ir.SortedTables(call.Notes.Recreated)
+	request.Paused, request.Overlapped = earlier.Paused, call.Notes.Overlapped
+	if earlier.Held {
 		request.Desired.Enabled = planned.Enabled.ValueBool()
 	}
 	request.Reconnect = !planned.ConnInfo.Equal(prior.ConnInfo) || !planned.Server.Equal(prior.Server) || !planned.PasswordVersion.Equal(prior.PasswordVersion)
-	request.Refresh = owed.RefreshOwed || !planned.RefreshTriggers.Equal(prior.RefreshTriggers) || !planned.Publications.Equal(prior.Publications)
+	request.Refresh = earlier.RefreshPending || !planned.RefreshTriggers.Equal(prior.RefreshTriggers) || !planned.Publications.Equal(prior.Publications)
 	return request
 }
 
@@ -117,7 +84,7 @@ func (feature) Apply(ctx context.Context, call *base.Call[notes], change base.Ch
 	state := change.Planned
 	if !result.Applied && change.Prior != nil {
 		state = new(*change.Prior)
-		// These are the way out when the publisher is gone, which is also when other changes fail.
+		// A destroy needs these arguments in the state when the publisher is gone, which is also when other changes fail.
 		state.KeepSlot, state.Drain, state.Publisher = change.Planned.KeepSlot, change.Planned.Drain, change.Planned.Publisher
 	}
 	if result.Skipped {
@@ -138,13 +105,13 @@ func (feature) Apply(ctx context.Context, call *base.Call[notes], change base.Ch
 		call.Notes.Recreated = nil
 	}
 	call.Notes.Overlapped = result.Overlapped
-	call.Notes.Progress = progress{
-		Held:        call.Notes.Progress.Held,
-		RefreshOwed: request.Refresh && (!result.Applied || !request.Desired.Enabled),
-		Unfinished:  err != nil && (change.Prior == nil || result.Applied || request.Unfinished),
-		Paused:      result.Applied && !request.Desired.Enabled && change.Prior != nil && change.Prior.Enabled.ValueBool() || request.Paused && !state.Enabled.ValueBool(),
-		Emptied:     result.Emptied, Recopying: result.Recopying,
-		// Otherwise the next apply would take the entries of recopy for new ones, and start_lsn for one that is spent.
+	call.Notes.History = history{
+		Held:           call.Notes.History.Held,
+		RefreshPending: request.Refresh && (!result.Applied || !request.Desired.Enabled),
+		Unfinished:     err != nil && (change.Prior == nil || result.Applied || request.Unfinished),
+		Paused:         result.Applied && !request.Desired.Enabled && change.Prior != nil && change.Prior.Enabled.ValueBool() || request.Paused && !state.Enabled.ValueBool(),
+		Emptied:        result.Emptied, Recopying: result.Recopying,
+		// Otherwise the next apply would take the entries of recopy for new ones, and start_lsn for one that has been used.
 		Imported: request.Repair.Imported && !result.Applied && (len(request.Repair.Recopy) > 0 || request.Repair.Start != 0),
 	}
 	return state, true, err
@@ -164,9 +131,9 @@ func parseRemoval(call *base.Call[notes], removal base.Removal[*model]) subscrip
 func (feature) Remove(ctx context.Context, call *base.Call[notes], removal base.Removal[*model]) error {
 	request := parseRemoval(call, removal)
 	warnings, err := subscription.Remove(ctx, call.Client, request)
-	// A plan without a refresh does not see a tainted resource's notes, and an untaint must find this one.
+	// A plan without a refresh does not see a tainted resource's notes, and after an untaint the next apply must wait for the subscription.
 	if removal.Reason == base.Tainted {
-		call.Notes.Progress.Unfinished = true
+		call.Notes.History.Unfinished = true
 	}
 	if err == nil {
 		base.AddReports(call.Diagnostics, call.Reports(request.Subject(), warnings, request.Waivers), nil)

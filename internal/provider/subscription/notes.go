@@ -1,0 +1,38 @@
+package subscription
+
+import "terraform-provider-postgresql/internal/ir"
+
+// notes is what a subscription keeps in private state. The JSON keys are a stored format.
+type notes struct {
+	History history `json:"progress,omitzero"`
+	// Tables holds the subscribed tables, and Recreated the tables that left the subscription because another table took the name.
+	Tables    ir.OIDs `json:"tables,omitempty"`
+	Recreated ir.OIDs `json:"recreated,omitempty"`
+	// Overlapped holds the tables in which the publications are known to overlap, so that a pause needs no waiver for them.
+	Overlapped []ir.TableName `json:"overlapped,omitempty"`
+	// CopiesInto is the database into which a replacement's create may copy rows. It is empty while that is unknown, and
+	// nil if the create copies none.
+	CopiesInto *ir.Name `json:"copies_into,omitempty"`
+}
+
+func (n notes) ForState() notes {
+	return notes{History: n.History, Tables: n.Tables, Recreated: n.Recreated, Overlapped: n.Overlapped}
+}
+
+// history is what earlier runs have done or left undone, as far as the catalog cannot show it.
+type history struct {
+	// Imported is set from an import until the first apply.
+	Imported bool `json:"imported,omitempty"`
+	// RefreshPending is set if a refresh was asked for while the subscription was disabled, or has failed.
+	RefreshPending bool `json:"refresh_owed,omitempty"`
+	// Unfinished is set by a create that failed part-way, and by a wait_for_sync that failed.
+	Unfinished bool `json:"unfinished,omitempty"`
+	// Paused tells a subscription that an apply has disabled from one that disable_on_error has disabled.
+	Paused bool `json:"paused,omitempty"`
+	// Held is set if the last refresh found the subscription held by a switchover.
+	Held bool `json:"held,omitempty"`
+	// Emptied holds the tables that a failed recopy has left without a copy.
+	Emptied []ir.TableName `json:"emptied,omitempty"`
+	// Recopying is set until an apply has seen the copies of a recopy finish.
+	Recopying bool `json:"recopying,omitempty"`
+}
