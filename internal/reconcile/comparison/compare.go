@@ -7,8 +7,11 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/reconcile/stream"
 )
 
 // Request says what to compare.
@@ -26,39 +29,50 @@ type Request struct {
 
 // Compare gives a result for each table, in order of name.
 func Compare(ctx context.Context, client *reconcile.Client, request Request) ([]*Result, error) {
-	progress := startProgress(ctx, request.Subscription)
-	defer progress.stop()
+	progress := stream.StartProgress(ctx, request.Subscription, "connecting")
+	defer progress.Stop()
 	results, err := compare(ctx, client, request, progress)
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return nil, fmt.Errorf("time ran out while %s. Raise read in the data source's timeouts block, or compare fewer tables", progress.current())
+		return nil, fmt.Errorf("time ran out while %s. Raise read in the data source's timeouts block, or compare fewer tables", progress.Activity())
 	}
 	return results, err
 }
 
-func compare(ctx context.Context, client *reconcile.Client, request Request, progress *progress) ([]*Result, error) {
-	l, err := openLink(ctx, client, request, progress)
+func compare(ctx context.Context, client *reconcile.Client, request Request, progress *stream.Progress) ([]*Result, error) {
+	c, err := newComparer(ctx, client, request, progress)
 	if err != nil {
 		return nil, err
 	}
-	defer l.close()
-	if l.fence.Holds() {
-		return l.compareSwitched(ctx)
+	defer c.close()
+	if c.fence.Holds() {
+		return c.compareSwitched(ctx)
 	}
-	return l.compareTables(ctx)
+	return c.compareTables(ctx)
 }
 
-func (l *link) compareTables(ctx context.Context) ([]*Result, error) {
-	results, pairs, err := l.pairTables(ctx)
+func (c *comparer) compareTables(ctx context.Context) ([]*Result, error) {
+	results, pairs, err := c.pairTables(ctx)
 	if err != nil {
 		return nil, err
 	}
 	// No snapshot is held while the subscription works off a backlog.
-	if err := l.catchUp(ctx); err != nil {
+	if err := c.catchUp(ctx); err != nil {
 		return nil, err
 	}
+	compared := 0
 	for _, batch := range batches(pairs) {
-		if err := l.compareBatch(ctx, batch); err != nil {
+		tallies, err := c.compareLive(ctx, batch)
+		if err != nil {
 			return nil, err
+		}
+		for i, p := range batch {
+			p.result.Tally = tallies[i]
+			if err := c.compareAgainIfUndecided(ctx, p); err != nil {
+				return nil, err
+			}
+			compared++
+			tflog.Info(ctx, fmt.Sprintf("Compared table %d of %d", compared, len(pairs)),
+				map[string]any{"subscription": c.Subscription, "table": p.result.Table.String(), "status": p.result.Status()})
 		}
 	}
 	return results, nil
@@ -70,8 +84,8 @@ const (
 	batchBytes  = 64 << 20
 )
 
-func batches(pairs []*pair) [][]*pair {
-	var all [][]*pair
+func batches(pairs []*tablePair) [][]*tablePair {
+	var all [][]*tablePair
 	var bytes int64
 	for i, p := range pairs {
 		if i == 0 || len(all[len(all)-1]) == batchTables || bytes+p.bytes > batchBytes || p.runsOwnerCode || pairs[i-1].runsOwnerCode {
@@ -84,42 +98,26 @@ func batches(pairs []*pair) [][]*pair {
 	return all
 }
 
-func (l *link) compareBatch(ctx context.Context, batch []*pair) error {
-	tallies, err := l.compareLive(ctx, batch)
-	if err != nil {
-		return err
-	}
-	for i, p := range batch {
-		p.result.Tally = tallies[i]
-		if err := l.decide(ctx, p); err != nil {
-			return err
-		}
-		l.progress.finished(ctx, p.result)
-	}
-	return nil
-}
+// extraAttempts is how often a table is compared again if its writers cannot be paused.
+const extraAttempts = 2
 
-// furtherLooks is how often a table that cannot be paused is compared again.
-const furtherLooks = 2
-
-// decide compares a table again if rows are undecided. It takes the whole table, since an update may have given such a
-// row another key.
-func (l *link) decide(ctx context.Context, p *pair) error {
+// compareAgainIfUndecided takes the whole table again, since an update may have given an undecided row another key.
+func (c *comparer) compareAgainIfUndecided(ctx context.Context, p *tablePair) error {
 	if p.result.Undecided == 0 {
 		return nil
 	}
-	exact, err := l.comparePaused(ctx, p)
+	exact, err := c.comparePaused(ctx, p)
 	if err == nil {
 		p.result.Tally = exact
 		return nil
 	}
-	unpaused, isUnpaused := errors.AsType[*unpausedError](err)
-	if !isUnpaused {
+	failure, pauseFailed := errors.AsType[*pauseError](err)
+	if !pauseFailed {
 		return err
 	}
-	p.result.WhyUndecided = unpaused.reason
-	for look := 0; look < furtherLooks && p.result.Undecided > 0; look++ {
-		tallies, err := l.compareLive(ctx, []*pair{p})
+	p.result.WhyUndecided = failure.reason
+	for attempt := 0; attempt < extraAttempts && p.result.Undecided > 0; attempt++ {
+		tallies, err := c.compareLive(ctx, []*tablePair{p})
 		if err != nil {
 			return err
 		}

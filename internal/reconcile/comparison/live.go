@@ -7,15 +7,15 @@ import (
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/ir"
-	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile/stream"
 )
 
 // compareLive holds up no writer. It takes all its snapshots within moments of each other and only then reads them, so
 // however large a table is, only the rows that changed in those moments can be undecided.
-func (l *link) compareLive(ctx context.Context, pairs []*pair) (tallies []Tally, err error) {
-	err = l.withSnapshots(ctx, pairs, func(s *snapshots) error {
+func (c *comparer) compareLive(ctx context.Context, pairs []*tablePair) (tallies []Tally, err error) {
+	err = c.withSnapshots(ctx, pairs, func(s *snapshots) error {
 		for _, m := range allMoments {
-			if err := s.awaitTurn(ctx, m); err != nil {
+			if err := s.awaitOtherSide(ctx, m); err != nil {
 				return err
 			}
 			if err := s.take(ctx, m); err != nil {
@@ -28,8 +28,8 @@ func (l *link) compareLive(ctx context.Context, pairs []*pair) (tallies []Tally,
 	return tallies, err
 }
 
-// awaitTurn returns once the moment's side shows all that the other side did at the moment before.
-func (s *snapshots) awaitTurn(ctx context.Context, m moment) error {
+// awaitOtherSide returns once the side of the moment shows every change that the other side's last snapshot holds.
+func (s *snapshots) awaitOtherSide(ctx context.Context, m moment) error {
 	if m == publisherBefore {
 		return nil
 	}
@@ -37,39 +37,22 @@ func (s *snapshots) awaitTurn(ctx context.Context, m moment) error {
 		return s.catchUp(ctx)
 	}
 	// A commit is sent once it is on disk, which is a little before the publisher's own sessions see it.
-	lasting, err := s.awaitHolders(ctx, s.pairs, func(h catalog.LockHolder) bool { return h.Writes && !h.Idle })
-	if slices.ContainsFunc(lasting, func(h catalog.LockHolder) bool { return h.MayAwaitStandby }) {
+	lasting, err := s.awaitWriters(ctx, s.pairs, func(writers []ir.Writer) []ir.Writer {
+		return slices.DeleteFunc(writers, func(writer ir.Writer) bool { return writer.Maintains || writer.Idle })
+	})
+	if slices.ContainsFunc(lasting, func(writer ir.Writer) bool { return writer.MayAwaitStandby }) {
 		s.doubtful = true
 	}
 	return err
 }
 
-// holderPatience is how long the transactions that are at work on a table get to end.
-const holderPatience = 250 * time.Millisecond
-
-// awaitHolders waits, without taking a lock, for the chosen transactions on the publisher. It gives those that go on.
-func (l *link) awaitHolders(ctx context.Context, pairs []*pair, chosen func(catalog.LockHolder) bool) (lasting []catalog.LockHolder, err error) {
+// awaitWriters waits a moment, without taking a lock, for the publisher's transactions that are at work on the tables.
+// keep may narrow those down. It gives the ones that go on.
+func (c *comparer) awaitWriters(ctx context.Context, pairs []*tablePair, keep func([]ir.Writer) []ir.Writer) ([]ir.Writer, error) {
 	var tables []*ir.Shape
 	for _, p := range pairs {
 		tables = append(tables, p.source)
 	}
-	var deadline time.Time
-	err = pollClosely(ctx, func() (bool, error) {
-		var now []catalog.LockHolder
-		err := l.publisher.read(ctx, func(ir.Major) []pg.Statement { return []pg.Statement{catalog.ReadLockHolders(tables, &now)} })
-		if err != nil {
-			return false, err
-		}
-		if deadline.IsZero() {
-			deadline = time.Now().Add(holderPatience)
-			lasting = now
-		}
-		awaited := map[string]bool{}
-		for _, holder := range lasting {
-			awaited[holder.Transaction] = true
-		}
-		lasting = slices.DeleteFunc(now, func(h catalog.LockHolder) bool { return !awaited[h.Transaction] || !chosen(h) })
-		return len(lasting) == 0 || time.Now().After(deadline), nil
-	})
-	return lasting, err
+	writers := stream.Writers{In: c.publisher.Database, Scope: catalog.WritersOfTables(tables), Keep: keep}
+	return writers.Await(ctx, stream.WriterWait{Patience: 250 * time.Millisecond, Hurry: true})
 }

@@ -8,59 +8,60 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
-	"terraform-provider-postgresql/internal/catalog"
+	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
+	"terraform-provider-postgresql/internal/reconcile/stream"
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// unpausedError says why a table's writers could not be paused.
-type unpausedError struct {
+// pauseError says why a table's writers could not be paused.
+type pauseError struct {
 	reason string
-	// mayPass is set if another try may do better.
-	mayPass bool
+	// worthRetrying is set if another try may do better.
+	worthRetrying bool
 }
 
-func (e *unpausedError) Error() string { return e.reason }
+func (e *pauseError) Error() string { return e.reason }
 
 const pauseTries = 3
 
 // comparePaused leaves no row undecided. It holds up the table's writers until both sides have a snapshot of the same
-// point, and hashes after they have gone on. It fails with an unpausedError if it cannot.
-func (l *link) comparePaused(ctx context.Context, p *pair) (Tally, error) {
+// point, and hashes after they have gone on. It fails with a pauseError if it cannot.
+func (c *comparer) comparePaused(ctx context.Context, p *tablePair) (Tally, error) {
 	switch {
-	case l.MaxPause == 0:
-		return Tally{}, &unpausedError{reason: "max_pause is zero; raise it, or compare at a quieter time"}
-	case l.publisher.server.Standby:
-		return Tally{}, &unpausedError{reason: "the publisher is a standby; compare at a quieter time"}
+	case c.MaxPause == 0:
+		return Tally{}, &pauseError{reason: "max_pause is zero; raise it, or compare at a quieter time"}
+	case c.publisher.server.Standby:
+		return Tally{}, &pauseError{reason: "the publisher is a standby; compare at a quieter time"}
 	}
-	locker := l.publisher.pool.ExtraConnection()
-	defer locker.Close()
+	locker := c.publisher.WithExtraConnection()
+	defer locker.Cluster.Close()
 	for try := 1; ; try++ {
-		tally, err := l.tryPaused(ctx, locker, p)
-		unpaused, isUnpaused := errors.AsType[*unpausedError](err)
-		if !isUnpaused || !unpaused.mayPass || try == pauseTries {
+		tally, err := c.tryPaused(ctx, locker, p)
+		failure, pauseFailed := errors.AsType[*pauseError](err)
+		if !pauseFailed || !failure.worthRetrying || try == pauseTries {
 			return tally, err
 		}
-		// The writers that queued get time to drain.
-		if err := pg.Sleep(ctx, l.MaxPause/2); err != nil {
+		// The writers that queued for the lock get time to finish.
+		if err := pg.Sleep(ctx, c.MaxPause/2); err != nil {
 			return Tally{}, err
 		}
 	}
 }
 
-func (l *link) tryPaused(ctx context.Context, locker *pg.Cluster, p *pair) (tally Tally, err error) {
-	// Writers would queue for nothing behind a request that waits for a vacuum or a long transaction.
-	lasting, err := l.awaitHolders(ctx, []*pair{p}, func(catalog.LockHolder) bool { return true })
+func (c *comparer) tryPaused(ctx context.Context, locker stream.Database, p *tablePair) (tally Tally, err error) {
+	// A request for the lock would wait for a vacuum or a long transaction, and the application's writers would queue behind it.
+	lasting, err := c.awaitWriters(ctx, []*tablePair{p}, nil)
 	if err != nil {
 		return Tally{}, err
 	}
 	if len(lasting) > 0 {
-		return Tally{}, &unpausedError{reason: describeHolder(lasting[0]) + " holds a lock on the table; compare again once it has ended", mayPass: true}
+		return Tally{}, &pauseError{reason: describeWriter(lasting[0]) + " holds a lock on the table; compare again once it has ended", worthRetrying: true}
 	}
-	if err := l.catchUp(ctx); err != nil {
+	if err := c.catchUp(ctx); err != nil {
 		return Tally{}, err
 	}
-	err = l.withSnapshots(ctx, []*pair{p}, func(s *snapshots) error {
+	err = c.withSnapshots(ctx, []*tablePair{p}, func(s *snapshots) error {
 		s.paused = true
 		if err := s.takePaused(ctx, locker); err != nil {
 			return err
@@ -74,14 +75,14 @@ func (l *link) tryPaused(ctx context.Context, locker *pg.Cluster, p *pair) (tall
 	return tally, err
 }
 
-func describeHolder(holder catalog.LockHolder) string {
+func describeWriter(writer ir.Writer) string {
 	switch {
-	case holder.PID == 0:
+	case writer.Prepared:
 		return "a prepared transaction"
-	case holder.Writes:
-		return fmt.Sprintf("a long transaction (pid %d)", holder.PID)
+	case !writer.Maintains:
+		return fmt.Sprintf("a long transaction (pid %d)", writer.PID)
 	}
-	return fmt.Sprintf("a vacuum or other maintenance (pid %d)", holder.PID)
+	return fmt.Sprintf("a vacuum or other maintenance (pid %d)", writer.PID)
 }
 
 // The server itself bounds the wait for the lock and the time for which it is held, so the bound holds even if
@@ -89,24 +90,24 @@ func describeHolder(holder catalog.LockHolder) string {
 const boundPause = `SELECT set_config('statement_timeout', LEAST($1::int, ` + briefWait + `)::text, true), set_config('lock_timeout', '0', true),
   set_config('idle_in_transaction_session_timeout', $2, true)`
 
-func (s *snapshots) takePaused(ctx context.Context, locker *pg.Cluster) error {
+func (s *snapshots) takePaused(ctx context.Context, locker stream.Database) error {
 	p := s.pairs[0]
-	s.progress.begin(ctx, "pausing the writes to %s", p.result.Table)
+	s.begin(ctx, "pausing the writes to %s", p.result.Table)
 	lockWait := max(s.MaxPause/3, time.Millisecond)
 	hold := max(s.MaxPause-lockWait, time.Millisecond)
 	bound := pg.Statement{SQL: boundPause, Args: []pg.Arg{pg.Int(int(lockWait.Milliseconds())), pg.Int(int(hold.Milliseconds()))}}
-	return locker.Rehearse(ctx, s.publisher.database, func(tx *pg.Tx) error {
+	return locker.RolledBackTx(ctx, func(tx *pg.Tx) error {
 		err := tx.Run(ctx, bound, pg.Statement{SQL: sqlgen.PauseWrites(p.publisher), OnlyLocks: true})
 		if err != nil {
-			return s.explainUnpaused(ctx, err)
+			return s.asPauseError(ctx, err)
 		}
 		holding, cancel := context.WithTimeout(ctx, hold)
 		defer cancel()
 		if err := s.takeBoth(holding); err != nil {
-			return s.explainUnpaused(ctx, err)
+			return s.asPauseError(ctx, err)
 		}
 		// This fails if the server has ended the session, and so let the writers go before both snapshots were taken.
-		return s.explainUnpaused(ctx, tx.Run(ctx, pg.Statement{SQL: "ROLLBACK"}))
+		return s.asPauseError(ctx, tx.Run(ctx, pg.Statement{SQL: "ROLLBACK"}))
 	})
 }
 
@@ -120,19 +121,19 @@ func (s *snapshots) takeBoth(ctx context.Context) error {
 	return s.take(ctx, subscriberNow)
 }
 
-// explainUnpaused makes an unpausedError of a lack of rights or of time. Nothing then retries the lock unasked.
-func (s *snapshots) explainUnpaused(ctx context.Context, err error) error {
+// asPauseError turns a lack of rights or of time into a pauseError, which also keeps pg from retrying the lock by itself.
+func (s *snapshots) asPauseError(ctx context.Context, err error) error {
 	state := pg.State(err)
 	switch {
 	case err == nil || ctx.Err() != nil:
 		return err
 	case state == pgerrcode.InsufficientPrivilege:
-		return &unpausedError{reason: fmt.Sprintf("role %s may not lock the table on the publisher; grant it UPDATE or, from PostgreSQL 17, MAINTAIN",
+		return &pauseError{reason: fmt.Sprintf("role %s may not lock the table on the publisher; grant it UPDATE or, from PostgreSQL 17, MAINTAIN",
 			s.publisher.server.Role)}
 	case state == pgerrcode.QueryCanceled || state == pgerrcode.LockNotAvailable || state == pgerrcode.DeadlockDetected:
-		return &unpausedError{reason: "other transactions kept their locks on the table too long; compare at a quieter time", mayPass: true}
+		return &pauseError{reason: "other transactions kept their locks on the table too long; compare at a quieter time", worthRetrying: true}
 	case errors.Is(err, context.DeadlineExceeded) || errors.Is(err, pg.ErrConnectionLost):
-		return &unpausedError{reason: "the subscription did not catch up within max_pause; raise that, or compare at a quieter time", mayPass: true}
+		return &pauseError{reason: "the subscription did not catch up within max_pause; raise that, or compare at a quieter time", worthRetrying: true}
 	}
 	return err
 }

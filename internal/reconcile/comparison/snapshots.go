@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -17,9 +19,9 @@ import (
 
 // snapshots is a transaction on each side, whose cursors keep some tables as they were at several moments.
 type snapshots struct {
-	*link
+	*comparer
 	onPublisher, onSubscriber *pg.Tx
-	pairs                     []*pair
+	pairs                     []*tablePair
 	paused, doubtful          bool
 }
 
@@ -32,27 +34,27 @@ const scanSettings = `SELECT set_config('cursor_tuple_fraction', '1', true),
 // briefWait is a third of deadlock_timeout, in milliseconds.
 const briefWait = `GREATEST(1, extract(epoch FROM current_setting('deadlock_timeout')::interval) * 1000 / 3)::int`
 
-// withSnapshots starts work afresh if a table was locked.
-func (l *link) withSnapshots(ctx context.Context, pairs []*pair, work func(*snapshots) error) error {
+// withSnapshots calls work with a transaction on each side. It begins both anew, and calls work again, if a table was locked.
+func (c *comparer) withSnapshots(ctx context.Context, pairs []*tablePair, work func(*snapshots) error) error {
 	longestIdle := 24 * time.Hour
 	if deadline, has := ctx.Deadline(); has {
 		longestIdle = min(longestIdle, time.Until(deadline).Abs()+time.Second)
 	}
 	settings := pg.Statement{SQL: scanSettings, Args: []pg.Arg{pg.Int(int(longestIdle.Milliseconds()))}}
-	return l.publisher.scanner.Rehearse(ctx, l.publisher.database, func(onPublisher *pg.Tx) error {
+	return c.publisher.scanner.RolledBackTx(ctx, func(onPublisher *pg.Tx) error {
 		if err := onPublisher.Run(ctx, settings); err != nil {
-			return l.publisher.blame(err)
+			return c.publisher.WithTitle(err)
 		}
-		// The error goes round the inner retry, which would keep the publisher's cursors.
+		// The subscriber's transaction must not see work's error: it would be retried alone, with the publisher's cursors still open.
 		var workErr error
-		err := l.subscriber.scanner.Rehearse(ctx, l.subscriber.database, func(onSubscriber *pg.Tx) error {
+		err := c.subscriber.scanner.RolledBackTx(ctx, func(onSubscriber *pg.Tx) error {
 			if err := onSubscriber.Run(ctx, settings); err != nil {
 				return err
 			}
-			workErr = work(&snapshots{link: l, onPublisher: onPublisher, onSubscriber: onSubscriber, pairs: pairs})
+			workErr = work(&snapshots{comparer: c, onPublisher: onPublisher, onSubscriber: onSubscriber, pairs: pairs})
 			return nil
 		})
-		return cmp.Or(workErr, l.subscriber.blame(err))
+		return cmp.Or(workErr, c.subscriber.WithTitle(err))
 	})
 }
 
@@ -77,8 +79,8 @@ func (s *snapshots) cursor(kind scanKind, table int, m moment) pg.Cursor {
 	return pg.Cursor{Name: sqlgen.Ident(ir.Name(fmt.Sprintf("%s_%d_%d", kind, table, m))), Table: name, Owners: on.codeOwners[name]}
 }
 
-// take opens the cursors of one moment. The publisher's come first, and so keep back a TRUNCATE, which on the subscriber
-// would hold up the worker.
+// take opens the cursors of one moment. The first moment is the publisher's, so that its locks keep back a TRUNCATE
+// there. A TRUNCATE that reached the subscriber would wait for the cursors, and hold up the worker.
 func (s *snapshots) take(ctx context.Context, m moment) error {
 	on, tx := s.subscriber, s.onSubscriber
 	if m.onPublisher() {
@@ -90,12 +92,12 @@ func (s *snapshots) take(ctx context.Context, m moment) error {
 		for _, kind := range slices.Sorted(maps.Keys(queries)) {
 			declaration, err := s.cursor(kind, table, m).Declare(queries[kind])
 			if err != nil {
-				return on.blame(fmt.Errorf("reading %s: %w", p.result.Table, err))
+				return on.WithTitle(fmt.Errorf("reading %s: %w", p.result.Table, err))
 			}
 			statements = append(statements, declaration...)
 		}
 	}
-	return on.blame(tx.Run(ctx, statements...))
+	return on.WithTitle(tx.Run(ctx, statements...))
 }
 
 func (s *snapshots) queriesAt(table int, m moment) map[scanKind]string {
@@ -155,7 +157,8 @@ func (s *script) run(ctx context.Context, tx *pg.Tx) error {
 
 // run has both servers work at once.
 func (s *snapshots) run(ctx context.Context, both *scripts) error {
-	return together(ctx,
-		func(ctx context.Context) error { return s.publisher.blame(both.publisher.run(ctx, s.onPublisher)) },
-		func(ctx context.Context) error { return s.subscriber.blame(both.subscriber.run(ctx, s.onSubscriber)) })
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return s.publisher.WithTitle(both.publisher.run(ctx, s.onPublisher)) })
+	group.Go(func() error { return s.subscriber.WithTitle(both.subscriber.run(ctx, s.onSubscriber)) })
+	return group.Wait()
 }

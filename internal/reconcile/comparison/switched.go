@@ -7,25 +7,27 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/reconcile/stream"
 )
 
-// compareSwitched is for a subscription whose subscriber a switchover has made the primary. It follows the reverse stream.
-// That none runs is no error, which would stop the very apply that finishes a switch.
-func (l *link) compareSwitched(ctx context.Context) ([]*Result, error) {
-	name := (&ir.Switchover{Database: l.Database, Subscription: l.Subscription}).ReverseName()
-	reverse := &link{Request: l.Request, publisher: l.subscriber, subscriber: l.publisher, progress: l.progress}
+// compareSwitched is for a subscription whose subscriber a switchover has made the primary. It compares along the reverse
+// stream. If none runs, it skips the tables, since an error would stop the very apply that finishes the switch.
+func (c *comparer) compareSwitched(ctx context.Context) ([]*Result, error) {
+	name := (&ir.Switchover{Database: c.Database, Subscription: c.Subscription}).ReverseName()
+	reverse := &comparer{Request: c.Request, publisher: c.subscriber, subscriber: c.publisher, progress: c.progress}
 	reverse.Subscription = name
-	err := l.publisher.pool.Read(ctx, l.publisher.database, func(tx *pg.Tx) (err error) {
-		reverse.live, err = catalog.ReadSubscription(ctx, tx, name, catalog.ReadStatus(reconcile.Major(tx), name, &reverse.status)...)
+	var subscription *ir.Subscription
+	err := c.publisher.ReadTx(ctx, func(tx *pg.Tx) (err error) {
+		subscription, err = catalog.ReadSubscription(ctx, tx, name, catalog.ReadStatus(reconcile.Major(tx), name, &reverse.status)...)
 		return err
 	})
 	if err != nil {
-		return nil, l.publisher.blame(err)
+		return nil, err
 	}
-	if reverse.live == nil || !reverse.live.Enabled {
-		tables := l.Tables
+	if subscription == nil || !subscription.Enabled {
+		tables := c.Tables
 		if len(tables) == 0 {
-			tables = ir.SortedTables(l.status.Copied)
+			tables = ir.SortedTables(c.status.Copied)
 		}
 		var results []*Result
 		for _, table := range tables {
@@ -34,6 +36,7 @@ func (l *link) compareSwitched(ctx context.Context) ([]*Result, error) {
 		return results, nil
 	}
 
+	reverse.stream = &stream.Stream{Publisher: c.subscriber.Database, Subscriber: c.publisher.Database, Subscription: subscription}
 	results, err := reverse.compareTables(ctx)
 	for _, result := range results {
 		result.swapSides()
@@ -41,7 +44,7 @@ func (l *link) compareSwitched(ctx context.Context) ([]*Result, error) {
 	return results, err
 }
 
-// swapSides has a tally of the reverse stream speak of each server by its part in the forward one.
+// swapSides turns the counts of the reverse stream into those of the forward one, whose publisher is the other server.
 func (t *Tally) swapSides() {
 	t.PublisherRows, t.SubscriberRows = t.SubscriberRows, t.PublisherRows
 	t.Missing, t.Extra = t.Extra, t.Missing

@@ -2,6 +2,7 @@ package comparison
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"terraform-provider-postgresql/internal/ir"
@@ -15,9 +16,9 @@ const pageKeys = 5000
 // tally hashes every table by bucket, and then goes through the keys of the buckets that do not agree.
 func (s *snapshots) tally(ctx context.Context) ([]Tally, error) {
 	if first := s.pairs[0].result.Table; len(s.pairs) == 1 {
-		s.progress.begin(ctx, "hashing %s", first)
+		s.begin(ctx, "hashing %s", first)
 	} else {
-		s.progress.begin(ctx, "hashing %d tables, from %s on", len(s.pairs), first)
+		s.begin(ctx, "hashing %d tables, from %s on", len(s.pairs), first)
 	}
 	buckets, err := s.readBuckets(ctx)
 	if err != nil {
@@ -90,22 +91,22 @@ func (s *snapshots) judgeBuckets(table int, buckets [momentCount][]ir.Group, tal
 	return suspect
 }
 
-// keyStream is the part of a cursor's keys that has been fetched and not yet judged.
-type keyStream struct {
+// keyCursor is the part of a cursor's keys that has been fetched and not yet judged.
+type keyCursor struct {
 	moment moment
 	page   []ir.Group
 	ended  bool
 }
 
-func (k *keyStream) needsPage() bool { return len(k.page) == 0 && !k.ended }
+func (k *keyCursor) needsPage() bool { return len(k.page) == 0 && !k.ended }
 
 // judgeKeys merges the cursors, which all give their keys in the same order.
 func (s *snapshots) judgeKeys(ctx context.Context, table int, suspect []bool, tally *Tally) error {
 	p, how := s.pairs[table], s.method(table)
-	s.progress.begin(ctx, "going through the keys of %s", p.result.Table)
-	var streams []*keyStream
+	s.begin(ctx, "going through the keys of %s", p.result.Table)
+	var cursors []*keyCursor
 	for _, m := range how.keyMoments() {
-		streams = append(streams, &keyStream{moment: m})
+		cursors = append(cursors, &keyCursor{moment: m})
 	}
 	var choice scripts
 	choice.publisher.add(pg.Statement{SQL: sqlgen.ChooseBuckets(suspect)})
@@ -115,13 +116,13 @@ func (s *snapshots) judgeKeys(ctx context.Context, table int, suspect []bool, ta
 	}
 
 	for judged := 0; ; judged++ {
-		if slices.ContainsFunc(streams, (*keyStream).needsPage) {
-			s.progress.update("going through the keys of %s, with %d done", p.result.Table, judged)
-			if err := s.fillPages(ctx, table, streams); err != nil {
+		if slices.ContainsFunc(cursors, (*keyCursor).needsPage) {
+			s.progress.Set(fmt.Sprintf("going through the keys of %s, with %d done", p.result.Table, judged))
+			if err := s.fillPages(ctx, table, cursors); err != nil {
 				return err
 			}
 		}
-		h, key, found := takeLowest(streams)
+		h, key, found := takeLowest(cursors)
 		if !found {
 			break
 		}
@@ -133,42 +134,42 @@ func (s *snapshots) judgeKeys(ctx context.Context, table int, suspect []bool, ta
 	}
 
 	var closing scripts
-	for _, stream := range streams {
-		closing.at(stream.moment).add(s.cursor(keyScan, table, stream.moment).Close())
+	for _, keys := range cursors {
+		closing.at(keys.moment).add(s.cursor(keyScan, table, keys.moment).Close())
 	}
 	return s.run(ctx, &closing)
 }
 
-// fillPages tops every page up, so that the streams share their round trips.
-func (s *snapshots) fillPages(ctx context.Context, table int, streams []*keyStream) error {
+// fillPages tops every page up, so that the cursors share their round trips.
+func (s *snapshots) fillPages(ctx context.Context, table int, cursors []*keyCursor) error {
 	var fetches scripts
-	for _, stream := range streams {
-		if room := pageKeys - len(stream.page); room > 0 && !stream.ended {
-			stream.page = append(make([]ir.Group, 0, pageKeys), stream.page...)
-			fetches.at(stream.moment).fetch(s.cursor(keyScan, table, stream.moment), room, &stream.page)
+	for _, keys := range cursors {
+		if room := pageKeys - len(keys.page); room > 0 && !keys.ended {
+			keys.page = append(make([]ir.Group, 0, pageKeys), keys.page...)
+			fetches.at(keys.moment).fetch(s.cursor(keyScan, table, keys.moment), room, &keys.page)
 		}
 	}
 	if err := s.run(ctx, &fetches); err != nil {
 		return err
 	}
-	for _, stream := range streams {
-		stream.ended = len(stream.page) < pageKeys
+	for _, keys := range cursors {
+		keys.ended = len(keys.page) < pageKeys
 	}
 	return nil
 }
 
-// takeLowest takes the next key out of the streams that have it.
-func takeLowest(streams []*keyStream) (h history, key []string, found bool) {
+// takeLowest takes the next key out of the cursors that have it.
+func takeLowest(cursors []*keyCursor) (h history, key []string, found bool) {
 	var lowest int64
-	for _, stream := range streams {
-		if len(stream.page) > 0 && (!found || stream.page[0].ID < lowest) {
-			lowest, found = stream.page[0].ID, true
+	for _, keys := range cursors {
+		if len(keys.page) > 0 && (!found || keys.page[0].ID < lowest) {
+			lowest, found = keys.page[0].ID, true
 		}
 	}
-	for _, stream := range streams {
-		if len(stream.page) > 0 && stream.page[0].ID == lowest {
-			h[stream.moment], key = stream.page[0].Digest, stream.page[0].Key
-			stream.page = stream.page[1:]
+	for _, keys := range cursors {
+		if len(keys.page) > 0 && keys.page[0].ID == lowest {
+			h[keys.moment], key = keys.page[0].Digest, keys.page[0].Key
+			keys.page = keys.page[1:]
 		}
 	}
 	return h, key, found
@@ -188,7 +189,7 @@ func (t *Tally) count(status Status, rows int64) {
 	}
 }
 
-func (p *pair) sample(status Status, values []string) Sample {
+func (p *tablePair) sample(status Status, values []string) Sample {
 	key := map[ir.Name]string{}
 	for i, column := range p.publisher.Key {
 		key[column.Column] = values[i]

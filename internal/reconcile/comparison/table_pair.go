@@ -9,18 +9,18 @@ import (
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// pair is a table that both sides have, with how each hashes it.
-type pair struct {
+// tablePair is a table that both sides have, with how each hashes it.
+type tablePair struct {
 	result                *Result
 	source                *ir.Shape
 	publisher, subscriber ir.Scan
 	// bytes is the size of the larger side.
 	bytes int64
-	// runsOwnerCode is set if a query of either side does, which then must share its transaction with no other table.
+	// runsOwnerCode is set if either side's query runs another role's code. The table then shares its transaction with no other.
 	runsOwnerCode bool
 }
 
-func (p *pair) keyed() bool { return len(p.publisher.Key) > 0 }
+func (p *tablePair) keyed() bool { return len(p.publisher.Key) > 0 }
 
 // More buckets leave fewer rows to look at one by one, and cost the provider memory.
 const (
@@ -28,27 +28,27 @@ const (
 	mostBuckets = 16384
 )
 
-func (l *link) newPair(result *Result, columns ir.Names, filters []ir.Expression) (*pair, error) {
-	source, target := l.publisher.shapes[result.Table], l.subscriber.shapes[result.Table]
+func (c *comparer) newPair(result *Result, columns ir.Names, filters []ir.Expression) (*tablePair, error) {
+	source, target := c.publisher.shapes[result.Table], c.subscriber.shapes[result.Table]
 	columns = columns.Among(source.Columns())
 	if lacking := columns.Without(target.Columns()); len(lacking) > 0 {
 		return nil, fmt.Errorf("the subscriber's %s lacks columns that are sent (%s), so it cannot take a change. Add them, or leave the table out of tables",
 			result.Table, lacking)
 	}
-	p := &pair{result: result, source: source, bytes: max(l.publisher.size(source), l.subscriber.size(target))}
-	p.runsOwnerCode = len(l.publisher.codeOwners[result.Table])+len(l.subscriber.codeOwners[result.Table]) > 0
+	p := &tablePair{result: result, source: source, bytes: max(c.publisher.size(source), c.subscriber.size(target))}
+	p.runsOwnerCode = len(c.publisher.codeOwners[result.Table])+len(c.subscriber.codeOwners[result.Table]) > 0
 	scan := ir.Scan{
 		Table: result.Table, Buckets: int(min(1+p.bytes/bucketBytes, mostBuckets)),
-		Portable: l.publisher.hashing != l.subscriber.hashing, ShowsKeys: l.SampleKeys > 0,
+		Portable: c.publisher.hashing != c.subscriber.hashing, ShowsKeys: c.SampleKeys > 0,
 	}
 	p.publisher, p.subscriber = scan, scan
 	p.publisher.Partitioned, p.subscriber.Partitioned = source.Kind == ir.KindPartitioned, target.Kind == ir.KindPartitioned
 	p.publisher.Filters = filters
 
-	key, zones := sentKey(source, columns), ir.Zones{Publisher: l.publisher.zone, Subscriber: l.subscriber.zone}
+	key, zones := sentKey(source, columns), ir.Zones{Publisher: c.publisher.zone, Subscriber: c.subscriber.zone}
 	for _, column := range columns {
 		sent, stored := ir.Renderings(column, source.Fields[column].Type, target.Fields[column].Type, zones)
-		if l.publisher.hashing.Encoding != l.subscriber.hashing.Encoding && target.Fields[column].Type.OrdersKeysByEncoding() {
+		if c.publisher.hashing.Encoding != c.subscriber.hashing.Encoding && target.Fields[column].Type.OrdersKeysByEncoding() {
 			sent.SortsKeys, stored.SortsKeys = true, true
 		}
 		if key.Has(column) {
@@ -86,11 +86,11 @@ func (s *side) size(table *ir.Shape) (bytes int64) {
 }
 
 // checkAccess names, before any work is done, the tables of which a role would see less than all.
-func (l *link) checkAccess(pairs []*pair) error {
+func (c *comparer) checkAccess(pairs []*tablePair) error {
 	const mostNamed = 20
 	var problems []string
 	for _, p := range pairs {
-		for _, s := range []*side{l.publisher, l.subscriber} {
+		for _, s := range []*side{c.publisher, c.subscriber} {
 			if problem := s.accessProblem(p.result.Table); problem != "" {
 				problems = append(problems, problem)
 			}
@@ -118,5 +118,5 @@ func (s *side) accessProblem(table ir.TableName) string {
 	default:
 		return ""
 	}
-	return fmt.Sprintf("On %s, role %s %s %s:\n\n%s", s.title, ir.OneLine(role), problem, ir.OneLine(table.String()), check.Indent(remedy))
+	return fmt.Sprintf("On %s, role %s %s %s:\n\n%s", s.Title, ir.OneLine(role), problem, ir.OneLine(table.String()), check.Indent(remedy))
 }
