@@ -6,8 +6,9 @@ import (
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// A default that computes with nextval does not count. A subscribed partition is judged through its root, where rows are inserted.
-const sequenceUsesQuery = `
+// sequenceUses lists the identity columns of a subscription's tables, and the columns whose default calls a sequence. A default
+// that computes with nextval does not count. A subscribed partition is judged through its root, where rows are inserted.
+const sequenceUses = `
 WITH subscribed AS (
   SELECT DISTINCT COALESCE(pg_partition_root(r.srrelid)::oid, r.srrelid) AS oid
   FROM pg_subscription s JOIN pg_subscription_rel r ON r.srsubid = s.oid WHERE s.subname = $1 AND ` + inThisDatabase + `),
@@ -16,44 +17,27 @@ uses(seqrelid, attrelid, attnum) AS (
   WHERE d.classid = 'pg_class'::regclass AND d.deptype = 'i' AND d.refobjsubid > 0
   UNION SELECT d.refobjid, def.adrelid, def.adnum FROM subscribed JOIN pg_attrdef def ON def.adrelid = subscribed.oid
   JOIN pg_depend d ON d.classid = 'pg_attrdef'::regclass AND d.objid = def.oid AND d.refclassid = 'pg_class'::regclass
-  WHERE def.adbin::text NOT LIKE '%{OPEXPR%')
-SELECT sn.nspname, sc.relname, tn.nspname, tc.relname, a.attname, q.seqincrement, q.seqmin, q.seqmax, q.seqcycle,
-  EXISTS (SELECT FROM pg_index i JOIN pg_class x ON x.oid = i.indexrelid JOIN pg_am am ON am.oid = x.relam
-    WHERE i.indrelid = tc.oid AND i.indkey[0] = a.attnum AND i.indisvalid AND i.indpred IS NULL AND am.amname = 'btree')
-FROM uses JOIN pg_sequence q USING (seqrelid) JOIN pg_attribute a USING (attrelid, attnum) JOIN pg_type y ON y.oid = a.atttypid
-JOIN pg_class sc ON sc.oid = q.seqrelid JOIN pg_namespace sn ON sn.oid = sc.relnamespace
-JOIN pg_class tc ON tc.oid = a.attrelid JOIN pg_namespace tn ON tn.oid = tc.relnamespace
-WHERE COALESCE(NULLIF(y.typbasetype, 0), y.oid)::regtype = ANY ('{int2,int4,int8,numeric}'::regtype[]) ORDER BY 1, 2, 3, 4, 5`
+  WHERE def.adbin::text NOT LIKE '%{OPEXPR%')`
 
 // ReadSequenceUses reads the numeric columns of a subscription's tables that a sequence fills. It waits for no lock.
-func ReadSequenceUses(subscription ir.Name, into *[]ir.SequenceUse) pg.Statement {
+func ReadSequenceUses(major ir.Major, subscription ir.Name, into *[]ir.SequenceUse) pg.Statement {
 	*into = nil
 	type row struct {
-		SequenceSchema, Sequence, TableSchema, Table, Column ir.Name
-		Increment, Min, Max                                  int64
-		Cycles, Indexed                                      bool
+		TableSchema, Table, Column ir.Name
+		Indexed                    bool
+		sequenceRow
 	}
-	return pg.Query(sequenceUsesQuery, func(r row) error {
-		*into = append(*into, ir.SequenceUse{
-			Sequence: ir.TableName{Schema: r.SequenceSchema, Name: r.Sequence}, Table: ir.TableName{Schema: r.TableSchema, Name: r.Table},
-			Column: r.Column, Increment: r.Increment, Min: r.Min, Max: r.Max, Cycles: r.Cycles, Indexed: r.Indexed,
-		})
+	return pg.Query(sequenceUses+`
+SELECT tn.nspname, tc.relname, a.attname,
+  EXISTS (SELECT FROM pg_index i JOIN pg_class x ON x.oid = i.indexrelid JOIN pg_am am ON am.oid = x.relam
+    WHERE i.indrelid = tc.oid AND i.indkey[0] = a.attnum AND i.indisvalid AND i.indpred IS NULL AND am.amname = 'btree'),
+  `+sequenceColumns(major.Has(ir.SetOption))+`
+FROM uses JOIN pg_sequence USING (seqrelid) JOIN pg_attribute a USING (attrelid, attnum) JOIN pg_type y ON y.oid = a.atttypid
+  JOIN pg_class tc ON tc.oid = a.attrelid JOIN pg_namespace tn ON tn.oid = tc.relnamespace`+sequenceJoins("current_user")+`
+WHERE COALESCE(NULLIF(y.typbasetype, 0), y.oid)::regtype = ANY ('{int2,int4,int8,numeric}'::regtype[]) ORDER BY 5, 6, 1, 2, 3`, func(r row) error {
+		*into = append(*into, ir.SequenceUse{Sequence: r.sequence(), Table: ir.TableName{Schema: r.TableSchema, Name: r.Table}, Column: r.Column, Indexed: r.Indexed})
 		return nil
 	}, pg.Text(subscription))
-}
-
-// ReadSequenceState does not call visit for a sequence that is locked or may not be read.
-func ReadSequenceState(sequence ir.TableName, visit func(last int64, called bool)) pg.Statement {
-	type row struct {
-		Last   int64
-		Called bool
-	}
-	statement := pg.Query(sqlgen.SequenceState(sequence), func(r row) error {
-		visit(r.Last, r.Called)
-		return nil
-	}).Reading(sequence)
-	statement.Refused, statement.SkipIfLocked = leaveUnknown, true
-	return statement
 }
 
 // ReadFurthest calls visit if the column is seen to hold a value within the range.

@@ -7,22 +7,22 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// The steps of a switch that are no statement of their own.
+// The steps of a switch that are more than a fixed statement.
 type (
 	// AwaitStream waits until the other side's subscription has applied all that this side has committed.
 	AwaitStream struct {
 		isStep
 		Subscription *ir.Subscription
 	}
-	// AwaitWriters waits for the transactions that may write to the fenced tables. With OnlyLong it passes over the young ones.
+	// AwaitWriters waits for the transactions that may write to the fenced tables. OnlyLong leaves out those that began a moment ago.
 	AwaitWriters struct {
 		isStep
 		OnlyLong bool
 	}
-	// CopyCounters reads both catalogs once more, and sets this side's sequences to the other's.
-	CopyCounters struct{ isStep }
-	// SkipEchoes moves a slot past the changes that came from the side which will read it.
-	SkipEchoes struct {
+	// CopySequences reads both catalogs once more, and sets this side's sequences to the other's.
+	CopySequences struct{ isStep }
+	// SkipReplicatedChanges moves a slot past the changes that came from the other side, which must not get them back.
+	SkipReplicatedChanges struct {
 		isStep
 		Slot ir.Name
 	}
@@ -42,19 +42,21 @@ func (t TakeOver) Alongside() []Step {
 	return []Step{SetEnabled{Subscription: t.Subscription}}
 }
 
-// Settle returns the steps that put fences and streams in order around the side that leads now. They install a switchover,
-// repair its drift, and finish or undo a switch that was cut short. With reconnect, the reverse stream's connection is written.
-func Settle(live *ir.Pair, desired *ir.Switchover, reconnect bool) []SideStep {
+// FencesAndStreams returns the steps that put both in order for the side that is the primary now. The steps install a
+// switchover, repair its drift, and finish or undo a switch that was cut short. With reconnect, they also write the reverse
+// stream's connection.
+func FencesAndStreams(live *ir.Pair, desired *ir.Switchover, reconnect bool) []SideStep {
 	s := newSwitchover(live, desired)
 	return slices.Concat(Gates(live, desired), s.triggers(s.follower), s.triggers(s.leader), s.streams(reconnect))
 }
 
-// Tidy is the part of Settle that undoes what a switch had got ready.
-func Tidy(live *ir.Pair, desired *ir.Switchover) []SideStep {
+// UndoPreparation is the part of FencesAndStreams that undoes the steps of Switch.Prepare.
+func UndoPreparation(live *ir.Pair, desired *ir.Switchover) []SideStep {
 	s := newSwitchover(live, desired)
 	return slices.Concat(Gates(live, desired), s.stopIncoming(), s.closeFollower())
 }
 
+// streams ends the stream into the leader, and starts or mends the stream out of it.
 func (s switchover) streams(reconnect bool) []SideStep {
 	var outgoing []SideStep
 	forward := s.Subscriber.Incoming
@@ -76,6 +78,7 @@ func (s switchover) streams(reconnect bool) []SideStep {
 	return steps
 }
 
+// closeFollower records that no switch is under way any longer.
 func (s switchover) closeFollower() []SideStep {
 	if !s.unfinished() {
 		return nil
@@ -84,7 +87,7 @@ func (s switchover) closeFollower() []SideStep {
 }
 
 // stopIncoming ends the stream into the leader. Its slot goes, since it would hold WAL, and would send the leader's own
-// changes back. A forward slot that someone has made since is theirs.
+// changes back. A forward slot that someone has made since the switch was finished is left alone.
 func (s switchover) stopIncoming() []SideStep {
 	if s.leader == s.Publisher {
 		return s.dropReverse()
@@ -104,7 +107,8 @@ func (s switchover) dropsForwardSlot() bool {
 	return s.Publisher.Slot != nil && (forward != nil && forward.Enabled || s.unfinished())
 }
 
-// dropReverse drops each part where it lives, so that neither server needs the other.
+// dropReverse drops the reverse subscription, slot and publication, each on its own server,
+// so that neither server needs the other.
 func (s switchover) dropReverse() []SideStep {
 	var steps []SideStep
 	if reverse := s.Publisher.Incoming; reverse != nil {
@@ -116,13 +120,14 @@ func (s switchover) dropReverse() []SideStep {
 	return append(steps, on(s.Subscriber, Publication(s.Reverse, nil)...)...)
 }
 
-// ReverseSubscription is the one that a switchover creates on the publisher.
+// ReverseSubscription is the subscription that a switchover creates on the publisher.
 func ReverseSubscription(desired *ir.Switchover) *ir.Subscription {
 	name := desired.ReverseName()
 	return &ir.Subscription{Name: name, Connection: desired.Reverse, Publications: ir.Names{name}, Slot: name, Enabled: true}
 }
 
-// createReverse leaves it disabled. A slot must be younger than its publication.
+// createReverse creates the reverse stream, disabled. The publication comes first, since a slot cannot send changes that
+// were made before its publication existed.
 func (s switchover) createReverse() []SideStep {
 	name := s.desired.ReverseName()
 	return slices.Concat(
@@ -145,7 +150,7 @@ func (s switchover) alterReverse(reconnect bool) []SideStep {
 		on(s.Publisher, Subscription(live, subscription, Intent{Refresh: gains, CopyData: true})...))
 }
 
-// awaitStream is for the stream that leaves the side.
+// awaitStream waits for the stream whose publication is on this side.
 func (s switchover) awaitStream(from *ir.End) []SideStep {
 	if from == s.Publisher {
 		return on(from, AwaitStream{Subscription: &ir.Subscription{Name: s.desired.Subscription, Slot: s.ForwardSlot()}})
@@ -161,7 +166,7 @@ type Switch struct {
 // All gives the steps in order.
 func (s Switch) All() []SideStep { return slices.Concat(s.Prepare, s.Pause, s.Finish) }
 
-// SwitchTo returns the steps from a settled pair to the other primary.
+// SwitchTo returns the steps that make the follower the primary. FencesAndStreams must have left nothing to do.
 func SwitchTo(live *ir.Pair, desired *ir.Switchover) Switch {
 	s := newSwitchover(live, desired)
 	var catchUp []SideStep
@@ -174,38 +179,39 @@ func SwitchTo(live *ir.Pair, desired *ir.Switchover) Switch {
 	}
 	preparing := s.gate(s.follower, ir.GateClosed)
 	preparing.Record.Preparing = true
-	var turn turn
+	var streams streamChange
 	if s.follower == s.Subscriber {
-		turn = s.turnToSubscriber()
+		streams = s.streamsForSubscriber()
 	} else {
-		turn = s.turnToPublisher()
+		streams = s.streamsForPublisher()
 	}
 
 	steps := Switch{
 		// The second wait leaves the pause only what was written while the slot was made.
-		Prepare: slices.Concat(catchUp, on(s.follower, preparing), turn.prepare, on(s.leader, AwaitWriters{OnlyLong: true}), catchUp),
-		Pause:   slices.Concat(on(s.leader, s.gate(s.leader, ir.GatePaused), AwaitWriters{}), catchUp, on(s.follower, CopyCounters{})),
-		Finish:  slices.Concat(turn.finish, on(s.leader, s.gate(s.leader, ir.GateClosed))),
+		Prepare: slices.Concat(catchUp, on(s.follower, preparing), streams.prepare, on(s.leader, AwaitWriters{OnlyLong: true}), catchUp),
+		Pause:   slices.Concat(on(s.leader, s.gate(s.leader, ir.GatePaused), AwaitWriters{}), catchUp, on(s.follower, CopySequences{})),
+		Finish:  slices.Concat(streams.finish, on(s.leader, s.gate(s.leader, ir.GateClosed))),
 	}
-	if turn.slot != "" {
+	if streams.slot != "" {
 		// Most of the slot's decoding is done before the pause.
-		steps.Prepare = append(steps.Prepare, on(s.follower, SkipEchoes{Slot: turn.slot})...)
-		steps.Pause = append(steps.Pause, on(s.follower, SkipEchoes{Slot: turn.slot})...)
+		steps.Prepare = append(steps.Prepare, on(s.follower, SkipReplicatedChanges{Slot: streams.slot})...)
+		steps.Pause = append(steps.Pause, on(s.follower, SkipReplicatedChanges{Slot: streams.slot})...)
 		steps.Finish = append(steps.Finish, s.awaitStream(s.follower)...)
 	}
 	steps.Pause = append(steps.Pause, on(s.follower, takeOver)...)
 	return steps
 }
 
-// turn is what a switch does to the streams. slot is the new primary's, if the old one is to follow it.
-type turn struct {
+// streamChange is what a switch does to the streams, before and after its pause. slot is on the new primary, and is set if
+// the old primary will read it.
+type streamChange struct {
 	prepare, finish []SideStep
 	slot            ir.Name
 }
 
-// turnToSubscriber enables the reverse stream only once the forward slot is gone, so that no change can circle.
-func (s switchover) turnToSubscriber() turn {
-	t := turn{finish: on(s.Publisher, DropSlot{Slot: s.ForwardSlot()})}
+// streamsForSubscriber enables the reverse stream only once the forward slot is gone, so that no change can circle.
+func (s switchover) streamsForSubscriber() streamChange {
+	t := streamChange{finish: on(s.Publisher, DropSlot{Slot: s.ForwardSlot()})}
 	if s.desired.Reverse != nil {
 		t.slot, t.prepare = s.desired.ReverseName(), s.createReverse()
 		t.finish = append(t.finish, on(s.Publisher, SetEnabled{Subscription: t.slot, Enabled: true})...)
@@ -213,11 +219,12 @@ func (s switchover) turnToSubscriber() turn {
 	return t
 }
 
-func (s switchover) turnToPublisher() turn {
-	t, name := turn{slot: s.ForwardSlot()}, s.desired.Subscription
+// streamsForPublisher makes a new forward slot, since the switch to the subscriber has dropped the former one.
+func (s switchover) streamsForPublisher() streamChange {
+	t, name := streamChange{slot: s.ForwardSlot()}, s.desired.Subscription
 	forward := s.Subscriber.Incoming
 	if forward == nil {
-		return turn{}
+		return streamChange{}
 	}
 	if s.Publisher.Slot != nil {
 		t.prepare = on(s.Publisher, DropSlot{Slot: t.slot})
@@ -240,8 +247,8 @@ func (s switchover) turnToPublisher() turn {
 	return t
 }
 
-// Dismantle returns the steps that remove a switchover. A side that has been the primary, and is not now, stays fenced.
-func Dismantle(live *ir.Pair, prior *ir.Switchover) []SideStep {
+// RemoveSwitchover returns the steps that remove a switchover. A side that has been the primary, and is not now, stays fenced.
+func RemoveSwitchover(live *ir.Pair, prior *ir.Switchover) []SideStep {
 	oneWay := *prior
 	oneWay.Reverse = nil
 	s := newSwitchover(live, &oneWay)
@@ -253,7 +260,7 @@ func Dismantle(live *ir.Pair, prior *ir.Switchover) []SideStep {
 		_, waits := step.Step.(AwaitStream)
 		return waits
 	})
-	// One that has been made again since the switch holds the reverse stream's changes.
+	// A forward slot that someone has made since the switch holds the reverse stream's changes, so it must not be read.
 	if s.leader == s.Subscriber && s.Publisher.Slot != nil && !s.dropsForwardSlot() {
 		steps = append(steps, on(s.Publisher, DropSlot{Slot: s.Publisher.Slot.Name})...)
 	}
@@ -262,22 +269,22 @@ func Dismantle(live *ir.Pair, prior *ir.Switchover) []SideStep {
 		steps = append(steps, Unfence(s.follower, prior.Stem())...)
 	}
 	if s.leader == s.Subscriber {
-		steps = append(steps, Retire(s.Subscriber)...)
+		steps = append(steps, clearForwardSlot(s.Subscriber)...)
 	}
 	return steps
 }
 
-// Retire takes from the forward subscription the name of the slot that it no longer has. The server then refuses to enable
-// it, and drops it without the publisher.
-func Retire(subscriber *ir.End) []SideStep {
+// clearForwardSlot takes from the forward subscription the name of the slot that it no longer has. The server then refuses
+// to enable it, and drops it without the publisher.
+func clearForwardSlot(subscriber *ir.End) []SideStep {
 	if forward := subscriber.Incoming; forward != nil && forward.Slot != "" {
 		return on(subscriber, SetSlot{Subscription: forward.Name})
 	}
 	return nil
 }
 
-// Abandon is Dismantle for a subscriber that is the primary, and whose publisher cannot be reached.
-func Abandon(subscriber *ir.End, reverse *ir.Publication, stem ir.Name) []SideStep {
+// RemoveFromSubscriber is RemoveSwitchover for a subscriber that is the primary, and whose publisher cannot be reached.
+func RemoveFromSubscriber(subscriber *ir.End, reverse *ir.Publication, stem ir.Name) []SideStep {
 	s := switchover{Pair: &ir.Pair{Publisher: &ir.End{Side: ir.PublisherSide}, Subscriber: subscriber, Reverse: reverse}}
-	return slices.Concat(s.dropReverse(), Retire(subscriber), Unfence(subscriber, stem))
+	return slices.Concat(s.dropReverse(), clearForwardSlot(subscriber), Unfence(subscriber, stem))
 }

@@ -1,58 +1,68 @@
 package ir
 
-// Sequence is a sequence as one role stands to it.
+// Sequence is a sequence's definition, with the privileges that one role has on it.
 type Sequence struct {
-	// Definition holds all that a subscriber's must share with its publisher's, as clauses of CREATE SEQUENCE.
-	Definition string
-	Descends   bool
-	Owner      Name
-	// MayRead and MayUpdate are the role's privileges, and MayBecomeOwner its right to SET ROLE. All are set for a role
-	// that is not known.
-	MayRead, MayUpdate, MayBecomeOwner bool
+	Name TableName
+	// Definition holds all that a subscriber's sequence must share with its publisher's, as clauses of CREATE SEQUENCE.
+	Definition               string
+	Increment, Min, Max      int64
+	Descends, Cycles, Cached bool
+	// Column is set if a column owns the sequence. It is a column of the first table in Serves.
+	Column Name
+	// Serves holds the tables that own the sequence, or that call it in a default.
+	Serves      []TableName
+	OfExtension bool
+	Owner       Name
+
+	// Owned is set if the role has the owner's privileges, and MayBecomeOwner if it may SET ROLE to the owner. All five are
+	// set for a role that does not exist yet.
+	Owned, MayBecomeOwner, SchemaUsable, MayRead, MayUpdate bool
 }
 
 // Sequences holds sequences by name.
 type Sequences map[TableName]Sequence
 
-// SequenceValues holds the last value of sequences. One that has given none stands a step before its next. It lacks one
-// that may not be read.
+// SequenceState is a sequence's last_value and is_called. Unless Called is set, Last is the next value that it gives.
+type SequenceState struct {
+	Last   int64
+	Called bool
+}
+
+// SequenceValues holds the last value of each sequence that may be read. For a sequence that has given no value yet, it holds
+// the value one increment before the first.
 type SequenceValues map[TableName]int64
+
+// ValuesLeft gives the range of the values that the sequence has yet to give. For a sequence that cycles it gives only the
+// next value, since such a sequence is meant to come round to old values. ok is false if no value is left.
+func (s Sequence) ValuesLeft(state SequenceState) (low, high int64, ok bool) {
+	next := state.Last
+	if state.Called {
+		next += s.Increment
+	}
+	overflows := state.Called && next < state.Last != s.Descends
+	switch {
+	case overflows || next < s.Min || next > s.Max:
+		return 0, 0, false
+	case s.Cycles:
+		return next, next, true
+	case s.Descends:
+		return s.Min, next, true
+	}
+	return next, s.Max, true
+}
 
 // SequenceUse is a column that takes its default from a sequence.
 type SequenceUse struct {
-	Sequence, Table     TableName
-	Column              Name
-	Increment, Min, Max int64
-	Cycles              bool
-	// Indexed is set if an index finds the column's extremes.
+	Sequence Sequence
+	Table    TableName
+	Column   Name
+	// Indexed is set if an index finds the column's lowest and highest values.
 	Indexed bool
 }
 
-// Descends reports whether the sequence counts down.
-func (u SequenceUse) Descends() bool { return u.Increment < 0 }
-
-// Ahead gives the range of the values that the sequence has yet to give, from what it holds. Of one that cycles only the
-// next counts, since it is meant to come round to old values. ok is false if it has none left.
-func (u SequenceUse) Ahead(last int64, called bool) (low, high int64, ok bool) {
-	next := last
-	if called {
-		next += u.Increment
-	}
-	overflows := called && next < last != u.Descends()
-	switch {
-	case overflows || next < u.Min || next > u.Max:
-		return 0, 0, false
-	case u.Cycles:
-		return next, next, true
-	case u.Descends():
-		return u.Min, next, true
-	}
-	return next, u.Max, true
-}
-
-// LateSequence is a sequence that has yet to give a value that its column holds.
+// LateSequence is a sequence that has yet to give a value that its column holds already.
 type LateSequence struct {
 	SequenceUse
-	// Furthest is the last such value, in the sequence's direction.
+	// Next is the sequence's next value, and Furthest the column's last value in the sequence's direction.
 	Next, Furthest int64
 }

@@ -126,6 +126,3 @@ type Fence struct {
 
 // Exists reports whether any part does.
 func (f Fence) Exists() bool { return f.HasFunction || f.HasWatch || len(f.Triggers) > 0 }
-
-// TableWriter is the former name of Writer.
-type TableWriter = Writer

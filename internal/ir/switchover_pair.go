@@ -15,7 +15,7 @@ type End struct {
 	Incoming    *Subscription
 	Status      Status
 	Slot        *SlotStatus
-	Counters    []Counter
+	Sequences   Sequences
 	Replicators Replicators
 }
 

@@ -13,7 +13,10 @@ func RefreshDue(c check.Checker, link ir.Link, status ir.Status) (due bool, adde
 	added, removed := TableChanges(link.Publisher, status)
 	sequences := ir.SortedTables(link.SentSequences())
 	lacking := slices.ContainsFunc(added, func(name ir.TableName) bool { return c.Tables().Get(name) == nil })
-	lacksSequence := slices.ContainsFunc(sequences, func(name ir.TableName) bool { return c.Sequences()[name] == ir.Sequence{} })
+	lacksSequence := slices.ContainsFunc(sequences, func(name ir.TableName) bool {
+		_, exists := c.Sequences()[name]
+		return !exists
+	})
 	possible := !lacking && !lacksSequence && len(link.Subscription.Publications.Without(link.Publisher.Publications)) == 0
 	differs := len(added)+len(removed) > 0 || !slices.Equal(sequences, ir.SortedTables(status.Sequences))
 	return possible && differs, added

@@ -37,7 +37,7 @@ func LateSequences(late []ir.LateSequence) []check.Finding {
 	findings := make([]check.Finding, len(late))
 	for i, sequence := range late {
 		problem := fmt.Sprintf("gives %d next, and column %s of %s has got to %d", sequence.Next, sequence.Column, sequence.Table, sequence.Furthest)
-		findings[i] = check.AboutTable(check.SequenceBehind, "", sequence.Sequence, problem,
+		findings[i] = check.AboutTable(check.SequenceBehind, "", sequence.Sequence.Name, problem,
 			check.Fix{Text: "Once the last change has arrived, and before the subscriber takes writes, run there:", Code: sqlgen.CatchUpSequence(sequence)})
 	}
 	return findings

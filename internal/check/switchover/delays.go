@@ -15,7 +15,7 @@ const notableLag = 16 << 20
 
 // Delays finds what a switch would have to wait for before its pause. health is the stream's, and writers are the leader's
 // that have lasted a moment.
-func (s Checker) Delays(health linkcheck.Health, writers []ir.TableWriter) []check.Finding {
+func (s Checker) Delays(health linkcheck.Health, writers []ir.Writer) []check.Finding {
 	leader, follower := s.Leader(), s.Follower()
 	var findings []check.Finding
 	const wait = "A switch first waits for this, with writes going on, and gives up if it lasts."
@@ -36,7 +36,7 @@ func (s Checker) Delays(health linkcheck.Health, writers []ir.TableWriter) []che
 }
 
 // SlotDelays words the follower's transactions that a new slot would wait for.
-func (s Checker) SlotDelays(writers []ir.TableWriter) []check.Finding {
+func (s Checker) SlotDelays(writers []ir.Writer) []check.Finding {
 	var findings []check.Finding
 	for _, writer := range writers {
 		findings = append(findings, notReady(fmt.Sprintf("on the %s's server, %s", s.Follower().Side, DescribeWriter(writer)),
@@ -46,12 +46,12 @@ func (s Checker) SlotDelays(writers []ir.TableWriter) []check.Finding {
 }
 
 // LongWriters picks the transactions that may well outlast a pause.
-func LongWriters(writers []ir.TableWriter, maxPause time.Duration) []ir.TableWriter {
-	return slices.DeleteFunc(slices.Clone(writers), func(writer ir.TableWriter) bool { return writer.Age >= 0 && writer.Age < maxPause/4 })
+func LongWriters(writers []ir.Writer, maxPause time.Duration) []ir.Writer {
+	return slices.DeleteFunc(slices.Clone(writers), func(writer ir.Writer) bool { return writer.Age >= 0 && writer.Age < maxPause/4 })
 }
 
 // DescribeWriter says who holds a switch up.
-func DescribeWriter(writer ir.TableWriter) string {
+func DescribeWriter(writer ir.Writer) string {
 	switch {
 	case writer.Prepared:
 		return writer.Who + " is not decided"

@@ -29,8 +29,8 @@ func (s Checker) rightsOn(end *ir.End, steps []diff.SideStep) []check.Finding {
 	var findings []check.Finding
 	var ofSubscription []diff.Step
 	for _, placed := range steps {
-		if _, copies := placed.Step.(diff.CopyCounters); copies {
-			s.counterRights(n, end)
+		if _, copies := placed.Step.(diff.CopySequences); copies {
+			s.sequenceRights(n, end)
 		}
 		if placed.On != end.Side {
 			continue
@@ -86,30 +86,30 @@ func fenceRights(n *check.MissingRights, fence ir.Fence) {
 	}
 }
 
-// counterRights reads on the leader and writes on the follower. With a reverse stream, each needs both for the way back.
-func (s Checker) counterRights(n *check.MissingRights, end *ir.End) {
+// sequenceRights reads on the leader and writes on the follower. With a reverse stream, each needs both for the way back.
+func (s Checker) sequenceRights(n *check.MissingRights, end *ir.End) {
 	role, leads, returns := end.Facts.Server.Role, end == s.Leader(), s.Desired.Reverse != nil
-	for _, pair := range s.CounterCopies(s.Leader(), s.Follower()) {
+	for _, pair := range s.SequenceCopies(s.Leader(), s.Follower()) {
 		if pair.To == nil {
 			continue
 		}
-		counter := pair.To
+		sequence := pair.To
 		if leads {
-			counter = pair.From
+			sequence = pair.From
 		}
 		lacks := func(privilege ir.Privilege) {
-			n.Add("", fmt.Sprintf("%s lacks %s on sequence %s", role, privilege, counter.Name), sqlgen.GrantOnSequence(privilege, counter.Name, role))
+			n.Add("", fmt.Sprintf("%s lacks %s on sequence %s", role, privilege, sequence.Name), sqlgen.GrantOnSequence(privilege, sequence.Name, role))
 		}
 		reads, writes := leads || returns, !leads || returns
-		n.SchemaUsage("", counter.Name.Schema)
-		if reads && !counter.MayRead {
+		n.SchemaUsage("", sequence.Name.Schema)
+		if reads && !sequence.MayRead {
 			lacks(ir.MaySelect)
 		}
-		if writes && !counter.MayUpdate {
+		if writes && !sequence.MayUpdate {
 			lacks(ir.MayUpdate)
 		}
-		if writes && counter.Cached && !counter.Owned {
-			n.LacksOwnership("", "sequence "+counter.Name.String()+", which has a cache", counter.Owner, check.Fix{Text: check.AskAdministrator(n.Side), Code: sqlgen.DropCache(counter.Name)})
+		if writes && sequence.Cached && !sequence.Owned {
+			n.LacksOwnership("", "sequence "+sequence.Name.String()+", which has a cache", sequence.Owner, check.Fix{Text: check.AskAdministrator(n.Side), Code: sqlgen.DropCache(sequence.Name)})
 		}
 	}
 }

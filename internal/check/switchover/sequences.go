@@ -7,8 +7,8 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// Counters finds the sequences that could not be copied exactly. The values are those that could be read.
-func (s Checker) Counters(copies []ir.CounterCopy, from, to map[ir.TableName]ir.CounterValue) []check.Finding {
+// Sequences finds the sequences that could not be copied exactly. The values are those that could be read.
+func (s Checker) Sequences(copies []ir.SequenceCopy, from, to map[ir.TableName]ir.SequenceState) []check.Finding {
 	var findings []check.Finding
 	follower := s.Follower().Side
 	for _, pair := range copies {
@@ -33,6 +33,6 @@ func (s Checker) Counters(copies []ir.CounterCopy, from, to map[ir.TableName]ir.
 	return findings
 }
 
-func goesBack(counter *ir.Counter, now, next ir.CounterValue) bool {
-	return now.Called && !counter.Cycles && now.Last != next.Last && now.Last > next.Last != counter.Descends
+func goesBack(sequence *ir.Sequence, now, next ir.SequenceState) bool {
+	return now.Called && !sequence.Cycles && now.Last != next.Last && now.Last > next.Last != sequence.Descends
 }

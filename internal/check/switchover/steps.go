@@ -60,9 +60,9 @@ func DescribeStep(step diff.Step) string {
 		return "wait for write transactions"
 	case diff.AwaitWorkers:
 		return "wait for the subscription's workers to stop"
-	case diff.CopyCounters:
+	case diff.CopySequences:
 		return "copy the sequences"
-	case diff.SkipEchoes:
+	case diff.SkipReplicatedChanges:
 		return "advance slot " + string(s.Slot)
 	}
 	return "bring its part of the reverse stream up to date"

@@ -89,7 +89,7 @@ func (m *model) refresh(live *switchover.Live) {
 	if m.Primary.IsNull() || m.primary(base.StateParser()) != live.Primary {
 		m.Primary = base.Text(live.Primary)
 	}
-	if live.Whole {
+	if live.BothSidesRead {
 		m.Writable, m.Pending = base.Text(cmp.Or(live.Writable, "none")), textList(live.Pending)
 	} else if m.Writable.ValueString() != "none" {
 		m.Writable, m.Pending = base.Text(live.Primary), types.ListValueMust(types.StringType, m.Pending.Elements())

@@ -21,18 +21,19 @@ var errUndecided = errors.New("it may be that neither side takes writes. No ackn
 
 // pause runs the steps during which no side takes writes. Unless it returns nil or errUndecided, the leader is open again.
 //
-// A server that has gone silent holds a statement for longer than the pause may last, so the steps run alongside. Whoever
-// sets decided first, they or the clock, says whether the follower's opening may be committed.
-func (e *executor) pause(ctx context.Context, steps []diff.SideStep) error {
-	start, leader := time.Now(), e.Leader().Side
-	// The rest is for opening the leader again.
+// A server that has gone silent holds a statement for longer than the pause may last, so the steps run in a goroutine.
+// Both that goroutine, just before it commits the follower's opening, and this function, when time is up, set decided.
+// The commit is sent only if the goroutine set it first.
+func (r *runner) pause(ctx context.Context, steps []diff.SideStep) error {
+	start, leader := time.Now(), r.Leader().Side
+	// Part of max_pause is kept for opening the leader again.
 	const mostReserved = 500 * time.Millisecond
-	limited, cancel := context.WithTimeout(ctx, e.desired.MaxPause-min(e.desired.MaxPause/10, mostReserved))
+	limited, cancel := context.WithTimeout(ctx, r.desired.MaxPause-min(r.desired.MaxPause/10, mostReserved))
 	defer cancel()
 
 	var decided atomic.Bool
 	outcome := make(chan error, 1)
-	go func() { outcome <- e.runPause(limited, steps, &decided) }()
+	go func() { outcome <- r.runPause(limited, steps, &decided) }()
 	var err error
 	ended := false
 	select {
@@ -45,7 +46,7 @@ func (e *executor) pause(ctx context.Context, steps []diff.SideStep) error {
 		err, ended = <-outcome, true
 	}
 	if committing && err != nil {
-		err = e.confirmTakeOver(ctx, err)
+		err = r.confirmTakeOver(ctx, err)
 	}
 	if committing && err == nil {
 		tflog.Info(ctx, "The new primary takes writes", map[string]any{"primary": leader.Other(), "pause": time.Since(start).Round(time.Millisecond).String()})
@@ -55,13 +56,13 @@ func (e *executor) pause(ctx context.Context, steps []diff.SideStep) error {
 		return err
 	}
 
-	reopenErr := e.reopen(ctx)
+	reopenErr := r.reopen(ctx)
 	if !ended {
 		err = <-outcome
 	}
 	if ctx.Err() == nil && errors.Is(limited.Err(), context.DeadlineExceeded) {
-		// Without its cause, the message would blame the timeouts block.
-		err = fmt.Errorf("the switch did not finish within max_pause (%s): %s", e.desired.MaxPause, err.Error())
+		// The error is quoted and not wrapped, since a wrapped deadline would be blamed on the timeouts block.
+		err = fmt.Errorf("the switch did not finish within max_pause (%s): %s", r.desired.MaxPause, err.Error())
 	}
 	if reopenErr != nil {
 		return fmt.Errorf("%w\n\nThe %s could not be opened again (%s), so %w", err, leader, reopenErr.Error(), errUndecided)
@@ -69,34 +70,34 @@ func (e *executor) pause(ctx context.Context, steps []diff.SideStep) error {
 	return err
 }
 
-func (e *executor) runPause(ctx context.Context, steps []diff.SideStep, decided *atomic.Bool) error {
+func (r *runner) runPause(ctx context.Context, steps []diff.SideStep, decided *atomic.Bool) error {
 	last := steps[len(steps)-1]
-	if err := e.run(ctx, steps[:len(steps)-1]); err != nil {
+	if err := r.run(ctx, steps[:len(steps)-1]); err != nil {
 		return err
 	}
-	takeOver, _ := last.Step.(diff.TakeOver) // A pause ends with one.
-	err := e.writeGate(ctx, takeOver.Open, takeOver.Alongside(), func() error {
+	takeOver, _ := last.Step.(diff.TakeOver) // The last step of a pause is always a TakeOver.
+	err := r.writeGate(ctx, takeOver.Open, takeOver.Alongside(), func() error {
 		if decided.Swap(true) {
 			return context.DeadlineExceeded
 		}
 		return nil
 	})
 	if err != nil {
-		return located(last.On, err)
+		return onSide(last.On, err)
 	}
 	return nil
 }
 
 // confirmTakeOver asks the follower whether a commit that was not confirmed has landed. It gives failure if it has not.
-func (e *executor) confirmTakeOver(ctx context.Context, failure error) error {
+func (r *runner) confirmTakeOver(ctx context.Context, failure error) error {
 	ctx, cancel := reconcile.ForCleanup(ctx)
 	defer cancel()
-	on := e.Follower().Side
-	at := e.sides[on]
+	on := r.Follower().Side
+	at := r.databases[on]
 	var record ir.FenceRecord
-	err := retry(ctx, func() error {
-		return at.Cluster.Rehearse(ctx, string(at.Database), func(tx *pg.Tx) (err error) {
-			record, err = lockRecord(ctx, tx, e.desired.Stem(), on)
+	err := retryUntilDeadline(ctx, func() error {
+		return at.RolledBackTx(ctx, func(tx *pg.Tx) (err error) {
+			record, err = lockRecord(ctx, tx, r.desired.Stem(), on)
 			return err
 		})
 	})
@@ -106,45 +107,45 @@ func (e *executor) confirmTakeOver(ctx context.Context, failure error) error {
 	case record.Gate == ir.GateOpen:
 		return nil
 	case errors.Is(failure, pg.ErrOutcomeUnknown):
-		return located(on, fmt.Errorf("%w before the commit", pg.ErrConnectionLost))
+		return onSide(on, fmt.Errorf("%w before the commit", pg.ErrConnectionLost))
 	}
 	return failure
 }
 
-// reopen needs no answer from the follower, whose opening this run will not commit. Another run that could has written the
-// leader's record first.
-func (e *executor) reopen(ctx context.Context) error {
+// reopen lets the leader take writes again. It need not ask the follower, since this run will not commit the follower's
+// opening. Any other run that could do so has first written the leader's record, which makes writeGate fail.
+func (r *runner) reopen(ctx context.Context) error {
 	ctx, cancel := reconcile.ForCleanup(ctx)
 	defer cancel()
-	open := diff.SetGate{Fence: e.desired.Stem(), Record: e.Leader().Fence.Record}
-	return retry(ctx, func() error { return e.writeGate(ctx, open, nil, func() error { return nil }) })
+	open := diff.SetGate{Fence: r.desired.Stem(), Record: r.Leader().Fence.Record}
+	return retryUntilDeadline(ctx, func() error { return r.writeGate(ctx, open, nil, func() error { return nil }) })
 }
 
-// retry goes on while a server is away, until ctx ends.
-func retry(ctx context.Context, attempt func() error) error {
+// retryUntilDeadline repeats an attempt while a server does not answer, until ctx ends.
+func retryUntilDeadline(ctx context.Context, attempt func() error) error {
 	mayPass := func(err error) bool { return err != nil && !errors.Is(err, errOtherRun) }
 	deadline, _ := ctx.Deadline()
 	return reconcile.RetryWhile(ctx, time.Until(deadline), mayPass, attempt)
 }
 
-// confirmAndCopyCounters reads the catalogs again, now that the leader's tables stand still. A migration may have run since
+// recheckAndCopySequences reads the catalogs again, now that the leader's tables stand still. A migration may have run since
 // the switch was judged.
-func (e *executor) confirmAndCopyCounters(ctx context.Context) error {
-	now, err := readWhole(ctx, e.client(), e.desired)
+func (r *runner) recheckAndCopySequences(ctx context.Context) error {
+	now, err := readBothSides(ctx, r.client, r.desired)
 	if err != nil {
 		return err
 	}
-	if now.Leader().Side != e.Leader().Side || now.Subscriber.Incoming == nil {
+	if now.Leader().Side != r.Leader().Side || now.Subscriber.Incoming == nil {
 		return errOtherRun
 	}
 	leader := now.Leader()
 	unfenced := slices.ContainsFunc(ir.SortedTables(now.Fenced(leader)), func(table ir.TableName) bool { return !leader.Fence.Triggers[table] })
-	if unfenced || !slices.Equal(ir.SortedTables(now.Tables()), ir.SortedTables(e.Tables())) {
+	if unfenced || !slices.Equal(ir.SortedTables(now.Tables()), ir.SortedTables(r.Tables())) {
 		return errors.New("a table was added, removed or unfenced during the switch; apply again once the migration is over")
 	}
-	findings := slices.Concat(now.judge().Stream(), now.judge().Counters(now.CounterCopies(leader, now.Follower()), nil, nil))
-	if err := e.client().Refuse(Subject(e.desired.Subscription), findings, e.waivers); err != nil {
+	findings := slices.Concat(now.checker().Stream(), now.checker().Sequences(now.SequenceCopies(leader, now.Follower()), nil, nil))
+	if err := r.client.Refuse(Subject(r.desired.Subscription), findings, r.waivers); err != nil {
 		return err
 	}
-	return now.copyCounters(ctx)
+	return now.copySequences(ctx)
 }

@@ -15,7 +15,7 @@ import (
 // Change asks for a switchover to be created or changed.
 type Change struct {
 	Desired *ir.Switchover
-	// PriorPrimary is the one that Terraform last read, and is empty for a create.
+	// PriorPrimary is the primary that Terraform last read, and is empty for a create.
 	PriorPrimary ir.Side
 	// Reconnect is set where the reverse stream's connection has changed.
 	Reconnect bool
@@ -24,15 +24,15 @@ type Change struct {
 	Partial bool
 }
 
-// isTaken keeps a create from switching back what another state, or a lost one, has switched over. Otherwise a create goes
-// on from what it finds, since one that was killed leaves no state.
-func (change Change) isTaken(s *survey) bool {
+// isTaken reports whether a create would switch back what another Terraform state, or a lost one, has switched over. Any
+// other create goes on from the fences that it finds, since a create that was killed leaves no state.
+func (change Change) isTaken(s *snapshot) bool {
 	return change.PriorPrimary == "" && s.Subscriber.Fence.Record.Holds() && change.Desired.Primary == ir.PublisherSide
 }
 
-// keepingWayBack has a change that goes back use the reverse stream that runs, even if it also removes reverse_conninfo.
-// The switch ends that stream anyway.
-func (change Change) keepingWayBack(s *survey) Change {
+// keepingReverseStream lets a switch back to the publisher wait for the running reverse stream, even if the same change
+// removes reverse_conninfo. The switch drops that stream anyway.
+func (change Change) keepingReverseStream(s *snapshot) Change {
 	if change.Desired.Reverse == nil && change.Desired.Primary == ir.PublisherSide && s.Leader() == s.Subscriber && s.Streams() {
 		kept := *change.Desired
 		kept.Reverse = ir.ConnInfo{}
@@ -44,11 +44,11 @@ func (change Change) keepingWayBack(s *survey) Change {
 // Planned is what a create or a change would do.
 type Planned struct {
 	reconcile.Plan
-	// Changes is set if it has any step.
+	// Changes is set if the plan has any step.
 	Changes bool
 }
 
-// Plan rehearses a switch, whether or not the change makes one. It only reads.
+// Plan also checks whether a switch would succeed, even if the change makes none. It only reads.
 func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, error) {
 	unknown, desired := Planned{Plan: reconcile.Plan{Incomplete: true}}, change.Desired
 	if c.Offline() || change.Partial || desired.Database == "" {
@@ -57,14 +57,14 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 	if cluster, err := c.Publishers.Find(desired.Publisher); cluster == nil {
 		return unknown, err
 	}
-	s, err := surveyForPlan(ctx, c, desired)
+	s, err := snapshotForPlan(ctx, c, desired)
 	if err != nil {
 		return unknown, reconcile.UnlessNoDatabase(err)
 	}
 	subject := Subject(desired.Subscription)
 	switch {
 	case s.Subscriber.Incoming == nil && !s.Subscriber.Fence.Exists():
-		// The run may create it.
+		// The same run may create the subscription, so only a name that looks mistyped is reported.
 		if len(check.Mistyped(ir.Names{desired.Subscription}, s.subscriptions)) > 0 {
 			unknown.Reports = c.Reports(subject, check.WithVerdict(check.Warns, []check.Finding{switchovercheck.NoSubscription(desired.Subscription, s.subscriptions)}), change.Waivers)
 		}
@@ -76,15 +76,15 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 		return Planned{Plan: reconcile.Plan{Taken: &reconcile.NameTakenError{}}}, nil
 	}
 
-	change = change.keepingWayBack(s)
+	change = change.keepingReverseStream(s)
 	desired = change.Desired
-	steps := diff.Settle(s.Pair, desired, change.Reconnect)
-	findings, err := s.checkSettling(ctx, steps)
+	steps := diff.FencesAndStreams(s.Pair, desired, change.Reconnect)
+	findings, err := s.checkFencesAndStreams(ctx, steps)
 	if err != nil {
 		return unknown, err
 	}
 	switches := s.Leader().Side != desired.Primary
-	rehearsal, err := s.rehearse(ctx, switches)
+	ofSwitch, err := s.predictSwitch(ctx, switches)
 	if err != nil {
 		return unknown, err
 	}
@@ -92,15 +92,16 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 		steps = append(steps, diff.SwitchTo(s.Pair, desired).All()...)
 	}
 	return Planned{
-		Plan:    reconcile.Plan{Reports: c.Reports(subject, check.Distinct(append(findings, rehearsal...)), change.Waivers), SQL: sqlgen.SideScript(steps)},
+		Plan:    reconcile.Plan{Reports: c.Reports(subject, check.Distinct(append(findings, ofSwitch...)), change.Waivers), SQL: sqlgen.SideScript(steps)},
 		Changes: len(steps) > 0,
 	}, nil
 }
 
-func surveyForPlan(ctx context.Context, c *reconcile.Client, desired *ir.Switchover) (s *survey, err error) {
-	s = refreshed(c).Take(desired.Database, desired.Subscription)
+// snapshotForPlan takes the refresh's snapshot, if there is one of the same publisher.
+func snapshotForPlan(ctx context.Context, c *reconcile.Client, desired *ir.Switchover) (s *snapshot, err error) {
+	s = reconcile.TakeReading[snapshot](c, desired.Database, desired.Subscription)
 	if s == nil || s.desired.Publisher != desired.Publisher {
-		s, err = readSurvey(ctx, c, desired)
+		s, err = readSnapshot(ctx, c, desired)
 	}
 	if err != nil {
 		return nil, err
@@ -109,8 +110,9 @@ func surveyForPlan(ctx context.Context, c *reconcile.Client, desired *ir.Switcho
 	return s, nil
 }
 
-// rehearse is silent about a way back that the configuration has given up.
-func (s *survey) rehearse(ctx context.Context, switches bool) ([]check.Finding, error) {
+// predictSwitch finds what would refuse or delay a switch, which only warns unless the change switches. It says nothing
+// of a switch back to the publisher that is neither asked for nor provided for with reverse_conninfo.
+func (s *snapshot) predictSwitch(ctx context.Context, switches bool) ([]check.Finding, error) {
 	if !switches && s.Leader() == s.Subscriber && s.desired.Reverse == nil {
 		return nil, nil
 	}

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
@@ -15,6 +14,7 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/reconcile/stream"
 )
 
 // Subject names a switchover in reports.
@@ -22,34 +22,28 @@ func Subject(subscription ir.Name) check.Subject {
 	return check.Subject{Kind: "Switchover", Name: string(subscription)}
 }
 
-// side is the way to one end.
-type side struct {
-	reconcile.Place
-	client *reconcile.Client
-}
-
-// survey is both ends as they were read, and the way to each.
-type survey struct {
+// snapshot is both sides of a switchover as they were read, with the database of each.
+type snapshot struct {
 	*ir.Pair
 	desired *ir.Switchover
-	sides   map[ir.Side]side
-	// subscriptions names those of the subscriber's database.
+	client  *reconcile.Client
+	// databases lacks the publisher if its entry leads to none.
+	databases map[ir.Side]stream.Database
+	// subscriptions names all subscriptions of the subscriber's database.
 	subscriptions ir.Names
-	// unreachable is why the pair has no Publisher.
+	// unreachable is the error from the publisher, if Pair.Publisher is nil.
 	unreachable error
 	planning    bool
 }
 
-func (s *survey) judge() switchovercheck.Checker {
+func (s *snapshot) checker() switchovercheck.Checker {
 	return switchovercheck.Checker{Pair: s.Pair, Desired: s.desired}
 }
 
-func (s *survey) client() *reconcile.Client { return s.sides[ir.SubscriberSide].client }
-
-// readSurvey fails only if the subscriber does.
-func readSurvey(ctx context.Context, c *reconcile.Client, desired *ir.Switchover) (*survey, error) {
-	s := &survey{Pair: &ir.Pair{}, desired: desired}
-	s.sides = map[ir.Side]side{ir.SubscriberSide: {reconcile.Place{Cluster: c.Cluster, Database: desired.Database}, c}}
+// readSnapshot fails only if the subscriber cannot be read. A publisher's failure goes into unreachable.
+func readSnapshot(ctx context.Context, c *reconcile.Client, desired *ir.Switchover) (*snapshot, error) {
+	s := &snapshot{Pair: &ir.Pair{}, desired: desired, client: c}
+	s.databases = map[ir.Side]stream.Database{ir.SubscriberSide: stream.OwnDatabase(c, desired.Database)}
 	reverse := catalog.Publications{}
 	var err error
 	s.Subscriber, err = s.readEnd(ctx, ir.SubscriberSide, desired.Subscription, desired.ReverseName(), func(major ir.Major) []pg.Statement {
@@ -65,28 +59,23 @@ func readSurvey(ctx context.Context, c *reconcile.Client, desired *ir.Switchover
 	return s, ctx.Err()
 }
 
-// readWhole is readSurvey for what needs both sides.
-func readWhole(ctx context.Context, c *reconcile.Client, desired *ir.Switchover) (*survey, error) {
-	s, err := readSurvey(ctx, c, desired)
+// readBothSides is readSnapshot, but also fails if the publisher cannot be read.
+func readBothSides(ctx context.Context, c *reconcile.Client, desired *ir.Switchover) (*snapshot, error) {
+	s, err := readSnapshot(ctx, c, desired)
 	if err == nil && s.unreachable != nil {
-		return nil, fmt.Errorf("on the publisher: %w", s.unreachable)
+		return nil, onSide(ir.PublisherSide, s.unreachable)
 	}
 	return s, err
 }
 
-func (s *survey) readPublisher(ctx context.Context) error {
-	cluster, err := s.client().Publishers.Find(s.desired.Publisher)
+func (s *snapshot) readPublisher(ctx context.Context) error {
+	forward, record := cmp.Or(s.Subscriber.Incoming, &ir.Subscription{}), s.Subscriber.Fence.Record
+	publisher := stream.Publisher{Client: s.client, Entry: s.desired.Publisher, Connection: forward.Connection, RecordedDatabase: record.PublisherDatabase}
+	database, err := publisher.FindByEntry()
 	if err != nil {
 		return err
-	} else if cluster == nil {
-		return errors.New("the publisher's settings are not known yet")
 	}
-	forward, record := cmp.Or(s.Subscriber.Incoming, &ir.Subscription{}), s.Subscriber.Fence.Record
-	database := cmp.Or(ir.Name(cluster.Database()), forward.Connection.Database(), record.PublisherDatabase)
-	if database == "" {
-		return errors.New("conninfo is not known here, so the publisher's entry must name its database")
-	}
-	s.sides[ir.PublisherSide] = side{reconcile.Place{Cluster: cluster, Database: database}, s.client().On(cluster)}
+	s.databases[ir.PublisherSide] = database
 
 	publications := catalog.Publications{}
 	s.Publisher, err = s.readEnd(ctx, ir.PublisherSide, s.desired.ReverseName(), cmp.Or(forward.Slot, record.Slot), func(major ir.Major) []pg.Statement {
@@ -100,13 +89,14 @@ func (s *survey) readPublisher(ctx context.Context) error {
 	return nil
 }
 
-// readEnd takes a fixed number of round trips.
-func (s *survey) readEnd(ctx context.Context, which ir.Side, incoming, slot ir.Name, more func(ir.Major) []pg.Statement) (*ir.End, error) {
-	end, slots, at := &ir.End{Side: which}, catalog.Slots{}, s.sides[which]
-	err := at.client.Read(ctx, at.Database, func(tx *pg.Tx) (err error) {
+// readEnd reads one side in a fixed number of round trips. incoming is the subscription that writes there, slot is the one
+// that the other side reads, and more gives further queries for the first round trip.
+func (s *snapshot) readEnd(ctx context.Context, which ir.Side, incoming, slot ir.Name, more func(ir.Major) []pg.Statement) (*ir.End, error) {
+	end, slots := &ir.End{Side: which}, catalog.Slots{}
+	err := s.databases[which].ReadTx(ctx, func(tx *pg.Tx) (err error) {
 		major := reconcile.Major(tx)
-		statements := append(more(major), catalog.ReadServer(major, &end.Facts.Server), catalog.ReadReplicators(&end.Replicators), catalog.ReadCounters(&end.Counters),
-			catalog.ReadTables(major, catalog.Scope{AllTables: true, AllColumns: true, ForRules: true}, &end.Facts.Tables))
+		statements := append(more(major), catalog.ReadServer(major, &end.Facts.Server), catalog.ReadReplicators(&end.Replicators),
+			catalog.ReadOwnSequences(major, &end.Sequences), catalog.ReadTables(major, catalog.Scope{AllTables: true, AllColumns: true, ForRules: true}, &end.Facts.Tables))
 		statements = append(statements, catalog.ReadFence(s.desired, which, &end.Fence)...)
 		statements = append(statements, catalog.ReadStatus(major, incoming, &end.Status)...)
 		statements = append(statements, catalog.MeasureSlots(major, slots, slot)...)
@@ -116,7 +106,7 @@ func (s *survey) readEnd(ctx context.Context, which ir.Side, incoming, slot ir.N
 		}
 		return readRights(ctx, tx, end)
 	})
-	// A slot's name is the server's, and one of another database is not this stream's.
+	// The names of slots are unique in the whole server, so this one may belong to another database's stream.
 	if found := slots[slot]; found != nil && found.Database == end.Facts.Server.Database {
 		end.Slot = found
 	}
@@ -128,8 +118,8 @@ func readRights(ctx context.Context, tx *pg.Tx, end *ir.End) error {
 	for _, table := range end.Facts.Tables.All() {
 		schemas = append(schemas, table.Name.Schema)
 	}
-	for _, counter := range end.Counters {
-		schemas = append(schemas, counter.Name.Schema)
+	for sequence := range end.Sequences {
+		schemas = append(schemas, sequence.Schema)
 	}
 	roles := ir.NewNames(ir.CreateSubscriptionRole, cmp.Or(end.Incoming, &ir.Subscription{}).Owner)
 	return tx.Run(ctx, catalog.ReadSchemas(ir.NewNames(schemas...), &end.Facts), catalog.ReadRoles(reconcile.Major(tx), roles, &end.Facts))
@@ -138,17 +128,17 @@ func readRights(ctx context.Context, tx *pg.Tx, end *ir.End) error {
 // Live is what the servers say of a switchover.
 type Live struct {
 	Primary ir.Side
-	// Whole is unset where the publisher could not be asked, and the rest is then not known.
-	Whole bool
+	// BothSidesRead is unset where the publisher could not be asked, and the rest is then not known.
+	BothSidesRead bool
 	// Writable is empty while neither side takes writes.
 	Writable ir.Side
-	// Pending words what an apply would put right.
+	// Pending describes what an apply would put right.
 	Pending []string
 	// Reverse is the reverse subscription, if there is one.
 	Reverse *ir.Subscription
 }
 
-func (s *survey) live() *Live {
+func (s *snapshot) live() *Live {
 	if s.unreachable != nil {
 		if s.Subscriber.Fence.Record.Holds() {
 			return &Live{Primary: ir.SubscriberSide}
@@ -156,33 +146,28 @@ func (s *survey) live() *Live {
 		return &Live{Primary: ir.PublisherSide}
 	}
 	leader, desired := s.Leader(), *s.desired
-	// An import may not be allowed to read the connection of a reverse stream.
+	// An imported state lacks reverse_conninfo if the role may not read it. The reverse stream is then still no drift.
 	if desired.Reverse == nil && s.Publisher.Incoming != nil {
 		desired.Reverse = ir.ConnInfo{}
 	}
-	live := &Live{Primary: leader.Side, Whole: true, Reverse: s.Publisher.Incoming, Pending: switchovercheck.Pending(diff.Settle(s.Pair, &desired, false))}
+	live := &Live{Primary: leader.Side, BothSidesRead: true, Reverse: s.Publisher.Incoming, Pending: switchovercheck.Pending(diff.FencesAndStreams(s.Pair, &desired, false))}
 	if gate := leader.Gate(); gate == ir.GateOpen || gate == "" {
 		live.Writable = leader.Side
 	}
 	return live
 }
 
-func (s *survey) exists() bool {
+func (s *snapshot) exists() bool {
 	return s.Subscriber.Fence.Exists() || s.unreachable != nil || s.Publisher.Fence.Exists()
-}
-
-// refreshed holds what Read saw, for the plan that follows it at once.
-func refreshed(c *reconcile.Client) *reconcile.RunMap[ir.Name, *survey] {
-	return reconcile.RunMapOf[ir.Name, *survey](c)
 }
 
 // Read reads a switchover, which is nil if neither side has any of it.
 func Read(ctx context.Context, c *reconcile.Client, prior *ir.Switchover) (*Live, error) {
-	s, err := readSurvey(ctx, c, prior)
+	s, err := readSnapshot(ctx, c, prior)
 	if err != nil || !s.exists() {
 		return nil, reconcile.UnlessNoDatabase(err)
 	}
-	refreshed(c).Put(prior.Database, prior.Subscription, s)
+	reconcile.SaveReading(c, prior.Database, prior.Subscription, s)
 	return s.live(), nil
 }
 

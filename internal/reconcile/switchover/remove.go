@@ -26,25 +26,25 @@ func (r Removal) Subject() check.Subject {
 	return subject
 }
 
-// propose only reads. Without the publisher it can go on only from a subscriber that is open.
-func (r Removal) propose(s *survey) ([]diff.SideStep, []check.Finding, error) {
+// propose gives the steps of the removal, and its findings. Without the publisher, it fails unless the subscriber is the primary.
+func (r Removal) propose(s *snapshot) ([]diff.SideStep, []check.Finding, error) {
 	if s.unreachable != nil {
 		if s.Subscriber.Gate() != ir.GateOpen {
-			return nil, nil, reconcile.WithAdvice(located(ir.PublisherSide, s.unreachable),
+			return nil, nil, reconcile.WithAdvice(onSide(ir.PublisherSide, s.unreachable),
 				"The publisher is the primary, and its fence can be removed only there. If it is gone for good, run terraform state rm, and on the subscriber:\n\n"+
 					check.Indent(sqlgen.LiftFence(r.Prior.Stem())))
 		}
-		return diff.Abandon(s.Subscriber, s.Reverse, r.Prior.Stem()), []check.Finding{switchovercheck.Abandoned(r.Prior, s.unreachable)}, nil
+		return diff.RemoveFromSubscriber(s.Subscriber, s.Reverse, r.Prior.Stem()), []check.Finding{switchovercheck.Abandoned(r.Prior, s.unreachable)}, nil
 	}
-	steps, judge := diff.Dismantle(s.Pair, r.Prior), s.judge()
-	findings := judge.Rights(steps)
+	steps, checker := diff.RemoveSwitchover(s.Pair, r.Prior), s.checker()
+	findings := checker.Rights(steps)
 	if leader := s.Leader().Side; leader != r.Prior.Primary {
 		findings = append(findings, switchovercheck.StalePrimary(leader))
 	}
-	if refusal := judge.Replacement(); r.Replaced && len(refusal) > 0 {
+	if refusal := checker.Replacement(); r.Replaced && len(refusal) > 0 {
 		return steps, slices.Concat(findings, refusal), nil
 	}
-	return steps, slices.Concat(findings, judge.Removal()), nil
+	return steps, slices.Concat(findings, checker.Removal()), nil
 }
 
 // PlanRemoval says what a drop leaves. It only reads.
@@ -52,7 +52,7 @@ func PlanRemoval(ctx context.Context, c *reconcile.Client, removal Removal) (rec
 	if c.Offline() {
 		return reconcile.Plan{Incomplete: true}, nil
 	}
-	s, err := readSurvey(ctx, c, removal.Prior)
+	s, err := readSnapshot(ctx, c, removal.Prior)
 	if err != nil || !s.exists() {
 		return reconcile.Plan{}, reconcile.UnlessNoDatabase(err)
 	}
@@ -62,7 +62,7 @@ func PlanRemoval(ctx context.Context, c *reconcile.Client, removal Removal) (rec
 
 // Remove drops a switchover.
 func Remove(ctx context.Context, c *reconcile.Client, removal Removal) error {
-	s, err := readSurvey(ctx, c, removal.Prior)
+	s, err := readSnapshot(ctx, c, removal.Prior)
 	if err != nil || !s.exists() {
 		return reconcile.UnlessNoDatabase(err)
 	}
@@ -73,5 +73,5 @@ func Remove(ctx context.Context, c *reconcile.Client, removal Removal) error {
 	if err := c.Refuse(removal.Subject(), findings, removal.Waivers); err != nil {
 		return err
 	}
-	return newExecutor(s, removal.Waivers).run(ctx, steps)
+	return newRunner(s, removal.Waivers).run(ctx, steps)
 }

@@ -3,76 +3,47 @@ package switchover
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"terraform-provider-postgresql/internal/catalog"
 	switchovercheck "terraform-provider-postgresql/internal/check/switchover"
 	"terraform-provider-postgresql/internal/ir"
-	"terraform-provider-postgresql/internal/pg"
-	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/reconcile/stream"
 )
 
-// readWriters reads the transactions that may write to the leader's tables.
-func (s *survey) readWriters(ctx context.Context) ([]ir.TableWriter, error) {
+// leaderWriters chooses the transactions that may write to the leader's fenced tables.
+func (s *snapshot) leaderWriters() stream.Writers {
 	leader := s.Leader()
 	var tables []*ir.Table
 	for name := range s.Fenced(leader) {
 		tables = append(tables, leader.Facts.Tables.Get(name))
 	}
-	var writers []ir.TableWriter
-	err := s.sides[leader.Side].Read(ctx, func(ir.Major) []pg.Statement {
-		return []pg.Statement{catalog.ReadTableWriters(s.desired.Stem(), tables, &writers)}
-	})
-	return writers, err
+	return stream.Writers{In: s.databases[leader.Side], Scope: catalog.WritersPastFence(s.desired.Stem(), tables), FollowPrepared: true}
 }
 
-// stillWriting gives those of the earlier writers that have not ended. One that is prepared may have got another ID.
-func (s *survey) stillWriting(ctx context.Context, earlier []ir.TableWriter) ([]ir.TableWriter, error) {
-	if len(earlier) == 0 {
-		return nil, nil
-	}
-	now, err := s.readWriters(ctx)
-	return slices.DeleteFunc(now, func(writer ir.TableWriter) bool {
-		return !writer.Prepared && !slices.ContainsFunc(earlier, func(old ir.TableWriter) bool { return old.ID == writer.ID })
-	}), err
-}
-
-// awaitWriters waits for those that are open now. Under a closed gate, later ones write nothing.
-func (s *survey) awaitWriters(ctx context.Context, onlyLong bool) error {
-	writers, err := s.readWriters(ctx)
-	if err != nil {
-		return err
-	}
+// awaitWriters waits for the leader's writers that are open now. Once the leader is paused, later ones can write nothing.
+// onlyLong is for the time before that: it waits only for long transactions, and for no longer than max_pause.
+func (s *snapshot) awaitWriters(ctx context.Context, onlyLong bool) error {
+	progress := stream.StartProgress(ctx, s.desired.Subscription, "waiting for the primary's write transactions")
+	defer progress.Stop()
+	writers := s.leaderWriters()
+	how := stream.WriterWait{Hurry: true, Report: func(left []ir.Writer) {
+		progress.Set("waiting for the primary's write transactions: " + describeWriters(left))
+	}}
 	if onlyLong {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, s.desired.MaxPause)
-		defer cancel()
-		writers = switchovercheck.LongWriters(writers, s.desired.MaxPause)
+		writers.Keep = func(open []ir.Writer) []ir.Writer { return switchovercheck.LongWriters(open, s.desired.MaxPause) }
+		// While the leader takes writes, an application may prepare transactions without end.
+		writers.FollowPrepared = false
+		how.Patience = s.desired.MaxPause
 	}
-	first, progress := writers, reconcile.NewProgress("Still waiting for the primary's write transactions")
-	err = reconcile.PollOften(ctx, func() (bool, error) {
-		now, err := s.stillWriting(ctx, writers)
-		if err != nil {
-			return false, err
-		}
-		writers = now
-		// While the gate is open, an application may prepare transactions without end.
-		if onlyLong {
-			writers = slices.DeleteFunc(now, func(writer ir.TableWriter) bool {
-				return !slices.ContainsFunc(first, func(old ir.TableWriter) bool { return old.ID == writer.ID })
-			})
-		}
-		progress.Note(ctx, describeWriters(writers))
-		return len(writers) == 0, nil
-	})
-	if err != nil && ctx.Err() != nil && len(writers) > 0 {
-		return fmt.Errorf("%s. Let such a transaction end, or raise max_pause", describeWriters(writers))
+	left, err := writers.Await(ctx, how)
+	if len(left) > 0 && (err == nil || ctx.Err() != nil) {
+		return fmt.Errorf("%s. Let such a transaction end, or raise max_pause", describeWriters(left))
 	}
 	return err
 }
 
-func describeWriters(writers []ir.TableWriter) string {
+func describeWriters(writers []ir.Writer) string {
 	const mostNamed = 5
 	var texts []string
 	for _, writer := range writers[:min(len(writers), mostNamed)] {
