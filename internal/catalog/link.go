@@ -41,9 +41,9 @@ WHERE `+inThisDatabase+` ORDER BY 1`, func(r row) error {
 	})
 }
 
-// ReadSettled reads whether the publications exist, and stand as they did for every change that the slot still holds.
-// Its catalog_xmin lags, so false proves nothing. Lifting an exception leaves no trace, so any publication that may have
-// had one counts as changed.
+// ReadSettled reads whether the publications exist, and have not changed since the oldest change that the slot
+// still holds. The slot's catalog_xmin lags, so false proves nothing. Taking a table off an EXCEPT list leaves no trace in
+// the catalog, so a publication that may have had such a list counts as changed.
 func ReadSettled(major ir.Major, slot ir.Name, publications ir.Names, into *bool) pg.Statement {
 	schemas, traceable := "", ""
 	if major.Has(ir.Exceptions) {

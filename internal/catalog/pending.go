@@ -12,14 +12,14 @@ import (
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// Peek is a look at what an idle slot would send to a subscription. It consumes nothing, and takes REPLICATION.
+// Peek is what an idle slot would send to a subscription. Reading it consumes nothing, and needs REPLICATION.
 type Peek struct {
 	Subscription *ir.Subscription
 	// Applied is where the last transaction that the subscriber has applied ends. The slot may stand before that.
 	Applied string
 }
 
-// changes is a row source. The server checks its limit on messages only at the end of a transaction.
+// changes gives an item for a FROM clause, with its arguments. The server checks the limit on messages only at the end of a transaction.
 func (p Peek) changes(major ir.Major, limit string) (string, []pg.Arg) {
 	options := []string{"proto_version", "1", "publication_names", sqlgen.NameList(p.Subscription.Publications)}
 	if origin := p.Subscription.Options[ir.Origin]; origin != "" && major.Has(ir.Origin.Feature()) {
@@ -29,11 +29,11 @@ func (p Peek) changes(major ir.Major, limit string) (string, []pg.Arg) {
 		[]pg.Arg{pg.Text(p.Subscription.Slot), pg.Array(options)}
 }
 
-// ReadAny reads whether any change is still to be applied. Where it stops short of the WAL's end, the answer is yes.
+// ReadAny reads whether any change is still to be applied. If the query reaches its limit on messages, the answer is yes.
 func (p Peek) ReadAny(major ir.Major, into *bool) pg.Statement {
 	const most = "100000"
 	source, args := p.changes(major, most)
-	// PostgreSQL 14 sends empty transactions too. K and r decide a prepared one.
+	// PostgreSQL 14 sends empty transactions too. The messages K and r commit or roll back a prepared transaction.
 	return pg.Query(`
 SELECT COALESCE(bool_or(pending) OR sum(messages) >= `+most+`, false) FROM (
   SELECT count(*) AS messages, bool_or(chr(get_byte(data, 0)) IN ('I', 'U', 'D', 'T', 'K', 'r')) AND max(lsn) > $3::pg_lsn AS pending
@@ -43,8 +43,8 @@ SELECT COALESCE(bool_or(pending) OR sum(messages) >= `+most+`, false) FROM (
 	}, append(args, pg.Text(cmp.Or(p.Applied, "0/0")))...).Decoding()
 }
 
-// ReadNext reads the first transaction that is still to be applied: all of its tables, and its first rows. It stays zero
-// if none is found.
+// ReadNext reads the first transaction that is still to be applied: all of its tables, and its first rows. into stays
+// zero if there is no such transaction.
 func (p Peek) ReadNext(major ir.Major, into *ir.Transaction) pg.Statement {
 	*into = ir.Transaction{}
 	const mostBytes = "8000000"
@@ -83,7 +83,7 @@ type decoder struct {
 	relations map[uint32]*pglogrepl.RelationMessage
 	// rewritten holds the tables in which the transaction has done more than insert.
 	rewritten map[uint32]bool
-	// commit is that of the transaction being read, or empty while one is passed over.
+	// commit is the commit position of the transaction being read, or is empty while a transaction is passed over.
 	commit string
 }
 

@@ -69,7 +69,7 @@ WHERE aside.relname BETWEEN '`+ir.AsidePrefix+`0' AND '`+ir.AsidePrefix+`:' AND 
 	}, pg.Text(ir.PlaceholderNote(subscription)))
 }
 
-// ReadRepairRights reads them for the current role.
+// ReadRepairRights reads whether the current role may set session_replication_role, and advance an origin.
 func ReadRepairRights(major ir.Major, into *ir.RepairRights) pg.Statement {
 	setsRole := "current_setting('is_superuser')::bool"
 	if major.Has(ir.ParameterPrivileges) {

@@ -42,7 +42,7 @@ func (row workerRow) fill(status *ir.Status) {
 	}
 }
 
-// ReadStatus takes one look at a subscription's workers, tables and sequences.
+// ReadStatus reads the state of a subscription's workers, tables and sequences.
 func ReadStatus(major ir.Major, name ir.Name, into *ir.Status) []pg.Statement {
 	*into = ir.Status{Copied: map[ir.TableName]bool{}, States: map[ir.TableName]ir.TableState{}, OIDs: ir.OIDs{}, Conflicts: map[ir.Conflict]int64{}}
 	into.Sequences = map[ir.TableName]bool{}
@@ -96,7 +96,7 @@ WHERE s.subname = $1 AND `+inThisDatabase, func(row tableRow) error {
 	}
 }
 
-// ReadOrigin reads where the last transaction that a subscription applied ends. It is left alone if the role may not see that.
+// ReadOrigin reads where the last transaction that a subscription applied ends. into is left alone if the role may not see that.
 func ReadOrigin(name ir.Name, into *string) pg.Statement {
 	statement := pg.Query(`
 SELECT o.remote_lsn::text FROM pg_subscription s JOIN pg_replication_origin_status o ON o.external_id = 'pg_' || s.oid

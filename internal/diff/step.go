@@ -24,7 +24,7 @@ type (
 		isStep
 		Publication *ir.Publication
 	}
-	// DropPublication drops it.
+	// DropPublication drops a publication.
 	DropPublication struct {
 		isStep
 		Publication ir.Name
@@ -35,7 +35,7 @@ type (
 		Old ir.Name
 		New *ir.Publication
 	}
-	// RenamePublication renames it.
+	// RenamePublication renames a publication.
 	RenamePublication struct {
 		isStep
 		From, To ir.Name
@@ -52,7 +52,7 @@ type (
 		Publication ir.Name
 		Tables      []ir.TableName
 	}
-	// SetTables evicts every table and schema that it does not repeat.
+	// SetTables replaces the list of tables. The server drops every table and schema that the statement does not repeat.
 	SetTables struct {
 		isStep
 		Publication ir.Name

@@ -14,7 +14,7 @@ type Sent struct {
 	// holds back and another sends.
 	Withheld map[TableName]Withheld
 	Overlaps []Overlap
-	// Sequences is empty unless a publication has AllSequences. Its role is the one in conninfo.
+	// Sequences is empty unless a publication has AllSequences. The privileges are those of the role in conninfo.
 	Sequences Sequences
 	// Login is nil unless the role in conninfo is known.
 	Login *Login
@@ -97,7 +97,7 @@ func (s *Source) Checks(column Name) bool {
 	return s.Filtered.Has(column) || s.Fields[column].Type.Checked || s.constrains(column, func(c Constraint) bool { return c.Kind == CheckConstraint })
 }
 
-// Limits is Checks, widened to everything else that has a say in the column's values.
+// Limits is Checks, and also counts a generation expression, a foreign key and a partition key.
 func (s *Source) Limits(column Name) bool {
 	splitsBy := func(shape *Shape) bool {
 		return shape.Split.Strategy != ByHash && slices.Contains(shape.Split.Columns, column)

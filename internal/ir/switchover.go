@@ -36,13 +36,14 @@ type Switchover struct {
 	Reverse ConnInfo
 }
 
-// SwitchoverStem names the fence's function and triggers, the same on both sides.
+// SwitchoverStem gives the name of a fence's function and triggers, which is the same on both sides. The names of a
+// switchover's other objects start with it.
 func SwitchoverStem(database, subscription Name) Name {
 	readable := notInStem().ReplaceAllString(strings.ToLower(string(subscription)), "_")
 	return Name(fmt.Sprintf("switchover_%.20s_%08x", readable, crc32.ChecksumIEEE([]byte(Dotted(database, subscription)))))
 }
 
-// Stem is SwitchoverStem.
+// Stem gives the SwitchoverStem of this switchover.
 func (s *Switchover) Stem() Name { return SwitchoverStem(s.Database, s.Subscription) }
 
 // ReverseName names the reverse stream's publication, slot and subscription.
@@ -55,18 +56,19 @@ var reverseName = LazyRegexp(`^switchover_[a-z0-9_]*_[0-9a-f]{8}` + reverseSuffi
 // OfSwitchover reports whether the name is that of a reverse stream.
 func (n Name) OfSwitchover() bool { return reverseName().MatchString(string(n)) }
 
-// Gate is what a fence does with a write.
+// Gate is the state of a fence, which says whether its triggers let a write through.
 type Gate string
 
-// The gates. A side without a fence has none.
+// The states. A side without a fence has the empty one.
 const (
 	GateOpen Gate = "open"
-	// GatePaused is a primary's, from the start of a switch's pause until the switch is finished or undone.
+	// GatePaused refuses writes. The primary has it from the start of a switch's pause until the switch is finished or undone.
 	GatePaused Gate = "paused"
 	GateClosed Gate = "closed"
 )
 
-// FenceRecord is what one side knows of its switchover. It is kept in the fence's function, so that the two change as one.
+// FenceRecord is what one side knows of its switchover. It is kept in the source of the fence's function, so that one
+// statement changes both the record and what the triggers do.
 type FenceRecord struct {
 	Side Side `json:"side"`
 	Gate Gate `json:"gate"`
@@ -78,11 +80,11 @@ type FenceRecord struct {
 	Slot              Name   `json:"slot"`
 	Publisher         string `json:"publisher"`
 	PublisherDatabase Name   `json:"publisher_database"`
-	// Revision is new at every write, by which a run notices another.
+	// Revision is new at every write of the record, so that one run of Terraform notices the writes of another.
 	Revision string `json:"revision,omitempty"`
 }
 
-// Holds reports, of the subscriber's record, whether the forward subscription must stay disabled.
+// Holds reports whether this is the record of a subscriber that is the primary, whose subscription must stay disabled.
 func (r FenceRecord) Holds() bool {
 	return r.Side == SubscriberSide && (r.Gate == GateOpen || r.Gate == GatePaused)
 }
@@ -105,7 +107,8 @@ func (r FenceRule) Equal(other FenceRule) bool {
 type Fence struct {
 	// Record is zero if the function is missing, or is not this side's.
 	Record FenceRecord
-	// HasFunction and HasWatch are set where any of that part exists, and the other two where it is as installed.
+	// HasFunction is set if the fence's function exists, and HasWatch if any part of its event trigger does. FunctionIntact and
+	// WatchIntact are set if they are as the provider installed them.
 	HasFunction, FunctionIntact bool
 	HasWatch, WatchIntact       bool
 	Rule                        FenceRule
@@ -113,16 +116,16 @@ type Fence struct {
 	Outdated bool
 	// Triggers holds the tables that have the trigger, and whether each is as installed.
 	Triggers map[TableName]bool
-	// ClosedByOthers holds the tables that another switchover's fence has closed, and its stem.
+	// ClosedByOthers holds the tables that another switchover's fence has closed, each with that fence's name.
 	ClosedByOthers map[TableName]Name
 
 	HasSchema, SchemaShared, MayCreateInSchema bool
 	// Stranger is an owner of the schema or of a function who is neither an administrator nor the current role.
 	Stranger Name
-	// Owner is the function's, and Owned reports whether the current role has its privileges.
+	// Owner owns the fence's function, and Owned is set if the current role has that role's privileges.
 	Owner Name
 	Owned bool
 }
 
-// Exists reports whether any part does.
+// Exists reports whether any part of the fence exists.
 func (f Fence) Exists() bool { return f.HasFunction || f.HasWatch || len(f.Triggers) > 0 }

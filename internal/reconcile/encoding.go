@@ -14,7 +14,7 @@ import (
 // ErrUnfit marks a name or a text that a database cannot hold as it is written.
 var ErrUnfit = errors.New("does not fit the database's encoding")
 
-// Text is something of a configuration's that is sent to a database.
+// Text is a name or another string from the configuration that is sent to a database.
 type Text struct {
 	Value  string
 	IsName bool

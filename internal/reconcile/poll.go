@@ -18,19 +18,19 @@ const (
 	OtherResourceWait = 10 * time.Second
 )
 
-// Poll calls look at once, and then at intervals, until it is done or fails, or ctx ends.
-func Poll(ctx context.Context, look func() (done bool, err error)) error {
-	return pollFrom(ctx, pollEvery, look)
+// Poll calls read at once, and then at intervals, until it is done or fails, or ctx ends.
+func Poll(ctx context.Context, read func() (done bool, err error)) error {
+	return pollFrom(ctx, pollEvery, read)
 }
 
 // PollOften is Poll for a wait that holds up the application. Its intervals start short, and grow.
-func PollOften(ctx context.Context, look func() (done bool, err error)) error {
-	return pollFrom(ctx, 2*time.Millisecond, look)
+func PollOften(ctx context.Context, read func() (done bool, err error)) error {
+	return pollFrom(ctx, 2*time.Millisecond, read)
 }
 
-func pollFrom(ctx context.Context, interval time.Duration, look func() (done bool, err error)) error {
+func pollFrom(ctx context.Context, interval time.Duration, read func() (done bool, err error)) error {
 	for ; ; interval = min(interval*5/4, pollEvery) {
-		done, err := look()
+		done, err := read()
 		if done || err != nil {
 			return err
 		}
@@ -40,14 +40,14 @@ func pollFrom(ctx context.Context, interval time.Duration, look func() (done boo
 	}
 }
 
-// RetryWhile repeats attempt for up to limit, as long as its error is one that may pass, and returns the last error.
-func RetryWhile(ctx context.Context, limit time.Duration, mayPass func(error) bool, attempt func() error) error {
+// RetryWhile repeats attempt for up to limit, as long as its error is temporary, and returns the last error.
+func RetryWhile(ctx context.Context, limit time.Duration, isTemporary func(error) bool, attempt func() error) error {
 	deadline := time.Now().Add(limit)
 	var last error
 	// When ctx ends between attempts, the last attempt's error says more than that does.
 	_ = Poll(ctx, func() (bool, error) {
 		last = attempt()
-		return !mayPass(last) || time.Now().After(deadline), nil
+		return !isTemporary(last) || time.Now().After(deadline), nil
 	})
 	return last
 }
@@ -57,8 +57,8 @@ func ForCleanup(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), cleanupTime)
 }
 
-// ConfirmCommit passes on a change's error, unless that is a lost answer: then landed asks the server what it holds.
-func (c *Client) ConfirmCommit(ctx context.Context, database ir.Name, changeErr error, landed func(context.Context, *pg.Tx) (bool, error)) error {
+// ConfirmCommit passes on a change's error, unless the answer to its commit was lost. Then isCommitted asks the server.
+func (c *Client) ConfirmCommit(ctx context.Context, database ir.Name, changeErr error, isCommitted func(context.Context, *pg.Tx) (bool, error)) error {
 	if !errors.Is(changeErr, pg.ErrOutcomeUnknown) {
 		return changeErr
 	}
@@ -68,7 +68,7 @@ func (c *Client) ConfirmCommit(ctx context.Context, database ir.Name, changeErr 
 	serverIsAway := func(err error) bool { return err != nil && !errors.Is(err, pg.ErrOutcomeUnknown) }
 	err := RetryWhile(ctx, cleanupTime, serverIsAway, func() error {
 		return c.Cluster.Rehearse(ctx, string(database), func(tx *pg.Tx) (err error) {
-			committed, err = landed(ctx, tx)
+			committed, err = isCommitted(ctx, tx)
 			return err
 		})
 	})

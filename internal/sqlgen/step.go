@@ -22,8 +22,8 @@ type Statement struct {
 	// OnlyWaits marks a statement that does nothing but wait for locks, so its whole time counts as one wait.
 	OnlyWaits bool
 	Channel   Channel
-	// OwnerCode is what it can run of the code that is attached to the tables that it Uses. OwnerLock keeps that code as it
-	// is, where no earlier step has locked the tables.
+	// OwnerCode says which of the code that is attached to the tables in Uses the statement can run, such as their triggers.
+	// OwnerLock is a statement that keeps that code from changing, for when no earlier step has locked the tables.
 	OwnerCode ir.OwnerCode
 	Uses      []ir.TableName
 	OwnerLock string

@@ -31,14 +31,14 @@ type model struct {
 
 func (m *model) KeyValue() types.String { return m.Subscription }
 
-// switchover reads a state.
+// switchover parses a model that comes from the state.
 func (m *model) switchover(database ir.Name) *ir.Switchover {
 	definition := m.parse(base.StateParser()).Desired
 	definition.Database = database
 	return definition
 }
 
-// reverse is the argument alone, without the password. It is nil when it is empty, null, unknown or invalid.
+// reverse parses reverse_conninfo, without reverse_password_wo. It gives nil if the argument is empty, null, unknown or invalid.
 func (m *model) reverse(p *base.Parser) ir.ConnInfo {
 	info := base.ParseString(p, path.Root("reverse_conninfo"), m.ReverseConnInfo, conninfo.Parse)
 	if len(info) == 0 {

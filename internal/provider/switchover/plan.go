@@ -40,7 +40,7 @@ func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Cha
 		return plan.Plan, nil
 	}
 	keepSpelling(change, request)
-	// Every apply reads these from the configuration, so an import need not bring them into the state.
+	// Every apply reads these arguments from the configuration, so an imported state that lacks them needs no update.
 	asImported := *planned
 	asImported.MaxPause, asImported.ReverseConnInfo, asImported.PasswordVersion = change.Prior.MaxPause, change.Prior.ReverseConnInfo, change.Prior.PasswordVersion
 	switch {

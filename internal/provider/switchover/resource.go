@@ -59,7 +59,8 @@ func parseChange(call *base.Call[notes], change base.Change[*model]) switchover.
 	return request
 }
 
-// Apply keeps a create that fails out of the state. Terraform would replace it, where the next create can go on from it.
+// Apply keeps a create that fails out of the state. Terraform would taint and replace the resource, whereas the next
+// create can go on from what this one has left.
 func (feature) Apply(ctx context.Context, call *base.Call[notes], change base.Change[*model]) (*model, bool, error) {
 	request := parseChange(call, change)
 	if call.Diagnostics.HasError() {
