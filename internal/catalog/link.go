@@ -41,10 +41,10 @@ WHERE `+inThisDatabase+` ORDER BY 1`, func(r row) error {
 	})
 }
 
-// ReadSettled reads whether the publications exist, and have not changed since the oldest change that the slot
+// ReadPublicationsUnchanged reads whether the publications exist, and have not changed since the oldest change that the slot
 // still holds. The slot's catalog_xmin lags, so false proves nothing. Taking a table off an EXCEPT list leaves no trace in
 // the catalog, so a publication that may have had such a list counts as changed.
-func ReadSettled(major ir.Major, slot ir.Name, publications ir.Names, into *bool) pg.Statement {
+func ReadPublicationsUnchanged(major ir.Major, slot ir.Name, publications ir.Names, into *bool) pg.Statement {
 	schemas, traceable := "", ""
 	if major.Has(ir.Exceptions) {
 		traceable = " AND NOT puballtables"
@@ -57,27 +57,8 @@ WITH wanted AS (SELECT oid, age(xmin) FROM pg_publication WHERE pubname = ANY ($
 SELECT (SELECT count(*) FROM wanted) = cardinality($2::name[]) AND COALESCE(
   (SELECT age(catalog_xmin) FROM pg_replication_slots WHERE slot_name = $1) < (SELECT min(age) FROM (
     SELECT age FROM wanted UNION ALL SELECT age(xmin) FROM pg_publication_rel WHERE prpubid IN (SELECT oid FROM wanted) `+schemas+`) ages), false)`,
-		func(row struct{ Settled bool }) error {
-			*into = row.Settled
+		func(row struct{ Unchanged bool }) error {
+			*into = row.Unchanged
 			return nil
 		}, pg.Text(slot), pg.Array(publications))
-}
-
-// Writer is an open transaction that has written something.
-type Writer struct {
-	ID string
-	// Who is its pid, or the name under which it is prepared.
-	Who string
-}
-
-// ReadWriters reads those of the database. Autovacuum, which has no role, changes no rows.
-func ReadWriters(into *[]Writer) pg.Statement {
-	*into = nil
-	return pg.Query(`
-SELECT backend_xid::text, 'pid ' || pid FROM pg_stat_activity WHERE datname = current_database() AND backend_xid IS NOT NULL AND usesysid IS NOT NULL
-UNION ALL SELECT transaction::text, 'prepared transaction ' || quote_literal(gid) FROM pg_prepared_xacts WHERE database = current_database()`,
-		func(writer Writer) error {
-			*into = append(*into, writer)
-			return nil
-		})
 }

@@ -12,27 +12,27 @@ import (
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// Peek is what an idle slot would send to a subscription. Reading it consumes nothing, and needs REPLICATION.
-type Peek struct {
+// SlotChanges is what an idle slot would send to a subscription. Reading it consumes nothing, and needs REPLICATION.
+type SlotChanges struct {
 	Subscription *ir.Subscription
 	// Applied is where the last transaction that the subscriber has applied ends. The slot may stand before that.
 	Applied string
 }
 
 // changes gives an item for a FROM clause, with its arguments. The server checks the limit on messages only at the end of a transaction.
-func (p Peek) changes(major ir.Major, limit string) (string, []pg.Arg) {
-	options := []string{"proto_version", "1", "publication_names", sqlgen.NameList(p.Subscription.Publications)}
-	if origin := p.Subscription.Options[ir.Origin]; origin != "" && major.Has(ir.Origin.Feature()) {
+func (c SlotChanges) changes(major ir.Major, limit string) (string, []pg.Arg) {
+	options := []string{"proto_version", "1", "publication_names", sqlgen.NameList(c.Subscription.Publications)}
+	if origin := c.Subscription.Options[ir.Origin]; origin != "" && major.Has(ir.Origin.Feature()) {
 		options = append(options, "origin", string(origin))
 	}
 	return "pg_logical_slot_peek_binary_changes($1, NULL, " + limit + ", VARIADIC $2::text[]) WITH ORDINALITY c(lsn, xid, data, n)",
-		[]pg.Arg{pg.Text(p.Subscription.Slot), pg.Array(options)}
+		[]pg.Arg{pg.Text(c.Subscription.Slot), pg.Array(options)}
 }
 
 // ReadAny reads whether any change is still to be applied. If the query reaches its limit on messages, the answer is yes.
-func (p Peek) ReadAny(major ir.Major, into *bool) pg.Statement {
+func (c SlotChanges) ReadAny(major ir.Major, into *bool) pg.Statement {
 	const most = "100000"
-	source, args := p.changes(major, most)
+	source, args := c.changes(major, most)
 	// PostgreSQL 14 sends empty transactions too. The messages K and r commit or roll back a prepared transaction.
 	return pg.Query(`
 SELECT COALESCE(bool_or(pending) OR sum(messages) >= `+most+`, false) FROM (
@@ -40,16 +40,16 @@ SELECT COALESCE(bool_or(pending) OR sum(messages) >= `+most+`, false) FROM (
   FROM `+source+` GROUP BY xid::text) transactions`, func(row struct{ Pending bool }) error {
 		*into = row.Pending
 		return nil
-	}, append(args, pg.Text(cmp.Or(p.Applied, "0/0")))...).Decoding()
+	}, append(args, pg.Text(cmp.Or(c.Applied, "0/0")))...).Decoding()
 }
 
 // ReadNext reads the first transaction that is still to be applied: all of its tables, and its first rows. into stays
 // zero if there is no such transaction.
-func (p Peek) ReadNext(major ir.Major, into *ir.Transaction) pg.Statement {
+func (c SlotChanges) ReadNext(major ir.Major, into *ir.Transaction) pg.Statement {
 	*into = ir.Transaction{}
 	const mostBytes = "8000000"
-	source, args := p.changes(major, "5000")
-	decoder := decoder{applied: ir.ParseLSN(p.Applied), next: into, relations: map[uint32]*pglogrepl.RelationMessage{}, rewritten: map[uint32]bool{}}
+	source, args := c.changes(major, "5000")
+	decoder := decoder{applied: ir.ParseLSN(c.Applied), next: into, relations: map[uint32]*pglogrepl.RelationMessage{}, rewritten: map[uint32]bool{}}
 	// The first five bytes of a row's message give its kind and its table.
 	return pg.Query(`
 WITH messages AS (SELECT n, xid, data, sum(length(data)) OVER (ORDER BY n) AS bytes FROM `+source+`)

@@ -14,7 +14,7 @@ import (
 // zero if there is none.
 func (p Publisher) ReadNextTransaction(ctx context.Context, subscription *ir.Subscription, applied string) (ir.Transaction, error) {
 	var next ir.Transaction
-	changes := catalog.Peek{Subscription: subscription, Applied: applied}
+	changes := catalog.SlotChanges{Subscription: subscription, Applied: applied}
 	err := p.decodeSlot(ctx, func(major ir.Major) pg.Statement { return changes.ReadNext(major, &next) })
 	return next, err
 }
@@ -27,7 +27,7 @@ func (p Publisher) HoldsChanges(ctx context.Context, subscriber Database, subscr
 		return true, err
 	}
 	holds := true
-	changes := catalog.Peek{Subscription: subscription, Applied: applied}
+	changes := catalog.SlotChanges{Subscription: subscription, Applied: applied}
 	err = p.decodeSlot(ctx, func(major ir.Major) pg.Statement { return changes.ReadAny(major, &holds) })
 	return holds, err
 }
