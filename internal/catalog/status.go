@@ -64,16 +64,19 @@ func ReadStatus(major ir.Major, name ir.Name, into *ir.Status) []pg.Statement {
 	}
 	return []pg.Statement{
 		// The times of the last message are set when a worker starts, so only received_lsn shows that it has connected.
+		// Workers come and go while the query runs, so it lists them once. One that has no row of activity has just started
+		// or failed, and counts as young.
 		pg.Query(`
-SELECT NOT s.subenabled, COALESCE(w.pid, 0), COALESCE(w.received_lsn::text, ''), 
+WITH workers AS MATERIALIZED (SELECT * FROM pg_stat_subscription WHERE pid IS NOT NULL)
+SELECT NOT s.subenabled, COALESCE(w.pid, 0), COALESCE(w.received_lsn::text, ''),
   EXISTS (SELECT FROM pg_stat_get_activity(w.pid) a WHERE a.pid = w.pid AND a.wait_event_type = 'Lock'),
   (SELECT count(*) FROM pg_prepared_xacts WHERE starts_with(gid, 'pg_gid_' || s.oid || '_')),
-  ARRAY(SELECT pid FROM pg_stat_subscription WHERE subid = s.oid AND relid IS NOT NULL),
-  ARRAY(SELECT a.pid FROM pg_stat_subscription x, pg_stat_get_activity(x.pid) a
-    WHERE x.subid = s.oid AND a.pid = x.pid AND a.backend_start > clock_timestamp() - $2::interval),
+  ARRAY(SELECT pid FROM workers WHERE subid = s.oid AND relid IS NOT NULL),
+  ARRAY(SELECT x.pid FROM workers x WHERE x.subid = s.oid AND NOT EXISTS (SELECT FROM pg_stat_get_activity(x.pid) a
+    WHERE a.pid = x.pid AND (a.backend_start > clock_timestamp() - $2::interval) IS NOT TRUE)),
   `+counters+`, COALESCE(extract(epoch FROM clock_timestamp() - w.last_msg_receipt_time) * 1000, 0)::int8,
   (extract(epoch FROM current_setting('wal_retrieve_retry_interval')::interval) * 1000)::int
-FROM pg_subscription s LEFT JOIN pg_stat_subscription w ON w.subid = s.oid AND w.relid IS NULL `+leader+`
+FROM pg_subscription s LEFT JOIN workers w ON w.subid = s.oid AND w.relid IS NULL `+leader+`
 WHERE s.subname = $1 AND `+inThisDatabase, func(row workerRow) error {
 			row.fill(into)
 			return nil
