@@ -52,19 +52,19 @@ func ReadLocalTables(tables []ir.TableName, into *ir.LocalTables) pg.Statement {
 	})
 }
 
-// ReadAsides finds the tables that a recopy has set aside and not put back. A placeholder counts only if its owner could
+// ReadDisplacedTables finds the tables that a recopy has left under a temporary name. A placeholder counts only if its owner could
 // have renamed the table, so that a stranger's comment can have nothing dropped or emptied.
-func ReadAsides(subscription ir.Name, into *[]ir.Aside) pg.Statement {
+func ReadDisplacedTables(subscription ir.Name, into *[]ir.DisplacedTable) pg.Statement {
 	*into = nil
 	type row struct{ Schema, Name, Temporary ir.Name }
 	return pg.Query(`
-SELECT (SELECT nspname FROM pg_namespace WHERE oid = aside.relnamespace), placeholder.relname, aside.relname
-FROM pg_class aside, LATERAL (
+SELECT (SELECT nspname FROM pg_namespace WHERE oid = displaced.relnamespace), placeholder.relname, displaced.relname
+FROM pg_class displaced, LATERAL (
   SELECT p.relname FROM pg_description d JOIN pg_class p ON p.oid = d.objoid
-  WHERE d.classoid = 'pg_class'::regclass AND d.objsubid = 0 AND d.description = aside.relname || $1::text
-    AND p.relnamespace = aside.relnamespace AND p.relpersistence = 'u' AND pg_has_role(p.relowner, aside.relowner, 'USAGE') LIMIT 1) placeholder
-WHERE aside.relname BETWEEN '`+ir.AsidePrefix+`0' AND '`+ir.AsidePrefix+`:' AND aside.relkind IN ('r', 'p') ORDER BY 1, 2`, func(r row) error {
-		*into = append(*into, ir.Aside{Name: ir.TableName{Schema: r.Schema, Name: r.Name}, Temporary: ir.TableName{Schema: r.Schema, Name: r.Temporary}})
+  WHERE d.classoid = 'pg_class'::regclass AND d.objsubid = 0 AND d.description = displaced.relname || $1::text
+    AND p.relnamespace = displaced.relnamespace AND p.relpersistence = 'u' AND pg_has_role(p.relowner, displaced.relowner, 'USAGE') LIMIT 1) placeholder
+WHERE displaced.relname BETWEEN '`+ir.TemporaryNamePrefix+`0' AND '`+ir.TemporaryNamePrefix+`:' AND displaced.relkind IN ('r', 'p') ORDER BY 1, 2`, func(r row) error {
+		*into = append(*into, ir.DisplacedTable{Name: ir.TableName{Schema: r.Schema, Name: r.Name}, Temporary: ir.TableName{Schema: r.Schema, Name: r.Temporary}})
 		return nil
 	}, pg.Text(ir.PlaceholderNote(subscription)))
 }

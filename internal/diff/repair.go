@@ -48,21 +48,21 @@ type (
 		isStep
 		From, To ir.TableName
 	}
-	// CreatePlaceholder creates an empty table under the name of one that has been set aside.
+	// CreatePlaceholder creates an empty table under the name of a displaced table.
 	CreatePlaceholder struct {
 		isStep
-		ir.Aside
+		ir.DisplacedTable
 	}
 	// LabelPlaceholder gives a placeholder a comment that names the real table.
 	LabelPlaceholder struct {
 		isStep
-		ir.Aside
+		ir.DisplacedTable
 		Subscription ir.Name
 	}
 	// DropPlaceholder drops a placeholder.
 	DropPlaceholder struct {
 		isStep
-		ir.Aside
+		ir.DisplacedTable
 	}
 	// SetSkip has the worker skip the next transaction if that finishes at LSN. An LSN of zero cancels the skip.
 	SetSkip struct {
@@ -107,15 +107,16 @@ func Recopy(subscription ir.Name, recopy ir.Recopy) []Step {
 
 	// A refresh finds tables by name. The first refresh subscribes the placeholder in place of the table, and the second
 	// does the reverse, with a copy.
-	var asides []ir.Aside
+	var displaced []ir.DisplacedTable
 	for _, table := range recopy.Tables {
-		aside := table.Aside()
-		asides = append(asides, aside)
-		steps = append(steps, RenameTable{From: aside.Name, To: aside.Temporary}, CreatePlaceholder{Aside: aside}, LabelPlaceholder{Aside: aside, Subscription: subscription})
+		names := table.Displaced()
+		displaced = append(displaced, names)
+		steps = append(steps, RenameTable{From: names.Name, To: names.Temporary}, CreatePlaceholder{DisplacedTable: names},
+			LabelPlaceholder{DisplacedTable: names, Subscription: subscription})
 	}
 	steps = append(steps, enable, Refresh{Subscription: subscription})
 	steps = append(steps, stop(subscription, oids)...)
-	steps = append(steps, PutBack(asides)...)
+	steps = append(steps, RestoreNames(displaced)...)
 	return append(steps, enable, Refresh{Subscription: subscription, CopyData: true})
 }
 
@@ -141,21 +142,21 @@ func empty(recopy ir.Recopy) []Step {
 	return steps
 }
 
-// PutBack returns the steps that give tables their names again. No worker may be running.
-func PutBack(asides []ir.Aside) []Step {
+// RestoreNames returns the steps that give tables their names again. No worker may be running.
+func RestoreNames(displaced []ir.DisplacedTable) []Step {
 	var steps []Step
-	for _, aside := range asides {
-		steps = append(steps, DropPlaceholder{Aside: aside}, RenameTable{From: aside.Temporary, To: aside.Name})
+	for _, table := range displaced {
+		steps = append(steps, DropPlaceholder{DisplacedTable: table}, RenameTable{From: table.Temporary, To: table.Name})
 	}
 	return steps
 }
 
-// StopAndPutBack is PutBack for a subscription that may be running, and leaves it as enabled says.
-func StopAndPutBack(subscription ir.Name, asides []ir.Aside, enabled bool) []Step {
-	if len(asides) == 0 {
+// StopAndRestoreNames is RestoreNames for a subscription that may be running, and leaves the subscription enabled or not as the argument says.
+func StopAndRestoreNames(subscription ir.Name, displaced []ir.DisplacedTable, enabled bool) []Step {
+	if len(displaced) == 0 {
 		return nil
 	}
-	steps := append(stop(subscription, nil), PutBack(asides)...)
+	steps := append(stop(subscription, nil), RestoreNames(displaced)...)
 	if enabled {
 		steps = append(steps, SetEnabled{Subscription: subscription, Enabled: true})
 	}

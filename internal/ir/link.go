@@ -36,10 +36,11 @@ type Publisher struct {
 	// Slot is the slot that the subscription will read, and FormerSlot the slot that it reads now. Either is nil if it
 	// does not exist.
 	Slot, FormerSlot *SlotStatus
-	// Settled is set where the publications are proved to have stood as they are since before all that FormerSlot holds.
-	Settled  bool
-	Capacity Capacity
-	Standbys Standbys
+	// PublicationsPredateSlot is set where the publications are proved not to have changed since before the oldest change
+	// that FormerSlot holds.
+	PublicationsPredateSlot bool
+	Capacity                Capacity
+	Standbys                Standbys
 	// Subscriptions holds the subscriptions of the publisher's own database.
 	Subscriptions []Inflow
 }

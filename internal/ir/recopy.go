@@ -137,18 +137,19 @@ func (r Recopy) SetsOffTriggers(table *LocalTable) bool {
 	return r.ReferencedFromOutside(table) || slices.ContainsFunc(r.Known.Families(table), func(member *LocalTable) bool { return member.TruncateTrigger })
 }
 
-// AsidePrefix starts the name of a table that has made way for a placeholder.
-const AsidePrefix = "pgrepl_aside_"
+// TemporaryNamePrefix starts the name of a table that has made way for a placeholder.
+const TemporaryNamePrefix = "pgrepl_aside_"
 
-// Aside is a table that has made way for a placeholder, so that a refresh takes it out of its subscription.
-type Aside struct {
-	// Name is the table's own, which the placeholder has meanwhile.
+// DisplacedTable is a table that has been renamed to make way for a placeholder, so that a refresh takes the table
+// out of its subscription.
+type DisplacedTable struct {
+	// Name is the table's own name, which the placeholder has meanwhile.
 	Name, Temporary TableName
 }
 
-// Aside names the table for that time.
-func (t *LocalTable) Aside() Aside {
-	return Aside{Name: t.Name, Temporary: TableName{Schema: t.Name.Schema, Name: Name(fmt.Sprint(AsidePrefix, t.OID))}}
+// Displaced gives the names that the table has before and while it is displaced.
+func (t *LocalTable) Displaced() DisplacedTable {
+	return DisplacedTable{Name: t.Name, Temporary: TableName{Schema: t.Name.Schema, Name: Name(fmt.Sprint(TemporaryNamePrefix, t.OID))}}
 }
 
 // PlaceholderNote follows the temporary name in a placeholder's comment, by which a later run finds the two.

@@ -43,7 +43,7 @@ func (s SourceChange) copying() bool {
 }
 
 func (s SourceChange) publicationsAtRisk() bool {
-	return s.ChangesPublications() && (s.Publisher == nil || !s.Publisher.Settled || s.copying())
+	return s.ChangesPublications() && (s.Publisher == nil || !s.Publisher.PublicationsPredateSlot || s.copying())
 }
 
 // slotAtRisk takes a slot that does not exist yet to start at the present.

@@ -21,7 +21,7 @@ func (p Publisher) ReadFacts(ctx context.Context, subscription *ir.Subscription,
 		major, publications, slots := reconcile.Major(tx), catalog.Publications{}, catalog.Slots{}
 		statements := append(catalog.ReadPublications(major, publications, catalog.WithFilterMark, subscription.Publications...),
 			catalog.ReadServer(major, &facts.Server), catalog.ReadPublicationNames(&facts.Publications),
-			catalog.ReadPublicationsUnchanged(major, formerSlot, subscription.Publications, &facts.Settled),
+			catalog.ReadPublicationsUnchanged(major, formerSlot, subscription.Publications, &facts.PublicationsPredateSlot),
 			catalog.ReadCapacity("", subscription.Slot, &facts.Capacity), catalog.ReadInflows(major, &facts.Subscriptions))
 		statements = append(statements, catalog.MeasureSlots(major, slots, subscription.Slot, formerSlot)...)
 		if subscription.Options[ir.Failover] == ir.On {

@@ -48,7 +48,7 @@ type removalDecision struct {
 func decideRemoval(removal Removal, policy check.Policy, seen removalObservation) removalDecision {
 	live, held := seen.live, seen.held()
 	// A switchover that holds the subscription has drained it and dropped its slot.
-	steps := append(diff.Unsubscribe(live, removal.KeepSlot || held), diff.PutBack(seen.asides)...)
+	steps := append(diff.Unsubscribe(live, removal.KeepSlot || held), diff.RestoreNames(seen.displaced)...)
 	findings := slices.Concat(
 		subscribing.SubscriptionChange(check.NewChecker(policy, &seen.facts), live, steps),
 		subscribing.StaleSubscriptionDrop(removal.Prior, live, removal.Replaced),

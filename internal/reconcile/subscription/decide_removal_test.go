@@ -46,7 +46,7 @@ func TestDecideRemoval(t *testing.T) {
 			given: given{isDisabled, drainChecked, slotHoldsChanges}, removal: Removal{Drain: true, Access: entry}, steps: drop, findings: []string{dropped, notDrained},
 		},
 		"the tables of an interrupted recopy get their names back": {
-			given: given{func(s *scenario) { s.seen.asides = []ir.Aside{s.localTable(orders).Aside()} }},
+			given: given{func(s *scenario) { s.seen.displaced = []ir.DisplacedTable{s.localTable(orders).Displaced()} }},
 			steps: drop + ", DropPlaceholder, RenameTable", findings: []string{dropped},
 		},
 		"a change since the plan": {

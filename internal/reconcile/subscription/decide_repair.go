@@ -32,8 +32,8 @@ func askedRecopies(req request) []ir.TableName {
 // unfinishedRecopies names the tables that an earlier apply has emptied. They are copied whatever recopy says by now.
 func unfinishedRecopies(req request, seen observation) []ir.TableName {
 	tables := slices.Clone(req.Repair.Emptied)
-	for _, aside := range seen.asides {
-		tables = append(tables, aside.Name)
+	for _, displaced := range seen.displaced {
+		tables = append(tables, displaced.Name)
 	}
 	slices.SortFunc(tables, ir.TableName.Compare)
 	return slices.Compact(tables)
@@ -135,7 +135,7 @@ func restoreNamesSteps(seen observation) []diff.Step {
 	if seen.live == nil {
 		return nil
 	}
-	return diff.StopAndPutBack(seen.live.Name, seen.asides, seen.live.Enabled)
+	return diff.StopAndRestoreNames(seen.live.Name, seen.displaced, seen.live.Enabled)
 }
 
 func beforeRecopy(ofLink []check.Finding, recopy recopyChoice) []check.Finding {

@@ -168,7 +168,7 @@ func TestDecideChangeOfPublications(t *testing.T) {
 	add := wantPublications("feed", "more")
 	testDecisions(t, map[string]decisionCase{
 		"it catches up first": {given{withPublisher, add}, "CatchUp, SetPublications+refresh", nil},
-		"no wait where the publications are older than all that the slot holds": {given{withPublisher, add, func(s *scenario) { s.publisher.Settled = true }},
+		"no wait where the publications are older than all that the slot holds": {given{withPublisher, add, func(s *scenario) { s.publisher.PublicationsPredateSlot = true }},
 			"SetPublications+refresh", nil},
 		"a new connection comes before the wait": {given{withPublisher, add, wantConnection("password", "new")}, "SetConnection, CatchUp, SetPublications+refresh", nil},
 		"an option comes after the wait":         {given{withPublisher, add, wantOption(ir.Binary, ir.On)}, "CatchUp, SetOption binary, SetPublications+refresh", nil},
@@ -312,7 +312,7 @@ func TestDecideStartOfAnInterruptedCreate(t *testing.T) {
 
 func TestDecideRecopy(t *testing.T) {
 	recopy := wantRecopy(orders)
-	interrupted := func(s *scenario) { s.seen.asides = []ir.Aside{s.localTable(orders).Aside()} }
+	interrupted := func(s *scenario) { s.seen.displaced = []ir.DisplacedTable{s.localTable(orders).Displaced()} }
 	emptiedEarlier := func(s *scenario) { s.req.Repair.Emptied = []ir.TableName{orders} }
 	standInSaw := func(s *scenario) { s.seen.standInTables = map[ir.TableName]bool{orders: false} }
 	stopsOn := func(table ir.TableName) edit {

@@ -18,8 +18,8 @@ type snapshot struct {
 	capacity ir.Capacity
 	// fences holds the records of the database's switchovers, by their stems.
 	fences map[ir.Name]ir.FenceRecord
-	// asides holds the tables that an interrupted recopy has left under a temporary name.
-	asides []ir.Aside
+	// displaced holds the tables that an interrupted recopy has left under a temporary name.
+	displaced []ir.DisplacedTable
 }
 
 // fence is the record of the named subscription's switchover, or zero.

@@ -23,15 +23,15 @@ func (r reader) readForeignServer(ctx context.Context, result *ir.Subscription, 
 // name, in place of its placeholder.
 func (r reader) readRecopyTables(ctx context.Context, seen observation) (ir.LocalTables, error) {
 	names := slices.Concat(askedRecopies(r.req), unfinishedRecopies(r.req, seen))
-	for _, aside := range seen.asides {
-		names = append(names, aside.Temporary)
+	for _, displaced := range seen.displaced {
+		names = append(names, displaced.Temporary)
 	}
 	var tables ir.LocalTables
 	err := r.subscriber.Query(ctx, catalog.ReadLocalTables(names, &tables))
-	for _, aside := range seen.asides {
-		tables = slices.DeleteFunc(tables, func(table *ir.LocalTable) bool { return table.Name == aside.Name })
-		if table := tables.Get(aside.Temporary); table != nil {
-			table.Name = aside.Name
+	for _, displaced := range seen.displaced {
+		tables = slices.DeleteFunc(tables, func(table *ir.LocalTable) bool { return table.Name == displaced.Name })
+		if table := tables.Get(displaced.Temporary); table != nil {
+			table.Name = displaced.Name
 		}
 	}
 	return tables, err

@@ -117,7 +117,7 @@ func (r *runner) abandonRecopy(ctx context.Context, failure error) error {
 	name := r.target.Name
 	now, err := readSnapshot(ctx, r.subscriber, name)
 	if err == nil {
-		err = r.repairExecutor().Run(ctx, diff.StopAndPutBack(name, now.asides, false)...)
+		err = r.repairExecutor().Run(ctx, diff.StopAndRestoreNames(name, now.displaced, false)...)
 	}
 	err = errors.Join(err, r.subscriber.Execute(ctx, diff.SetEnabled{Subscription: name, Enabled: true}))
 	outcome := "No table was emptied."
@@ -125,7 +125,7 @@ func (r *runner) abandonRecopy(ctx context.Context, failure error) error {
 		outcome = check.SomeTables(r.done.emptied) + " may have been emptied, and not copied yet. The next apply finishes that."
 	}
 	if err != nil {
-		outcome += " Until the next apply the subscription may be disabled, and a table may stand aside under a name that starts with " + ir.AsidePrefix + "."
+		outcome += " Until the next apply the subscription may be disabled, and a table may have a temporary name that starts with " + ir.TemporaryNamePrefix + "."
 	}
 	return reconcile.WithAdvice(failure, outcome)
 }

@@ -35,7 +35,7 @@ func readSnapshot(ctx context.Context, subscriber stream.Database, name ir.Name)
 		major := reconcile.Major(tx)
 		alongside := append(catalog.ReadStatus(major, name, &s.status),
 			catalog.ReadServer(major, &s.server), catalog.ReadSubscriptionNames(&s.names), catalog.ReadCapacity(name, "", &s.capacity),
-			catalog.ReadFenceRecords(ir.SubscriberSide, &s.fences), catalog.ReadAsides(name, &s.asides))
+			catalog.ReadFenceRecords(ir.SubscriberSide, &s.fences), catalog.ReadDisplacedTables(name, &s.displaced))
 		s.live, err = catalog.ReadSubscription(ctx, tx, name, alongside...)
 		return err
 	})
