@@ -104,8 +104,8 @@ func TestChangeThatWouldFillTheLockTableIsRefused(t *testing.T) {
 	t.Parallel()
 	pgtest.AlsoOn(t, 19)
 	pgtest.Long(t)
-	if !pgtest.Shared(t).AtLeast(19) {
-		acctest.VersionIndependent(t)
+	if testing.Short() && !pgtest.Shared(t).AtLeast(19) {
+		t.Skip("the same on every version before 19")
 	}
 	const code, members = "lock-table-full", "SELECT count(*) FROM pg_publication_rel"
 	server := newSmallServer(t)

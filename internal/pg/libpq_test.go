@@ -41,9 +41,7 @@ type judge struct {
 }
 
 func TestAgainstLibpq(t *testing.T) {
-	if testing.Short() {
-		t.Skip("does not depend on the server's version")
-	}
+	pgtest.VersionIndependent(t)
 	pgtest.SkipBefore(t, 17)
 	ca := pgtest.NewCA(t)
 	server := pgtest.NewServer(t, pgtest.Options{CA: ca, HBA: []string{

@@ -30,11 +30,8 @@ func NeedsCLI(t *testing.T, minor int) {
 	}
 }
 
-// VersionIndependent marks a test whose outcome does not depend on the server's version. The matrix runs it on
-// one only, and passes -short on the others.
+// VersionIndependent is [pgtest.VersionIndependent].
 func VersionIndependent(t *testing.T) {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("does not depend on the server's version")
-	}
+	pgtest.VersionIndependent(t)
 }

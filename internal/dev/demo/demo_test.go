@@ -60,9 +60,7 @@ func (cancel interrupter) Write(text []byte) (int, error) {
 
 func TestInterruptLeavesNothingRunning(t *testing.T) {
 	pgtest.SkipInUnitSuite(t)
-	if testing.Short() {
-		t.Skip("does not depend on the server's version")
-	}
+	pgtest.VersionIndependent(t)
 	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()

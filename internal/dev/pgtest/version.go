@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"testing"
 )
 
 // CI runs every test on usualMajor, and on each other major only the tests that are marked for it.
@@ -15,10 +16,11 @@ const (
 	newestMajor = 19
 )
 
-// Both maps have the names of tests as their keys.
+// These maps have the names of tests as their keys.
 var (
 	markedMajors sync.Map // The arguments of AlsoOn.
 	neededMajors sync.Map // The argument of SkipBefore.
+	independent  sync.Map // The tests that have called VersionIndependent.
 )
 
 // AlsoOn marks a test that CI runs on these majors as well as on 18. A test that asks for its server's version fails
@@ -53,6 +55,16 @@ func SkipBefore(t TB, major int) {
 		t.Skipf("needs PostgreSQL %d; this is %d", major, have)
 	}
 	neededMajors.Store(t.Name(), max(major, coverageOf(t).needed))
+}
+
+// VersionIndependent marks a test whose outcome does not depend on the server's version. The matrix runs it on 18 only,
+// and passes -short on the others.
+func VersionIndependent(t TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skipf("does not depend on the server's version")
+	}
+	independent.Store(t.Name(), true)
 }
 
 // AtLeast tells whether the server has this major or a later one. The test must run on a server of either kind.
@@ -93,8 +105,12 @@ func coverageOf(t TB) coverage {
 		c.majors = append(c.majors, majors.([]int)...)
 	}
 	for i := range parts {
-		if major, declared := neededMajors.Load(strings.Join(parts[:i+1], "/")); declared {
+		name := strings.Join(parts[:i+1], "/")
+		if major, declared := neededMajors.Load(name); declared {
 			c.needed = max(c.needed, major.(int))
+		}
+		if _, declared := independent.Load(name); declared {
+			c.majors = []int{usualMajor}
 		}
 	}
 	return c
@@ -121,5 +137,5 @@ func (c coverage) straddles(major int) error {
 
 func missingMark(major int) error {
 	return fmt.Errorf("this test depends on the server's version, and CI would miss one of its branches: "+
-		"start the test function with pgtest.AlsoOn(t, %[1]d), or add %[1]d to that mark", major)
+		"start the test function with pgtest.AlsoOn(t, %[1]d), or add %[1]d to that mark, and do not call VersionIndependent", major)
 }

@@ -26,10 +26,11 @@ func TestAskingForTheVersionNeedsAMarkThatCoversBothBranches(t *testing.T) {
 	atLeast := func(major int) func(*Server) { return func(s *Server) { s.AtLeast(major) } }
 	anyMajor := func(s *Server) { s.Major() }
 	for name, c := range map[string]struct {
-		marked  []int
-		needed  int
-		ask     func(*Server)
-		missing int
+		marked      []int
+		needed      int
+		independent bool
+		ask         func(*Server)
+		missing     int
 	}{
 		"no mark":                       {ask: atLeast(16), missing: 14},
 		"an older server":               {marked: []int{15}, ask: atLeast(16)},
@@ -37,6 +38,7 @@ func TestAskingForTheVersionNeedsAMarkThatCoversBothBranches(t *testing.T) {
 		"a server that skips the test":  {marked: []int{14}, needed: 15, ask: atLeast(18), missing: 15},
 		"what the test needs anyway":    {needed: 15, ask: atLeast(15)},
 		"newer than the usual server":   {marked: []int{14}, ask: atLeast(19), missing: 19},
+		"a mark that -short would undo": {marked: []int{14}, independent: true, ask: atLeast(16), missing: 14},
 		"the newest server":             {marked: []int{19}, ask: atLeast(19)},
 		"the number without the oldest": {marked: []int{15, 19}, ask: anyMajor, missing: 14},
 		"the number without the newest": {marked: []int{14}, ask: anyMajor, missing: 19},
@@ -44,6 +46,9 @@ func TestAskingForTheVersionNeedsAMarkThatCoversBothBranches(t *testing.T) {
 	} {
 		markedMajors.Store(name, c.marked)
 		neededMajors.Store(name, c.needed)
+		if c.independent {
+			independent.Store(name, true)
+		}
 		subtest := &namedTest{TB: t, name: name + "/subtest"}
 		c.ask(&Server{install: &installation{major: usualMajor}, test: subtest})
 		got := strings.Join(subtest.failures, "\n")
