@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"encoding/json"
+	"slices"
 
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
@@ -137,6 +138,8 @@ func (row fenceRow) fill(switchover *ir.Switchover, side ir.Side, fence *ir.Fenc
 	if side == ir.SubscriberSide {
 		subscription = switchover.Subscription
 	}
+	isCurrent := func(function sqlgen.Function) bool { return function.Version() == sqlgen.FenceVersion }
+	fence.Outdated = len(row.Functions) > 0 && !slices.ContainsFunc(row.Functions, isCurrent)
 	for _, function := range row.Functions {
 		if function.Name == stem {
 			fence.HasFunction, fence.Record = true, parseRecord(function, side)

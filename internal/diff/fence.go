@@ -15,6 +15,8 @@ type (
 		isStep
 		Fence  ir.Name
 		Record ir.FenceRecord
+		// Upgrade is set if the function that it replaces has an earlier version of the fence's SQL.
+		Upgrade bool
 	}
 	// DropGate drops the function that SetGate writes.
 	DropGate struct {
@@ -28,6 +30,8 @@ type (
 		Rule  ir.FenceRule
 		// Subscription names the forward subscription. It is empty on the publisher.
 		Subscription ir.Name
+		// Upgrade is set if the event trigger that it replaces has an earlier version of the fence's SQL.
+		Upgrade bool
 	}
 	// DropWatch drops the event trigger that fences new tables.
 	DropWatch struct {
@@ -106,6 +110,7 @@ func hasGate(end *ir.End, step SetGate) bool {
 }
 
 func writeGate(end *ir.End, step SetGate) []SideStep {
+	step.Upgrade = end.Fence.Outdated
 	if !end.Fence.HasSchema {
 		return on(end, ShareOwnSchema{}, step)
 	}
@@ -117,7 +122,7 @@ func (s switchover) triggers(end *ir.End) []SideStep {
 	stem, rule := s.desired.Stem(), s.Rule(end)
 	var steps []Step
 	if end.MayWatch() && (!end.Fence.WatchIntact || !end.Fence.Rule.Equal(rule)) {
-		watch := SetWatch{Fence: stem, Rule: rule}
+		watch := SetWatch{Fence: stem, Rule: rule, Upgrade: end.Fence.Outdated && end.Fence.HasWatch}
 		if end.Side == ir.SubscriberSide {
 			watch.Subscription = s.desired.Subscription
 		}

@@ -51,7 +51,7 @@ var defaultSettings = pg.Settings{MaxConnections: 10, LockTimeout: 2 * time.Seco
 // unlimitedConnections is more than any run opens.
 const unlimitedConnections = math.MaxUint16
 
-// settings leaves the server, and the oldest version that it may have, to the caller.
+// settings parses all but the server's address and min_pg_version, which the caller fills in.
 func (m connectionModel) settings(p *base.Parser, fallback pg.Settings) pg.Settings {
 	maxConnections := parseNumber(p, "max_connections", m.MaxConnections, -1, math.MaxInt32, fallback.MaxConnections)
 	if maxConnections <= 0 || maxConnections > unlimitedConnections {

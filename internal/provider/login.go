@@ -58,7 +58,7 @@ func loginAttributes() map[string]schema.Attribute {
 	}
 }
 
-// login gives nil where the password is an ordinary one. It reads the arguments of a cloud only if that one is on.
+// login gives nil unless a cloud's token is used as the password. It reads a cloud's arguments only if its login is turned on.
 func (m loginModel) login(p *base.Parser) connect.Login {
 	text := func(name string, value types.String) string {
 		return base.ParseString(p, path.Root(name), value, printable(name, parseTrimmed))

@@ -23,11 +23,11 @@ type publisherConfig struct {
 	params   connect.Params
 	access   connect.Access
 	settings pg.Settings
-	// known is false while an argument that the connection needs is not.
+	// known is false while an argument that the connection needs is unknown.
 	known bool
 }
 
-// parsePublishers takes an entry that is null for none.
+// parsePublishers skips an entry that is null.
 func parsePublishers(ctx context.Context, p *base.Parser, entries types.Map, own pg.Settings) map[string]publisherConfig {
 	configs, elements := map[string]publisherConfig{}, entries.Elements()
 	for _, name := range slices.Sorted(maps.Keys(elements)) {
@@ -64,7 +64,7 @@ func publisherAddresses(configs map[string]publisherConfig) map[string]ir.ConnIn
 	return addresses
 }
 
-// openPublishers gives no cluster for one that is not known yet. It does not connect.
+// openPublishers gives a nil cluster for a publisher whose settings are not known yet. It does not connect.
 func openPublishers(p *base.Parser, configs map[string]publisherConfig) map[string]*pg.Cluster {
 	clusters := map[string]*pg.Cluster{}
 	for name, config := range configs {

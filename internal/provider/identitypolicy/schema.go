@@ -35,6 +35,6 @@ func (feature) Attributes() map[string]schema.Attribute {
 		"differing_tables": schema.ListAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "The tables that need the policy, " +
 			"such as ones created since the last apply. The next apply repairs them."},
 		"differing_objects": schema.SetAttribute{Computed: true, CustomType: base.StringSetType, MarkdownDescription: "The objects of the trigger " +
-			"that someone has altered, disabled or dropped. The next apply installs them again."},
+			"that someone has altered, disabled or dropped, and the trigger's version if that is an earlier one. The next apply installs them again."},
 	}
 }
