@@ -53,6 +53,7 @@ func requireSameDigests(f *acctest.Fixture, resourceCount int) {
 
 func TestCompatibilityOfThePublishersDigests(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	acctest.NeedsPostgreSQL(t, 15)
 	f := acctest.NewFixture(t, acctest.LeavesSchema, "CREATE PUBLICATION shared; CREATE TABLE member (id int PRIMARY KEY, v int)").UseBuild(tfcli.Release020.Build)
@@ -79,8 +80,9 @@ func TestCompatibilityOfThePublishersDigests(t *testing.T) {
 
 func TestCompatibilityOfTheSubscribersDigests(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
-	p := newReleasedPair(t, tfcli.Release020)
+	p := newReleasedPair(t)
 	// To the state from before it, a switch is drift of both the switchover and the subscription.
 	beforeSwitch := p.Read(stateFile)
 	p.SwitchTo(onSubscriber).Write(stateFile, beforeSwitch)

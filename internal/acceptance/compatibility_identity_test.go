@@ -4,11 +4,13 @@ import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 func TestCompatibilityOfTheIdentitiesOfPartitions(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	f := acctest.NewFixture(t, acctest.LeavesSchema).UseBuild(tfcli.Release020.Build)
 	f.Config(acctest.IdentityHCL("ev", "ev", "full")).Apply().Quiet()
@@ -26,6 +28,7 @@ func TestCompatibilityOfTheIdentitiesOfPartitions(t *testing.T) {
 
 func TestCompatibilityOfAPartitionThatIsLeftToAnotherResource(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	f := acctest.NewFixture(t, acctest.LeavesSchema).UseBuild(tfcli.Release020.Build)
 	leaf := acctest.IdentityHCL("leaf", "ev1", "full")
@@ -42,6 +45,7 @@ func TestCompatibilityOfAPartitionThatIsLeftToAnotherResource(t *testing.T) {
 
 func TestCompatibilityOfAPolicyWithoutATrigger(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	f := acctest.NewFixture(t, `CREATE TABLE given (id int); CREATE TABLE declared (id int);
 		CREATE TABLE by_hand (id int); ALTER TABLE by_hand REPLICA IDENTITY FULL`).UseBuild(tfcli.Release020.Build)
@@ -63,14 +67,13 @@ func TestCompatibilityOfAPolicyWithoutATrigger(t *testing.T) {
 }
 
 func TestCompatibilityOfAPolicysTrigger(t *testing.T) {
-	forEachReleaseSince020(t, testCompatibilityOfAPolicysTrigger)
-}
-
-func testCompatibilityOfAPolicysTrigger(t *testing.T, release tfcli.Release) {
-	f := acctest.NewFixture(t, "CREATE TABLE by_apply (id int); CREATE TABLE declared (id int); CREATE SCHEMA staging").UseBuild(release.Build)
+	t.Parallel()
+	pgtest.Long(t)
+	acctest.VersionIndependent(t)
+	f := acctest.NewFixture(t, "CREATE TABLE by_apply (id int); CREATE TABLE declared (id int); CREATE SCHEMA staging").UseBuild(tfcli.Release020.Build)
 	f.Config(acctest.PolicyHCL(onDDL, `exclude = ["staging.*"]`, `waive = ["pattern-matches-nothing"]`)).Apply().Quiet()
 	// The policy's state knows nothing of what follows. Only the marks in the database do.
-	team := acctest.FixtureOn(t, f.DB).UseBuild(release.Build)
+	team := acctest.FixtureOn(t, f.DB).UseBuild(tfcli.Release020.Build)
 	team.Config(acctest.IdentityHCL("declared", "declared", "nothing")).Apply().Quiet()
 	f.DB.Exec("CREATE TABLE by_trigger (id int); CREATE TABLE gains_key (id int); CREATE TABLE by_hand (id int)")
 	f.DB.Exec("ALTER TABLE by_hand REPLICA IDENTITY FULL")

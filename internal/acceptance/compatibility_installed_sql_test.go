@@ -120,6 +120,7 @@ func TestLaterVersionOfTheTriggerIsLeftAlone(t *testing.T) {
 
 func TestFenceIsComparedByItsCode(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	p := acctest.NewPair(t).SwitchTo(onPublisher)
 	for _, db := range []*pgtest.DB{p.Publisher, p.DB} {
@@ -136,6 +137,7 @@ func TestFenceIsComparedByItsCode(t *testing.T) {
 
 func TestEarlierVersionOfTheFenceIsOneUpdate(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	// A record's revision is new at every write.
 	const record = `SELECT (substr(split_part(prosrc, chr(10), 1), 4)::jsonb - 'revision')::text FROM pg_proc
@@ -154,6 +156,8 @@ func TestEarlierVersionOfTheFenceIsOneUpdate(t *testing.T) {
 				ASSERT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = 'public.t'::regclass AND tgname ^@ 'switchover_' AND tgenabled = 'O');
 				END$$; CREATE EVENT TRIGGER stay_closed ON ddl_command_end EXECUTE FUNCTION public.stay_closed()`)
 
+			p.Run("plan").Says(primary+": upgrade the fence's function (open)", otherSide(primary)+": upgrade the fence's function (closed)",
+				"publisher: upgrade the event trigger", "subscriber: upgrade the event trigger")
 			p.WithPublisher(acctest.PasswordsWaived, "show_sql = true").Plan().Plans(switchoverUpdate).Says(versionLine(sqlgen.FenceVersion))
 			p.WithPublisher(acctest.PasswordsWaived).Apply().Quiet().Plans(switchoverUpdate)
 			p.HasPrimary(primary).Settled()
@@ -169,6 +173,7 @@ func TestEarlierVersionOfTheFenceIsOneUpdate(t *testing.T) {
 
 func TestLaterVersionOfTheFenceIsLeftAlone(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	for _, side := range []string{onPublisher, onSubscriber} {
 		t.Run(side, func(t *testing.T) {

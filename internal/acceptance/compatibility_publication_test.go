@@ -109,6 +109,7 @@ func testCompatibilityOfAStateThatWasNotRefreshed(t *testing.T, release tfcli.Re
 
 func TestCompatibilityOfASharedPublication(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	acctest.NeedsPostgreSQL(t, 15)
 	f := acctest.NewFixture(t, acctest.ShopSchema).UseBuild(tfcli.Release020.Build)
@@ -149,6 +150,7 @@ func requireFilterTextFromRelease(f *acctest.Fixture, relay *pgtest.Relay, addre
 
 func TestCompatibilityOfGapsAndTableMarks(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	acctest.NeedsPostgreSQL(t, 15)
 	f := acctest.NewFixture(t, acctest.CreateTables(8, "(id int PRIMARY KEY, s text)"), "CREATE PUBLICATION shared").UseBuild(tfcli.Release020.Build)

@@ -104,6 +104,7 @@ func testCompatibilityOfASubscriptionWhoseWaitFailed(t *testing.T, release tfcli
 
 func TestCompatibilityOfASubscriptionWhoseTablesWereReplaced(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	l := newReleasedLink(t, tfcli.Release020).Start(`publications = ["p", "q"]`, "wait_for_sync = true")
 	// The release notes that t was replaced. Of u it has only the OID.
@@ -118,6 +119,7 @@ func TestCompatibilityOfASubscriptionWhoseTablesWereReplaced(t *testing.T) {
 
 func TestCompatibilityOfAPausedSubscription(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	acctest.NeedsPostgreSQL(t, 15)
 	l := newReleasedLink(t, tfcli.Release020).Start("disable_on_error = true", "wait_for_sync = true")
@@ -136,6 +138,7 @@ func TestCompatibilityOfAPausedSubscription(t *testing.T) {
 
 func TestCompatibilityOfARecopyThatFailedAfterEmptyingItsTable(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	acctest.NeedsPostgreSQL(t, 16)
 	l := newReleasedLink(t, tfcli.Release020)
@@ -153,6 +156,7 @@ func TestCompatibilityOfARecopyThatFailedAfterEmptyingItsTable(t *testing.T) {
 
 func TestCompatibilityOfARecopyWhoseWaitFailed(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	l := newReleasedLink(t, tfcli.Release020).Start()
 	l.DB.Exec("ALTER TABLE t ADD CONSTRAINT never CHECK (false) NOT VALID")

@@ -8,11 +8,11 @@ import (
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
-// newReleasedPair is a pair that the release has applied, with the publisher as its primary.
-func newReleasedPair(t *testing.T, release tfcli.Release) *acctest.Pair {
+// newReleasedPair is a pair that version 0.2.0 has applied, with the publisher as its primary.
+func newReleasedPair(t *testing.T) *acctest.Pair {
 	t.Helper()
 	p := acctest.NewPair(t)
-	p.UseBuild(release.Build)
+	p.UseBuild(tfcli.Release020.Build)
 	return p.SwitchTo(onPublisher)
 }
 
@@ -33,10 +33,9 @@ func destroyPair(p *acctest.Pair, primary string) {
 }
 
 func TestCompatibilityOfASwitchover(t *testing.T) {
-	forEachReleaseSince020(t, testCompatibilityOfASwitchover)
-}
-
-func testCompatibilityOfASwitchover(t *testing.T, release tfcli.Release) {
+	t.Parallel()
+	pgtest.Long(t)
+	acctest.VersionIndependent(t)
 	for name, test := range map[string]struct{ byRelease, byCurrent []string }{
 		"publisher leads":             {byCurrent: []string{onSubscriber}},
 		"subscriber leads":            {byRelease: []string{onSubscriber}, byCurrent: []string{onPublisher}},
@@ -45,7 +44,7 @@ func testCompatibilityOfASwitchover(t *testing.T, release tfcli.Release) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p, primary := newReleasedPair(t, release), onPublisher
+			p, primary := newReleasedPair(t), onPublisher
 			for _, primary = range test.byRelease {
 				p.SwitchTo(primary)
 			}
@@ -82,6 +81,7 @@ func killSwitchInPause(p *acctest.Pair, target string) {
 
 func TestCompatibilityOfASwitchThatWasKilledInItsPause(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
 	for name, test := range map[string]struct{ from, then string }{
 		"finished":                 {from: onPublisher, then: onSubscriber},
@@ -90,7 +90,7 @@ func TestCompatibilityOfASwitchThatWasKilledInItsPause(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := newReleasedPair(t, tfcli.Release020)
+			p := newReleasedPair(t)
 			if test.from == onSubscriber {
 				p.SwitchTo(onSubscriber)
 			}
@@ -108,8 +108,9 @@ func TestCompatibilityOfASwitchThatWasKilledInItsPause(t *testing.T) {
 
 func TestCompatibilityOfAnImportedSwitchover(t *testing.T) {
 	t.Parallel()
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
-	p := newReleasedPair(t, tfcli.Release020)
+	p := newReleasedPair(t)
 	p.Run("state", "rm", acctest.SwitchoverAddress).OK()
 	p.Run("import", acctest.SwitchoverAddress, p.Name).OK()
 

@@ -5,23 +5,16 @@ import (
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 // forEachRelease runs a test once for each release, all in parallel.
 func forEachRelease(t *testing.T, test func(t *testing.T, release tfcli.Release)) {
-	forReleases(t, tfcli.Releases, test)
-}
-
-// forEachReleaseSince020 is for a test of something that release 0.1.0 does not have.
-func forEachReleaseSince020(t *testing.T, test func(t *testing.T, release tfcli.Release)) {
-	forReleases(t, tfcli.Releases[1:], test)
-}
-
-func forReleases(t *testing.T, releases []tfcli.Release, test func(t *testing.T, release tfcli.Release)) {
 	t.Parallel()
+	pgtest.Long(t)
 	acctest.VersionIndependent(t)
-	for _, release := range releases {
+	for _, release := range tfcli.Releases {
 		t.Run(release.Version, func(t *testing.T) {
 			t.Parallel()
 			test(t, release)

@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-// releasedHandovers holds every key that versions 0.2.0 and 0.3.0 store in each resource's private state. No one state has them all.
+// releasedHandovers holds every key that a release stores in each resource's private state. No one state has them all.
 var releasedHandovers = map[string]string{
 	"postgresql_publication": `{"unread": true, "before_drift": ["93a70063946fbe22", "8cdc414096a333d0"], "notes": {
 		"filters": {"public.t": "(id > 1)"},

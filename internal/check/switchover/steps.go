@@ -25,8 +25,14 @@ func Pending(steps []diff.SideStep) []string {
 func DescribeStep(step diff.Step) string {
 	switch s := step.(type) {
 	case diff.SetGate:
+		if s.Upgrade {
+			return fmt.Sprintf("upgrade the fence's function (%s)", s.Record.Gate)
+		}
 		return fmt.Sprintf("write the fence's function (%s)", s.Record.Gate)
 	case diff.SetWatch:
+		if s.Upgrade {
+			return "upgrade the event trigger for new tables"
+		}
 		return "install the event trigger for new tables"
 	case diff.FenceTables:
 		tables := s.Tables[0].String()

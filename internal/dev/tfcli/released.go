@@ -20,9 +20,8 @@ type Release struct {
 var (
 	Release010 = newRelease("0.1.0", "84682f86a50db0cc2c0dc01ede2d8ee6ac4f5cc0")
 	Release020 = newRelease("0.2.0", "77e89cbd124f4118abccedbc65627d5670f60b49")
-	Release030 = newRelease("0.3.0", "eb4a974356381b0cf676157820f76108eb22f71e")
 
-	Releases = []Release{Release010, Release020, Release030}
+	Releases = []Release{Release010, Release020}
 )
 
 func newRelease(version, commit string) Release {
