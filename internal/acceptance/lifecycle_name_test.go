@@ -55,7 +55,7 @@ func TestNameOfASubscriptionsSlotIsTaken(t *testing.T) {
 	l.Start("create_slot = false")
 }
 
-func TestNameThatTheRunFreesIsNotTaken(t *testing.T) {
+func TestNameThatTheRunFreesCanBeUsedAgain(t *testing.T) {
 	t.Parallel()
 	acctest.VersionIndependent(t)
 	f, slot := acctest.NewFixture(t), pgtest.UniqueName("slot")
@@ -66,8 +66,9 @@ func TestNameThatTheRunFreesIsNotTaken(t *testing.T) {
 	f.Run("taint", acctest.SlotAddress).OK()
 	f.Apply().OK().Lacks(nameTaken).Lacks(declaredTwice)
 
-	f.Config(acctest.FeedHCL("a", `name = "y"`) + acctest.FeedHCL("b", `name = "x"; depends_on = [postgresql_publication.a]`) + slotHCL).
-		Apply().OK().Lacks(nameTaken).Lacks(declaredTwice)
+	// The plan of b cannot tell that it comes after that of a by depends_on, and not by chance.
+	f.Config(acctest.FeedHCL("a", `name = "y"`)+acctest.FeedHCL("b", `name = "x"; depends_on = [postgresql_publication.a]`)+slotHCL).
+		Apply().OK().Warns(nameTaken, "drops or renames it first").Lacks(declaredTwice)
 	acctest.Equal(t, f.DB.Strings("SELECT pubname FROM pg_publication ORDER BY 1"), []string{"x", "y"})
 }
 

@@ -27,10 +27,7 @@ func TestPolicyNeverFightsAResource(t *testing.T) {
 				if first != "" {
 					f.Config(first).Apply().Quiet()
 				}
-				// On a busy machine the two may miss each other, which the plan then says.
-				if applied := f.Config(policy + contestedIdentities).Apply().OK(); len(applied.Findings("declared-twice")) > 0 {
-					f.Apply().OK()
-				}
+				f.Converge(policy + contestedIdentities).Quiet()
 				acctest.Equal(t, identities(), "ndfif")
 
 				f.DB.Exec("ALTER TABLE none ADD s text; ALTER TABLE plain ADD s text; ALTER TABLE indexed ADD s text; CREATE TABLE later (id int)")

@@ -41,8 +41,8 @@ func (n NameInUse) AtApply() Finding {
 // InPlan is the finding for a plan, which cannot know whether the same run drops the object that has the name.
 func (n NameInUse) InPlan() Finding {
 	finding := n.AtApply()
-	finding.Consequence = "The apply fails unless this run drops it first, as for a tainted resource. " +
-		"Whatever reads it is then cut off, and loses its position:"
+	finding.Consequence = "The apply fails unless this run drops or renames it first, as for a tainted resource. " +
+		"Whatever reads it is then cut off, and after a drop loses its position:"
 	return finding
 }
 

@@ -120,6 +120,8 @@ func statement(step diff.Step) Statement {
 			comment = Literal(s.Comment)
 		}
 		return Statement{SQL: fmt.Sprintf("COMMENT ON %s %s IS %s", s.Kind, Ident(s.Name), comment)}
+	case diff.SetRowTypeComment:
+		return rowTypeComment(s)
 	case diff.LockTables:
 		sql := "LOCK TABLE " + join(s.Tables, only) + " IN ACCESS EXCLUSIVE MODE"
 		return Statement{SQL: sql, Tables: s.Tables, Exclusive: true, OnlyWaits: true}

@@ -84,12 +84,13 @@ func CannotSilence(c check.Checker) check.Finding {
 	}
 }
 
-// PolicyOverrides is for an identity resource that a policy's apply cannot know of, and so would undo.
-func PolicyOverrides(policy ir.Name, table ir.TableName, attribute check.Attribute) check.Finding {
-	finding := check.Duplicate(attribute, fmt.Sprintf("policy %s was planned without sight of the resource for %s, and sets its identity too", policy, table), check.Warns)
+// PolicyOverrides is for an identity resource that has left no note for policies, so that a policy's apply would undo it.
+func PolicyOverrides(policy ir.Name, table ir.TableName) check.Finding {
+	finding := check.Duplicate("", fmt.Sprintf("policy %s sets the identity of %s too, since the database has no note of the table's resource", policy, table), check.Warns)
 	finding.Tables = []ir.TableName{table}
 	finding.Consequence = "The table has the policy's identity until the resource is next applied:"
-	finding.Remedy = check.Advise("Add the table to the policy's exclude. Or, if one of the two depends on the other, remove that dependency.")
+	finding.Remedy = check.Advise("Add the table to the policy's exclude. Or, for the mode default or nothing, first have the resource write its note: " +
+		"apply with its address in both -replace and -target.")
 	return finding
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -14,12 +13,6 @@ import (
 
 	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/reconcile"
-)
-
-// Terraform plans each resource right after its refresh. These bound the wait for another resource's plan.
-const (
-	destroyPlanWait = 300 * time.Millisecond
-	otherPlanWait   = 2 * time.Second
 )
 
 // planner is one plan of a resource that is in the configuration.
@@ -36,25 +29,54 @@ type planner[M Model, N Notes[N]] struct {
 	hasOld, dropsIt bool
 	// secondCall marks Terraform's second plan of a replacement, whose warnings it does not show.
 	secondCall bool
+	// tainted marks a create that takes the last refresh of its object for its own.
+	tainted bool
+
+	// call is nil unless the feature has made the plan without an error.
+	call *Call[N]
+	plan reconcile.Plan
 }
 
 func (l *lifecycle[M, N]) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	if req.Plan.Raw.IsNull() {
+		l.planDestroy(ctx, req, resp)
+		return
+	}
+	p := l.planChange(ctx, req)
+	// If another resource has planned the object meanwhile, the refresh was that resource's, and this is a plain create.
+	for p.tainted && !p.claimRefresh() {
+		p = l.planChange(ctx, req)
+	}
+	p.reportFindings()
+
 	diags := &resp.Diagnostics
+	diags.Append(*p.diags...)
+	if diags.HasError() {
+		return
+	}
+	if !p.secondCall {
+		for _, argument := range p.handover.Removal.Arguments {
+			resp.RequiresReplace.Append(path.Root(argument))
+		}
+	}
+	encodeModel(ctx, diags, &resp.Plan.Raw, p.change.Planned)
+	p.handover.saveInPlan(ctx, diags, resp.Private)
+	if l.session.ShowSQL && !resp.Plan.Raw.Equal(req.State.Raw) {
+		l.session.AddSQL(diags, l.subject(p.object), p.plan)
+	}
+}
+
+// planChange plans a create, an update or a replacement.
+func (l *lifecycle[M, N]) planChange(ctx context.Context, req resource.ModifyPlanRequest) *planner[M, N] {
+	diags := &diag.Diagnostics{}
 	p := &planner[M, N]{lifecycle: l, diags: diags, handover: loadHandover[N](ctx, diags, req.Private), hasOld: !req.State.Raw.IsNull()}
 	if p.hasOld {
 		p.old = decodeModel[M](ctx, diags, req.State)
 	}
-	if req.Plan.Raw.IsNull() {
-		if p.hasOld && !diags.HasError() {
-			l.planDestroy(ctx, diags, p.old, p.handover)
-			p.handover.saveInPlan(ctx, diags, resp.Private)
-		}
-		return
-	}
 	p.change.Config = decodeModel[M](ctx, diags, req.Config)
 	p.change.Planned = decodeModel[M](ctx, diags, req.Plan)
 	if diags.HasError() {
-		return
+		return p
 	}
 	ctx, cancel := withTimeout(ctx, diags, p.change.Planned.Shared().Timeouts.Read)
 	defer cancel()
@@ -62,40 +84,36 @@ func (l *lifecycle[M, N]) ModifyPlan(ctx context.Context, req resource.ModifyPla
 	p.planCommon()
 	if p.hasOld {
 		p.chooseUpdateOrReplace(ctx)
-		for _, argument := range p.handover.Removal.Arguments {
-			resp.RequiresReplace.Append(path.Root(argument))
-		}
 	} else {
-		p.findPredecessor(ctx)
+		p.findPredecessor()
 	}
-	plan := p.plan(ctx)
-	encodeModel(ctx, diags, &resp.Plan.Raw, p.change.Planned)
-	p.handover.saveInPlan(ctx, diags, resp.Private)
-	if l.session.ShowSQL && !resp.Plan.Raw.Equal(req.State.Raw) {
-		l.session.AddSQL(diags, l.subject(p.object), plan)
-	}
+	p.planFeature(ctx)
+	return p
 }
 
-func (l *lifecycle[M, N]) planDestroy(ctx context.Context, diags *diag.Diagnostics, prior M, handover *Handover[N]) {
+func (l *lifecycle[M, N]) planDestroy(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	if req.State.Raw.IsNull() {
+		return
+	}
+	diags := &resp.Diagnostics
+	handover := loadHandover[N](ctx, diags, req.Private)
+	prior := decodeModel[M](ctx, diags, req.State)
+	if diags.HasError() {
+		return
+	}
 	ctx, cancel := withTimeout(ctx, diags, prior.Shared().Timeouts.Read)
 	defer cancel()
-	object := l.kind.Key.objectOf(prior)
-	handover.Removal = &PlannedRemoval{Reason: Destroyed, Object: object, Waivers: StateParser().Waivers(prior.Shared().Waive), Announced: true}
-	known := l.updateRecord(object, func(r *record[M, N]) { r.destroyed = true })
-	plan := l.planRemoval(ctx, diags, prior, handover)
-	l.updateRecord(object, (*record[M, N]).notePlanned)
 
+	object, waivers := l.kind.Key.objectOf(prior), StateParser().Waivers(prior.Shared().Waive)
+	handover.Removal = &PlannedRemoval{Reason: Destroyed, Object: object, Waivers: waivers, Announced: true}
+	l.notePlanOfState(diags, object, prior)
 	subject := l.subject(object)
 	subject.WaivedOnProvider = true
-	l.session.AddPlanned(diags, slices.Concat(l.session.Reports(subject, l.keptByAnother(known), handover.Removal.Waivers), plan.Reports), nil)
+	conflicts := l.reportConflicts(subject, l.noteDeparture(object, waivers))
+	plan := l.planRemoval(ctx, diags, prior, handover)
+	l.session.AddPlanned(diags, slices.Concat(conflicts, plan.Reports), nil)
 	l.session.AddSQL(diags, subject, plan)
-}
-
-func (l *lifecycle[M, N]) keptByAnother(known record[M, N]) []check.Finding {
-	if l.kind.IsSetting || !known.isKept() {
-		return nil
-	}
-	return []check.Finding{check.DroppedButKept()}
+	handover.saveInPlan(ctx, diags, resp.Private)
 }
 
 func (l *lifecycle[M, N]) planRemoval(ctx context.Context, diags *diag.Diagnostics, prior M, handover *Handover[N]) reconcile.Plan {
@@ -135,12 +153,7 @@ func (p *planner[M, N]) planCommon() {
 // chooseUpdateOrReplace is for a resource that is in the state.
 func (p *planner[M, N]) chooseUpdateOrReplace(ctx context.Context) {
 	oldObject := p.kind.Key.objectOf(p.old)
-	p.updateRecord(oldObject, func(r *record[M, N]) {
-		r.state = p.old
-		r.notePlanned()
-	})
-	// Another resource has the same object in its state, and this plan must know if that one is destroyed.
-	p.awaitRecord(ctx, oldObject, otherPlanWait, func(r record[M, N]) bool { return r.unplanned == 0 })
+	p.notePlanOfState(p.diags, oldObject, p.old)
 
 	update := p.change
 	update.Prior = p.old
@@ -159,53 +172,81 @@ func (p *planner[M, N]) chooseUpdateOrReplace(ctx context.Context) {
 }
 
 // findPredecessor is for a plan without prior state, which may be the create of a replacement all the same.
-func (p *planner[M, N]) findPredecessor(ctx context.Context) {
+func (p *planner[M, N]) findPredecessor() {
 	if p.handover.Removal != nil {
 		p.old = p.record(p.handover.Removal.Object).state
 		p.hasOld, p.dropsIt, p.secondCall = true, true, true
 		return
 	}
 	p.handover.Removal = &PlannedRemoval{Reason: Tainted, Waivers: p.waivers}
-	// If the object was refreshed and no other resource plans it, that refresh was of this resource, which is tainted.
-	isAccountedFor := func(r record[M, N]) bool { return r.unplanned == 0 || r.destroyed }
-	known := p.awaitRecord(ctx, p.object, destroyPlanWait, isAccountedFor)
-	if isAccountedFor(known) {
+	// Terraform refreshes a tainted resource, validates it, and plans it as a plain create. Nothing else shows the taint.
+	var known record[M, N]
+	p.updateRecord(p.object, func(r *record[M, N]) {
+		known, p.tainted = *r, r.unplanned > 0 && r.validatedWithoutRefresh == 0
+		r.validatedWithoutRefresh = max(r.validatedWithoutRefresh-1, 0)
+	})
+	if !p.tainted {
 		return
 	}
-	p.updateRecord(p.object, (*record[M, N]).notePlanned)
 	p.old, p.hasOld, p.dropsIt = known.state, true, true
 	p.handover.Notes, p.handover.BeforeDrift = known.handover.Notes, known.handover.BeforeDrift
 	p.handover.Removal.Object, p.handover.Removal.Announced = p.object, true
 }
 
-// plan has the feature plan the change and any drop before it, and reports the findings.
-func (p *planner[M, N]) plan(ctx context.Context) reconcile.Plan {
+// claimRefresh reports whether the refresh that a tainted plan started from has still had no other plan.
+func (p *planner[M, N]) claimRefresh() (claimed bool) {
+	var nameTaken []check.Report
+	if p.call != nil && p.plan.Taken != nil {
+		nameTaken = p.reportNameTaken()
+	}
+	p.updateRecord(p.object, func(r *record[M, N]) {
+		claimed = r.unplanned > 0
+		if claimed {
+			r.unplanned--
+			r.unlessTainted = nameTaken
+		}
+	})
+	return claimed
+}
+
+// planFeature has the feature plan the change and any drop before it.
+func (p *planner[M, N]) planFeature(ctx context.Context) {
 	if p.dropsIt {
 		p.change.Replaces = &p.handover.Removal.Object
 	}
 	p.change.Vanished = !p.hasOld && len(p.record(p.object).vanished) > 0
 	call := p.newCall(p.diags, p.object, p.handover)
 	if !p.fitsDatabase(ctx, call) {
-		return reconcile.Plan{Incomplete: true}
+		p.plan.Incomplete = true
+		return
 	}
-	plan, err := p.feature.Plan(ctx, call, p.change)
+	var err error
+	p.plan, err = p.feature.Plan(ctx, call, p.change)
 	p.operation("plan", call).Report(p.diags, err)
 	if p.dropsIt && !p.diags.HasError() {
-		plan = afterRemoval(p.planRemoval(ctx, p.diags, p.old, p.handover), plan)
+		p.plan = afterRemoval(p.planRemoval(ctx, p.diags, p.old, p.handover), p.plan)
 	}
-	if p.diags.HasError() {
-		return plan
+	if !p.diags.HasError() {
+		p.call = call
 	}
+}
 
-	own := p.declaration()
+// reportFindings reports the feature's findings, a name that is taken, and conflicts with the run's other resources.
+func (p *planner[M, N]) reportFindings() {
+	if p.call == nil {
+		return
+	}
+	own, ofFeature := p.declaration(), p.plan.Reports
 	// Errors are postponed for the sake of a destroy. A run with -replace cannot be one.
 	forcedByFlag := p.secondCall && len(p.handover.Removal.Arguments) == 0
 	if own.unchanged && !forcedByFlag {
-		plan.Reports = check.Postponed(plan.Reports)
+		ofFeature = check.Postponed(ofFeature)
 	}
-	findings := slices.Concat(p.declare(own), p.takenName(plan.Taken, call))
-	p.session.AddPlanned(p.diags, slices.Concat(p.session.Reports(p.subject(p.object), findings, p.waivers), plan.Reports), call.Keys)
-	return plan
+	reports := p.declare(own)
+	if p.plan.Taken != nil && !p.dropsHolderOfName() {
+		reports = append(reports, p.reportNameTaken()...)
+	}
+	p.session.AddPlanned(p.diags, append(reports, ofFeature...), p.call.Keys)
 }
 
 func afterRemoval(removal, create reconcile.Plan) reconcile.Plan {
@@ -217,39 +258,34 @@ func afterRemoval(removal, create reconcile.Plan) reconcile.Plan {
 }
 
 func (p *planner[M, N]) declaration() declaration {
-	own := declaration{digest: digest(p.change.Planned), keeps: p.hasOld && p.handover.Removal.Object == p.object}
+	own := declaration{digest: digest(p.change.Planned), keeps: p.hasOld && p.handover.Removal.Object == p.object, waivers: p.waivers}
 	own.unchanged = slices.Contains(p.handover.BeforeDrift, own.digest) || slices.Contains(p.record(p.object).vanished, own.digest) ||
 		p.hasOld && (SameModel(p.old, p.change.Planned) || digest(p.old) == own.digest)
 	return own
 }
 
-// declare makes the plan known to the other resources of the run, and judges it against theirs.
-func (p *planner[M, N]) declare(own declaration) []check.Finding {
+// declare makes the plan known to the other resources of the run, and reports its conflicts with their plans.
+func (p *planner[M, N]) declare(own declaration) []check.Report {
 	if p.secondCall || !p.object.known() {
 		return nil
 	}
-	var findings []check.Finding
-	if p.hasOld && !own.keeps {
-		findings = p.keptByAnother(p.updateRecord(p.handover.Removal.Object, func(r *record[M, N]) { r.vacated = true }))
+	var reports []check.Report
+	if oldObject := p.handover.Removal.Object; p.hasOld && !own.keeps {
+		reports = p.reportConflicts(p.subject(oldObject), p.noteDeparture(oldObject, p.waivers))
 	}
-	p.updateRecord(p.object, func(r *record[M, N]) {
-		findings = append(findings, r.duplicates(p.kind, own)...)
-		r.declarations = append(r.declarations, own)
-	})
-	return findings
+	return append(reports, p.reportConflicts(p.subject(p.object), p.noteDeclaration(p.object, own))...)
 }
 
-// takenName is quiet where the name is freed first: by this resource's own drop, or by one that was planned before it.
-func (p *planner[M, N]) takenName(taken *reconcile.NameTakenError, call *Call[N]) []check.Finding {
-	if taken == nil {
-		return nil
-	}
+// dropsHolderOfName reports whether this resource's own drop frees the name that it wants. Another resource's drop or
+// rename does not count, since Terraform may plan that resource before this one or after it.
+func (p *planner[M, N]) dropsHolderOfName() bool {
 	holder := p.object
-	holder.Database = cmp.Or(taken.Database, holder.Database)
-	if p.dropsIt && p.handover.Removal.Object == holder || p.record(holder).vacated {
-		return nil
-	}
-	op := p.operation("plan", call)
+	holder.Database = cmp.Or(p.plan.Taken.Database, holder.Database)
+	return p.dropsIt && p.handover.Removal.Object == holder
+}
+
+func (p *planner[M, N]) reportNameTaken() []check.Report {
+	op := p.operation("plan", p.call)
 	op.renames = p.hasOld && !p.dropsIt
-	return []check.Finding{op.nameInUse(taken).InPlan()}
+	return p.session.Reports(p.subject(p.object), []check.Finding{op.nameInUse(p.plan.Taken).InPlan()}, p.waivers)
 }

@@ -29,6 +29,7 @@ func (v validator[M, N]) ValidateResource(ctx context.Context, req resource.Vali
 	if diags.HasError() {
 		return
 	}
+	v.noteValidated(config)
 	validation := v.feature.Validate(NewParser(diags), config)
 	findings := validation.Findings
 	if v.session != nil && len(validation.Features) > 0 && !diags.HasError() {

@@ -87,7 +87,9 @@ func parseRemoval(call *base.Call[notes], removal base.Removal[*model]) identity
 }
 
 func (feature) PlanRemoval(ctx context.Context, call *base.Call[notes], removal base.Removal[*model]) (reconcile.Plan, error) {
-	return identitypolicy.PlanRemoval(ctx, call.Client, parseRemoval(call, removal))
+	plan, memory, err := identitypolicy.PlanRemoval(ctx, call.Client, parseRemoval(call, removal))
+	call.Notes.Memory = memory
+	return plan, err
 }
 
 func (feature) Remove(ctx context.Context, call *base.Call[notes], removal base.Removal[*model]) error {

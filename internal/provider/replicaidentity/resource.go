@@ -27,6 +27,8 @@ type notes struct {
 	// LeftToOthers are the identities that other resources of the state declare in the same partition tree. They are in the state too, since
 	// Terraform plans the destroy of a deposed object again at apply, when those resources may not be planned.
 	LeftToOthers []ir.ReplicaIdentity `json:"left_to_others,omitempty"`
+	// Shared is set if the last refresh saw another resource of the state, or a deposed object, on the same table.
+	Shared bool `json:"shared,omitempty"`
 }
 
 func (n notes) ForState() notes { return n }
@@ -68,7 +70,7 @@ func (feature) Read(ctx context.Context, call *base.Call[notes], state *model) (
 	}
 	state.refresh(live)
 	*call.Notes = notesOn(live)
-	call.Notes.LeftToOthers = others
+	call.Notes.LeftToOthers, call.Notes.Shared = others.Identities, others.SameTable
 	return true, nil
 }
 
@@ -98,7 +100,7 @@ func (feature) Apply(ctx context.Context, call *base.Call[notes], change base.Ch
 func parseRemoval(call *base.Call[notes], removal base.Removal[*model]) replicaidentity.Removal {
 	return replicaidentity.Removal{
 		Database: call.Object.Database, Identity: removal.Prior.identity(), Prior: call.Notes.prior(removal.Prior),
-		Waivers: removal.Waivers, LeftToOthers: call.Notes.LeftToOthers, Replaced: removal.Replaced(),
+		Waivers: removal.Waivers, LeftToOthers: call.Notes.LeftToOthers, Shared: call.Notes.Shared, Replaced: removal.Replaced(),
 		SameTable: removal.Replaced() && len(removal.Arguments) == 0,
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/reconcile/stream"
 )
 
 // Apply installs the trigger first, so that no table falls between the two, and then changes one tree at a time. It
@@ -25,6 +26,7 @@ func Apply(ctx context.Context, c *reconcile.Client, change Change) (Memory, err
 }
 
 func apply(ctx context.Context, c *reconcile.Client, change Change) (Memory, []check.Finding, error) {
+	change.applying = true
 	first, err := reconcile.Commit(ctx, c, guardedTrigger{Change: change, client: c})
 	if err != nil {
 		return change.Memory, nil, err
@@ -33,7 +35,7 @@ func apply(ctx context.Context, c *reconcile.Client, change Change) (Memory, []c
 	if len(first.Steps)+len(v.changes) > 0 {
 		s, err = j.readStamped(ctx, ir.SortedTables(v.changes))
 		if err != nil {
-			return j.memory(first.Live.facts.Tables, marks), nil, err
+			return j.memory(marks), nil, err
 		}
 		v = j.decide(&s.facts)
 	}
@@ -43,8 +45,8 @@ func apply(ctx context.Context, c *reconcile.Client, change Change) (Memory, []c
 	maps.Copy(marks, done.marks)
 	markCtx, cancel := reconcile.ForCleanup(ctx)
 	defer cancel()
-	markErr := c.Execute(markCtx, change.Database, change.markSteps(done.marks), nil)
-	return j.memory(s.facts.Tables, marks), publishing.FullKept(c.Checker(&s.facts), v.kept), cmp.Or(treeErr, markErr)
+	markErr := stream.OwnDatabase(c, change.Database).Execute(markCtx, change.markSteps(done.marks)...)
+	return j.memory(marks), publishing.FullKept(c.Checker(&s.facts), v.kept), cmp.Or(treeErr, markErr)
 }
 
 // progress is what the trees' transactions have committed.

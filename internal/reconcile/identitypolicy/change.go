@@ -23,14 +23,9 @@ type Change struct {
 
 	// isRemoval marks a Desired that covers nothing.
 	isRemoval, keepsIdentities bool
-}
-
-// Memory is what the state keeps for a policy. Its trigger's marks go before it, where those can be read.
-type Memory struct {
-	// Given holds the tables that have FULL from the policy, and so go back to the default when it ends.
-	Given []ir.TableName `json:"given,omitempty"`
-	// Declared holds the resources that the last refresh saw for its tables. An apply sees only those that change.
-	Declared []ir.ReplicaIdentity `json:"declared,omitempty"`
+	// applying is set for an apply. Only an apply heeds the run's other resources, since a refresh or a plan would see just
+	// those that Terraform happens to walk first.
+	applying bool
 }
 
 // Subject names a policy in reports.
@@ -51,20 +46,20 @@ type judge struct {
 	Change
 	client *reconcile.Client
 	marks  ir.Marks
-	// remembered holds Memory.Declared by table.
-	remembered map[ir.TableName]ir.ReplicaIdentity
+	// noted holds, by table, the identity resources that have left a note in the catalog, and those of Memory.Declared.
+	noted map[ir.TableName]ir.ReplicaIdentity
 }
 
 func newJudge(c *reconcile.Client, change Change, s *snapshot) judge {
-	j := judge{Change: change, client: c, marks: s.marks, remembered: map[ir.TableName]ir.ReplicaIdentity{}}
+	j := judge{Change: change, client: c, marks: s.marks, noted: map[ir.TableName]ir.ReplicaIdentity{}}
 	if j.marks == nil {
 		j.marks = ir.Marks{}
 		for _, table := range change.Memory.Given {
 			j.marks[table] = ir.IdentityFull
 		}
 	}
-	for _, identity := range change.Memory.Declared {
-		j.remembered[identity.Table] = identity
+	for _, identity := range slices.Concat(change.Memory.Declared, s.notes) {
+		j.noted[identity.Table] = identity
 	}
 	return j
 }
@@ -73,12 +68,14 @@ func newJudge(c *reconcile.Client, change Change, s *snapshot) judge {
 func (j judge) resources(tables *ir.Tables) []ir.ReplicaIdentity {
 	known := map[ir.TableName]ir.ReplicaIdentity{}
 	for _, table := range tables.All() {
-		if identity, exists := j.remembered[table.Name]; exists {
+		if identity, exists := j.noted[table.Name]; exists {
 			known[table.Name] = identity
 		}
 	}
-	for _, identity := range replicaidentity.PlannedFor(j.client, j.Database, tables) {
-		known[identity.Table] = identity
+	if j.applying {
+		for _, identity := range replicaidentity.PlannedFor(j.client, j.Database, tables) {
+			known[identity.Table] = identity
+		}
 	}
 	resources := slices.Collect(maps.Values(known))
 	slices.SortFunc(resources, func(a, b ir.ReplicaIdentity) int { return a.Table.Compare(b.Table) })
@@ -135,7 +132,10 @@ func (j judge) decide(facts *ir.Facts) verdict {
 
 // letsGo is only for a change of the rule. A key that a table gains is the trigger's business, and no drift.
 func (j judge) letsGo(tables *ir.Tables, table *ir.Table) bool {
-	return j.hasNewRule() && !j.keepsIdentities && j.isGiven(table) && !replicaidentity.WantedByPolicy(j.client, j.Database, j.Desired.Name, tables, table)
+	if !j.hasNewRule() || j.keepsIdentities || !j.isGiven(table) {
+		return false
+	}
+	return !j.applying || !replicaidentity.WantedByPolicy(j.client, j.Database, j.Desired.Name, tables, table)
 }
 
 func (j judge) isGiven(table *ir.Table) bool {
@@ -184,19 +184,9 @@ func (j judge) currentMarks(tables *ir.Tables) ir.Marks {
 		switch {
 		case !isDeclared && j.isGiven(table):
 			marks[table.Name] = ir.IdentityFull
-		case isDeclared && (identity.Mode == ir.IdentityDefault || identity.Mode == ir.IdentityNothing):
+		case isDeclared && identity.Mode.PolicyMayOverride():
 			marks[table.Name] = identity.Mode
 		}
 	}
 	return marks
-}
-
-func (j judge) memory(tables *ir.Tables, marks ir.Marks) Memory {
-	return Memory{
-		Given: slices.DeleteFunc(ir.SortedTables(marks), func(table ir.TableName) bool { return marks[table] != ir.IdentityFull }),
-		// A policy overrides no other mode.
-		Declared: slices.DeleteFunc(j.resources(tables), func(r ir.ReplicaIdentity) bool {
-			return r.Identity.Mode != ir.IdentityDefault && r.Identity.Mode != ir.IdentityNothing
-		}),
-	}
 }

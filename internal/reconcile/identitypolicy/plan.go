@@ -14,36 +14,43 @@ import (
 	"terraform-provider-postgresql/internal/reconcile/replicaidentity"
 )
 
-func (c Change) announce(client *reconcile.Client, changes ir.Identities) {
-	plan := replicaidentity.PolicyPlan{Name: c.Desired.Name, NewRule: c.hasNewRule(), Changes: changes}
+// announce makes the plan known to the rest of the run, and reports the identity resources that it would override.
+func (c Change) announce(client *reconcile.Client, changes ir.Identities) []check.Report {
+	if c.keepsIdentities {
+		return nil
+	}
+	plan := replicaidentity.PolicyPlan{Name: c.Desired.Name, NewRule: c.hasNewRule(), Changes: changes, Waivers: c.Waivers}
 	if !c.isRemoval {
 		plan.Policy = c.Desired
 	}
-	replicaidentity.AnnouncePolicy(client, c.Database, plan)
+	return replicaidentity.AnnouncePolicy(client, c.Database, plan)
 }
 
 // Plan runs every check on a policy, and makes it known to the rest of the run. It only reads.
 func Plan(ctx context.Context, c *reconcile.Client, change Change) (reconcile.Plan, error) {
-	// This comes before any look at the resources, so that of two plans at once, at least one sees the other.
-	if !change.keepsIdentities {
-		change.announce(c, nil)
-	}
+	plan, _, err := readAndPlan(ctx, c, change)
+	return plan, err
+}
+
+// readAndPlan also returns the database's tables, which are nil if it could not read them.
+func readAndPlan(ctx context.Context, c *reconcile.Client, change Change) (plan reconcile.Plan, tables *ir.Tables, err error) {
 	g := guardedTrigger{Change: change, client: c, planning: true}
-	var plan reconcile.Plan
-	err := c.Read(ctx, change.Database, func(tx *pg.Tx) (err error) {
-		s := refreshed(c).Take(change.Database, change.Desired.Name)
+	err = c.Read(ctx, change.Database, func(tx *pg.Tx) (err error) {
+		s := reconcile.TakeReading[snapshot](c, change.Database, change.Desired.Name)
 		if s == nil {
 			s, err = g.Read(ctx, tx, nil)
 		}
-		if err == nil {
-			plan, err = g.plan(ctx, tx, s)
+		if err != nil {
+			return err
 		}
+		tables = s.facts.Tables
+		plan, err = g.plan(ctx, tx, s)
 		return err
 	})
 	if c.Offline() || reconcile.IsNoDatabase(err) {
-		return reconcile.Plan{Incomplete: true}, nil
+		return reconcile.Plan{Incomplete: true}, nil, nil
 	}
-	return plan, err
+	return plan, tables, err
 }
 
 func (g guardedTrigger) plan(ctx context.Context, tx *pg.Tx, s *snapshot) (reconcile.Plan, error) {
@@ -52,9 +59,6 @@ func (g guardedTrigger) plan(ctx context.Context, tx *pg.Tx, s *snapshot) (recon
 		return reconcile.Plan{}, err
 	}
 	v, checker := p.Target.verdict, g.client.Checker(&s.facts)
-	if !g.keepsIdentities {
-		g.announce(g.client, v.changes)
-	}
 	after := s.facts.Tables.WithIdentities(v.changes)
 	mustMatch, err := g.checkConsumers(ctx, tx, &s.facts, after)
 	if err != nil {
@@ -64,8 +68,8 @@ func (g guardedTrigger) plan(ctx context.Context, tx *pg.Tx, s *snapshot) (recon
 	if err != nil {
 		return reconcile.Plan{}, err
 	}
-	findings := slices.Concat(p.Findings, idle, publishing.PolicyPatterns(checker, g.Desired), publishing.FullWithheld(checker, v.withheld), mustMatch,
-		g.failingNow(&s.facts, after), p.Target.judge.overridden(&s.facts))
+	findings := slices.Concat(p.Findings, idle, publishing.PolicyPatterns(checker, g.Desired), publishing.FullWithheld(checker, v.withheld),
+		mustMatch, g.failingNow(&s.facts, after))
 
 	steps := p.Steps
 	for _, tree := range byTree(s.facts.Tables, v.changes) {
@@ -73,6 +77,7 @@ func (g guardedTrigger) plan(ctx context.Context, tx *pg.Tx, s *snapshot) (recon
 	}
 	steps = append(steps, g.markSteps(newMarks(s.facts.Tables, v.changes))...)
 	plan := g.client.Plan(g.subject(), pointAtInclude(findings), g.Waivers, steps)
+	plan.Reports = append(plan.Reports, g.announce(g.client, v.changes)...)
 	if g.isTaken(s.trigger) {
 		plan.Taken = &reconcile.NameTakenError{}
 	}
@@ -121,22 +126,6 @@ func (g guardedTrigger) checkConsumers(ctx context.Context, tx *pg.Tx, facts *ir
 	}
 	err := tx.Run(ctx, catalog.ReadConsumers(facts.Consumers.Into()))
 	return publishing.IdentityMustMatch(g.client.Checker(facts), shifts), err
-}
-
-// overridden finds the resources that were planned too early to take part in the apply of a new rule.
-func (j judge) overridden(facts *ir.Facts) []check.Finding {
-	if !j.hasNewRule() {
-		return nil
-	}
-	var findings []check.Finding
-	for _, resource := range j.memory(facts.Tables, nil).Declared {
-		_, remembered := j.remembered[resource.Table]
-		table := facts.Tables.Get(resource.Table)
-		if !remembered && j.marks[resource.Table] == "" && replicaidentity.IsSettled(j.client, j.Database, resource.Table) && j.Desired.WantsFull(facts.Tables, table, false) {
-			findings = append(findings, publishing.PolicyOverrides(j.Desired.Name, resource.Table, check.AtInclude))
-		}
-	}
-	return findings
 }
 
 // treeChanges are the changes under one root.

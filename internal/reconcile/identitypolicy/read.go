@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
-	"terraform-provider-postgresql/internal/reconcile/replicaidentity"
 )
 
 // snapshot is every table and publication of a database, with a policy's trigger.
@@ -19,6 +17,8 @@ type snapshot struct {
 	trigger ir.PolicyTrigger
 	// marks is nil unless they can be read.
 	marks ir.Marks
+	// notes holds the identities that resources have noted in the catalog.
+	notes []ir.ReplicaIdentity
 	// stamps are read only for the tables that an apply is about to change.
 	stamps map[ir.TableName]catalog.TableStamp
 }
@@ -32,6 +32,7 @@ func readSnapshot(ctx context.Context, tx *pg.Tx, policy ir.Name, first []pg.Sta
 		catalog.ReadServer(major, &s.facts.Server),
 		catalog.ReadSchemaNames(s.facts.SchemaNames.Into()),
 		catalog.ReadPolicyTrigger(policy, &s.trigger),
+		catalog.ReadIdentityNotes(&s.notes),
 	})...); err != nil {
 		return nil, err
 	}
@@ -41,11 +42,6 @@ func readSnapshot(ctx context.Context, tx *pg.Tx, policy ir.Name, first []pg.Sta
 	}
 	s.marks = ir.Marks{}
 	return s, tx.Run(ctx, catalog.ReadMarks(policy, s.marks))
-}
-
-// refreshed holds what Read saw, for the plan that follows it at once.
-func refreshed(c *reconcile.Client) *reconcile.RunMap[ir.Name, *snapshot] {
-	return reconcile.RunMapOf[ir.Name, *snapshot](c)
 }
 
 // Live is a policy as the server has it.
@@ -73,35 +69,14 @@ func Read(ctx context.Context, c *reconcile.Client, database ir.Name, prior *ir.
 	}
 	policy.OnDDL = s.trigger.Exists()
 
-	// A resource's destroy leaves the default, so only NOTHING shows that one from an earlier run is still there.
-	memory.Declared = slices.DeleteFunc(slices.Clone(memory.Declared), func(identity ir.ReplicaIdentity) bool {
-		table := s.facts.Tables.Get(identity.Table)
-		return table == nil || identity.Identity.Mode != ir.IdentityNothing || table.Identity.Mode != ir.IdentityNothing
-	})
+	memory.Declared = memory.stillDeclared(s)
 	j := newJudge(c, Change{Database: database, Desired: &policy, Prior: &policy, Memory: memory}, s)
-	v := j.decideAfterResources(ctx, &s.facts)
-	refreshed(c).Put(database, prior.Name, s)
-	return &Live{&policy, ir.SortedTables(v.changes), s.trigger.Flaws, j.memory(s.facts.Tables, j.currentMarks(s.facts.Tables))}, nil
-}
-
-// decideAfterResources gives the identity resources of the run time to declare the tables that seem to need the policy.
-// It waits for as long as more of them keep coming, and longer for a table that someone has given NOTHING.
-func (j judge) decideAfterResources(ctx context.Context, facts *ir.Facts) verdict {
-	const waitForNothing = 2 * time.Second
-	v, seen, lastSeen := j.decide(facts), 0, time.Now()
-	for len(v.changes)+len(v.withheld) > 0 {
-		limit := replicaidentity.PeerWait
-		if slices.ContainsFunc(ir.SortedTables(v.changes), func(name ir.TableName) bool { return facts.Tables.Get(name).Identity.Mode == ir.IdentityNothing }) {
-			limit = waitForNothing
-		}
-		if time.Since(lastSeen) > limit || pg.Sleep(ctx, replicaidentity.PeerWait/3) != nil {
-			break
-		}
-		if count := len(replicaidentity.PlannedFor(j.client, j.Database, facts.Tables)); count != seen {
-			v, seen, lastSeen = j.decide(facts), count, time.Now()
-		}
-	}
-	return v
+	tables := s.facts.Tables
+	reconcile.SaveReading(c, database, prior.Name, s)
+	return &Live{
+		Policy: &policy, Differing: ir.SortedTables(j.decide(&s.facts).changes), Flaws: s.trigger.Flaws,
+		Memory: j.memory(j.currentMarks(tables)).withoutTakenOver(c, database, tables),
+	}, nil
 }
 
 // Find returns an error unless the database has the policy's trigger.

@@ -26,9 +26,13 @@ func (r Removal) asChange() Change {
 	}
 }
 
-// PlanRemoval checks the end of a policy. It only reads.
-func PlanRemoval(ctx context.Context, c *reconcile.Client, removal Removal) (reconcile.Plan, error) {
-	return Plan(ctx, c, removal.asChange())
+// PlanRemoval checks the end of a policy, and returns the memory that Remove is to go by. It only reads.
+func PlanRemoval(ctx context.Context, c *reconcile.Client, removal Removal) (reconcile.Plan, Memory, error) {
+	plan, tables, err := readAndPlan(ctx, c, removal.asChange())
+	if tables == nil {
+		return plan, removal.Memory, err
+	}
+	return plan, removal.Memory.withoutTakenOver(c, removal.Database, tables), err
 }
 
 // Remove drops the trigger, and gives the default identity back to the tables that have FULL from the policy. It leaves

@@ -37,7 +37,7 @@ func (j judge) changeStamped(ctx context.Context, s *snapshot, changes ir.Identi
 	for size := 1; len(rest) > 0 && ctx.Err() == nil; size = min(size*8, mostInOneTrip) {
 		trip := rest[:min(size, len(rest))]
 		rest = rest[len(trip):]
-		replicaidentity.WhileNoneBegins(j.client, j.Database, func() {
+		replicaidentity.WhileNoApplyStarts(j.client, j.Database, func() {
 			for _, table := range j.sendTrip(ctx, s, trip, changes) {
 				made[table] = changes[table]
 				replicaidentity.NoteWritten(j.client, j.Database, ir.Identities{table: changes[table]})

@@ -1,6 +1,7 @@
 package publication
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -12,11 +13,13 @@ import (
 	"terraform-provider-postgresql/internal/reconcile"
 )
 
-// plansSoFar counts the plans that have looked at never_publish in a database.
-type plansSoFar int
+// neverPublishChecker is the resource whose plan checks never_publish in a database.
+type neverPublishChecker struct{ subject check.Subject }
 
-// checkNeverPublish looks for mistyped patterns. The provider block cannot ask a database, so the first plan there does.
-func checkNeverPublish(ctx context.Context, c *reconcile.Client, tx *pg.Tx, database ir.Name) ([]check.Report, error) {
+// checkNeverPublish looks for mistyped patterns. The provider block cannot ask a database, so the first resource that is
+// planned there does. The report is about the database, and is the same whichever resource that is.
+func (g guardedChange) checkNeverPublish(ctx context.Context, tx *pg.Tx) ([]check.Report, error) {
+	c, database := g.client, g.Database
 	namesOneTable := func(pattern ir.Pattern) bool {
 		_, isOne := pattern.OneTable()
 		return isOne
@@ -24,7 +27,11 @@ func checkNeverPublish(ctx context.Context, c *reconcile.Client, tx *pg.Tx, data
 	if !slices.ContainsFunc(c.NeverPublish().All(), namesOneTable) {
 		return nil, nil
 	}
-	if reconcile.RunMapOf[struct{}, plansSoFar](c).Update(database, struct{}{}, func(count *plansSoFar) { *count++ }) > 1 {
+	own := g.Terms().Subject
+	checker := reconcile.RunMapOf[struct{}, neverPublishChecker](c).Update(database, struct{}{}, func(checker *neverPublishChecker) {
+		checker.subject = cmp.Or(checker.subject, own)
+	})
+	if checker.subject != own {
 		return nil, nil
 	}
 	var facts ir.Facts

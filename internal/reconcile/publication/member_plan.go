@@ -3,27 +3,21 @@ package publication
 import (
 	"context"
 
-	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/check/publishing"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
 )
 
-// owners holds the changes that the run has planned for publications, by their new names.
-func owners(c *reconcile.Client) *reconcile.RunMap[ir.Name, *Change] {
-	return reconcile.RunMapOf[ir.Name, *Change](c)
-}
-
 // Renames reports whether the run has planned to rename one publication to the other.
 func Renames(c *reconcile.Client, database, from, to ir.Name) bool {
-	owner := owners(c).Get(database, to)
+	owner := plannedChange(c, database, to)
 	return owner != nil && owner.currentName() == from
 }
 
 // BeforeRename names the member as it was before the run, which may rename its publication.
 func (m MemberChange) BeforeRename(c *reconcile.Client) MemberName {
-	if owner := owners(c).Get(m.Database, m.Publication); owner != nil && owner.Prior != nil {
+	if owner := plannedChange(c, m.Database, m.Publication); owner != nil && owner.Prior != nil {
 		return MemberName{owner.currentName(), m.Table}
 	}
 	return m.MemberName
@@ -35,12 +29,18 @@ func PlanMember(ctx context.Context, c *reconcile.Client, change MemberChange) (
 		return Planned{}, nil
 	}
 	change.takeOverListing(c)
-	g := change.guarded(c, true)
-	if c.Offline() || change.Database == "" {
+	disputes := announceMember(c, change)
+	plan, err := change.guarded(c, true).planWithOrWithoutServer(ctx)
+	plan.Reports = append(disputes, plan.Reports...)
+	return plan, err
+}
+
+func (g guardedMember) planWithOrWithoutServer(ctx context.Context) (Planned, error) {
+	if g.client.Offline() || g.Database == "" {
 		return g.planMemberWithoutServer(), nil
 	}
 	var plan Planned
-	err := c.Read(ctx, change.Database, func(tx *pg.Tx) (err error) {
+	err := g.client.Read(ctx, g.Database, func(tx *pg.Tx) (err error) {
 		plan, err = g.planMember(ctx, tx)
 		return err
 	})
@@ -65,13 +65,11 @@ func (g guardedMember) planMember(ctx context.Context, tx *pg.Tx) (Planned, erro
 		return Planned{}, nil
 	}
 
-	var disputes []check.Finding
 	// A table is taken out before its publication's own change, and listed after it.
-	if owner := owners(g.client).Get(g.Database, g.member.Publication); owner != nil && g.member.Desired != nil {
+	if owner := plannedChange(g.client, g.Database, g.member.Publication); owner != nil && g.member.Desired != nil {
 		if owner.Partial {
 			return g.planFilterOnly(ctx, tx, s)
 		}
-		disputes = publishing.DisputedMember(g.member.Table, owner.Desired, owner.Share != Whole)
 		s.live = g.afterOwner(s.live, owner.Desired)
 	}
 	obstacles, err := g.obstacles(ctx, tx, s.live)
@@ -82,7 +80,6 @@ func (g guardedMember) planMember(ctx context.Context, tx *pg.Tx) (Planned, erro
 	}
 
 	plan, err := g.plan(ctx, tx, s)
-	plan.Reports = append(g.client.Reports(g.subject, disputes, g.Waivers), plan.Reports...)
 	if g.member.isTakenIn(s.live) {
 		plan.Taken = &reconcile.NameTakenError{}
 	}

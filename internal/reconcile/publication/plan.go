@@ -1,7 +1,6 @@
 package publication
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -23,36 +22,16 @@ type Planned struct {
 	Identities []ir.ReplicaIdentity
 }
 
-func planned(c *reconcile.Client) *reconcile.RunMap[ir.Name, *ir.Publication] {
-	return reconcile.RunMapOf[ir.Name, *ir.Publication](c)
-}
-
-// PlannedNames names the publications that the run has planned so far.
-func PlannedNames(c *reconcile.Client, database ir.Name) ir.Names {
-	var names []ir.Name
-	for _, p := range planned(c).All(database) {
-		names = append(names, p.Name)
-	}
-	return ir.NewNames(names...)
-}
-
-func (g guardedChange) plannedOthers() []*ir.Publication {
-	others := slices.DeleteFunc(planned(g.client).All(g.Database), func(p *ir.Publication) bool {
-		return p.Name == g.Desired.Name || p.Name == g.currentName() || p.Name == g.Replaces
-	})
-	slices.SortFunc(others, func(a, b *ir.Publication) int { return cmp.Compare(a.Name, b.Name) })
-	return others
-}
-
 // Plan runs every check on a create or a change. It only reads. An empty Database is one not known yet.
 func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, error) {
 	// This comes before any look at the others, so that of two plans at once, at least one sees the other.
-	if change.Partial {
-		planned(c).Put(change.Database, change.Desired.Name, &ir.Publication{Name: change.Desired.Name})
-	} else {
-		planned(c).Put(change.Database, change.Desired.Name, respell(change.Desired, change.Records))
-	}
-	owners(c).Put(change.Database, change.Desired.Name, &change)
+	disputes := announce(c, &change)
+	plan, err := planPublication(ctx, c, change)
+	plan.Reports = append(plan.Reports, disputes...)
+	return plan, err
+}
+
+func planPublication(ctx context.Context, c *reconcile.Client, change Change) (Planned, error) {
 	g := guardedChange{Change: change, client: c, planning: true}
 	if c.Offline() || change.Database == "" {
 		return g.planWithoutServer(), nil
@@ -95,7 +74,7 @@ func (g guardedChange) plan(ctx context.Context, tx *pg.Tx, s *snapshot) (Planne
 	if err != nil {
 		return Planned{}, err
 	}
-	mistyped, err := checkNeverPublish(ctx, g.client, tx, g.Database)
+	mistyped, err := g.checkNeverPublish(ctx, tx)
 	if err != nil {
 		return Planned{}, err
 	}
@@ -117,7 +96,7 @@ func (g guardedChange) plan(ctx context.Context, tx *pg.Tx, s *snapshot) (Planne
 
 // readOrReuse takes what the refresh has just read, if that covers the same names and tables.
 func (g guardedChange) readOrReuse(ctx context.Context, tx *pg.Tx) (*snapshot, error) {
-	s := refreshed(g.client).Take(g.Database, MemberName{g.currentName(), g.oneTable()})
+	s := reconcile.TakeReading[snapshot](g.client, g.Database, MemberName{g.currentName(), g.oneTable()})
 	if s != nil && g.Desired.Name == g.currentName() && s.scope.Equal(g.scope()) {
 		return s, nil
 	}

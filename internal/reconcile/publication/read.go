@@ -74,11 +74,6 @@ func planScope(c *reconcile.Client, p *ir.Publication, share Share) catalog.Scop
 	return scope
 }
 
-// refreshed holds what Read saw, for the plan that follows it at once. A publication's own is under no table.
-func refreshed(c *reconcile.Client) *reconcile.RunMap[MemberName, *snapshot] {
-	return reconcile.RunMapOf[MemberName, *snapshot](c)
-}
-
 // Known is a publication with what the state keeps beside it.
 type Known struct {
 	*ir.Publication
@@ -117,7 +112,7 @@ func Read(ctx context.Context, c *reconcile.Client, database ir.Name, prior Know
 		return nil, reconcile.UnlessNoDatabase(err)
 	}
 	now.History.Withholding = refreshWithholding(c, database, s, prior, now, renamed)
-	refreshed(c).Put(database, MemberName{prior.Name, s.oneTable}, s)
+	reconcile.SaveReading(c, database, MemberName{prior.Name, s.oneTable}, s)
 	return &now, nil
 }
 

@@ -14,7 +14,7 @@ import (
 
 // Apply sets an identity in one transaction, unless that would newly block writes. It returns the result.
 func Apply(ctx context.Context, c *reconcile.Client, change Change) (*Live, error) {
-	WhileNoneBegins(c, change.Database, func() { planned(c).Put(change.Database, change.Desired.Table, change.Desired) })
+	WhileNoApplyStarts(c, change.Database, func() { notePlanned(c, change) })
 	outcome, err := reconcile.Commit(ctx, c, guardedChange{Change: change, client: c})
 	if err != nil {
 		return nil, err

@@ -61,7 +61,7 @@ func (g guardedChange) Read(ctx context.Context, tx *pg.Tx, locks []pg.Statement
 		return s, err
 	}
 	var resetLocks []pg.Statement
-	for _, removal := range removals(g.client).Among(g.Database, s.facts.Tables.Names()) {
+	for _, removal := range removalsOf(g.client, g.Database, s.facts.Tables) {
 		if removal.Identity.Table != g.Desired.Table {
 			resetLocks = append(resetLocks, lockTable(removal.Identity.Table))
 		}
@@ -81,10 +81,19 @@ func (g guardedChange) Diff(s *snapshot, target ir.Identities) []diff.Step {
 	if s.table == nil {
 		return []diff.Step{diff.SetIdentity{Table: g.Desired.Table, Identity: g.Desired.Identity}}
 	}
+	steps := diff.Identity(s.facts.Tables, target)
 	if s.hasTrigger {
-		return stepsUnderTrigger(s.facts.Tables, target, diff.ByResource, !g.planning || g.Prior == nil)
+		steps = stepsUnderTrigger(s.facts.Tables, target, diff.ByResource, !g.planning || g.Prior == nil)
 	}
-	return diff.Identity(s.facts.Tables, target)
+	return append(steps, diff.RowTypeComment(s.table, s.comment, g.Desired.WithNote(s.comment))...)
+}
+
+// altersTables reports whether the steps do more than write the note for policies.
+func altersTables(steps []diff.Step) bool {
+	return slices.ContainsFunc(steps, func(step diff.Step) bool {
+		_, alters := step.(diff.SetIdentity)
+		return alters
+	})
 }
 
 // Check predicts the guards too, so that a doomed change locks nothing. A plan also names the blocks that stand already.
@@ -128,16 +137,11 @@ func (g guardedChange) staleChanges(p proposal) []check.Finding {
 	for table := range p.Target {
 		live := tables.Get(table).Identity
 		neverRead := table != g.Desired.Table && !g.Prior.HasPartitions
-		if neverRead || written(g.client).Get(g.Database, table) == live {
+		if neverRead || tableRecords(g.client).Get(g.Database, table).written == live {
 			expected[table] = live
 		}
 	}
 	return publishing.StaleIdentities(expected, tables, p.Target)
-}
-
-// written holds the identity that this run last gave each table.
-func written(c *reconcile.Client) *reconcile.RunMap[ir.TableName, ir.Identity] {
-	return reconcile.RunMapOf[ir.TableName, ir.Identity](c)
 }
 
 // blocksOn finds what blocks writes to the target's tables, if they are as given.

@@ -17,39 +17,17 @@ type Planned struct {
 	reconcile.Plan
 	// Restores is set when another resource of the run resets tables of this one, which must then be applied again.
 	Restores bool
-	// TakesPart is set when a policy of the run would override this resource, unless that is applied too.
-	TakesPart bool
-}
-
-func planned(c *reconcile.Client) *reconcile.RunMap[ir.TableName, ir.ReplicaIdentity] {
-	return reconcile.RunMapOf[ir.TableName, ir.ReplicaIdentity](c)
-}
-
-type appliedBefore bool
-
-// inState tells the planned identities that have been applied before from those that are only in the configuration.
-func inState(c *reconcile.Client) *reconcile.RunMap[ir.TableName, appliedBefore] {
-	return reconcile.RunMapOf[ir.TableName, appliedBefore](c)
-}
-
-// PlannedFor returns the identities that the run has planned so far for any of the tables, parents first.
-func PlannedFor(c *reconcile.Client, database ir.Name, tables *ir.Tables) []ir.ReplicaIdentity {
-	identities := planned(c).Among(database, tables.Names())
-	depth := func(i ir.ReplicaIdentity) int { return len(tables.Lineage(tables.Get(i.Table))) }
-	slices.SortStableFunc(identities, func(a, b ir.ReplicaIdentity) int { return depth(a) - depth(b) })
-	return identities
 }
 
 // Plan runs every check on an identity, and makes it known to the rest of the run. It only reads.
 func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, error) {
-	// This comes before any look at the others, so that of two plans at once, at least one sees the other.
-	inState(c).Update(change.Database, change.Desired.Table, func(applied *appliedBefore) { *applied = *applied || change.Prior != nil })
-	planned(c).Put(change.Database, change.Desired.Table, change.Desired)
+	// This comes before the look at the run's resets, so that a reset either sees this plan or is seen by it.
+	notePlanned(c, change)
 	g := guardedChange{Change: change, client: c, planning: true}
 	var p proposal
 	var mustMatch []check.Finding
 	err := c.Read(ctx, change.Database, func(tx *pg.Tx) (err error) {
-		s := refreshed(c).Take(change.Database, change.Desired.Table)
+		s := reconcile.TakeReading[snapshot](c, change.Database, change.Desired.Table)
 		if s == nil {
 			s, err = g.Read(ctx, tx, nil)
 		}
@@ -66,14 +44,19 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 	} else if err != nil {
 		return Planned{}, err
 	}
-	takesPart, overridden := g.againstPolicies(ctx, p)
-	findings := slices.Concat(p.Findings, g.failingNow(p), mustMatch, g.overlaps(p), overridden)
-	return Planned{Plan: c.Plan(g.Terms().Subject, findings, change.Waivers, p.Steps), Restores: g.restores(p.Live.facts.Tables), TakesPart: takesPart}, nil
+	plan := c.Plan(g.Terms().Subject, slices.Concat(p.Findings, g.failingNow(p), mustMatch), change.Waivers, p.Steps)
+	overridden, resetByPolicy := g.checkPolicies(p)
+	plan.Reports = slices.Concat(plan.Reports, g.checkOverlaps(p), overridden)
+	return Planned{Plan: plan, Restores: resetByPolicy || g.restores(p.Live.facts.Tables)}, nil
+}
+
+func (g guardedChange) declaration(p proposal) declaration {
+	return declaration{identity: g.Desired, target: p.Target, waivers: g.Waivers}
 }
 
 // failingNow finds the writes that fail until the apply. A new resource is there to cure them, so its author knows.
 func (g guardedChange) failingNow(p proposal) []check.Finding {
-	if g.Prior == nil || len(p.Steps) == 0 {
+	if g.Prior == nil || !altersTables(p.Steps) {
 		return nil
 	}
 	facts := &p.Live.facts
@@ -82,7 +65,7 @@ func (g guardedChange) failingNow(p proposal) []check.Finding {
 
 // checkConsumers takes a round trip only for a change that a subscriber might not take.
 func (g guardedChange) checkConsumers(ctx context.Context, tx *pg.Tx, p proposal) ([]check.Finding, error) {
-	if len(p.Steps) == 0 {
+	if !altersTables(p.Steps) {
 		return nil, nil
 	}
 	facts := &p.Live.facts
@@ -97,28 +80,38 @@ func (g guardedChange) checkConsumers(ctx context.Context, tx *pg.Tx, p proposal
 // onlyTable stands in for a partition tree that cannot be read.
 func onlyTable(name ir.TableName) *ir.Tables { return ir.NewTables([]*ir.Table{{Name: name}}) }
 
-// overlaps finds the resources on a parent or a partition that want another identity for the same table.
-func (g guardedChange) overlaps(p proposal) []check.Finding {
-	tables := p.Live.facts.Tables
-	var findings []check.Finding
-	for _, other := range PlannedFor(g.client, g.Database, tables) {
-		if other.Table == g.Desired.Table {
-			continue
+// checkOverlaps reports the resources on a parent or a partition that want another identity for the same table. Whichever
+// of two is planned second gives the report, which is about the partition's resource.
+func (g guardedChange) checkOverlaps(p proposal) []check.Report {
+	if p.Live.table == nil {
+		return nil
+	}
+	tables, own := p.Live.facts.Tables, g.declaration(p)
+	lineage := tables.Lineage(p.Live.table)
+	var earlier []declaration
+	tableRecords(g.client).Update(g.Database, lineage[len(lineage)-1], func(r *tableRecord) {
+		earlier = r.plannedInTree
+		r.plannedInTree = append(r.plannedInTree, own)
+	})
+	var reports []check.Report
+	for _, other := range earlier {
+		parent, partition := own, other
+		if slices.Contains(lineage, other.identity.Table) {
+			parent, partition = other, own
 		}
-		theirs := other.Spread(tables)
-		disputed := slices.ContainsFunc([]ir.TableName{other.Table, g.Desired.Table}, func(table ir.TableName) bool {
-			return theirs[table].Mode != "" && p.Target[table].Mode != "" && theirs[table] != p.Target[table]
-		})
-		if disputed {
-			findings = append(findings, check.OverlappingIdentity(other.Table))
+		table := partition.identity.Table
+		if wanted, covers := parent.target[table]; covers && parent.identity.Table != table && wanted != partition.target[table] {
+			finding := check.OverlappingIdentity(parent.identity.Table)
+			finding.Tables = []ir.TableName{table, parent.identity.Table}
+			reports = append(reports, g.client.Reports(Subject(table.String()), []check.Finding{finding}, slices.Concat(own.waivers, other.waivers))...)
 		}
 	}
-	return findings
+	return reports
 }
 
 // restores looks for a reset that was planned too early to leave this identity's tables alone.
 func (g guardedChange) restores(tables *ir.Tables) bool {
-	return slices.ContainsFunc(removals(g.client).Among(g.Database, tables.Names()), func(removal Removal) bool {
+	return slices.ContainsFunc(removalsOf(g.client, g.Database, tables), func(removal Removal) bool {
 		reset := removal.resets(tables)
 		for table, identity := range g.Desired.Spread(tables) {
 			if to, isReset := reset[table]; isReset && to != identity {

@@ -1,41 +1,106 @@
 package replicaidentity
 
 import (
-	"context"
+	"cmp"
 	"slices"
-	"time"
+	"sync"
 
 	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/check/publishing"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
-	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
 )
 
-// PolicyPlan is what a policy of the run means to do. A policy leaves alone what resources declare, but its apply knows
-// only of those that its refresh saw, and of those that are applied too.
+// PolicyPlan is what a policy of the run means to do.
 type PolicyPlan struct {
 	Name ir.Name
 	// Policy is nil for a removal.
 	Policy *ir.IdentityPolicy
-	// NewRule is set for a create or a change of rule, which no refresh has looked at.
+	// NewRule is set for a create, a removal, or a change of the rule.
 	NewRule bool
 	Changes ir.Identities
+	Waivers check.Waivers
 }
 
-func policies(c *reconcile.Client) *reconcile.RunMap[ir.Name, PolicyPlan] {
-	return reconcile.RunMapOf[ir.Name, PolicyPlan](c)
+// policyRecord is what the policies and the identity resources of one database know of each other in a run.
+type policyRecord struct {
+	policies []PolicyPlan
+	// unchanged holds the resources that have planned no change. Terraform leaves them out of the apply, so a policy's
+	// apply knows of them only by their notes in the catalog.
+	unchanged []declaration
+	// applyStart is held by a resource while it makes its apply known, and by a policy that must see every such apply.
+	applyStart *sync.Mutex
 }
 
-// AnnouncePolicy makes a policy's plan known to the rest of the run.
-func AnnouncePolicy(c *reconcile.Client, database ir.Name, plan PolicyPlan) {
-	policies(c).Put(database, plan.Name, plan)
+func updatePolicyRecord(c *reconcile.Client, database ir.Name, change func(*policyRecord)) policyRecord {
+	return reconcile.RunMapOf[struct{}, policyRecord](c).Update(database, struct{}{}, change)
+}
+
+func plannedPolicies(c *reconcile.Client, database ir.Name) []PolicyPlan {
+	return updatePolicyRecord(c, database, func(*policyRecord) {}).policies
+}
+
+// WhileNoApplyStarts runs work while no resource starts its apply, so that each is either known to work or comes after it.
+func WhileNoApplyStarts(c *reconcile.Client, database ir.Name, work func()) {
+	record := updatePolicyRecord(c, database, func(r *policyRecord) { r.applyStart = cmp.Or(r.applyStart, &sync.Mutex{}) })
+	record.applyStart.Lock()
+	defer record.applyStart.Unlock()
+	work()
+}
+
+// AnnouncePolicy makes a policy's plan known to the rest of the run. It reports the resources that were planned earlier,
+// and whose identity the policy's apply would override.
+func AnnouncePolicy(c *reconcile.Client, database ir.Name, plan PolicyPlan) []check.Report {
+	record := updatePolicyRecord(c, database, func(r *policyRecord) { r.policies = append(r.policies, plan) })
+	var reports []check.Report
+	for _, resource := range record.unchanged {
+		// Unlike an update, a removal can tell its apply of the resources that its plan has seen.
+		takesFullBack := plan.Policy != nil && plan.overrides(resource, ir.IdentityDefault)
+		if takesFullBack || plan.overrides(resource, ir.IdentityFull) {
+			reports = append(reports, reportOverridden(c, plan, resource)...)
+		}
+	}
+	return reports
+}
+
+// checkPolicies is the counterpart of AnnouncePolicy, for a resource that is planned after a policy. It also reports
+// whether a policy will take FULL back from the resource's tables, so that the resource must be applied again.
+func (g guardedChange) checkPolicies(p proposal) (reports []check.Report, restores bool) {
+	if g.Prior == nil || altersTables(p.Steps) {
+		return nil, false
+	}
+	resource := g.declaration(p)
+	record := updatePolicyRecord(g.client, g.Database, func(r *policyRecord) { r.unchanged = append(r.unchanged, resource) })
+	for _, plan := range record.policies {
+		if plan.overrides(resource, ir.IdentityFull) {
+			reports = append(reports, reportOverridden(g.client, plan, resource)...)
+		}
+		restores = restores || plan.overrides(resource, ir.IdentityDefault)
+	}
+	return reports, restores
+}
+
+// overrides reports whether the policy gives the mode to a table for which the resource declares another.
+func (p PolicyPlan) overrides(resource declaration, mode ir.IdentityMode) bool {
+	for table, identity := range resource.target {
+		if p.Changes[table].Mode == mode && identity.Mode != mode {
+			return true
+		}
+	}
+	return false
+}
+
+// reportOverridden gives the same report whichever of the two resources is planned second.
+func reportOverridden(c *reconcile.Client, plan PolicyPlan, resource declaration) []check.Report {
+	table := resource.identity.Table
+	findings := []check.Finding{publishing.PolicyOverrides(plan.Name, table)}
+	return c.Reports(Subject(table.String()), findings, slices.Concat(plan.Waivers, resource.waivers))
 }
 
 // WantedByPolicy reports whether a policy that the run has planned so far, other than the named one, wants FULL on the table.
 func WantedByPolicy(c *reconcile.Client, database, except ir.Name, tables *ir.Tables, table *ir.Table) bool {
-	return slices.ContainsFunc(policies(c).All(database), func(plan PolicyPlan) bool { return plan.Name != except && plan.wantsFull(tables, table) })
+	return slices.ContainsFunc(plannedPolicies(c, database), func(plan PolicyPlan) bool { return plan.Name != except && plan.wantsFull(tables, table) })
 }
 
 func (p PolicyPlan) wantsFull(tables *ir.Tables, table *ir.Table) bool {
@@ -43,12 +108,14 @@ func (p PolicyPlan) wantsFull(tables *ir.Tables, table *ir.Table) bool {
 	return p.Policy != nil && p.Policy.WantsFull(tables, table, parent != nil && (parent.Identity.Mode == ir.IdentityFull || p.wantsFull(tables, parent)))
 }
 
-// PlannedWithPolicies is PlannedFor, after what the run's policies will set.
+// PlannedWithPolicies returns the identities that the policies planned so far will set, and then those of PlannedFor.
 func PlannedWithPolicies(c *reconcile.Client, database ir.Name, tables *ir.Tables) []ir.ReplicaIdentity {
 	var identities []ir.ReplicaIdentity
-	for _, plan := range policies(c).All(database) {
+	for _, plan := range plannedPolicies(c, database) {
 		for _, table := range tables.All() {
-			if identity, changes := plan.Changes[table.Name]; changes {
+			identity, changes := plan.Changes[table.Name]
+			passesToAnother := plan.NewRule && identity.Mode == ir.IdentityDefault && WantedByPolicy(c, database, plan.Name, tables, table)
+			if changes && !passesToAnother {
 				identities = append(identities, ir.ReplicaIdentity{Table: table.Name, Identity: identity})
 			}
 		}
@@ -56,81 +123,13 @@ func PlannedWithPolicies(c *reconcile.Client, database ir.Name, tables *ir.Table
 	return append(identities, PlannedFor(c, database, tables)...)
 }
 
-// NoteWritten keeps what a policy has set from counting as a change behind a resource's back.
-func NoteWritten(c *reconcile.Client, database ir.Name, identities ir.Identities) {
-	for table, identity := range identities {
-		written(c).Put(database, table, identity)
-	}
-}
-
-type beginnings struct{}
-
-// WhileNoneBegins runs work while no resource begins its apply, so that each is either known to work or comes after it.
-func WhileNoneBegins(c *reconcile.Client, database ir.Name, work func()) {
-	reconcile.RunMapOf[struct{}, beginnings](c).Update(database, struct{}{}, func(*beginnings) { work() })
-}
-
-type leftOutOfApply bool
-
-// settled holds the resources that have planned no change, of which the apply will therefore know nothing.
-func settled(c *reconcile.Client) *reconcile.RunMap[ir.TableName, leftOutOfApply] {
-	return reconcile.RunMapOf[ir.TableName, leftOutOfApply](c)
-}
-
-// IsSettled reports whether the table's resource has planned no change.
-func IsSettled(c *reconcile.Client, database ir.Name, table ir.TableName) bool {
-	return bool(settled(c).Get(database, table))
-}
-
-// PeerWait is how long a resource or a policy gives the other kind to begin its plan, where the two could disagree.
-const PeerWait = 300 * time.Millisecond
-
-type policyDeadline struct{ time.Time }
-
-// awaitPolicy waits once in a run.
-func (g guardedChange) awaitPolicy(ctx context.Context) {
-	deadline := reconcile.RunMapOf[struct{}, policyDeadline](g.client).Update(g.Database, struct{}{}, func(deadline *policyDeadline) {
-		if deadline.IsZero() {
-			deadline.Time = time.Now().Add(PeerWait)
-		}
-	})
-	for len(policies(g.client).All(g.Database)) == 0 && time.Now().Before(deadline.Time) && ctx.Err() == nil {
-		_ = pg.Sleep(ctx, PeerWait/10) // The loop ends with ctx.
-	}
-}
-
-// againstPolicies reports whether an identity that needs no change must be applied all the same, for a policy to know of it.
-func (g guardedChange) againstPolicies(ctx context.Context, p proposal) (takesPart bool, findings []check.Finding) {
-	if g.Prior == nil || len(p.Steps) > 0 {
-		return false, nil
-	}
-	mayDisagree := g.Desired.Identity.Mode == ir.IdentityDefault || g.Desired.Identity.Mode == ir.IdentityNothing
-	if mayDisagree {
-		g.awaitPolicy(ctx)
-	}
-	settled(g.client).Put(g.Database, g.Desired.Table, true)
-	tables := p.Live.facts.Tables
-	for _, plan := range policies(g.client).All(g.Database) {
-		for table, identity := range p.Target {
-			to, changes := plan.Changes[table]
-			overrides := changes && to != identity
-			takesPart = takesPart || overrides || plan.NewRule && mayDisagree && plan.wantsFull(tables, tables.Get(table))
-			if overrides && !plan.NewRule && plan.Policy != nil {
-				findings = []check.Finding{publishing.PolicyOverrides(plan.Name, g.Desired.Table, check.AtTable)}
-			}
-		}
-	}
-	settled(g.client).Put(g.Database, g.Desired.Table, leftOutOfApply(!takesPart))
-	return takesPart, findings
-}
-
-// stepsUnderTrigger tells the policies' triggers whose identities these are. With again, the tables that are right
+// stepsUnderTrigger tells the policies' triggers who sets the identities. With alterAll, the tables that are right
 // already get their ALTER too, since a trigger learns of them in no other way.
-func stepsUnderTrigger(tables *ir.Tables, target ir.Identities, setBy diff.IdentitySetter, again bool) []diff.Step {
+func stepsUnderTrigger(tables *ir.Tables, target ir.Identities, setBy diff.IdentitySetter, alterAll bool) []diff.Step {
 	names := slices.DeleteFunc(ir.SortedTables(target), func(name ir.TableName) bool {
 		table := tables.Get(name)
 		isRight := table.Identity == target[name] && !table.Identity.Dangling()
-		return isRight && (!again || !table.Owned || table.Identity.Mode == ir.IdentityIndex)
+		return isRight && (!alterAll || !table.Owned || table.Identity.Mode == ir.IdentityIndex)
 	})
 	if len(names) == 0 {
 		return nil

@@ -38,6 +38,8 @@ type snapshot struct {
 	facts ir.Facts
 	// table is nil if it does not exist.
 	table *ir.Table
+	// comment is that of the table's row type, which may hold a note for policies.
+	comment string
 	// hasTrigger is set if any policy has on_ddl.
 	hasTrigger bool
 }
@@ -54,6 +56,7 @@ func readSnapshot(ctx context.Context, tx *pg.Tx, name ir.TableName, first []pg.
 		catalog.ReadTables(major, scopeOf(name), &s.facts.Tables),
 		catalog.ReadServer(major, &s.facts.Server),
 		catalog.ReadHasPolicyTrigger(&s.hasTrigger),
+		catalog.ReadRowTypeComment(name, &s.comment),
 	})...); err != nil {
 		return nil, err
 	}
@@ -69,26 +72,33 @@ func readSnapshot(ctx context.Context, tx *pg.Tx, name ir.TableName, first []pg.
 	return s, err
 }
 
-// refreshed holds what Read saw, for the plan that follows it at once.
-func refreshed(c *reconcile.Client) *reconcile.RunMap[ir.TableName, *snapshot] {
-	return reconcile.RunMapOf[ir.TableName, *snapshot](c)
+// Others is what a refresh has seen of the other resources of the state. That depends on the order in which Terraform
+// walks them, so it may only keep a reset from a table, and never shows in a plan.
+type Others struct {
+	// Identities are those planned so far in the table's partition tree.
+	Identities []ir.ReplicaIdentity
+	// SameTable is set if another resource has begun to refresh the same table.
+	SameTable bool
 }
 
-// Read reads a table's identity, which is nil if the table or its database is gone. It also returns the identities that
-// other resources of the state have planned so far in the table's partition tree.
-func Read(ctx context.Context, c *reconcile.Client, database ir.Name, name ir.TableName) (live *Live, others []ir.ReplicaIdentity, err error) {
+// Read reads a table's identity, which is nil if the table or its database is gone.
+func Read(ctx context.Context, c *reconcile.Client, database ir.Name, name ir.TableName) (*Live, Others, error) {
+	records := tableRecords(c)
+	records.Update(database, name, func(r *tableRecord) { r.refreshes++ })
 	var s *snapshot
-	err = c.Read(ctx, database, func(tx *pg.Tx) (err error) {
+	err := c.Read(ctx, database, func(tx *pg.Tx) (err error) {
 		s, err = readSnapshot(ctx, tx, name, nil)
 		return err
 	})
 	if err != nil || s.table == nil || !s.table.IsTable() {
-		return nil, nil, reconcile.UnlessNoDatabase(err)
+		return nil, Others{}, reconcile.UnlessNoDatabase(err)
 	}
-	refreshed(c).Put(database, name, s)
-	others = slices.DeleteFunc(PlannedFor(c, database, s.facts.Tables), func(other ir.ReplicaIdentity) bool {
-		return !bool(inState(c).Get(database, other.Table))
-	})
+	reconcile.SaveReading(c, database, name, s)
+	notInState := func(other ir.ReplicaIdentity) bool { return !records.Get(database, other.Table).inState }
+	others := Others{
+		Identities: slices.DeleteFunc(PlannedFor(c, database, s.facts.Tables), notInState),
+		SameTable:  records.Get(database, name).refreshes > 1,
+	}
 	return liveIdentity(s.facts.Tables, s.table), others, nil
 }
 

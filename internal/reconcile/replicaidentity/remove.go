@@ -20,13 +20,10 @@ type Removal struct {
 	Waivers  check.Waivers
 	// LeftToOthers are the identities of other resources, whose tables the reset skips.
 	LeftToOthers []ir.ReplicaIdentity
+	// Shared is set if the last refresh saw another resource of the state on the same table.
+	Shared bool
 	// Replaced is set when the resource sets an identity again afterwards, and SameTable when that is on this table.
 	Replaced, SameTable bool
-}
-
-// removals holds the resets that the run has planned or begun.
-func removals(c *reconcile.Client) *reconcile.RunMap[ir.TableName, Removal] {
-	return reconcile.RunMapOf[ir.TableName, Removal](c)
 }
 
 func (r Removal) toDefault() ir.ReplicaIdentity {
@@ -70,7 +67,13 @@ type guardedRemoval struct {
 
 // beginRemoval makes the removal known before it looks for other identities, so that it sees each one or is seen by it.
 func beginRemoval(c *reconcile.Client, removal Removal, planning bool) guardedRemoval {
-	removals(c).Put(removal.Database, removal.Identity.Table, removal)
+	tableRecords(c).Update(removal.Database, removal.Identity.Table, func(r *tableRecord) {
+		// An apply plans a destroy again only for a deposed object, and then loses what the saved plan knew of its successor.
+		if isDeposed := !planning && r.removalPlanned; isDeposed && removal.Shared {
+			removal.LeftToOthers = append(slices.Clone(removal.LeftToOthers), removal.Identity)
+		}
+		r.removal, r.removalPlanned = &removal, r.removalPlanned || planning
+	})
 	change := Change{Database: removal.Database, Desired: removal.toDefault(), Prior: removal.Prior, Waivers: removal.Waivers}
 	return guardedRemoval{guardedChange{Change: change, client: c, planning: planning}, removal}
 }
@@ -89,14 +92,28 @@ func (g guardedRemoval) Desire(_ context.Context, _ *pg.Tx, s *snapshot) (ir.Ide
 	if s.table == nil || !s.table.IsTable() {
 		return nil, nil
 	}
+	// A plan shows the whole reset, since it sees only those other resources that Terraform happens to plan first.
+	if g.planning {
+		return g.Desired.Spread(s.facts.Tables), nil
+	}
 	return g.withPlanned(s.facts.Tables).resets(s.facts.Tables), nil
 }
 
-func (guardedRemoval) Diff(s *snapshot, target ir.Identities) []diff.Step {
+func (g guardedRemoval) Diff(s *snapshot, target ir.Identities) []diff.Step {
+	steps := diff.Identity(s.facts.Tables, target)
 	if s.hasTrigger {
-		return stepsUnderTrigger(s.facts.Tables, target, diff.ByNobody, true)
+		steps = stepsUnderTrigger(s.facts.Tables, target, diff.ByNobody, true)
 	}
-	return diff.Identity(s.facts.Tables, target)
+	if s.table == nil || g.leavesNoteToAnother(s.facts.Tables) {
+		return steps
+	}
+	return append(steps, diff.RowTypeComment(s.table, s.comment, ir.WithoutIdentityNote(s.comment))...)
+}
+
+// leavesNoteToAnother reports whether an apply knows of another resource for the same table.
+func (g guardedRemoval) leavesNoteToAnother(tables *ir.Tables) bool {
+	isForTable := func(other ir.ReplicaIdentity) bool { return other.Table == g.Desired.Table }
+	return !g.planning && slices.ContainsFunc(g.withPlanned(tables).LeftToOthers, isForTable)
 }
 
 // ReadBack accepts what a policy's trigger has made of the default.

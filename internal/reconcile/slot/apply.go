@@ -13,6 +13,7 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/reconcile/stream"
 )
 
 // Apply creates or changes a slot, and returns it as the server then holds it.
@@ -30,7 +31,7 @@ func Apply(ctx context.Context, c *reconcile.Client, change Change) (*ir.Slot, e
 		return nil, inUse(s.live)
 	}
 
-	err = c.Execute(ctx, change.Database, steps, nil)
+	err = stream.OwnDatabase(c, change.Database).Execute(ctx, steps...)
 	err = c.ConfirmCommit(ctx, change.Database, err, func(ctx context.Context, tx *pg.Tx) (bool, error) {
 		live, err := readIdle(ctx, tx, name)
 		return live != nil && len(diff.Slot(&live.Slot, change.Desired)) == 0, err

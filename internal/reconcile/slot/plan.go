@@ -13,7 +13,7 @@ import (
 // Plan runs every check on a create or a change. It only reads.
 func Plan(ctx context.Context, c *reconcile.Client, change Change) (reconcile.Plan, error) {
 	var err error
-	s := refreshed(c).Take(change.Database, change.Desired.Name)
+	s := reconcile.TakeReading[snapshot](c, change.Database, change.Desired.Name)
 	if s == nil {
 		s, err = readSnapshot(ctx, c, change.Database, change.Desired.Name)
 	}

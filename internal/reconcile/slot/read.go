@@ -37,18 +37,13 @@ func readSnapshot(ctx context.Context, c *reconcile.Client, database, name ir.Na
 	return s, err
 }
 
-// refreshed holds what Read saw, for the plan that follows it at once.
-func refreshed(c *reconcile.Client) *reconcile.RunMap[ir.Name, *snapshot] {
-	return reconcile.RunMapOf[ir.Name, *snapshot](c)
-}
-
 // Read reads a slot, which is nil if it or its database is gone.
 func Read(ctx context.Context, c *reconcile.Client, database, name ir.Name) (*ir.SlotStatus, error) {
 	s, err := readSnapshot(ctx, c, database, name)
 	if err != nil || s.live == nil {
 		return nil, reconcile.UnlessNoDatabase(err)
 	}
-	refreshed(c).Put(database, name, s)
+	reconcile.SaveReading(c, database, name, s)
 	return s.live, nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/reconcile/stream"
 )
 
 // Removal asks for a slot to be dropped.
@@ -64,8 +65,8 @@ func Remove(ctx context.Context, c *reconcile.Client, removal Removal) error {
 		return err
 	}
 
-	stillActive := func(_ diff.Step, err error) bool { return reconcile.IsSlotActive(err) }
-	err = c.Execute(ctx, removal.Database, steps, stillActive)
+	executor := stream.Executor{On: stream.OwnDatabase(c, removal.Database), RetryInUseFor: reconcile.OtherResourceWait}
+	err = executor.Run(ctx, steps...)
 	err = c.ConfirmCommit(ctx, removal.Database, err, func(ctx context.Context, tx *pg.Tx) (bool, error) {
 		live, err := readIdle(ctx, tx, name)
 		return live == nil, err
