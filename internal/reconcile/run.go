@@ -10,7 +10,8 @@ import (
 )
 
 // runState is what the resources of one provider process know of each other, for which Terraform has no channel. A plan
-// and its apply are two processes, so nothing here reaches from one to the other.
+// and its apply are two processes, so nothing here passes from one to the other. Terraform walks resources that do not
+// depend on each other in any order, so a missing entry proves nothing.
 type runState struct{ byType sync.Map }
 
 // RunMap holds one type of value for the length of a run, by database and name.

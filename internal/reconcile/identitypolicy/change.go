@@ -21,7 +21,7 @@ type Change struct {
 	Memory  Memory
 	Waivers check.Waivers
 
-	// isRemoval marks a Desired that covers nothing.
+	// isRemoval marks a Desired that covers nothing, and keepsIdentities a removal whose successor takes over the tables.
 	isRemoval, keepsIdentities bool
 	// applying is set for an apply. Only an apply heeds the run's other resources, since a refresh or a plan would see just
 	// those that Terraform happens to walk first.
@@ -121,7 +121,7 @@ func (j judge) decide(facts *ir.Facts) verdict {
 				v.changes[table.Name] = ir.Identity{Mode: mode}
 			case j.Desired.WantsFull(tables, table, hasFull[table.Parent]):
 				mode = v.setUnlessBlocked(facts, table, ir.IdentityFull, &v.withheld)
-			case j.letsGo(tables, table) && !hasFull[table.Parent]:
+			case j.takesFullBack(tables, table) && !hasFull[table.Parent]:
 				mode = v.setUnlessBlocked(facts, table, ir.IdentityDefault, &v.kept)
 			}
 			hasFull[table.Name] = mode == ir.IdentityFull
@@ -130,8 +130,8 @@ func (j judge) decide(facts *ir.Facts) verdict {
 	return v
 }
 
-// letsGo is only for a change of the rule. A key that a table gains is the trigger's business, and no drift.
-func (j judge) letsGo(tables *ir.Tables, table *ir.Table) bool {
+// takesFullBack holds only for a change of the rule. A table that gains a key is left to the trigger, and is not drift.
+func (j judge) takesFullBack(tables *ir.Tables, table *ir.Table) bool {
 	if !j.hasNewRule() || j.keepsIdentities || !j.isGiven(table) {
 		return false
 	}
@@ -176,7 +176,7 @@ func newMarks(tables *ir.Tables, changes ir.Identities) ir.Marks {
 	return marks
 }
 
-// currentMarks gives those that hold now, with what the resources of the run declare.
+// currentMarks gives the marks that hold now, with what the resources of the run declare.
 func (j judge) currentMarks(tables *ir.Tables) ir.Marks {
 	marks, declared := ir.Marks{}, j.declared(tables)
 	for _, table := range tables.All() {

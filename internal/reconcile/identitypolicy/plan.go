@@ -84,7 +84,8 @@ func (g guardedTrigger) plan(ctx context.Context, tx *pg.Tx, s *snapshot) (recon
 	return plan, nil
 }
 
-// checkSilencing takes a round trip only for a managed service's admin.
+// checkSilencing checks that the trigger can keep other event triggers from firing. It takes a round trip only for a
+// managed service's admin.
 func (g guardedTrigger) checkSilencing(ctx context.Context, tx *pg.Tx, facts *ir.Facts) ([]check.Finding, error) {
 	if server := facts.Server; !g.Desired.OnDDL || !server.Admin && !server.PublishesAsSuperuser {
 		return nil, nil
@@ -151,7 +152,7 @@ func byTree(tables *ir.Tables, changes ir.Identities) []treeChanges {
 	return trees
 }
 
-// treeSteps are those of one tree's transaction.
+// treeSteps returns the steps of one partition tree's transaction.
 func (c Change) treeSteps(tables *ir.Tables, changes ir.Identities) []diff.Step {
 	steps := diff.Identity(tables, changes)
 	if len(steps) == 0 || !c.Desired.OnDDL {
@@ -161,7 +162,7 @@ func (c Change) treeSteps(tables *ir.Tables, changes ir.Identities) []diff.Step 
 	return append([]diff.Step{tell}, steps...)
 }
 
-// markSteps are those of the last transaction.
+// markSteps returns the steps of the last transaction, which records the tables that have FULL from the policy.
 func (c Change) markSteps(marks ir.Marks) []diff.Step {
 	if !c.Desired.OnDDL {
 		return nil

@@ -29,7 +29,7 @@ func (j judge) readStamped(ctx context.Context, tables []ir.TableName) (s *snaps
 }
 
 // changeStamped spares most tables a guardedTree's round trips. The snapshot has been judged, so a table's transaction
-// only has the server confirm, under the lock, that the table's stamp is still that one. It returns the changes made.
+// only has the server confirm, under the lock, that the table still has the snapshot's stamp. It returns the changes made.
 func (j judge) changeStamped(ctx context.Context, s *snapshot, changes ir.Identities) ir.Identities {
 	made := ir.Identities{}
 	rest := slices.DeleteFunc(ir.SortedTables(changes), func(table ir.TableName) bool { return s.stamps[table] == "" })

@@ -48,8 +48,8 @@ func (g guardedTree) Read(ctx context.Context, tx *pg.Tx, locks []pg.Statement) 
 	return facts, err
 }
 
-// Desire locks the tables that seem to need a change, and brings facts up to then: whoever it has waited for may be a
-// migration that gives them a key or an identity.
+// Desire locks the tables that seem to need a change, and reads the facts again. The lock may have waited for a migration
+// that gave the tables a key or an identity.
 func (g guardedTree) Desire(ctx context.Context, tx *pg.Tx, facts *ir.Facts) (ir.Identities, error) {
 	changes := g.decide(facts).changes
 	lockRoom, err := reconcile.CheckLockRoom(ctx, tx, len(changes))

@@ -65,7 +65,8 @@ func (g guardedChange) guardsOf(facts *ir.Facts, blocks []publishing.Block) []ch
 	return publishing.PublicationGuards(checker, blocks)
 }
 
-// assumeIdentities takes a rehearsal's planned identities as applied, except those whose own apply would be refused.
+// assumeIdentities has the trial run of a replacement take the planned identities as applied, except those whose own apply
+// would be refused.
 func (g guardedChange) assumeIdentities(ctx context.Context, tx *pg.Tx, facts *ir.Facts) error {
 	if len(g.Identities) == 0 {
 		return nil
@@ -85,7 +86,7 @@ func (g guardedChange) assumeIdentities(ctx context.Context, tx *pg.Tx, facts *i
 	return nil
 }
 
-// Landed finds a publication that was created or renamed among the underOtherNames, since it is read under its former name.
+// Landed looks in underOtherNames too, since a publication that was created or renamed is read under its former name.
 func (g guardedChange) Landed(p proposal, after, now *snapshot) (bool, error) {
 	held := cmp.Or(now.underOtherNames[p.Target.Name], now.live)
 	return len(diff.Publication(g.ownPart(held), g.ownPart(after.live))) == 0, nil

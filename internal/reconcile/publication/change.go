@@ -20,7 +20,7 @@ type Change struct {
 	Database ir.Name         `json:"database"`
 	Desired  *ir.Publication `json:"desired"`
 	Waivers  check.Waivers   `json:"waivers"`
-	// Identities are those planned in the same run, which a rehearsal has to take as applied.
+	// Identities are those planned in the same run, which the trial run of a replacement has to take as applied.
 	Identities []ir.ReplicaIdentity `json:"identities"`
 
 	// Prior is the publication as Terraform last read it, and is nil for a create.
@@ -28,7 +28,7 @@ type Change struct {
 	Records FilterRecords   `json:"-"`
 	History History         `json:"-"`
 	Share   Share           `json:"-"`
-	// OtherTables are those of which the state knows only that the publication lists them for someone else.
+	// OtherTables are the tables that the publication lists for someone else. The state holds only their names.
 	OtherTables map[ir.TableName]bool `json:"-"`
 	// Vanished marks the create of a publication that the refresh has found gone.
 	Vanished bool `json:"-"`
@@ -60,7 +60,7 @@ type guardedChange struct {
 	planning bool
 	// subject is set where the resource is not the publication itself.
 	subject check.Subject
-	// dropped is the publication that a replacement's rehearsal has just dropped.
+	// dropped is the publication that the trial run of a replacement has just dropped.
 	dropped *ir.Publication
 }
 
@@ -118,7 +118,7 @@ func (g guardedChange) Desire(ctx context.Context, tx *pg.Tx, s *snapshot) (*ir.
 		s.facts.Schemas, s.facts.Filters = ir.Loaded(schemas), ir.Loaded(map[ir.TableName]ir.FilterVerdict{})
 		return target, nil
 	}
-	err := catalog.ProbeFilters(ctx, tx, probes, g.readSurroundings(reconcile.Major(tx), s, target)...)
+	err := catalog.ProbeFilters(ctx, tx, probes, g.readForChange(reconcile.Major(tx), s, target)...)
 	s.facts.Filters = ir.Loaded(takeAnswers(target, probes))
 	return target, err
 }
@@ -127,8 +127,8 @@ func (guardedChange) Diff(s *snapshot, target *ir.Publication) []diff.Step {
 	return diff.Publication(s.live, target)
 }
 
-// readSurroundings reads what matters only to a change.
-func (g guardedChange) readSurroundings(major ir.Major, s *snapshot, target *ir.Publication) []pg.Statement {
+// readForChange reads the facts that only a change needs: consumers, roles, schemas, and names for suggestions.
+func (g guardedChange) readForChange(major ir.Major, s *snapshot, target *ir.Publication) []pg.Statement {
 	var statements []pg.Statement
 	if !s.facts.Consumers.IsLoaded() {
 		statements = append(statements, catalog.ReadConsumers(s.facts.Consumers.Into()))
@@ -181,7 +181,7 @@ func (g guardedChange) Check(ctx context.Context, tx *pg.Tx, p proposal) ([]chec
 		return nil, err
 	}
 	locks := diff.PublicationLocks(s.live, p.Steps)
-	// A replacement is rehearsed with its drop, in one transaction.
+	// The trial run of a replacement holds the locks of its drop too.
 	if old := s.underOtherNames[g.Replaces]; old != nil {
 		locks += diff.PublicationLocks(old, diff.Publication(old, nil))
 	}

@@ -34,7 +34,7 @@ func noteChoice(c *reconcile.Client, database ir.Name, selection ir.Selection, c
 	choices(c).Put(database, strings.Join(rules, separator), choice{chosen: chosen, excluded: selection.ExcludeColumns})
 }
 
-// exclusionsOf takes a reading that has chosen any of the publication's tables for one that the publication refers to.
+// exclusionsOf assumes that the publication refers to each data source that has chosen any of its tables.
 func exclusionsOf(c *reconcile.Client, database ir.Name, p *ir.Publication) Exclusions {
 	var found Exclusions
 	for _, reading := range choices(c).All(database) {

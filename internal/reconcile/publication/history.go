@@ -25,7 +25,7 @@ type History struct {
 
 // TableMarks tells a published table from a later one of the same name.
 type TableMarks struct {
-	// Stamp is the publication's. A restore gives every table another OID, and changes this too.
+	// Stamp identifies the publication. A restore gives every table another OID, and changes the stamp too.
 	Stamp string `json:"stamp"`
 	// Marks holds, for each table, four bytes of a hash of its name and four of its OID.
 	Marks []byte `json:"marks"`

@@ -127,7 +127,8 @@ func (g guardedMember) obstacles(ctx context.Context, tx *pg.Tx, live *ir.Public
 	return nil, nil
 }
 
-// leftListed holds the members that the removal of a replacement has left for its create, with what their state remembered.
+// leftListed holds the tables that the removal of a replacement has left listed for its create, with the Withholding from
+// their state. Terraform passes nothing from the one call to the other.
 func leftListed(c *reconcile.Client) *reconcile.RunMap[MemberName, *Withholding] {
 	return reconcile.RunMapOf[MemberName, *Withholding](c)
 }

@@ -14,7 +14,7 @@ import (
 type snapshot struct {
 	// live is nil if the publication does not exist.
 	live *ir.Publication
-	// stamp is live's, for its TableMarks.
+	// stamp is the live publication's value for TableMarks.Stamp.
 	stamp string
 	// underOtherNames holds the publications that have the change's other names.
 	underOtherNames catalog.Publications
@@ -23,7 +23,7 @@ type snapshot struct {
 	// oneTable is set for a share of one table. live then lists only that table's partition tree and inheritance relatives.
 	oneTable ir.TableName
 
-	// hasOtherTables is set once the scope covers the tables that others have listed.
+	// hasConsumers is set once the consumers have been read, and hasOtherTables once the scope covers the tables that others have listed.
 	hasOtherTables bool
 }
 

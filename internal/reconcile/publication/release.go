@@ -16,7 +16,7 @@ import (
 // checkRestrictions finds the row filters, column lists and exceptions that the target's own definition gets around.
 func (g guardedChange) checkRestrictions(s *snapshot, target *ir.Publication) []check.Finding {
 	checker := g.client.Checker(&s.facts)
-	// What the server ignores already of another's table is for that one's plan to say.
+	// A restriction that the server already ignores on another resource's table is reported by that resource's plan.
 	findings := slices.DeleteFunc(publishing.Overridden(checker, s.live, target), func(f check.Finding) bool { return !f.StopsApply() && g.isOther(f.Tables[0]) })
 	if g.isUpdate() {
 		findings = check.AtMost(check.RefuseApply, findings)
@@ -32,7 +32,7 @@ func (g guardedChange) checkRestrictions(s *snapshot, target *ir.Publication) []
 // there is an entry, a column list that changes, a restriction that the configuration has never had, a filter that goes
 // from what may be a renamed table, or a new table that may have been a restricted one's partition.
 func (g guardedChange) checkRelease(ctx context.Context, tx *pg.Tx, p proposal) ([]check.Finding, error) {
-	// A destroy is the user's own word on the table, and must stay possible.
+	// Destroying a table's resource is the user's own edit, and must stay possible.
 	if g.Share == OneTable && len(g.Desired.Tables) == 0 {
 		return nil, nil
 	}
@@ -56,7 +56,7 @@ func (g guardedChange) checkRelease(ctx context.Context, tx *pg.Tx, p proposal) 
 	if err != nil {
 		return nil, err
 	}
-	// A create starts from no state, so a replacement's rehearsal has to judge it as that too.
+	// A create starts from no state, so the trial run of a replacement has to judge the successor without the state too.
 	if g.dropped != nil && hasEntries && len(findings) == 0 {
 		return g.judgeRelease(ctx, tx, publishing.Release{Desired: p.Target})
 	}
@@ -80,7 +80,7 @@ func (g guardedChange) applyCanRefuse(exclusions Exclusions) bool {
 	if !slices.Equal(exclusions.Entries, g.History.Withholding.Selection.Entries) {
 		return false
 	}
-	// A successor with another name may be created before the drop that rehearses it.
+	// A successor with another name may be created before the drop, which is where the trial run happens.
 	return g.isUpdate() || g.Replaces == g.Desired.Name
 }
 

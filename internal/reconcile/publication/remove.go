@@ -133,7 +133,7 @@ func PlanRemoval(ctx context.Context, c *reconcile.Client, removal Removal) (rec
 // Remove drops a publication, unless a consumer may read it or its successor could not be created.
 func Remove(ctx context.Context, c *reconcile.Client, removal Removal) error {
 	if removal.Successor != nil {
-		if err := rehearse(ctx, c, removal); err != nil {
+		if err := tryReplacement(ctx, c, removal); err != nil {
 			return successorError(removal.Successor, err)
 		}
 	}
@@ -145,8 +145,8 @@ func Remove(ctx context.Context, c *reconcile.Client, removal Removal) error {
 	return reconcile.UnlessNoDatabase(err)
 }
 
-// rehearse runs a replacement's drop and create, guards included, and rolls both back.
-func rehearse(ctx context.Context, c *reconcile.Client, removal Removal) error {
+// tryReplacement runs a replacement's drop and create, guards included, and rolls both back.
+func tryReplacement(ctx context.Context, c *reconcile.Client, removal Removal) error {
 	// These are about the drop alone, which judges them itself.
 	removal.Waivers = slices.Concat(removal.Waivers, check.Waivers{{Code: check.PublicationInUse}, {Code: check.StalePlan}})
 	drop := guardedRemoval{Removal: removal, client: c}
@@ -165,7 +165,7 @@ func rehearse(ctx context.Context, c *reconcile.Client, removal Removal) error {
 	})
 }
 
-// successorError says how to get past a failed rehearsal. No dependency helps: Terraform drops before it creates anything.
+// successorError says how to get past a failed trial run. No dependency helps: Terraform drops before it creates anything.
 func successorError(successor *Change, err error) error {
 	const order = "Terraform drops the publication before it creates or changes what the replacement depends on. " +
 		"If this run provides what is missing, apply that first with -target."

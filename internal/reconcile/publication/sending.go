@@ -58,7 +58,8 @@ func isInvalidListing(finding check.Finding) bool {
 	return finding.Code == check.InvalidFilter || finding.Code == check.UnknownColumn
 }
 
-// inTextOf gives the target with former's text for each filter that means the same. Only a replacement's lacks that.
+// inTextOf gives the target with former's text for each filter that means the same. The target of an update has that text
+// already, so only a replacement asks the server.
 func (g guardedChange) inTextOf(ctx context.Context, tx *pg.Tx, former *ir.Publication, p proposal) (*ir.Publication, error) {
 	if former == p.Live.live || !slices.Contains(former.Features(), ir.RowFilters) {
 		return p.Target, nil

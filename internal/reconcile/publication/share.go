@@ -25,7 +25,8 @@ const (
 	OneTable
 )
 
-// completed gives own with all that live has beyond the share. isOther tells live's tables that are not the resource's.
+// completed gives the resource's own part of a publication together with all that the live one has beyond the share.
+// isOther reports whether a listed table belongs to someone else.
 func (s Share) completed(own, live *ir.Publication, isOther func(ir.TableName) bool) *ir.Publication {
 	whole := *own
 	if s == OneTable {
@@ -84,8 +85,8 @@ func (g guardedChange) readOtherTables(ctx context.Context, tx *pg.Tx, s *snapsh
 	return tx.Run(ctx, catalog.ReadTables(reconcile.Major(tx), s.scope, &s.facts.Tables))
 }
 
-// readRelatedTables reads the tables that leave, whose rows may go on through another's listing of a parent or partition,
-// on that one's terms. It reads the inheritance children of restricted tables too.
+// readRelatedTables reads the tables that leave, whose rows may still go out through someone else's listing of a parent or
+// a partition, under that listing's filter and columns. It reads the inheritance children of restricted tables too.
 func (g guardedChange) readRelatedTables(ctx context.Context, tx *pg.Tx, s *snapshot, target *ir.Publication) error {
 	related := slices.DeleteFunc(ir.SortedTables(s.live.Tables), target.Lists)
 	if g.Share == OneTable {

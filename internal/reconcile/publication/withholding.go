@@ -135,7 +135,7 @@ func restrictedTables(p *ir.Publication) []ir.TableName {
 	return append(listed, ir.SortedTables(p.Except)...)
 }
 
-// withoutRenumbered follows what may be a restore, which gives tables and columns other numbers. It keeps the records of
+// withoutRenumbered corrects the records after what may have been a restore, which gives tables and columns other numbers. It keeps the records of
 // names that are gone, which no restore explains. A table that has kept its OID keeps its former name and partitions too.
 func withoutRenumbered(records []ir.WithheldColumns, tables *ir.Tables, now *ir.Publication) []ir.WithheldColumns {
 	var kept []ir.WithheldColumns

@@ -96,7 +96,8 @@ func altersTables(steps []diff.Step) bool {
 	})
 }
 
-// Check predicts the guards too, so that a doomed change locks nothing. A plan also names the blocks that stand already.
+// Check predicts the guards too, so that a change that would be refused locks nothing. A plan also reports the writes that
+// fail already.
 func (g guardedChange) Check(ctx context.Context, tx *pg.Tx, p proposal) ([]check.Finding, error) {
 	findings := publishing.Identity(g.client.Checker(&p.Live.facts), g.Desired)
 	unusable := slices.ContainsFunc(findings, func(f check.Finding) bool { return f.Code == check.UnknownIndex })
@@ -128,7 +129,8 @@ func (g guardedChange) checkSteps(ctx context.Context, tx *pg.Tx, p proposal) ([
 	return slices.Concat(g.staleChanges(p), publishing.TablePrivileges(g.client.Checker(facts), differing), lockRoom), err
 }
 
-// staleChanges excuses what other resources of this run have set, and partitions that the state knows nothing of.
+// staleChanges finds identities that have changed since the plan. It ignores what other resources of this run have set, and
+// partitions that the state does not hold.
 func (g guardedChange) staleChanges(p proposal) []check.Finding {
 	if g.Prior == nil {
 		return nil

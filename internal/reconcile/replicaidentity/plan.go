@@ -109,7 +109,8 @@ func (g guardedChange) checkOverlaps(p proposal) []check.Report {
 	return reports
 }
 
-// restores looks for a reset that was planned too early to leave this identity's tables alone.
+// restores reports whether another resource has planned to reset tables of this one. Terraform leaves an unchanged resource
+// out of the apply, so the reset would not learn of it there.
 func (g guardedChange) restores(tables *ir.Tables) bool {
 	return slices.ContainsFunc(removalsOf(g.client, g.Database, tables), func(removal Removal) bool {
 		reset := removal.resets(tables)

@@ -40,8 +40,8 @@ func (r Removal) resets(tables *ir.Tables) ir.Identities {
 	return reset
 }
 
-// withPlanned adds the identities that the run has planned so far to those that are left alone. A plan has seen the
-// replacement's own create by now, and an apply has not.
+// withPlanned adds the identities that the run has planned so far to those that the reset skips. In a plan these include
+// the create of the same replacement, which does not count.
 func (g guardedRemoval) withPlanned(tables *ir.Tables) Removal {
 	r := g.removal
 	r.LeftToOthers = slices.Clone(r.LeftToOthers)
@@ -59,7 +59,7 @@ func (g guardedRemoval) withPlanned(tables *ir.Tables) Removal {
 	return r
 }
 
-// guardedRemoval is a change to the default identity that gives way where any other would be refused.
+// guardedRemoval is a change to the default identity. Where that would block writes, it keeps the identity and does not fail.
 type guardedRemoval struct {
 	guardedChange
 	removal Removal
@@ -116,7 +116,7 @@ func (g guardedRemoval) leavesNoteToAnother(tables *ir.Tables) bool {
 	return !g.planning && slices.ContainsFunc(g.withPlanned(tables).LeftToOthers, isForTable)
 }
 
-// ReadBack accepts what a policy's trigger has made of the default.
+// ReadBack accepts that a policy's trigger may have replaced the default identity at once.
 func (g guardedRemoval) ReadBack(ctx context.Context, tx *pg.Tx, p proposal, ddl []pg.Statement) (*snapshot, []diff.Step, error) {
 	after, remaining, err := g.guardedChange.ReadBack(ctx, tx, p, ddl)
 	if p.Live.hasTrigger {

@@ -37,12 +37,12 @@ func (change Change) steps(s *snapshot) []diff.Step {
 // taken is nil unless a create finds its name in use.
 func (change Change) taken(s *snapshot) *reconcile.NameTakenError {
 	switch {
-	case change.Prior != nil || s.namesake == nil:
+	case change.Prior != nil || s.onServer == nil:
 		return nil
 	case s.live == nil:
 		return &reconcile.NameTakenError{
 			Elsewhere: "a physical slot or one of another database has this name, and names are shared by the whole server",
-			Database:  s.namesake.Database,
+			Database:  s.onServer.Database,
 		}
 	}
 	return &reconcile.NameTakenError{}

@@ -14,8 +14,8 @@ import (
 
 // snapshot is a slot with what it is judged by.
 type snapshot struct {
-	// namesake is the server's slot with the name. It is also live if it is in this database.
-	live, namesake *ir.SlotStatus
+	// onServer is the slot with the name in any database. live is the same slot if it is in this database, and otherwise nil.
+	live, onServer *ir.SlotStatus
 	facts          ir.Facts
 	publications   ir.Names
 	replicators    ir.Replicators
@@ -30,9 +30,9 @@ func readSnapshot(ctx context.Context, c *reconcile.Client, database, name ir.Na
 			catalog.ReadPublicationNames(&s.publications), catalog.ReadReplicators(&s.replicators),
 			catalog.ReadCapacity("", name, &s.capacity), catalog.ReadStandbys(&s.standbys))...)
 	})
-	s.namesake = found[name]
-	if s.namesake != nil && s.namesake.Database == database {
-		s.live = s.namesake
+	s.onServer = found[name]
+	if s.onServer != nil && s.onServer.Database == database {
+		s.live = s.onServer
 	}
 	return s, err
 }
