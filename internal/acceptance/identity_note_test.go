@@ -65,11 +65,11 @@ func TestIdentityWhoseNoteIsLost(t *testing.T) {
 func TestPolicyLeavesFullToTheResourceThatTookItOver(t *testing.T) {
 	t.Parallel()
 	acctest.VersionIndependent(t)
-	f := acctest.NewFixture(t, "CREATE TABLE t (id int); CREATE TABLE u (id int)")
-	identities := acctest.IdentityHCL("t", "t", "full") + acctest.IdentityHCL("u", "u", "full")
-	afterPolicies := acctest.IdentityHCL("t", "t", "full", afterPolicy) + acctest.IdentityHCL("u", "u", "full", afterPolicy)
-	f.Config(acctest.PolicyHCL()).Apply().Quiet()
-	f.Config(acctest.PolicyHCL() + afterPolicies).Apply().Quiet()
-	f.Config(identities).Apply().Quiet()
-	acctest.Equal(t, acctest.IdentityOf(f.DB, "t", "u"), "ff")
+	f := acctest.NewFixture(t, "CREATE TABLE t (id int)")
+	for _, parallelism := range []string{"-parallelism=1", "-parallelism=10"} {
+		f.Config(acctest.PolicyHCL() + acctest.IdentityHCL("t", "t", "full", afterPolicy)).Apply().Quiet()
+		f.Config(acctest.IdentityHCL("t", "t", "full")).Apply(parallelism).Quiet()
+		acctest.Equal(t, acctest.IdentityOf(f.DB, "t"), "f")
+		f.Destroy().Quiet()
+	}
 }

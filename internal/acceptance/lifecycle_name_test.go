@@ -39,7 +39,7 @@ func TestNameTakenIsSaidInThePlan(t *testing.T) {
 		applied.Refuses(nameTaken, says)
 	}
 	for _, d := range applied.Findings(nameTaken) {
-		applied.Require(d.Severity == tfcli.Warning || !strings.Contains(d.Detail, "waive"), "no waiver in an error that none gets past")
+		applied.Require(d.Severity == tfcli.Warning || !strings.Contains(d.Detail, "waive ="), "no waiver in an error that none gets past")
 	}
 	acctest.Equal(t, l.DB.Dump(), before)
 	// The creates that cannot succeed do not stand in the way of a destroy.

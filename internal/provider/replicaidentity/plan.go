@@ -40,7 +40,7 @@ func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Cha
 	}
 	// An unknown value has Terraform plan the resource again at apply, and apply it if another has reset its tables by then.
 	unchanged := base.SameModel(planned, prior)
-	if plan.Restores || plan.Incomplete && !unchanged {
+	if plan.Restores && unchanged || plan.Incomplete && !unchanged {
 		planned.Differing = base.StringSet{SetValue: types.SetUnknown(types.StringType)}
 	}
 	return plan.Plan, nil

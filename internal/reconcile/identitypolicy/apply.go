@@ -32,6 +32,10 @@ func apply(ctx context.Context, c *reconcile.Client, change Change) (Memory, []c
 		return change.Memory, nil, err
 	}
 	s, j, v, marks := first.Live, first.Target.judge, first.Target.verdict, first.Target.marks
+	// Terraform plans a create or an update again at apply, which announces it, but not a destroy.
+	if change.isRemoval {
+		change.announce(c, v.changes)
+	}
 	if len(first.Steps)+len(v.changes) > 0 {
 		s, err = j.readStamped(ctx, ir.SortedTables(v.changes))
 		if err != nil {

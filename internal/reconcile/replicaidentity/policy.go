@@ -67,13 +67,15 @@ func AnnouncePolicy(c *reconcile.Client, database ir.Name, plan PolicyPlan) []ch
 // checkPolicies is the counterpart of AnnouncePolicy, for a resource that is planned after a policy. It also reports
 // whether a policy will take FULL back from the resource's tables, so that the resource must be applied again.
 func (g guardedChange) checkPolicies(p proposal) (reports []check.Report, restores bool) {
-	if g.Prior == nil || altersTables(p.Steps) {
-		return nil, false
-	}
 	resource := g.declaration(p)
-	record := updatePolicyRecord(g.client, g.Database, func(r *policyRecord) { r.unchanged = append(r.unchanged, resource) })
+	isUnchanged := g.Prior != nil && !altersTables(p.Steps)
+	record := updatePolicyRecord(g.client, g.Database, func(r *policyRecord) {
+		if isUnchanged {
+			r.unchanged = append(r.unchanged, resource)
+		}
+	})
 	for _, plan := range record.policies {
-		if plan.overrides(resource, ir.IdentityFull) {
+		if isUnchanged && plan.overrides(resource, ir.IdentityFull) {
 			reports = append(reports, reportOverridden(g.client, plan, resource)...)
 		}
 		restores = restores || plan.overrides(resource, ir.IdentityDefault)
