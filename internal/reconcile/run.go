@@ -56,15 +56,6 @@ func (m *RunMap[Name, Value]) Get(database ir.Name, name Name) Value {
 	return m.values[database][name]
 }
 
-// Take is Get, and removes the value.
-func (m *RunMap[Name, Value]) Take(database ir.Name, name Name) Value {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	value := m.values[database][name]
-	delete(m.values[database], name)
-	return value
-}
-
 // Among gives the values of those names that have one, in the order of the names.
 func (m *RunMap[Name, Value]) Among(database ir.Name, names []Name) []Value {
 	m.mu.Lock()
