@@ -2,7 +2,6 @@ package subscription
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,7 +9,6 @@ import (
 	"terraform-provider-postgresql/internal/check"
 	linkcheck "terraform-provider-postgresql/internal/check/link"
 	"terraform-provider-postgresql/internal/ir"
-	"terraform-provider-postgresql/internal/reconcile"
 )
 
 // link is a subscription with both of its ends, as the change will leave it. Its Publisher is nil unless the publisher
@@ -162,7 +160,7 @@ func checkForeignServer(req request, seen observation) []check.Finding {
 
 func checkPublisher(req request, seen observation, link link) []check.Finding {
 	switch err := seen.publisher.err; {
-	case errors.Is(err, reconcile.ErrUnfit):
+	case seen.publisher.nameUnfit:
 		return []check.Finding{linkcheck.UnfitPublication(err)}
 	case err != nil:
 		return []check.Finding{unreachable(req, err)}

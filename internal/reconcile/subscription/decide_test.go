@@ -210,7 +210,9 @@ func TestDecideWithoutThePublishersAnswer(t *testing.T) {
 	byConnInfo := func(s *scenario) { s.req.Access.ByConnInfo = true }
 	streamsOn := func(s *scenario) { s.seen.workerHealth = &linkcheck.Health{Before: s.seen.status, Now: s.seen.status} }
 	testDecisions(t, map[string]decisionCase{
-		"no change only warns":                              {given{withPublisher, publisherDown, itemsPublished}, "", []string{unreachableWarns}},
+		"no change only warns": {given{withPublisher, publisherDown, itemsPublished}, "", []string{unreachableWarns}},
+		"a name that its encoding cannot hold": {given{withPublisher, publisherDown, func(s *scenario) { s.seen.publisher.nameUnfit = true }},
+			"", []string{missingPublicationRefuses + ", no waiver"}},
 		"a disable goes ahead":                              {given{withPublisher, publisherDown, wantDisabled}, "Disable", []string{unreachableWarns}},
 		"a new publication is refused":                      {given{withPublisher, publisherDown, add}, "SetPublications+refresh", []string{unreachableWarns, wouldMissChanges}},
 		"check_publisher only warns of it":                  {given{byConnInfo, publisherDown, add}, "SetPublications+refresh", []string{unreachableWarns, mayMissChanges}},

@@ -83,6 +83,8 @@ type observation struct {
 type publisherReading struct {
 	answer *ir.Publisher
 	err    error
+	// nameUnfit is set if the error is that a publication's name does not fit the encoding of the publisher's database.
+	nameUnfit bool
 }
 
 // foreignServerReading is a foreign server as the subscription's future owner and its present owner find it.

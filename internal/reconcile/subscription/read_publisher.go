@@ -19,7 +19,7 @@ import (
 func askPublisher(ctx context.Context, publisher stream.Publisher, subscription *ir.Subscription, formerSlot ir.Name) publisherReading {
 	answer, err := publisher.ReadFacts(ctx, subscription, formerSlot)
 	if err != nil {
-		return publisherReading{err: err}
+		return publisherReading{err: err, nameUnfit: errors.Is(err, reconcile.ErrUnfit)}
 	}
 	return publisherReading{answer: answer}
 }
