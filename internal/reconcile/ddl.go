@@ -1,7 +1,6 @@
 package reconcile
 
 import (
-
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/pg"
