@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -16,10 +15,11 @@ import (
 
 func TestFindingsGuideGivesEveryCodeAndItsUsualVerdict(t *testing.T) {
 	t.Parallel()
+	verdicts, err := acctest.DocumentedVerdicts()
+	acctest.Must(t, err)
 	documented, defined := map[check.Code]string{}, map[check.Code]string{}
-	row := regexp.MustCompile("(?m)^\\| `([a-z-]+)` \\| ([a-z, ]+)[^|]* \\| [^|]+ \\| [^|]+ \\|$")
-	for _, cells := range row.FindAllStringSubmatch(acctest.CheckoutFile(t, "templates/guides/findings.md.tmpl"), -1) {
-		documented[check.Code(cells[1])] = cells[2]
+	for code, listed := range verdicts {
+		documented[check.Code(code)] = listed[0]
 	}
 	for _, code := range check.Codes() {
 		defined[code] = code.UsualVerdict().String()

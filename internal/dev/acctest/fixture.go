@@ -101,7 +101,9 @@ func (f *Fixture) Env(entries ...string) *Fixture {
 func (f *Fixture) Outcome(r *tfcli.Result, err error) Result {
 	f.T.Helper()
 	Must(f.T, err)
-	return newResult(f.T, r)
+	result := newResult(f.T, r)
+	result.requireDocumentedVerdicts()
+	return result
 }
 
 // Run runs any command. Without -json the result's Text is what a user sees.
