@@ -44,7 +44,7 @@ var silentLosses = map[[2]string]string{
 	{"float8", "float4"}:         "values are silently rounded, and a larger one is refused",
 }
 
-// loss says what becomes of a value of one type when its text is read as another. It is "" if every value fits, and if
+// loss says what becomes of a value of one type when its text is read as another type. It gives "" if every value fits, or if
 // that cannot be told.
 func loss(from, to ir.ValueType) string {
 	switch {
@@ -126,9 +126,8 @@ func modifierLoss(from, to ir.ValueType) string {
 			return tooLong
 		}
 	case "interval":
-		// The upper bits are the fields that it keeps. Those from the seconds up are all that any value has.
-		const seconds = 1 << (16 + 12)
-		if precision(to) < precision(from) || to.Modifier&seconds == 0 && from.Modifier&seconds != 0 {
+		keeps, sends := finestIntervalField(to), finestIntervalField(from)
+		if keeps < sends || sends == intervalSeconds && precision(to) < precision(from) {
 			return rounded
 		}
 	case "time", "timetz", "timestamp", "timestamptz":
@@ -137,6 +136,21 @@ func modifierLoss(from, to ir.ValueType) string {
 		}
 	}
 	return ""
+}
+
+// intervalFieldBits holds the bit of each field in the upper half of an interval's modifier, from YEAR to SECOND.
+var intervalFieldBits = [...]int{2, 1, 3, 10, 11, 12}
+
+const intervalSeconds = len(intervalFieldBits) - 1
+
+// finestIntervalField gives an index into intervalFieldBits. The server sets the finer fields of a value to zero.
+func finestIntervalField(t ir.ValueType) int {
+	for field := intervalSeconds; field > 0; field-- {
+		if t.Modifier&(1<<(16+intervalFieldBits[field])) != 0 {
+			return field
+		}
+	}
+	return 0
 }
 
 // sameOnTheWire reports whether one type can read another's binary form, or that cannot be told.
