@@ -8,7 +8,8 @@ import (
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// room holds a need against one server's limits. needed is the least that works, and ample what is advised.
+// room is what a subscription or a slot needs of one server's limits. needed is the least that works, and ample is what a
+// remedy advises.
 type room struct {
 	server, purpose string
 	needed, ample   int
@@ -37,8 +38,8 @@ func SlotRoom(capacity ir.Capacity) []check.Finding {
 	return findings
 }
 
-// LinkRoom checks that both servers have room for a subscription. A first copy takes a second slot, sender, origin
-// and worker beside those that stream.
+// LinkRoom checks that both servers have room for a subscription. A first copy takes a second slot, WAL sender, replication
+// origin and worker, beside those that stream.
 func LinkRoom(link ir.Link, subscriber ir.Capacity, copies bool, sides check.Sides) []check.Finding {
 	r := room{server: string(sides.Receiver), purpose: "the subscription", needed: 1, ample: 1 + max(subscriber.MaxSyncWorkers, 1)}
 	var findings []check.Finding
@@ -97,7 +98,8 @@ func Failover(slot ir.Name, standbys ir.Standbys) []check.Finding {
 	return findings
 }
 
-// NotAFailoverSlot is for a subscription with failover whose slot lacks it. Only a change of the option reaches the slot.
+// NotAFailoverSlot is for a subscription that has failover while its slot does not. The server passes the option on to the slot
+// only when the subscription's option changes.
 func NotAFailoverSlot(slot ir.Name) check.Finding {
 	return check.Finding{
 		Code: check.FailoverNotReady, Attribute: check.Attribute(ir.Failover), Object: slot, Title: "asks for failover, which its slot does not have",

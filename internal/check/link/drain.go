@@ -7,7 +7,8 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// Undrainable finds what keeps a wait from proving that every change has arrived: the slot passes a mark all the same.
+// Undrainable finds what keeps a wait from proving that every change has arrived. In these cases the slot would pass the mark
+// in the WAL though changes are missing.
 func Undrainable(live *ir.Subscription, status ir.Status, publisher *ir.Publisher) []check.Finding {
 	if reason := (SourceChange{Live: live, Publisher: publisher}).whyCannotCatchUp(); reason != "" {
 		return notDrained(reason, copyWhatDiffers)
@@ -28,7 +29,7 @@ func Undrainable(live *ir.Subscription, status ir.Status, publisher *ir.Publishe
 	return findings
 }
 
-// NotDrainedBecause refuses a disable or a drop, whatever is waived.
+// NotDrainedBecause refuses to disable or drop a subscription that has drain, whatever is waived.
 func NotDrainedBecause(problem, remedy string) []check.Finding {
 	return notDrained(problem, check.Fix{Text: remedy})
 }

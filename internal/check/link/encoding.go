@@ -18,8 +18,8 @@ func UnfitPublication(cause error) check.Finding {
 	}
 }
 
-// CutPublications picks, of the publications that a publisher of unknown encoding says are missing, those that only the
-// subscriber's encoding is sure to hold. The publisher would not wait for one of those, but read another.
+// CutPublications finds the missing publications whose names are too long for UTF8. A publisher of unknown encoding may cut
+// such a name short and read another publication, so the subscription must not wait for it to be created.
 func CutPublications(names ir.Names, missing []check.Finding) []check.Finding {
 	var findings []check.Finding
 	for _, name := range names {

@@ -42,7 +42,8 @@ func ForeignServerForDrop(live *ir.Subscription, server ir.ForeignServer) []chec
 	return findings
 }
 
-// SlotNotBehindServer is SlotNotBehindConnInfo for a foreign server, where the owner's login may be untried.
+// SlotNotBehindServer is SlotNotBehindConnInfo for a subscription that connects through a foreign server, where the owner's
+// login may not have been tried.
 func SlotNotBehindServer(slot, server ir.Name) check.Finding {
 	return check.Finding{
 		Code: check.SlotLost, Attribute: check.AtServer, Title: "has a foreign server that does not lead to its slot",

@@ -6,8 +6,8 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// Health is what two looks at a subscription, a moment apart, show. One look is not enough: a worker that fails is
-// restarted over and over, and may be caught while it lives.
+// Health is what two readings of a subscription's status show, a moment apart. One reading is not enough: a worker that fails
+// is restarted over and over, and may be seen while it lives.
 type Health struct {
 	Before, Now ir.Status
 }
@@ -17,7 +17,8 @@ func (h Health) Running() bool {
 	return h.Now.Worker != 0 && h.Now.Worker == h.Before.Worker && h.proven(h.Now.Worker, h.Now.ApplyErrors)
 }
 
-// proven doubts a young worker where others have failed, or where the server does not count failures.
+// proven reports whether a worker can be counted on. One that has just started cannot, if others have failed or if the server
+// does not count failures.
 func (h Health) proven(worker int, failures int64) bool {
 	return failures == 0 || !slices.Contains(h.Now.Young, worker)
 }
@@ -25,10 +26,10 @@ func (h Health) proven(worker int, failures int64) bool {
 // Applying reports whether one apply worker has been hearing from the publisher throughout.
 func (h Health) Applying() bool { return h.Running() && h.Before.Position != "" }
 
-// Sound reports whether changes stream and any first copy is getting on.
+// Sound reports whether changes stream and any first copy is making progress.
 func (h Health) Sound() bool { return h.Applying() && h.Copying() }
 
-// Copying reports whether the first copy is done or getting on.
+// Copying reports whether the first copy is done or making progress.
 func (h Health) Copying() bool {
 	left := len(h.Now.Uncopied())
 	lasting := slices.ContainsFunc(h.Now.SyncWorkers, func(pid int) bool {

@@ -13,8 +13,8 @@ type ReturnStream struct {
 	Publications []*ir.Publication
 }
 
-// Loops finds the received tables, which Facts holds, whose changes a subscription in the other direction sends back.
-// closes is set when the change is what completes such a circle.
+// Loops finds the received tables whose changes a subscription in the other direction sends back. closes is set when this
+// change is what completes the loop.
 func Loops(c check.Checker, link ir.Link, back ReturnStream, closes bool) []check.Finding {
 	// A publisher before 16 ignores origin, though its subscriber accepts it.
 	ignoresOrigin := !link.Publisher.Server.Major.Has(ir.Origin.Feature()) || !link.Subscriber.Major.Has(ir.Origin.Feature())
@@ -49,7 +49,8 @@ type returnedChanges struct {
 	everyRow bool
 }
 
-// returnedBy gives what goes back of each table, and of each table above a partition that does.
+// returnedBy gives the changes that the stream sends back of each table. A partitioned table counts the changes of its
+// partitions.
 func returnedBy(c check.Checker, back ReturnStream) map[ir.TableName]returnedChanges {
 	subscribedThere, returned := map[ir.TableName]bool{}, map[ir.TableName]returnedChanges{}
 	for _, table := range back.Tables {

@@ -26,7 +26,8 @@ func LinkOverlaps(link ir.Link, former ir.Names, pending ...ir.TableName) []chec
 	return check.DistinctProblems(findings)
 }
 
-// overlapsOf leaves out those that the subscriber does not take.
+// overlapsOf gives the overlaps that reach the subscriber. From PostgreSQL 16 on both servers, a partition whose ancestor is
+// published is sent only on the ancestor's terms.
 func overlapsOf(link ir.Link) []ir.Overlap {
 	prefersRoot := link.Subscriber.Major.Has(ir.PrefersRoot) && link.Publisher.Server.Major.Has(ir.PrefersRoot)
 	return slices.DeleteFunc(slices.Clone(link.Publisher.Overlaps), func(overlap ir.Overlap) bool { return prefersRoot && overlap.WithheldAtAncestor })

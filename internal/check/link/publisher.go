@@ -9,7 +9,7 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// Unreachable warns that the publisher could not be asked by the argument.
+// Unreachable warns that Terraform could not connect to the publisher. argument is the one that told it to.
 func Unreachable(argument check.Attribute, cause error) check.Finding {
 	remedy := "Check its entry in the provider's publishers, and that the server can be reached from where Terraform runs."
 	if argument == check.AtCheckPublisher {
@@ -27,8 +27,8 @@ func OnStandby() check.Finding {
 	}
 }
 
-// WrongPublisher checks that the server that was asked can be the one that sends the rows. If it is not, nothing else
-// that it said counts.
+// WrongPublisher checks that the server which Terraform has reached can be the one that sends the rows. If it cannot, nothing
+// else that was read from it counts.
 func WrongPublisher(link ir.Link, needsSlot bool) []check.Finding {
 	publisher := link.Publisher
 	if database := ir.Name(link.Subscription.Connection["dbname"]); database != "" && database != publisher.Server.Database && database != publisher.LoginDatabase {
@@ -62,7 +62,8 @@ func PublisherMismatch(problem string) []check.Finding {
 	}}
 }
 
-// SlotFeedsWorker reports whether the slot, which may be nil, can be what a worker that had reached the position reads.
+// SlotFeedsWorker reports whether the slot can be the one that is read by a worker which has reached the position. slot may be
+// nil.
 func SlotFeedsWorker(slot *ir.SlotStatus, position string) bool {
 	return slot != nil && slot.PID != 0 && ir.ParseLSN(position) <= slot.EndOfWAL()
 }

@@ -7,8 +7,8 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// RefreshDue reports whether a refresh would change the subscribed tables or sequences and succeed, and which tables it
-// would add. With a publication missing it would only unsubscribe that one's tables.
+// RefreshDue reports whether a refresh would succeed and change the subscribed tables or sequences, and which tables it would
+// add. No refresh is due while a publication is missing, since it would unsubscribe that publication's tables.
 func RefreshDue(c check.Checker, link ir.Link, status ir.Status) (due bool, added []ir.TableName) {
 	added, removed := TableChanges(link.Publisher, status)
 	sequences := ir.SortedTables(link.SentSequences())
@@ -46,8 +46,8 @@ func Unsubscribed(tables []ir.TableName) []check.Finding {
 	return findings
 }
 
-// DroppedByHand is for a subscription that has vanished, and is not seen to come back to its former slot. filled holds those of its former
-// tables that have rows, which only a copy into an empty table could bring up to date.
+// DroppedByHand is for a subscription that has vanished, and is not seen to come back to its former slot. filled holds its
+// former tables that have rows, which a new copy cannot bring up to date until they are emptied.
 func DroppedByHand(filled []ir.TableName, copyData bool) []check.Finding {
 	if copyData && len(filled) == 0 {
 		return nil

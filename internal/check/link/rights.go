@@ -21,7 +21,7 @@ func grantsOn(server ir.Side) *linkGrants {
 	return &linkGrants{server: server, seen: map[string]bool{}}
 }
 
-// add takes the tables that a waiver may name, if the problem is one table's.
+// add records a missing right with its grant. tables are the names that a waiver may give, if the right is on one table.
 func (g *linkGrants) add(problem, sql string, tables ...ir.TableName) {
 	g.addWith(problem, []check.Fix{{Text: check.AskAdministrator(g.server), Code: sql}}, tables...)
 }
@@ -90,7 +90,8 @@ func (g *linkGrants) logIn(link ir.Link, argument string) {
 	}
 }
 
-// unlockLogin leaves an administrator's role locked, since a subscription needs none of its rights.
+// unlockLogin advises letting a role log in again, unless it is an administrator's role, whose rights a subscription does not
+// need.
 func (g *linkGrants) unlockLogin(login *ir.Login, argument, problem, sql string) {
 	if login.Administers {
 		g.addWith(problem, check.Advise(fmt.Sprintf("%s has an administrator's rights, so leave it locked. Name another role in %s; "+
@@ -100,7 +101,8 @@ func (g *linkGrants) unlockLogin(login *ir.Login, argument, problem, sql string)
 	}
 }
 
-// firstCopy grants no column that a column list withholds, unless a filter reads it.
+// firstCopy needs SELECT on what the first copy reads. It advises no grant on a column that a column list withholds, unless a
+// row filter reads the column.
 func (g *linkGrants) firstCopy(role ir.Name, source *ir.Source, sent ir.Names, access ir.CopyAccess) {
 	lacking := access.Unreadable.Among(ir.NewNames(slices.Concat(sent, source.Filtered)...))
 	switch {
@@ -114,8 +116,9 @@ func (g *linkGrants) firstCopy(role ir.Name, source *ir.Source, sent ir.Names, a
 	}
 }
 
-// OwnerRights checks the subscription's owner, and the roles that its workers become. Without the publisher, a
-// role that may insert passes, and one that may not is told all that a publication could ask of it.
+// OwnerRights checks the subscription's owner, and the roles that its workers become. Without the publisher the published
+// operations are not known: a role that may insert then passes, and one that may not is told every privilege that a publication
+// could need.
 func OwnerRights(c check.Checker, link ir.Link, access []ir.ApplyAccess) []check.Finding {
 	g, owner, willCopy := grantsOn(c.Sides.Receiver), link.Subscription.Owner, link.WillCopy()
 	// These are each subscribed table, and those of its partitions that have the same owner.
@@ -158,7 +161,8 @@ func OwnerRights(c check.Checker, link ir.Link, access []ir.ApplyAccess) []check
 	return g.findings
 }
 
-// becomeWriter is for a subscription's owner that cannot SET ROLE to a table's. tables are those to hand over instead.
+// becomeWriter is for a subscription's owner that cannot SET ROLE to a table's owner. If that is a strong role, the remedy
+// hands tables over instead of granting the role.
 func (g *linkGrants) becomeWriter(link ir.Link, table ir.ApplyAccess, tables []ir.TableName) {
 	server, owner := link.Subscriber, link.Subscription.Owner
 	problem := fmt.Sprintf("its owner %s cannot SET ROLE to %s, which owns %s", owner, table.Writer, table.Target)
@@ -171,7 +175,8 @@ func (g *linkGrants) becomeWriter(link ir.Link, table ir.ApplyAccess, tables []i
 	}
 }
 
-// becomeSequenceOwner has no SQL for a strong owner, because a sequence of a column changes hands only with its table.
+// becomeSequenceOwner is becomeWriter for a sequence. It has no SQL for a strong owner, because a column's sequence changes its
+// owner only with its table.
 func (g *linkGrants) becomeSequenceOwner(link ir.Link, name ir.TableName, sequenceOwner ir.Name) {
 	server, owner := link.Subscriber, link.Subscription.Owner
 	problem := fmt.Sprintf("its owner %s cannot SET ROLE to %s, which owns sequence %s", owner, sequenceOwner, name)
@@ -182,8 +187,8 @@ func (g *linkGrants) becomeSequenceOwner(link ir.Link, name ir.TableName, sequen
 	}
 }
 
-// ownerOnceMember counts on the grant that lets the subscription's owner SET ROLE. That brings the writer's privileges,
-// but not past row security that the table forces.
+// ownerOnceMember gives the rights that the subscription's owner will have once it may SET ROLE to the table's owner. That
+// grant brings the owner's privileges, but does not get past row security that the table forces.
 func ownerOnceMember(table ir.ApplyAccess) ir.Rights {
 	if table.CanBecomeWriter {
 		return table.Owner
@@ -191,8 +196,8 @@ func ownerOnceMember(table ir.ApplyAccess) ir.Rights {
 	return ir.Rights{RowSecurity: table.Owner.RowSecurity && table.AsWriter.RowSecurity, Owns: table.AsWriter.Owns}
 }
 
-// writerNeeds follows the server, which checks a first copy against the subscribed table, and each later change against
-// the partition that it lands in.
+// writerNeeds gives the privileges that a worker needs on a table. The server checks a first copy against the subscribed table,
+// and each later change against the partition that it lands in.
 func writerNeeds(table ir.ApplyAccess, actions ir.Actions, copies bool) []ir.Privilege {
 	if table.Partitioned {
 		actions = 0
@@ -226,7 +231,8 @@ func (g *linkGrants) onTable(table ir.ApplyAccess, role ir.Name, rights ir.Right
 	}
 }
 
-// writePastRowSecurity gives a table's owner no BYPASSRLS, which would free it from the policies of every other table too.
+// writePastRowSecurity gives the remedy for row security that applies to a worker. It advises no BYPASSRLS for a table's owner,
+// which would free the owner from the policies of every other table too.
 func (g *linkGrants) writePastRowSecurity(table ir.TableName, role ir.Name, rights ir.Rights) []check.Fix {
 	if !rights.Owns {
 		return []check.Fix{{Text: check.AskAdministrator(g.server), Code: sqlgen.ExemptFromRowSecurity(role)}}

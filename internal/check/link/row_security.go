@@ -49,7 +49,8 @@ func CopyUnderRowSecurity(c check.Checker, link ir.Link) []check.Finding {
 
 var rowSecurityOption = ir.LazyRegexp(`(?i)(?:^|\s)(?:-c\s*|--)row[_-]security=(\w+)`)
 
-// rowSecurityOff reads conninfo's options, where the last mention overrides the role's own setting.
+// rowSecurityOff reports whether the connection has row_security off. The last mention in conninfo's options overrides the
+// role's own setting.
 func rowSecurityOff(options string, byDefault bool) bool {
 	mentions := rowSecurityOption().FindAllStringSubmatch(options, -1)
 	if len(mentions) == 0 {

@@ -109,6 +109,7 @@ func SlotDrop(slot *ir.SlotStatus) check.Finding {
 	return finding
 }
 
+// DescribeUnread words a slot's position, and how much WAL its consumer has yet to read.
 func DescribeUnread(slot *ir.SlotStatus) string {
 	if slot.Position == "" {
 		return fmt.Sprintf("slot %s has no confirmed position", slot.Name)

@@ -10,8 +10,8 @@ import (
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// SourceChange is a change of what a subscription reads: its publications, its slot or both. The slot's unread changes are
-// then skipped, or judged by publications that did not exist when they were made.
+// SourceChange is a change of what a subscription reads: its publications, its slot or both. Unless it catches up first, the
+// slot's unread changes are skipped, or are filtered by publications that did not exist when they were made.
 type SourceChange struct {
 	Live, Desired *ir.Subscription
 	Status        ir.Status
@@ -37,7 +37,7 @@ func (s SourceChange) ChangesPublications() bool {
 	return !slices.Equal(s.Live.Publications, s.Desired.Publications)
 }
 
-// copying reports whether a first copy has a slot of its own, which is read under the new publications too.
+// copying reports whether a first copy is under way. It has a slot of its own, which is read under the new publications too.
 func (s SourceChange) copying() bool {
 	return len(s.Status.InState(ir.TableCopying, ir.TableCatchingUp)) > 0
 }
@@ -46,7 +46,8 @@ func (s SourceChange) publicationsAtRisk() bool {
 	return s.ChangesPublications() && (s.Publisher == nil || !s.Publisher.PublicationsPredateSlot || s.copying())
 }
 
-// slotAtRisk takes a slot that does not exist yet to start at the present.
+// slotAtRisk reports whether the new slot may start past changes that the subscription has not applied. A slot that does not
+// exist yet will start at the present.
 func (s SourceChange) slotAtRisk() bool {
 	if !s.ChangesSlot() || s.Emptied {
 		return false
@@ -57,7 +58,7 @@ func (s SourceChange) slotAtRisk() bool {
 	return s.Publisher.FormerSlot.Confirmed() < s.Publisher.Slot.Confirmed()
 }
 
-// whyCannotCatchUp says why no wait can help any more, or gives "".
+// whyCannotCatchUp says why no wait can make the change safe, or gives "".
 func (s SourceChange) whyCannotCatchUp() string {
 	switch missing := s.Live.Publications.Without(s.Publisher.Publications); {
 	case s.Live.Slot == "":
@@ -101,14 +102,15 @@ func (s SourceChange) Findings() []check.Finding {
 	return nil
 }
 
-// NotCaughtUp is for a wait that failed.
+// NotCaughtUp gives the findings for a subscription that did not catch up before the change.
 func (s SourceChange) NotCaughtUp(reason string) []check.Finding {
 	return s.gaps(reason, check.Fix{Text: "Apply again once that has ended, or the subscription is running as it is. The timeouts block sets how long the wait may take."}, true)
 }
 
 var copyWhatDiffers = check.CopyAgain("Compare the two sides afterwards, and copy each table that differs again", check.PlaceholderTable)
 
-// unproved keeps quiet about a publication that is only given up, unless the subscription is seen to be behind.
+// unproved warns where the publisher is not asked. It says nothing of a publication that is only given up, unless the
+// subscription is seen to be behind.
 func (s SourceChange) unproved() []check.Finding {
 	const remedy = "Set publisher or check_publisher, and the apply waits until the change is safe. " +
 		"Without either, make sure first that the subscription has caught up since the new publication or slot was made."
@@ -124,7 +126,8 @@ func (s SourceChange) unproved() []check.Finding {
 	return s.gaps(reason, check.Fix{Text: remedy}, false)
 }
 
-// gaps never refuses a change that only gives publications up, which is one way out of a stuck subscription.
+// gaps gives the findings for what may be skipped. It never refuses a change that only gives publications up, since that is one
+// way to free a stuck subscription.
 func (s SourceChange) gaps(reason string, remedy check.Fix, refuses bool) []check.Finding {
 	var findings []check.Finding
 	if s.publicationsAtRisk() {
@@ -168,7 +171,8 @@ func (s SourceChange) GoesBack() bool {
 	return s.ChangesSlot() && s.Publisher != nil && s.Publisher.FormerSlot != nil && s.Publisher.Slot != nil && s.Publisher.Slot.Confirmed() < s.Status.CopiedUpTo
 }
 
-// Repeats is for a switch that goes back. The origin, at applied, covers only what was streamed. It is "" if not known.
+// Repeats is for a new slot that stands before the end of a first copy. The replication origin, whose position is applied or
+// "", protects only against repeats of what was streamed.
 func (s SourceChange) Repeats(applied string) []check.Finding {
 	if ir.ParseLSN(applied) >= s.Status.CopiedUpTo {
 		return nil

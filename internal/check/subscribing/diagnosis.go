@@ -81,7 +81,7 @@ func (d Diagnosis) symptom() string {
 	return "no apply worker stays running" + errorCount(d.Now.ApplyErrors)
 }
 
-// causes restates the checks that explain a stop, and that concern says are about it.
+// causes restates, as causes of the stop, the findings that can stop a subscription and for which concerns is true.
 func (d Diagnosis) causes(concerns func(check.Finding) bool) []check.Finding {
 	var causes []check.Finding
 	for _, finding := range d.Checks {
@@ -94,7 +94,8 @@ func (d Diagnosis) causes(concerns func(check.Finding) bool) []check.Finding {
 	return causes
 }
 
-// applyCauses leaves out the findings on tables that the failing transaction does not touch.
+// applyCauses finds why the apply worker fails. It leaves out the findings on tables that the failing transaction does not
+// touch.
 func (d Diagnosis) applyCauses() []check.Finding {
 	var findings []check.Finding
 	for _, table := range ir.SortedTables(d.Duplicates) {
@@ -116,7 +117,7 @@ func (d Diagnosis) applyCauses() []check.Finding {
 	return []check.Finding{d.unexplained()}
 }
 
-// waysPast offers repairs, unless the worker may be failing before it gets to any change.
+// waysPast offers a skip or a recopy, unless the worker may be failing before it gets to any change.
 func (d Diagnosis) waysPast() []check.Fix {
 	linkIsBroken := len(d.causes(func(f check.Finding) bool { return len(f.Tables) == 0 })) > 0
 	uncounted := d.Now.ApplyErrors < 0 && !d.Running()
@@ -136,7 +137,8 @@ func (d Diagnosis) waysPast() []check.Fix {
 
 var removeDuplicate = check.Fix{Text: "Delete or change the subscriber's own row, which its log names. The transaction is then applied by itself."}
 
-// conflicts names the counters that rose during the watch or, once it is disabled, that have ever risen.
+// conflicts names the conflict counters that rose while the subscription was watched. For a disabled one, it names those that
+// have ever risen.
 func (d Diagnosis) conflicts() string {
 	var counted []string
 	for _, kind := range slices.Sorted(maps.Keys(d.Now.Conflicts)) {
@@ -159,7 +161,8 @@ func (d Diagnosis) where() string {
 	return ""
 }
 
-// unexplained says at which stage it fails. The server counts no error from before the first change.
+// unexplained says at which stage the worker fails, where no cause was found. The server counts no error that comes before the
+// first change.
 func (d Diagnosis) unexplained() check.Finding {
 	problem := "it fails to connect or to open its slot, before any change is applied"
 	switch {
@@ -180,7 +183,7 @@ func (d Diagnosis) lookFurther() []check.Fix {
 	return check.Advise("The subscriber's log has the error. With publisher or check_publisher set, the plan looks for the cause on both servers.")
 }
 
-// stuckCopies names every uncopied table that has a cause. Those without one may only be waiting for their turn.
+// stuckCopies names every uncopied table for which a cause is known. A table without one may only be waiting for its turn.
 func (d Diagnosis) stuckCopies() []check.Finding {
 	causes := d.causes(func(f check.Finding) bool {
 		return len(f.Tables) == 0 || slices.ContainsFunc(f.Tables, func(table ir.TableName) bool {

@@ -9,7 +9,7 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// fit sets one table of the subscriber against the publisher's.
+// fit compares one table of the subscriber with the publisher's.
 type fit struct {
 	check.Checker
 	link ir.Link
@@ -63,7 +63,7 @@ func (f *fit) judge() {
 
 func (f *fit) sends(actions ir.Actions) bool { return f.from.Actions&actions != 0 }
 
-// The first copy brings rows whatever the publication's operations are.
+// addsRows counts the first copy, which brings rows whatever operations the publication has.
 func (f *fit) addsRows() bool { return f.willCopy || f.sends(ir.Insert) }
 
 func (f *fit) writesValues() bool { return f.addsRows() || f.sends(ir.Update) }
@@ -94,7 +94,8 @@ func (f *fit) oneColumnList() {
 	}
 }
 
-// olderCopy finds what the publisher's release sends, and the subscriber's does not know to ask for in a first copy.
+// olderCopy finds the generated columns that the publisher sends, and that an older subscriber does not ask for in a first
+// copy.
 func (f *fit) olderCopy() {
 	major := f.link.Subscriber.Major
 	remedy := check.Fix{Text: f.Sides.Sprintf("Upgrade the {receiver}. Or load the table some other way, and set:"), Code: "copy_data = false"}

@@ -9,7 +9,8 @@ import (
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// columns checks that each column that is sent has a place, and that each of the others gets a value if it needs one.
+// columns checks that the subscriber has each column that is sent, and that each of its other columns gets a value if it needs
+// one.
 func (f *fit) columns() {
 	for _, column := range f.sent {
 		switch field, exists := f.to.Fields[column]; {
@@ -37,7 +38,7 @@ func (f *fit) columns() {
 	}
 }
 
-// root is where the columns of a partition are changed.
+// root names the table on which DDL must change the columns: for a partition, its root.
 func (f *fit) root() ir.TableName {
 	if above := f.to.Ancestors(); len(above) > 0 {
 		return above[len(above)-1].Name
@@ -95,8 +96,8 @@ func (f *fit) values() {
 	}
 }
 
-// mirrors reports whether table is a partition with a rule of its own that one of the publisher's has too, where both
-// sides are partitioned alike.
+// mirrors reports whether table is a partition whose own rule one of the publisher's partitions has too, where both sides are
+// partitioned alike.
 func (f *fit) mirrors(table *ir.Shape, hasRule func(*ir.Shape) bool) bool {
 	return table != f.to && f.to.Split.Like(f.from.Split) && slices.ContainsFunc(f.from.Family(), hasRule)
 }
@@ -119,8 +120,8 @@ func (f *fit) valueType(from, to ir.Field) {
 	}
 }
 
-// mayBeAnyValue reports whether the publisher may send any value of the subscriber's type. Only then is a restriction on
-// the subscriber sure to be the stricter one, whatever it says.
+// mayBeAnyValue reports whether the publisher may send any value of the subscriber's type. Only then is a constraint on the
+// subscriber sure to be stricter than the publisher, whatever it says.
 func (f *fit) mayBeAnyValue(column ir.Name) bool {
 	from, to := f.from.Fields[column].Type, f.to.Fields[column].Type
 	return f.sent.Has(column) && loss(to, from) == "" && !f.from.Limits(column)

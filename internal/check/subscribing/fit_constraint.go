@@ -8,7 +8,7 @@ import (
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// constraints finds the CHECK and unique constraints that nothing on the publisher answers to.
+// constraints finds the subscriber's CHECK and unique constraints that have no counterpart on the publisher.
 func (f *fit) constraints() {
 	for _, table := range f.to.Family() {
 		for _, constraint := range table.Constraints {

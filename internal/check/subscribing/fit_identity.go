@@ -17,8 +17,9 @@ type oldRow struct {
 	odd *ir.Shape
 }
 
-// sentOldRow reports false where no table has an identity, and so the publisher itself refuses updates and deletes.
-// Through a root, the subscriber is told the root's identity and gets the values of each partition's.
+// sentOldRow gives what the publisher sends of a changed row. sent is false if no table has an identity, since the publisher
+// then refuses updates and deletes itself. Through a root, the subscriber is told the root's identity and gets the values of
+// each partition's.
 func (f *fit) sentOldRow() (old oldRow, sent bool) {
 	of := func(table *ir.Shape) oldRow {
 		if table.Identity.Mode == ir.IdentityFull {
@@ -84,7 +85,8 @@ func (f *fit) routing(table *ir.Shape, old oldRow) {
 		f.advice(`Give the {sender}'s table an identity that holds the {receiver}'s partition key, or the identity "full".`))
 }
 
-// wholeRowSearch checks a table without a key. Each of its columns is compared, and one that is not sent with NULL.
+// wholeRowSearch checks a table without a key. The worker compares each of its columns, and compares a column that is not sent
+// with NULL.
 func (f *fit) wholeRowSearch(table *ir.Shape) {
 	remedy := f.advice("Give the {receiver}'s table a primary key, on columns that are sent and that tell rows apart.")
 	for _, column := range table.Columns() {

@@ -25,7 +25,7 @@ func numericDigits(t ir.ValueType) (whole, scale int) {
 	return packed>>16 - scale, scale
 }
 
-// numberLoss leaves out NaN, which every numeric can hold and no integer.
+// numberLoss is loss for two numeric types. It ignores NaN, which every numeric can hold and no integer can.
 func numberLoss(from, to ir.ValueType) string {
 	unlimited := func(t ir.ValueType) bool { return t.Base == "numeric" && t.Modifier < 0 }
 	switch {

@@ -78,7 +78,8 @@ func (f *fit) ownPartitioning(table *ir.Shape) {
 	}
 }
 
-// mayBeAnyKey leaves out the keys whose every value a few partitions can list.
+// mayBeAnyKey reports whether the publisher may send any value of a partition key. It is false for a boolean or an enum, whose
+// every value a few partitions can list.
 func (f *fit) mayBeAnyKey(split ir.Split) bool {
 	return !split.Expressions && !slices.ContainsFunc(split.Columns, func(column ir.Name) bool {
 		from := f.from.Fields[column].Type

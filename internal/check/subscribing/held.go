@@ -12,7 +12,8 @@ func Held(attribute check.Attribute, problem string) check.Finding {
 	}
 }
 
-// HeldAgainstReplacement stops the plan, since the new subscription would copy the former primary into the present one.
+// HeldAgainstReplacement fails the plan of a replacement, since the new subscription would copy the former primary's rows into
+// the present primary.
 func HeldAgainstReplacement() check.Finding {
 	finding := Held("", "a new subscription would write the former primary's rows into it")
 	finding.Verdict = check.FailsPlanUnwaivable

@@ -30,7 +30,7 @@ type Skip struct {
 	Unseen string
 }
 
-// Passed reports whether the subscription is seen to need no skip there.
+// Passed reports whether the subscription is seen to have got past the transaction, or not to be stuck.
 func (s Skip) Passed() bool { return s.Applying || ir.ParseLSN(s.Applied) > s.LSN }
 
 // Proved reports whether the transaction at LSN is seen to be the very next.
@@ -82,7 +82,8 @@ func NotSkipped(lsn ir.LSN) []check.Finding {
 	return unusableLSN(check.AtSkipLSN, fmt.Sprintf("its worker did not come to a transaction that commits at %s, so the skip was taken back", lsn), findLSN)
 }
 
-// StillStuck is for a skip that was not proved, and after which the subscription does not run.
+// StillStuck is for a subscription that does not run after a skip, where the skipped transaction could not be shown to be the
+// failing one.
 func StillStuck(lsn ir.LSN) []check.Finding {
 	return unusableLSN(check.AtSkipLSN, fmt.Sprintf("it is still stuck: either %s is not the transaction that fails, or that was skipped and a later one fails too", lsn), findLSN)
 }

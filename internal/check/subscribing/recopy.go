@@ -14,7 +14,7 @@ func CannotRecopy(problem, remedy string) check.Finding {
 	return check.Finding{Code: check.RecopyImpossible, Attribute: check.AtRecopy, Problem: problem, Remedy: check.Advise(remedy)}
 }
 
-// RecopyChoice is what the entries of recopy are held against.
+// RecopyChoice is what is known of the tables that the entries of recopy may name.
 type RecopyChoice struct {
 	Subscription ir.Name
 	Known        ir.LocalTables
@@ -22,7 +22,8 @@ type RecopyChoice struct {
 	Published map[ir.TableName]bool
 }
 
-// Choose gives the tables that the entries stand for. A partitioned table stands for the partitions that arrive under their own names.
+// Choose gives the tables that the entries stand for. A partitioned table stands for its partitions, if those arrive under
+// their own names.
 func (c RecopyChoice) Choose(entries []ir.TableName) (ir.LocalTables, []check.Finding) {
 	var chosen ir.LocalTables
 	var findings []check.Finding
@@ -70,7 +71,8 @@ func RecopyBlockers(subscription *ir.Subscription) []check.Finding {
 	return findings
 }
 
-// StopsBeforeCopy is for the other tables on which disable_on_error would stop the subscription, and leave an emptied table empty.
+// StopsBeforeCopy is for tables outside the recopy on which the subscription is stuck. disable_on_error would stop it there,
+// and leave the emptied tables empty.
 func StopsBeforeCopy(tables []ir.TableName) []check.Finding {
 	findings := make([]check.Finding, len(tables))
 	for i, table := range tables {
@@ -127,8 +129,8 @@ func Recopy(c check.Checker, subscription ir.Name, recopy ir.Recopy, publisher *
 	return append(findings, recopyPrivileges(c, recopy, rights)...)
 }
 
-// emptiesPublisher is for a table that the subscriber publishes too. Emptying it is a local change, which origin = none
-// lets through, and which waits in the slot of a disabled subscription.
+// emptiesPublisher checks a table that the subscriber publishes too. Emptying it is a local change, which origin = none lets
+// through, and which waits in the slot even of a disabled subscription.
 func emptiesPublisher(c check.Checker, table ir.TableName, relatives []ir.TableName, publisher *ir.Publisher) []check.Finding {
 	problem := "is published here too, and without the publisher it is not known whether that subscribes to it"
 	remedy := "Set publisher or check_publisher."
@@ -167,7 +169,8 @@ func recopyPrivileges(c check.Checker, recopy ir.Recopy, rights ir.RepairRights)
 	return check.AtLeast(check.RefuseApply, n.Findings)
 }
 
-// BeforeRecopy has the apply refuse those of a link's findings that would leave an emptied table empty, or short.
+// BeforeRecopy makes the findings that would stop or shorten a new copy of the tables refuse the apply, so that no table is
+// emptied in vain.
 func BeforeRecopy(findings []check.Finding, tables []ir.TableName) []check.Finding {
 	raised := slices.Clone(findings)
 	for i, finding := range raised {
@@ -180,7 +183,7 @@ func BeforeRecopy(findings []check.Finding, tables []ir.TableName) []check.Findi
 	return raised
 }
 
-// RecopyOnlyRecorded is for the entries that an imported subscription comes with.
+// RecopyOnlyRecorded warns that the first apply after an import only records the entries of recopy.
 func RecopyOnlyRecorded(tables []ir.TableName) []check.Finding {
 	findings := make([]check.Finding, len(tables))
 	for i, table := range tables {

@@ -9,7 +9,8 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// StaleSubscription leaves out what desired leaves alone.
+// StaleSubscription finds the changes since Terraform read a subscription that the apply would undo. It leaves out the
+// arguments that desired leaves alone.
 func StaleSubscription(prior, live, desired *ir.Subscription) []check.Finding {
 	var stale check.StaleChanges
 	stale.CompareSets(check.AtPublications, prior.Publications, live.Publications, desired.Publications)
@@ -41,7 +42,8 @@ func StaleSubscriptionDrop(prior, live *ir.Subscription, replaced bool) []check.
 	return StaleSubscription(prior, live, &kept)
 }
 
-// leadsElsewhere is false where either connection is not known. It ignores passwords, which the state may lack.
+// leadsElsewhere reports whether two subscriptions are known to have different connection strings. It ignores passwords, which
+// the state may lack.
 func leadsElsewhere(one, other *ir.Subscription) bool {
 	return len(one.Connection) > 0 && len(other.Connection) > 0 && !maps.Equal(one.Connection.Public(), other.Connection.Public())
 }

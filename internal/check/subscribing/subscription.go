@@ -35,7 +35,7 @@ func KeptSlotBehind(slot ir.Name, cause string, advance []diff.Step) []check.Fin
 	}}
 }
 
-// DropManner is how a subscription is dropped.
+// DropManner is what a drop does beside dropping the subscription.
 type DropManner struct{ KeepsSlot, AdvancesSlot, Drains bool }
 
 // SubscriptionDrop says what dropping a subscription loses. slot is nil unless the publisher was asked.

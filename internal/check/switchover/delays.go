@@ -13,8 +13,8 @@ import (
 // notableLag is the WAL past which a plan names a stream as behind.
 const notableLag = 16 << 20
 
-// Delays finds what a switch would have to wait for before its pause. health is the stream's, and writers are the leader's
-// that have lasted a moment.
+// Delays finds what a switch would have to wait for before its pause. health is that of the stream between the sides. writers
+// are the primary's write transactions that have been seen twice.
 func (s Checker) Delays(health linkcheck.Health, writers []ir.Writer) []check.Finding {
 	leader, follower := s.Leader(), s.Follower()
 	var findings []check.Finding
@@ -35,7 +35,7 @@ func (s Checker) Delays(health linkcheck.Health, writers []ir.Writer) []check.Fi
 	return findings
 }
 
-// SlotDelays words the follower's transactions that a new slot would wait for.
+// SlotDelays warns of the transactions on the other side that a new slot there would wait for.
 func (s Checker) SlotDelays(writers []ir.Writer) []check.Finding {
 	var findings []check.Finding
 	for _, writer := range writers {

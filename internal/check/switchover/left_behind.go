@@ -8,7 +8,7 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// Unreplicated is what a leader has that no stream carries.
+// Unreplicated is what a primary has that no stream carries.
 type Unreplicated struct {
 	MaterializedViews []ir.TableName
 	LargeObjects      bool

@@ -12,7 +12,7 @@ import (
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// Checker judges a switchover's two sides against what is desired of them.
+// Checker checks a switchover's two sides against its configuration.
 type Checker struct {
 	*ir.Pair
 	Desired *ir.Switchover
@@ -23,7 +23,7 @@ func ofTable(finding check.Finding, table ir.TableName) check.Finding {
 	return finding
 }
 
-// Standing finds what is wrong with the pair as it is, and what keeps it from being put in order.
+// Standing finds what is wrong with the two sides as they are, and what keeps an apply from putting them in order.
 func (s Checker) Standing() []check.Finding {
 	return slices.Concat(s.primaries(), s.identity(), s.strangers(), s.reverseGaps())
 }
@@ -57,7 +57,8 @@ func (s Checker) primaries() []check.Finding {
 	return nil
 }
 
-// identity keeps a fence off a server that the subscription does not read.
+// identity checks that the server which Terraform reaches as the publisher is the one that the subscription reads, so that no
+// other server is fenced.
 func (s Checker) identity() []check.Finding {
 	forward := s.Subscriber.Incoming
 	switch {
@@ -78,6 +79,7 @@ func (s Checker) identity() []check.Finding {
 	return refusingUnwaivably(linkcheck.PublisherMismatch(fmt.Sprintf("database %s of the publisher has no slot %q that the subscription reads", database, forward.Slot))...)
 }
 
+// strangers finds the provider's schema or the fence's function in the hands of an ordinary role.
 func (s Checker) strangers() []check.Finding {
 	var findings []check.Finding
 	for _, end := range []*ir.End{s.Publisher, s.Subscriber} {
@@ -93,7 +95,7 @@ func (s Checker) strangers() []check.Finding {
 	return findings
 }
 
-// reverseGaps is for a reverse stream that an apply could only start afresh.
+// reverseGaps finds the gaps in a reverse stream, which an apply could only start again from the present.
 func (s Checker) reverseGaps() []check.Finding {
 	if s.Leader() != s.Subscriber || s.Desired.Reverse == nil {
 		return nil
@@ -133,7 +135,7 @@ func FilledOnPublisher(tables []ir.TableName) []check.Finding {
 	return findings
 }
 
-// Unwatched says, once, what a role that may not install an event trigger does without.
+// Unwatched warns, when the fence is first installed, that the role may not install the event trigger that fences new tables.
 func (s Checker) Unwatched() []check.Finding {
 	var findings []check.Finding
 	for _, end := range []*ir.End{s.Publisher, s.Subscriber} {

@@ -25,7 +25,7 @@ func refusingUnwaivably(findings ...check.Finding) []check.Finding {
 	return check.WithVerdict(check.RefusesApplyUnwaivable, findings)
 }
 
-// Stream finds what keeps the stream from proving that the follower has every row.
+// Stream finds what keeps the stream from proving that the other side has every row of the primary.
 func (s Checker) Stream() []check.Finding {
 	if s.Leader() == s.Subscriber {
 		return s.streamBack()
@@ -55,7 +55,7 @@ func (s Checker) Stream() []check.Finding {
 	return slices.Concat(refusingUnwaivably(findings...), refusing(s.partlySent()...), unlogged)
 }
 
-// unloggedOnSubscriber also finds the placeholder of a recopy that was cut short.
+// unloggedOnSubscriber finds the unlogged tables on the subscriber, among them the placeholder of a recopy that was cut short.
 func (s Checker) unloggedOnSubscriber() []check.Finding {
 	var findings []check.Finding
 	for _, table := range ir.SortedTables(s.Fenced(s.Subscriber)) {
@@ -138,7 +138,7 @@ func (s Checker) Unrefreshable(reverse *ir.Publication) []check.Finding {
 	return refusingUnwaivably(findings...)
 }
 
-// partlySentBack finds what the subscriber has of the moving tables, and the publisher would not.
+// partlySentBack finds the tables and columns that the subscriber has, and that the publisher would lack after a switch back.
 func (s Checker) partlySentBack() []check.Finding {
 	var findings []check.Finding
 	for _, table := range ir.SortedTables(s.Tables()) {
@@ -185,7 +185,8 @@ func (s Checker) Inflows(inflows []ir.Inflow) []check.Finding {
 	return refusing(findings...)
 }
 
-// OtherFences finds those that would keep the new primary closed, or that show the primary to be a third server.
+// OtherFences finds the fences of other switchovers. They would keep the new primary closed, or show that a third server is the
+// primary.
 func (s Checker) OtherFences() []check.Finding {
 	var findings []check.Finding
 	for _, end := range []*ir.End{s.Publisher, s.Subscriber} {

@@ -24,7 +24,8 @@ func ReversePassword(conninfo ir.ConnInfo) []check.Finding {
 	return findings
 }
 
-// ReverseWrites finds what the reverse publication would do to the subscriber, whose tables are as the facts have them.
+// ReverseWrites finds the writes that the reverse publication would block on the subscriber, and the forbidden columns that it
+// would send.
 func ReverseWrites(c check.Checker, live, desired *ir.Publication) []check.Finding {
 	major := c.Server().Major
 	if !major.Has(ir.ColumnLists) && slices.Contains(desired.Features(), ir.ColumnLists) {

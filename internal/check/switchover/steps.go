@@ -21,7 +21,7 @@ func Pending(steps []diff.SideStep) []string {
 	return slices.Compact(lines)
 }
 
-// DescribeStep words one of a switchover's.
+// DescribeStep words a step of a switchover.
 func DescribeStep(step diff.Step) string {
 	switch s := step.(type) {
 	case diff.SetGate:
