@@ -153,7 +153,7 @@ func TestRoleThatCannotLogInIsJudgedByAnother(t *testing.T) {
 	login.User = pgtest.UniqueName("role")
 	cluster := acctest.Cluster(t, l.Publisher)
 	mend := func() (problems []string) {
-		publisher := &ir.Publisher{Sent: ir.Sent{Login: &ir.Login{}}}
+		publisher := &ir.Publisher{Sent: ir.Sent{Login: &ir.LoginAccess{}}}
 		acctest.Must(t, cluster.Read(t.Context(), l.Publisher.Name, func(tx *pg.Tx) error {
 			return tx.Run(t.Context(), append(catalog.ReadLogin(ir.Name(login.User), nil, publisher.Login), catalog.ReadServer(reconcile.Major(tx), &publisher.Server))...)
 		}))

@@ -49,8 +49,8 @@ SELECT (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace), c.relname,
 FROM pg_class c, pg_roles r WHERE c.oid = ANY (ARRAY(` + namedTables + `)) AND r.rolname = $3`
 
 // ReadLogin reads whether a role can log in for replication and copy the tables. The role need not exist, or be the current one.
-func ReadLogin(role ir.Name, tables []ir.TableName, into *ir.Login) []pg.Statement {
-	*into = ir.Login{Name: role, Tables: map[ir.TableName]ir.CopyAccess{}}
+func ReadLogin(role ir.Name, tables []ir.TableName, into *ir.LoginAccess) []pg.Statement {
+	*into = ir.LoginAccess{Name: role, Tables: map[ir.TableName]ir.CopyAccess{}}
 	schemas, names := splitNames(tables)
 	type roleRow struct{ CanLogIn, Expired, Replicates, CanConnect, RowSecurityOff, Administers bool }
 	type tableRow struct {

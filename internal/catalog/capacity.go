@@ -32,8 +32,8 @@ SELECT pg_is_in_recovery(),
   EXISTS (SELECT FROM pg_replication_slots WHERE slot_name = 'pg_conflict_detection')`, func(r row) error {
 		*into = ir.Capacity{
 			Standby: r.Standby, MaxProcesses: r.MaxProcesses, MaxSyncWorkers: r.MaxSyncWorkersForOneSubscription, RetainsDeadTuples: r.RetainsDeadTuples,
-			Slots: ir.Use{Limit: r.MaxSlots, Others: r.Slots}, Senders: ir.Use{Limit: r.MaxSenders, Others: r.Senders},
-			Origins: ir.Use{Limit: r.MaxOrigins, Others: r.Origins}, Workers: ir.Use{Limit: r.MaxWorkers, Others: r.Workers},
+			Slots: ir.Usage{Limit: r.MaxSlots, Others: r.Slots}, Senders: ir.Usage{Limit: r.MaxSenders, Others: r.Senders},
+			Origins: ir.Usage{Limit: r.MaxOrigins, Others: r.Origins}, Workers: ir.Usage{Limit: r.MaxWorkers, Others: r.Workers},
 		}
 		return nil
 	}, pg.Text(subscription), pg.Text(slot))

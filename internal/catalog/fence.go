@@ -132,7 +132,7 @@ func ReadFence(switchover *ir.Switchover, side ir.Side, into *ir.Fence) []pg.Sta
 
 func (row fenceRow) fill(switchover *ir.Switchover, side ir.Side, fence *ir.Fence) {
 	fence.HasSchema, fence.MayCreateInSchema, fence.SchemaShared = row.HasSchema, row.MayCreateInSchema, row.SchemaShared
-	fence.Stranger, fence.Owner, fence.Owned, fence.HasWatch = row.Stranger, row.Owner, row.Owned, row.Watch != nil
+	fence.UntrustedOwner, fence.Owner, fence.Owned, fence.HasEventTrigger = row.Stranger, row.Owner, row.Owned, row.Watch != nil
 	stem := switchover.Stem()
 	var subscription ir.Name
 	if side == ir.SubscriberSide {
@@ -147,8 +147,8 @@ func (row fenceRow) fill(switchover *ir.Switchover, side ir.Side, fence *ir.Fenc
 			continue
 		}
 		fence.Rule = parseStoredJSON[ir.FenceRule](function)
-		fence.HasWatch = true
-		fence.WatchIntact = row.Watch != nil && isIntactEventTrigger(sqlgen.WatchTrigger(stem), *row.Watch) && row.AllMayCall &&
-			sqlgen.WatchFunction(stem, fence.Rule, subscription).SameDefinition(function)
+		fence.HasEventTrigger = true
+		fence.EventTriggerIntact = row.Watch != nil && isIntactEventTrigger(sqlgen.FenceEventTrigger(stem), *row.Watch) && row.AllMayCall &&
+			sqlgen.FenceEventFunction(stem, fence.Rule, subscription).SameDefinition(function)
 	}
 }

@@ -208,7 +208,7 @@ func unpaired[Wanted, Live any](wanted []Wanted, live []Live, same func(Wanted, 
 }
 
 // ReadMarks reads a policy's marks, except those whose table now has another identity.
-func ReadMarks(policy ir.Name, into ir.Marks) pg.Statement {
+func ReadMarks(policy ir.Name, into ir.PolicyMarks) pg.Statement {
 	type row struct {
 		ir.TableName
 		Identity string

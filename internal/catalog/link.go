@@ -5,8 +5,8 @@ import (
 	"terraform-provider-postgresql/internal/pg"
 )
 
-// ReadInflows reads the database's subscriptions, with their tables.
-func ReadInflows(major ir.Major, into *[]ir.Inflow) pg.Statement {
+// ReadIncomingSubscriptions reads the database's subscriptions, with their tables.
+func ReadIncomingSubscriptions(major ir.Major, into *[]ir.IncomingSubscription) pg.Statement {
 	*into = nil
 	origin := "'any'"
 	if major.Has(ir.Origin.Feature()) {
@@ -29,7 +29,7 @@ SELECT s.subname, COALESCE(s.subslotname, ''), s.subenabled, s.subpublications, 
 FROM pg_subscription s
   LEFT JOIN pg_stat_subscription w ON w.subid = s.oid AND w.relid IS NULL AND w.received_lsn IS NOT NULL
 WHERE `+inThisDatabase+` ORDER BY 1`, func(r row) error {
-		inflow := ir.Inflow{
+		inflow := ir.IncomingSubscription{
 			Name: r.Name, Slot: r.Slot, Enabled: r.Enabled, Publications: ir.NewNames(r.Publications...), Origin: r.Origin,
 			Position: r.Position, WorkerPID: r.WorkerPID,
 		}

@@ -28,7 +28,7 @@ func TestStateOfANewerServerIsAnError(t *testing.T) {
 		"UPDATE pg_publication SET puballsequences = true WHERE pubname = 'listed'": "also lists public.t",
 		"UPDATE pg_publication SET puballtables = true WHERE pubname = 'schemas'":   "names schemas beside",
 	} {
-		err := cluster.Rehearse(t.Context(), db.Name, func(tx *pg.Tx) error {
+		err := cluster.WriteAndRollBack(t.Context(), db.Name, func(tx *pg.Tx) error {
 			reads := catalog.ReadAllPublications(ir.NewestMajor+1, catalog.Publications{}, catalog.WithoutFilterText)
 			return tx.Run(t.Context(), append([]pg.Statement{{SQL: edit}}, reads...)...)
 		})

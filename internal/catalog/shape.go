@@ -59,8 +59,8 @@ type constraintRow struct {
 	Numbers []int
 }
 
-type splitRow struct {
-	ir.Split
+type partitionKeyRow struct {
+	ir.PartitionKey
 	Numbers []int
 }
 
@@ -69,7 +69,7 @@ type shapeRow struct {
 	Bound           string
 	Fields          []fieldRow
 	Checks, Uniques []constraintRow
-	Split           *splitRow
+	PartitionKey    *partitionKeyRow
 	Triggered       bool
 }
 
@@ -83,7 +83,7 @@ func ReadShapes(major ir.Major, names []ir.TableName, tables **ir.Tables, into S
 	link := func() {
 		for _, table := range (*tables).All() {
 			if shape, above := into[table.Name], into[table.Parent]; shape != nil && above != nil {
-				shape.Above, above.Below = above, append(above.Below, shape)
+				shape.PartitionOf, above.Partitions = above, append(above.Partitions, shape)
 			}
 		}
 	}
@@ -102,7 +102,7 @@ func ReadShapes(major ir.Major, names []ir.TableName, tables **ir.Tables, into S
 var orderedTypes = []string{"int2", "int4", "int8", "numeric", "date", "timestamp", "timestamptz"}
 
 func (row shapeRow) shape(table *ir.Table, types valueTypes) *ir.Shape {
-	shape := &ir.Shape{Table: table, Fields: map[ir.Name]ir.Field{}, Bound: parseBound(row.Bound), Triggered: row.Triggered}
+	shape := &ir.Shape{Table: table, Fields: map[ir.Name]ir.Field{}, Bound: parseBound(row.Bound), HasReplicaTrigger: row.Triggered}
 	byNumber := map[int]ir.Name{}
 	for _, field := range row.Fields {
 		field.Type = types.resolve(field.TypeOID, field.Modifier)
@@ -121,10 +121,10 @@ func (row shapeRow) shape(table *ir.Table, types valueTypes) *ir.Shape {
 		constraint.Columns = ir.NewNames(named(constraint.Numbers)...)
 		shape.Constraints = append(shape.Constraints, constraint.Constraint)
 	}
-	if row.Split != nil {
-		shape.Split = row.Split.Split
-		shape.Split.Columns = named(row.Split.Numbers)
-		shape.Split.Ordered = !shape.Split.Expressions && !slices.ContainsFunc(shape.Split.Columns, func(column ir.Name) bool {
+	if row.PartitionKey != nil {
+		shape.PartitionKey = row.PartitionKey.PartitionKey
+		shape.PartitionKey.Columns = named(row.PartitionKey.Numbers)
+		shape.PartitionKey.Ordered = !shape.PartitionKey.Expressions && !slices.ContainsFunc(shape.PartitionKey.Columns, func(column ir.Name) bool {
 			return !slices.Contains(orderedTypes, shape.Fields[column].Type.Base)
 		})
 	}

@@ -33,7 +33,7 @@ func TestConsumerThatIsLoggingInIsNoStandby(t *testing.T) {
 	config, err := pgconn.ParseConfig(db.Endpoint().ConnInfo() + " sslmode=disable replication=database")
 	acctest.Must(t, err)
 	var standbys ir.Standbys
-	acctest.Must(t, acctest.Cluster(t, db).Rehearse(t.Context(), db.Name, func(tx *pg.Tx) error {
+	acctest.Must(t, acctest.Cluster(t, db).WriteAndRollBack(t.Context(), db.Name, func(tx *pg.Tx) error {
 		look := func() {
 			acctest.Must(t, tx.Run(t.Context(), pg.Statement{SQL: "SELECT count(*) FROM pg_stat_activity"}))
 		}

@@ -26,8 +26,8 @@ type workerRow struct {
 
 func (row workerRow) fill(status *ir.Status) {
 	status.Disabled, status.Worker, status.Position, status.Blocked = row.Disabled, row.Worker, row.Position, row.Blocked
-	status.SyncWorkers, status.Young, status.Prepared = row.SyncWorkers, row.Young, row.Prepared
-	status.Silence = time.Duration(row.SilenceMilliseconds) * time.Millisecond
+	status.SyncWorkers, status.RecentWorkers, status.Prepared = row.SyncWorkers, row.Young, row.Prepared
+	status.SinceLastMessage = time.Duration(row.SilenceMilliseconds) * time.Millisecond
 	status.RestartAfter = time.Duration(row.RestartMilliseconds) * time.Millisecond
 	status.ApplyErrors, status.SyncErrors = -1, -1
 	if row.Counters == nil {
@@ -80,7 +80,7 @@ FROM pg_subscription s LEFT JOIN workers w ON w.subid = s.oid AND w.relid IS NUL
 WHERE s.subname = $1 AND `+inThisDatabase, func(row workerRow) error {
 			row.fill(into)
 			return nil
-		}, pg.Text(name), pg.Text(ir.Probation.String())),
+		}, pg.Text(name), pg.Text(ir.MinWorkerAge.String())),
 		pg.Query(`
 SELECT n.nspname, c.relname, c.oid, r.srsubstate::text, COALESCE(r.srsublsn::text, ''), c.relkind = 'S'
 FROM pg_subscription s JOIN pg_subscription_rel r ON r.srsubid = s.oid
@@ -111,14 +111,14 @@ WHERE s.subname = $1 AND `+inThisDatabase, func(row struct{ Position string }) e
 	return statement
 }
 
-// Churn is a table's statistics. An insert that is rolled back adds to Inserted and not to Live.
-type Churn struct{ Inserted, Live int64 }
+// TableStatistics is a table's statistics. An insert that is rolled back adds to Inserted and not to Live.
+type TableStatistics struct{ Inserted, Live int64 }
 
-// ReadChurn reads the statistics of a subscription's tables, with those of their partitions.
-func ReadChurn(name ir.Name, into map[ir.TableName]Churn) pg.Statement {
+// ReadTableStatistics reads the statistics of a subscription's tables, with those of their partitions.
+func ReadTableStatistics(name ir.Name, into map[ir.TableName]TableStatistics) pg.Statement {
 	type row struct {
 		ir.TableName
-		Churn
+		TableStatistics
 	}
 	return pg.Query(`
 WITH RECURSIVE tree(root, oid) AS (
@@ -126,7 +126,7 @@ WITH RECURSIVE tree(root, oid) AS (
   UNION ALL SELECT tree.root, i.inhrelid FROM tree JOIN pg_inherits i ON i.inhparent = tree.oid)
 SELECT n.nspname, c.relname, sum(pg_stat_get_tuples_inserted(tree.oid))::int8, sum(pg_stat_get_live_tuples(tree.oid))::int8
 FROM tree JOIN pg_class c ON c.oid = tree.root JOIN pg_namespace n ON n.oid = c.relnamespace GROUP BY 1, 2`, func(r row) error {
-		into[r.TableName] = r.Churn
+		into[r.TableName] = r.TableStatistics
 		return nil
 	}, pg.Text(name))
 }

@@ -19,12 +19,12 @@ type Scope struct {
 	AllColumns bool
 	// ForAlter also reads what an ALTER TABLE depends on: Table.Unlockable, and the indexes that are not unique.
 	ForAlter bool
-	// ForReach also reads what can keep a table's rows from a consumer: Table.Children, Table.HiddenFrom and Table.RestrictedFor.
-	ForReach bool
-	// ForRules also reads what patterns are matched against: Table.InheritsFrom, Table.OfExtension, Column.Inherited, and
+	// ForUnsentRows also reads what can keep a table's rows from a consumer: Table.Children, Table.HiddenFrom and Table.RestrictedFor.
+	ForUnsentRows bool
+	// ForPatterns also reads what patterns are matched against: Table.InheritsFrom, Table.OfExtension, Column.Inherited, and
 	// every column that a pattern in Columns may match.
-	ForRules bool
-	Columns  ir.Patterns
+	ForPatterns bool
+	Columns     ir.Patterns
 }
 
 // ScopeOf chooses every table that a publication publishes or excepts.
@@ -125,10 +125,10 @@ func (s Scope) omitted() ir.TableDetails {
 	if !s.AllColumns {
 		omitted |= ir.AllColumns
 	}
-	if !s.ForRules {
+	if !s.ForPatterns {
 		omitted |= ir.InheritanceParents
 	}
-	if !s.ForReach {
+	if !s.ForUnsentRows {
 		omitted |= ir.UnsentRows
 	}
 	return omitted
@@ -167,15 +167,15 @@ func tablesSQL(major ir.Major, scope Scope) (string, []pg.Arg) {
 		detailed = "true OR " + detailed
 	}
 	hiddenRowsColumns := "NULL::json, NULL::name[], NULL::name[]"
-	if scope.ForReach {
+	if scope.ForUnsentRows {
 		hiddenRowsColumns = childrenColumn + ",\n  " + hiddenFromColumn + ",\n  " + restrictedColumn
 	}
 	patternColumns := "NULL::json, false"
-	if scope.ForRules {
+	if scope.ForPatterns {
 		patternColumns = inheritsFromColumn + ",\n  " + ofExtensionColumn
 		moreOfColumn += ", 'Inherited', a.attinhcount > 0"
 	}
-	if scope.ForRules && len(scope.Columns.All()) > 0 {
+	if scope.ForPatterns && len(scope.Columns.All()) > 0 {
 		detailed += " OR " + plainColumnName + " LIKE ANY (" + param(columnsLike(scope.Columns)) + "::text[])"
 	}
 	return fmt.Sprintf(tablesQuery, more, scope.ForAlter, scope.ForAlter, moreOfColumn, detailed, hiddenRowsColumns, patternColumns), args
@@ -225,6 +225,6 @@ func sortedNames(pairs [][2]ir.Name) []ir.TableName {
 // Equal reports whether two scopes read the same relations and the same facts about them.
 func (s Scope) Equal(other Scope) bool {
 	return slices.Equal(s.Tables, other.Tables) && slices.Equal(s.Schemas, other.Schemas) && s.AllTables == other.AllTables &&
-		slices.Equal(s.Detailed, other.Detailed) && s.AllColumns == other.AllColumns && s.ForAlter == other.ForAlter && s.ForReach == other.ForReach &&
-		s.ForRules == other.ForRules && s.Columns.Equal(other.Columns)
+		slices.Equal(s.Detailed, other.Detailed) && s.AllColumns == other.AllColumns && s.ForAlter == other.ForAlter && s.ForUnsentRows == other.ForUnsentRows &&
+		s.ForPatterns == other.ForPatterns && s.Columns.Equal(other.Columns)
 }

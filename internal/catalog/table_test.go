@@ -54,7 +54,7 @@ func TestReadLockedPartitionTree(t *testing.T) {
 	db := pgtest.NewDB(t, partitionTree)
 	leaf := ir.TableName{Schema: "other", Name: "leaf"}
 	var tables *ir.Tables
-	readWhileLocked(t, db, "root", catalog.ReadTables(majorOf(db), catalog.Scope{AllTables: true, ForReach: true}, &tables))
+	readWhileLocked(t, db, "root", catalog.ReadTables(majorOf(db), catalog.Scope{AllTables: true, ForUnsentRows: true}, &tables))
 	acctest.Equal(t, tables.Get(leaf), &ir.Table{
 		Name: leaf, OID: tables.Get(leaf).OID, Kind: ir.KindTable, Persistence: ir.Permanent, Parent: inPublic("mid"), Owner: "postgres", Owned: true,
 		Identity: ir.Identity{Mode: ir.IdentityDefault},

@@ -16,7 +16,7 @@ import (
 // beside au_feed.
 func Mistyped(missing, existing ir.Names) ir.Names {
 	return slices.DeleteFunc(slices.Clone(missing), func(name ir.Name) bool {
-		return !slices.ContainsFunc(existing, func(candidate ir.Name) bool { return IsSlip(plainName(name), plainName(candidate)) })
+		return !slices.ContainsFunc(existing, func(candidate ir.Name) bool { return IsTypo(plainName(name), plainName(candidate)) })
 	})
 }
 
@@ -29,8 +29,8 @@ func DigitsOf(name string) string {
 	return string(slices.DeleteFunc([]rune(name), func(r rune) bool { return !unicode.IsDigit(r) }))
 }
 
-// IsSlip reports whether typed is meant with one letter too many or too few, or with two letters swapped.
-func IsSlip(typed, meant []rune) bool {
+// IsTypo reports whether typed is meant with one letter too many or too few, or with two letters swapped.
+func IsTypo(typed, meant []rune) bool {
 	if len(typed) == 0 || DigitsOf(string(typed)) != DigitsOf(string(meant)) {
 		return false
 	}

@@ -34,8 +34,8 @@ func (n *MissingRights) AddWith(attribute Attribute, problem string, remedy ...F
 	n.Findings = append(n.Findings, Finding{Code: MissingPrivilege, Attribute: attribute, Problem: problem, Remedy: remedy})
 }
 
-// Writable needs a server that accepts writes, which holds for a superuser too.
-func (n *MissingRights) Writable() {
+// NeedWritableServer needs a server that accepts writes, which holds for a superuser too.
+func (n *MissingRights) NeedWritableServer() {
 	if n.Server().ReadOnly {
 		n.Findings = append(n.Findings, Finding{
 			Code: ServerReadOnly, Problem: "the server is a standby, or default_transaction_read_only is on",
@@ -44,28 +44,28 @@ func (n *MissingRights) Writable() {
 	}
 }
 
-// CreateOnDatabase needs the CREATE privilege on the database for a role.
-func (n *MissingRights) CreateOnDatabase(attribute Attribute, role ir.Name, has bool) {
+// NeedCreateOnDatabase needs the CREATE privilege on the database for a role.
+func (n *MissingRights) NeedCreateOnDatabase(attribute Attribute, role ir.Name, has bool) {
 	if !has {
 		n.Add(attribute, fmt.Sprintf("%s lacks CREATE on database %s", role, n.Server().Database),
 			sqlgen.GrantCreate(n.Server().Database, role))
 	}
 }
 
-// Superuser needs a superuser, or the admin role of a managed service.
-func (n *MissingRights) Superuser(attribute Attribute, what string) {
-	n.SuperuserBy(attribute, what, useSuperuser(n.Server().Service))
+// NeedSuperuser needs a superuser, or the admin role of a managed service.
+func (n *MissingRights) NeedSuperuser(attribute Attribute, what string) {
+	n.NeedSuperuserWith(attribute, what, useSuperuser(n.Server().Service))
 }
 
-// SuperuserBy is Superuser with another remedy.
-func (n *MissingRights) SuperuserBy(attribute Attribute, what string, remedy Fix) {
+// NeedSuperuserWith is Superuser with another remedy.
+func (n *MissingRights) NeedSuperuserWith(attribute Attribute, what string, remedy Fix) {
 	if !n.Server().Admin {
 		n.AddWith(attribute, fmt.Sprintf("%s is not a superuser, which %s takes", n.Server().Role, what), remedy)
 	}
 }
 
-// SchemaUsage needs the USAGE privilege on a schema, if the schema exists.
-func (n *MissingRights) SchemaUsage(attribute Attribute, schema ir.Name) {
+// NeedSchemaUsage needs the USAGE privilege on a schema, if the schema exists.
+func (n *MissingRights) NeedSchemaUsage(attribute Attribute, schema ir.Name) {
 	if n.Server().Superuser {
 		return
 	}
@@ -80,9 +80,9 @@ func (n *MissingRights) Inherits(role ir.Name) bool {
 	return n.Server().Superuser || n.Roles()[role].Inherited
 }
 
-// Ownership needs the ownership of an object that must not be given to another role, such as a subscription, whose workers run
+// NeedOwnership needs the ownership of an object that must not be given to another role, such as a subscription, whose workers run
 // as its owner.
-func (n *MissingRights) Ownership(attribute Attribute, what string, owner ir.Name, owned bool) {
+func (n *MissingRights) NeedOwnership(attribute Attribute, what string, owner ir.Name, owned bool) {
 	if !owned {
 		n.LacksOwnership(attribute, what, owner, ApplyAs(owner))
 	}
@@ -98,9 +98,9 @@ func (n *MissingRights) LacksOwnership(attribute Attribute, what string, owner i
 	n.AddWith(attribute, fmt.Sprintf("%s does not own %s, nor inherit from its owner %s", server.Role, what, owner), remedy...)
 }
 
-// TableOwnership needs the ownership of a table and USAGE on its schema, if the table exists.
-func (n *MissingRights) TableOwnership(attribute Attribute, name ir.TableName) {
-	n.SchemaUsage(attribute, name.Schema)
+// NeedTableOwnership needs the ownership of a table and USAGE on its schema, if the table exists.
+func (n *MissingRights) NeedTableOwnership(attribute Attribute, name ir.TableName) {
+	n.NeedSchemaUsage(attribute, name.Schema)
 	table := n.Tables().Get(name)
 	if table == nil || table.Owned {
 		return
@@ -121,9 +121,9 @@ func (n *MissingRights) LacksTableOwnership(attribute Attribute, name ir.TableNa
 	n.LacksOwnership(attribute, "table "+name.String(), owner, NewOwnerChange(server, owner, server.Role).OfTables(AskAdministrator(n.Side), tables)...)
 }
 
-// HandOver needs the right to give an object to a new owner, and returns that owner if it differs from the present one. It
+// NeedToChangeOwner needs the right to give an object to a new owner, and returns that owner if it differs from the present one. It
 // passes over a role that does not exist, which the same run may create.
-func (n *MissingRights) HandOver(from, to ir.Name) (owner ir.Role, changes bool) {
+func (n *MissingRights) NeedToChangeOwner(from, to ir.Name) (owner ir.Role, changes bool) {
 	role, exists := n.Roles()[to]
 	if !exists || from == to {
 		return role, false

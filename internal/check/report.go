@@ -108,9 +108,9 @@ func byCode(findings []Finding) [][]Finding {
 	return groups
 }
 
-// Kept reports that a destroy left identities in place, because of the guards that the default would trip. title follows
+// IdentitiesKept reports that a destroy left identities in place, because of the guards that the default would trip. title follows
 // the subject in the summary.
-func Kept(subject Subject, title string, guards []Finding) []Report {
+func IdentitiesKept(subject Subject, title string, guards []Finding) []Report {
 	var reports []Report
 	for _, group := range byCode(guards) {
 		var resets []string
@@ -127,8 +127,8 @@ func Kept(subject Subject, title string, guards []Finding) []Report {
 	return reports
 }
 
-// Stalled reports that a wait for a subscription failed, which no waiver changes. outcome says how it failed.
-func Stalled(subject Subject, findings []Finding, outcome string) []Report {
+// WaitFailed reports that a wait for a subscription failed, which no waiver changes. outcome says how it failed.
+func WaitFailed(subject Subject, findings []Finding, outcome string) []Report {
 	var reports []Report
 	for _, group := range byCode(findings) {
 		report := newReport(subject, group)
@@ -151,9 +151,9 @@ func problems(findings []Finding) string {
 	return strings.Join(lines, "\n")
 }
 
-// Postponed makes warnings of the errors of a plan whose configuration has not changed. Terraform plans a configuration
+// ErrorsAsWarnings makes warnings of the errors of a plan whose configuration has not changed. Terraform plans a configuration
 // before it destroys it, so an error that drift alone causes would stop the destroy too.
-func Postponed(reports []Report) []Report {
+func ErrorsAsWarnings(reports []Report) []Report {
 	postponed := slices.Clone(reports)
 	for i, report := range reports {
 		if report.IsError && !report.OfAnother {

@@ -66,7 +66,7 @@ func TestExplainIsAnErrorWithoutWaiverAdvice(t *testing.T) {
 
 func TestPostponedMakesWarningsOfErrors(t *testing.T) {
 	reports := []Report{{IsError: true, Body: "own"}, {Body: "warning"}, {IsError: true, OfAnother: true, Body: "another's"}}
-	wantEqual(t, Postponed(reports), []Report{
+	wantEqual(t, ErrorsAsWarnings(reports), []Report{
 		{Body: "own", Outcome: "This only warns because the configuration has not changed, and may be about to be destroyed. " +
 			"An apply that changes the resource will be refused unless it is cured first."},
 		reports[1], reports[2],

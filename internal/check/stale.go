@@ -26,7 +26,7 @@ func (s *StaleChanges) AddTable(attribute Attribute, table ir.TableName, problem
 
 // Compare records a change of an argument, if the apply would undo it.
 func (s *StaleChanges) Compare(attribute Attribute, prior, live, desired string) {
-	if Undone(prior, live, desired) {
+	if ApplyWouldUndo(prior, live, desired) {
 		s.Add(attribute, fmt.Sprintf("%s has changed from %q to %q", attribute, ir.Abridge(prior), ir.Abridge(live)))
 	}
 }
@@ -58,8 +58,10 @@ func (s *StaleChanges) CompareOptions(prior, live, desired map[ir.Option]ir.Sett
 	}
 }
 
-// Undone reports whether a value has changed since Terraform read it, to something other than the apply would set.
-func Undone[T comparable](prior, live, desired T) bool { return live != prior && live != desired }
+// ApplyWouldUndo reports whether a value has changed since Terraform read it, to something other than the apply would set.
+func ApplyWouldUndo[T comparable](prior, live, desired T) bool {
+	return live != prior && live != desired
+}
 
 // Vanished is for a change to an object that has gone since Terraform read it.
 func Vanished() []Finding {

@@ -52,7 +52,7 @@ func (h OwnerChange) Remedy(lead string, statements ...string) []Fix {
 func (h OwnerChange) OfTables(lead string, tables []ir.TableName) []Fix {
 	statements := make([]string, len(tables))
 	for i, table := range tables {
-		statements[i] = sqlgen.HandOverTable(table, h.To)
+		statements[i] = sqlgen.ChangeTableOwner(table, h.To)
 	}
 	return h.Remedy(lead, statements...)
 }

@@ -23,8 +23,8 @@ type (
 		isStep
 		Fence ir.Name
 	}
-	// SetWatch installs the event trigger that fences new tables.
-	SetWatch struct {
+	// SetEventTrigger installs the event trigger that fences new tables.
+	SetEventTrigger struct {
 		isStep
 		Fence ir.Name
 		Rule  ir.FenceRule
@@ -33,8 +33,8 @@ type (
 		// Upgrade is set if the event trigger that it replaces has an earlier version of the fence's SQL.
 		Upgrade bool
 	}
-	// DropWatch drops the event trigger that fences new tables.
-	DropWatch struct {
+	// DropEventTrigger drops the event trigger that fences new tables.
+	DropEventTrigger struct {
 		isStep
 		Fence ir.Name
 	}
@@ -121,15 +121,15 @@ func writeGate(end *ir.End, step SetGate) []SideStep {
 func (s switchover) triggers(end *ir.End) []SideStep {
 	stem, rule := s.desired.Stem(), s.Rule(end)
 	var steps []Step
-	if end.MayWatch() && (!end.Fence.WatchIntact || !end.Fence.Rule.Equal(rule)) {
-		watch := SetWatch{Fence: stem, Rule: rule, Upgrade: end.Fence.Outdated && end.Fence.HasWatch}
+	if end.MayCreateEventTrigger() && (!end.Fence.EventTriggerIntact || !end.Fence.Rule.Equal(rule)) {
+		watch := SetEventTrigger{Fence: stem, Rule: rule, Upgrade: end.Fence.Outdated && end.Fence.HasEventTrigger}
 		if end.Side == ir.SubscriberSide {
 			watch.Subscription = s.desired.Subscription
 		}
 		steps = append(steps, watch)
 	}
 
-	fenced, newcomers := s.Fenced(end), s.Newcomers(end)
+	fenced, newcomers := s.Fenced(end), s.NewlyFencedTables(end)
 	lacking := slices.DeleteFunc(ir.SortedTables(fenced), func(table ir.TableName) bool { return end.Fence.Triggers[table] })
 	if len(lacking) > 0 {
 		steps = append(steps, FenceTables{Fence: stem, Tables: lacking})
@@ -145,8 +145,8 @@ func (s switchover) triggers(end *ir.End) []SideStep {
 // Unfence returns the steps that remove a side's fence.
 func Unfence(end *ir.End, stem ir.Name) []SideStep {
 	var steps []Step
-	if end.Fence.HasWatch {
-		steps = append(steps, DropWatch{Fence: stem})
+	if end.Fence.HasEventTrigger {
+		steps = append(steps, DropEventTrigger{Fence: stem})
 	}
 	if len(end.Fence.Triggers) > 0 {
 		steps = append(steps, FenceTables{Fence: stem, Tables: ir.SortedTables(end.Fence.Triggers), Remove: true})

@@ -28,7 +28,7 @@ type (
 	WriteMarks struct {
 		isStep
 		Policy ir.Name
-		Marks  ir.Marks
+		Marks  ir.PolicyMarks
 	}
 	// TellPolicies lets the triggers know on whose behalf the rest of the transaction sets identities.
 	TellPolicies struct {
@@ -48,7 +48,7 @@ const (
 
 // PolicyTrigger returns the steps from live to the trigger of desired, which may want none. One that has been altered
 // is dropped and created again. marks are those that a new one starts with.
-func PolicyTrigger(live ir.PolicyTrigger, desired *ir.IdentityPolicy, marks ir.Marks) []Step {
+func PolicyTrigger(live ir.PolicyTrigger, desired *ir.IdentityPolicy, marks ir.PolicyMarks) []Step {
 	intact := live.Policy != nil && len(live.Flaws) == 0
 	switch {
 	case desired.OnDDL && intact && live.Policy.SameRule(desired):
@@ -74,7 +74,7 @@ func PolicyTrigger(live ir.PolicyTrigger, desired *ir.IdentityPolicy, marks ir.M
 }
 
 // Marks returns the step that writes them, if there are any.
-func Marks(policy ir.Name, marks ir.Marks) []Step {
+func Marks(policy ir.Name, marks ir.PolicyMarks) []Step {
 	if len(marks) == 0 {
 		return nil
 	}

@@ -10,7 +10,7 @@ import (
 // that they open, and one for each table or schema that they remove from the publication. live may be nil.
 func PublicationLocks(live *ir.Publication, steps []Step) int {
 	opened := map[ir.TableName]bool{}
-	for _, listing := range Written(steps) {
+	for _, listing := range WrittenListings(steps) {
 		opened[listing.Table] = true
 	}
 	deleted := 0

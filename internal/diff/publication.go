@@ -115,8 +115,8 @@ func Listings(publication *ir.Publication) []Listing {
 	return listings
 }
 
-// Written returns the listings that the steps send to the server.
-func Written(steps []Step) []Listing {
+// WrittenListings returns the listings that the steps send to the server.
+func WrittenListings(steps []Step) []Listing {
 	var written []Listing
 	for _, step := range steps {
 		switch step := step.(type) {

@@ -66,7 +66,7 @@ func (s switchover) streams(reconnect bool) []SideStep {
 	case s.leader == s.Publisher:
 	case s.desired.Reverse == nil:
 		outgoing = s.dropReverse()
-	case !s.Streams():
+	case !s.HasStream():
 		outgoing = slices.Concat(s.dropReverse(), s.createReverse(), on(s.Publisher, SetEnabled{Subscription: s.desired.ReverseName(), Enabled: true}))
 	default:
 		outgoing = s.alterReverse(reconnect)
@@ -144,7 +144,7 @@ func (s switchover) alterReverse(reconnect bool) []SideStep {
 	if !reconnect {
 		subscription.Connection = nil
 	}
-	gains := len(s.Gained(publication)) > 0
+	gains := len(s.NewReverseTables(publication)) > 0
 	return slices.Concat(
 		on(s.Subscriber, Publication(s.Reverse, publication)...),
 		on(s.Publisher, Subscription(live, subscription, Intent{Refresh: gains, CopyData: true})...))

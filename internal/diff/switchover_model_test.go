@@ -104,10 +104,10 @@ func (s servers) apply(end *ir.End, step Step) {
 	case DropGate:
 		require(len(fence.Triggers) == 0)
 		fence.Record, fence.HasFunction, fence.FunctionIntact = ir.FenceRecord{}, false, false
-	case SetWatch:
-		fence.HasWatch, fence.WatchIntact, fence.Rule = true, true, step.Rule
-	case DropWatch:
-		fence.HasWatch, fence.WatchIntact = false, false
+	case SetEventTrigger:
+		fence.HasEventTrigger, fence.EventTriggerIntact, fence.Rule = true, true, step.Rule
+	case DropEventTrigger:
+		fence.HasEventTrigger, fence.EventTriggerIntact = false, false
 	case FenceTables:
 		require(fence.HasFunction)
 		for _, table := range step.Tables {
@@ -178,9 +178,9 @@ func describeAction(step Step) string {
 		return "gate " + string(step.Record.Gate) + either(step.Record.Preparing, ", preparing", "")
 	case DropGate:
 		return "drop gate"
-	case SetWatch:
+	case SetEventTrigger:
 		return "create event trigger"
-	case DropWatch:
+	case DropEventTrigger:
 		return "drop event trigger"
 	case FenceTables:
 		return either(step.Remove, "drop triggers", "create triggers")

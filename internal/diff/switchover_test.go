@@ -276,9 +276,9 @@ func TestDriftOfASwitchover(t *testing.T) {
 		{"a trigger is dropped", ir.PublisherSide, func(s servers) { delete(s.Subscriber.Fence.Triggers, table) }, []string{"subscriber: create triggers"}},
 		{"a trigger is disabled", ir.PublisherSide, func(s servers) { s.Publisher.Fence.Triggers[table] = false }, []string{"publisher: create triggers"}},
 		{"a function is changed", ir.PublisherSide, func(s servers) { s.Subscriber.Fence.FunctionIntact = false }, []string{"subscriber: gate closed"}},
-		{"an event trigger is changed", ir.PublisherSide, func(s servers) { s.Subscriber.Fence.WatchIntact = false }, []string{"subscriber: create event trigger"}},
+		{"an event trigger is changed", ir.PublisherSide, func(s servers) { s.Subscriber.Fence.EventTriggerIntact = false }, []string{"subscriber: create event trigger"}},
 		{"the role may not create an event trigger", ir.PublisherSide, func(s servers) {
-			s.Subscriber.Fence.WatchIntact, s.Subscriber.Facts.Server.Superuser = false, false
+			s.Subscriber.Fence.EventTriggerIntact, s.Subscriber.Facts.Server.Superuser = false, false
 		}, nil},
 		{"the publication gains a schema", ir.PublisherSide, func(s servers) { s.Forward[0].Schemas = ir.Names{"sales"} }, []string{
 			"subscriber: create event trigger", "publisher: create event trigger",

@@ -15,10 +15,10 @@ func TestIdentitySteps(t *testing.T) {
 	})
 
 	// The root is locked first although it sorts last, and the partition that is right is left alone.
-	wantSteps(t, Identity(tables, ir.ReplicaIdentity{Table: tableC, Identity: full, Partitions: true}.Spread(tables)),
+	wantSteps(t, Identity(tables, ir.ReplicaIdentity{Table: tableC, Identity: full, Partitions: true}.PerTable(tables)),
 		LockTables{Tables: []ir.TableName{tableC, tableA}}, SetIdentity{Table: tableA, Identity: full}, SetIdentity{Table: tableC, Identity: full})
-	wantSteps(t, Identity(tables, ir.ReplicaIdentity{Table: tableC, Identity: standard, Partitions: true}.Spread(tables)), SetIdentity{Table: tableB, Identity: standard})
-	wantSteps(t, Identity(tables, ir.ReplicaIdentity{Table: tableC, Identity: standard}.Spread(tables)))
+	wantSteps(t, Identity(tables, ir.ReplicaIdentity{Table: tableC, Identity: standard, Partitions: true}.PerTable(tables)), SetIdentity{Table: tableB, Identity: standard})
+	wantSteps(t, Identity(tables, ir.ReplicaIdentity{Table: tableC, Identity: standard}.PerTable(tables)))
 }
 
 func TestRetypeTakesOutOnlyTheListingsThatUseTheColumn(t *testing.T) {

@@ -8,8 +8,8 @@ var (
 	CopyHonoursRestrictions = Feature{Since: 15}
 )
 
-// Login is what the publisher lets the role in conninfo do.
-type Login struct {
+// LoginAccess is what the publisher lets the role in conninfo do.
+type LoginAccess struct {
 	Name                                              Name
 	Exists, CanLogIn, Expired, Replicates, CanConnect bool
 	// RowSecurityOff is set when the role's or the database's settings turn row_security off.
@@ -19,7 +19,7 @@ type Login struct {
 	Tables      map[TableName]CopyAccess
 }
 
-// CopyAccess is how much of a table the role of a Login may read.
+// CopyAccess is how much of a table the role of a LoginAccess may read.
 type CopyAccess struct {
 	SchemaUsable bool
 	// Unreadable holds the columns that the role may not select.

@@ -17,8 +17,8 @@ const (
 	ByHash  Strategy = "h"
 )
 
-// Split is how a table is partitioned.
-type Split struct {
+// PartitionKey is how a table is partitioned.
+type PartitionKey struct {
 	Strategy Strategy
 	// Columns holds the key's columns in order, and then those that its expressions read.
 	Columns     []Name
@@ -27,8 +27,8 @@ type Split struct {
 	Ordered bool
 }
 
-// Like reports whether two tables have the same strategy and key, so that the bounds of their partitions can be compared.
-func (s Split) Like(other Split) bool {
+// SameAs reports whether two tables have the same strategy and key, so that the bounds of their partitions can be compared.
+func (s PartitionKey) SameAs(other PartitionKey) bool {
 	return s.Strategy == other.Strategy && slices.Equal(s.Columns, other.Columns) && s.Expressions == other.Expressions
 }
 
@@ -52,9 +52,9 @@ func (b Bound) excludesNull() bool {
 	return len(b.From) > 0 || len(b.In) > 0 && !slices.Contains(b.In, NullValue)
 }
 
-// Unplaced returns the wanted bounds that certainly include a value which no available bound accepts. A wanted DEFAULT
+// Uncovered returns the wanted bounds that certainly include a value which no available bound accepts. A wanted DEFAULT
 // bound includes every value.
-func (s Split) Unplaced(wanted, available []Bound) []Bound {
+func (s PartitionKey) Uncovered(wanted, available []Bound) []Bound {
 	if slices.ContainsFunc(available, func(partition Bound) bool { return partition.Default }) {
 		return nil
 	}
@@ -100,7 +100,7 @@ func hashesCover(available []Bound) func(Bound) bool {
 	}
 }
 
-func (s Split) rangesCover(available []Bound) func(Bound) bool {
+func (s PartitionKey) rangesCover(available []Bound) func(Bound) bool {
 	spans := joinRanges(available)
 	return func(wanted Bound) bool {
 		if wanted.Default {
@@ -137,7 +137,7 @@ func joinRanges(ranges []Bound) []Bound {
 var isoTime = regexp.MustCompile(`^\d{4}-\d\d-\d\d[ \d:.+]*$`)
 
 // before reports whether one end of a range certainly lies before another. It returns false if their text cannot tell.
-func (s Split) before(left, right []string) bool {
+func (s PartitionKey) before(left, right []string) bool {
 	for i := range min(len(left), len(right)) {
 		a, b := left[i], right[i]
 		switch {

@@ -35,9 +35,9 @@ type ReplicaIdentity struct {
 // Identities holds an identity for each of some tables.
 type Identities map[TableName]Identity
 
-// Spread returns the identity that r gives to its table and, if Partitions is set, to each partition. A partition uses its
+// PerTable returns the identity that r gives to its table and, if Partitions is set, to each partition. A partition uses its
 // own index that is attached to its parent's index. If it has none, its identity is Dangling.
-func (r ReplicaIdentity) Spread(tables *Tables) Identities {
+func (r ReplicaIdentity) PerTable(tables *Tables) Identities {
 	spread := Identities{}
 	var visit func(*Table, Identity)
 	visit = func(table *Table, identity Identity) {

@@ -125,6 +125,6 @@ func (t PolicyTrigger) Exists() bool {
 	return len(t.EventTriggers) > 0 || len(t.Functions) > 0 || t.HasMarks
 }
 
-// Marks is what a policy remembers: FULL for a table that has it from the policy, and any other mode for a table that
+// PolicyMarks is what a policy remembers: FULL for a table that has it from the policy, and any other mode for a table that
 // has that from a postgresql_replica_identity. A mark is void once its table has another identity.
-type Marks map[TableName]IdentityMode
+type PolicyMarks map[TableName]IdentityMode

@@ -42,11 +42,11 @@ type Publisher struct {
 	Capacity                Capacity
 	Standbys                Standbys
 	// Subscriptions holds the subscriptions of the publisher's own database.
-	Subscriptions []Inflow
+	Subscriptions []IncomingSubscription
 }
 
-// Inflow is a subscription through which rows come into a database that is also a publisher.
-type Inflow struct {
+// IncomingSubscription is a subscription through which rows come into a database that is also a publisher.
+type IncomingSubscription struct {
 	Name, Slot   Name
 	Enabled      bool
 	Publications Names
@@ -61,21 +61,21 @@ type Inflow struct {
 // MayRead reports whether the subscription can be the consumer of a slot that has its slot name. The slot was read after
 // this reading of the subscription and before the later one. A worker's position always lies in the WAL that its slot
 // holds, where another server's position seldom does. Without one worker for both readings, nothing rules the slot out.
-func (i Inflow) MayRead(slot *SlotStatus, later Inflow) bool {
+func (i IncomingSubscription) MayRead(slot *SlotStatus, later IncomingSubscription) bool {
 	if i.Position == "" || i.WorkerPID != later.WorkerPID {
 		return true
 	}
 	return slot.PID != 0 && ParseLSN(i.Position) <= slot.EndOfWAL() && ParseLSN(later.Position) >= slot.Restart
 }
 
-// Use is a limit of the server, and how much of the limit other subscriptions and consumers take permanently.
-type Use struct{ Limit, Others int }
+// Usage is a limit of the server, and how much of the limit other subscriptions and consumers take permanently.
+type Usage struct{ Limit, Others int }
 
 // Capacity is what a server has room for, not counting one subscription and its slot.
 type Capacity struct {
 	// Standby is set on a server in recovery.
 	Standby                          bool
-	Slots, Senders, Origins, Workers Use
+	Slots, Senders, Origins, Workers Usage
 	MaxProcesses, MaxSyncWorkers     int
 	// RetainsDeadTuples is set if the server has the slot that all subscriptions with retain_dead_tuples share.
 	RetainsDeadTuples bool

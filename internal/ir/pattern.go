@@ -165,8 +165,8 @@ func (s Patterns) Strings() []string {
 // Equal reports whether two sets hold the same patterns, however they are spelled.
 func (s Patterns) Equal(other Patterns) bool { return slices.Equal(s.Strings(), other.Strings()) }
 
-// Over returns the patterns whose schema and table match one of the tables, once for each.
-func (s Patterns) Over(tables ...TableName) []Pattern {
+// Matching returns the patterns whose schema and table match one of the tables, once for each.
+func (s Patterns) Matching(tables ...TableName) []Pattern {
 	var found []Pattern
 	for _, table := range tables {
 		found = append(found, s.byTable[table]...)
@@ -180,12 +180,12 @@ func (s Patterns) Over(tables ...TableName) []Pattern {
 }
 
 // Match reports whether any pattern matches any of the tables.
-func (s Patterns) Match(tables ...TableName) bool { return len(s.Over(tables...)) > 0 }
+func (s Patterns) Match(tables ...TableName) bool { return len(s.Matching(tables...)) > 0 }
 
 // ColumnsOf returns the table's columns that a pattern matches, under the name of the table or of one of its ancestors,
-// whose queries show the same values. The tables must have been read with catalog.Scope.ForRules.
+// whose queries show the same values. The tables must have been read with catalog.Scope.ForPatterns.
 func (s Patterns) ColumnsOf(tables *Tables, table *Table) Names {
-	own, inherited := s.Over(tables.Lineage(table)...), s.Over(table.InheritsFrom...)
+	own, inherited := s.Matching(tables.Lineage(table)...), s.Matching(table.InheritsFrom...)
 	var names []Name
 	for _, column := range table.Columns {
 		matches := func(pattern Pattern) bool { return pattern.Column.Matches(column.Name) }
@@ -200,7 +200,7 @@ func (s Patterns) ColumnsOf(tables *Tables, table *Table) Names {
 func (s Patterns) Unmatched(tables []*Table) []Pattern {
 	matched := map[string]bool{}
 	for _, table := range tables {
-		for _, pattern := range s.Over(table.Name) {
+		for _, pattern := range s.Matching(table.Name) {
 			matches := func(column Column) bool { return pattern.Column.Matches(column.Name) }
 			matched[pattern.Written] = matched[pattern.Written] || pattern.Column.Text == "" || slices.ContainsFunc(table.Columns, matches)
 		}

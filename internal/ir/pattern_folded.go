@@ -70,7 +70,7 @@ type NearMiss struct {
 }
 
 // NearMisses returns a NearMiss for each column of the table that a pattern nearly matches and none matches exactly. The
-// tables must have been read with catalog.Scope.ForRules.
+// tables must have been read with catalog.Scope.ForPatterns.
 func (s Patterns) NearMisses(tables *Tables, table *Table) []NearMiss {
 	if len(s.sorted) == 0 {
 		return nil

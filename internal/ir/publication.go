@@ -128,7 +128,7 @@ type Route struct {
 func (p *Publication) Routes(tables *Tables) []Route {
 	var routes []Route
 	for _, table := range tables.All() {
-		if route, published := p.RouteOf(tables, table); published && table.Stores() {
+		if route, published := p.RouteOf(tables, table); published && table.StoresRows() {
 			routes = append(routes, route)
 		}
 	}
@@ -140,7 +140,7 @@ func (p *Publication) Published(tables *Tables) []Route {
 	var routes []Route
 	for _, table := range tables.All() {
 		route, published := p.RouteOf(tables, table)
-		if published && route.As == table && (table.Stores() || p.ViaRoot && table.Publishable()) {
+		if published && route.As == table && (table.StoresRows() || p.ViaRoot && table.Publishable()) {
 			routes = append(routes, route)
 		}
 	}
@@ -155,7 +155,7 @@ func (p *Publication) RouteOf(tables *Tables, table *Table) (route Route, publis
 		return route, false
 	}
 	for t := table; t != nil; t = tables.Parent(t) {
-		if p.TakesIn(t) {
+		if p.IncludesDirectly(t) {
 			published = true
 			if p.ViaRoot {
 				route.As = t
@@ -177,9 +177,9 @@ func (p *Publication) Excepts(tables *Tables, table *Table) bool {
 	return len(p.Except) > 0 && slices.ContainsFunc(tables.Lineage(table), func(name TableName) bool { return p.Except[name] })
 }
 
-// TakesIn reports whether the publication includes the table by name, by its schema or by ALL TABLES, and not just through
+// IncludesDirectly reports whether the publication includes the table by name, by its schema or by ALL TABLES, and not just through
 // an ancestor.
-func (p *Publication) TakesIn(table *Table) bool {
+func (p *Publication) IncludesDirectly(table *Table) bool {
 	return p.Lists(table.Name) || p.AllTables && !p.Except[table.Name] || p.Schemas.Has(table.Name.Schema)
 }
 

@@ -66,15 +66,15 @@ func TestSpreadFollowsAttachedIndexes(t *testing.T) {
 	want := map[TableName]Identity{
 		inPublic("ev"): identity.Identity, inPublic("mid"): {IdentityIndex, "mid_key"}, {"other", "leaf"}: {IdentityIndex, "leaf_key"},
 	}
-	if got := identity.Spread(eventTables()); !maps.Equal(got, want) {
+	if got := identity.PerTable(eventTables()); !maps.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 	identity.Partitions = false
-	if got := identity.Spread(eventTables()); !maps.Equal(got, map[TableName]Identity{inPublic("ev"): identity.Identity}) {
+	if got := identity.PerTable(eventTables()); !maps.Equal(got, map[TableName]Identity{inPublic("ev"): identity.Identity}) {
 		t.Errorf("got %v, want the root alone", got)
 	}
 	unattached := ReplicaIdentity{Table: inPublic("mid"), Identity: Identity{IdentityIndex, "own"}, Partitions: true}
-	if got := unattached.Spread(eventTables())[TableName{"other", "leaf"}]; !got.Dangling() {
+	if got := unattached.PerTable(eventTables())[TableName{"other", "leaf"}]; !got.Dangling() {
 		t.Errorf("got %v, want no index", got)
 	}
 }

@@ -8,7 +8,7 @@ type Selection struct {
 }
 
 // Publication returns a publication of the chosen tables, with a column list for each that has an excluded column. The
-// tables must have been read with catalog.Scope.ForRules, and with all their columns if any are excluded.
+// tables must have been read with catalog.Scope.ForPatterns, and with all their columns if any are excluded.
 func (s Selection) Publication(major Major, tables *Tables) *Publication {
 	p := &Publication{Tables: map[TableName]Member{}, Publish: AllActions, ViaRoot: true, Generated: GeneratedStored}
 	for _, table := range tables.All() {
@@ -57,7 +57,7 @@ func (s Selection) keptColumns(major Major, tables *Tables, root *Table) (kept N
 // Keyless returns the listed tables that are Table.Keyless, or that have a partition which is.
 func (p *Publication) Keyless(tables *Tables) []TableName {
 	needsFull := func(table *Table) bool {
-		holdsRows := table.Stores() || table.Kind == KindPartitioned && len(tables.Partitions(table)) == 0
+		holdsRows := table.StoresRows() || table.Kind == KindPartitioned && len(tables.Partitions(table)) == 0
 		return holdsRows && table.Keyless()
 	}
 	return slices.DeleteFunc(SortedTables(p.Tables), func(name TableName) bool {

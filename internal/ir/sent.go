@@ -17,7 +17,7 @@ type Sent struct {
 	// Sequences is empty unless a publication has AllSequences. The privileges are those of the role in conninfo.
 	Sequences Sequences
 	// Login is nil unless the role in conninfo is known.
-	Login *Login
+	Login *LoginAccess
 }
 
 // Source is a table as the publisher has it and sends it.
@@ -86,23 +86,23 @@ func (s *Source) MayBeNull(column Name) bool {
 	})
 }
 
-// Caps reports whether a CHECK, a domain or a row filter may keep the column from the extremes of its type.
-func (s *Source) Caps(column Name) bool {
+// MayLimitRange reports whether a CHECK, a domain or a row filter may keep the column from the extremes of its type.
+func (s *Source) MayLimitRange(column Name) bool {
 	return s.Filtered.Has(column) || s.Fields[column].Type.Capped ||
 		s.constrains(column, func(c Constraint) bool { return c.Kind == CheckConstraint && !c.Open })
 }
 
-// Checks reports whether a CHECK, a domain or a row filter keeps any value out of the column.
-func (s *Source) Checks(column Name) bool {
+// IsChecked reports whether a CHECK, a domain or a row filter keeps any value out of the column.
+func (s *Source) IsChecked(column Name) bool {
 	return s.Filtered.Has(column) || s.Fields[column].Type.Checked || s.constrains(column, func(c Constraint) bool { return c.Kind == CheckConstraint })
 }
 
-// Limits is Checks, and also counts a generation expression, a foreign key and a partition key.
-func (s *Source) Limits(column Name) bool {
+// IsConstrained is IsChecked, and also counts a generation expression, a foreign key and a partition key.
+func (s *Source) IsConstrained(column Name) bool {
 	splitsBy := func(shape *Shape) bool {
-		return shape.Split.Strategy != ByHash && slices.Contains(shape.Split.Columns, column)
+		return shape.PartitionKey.Strategy != ByHash && slices.Contains(shape.PartitionKey.Columns, column)
 	}
-	return s.Fields[column].Generation != NotGenerated || s.Checks(column) || s.constrains(column, func(c Constraint) bool { return c.Kind == ForeignKey }) ||
+	return s.Fields[column].Generation != NotGenerated || s.IsChecked(column) || s.constrains(column, func(c Constraint) bool { return c.Kind == ForeignKey }) ||
 		slices.ContainsFunc(s.Family(), splitsBy) || slices.ContainsFunc(s.Ancestors(), splitsBy)
 }
 

@@ -10,14 +10,14 @@ type Shape struct {
 	*Table
 	Fields      map[Name]Field
 	Constraints []Constraint
-	// Split is set for a partitioned table, and Bound for a partition.
-	Split Split
-	Bound Bound
-	// Above is the table that this one is a partition of, and Below holds its own partitions.
-	Above *Shape
-	Below []*Shape
-	// Triggered marks a table with a trigger that may change or skip a row before an apply worker writes it.
-	Triggered bool
+	// PartitionKey is set for a partitioned table, and Bound for a partition.
+	PartitionKey PartitionKey
+	Bound        Bound
+	// PartitionOf is the table that this one is a partition of, and Partitions holds its own partitions.
+	PartitionOf *Shape
+	Partitions  []*Shape
+	// HasReplicaTrigger marks a table with a trigger that may change or skip a row before an apply worker writes it.
+	HasReplicaTrigger bool
 
 	family []*Shape
 }
@@ -86,7 +86,7 @@ func (s *Shape) Columns() Names { return NewNames(slices.Collect(maps.Keys(s.Fie
 func (s *Shape) Family() []*Shape {
 	if s.family == nil {
 		s.family = []*Shape{s}
-		for _, partition := range s.Below {
+		for _, partition := range s.Partitions {
 			s.family = append(s.family, partition.Family()...)
 		}
 	}
@@ -101,7 +101,7 @@ func (s *Shape) Leaves() []*Shape {
 // Ancestors returns the tables above this one, the root last.
 func (s *Shape) Ancestors() []*Shape {
 	var ancestors []*Shape
-	for above := s.Above; above != nil; above = above.Above {
+	for above := s.PartitionOf; above != nil; above = above.PartitionOf {
 		ancestors = append(ancestors, above)
 	}
 	return ancestors
@@ -126,8 +126,8 @@ func (s *Shape) RefusesNull(column Name) bool {
 
 // testsForNull reports whether a CHECK or the partition's bound may keep NULL out of the column.
 func (s *Shape) testsForNull(column Name) bool {
-	for t := s; t.Above != nil; t = t.Above {
-		if slices.Contains(t.Above.Split.Columns, column) && t.Bound.excludesNull() {
+	for t := s; t.PartitionOf != nil; t = t.PartitionOf {
+		if slices.Contains(t.PartitionOf.PartitionKey.Columns, column) && t.Bound.excludesNull() {
 			return true
 		}
 	}

@@ -51,8 +51,8 @@ func (s Shortfall) Equal(other Shortfall) bool {
 		slices.Equal(s.Columns, other.Columns) && s.Filter == other.Filter
 }
 
-// Beyond gives what f sends and other does not. Filters that mean the same must have the same text.
-func (f Flow) Beyond(other Flow) Shortfall {
+// NotSentBy gives what f sends and other does not. Filters that mean the same must have the same text.
+func (f Flow) NotSentBy(other Flow) Shortfall {
 	if other.Publication == nil {
 		return Shortfall{Table: f.Route.As.Name, Whole: true, Of: f}
 	}
@@ -66,8 +66,8 @@ func (f Flow) Beyond(other Flow) Shortfall {
 	return shortfall
 }
 
-// Beyond returns what p sends and other does not. Partitions that are published under one name share one Shortfall.
-func (p *Publication) Beyond(other *Publication, tables *Tables) []Shortfall {
+// NotSentBy returns what p sends and other does not. Partitions that are published under one name share one Shortfall.
+func (p *Publication) NotSentBy(other *Publication, tables *Tables) []Shortfall {
 	flows, otherFlows := p.Flows(tables), other.Flows(tables)
 	partlyKept := map[TableName]bool{}
 	for name, flow := range flows {
@@ -77,7 +77,7 @@ func (p *Publication) Beyond(other *Publication, tables *Tables) []Shortfall {
 	}
 	var shortfalls []Shortfall
 	for _, name := range SortedTables(flows) {
-		shortfall := flows[name].Beyond(otherFlows[name])
+		shortfall := flows[name].NotSentBy(otherFlows[name])
 		if shortfall.Whole && partlyKept[shortfall.Table] {
 			shortfall.Table = name
 		}

@@ -107,8 +107,8 @@ func (s *Subscription) ForServer(major Major) *Subscription {
 	return &known
 }
 
-// Probation is how long a worker must have run, where other workers have failed before it, to count as working.
-const Probation = 2 * time.Second
+// MinWorkerAge is how long a worker must have run, where other workers have failed before it, to count as working.
+const MinWorkerAge = 2 * time.Second
 
 // OIDs holds the OID of each of some tables, which tells the table from another that later takes its name.
 type OIDs map[TableName]uint32
@@ -142,11 +142,11 @@ type Status struct {
 	Position string
 	// Blocked marks an apply worker that waits for a lock.
 	Blocked bool
-	// Silence is how long ago the apply worker last heard from the publisher.
-	Silence     time.Duration
-	SyncWorkers []int
-	// Young holds those of the workers that started less than Probation ago.
-	Young []int
+	// SinceLastMessage is how long ago the apply worker last heard from the publisher.
+	SinceLastMessage time.Duration
+	SyncWorkers      []int
+	// RecentWorkers holds those of the workers that started less than MinWorkerAge ago.
+	RecentWorkers []int
 	// Copied holds every subscribed table, and whether its first copy is done.
 	Copied map[TableName]bool
 	States map[TableName]TableState

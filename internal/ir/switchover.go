@@ -84,8 +84,8 @@ type FenceRecord struct {
 	Revision string `json:"revision,omitempty"`
 }
 
-// Holds reports whether this is the record of a subscriber that is the primary, whose subscription must stay disabled.
-func (r FenceRecord) Holds() bool {
+// KeepsSubscriptionDisabled reports whether this is the record of a subscriber that is the primary, whose subscription must stay disabled.
+func (r FenceRecord) KeepsSubscriptionDisabled() bool {
 	return r.Side == SubscriberSide && (r.Gate == GateOpen || r.Gate == GatePaused)
 }
 
@@ -107,11 +107,11 @@ func (r FenceRule) Equal(other FenceRule) bool {
 type Fence struct {
 	// Record is zero if the function is missing, or is not this side's.
 	Record FenceRecord
-	// HasFunction is set if the fence's function exists, and HasWatch if any part of its event trigger does. FunctionIntact and
-	// WatchIntact are set if they are as the provider installed them.
-	HasFunction, FunctionIntact bool
-	HasWatch, WatchIntact       bool
-	Rule                        FenceRule
+	// HasFunction is set if the fence's function exists, and HasEventTrigger if any part of its event trigger does. FunctionIntact and
+	// EventTriggerIntact are set if they are as the provider installed them.
+	HasFunction, FunctionIntact         bool
+	HasEventTrigger, EventTriggerIntact bool
+	Rule                                FenceRule
 	// Outdated is set where the fence has an earlier version of its SQL than the provider installs now.
 	Outdated bool
 	// Triggers holds the tables that have the trigger, and whether each is as installed.
@@ -120,12 +120,12 @@ type Fence struct {
 	ClosedByOthers map[TableName]Name
 
 	HasSchema, SchemaShared, MayCreateInSchema bool
-	// Stranger is an owner of the schema or of a function who is neither an administrator nor the current role.
-	Stranger Name
+	// UntrustedOwner is an owner of the schema or of a function who is neither an administrator nor the current role.
+	UntrustedOwner Name
 	// Owner owns the fence's function, and Owned is set if the current role has that role's privileges.
 	Owner Name
 	Owned bool
 }
 
 // Exists reports whether any part of the fence exists.
-func (f Fence) Exists() bool { return f.HasFunction || f.HasWatch || len(f.Triggers) > 0 }
+func (f Fence) Exists() bool { return f.HasFunction || f.HasEventTrigger || len(f.Triggers) > 0 }

@@ -34,8 +34,8 @@ func (e *End) Subscribes(name TableName) bool {
 	return subscribed
 }
 
-// MayWatch reports whether the role may install the event trigger that fences new tables.
-func (e *End) MayWatch() bool {
+// MayCreateEventTrigger reports whether the role may install the event trigger that fences new tables.
+func (e *End) MayCreateEventTrigger() bool {
 	server := e.Facts.Server
 	return server.Superuser || server.Admin || server.PublishesAsSuperuser
 }
@@ -64,7 +64,7 @@ func (p *Pair) End(side Side) *End {
 func (p *Pair) Leader() *End {
 	publisher, subscriber := p.Publisher.Gate(), p.Subscriber.Gate()
 	switch {
-	case p.Disputed():
+	case p.GatesConflict():
 	case subscriber == GateOpen:
 		return p.Subscriber
 	case publisher == GateOpen:
@@ -82,8 +82,8 @@ func (p *Pair) Leader() *End {
 	return p.Subscriber
 }
 
-// Disputed reports whether both fences are open, both paused or both closed. No switch leaves them so.
-func (p *Pair) Disputed() bool {
+// GatesConflict reports whether both fences are open, both paused or both closed. No switch leaves them so.
+func (p *Pair) GatesConflict() bool {
 	return p.Publisher.Gate() != "" && p.Publisher.Gate() == p.Subscriber.Gate()
 }
 
@@ -95,8 +95,8 @@ func (p *Pair) ForwardSlot() Name {
 	return cmp.Or(cmp.Or(p.Subscriber.Incoming, &Subscription{}).Slot, p.Subscriber.Fence.Record.Slot, p.Publisher.Fence.Record.Slot)
 }
 
-// Streams reports whether the publication, the slot and the subscription from the leader to the follower all exist.
-func (p *Pair) Streams() bool {
+// HasStream reports whether the publication, the slot and the subscription from the leader to the follower all exist.
+func (p *Pair) HasStream() bool {
 	leader := p.Leader()
 	published := leader.Side == PublisherSide || p.Reverse != nil
 	return published && p.Follower().Incoming != nil && leader.Slot != nil && !leader.Slot.Lost()
@@ -120,8 +120,8 @@ func (p *Pair) Tables() map[TableName]bool {
 	return tables
 }
 
-// Gained gives the tables of the reverse publication that the reverse subscription does not have yet.
-func (p *Pair) Gained(reverse *Publication) []TableName {
+// NewReverseTables gives the tables of the reverse publication that the reverse subscription does not have yet.
+func (p *Pair) NewReverseTables(reverse *Publication) []TableName {
 	tables := p.Subscriber.Facts.Tables
 	return slices.DeleteFunc(SortedTables(reverse.Tables), func(table TableName) bool {
 		covered := slices.ContainsFunc(tables.Lineage(tables.Get(table))[1:], reverse.Lists)
@@ -164,8 +164,8 @@ func (p *Pair) Rule(end *End) FenceRule {
 	return rule
 }
 
-// Newcomers gives the tables that the event trigger has fenced when they were created, and that are not replicated yet.
-func (p *Pair) Newcomers(end *End) map[TableName]bool {
+// NewlyFencedTables gives the tables that the event trigger has fenced when they were created, and that are not replicated yet.
+func (p *Pair) NewlyFencedTables(end *End) map[TableName]bool {
 	newcomers, fenced, rule := map[TableName]bool{}, p.Fenced(end), p.Rule(end)
 	for name := range end.Fence.Triggers {
 		lineage := end.Facts.Tables.Lineage(end.Facts.Tables.Get(name))

@@ -47,7 +47,7 @@ type Column struct {
 	Generation  Generation
 	// Expression is set for a virtual column, which the server replaces with it inside a filter.
 	Expression Expression
-	// Inherited is set for a column that comes from a parent. It is read only with catalog.Scope.ForRules.
+	// Inherited is set for a column that comes from a parent. It is read only with catalog.Scope.ForPatterns.
 	Inherited bool
 }
 
@@ -102,12 +102,12 @@ type Table struct {
 	// Columns holds at least the generated columns, and all of them where the reader was asked for that.
 	Columns []Column
 	// Children holds the table's inheritance children at any depth, and HiddenFrom the replication roles from which its
-	// row security may hide rows. They and RestrictedFor are read only with catalog.Scope.ForReach.
+	// row security may hide rows. They and RestrictedFor are read only with catalog.Scope.ForUnsentRows.
 	Children   []TableName
 	HiddenFrom Names
 	// RestrictedFor holds the replication roles from which a restrictive policy may hide rows.
 	RestrictedFor Names
-	// InheritsFrom holds the table's inheritance parents at any depth. It and OfExtension are read only with catalog.Scope.ForRules.
+	// InheritsFrom holds the table's inheritance parents at any depth. It and OfExtension are read only with catalog.Scope.ForPatterns.
 	InheritsFrom []TableName
 	OfExtension  bool
 }
@@ -118,8 +118,8 @@ func (t *Table) IsTable() bool { return t.Kind == KindTable || t.Kind == KindPar
 // Publishable reports whether a publication may list the relation.
 func (t *Table) Publishable() bool { return t.IsTable() && t.Persistence == Permanent && !t.System }
 
-// Stores reports whether the relation holds rows that a publication can send.
-func (t *Table) Stores() bool { return t.Kind == KindTable && t.Publishable() }
+// StoresRows reports whether the relation holds rows that a publication can send.
+func (t *Table) StoresRows() bool { return t.Kind == KindTable && t.Publishable() }
 
 // Column finds a column by name.
 func (t *Table) Column(name Name) (Column, bool) {
@@ -266,7 +266,7 @@ func (s *Tables) Lineage(table *Table) []TableName {
 func (s *Tables) With(identities ...ReplicaIdentity) *Tables {
 	spread := Identities{}
 	for _, identity := range identities {
-		maps.Copy(spread, identity.Spread(s))
+		maps.Copy(spread, identity.PerTable(s))
 	}
 	return s.WithIdentities(spread)
 }

@@ -30,7 +30,7 @@ type WithheldColumns struct {
 func (w WithheldColumns) NameInConfiguration() TableName { return cmp.Or(w.RestrictedAs, w.Table) }
 
 // NewWithheldColumns records the columns that list leaves out. The table must have been read with all its columns and with
-// catalog.Scope.ForRules.
+// catalog.Scope.ForPatterns.
 func NewWithheldColumns(tables *Tables, table *Table, list Names) WithheldColumns {
 	record := WithheldColumns{Table: table.Name, OID: table.OID, Names: map[int]Name{}, Listed: list, Parents: table.InheritsFrom}
 	for _, partition := range tables.Tree(table)[1:] {

@@ -50,7 +50,7 @@ func TestPagesOfACursorAsOwnerLeaveTheSessionFewPlans(t *testing.T) {
 	db, cluster := oneConnectionToOwnedTable(t)
 	db.Exec("INSERT INTO t SELECT generate_series(2, 50)")
 	owners, rows := map[ir.TableName]pg.CodeOwners{}, 0
-	must(t, cluster.Rehearse(t.Context(), db.Name, func(tx *pg.Tx) error {
+	must(t, cluster.WriteAndRollBack(t.Context(), db.Name, func(tx *pg.Tx) error {
 		must(t, tx.Run(t.Context(), pg.ReadCodeOwners([]ir.TableName{owned}, owners)))
 		cursor := pg.Cursor{Name: "pages", Table: owned, Owners: owners[owned]}
 		declaration, err := cursor.Declare("SELECT id FROM public.t")

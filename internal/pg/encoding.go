@@ -19,8 +19,8 @@ const (
 
 func (t *Tx) encoding() string { return t.conn.PgConn().ParameterStatus("server_encoding") }
 
-// Stored describes a text as a database would store it.
-type Stored struct {
+// StoredText describes a text as a database would store it.
+type StoredText struct {
 	Encoding string
 	Bytes    int
 	// Lacks is a character that the encoding does not have, or converts to a different one. Bytes is then meaningless.
@@ -28,19 +28,19 @@ type Stored struct {
 }
 
 // Measure asks how the database stores each text. That takes a round trip only if its encoding converts them.
-func (t *Tx) Measure(ctx context.Context, texts []string) (map[string]Stored, error) {
+func (t *Tx) Measure(ctx context.Context, texts []string) (map[string]StoredText, error) {
 	if err := t.connect(ctx); err != nil {
 		return nil, err
 	}
 	encoding := t.encoding()
-	stored := map[string]Stored{}
+	stored := map[string]StoredText{}
 	var probes []Statement
 	for _, text := range texts {
 		switch encoding {
 		case encodingUTF8:
-			stored[text] = Stored{Encoding: encoding, Bytes: len(text)}
+			stored[text] = StoredText{Encoding: encoding, Bytes: len(text)}
 		case encodingNone:
-			stored[text] = Stored{Encoding: encoding, Bytes: len(restoreBytes(text))}
+			stored[text] = StoredText{Encoding: encoding, Bytes: len(restoreBytes(text))}
 		default:
 			probes = append(probes, measure(text, encoding, stored))
 		}
@@ -48,17 +48,17 @@ func (t *Tx) Measure(ctx context.Context, texts []string) (map[string]Stored, er
 	return stored, t.Run(ctx, probes...)
 }
 
-func measure(text, encoding string, into map[string]Stored) Statement {
+func measure(text, encoding string, into map[string]StoredText) Statement {
 	type row struct {
 		Bytes    int
 		ReadBack string
 	}
 	probe := Query("SELECT octet_length($1::text), $1::text", func(r row) error {
-		into[text] = Stored{Encoding: encoding, Bytes: r.Bytes, Lacks: firstChanged(text, r.ReadBack)}
+		into[text] = StoredText{Encoding: encoding, Bytes: r.Bytes, Lacks: firstChanged(text, r.ReadBack)}
 		return nil
 	}, Text(text))
 	probe.Refused = func(refusal *Error) {
-		into[text] = Stored{Encoding: encoding, Lacks: untranslated(refusal.Message)}
+		into[text] = StoredText{Encoding: encoding, Lacks: untranslated(refusal.Message)}
 	}
 	return probe
 }

@@ -112,7 +112,7 @@ func echoes(t *testing.T, cluster *pg.Cluster, text string, asProbe bool, sql st
 		return
 	}
 	// A few characters of the East Asian encodings are stored as another, which a plan finds as this does.
-	var stored map[string]pg.Stored
+	var stored map[string]pg.StoredText
 	must(t, cluster.Read(t.Context(), cluster.Database(), func(tx *pg.Tx) (err error) {
 		stored, err = tx.Measure(t.Context(), []string{text})
 		return err

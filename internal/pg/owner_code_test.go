@@ -78,7 +78,7 @@ func TestCursorThatTheOwnerHasReplacedRunsAsTheOwner(t *testing.T) {
 	db, asOwner := ownedTable(t, `DO $$DECLARE c refcursor := 'first'; BEGIN CLOSE c; OPEN c FOR SELECT COALESCE(public.escaped(), 'replaced'); END$$`)
 	asOwner("CREATE STATISTICS s ON (constant() AND id > 0) FROM t")
 	owners, got := map[ir.TableName]pg.CodeOwners{}, ""
-	must(t, open(t, paramsOf(db.Endpoint())).Rehearse(t.Context(), db.Name, func(tx *pg.Tx) error {
+	must(t, open(t, paramsOf(db.Endpoint())).WriteAndRollBack(t.Context(), db.Name, func(tx *pg.Tx) error {
 		must(t, tx.Run(t.Context(), pg.ReadCodeOwners([]ir.TableName{owned}, owners)))
 		first, second := pg.Cursor{Name: "first", Table: owned, Owners: owners[owned]}, pg.Cursor{Name: "second", Table: owned, Owners: owners[owned]}
 		for _, cursor := range []pg.Cursor{first, second} {

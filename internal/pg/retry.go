@@ -35,8 +35,8 @@ func (c *Cluster) Write(ctx context.Context, database string, work func(*Tx) err
 	return c.retry(ctx, database, commit, work)
 }
 
-// Rehearse is like Write, but always rolls the transaction back.
-func (c *Cluster) Rehearse(ctx context.Context, database string, work func(*Tx) error) error {
+// WriteAndRollBack is like Write, but always rolls the transaction back.
+func (c *Cluster) WriteAndRollBack(ctx context.Context, database string, work func(*Tx) error) error {
 	return c.retry(ctx, database, rollBack, work)
 }
 

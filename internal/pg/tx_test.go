@@ -23,7 +23,7 @@ func TestCommitsOnlyAWholeWrite(t *testing.T) {
 	ctx, cluster, insert := t.Context(), open(t, paramsOf(db.Endpoint())), sql("INSERT INTO public.t VALUES (1)")
 
 	equal(t, pg.State(cluster.Read(ctx, db.Name, func(tx *pg.Tx) error { return tx.Run(ctx, insert) })), "25006")
-	must(t, cluster.Rehearse(ctx, db.Name, func(tx *pg.Tx) error { return tx.Run(ctx, insert) }))
+	must(t, cluster.WriteAndRollBack(ctx, db.Name, func(tx *pg.Tx) error { return tx.Run(ctx, insert) }))
 	equal(t, pg.State(write(ctx, cluster, insert, sql("SELECT 1/0"))), "22012")
 	for _, failing := range []string{"SELECT 1/0", "SELECT pg_terminate_backend(pg_backend_pid())"} {
 		if cluster.Write(ctx, db.Name, func(tx *pg.Tx) error { _ = tx.Run(ctx, insert, sql(failing)); return nil }) == nil {

@@ -60,9 +60,9 @@ func (m providerModel) open(ctx context.Context, diags *diag.Diagnostics) *base.
 	if diags.HasError() {
 		return nil
 	}
-	p.DoWithout(tuningArguments...)
+	p.Disregard(tuningArguments...)
 	// These only add findings, so the plan can do without them.
-	p.DoWithout("min_pg_version", "managed_schemas", "never_publish", "fail_on", "publishers")
+	p.Disregard("min_pg_version", "managed_schemas", "never_publish", "fail_on", "publishers")
 
 	var cluster *pg.Cluster
 	server, err := connect.Own(config.params, config.access)

@@ -90,7 +90,7 @@ func (m loginModel) login(p *base.Parser) connect.Login {
 	if m.Google.IsNull() && m.GoogleImpersonate.ValueString() != "" {
 		p.Warn("gcp_iam_impersonate_service_account has no effect", "Set gcp_iam_auth = true to log in as that service account, or remove the argument.")
 	}
-	if command := list("password_command", m.PasswordCommand); p.Whole("password_command") && !m.PasswordCommand.IsNull() {
+	if command := list("password_command", m.PasswordCommand); p.KnownAndValid("password_command") && !m.PasswordCommand.IsNull() {
 		if len(command) == 0 || command[0] == "" {
 			p.Fail(path.Root("password_command"), errors.New("it names no program; give the program and then its arguments, or null for none"))
 		}

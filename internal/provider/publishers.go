@@ -51,7 +51,7 @@ func parsePublishers(ctx context.Context, p *base.Parser, entries types.Map, own
 func (m connectionModel) parsePublisher(ctx context.Context, diags *diag.Diagnostics, own pg.Settings, unknown bool) publisherConfig {
 	p := base.NewParser(diags)
 	config := publisherConfig{params: m.params(p), access: m.access(ctx, p), settings: m.settings(p, own)}
-	p.DoWithout(tuningArguments...)
+	p.Disregard(tuningArguments...)
 	config.known = !unknown && !p.Partial()
 	return config
 }

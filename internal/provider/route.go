@@ -83,7 +83,7 @@ func (m bastionModel) parse(p *base.Parser) *connect.Bastion {
 		bastion.Agent = m.Agent.ValueBool()
 	}
 	switch {
-	case !p.Whole("bastion"):
+	case !p.KnownAndValid("bastion"):
 	case bastion.Host == "" || bastion.User == "":
 		p.Fail(atBastion, errors.New("it needs a host and a user; to connect without one, set bastion = null"))
 	case bastion.Certificate != "" && bastion.PrivateKey == "":

@@ -29,9 +29,6 @@ func New(cluster *pg.Cluster, policy check.Policy, waivers check.Waivers) *Clien
 	return &Client{Cluster: cluster, policy: policy, waivers: waivers}
 }
 
-// On gives a client for one of the Publishers, with the same policy and waivers. Closing is left to this one.
-func (c *Client) On(cluster *pg.Cluster) *Client { return New(cluster, c.policy, c.waivers) }
-
 // Offline reports whether the connection settings are still unknown.
 func (c *Client) Offline() bool { return c.Cluster == nil }
 
@@ -77,9 +74,9 @@ func (c *Client) ServerMajor(ctx context.Context, database ir.Name) ir.Major {
 	return ir.Major(major)
 }
 
-// Gate holds features against min_pg_version and a server's version, which may be 0.
-func (c *Client) Gate(code check.Code, features []ir.Feature, live ir.Major) []check.Finding {
-	return check.Gate(code, features, c.policy.MinMajor, live)
+// TooNewFeatures holds features against min_pg_version and a server's version, which may be 0.
+func (c *Client) TooNewFeatures(code check.Code, features []ir.Feature, live ir.Major) []check.Finding {
+	return check.TooNewFeatures(code, features, c.policy.MinMajor, live)
 }
 
 // Checker judges by the facts and the provider's configuration.

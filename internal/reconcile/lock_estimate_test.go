@@ -105,7 +105,7 @@ func TestIdentityLockEstimate(t *testing.T) {
 	for _, identity := range []ir.Identity{{Mode: ir.IdentityFull}, {Mode: ir.IdentityIndex, Index: "by_id"}} {
 		t.Run(string(identity.Mode), func(t *testing.T) {
 			desired := ir.ReplicaIdentity{Table: partitionedRoot, Identity: identity, Partitions: true}
-			steps := diff.Identity(tables, desired.Spread(tables))
+			steps := diff.Identity(tables, desired.PerTable(tables))
 			wantCloseEstimate(t, db, steps, diff.IdentityLocks(steps))
 		})
 	}

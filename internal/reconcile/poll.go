@@ -67,7 +67,7 @@ func (c *Client) ConfirmCommit(ctx context.Context, database ir.Name, changeErr 
 	var committed bool
 	serverIsAway := func(err error) bool { return err != nil && !errors.Is(err, pg.ErrOutcomeUnknown) }
 	err := RetryWhile(ctx, cleanupTime, serverIsAway, func() error {
-		return c.Cluster.Rehearse(ctx, string(database), func(tx *pg.Tx) (err error) {
+		return c.Cluster.WriteAndRollBack(ctx, string(database), func(tx *pg.Tx) (err error) {
 			committed, err = isCommitted(ctx, tx)
 			return err
 		})

@@ -43,8 +43,8 @@ func GateFunction(stem ir.Name, record ir.FenceRecord) Function {
 		"{{.Reason}}", Literal(reason), "{{.Detail}}", Literal(detail), "{{.Hint}}", Literal(hint))
 }
 
-// WatchFunction gives the function of a fence's event trigger. subscription is empty on the publisher.
-func WatchFunction(stem ir.Name, rule ir.FenceRule, subscription ir.Name) Function {
+// FenceEventFunction gives the function of a fence's event trigger. subscription is empty on the publisher.
+func FenceEventFunction(stem ir.Name, rule ir.FenceRule, subscription ir.Name) Function {
 	schemas := join(rule.Schemas, func(schema ir.Name) string { return Literal(string(schema)) })
 	function := fenceFunction(stem+WatchSuffix, "event_trigger", "watch.sql", rule,
 		"{{.Stem}}", string(stem), "{{.Subscription}}", Literal(string(subscription)),
@@ -54,8 +54,8 @@ func WatchFunction(stem ir.Name, rule ir.FenceRule, subscription ir.Name) Functi
 	return function
 }
 
-// WatchTrigger gives a fence's event trigger.
-func WatchTrigger(stem ir.Name) EventTrigger {
+// FenceEventTrigger gives a fence's event trigger.
+func FenceEventTrigger(stem ir.Name) EventTrigger {
 	tags := []string{"CREATE TABLE", "CREATE TABLE AS", "SELECT INTO", "CREATE SCHEMA", "ALTER TABLE", "ALTER SUBSCRIPTION"}
 	return EventTrigger{Name: stem, Event: "ddl_command_end", Function: stem + WatchSuffix, Tags: tags}
 }
@@ -80,16 +80,16 @@ func fenceSQL(step diff.Step) []Statement {
 		return plain(createFunction(GateFunction(s.Fence, s.Record)))
 	case diff.DropGate:
 		return plain(fmt.Sprintf("DROP FUNCTION %s.%s()", ir.OwnSchema, s.Fence))
-	case diff.SetWatch:
+	case diff.SetEventTrigger:
 		statements := []string{
 			"DROP EVENT TRIGGER IF EXISTS " + string(s.Fence),
-			createFunction(WatchFunction(s.Fence, s.Rule, s.Subscription)),
+			createFunction(FenceEventFunction(s.Fence, s.Rule, s.Subscription)),
 			// Whoever creates a table must be able to put the trigger on it.
 			fmt.Sprintf("GRANT USAGE ON SCHEMA %s TO PUBLIC", ir.OwnSchema),
 			fmt.Sprintf("GRANT EXECUTE ON FUNCTION %s.%s() TO PUBLIC", ir.OwnSchema, s.Fence),
 		}
-		return plain(append(statements, createEventTrigger(WatchTrigger(s.Fence))...)...)
-	case diff.DropWatch:
+		return plain(append(statements, createEventTrigger(FenceEventTrigger(s.Fence))...)...)
+	case diff.DropEventTrigger:
 		return plain("DROP EVENT TRIGGER IF EXISTS "+string(s.Fence), fmt.Sprintf("DROP FUNCTION IF EXISTS %s.%s%s()", ir.OwnSchema, s.Fence, WatchSuffix))
 	case diff.FenceTables:
 		statements := make([]Statement, len(s.Tables))

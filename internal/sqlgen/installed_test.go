@@ -60,8 +60,8 @@ func TestTriggerVersionRisesWhenItsMeaningChanges(t *testing.T) {
 func TestFenceVersionRisesWhenItsMeaningChanges(t *testing.T) {
 	const stem = "switchover_s"
 	functions := []Function{
-		WatchFunction(stem, ir.FenceRule{AllTables: true}, ""),
-		WatchFunction(stem, ir.FenceRule{Schemas: ir.Names{"a", "b"}}, "s"),
+		FenceEventFunction(stem, ir.FenceRule{AllTables: true}, ""),
+		FenceEventFunction(stem, ir.FenceRule{Schemas: ir.Names{"a", "b"}}, "s"),
 	}
 	for _, side := range []ir.Side{ir.PublisherSide, ir.SubscriberSide} {
 		for _, gate := range []ir.Gate{ir.GateOpen, ir.GatePaused, ir.GateClosed} {
@@ -71,7 +71,7 @@ func TestFenceVersionRisesWhenItsMeaningChanges(t *testing.T) {
 			}))
 		}
 	}
-	if digest := digestOfMeaning(t, functions, createEventTrigger(WatchTrigger(stem))...); digest != fenceDigests[FenceVersion] {
+	if digest := digestOfMeaning(t, functions, createEventTrigger(FenceEventTrigger(stem))...); digest != fenceDigests[FenceVersion] {
 		t.Errorf("the fence's SQL is not that of version %d: raise FenceVersion, and add its digest %q to fenceDigests", FenceVersion, digest)
 	}
 }

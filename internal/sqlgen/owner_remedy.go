@@ -24,9 +24,9 @@ func CreateSharedOwner(major ir.Major, shared ir.Name, members ...ir.Name) strin
 	return create + "\n" + GrantOwnership(major, shared, members...)
 }
 
-// HandOverTable changes a table's owner. Unless a superuser runs it, the new owner needs CREATE on the schema, so a shared
+// ChangeTableOwner changes a table's owner. Unless a superuser runs it, the new owner needs CREATE on the schema, so a shared
 // owner gets that for the duration. It keeps USAGE, since foreign keys are checked as the table's owner.
-func HandOverTable(table ir.TableName, to NewOwner) string {
+func ChangeTableOwner(table ir.TableName, to NewOwner) string {
 	alter := fmt.Sprintf("ALTER TABLE %s OWNER TO %s;", Table(table), Ident(to.Name))
 	if !to.Shared {
 		return alter
@@ -36,8 +36,8 @@ func HandOverTable(table ir.TableName, to NewOwner) string {
 	return strings.Join([]string{grant, alter, revoke}, "\n")
 }
 
-// HandOverPublication changes a publication's owner. A shared owner gets CREATE on the database for the duration.
-func HandOverPublication(database, publication ir.Name, to NewOwner) string {
+// ChangePublicationOwner changes a publication's owner. A shared owner gets CREATE on the database for the duration.
+func ChangePublicationOwner(database, publication ir.Name, to NewOwner) string {
 	alter := fmt.Sprintf("ALTER PUBLICATION %s OWNER TO %s;", Ident(publication), Ident(to.Name))
 	if !to.Shared {
 		return alter

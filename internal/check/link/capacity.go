@@ -15,7 +15,7 @@ type room struct {
 	needed, ample   int
 }
 
-func (r room) check(setting string, use ir.Use) []check.Finding {
+func (r room) check(setting string, use ir.Usage) []check.Finding {
 	if use.Limit-use.Others >= r.needed {
 		return nil
 	}
@@ -59,14 +59,14 @@ func LinkRoom(link ir.Link, subscriber ir.Capacity, copies bool, sides check.Sid
 	findings = append(findings, r.check(origins, subscriber.Origins)...)
 	findings = append(findings, r.check("max_logical_replication_workers", subscriber.Workers)...)
 	// The launcher is a background process too.
-	findings = append(findings, r.check("max_worker_processes", ir.Use{Limit: subscriber.MaxProcesses, Others: subscriber.Workers.Others + 1})...)
+	findings = append(findings, r.check("max_worker_processes", ir.Usage{Limit: subscriber.MaxProcesses, Others: subscriber.Workers.Others + 1})...)
 	findings = check.OnService(link.Subscriber.Service, findings)
 	if link.Publisher == nil {
 		return findings
 	}
 	r.server = string(sides.Sender)
 	short := append(r.check("max_replication_slots", link.Publisher.Capacity.Slots), r.check("max_wal_senders", link.Publisher.Capacity.Senders)...)
-	isFull := func(use ir.Use) bool { return use.Others >= use.Limit }
+	isFull := func(use ir.Usage) bool { return use.Others >= use.Limit }
 	for i := range short {
 		short[i].FailsCreate = isFull(link.Publisher.Capacity.Senders) || isFull(link.Publisher.Capacity.Slots)
 	}

@@ -20,14 +20,14 @@ func (h Health) Running() bool {
 // proven reports whether a worker can be counted on. One that has just started cannot, if others have failed or if the server
 // does not count failures.
 func (h Health) proven(worker int, failures int64) bool {
-	return failures == 0 || !slices.Contains(h.Now.Young, worker)
+	return failures == 0 || !slices.Contains(h.Now.RecentWorkers, worker)
 }
 
 // Applying reports whether one apply worker has been hearing from the publisher throughout.
 func (h Health) Applying() bool { return h.Running() && h.Before.Position != "" }
 
-// Sound reports whether changes stream and any first copy is making progress.
-func (h Health) Sound() bool { return h.Applying() && h.Copying() }
+// Healthy reports whether changes stream and any first copy is making progress.
+func (h Health) Healthy() bool { return h.Applying() && h.Copying() }
 
 // Copying reports whether the first copy is done or making progress.
 func (h Health) Copying() bool {

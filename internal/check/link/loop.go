@@ -9,7 +9,7 @@ import (
 
 // ReturnStream is a subscription on the publisher that reads the subscriber's own database.
 type ReturnStream struct {
-	ir.Inflow
+	ir.IncomingSubscription
 	Publications []*ir.Publication
 }
 

@@ -11,8 +11,8 @@ import (
 func TestOriginDoesNotEndALoopWithAnOldPublisher(t *testing.T) {
 	checker := check.NewChecker(check.Policy{}, &ir.Facts{Tables: ir.NewTables([]*ir.Table{{Name: checktest.Orders, Kind: ir.KindTable, Persistence: ir.Permanent}})})
 	back := ReturnStream{
-		Inflow:       ir.Inflow{Name: "back", Origin: "none", Tables: []ir.TableName{checktest.Orders}},
-		Publications: []*ir.Publication{{AllTables: true, Publish: ir.AllActions}},
+		IncomingSubscription: ir.IncomingSubscription{Name: "back", Origin: "none", Tables: []ir.TableName{checktest.Orders}},
+		Publications:         []*ir.Publication{{AllTables: true, Publish: ir.AllActions}},
 	}
 	for _, majors := range [][2]ir.Major{{18, 18}, {15, 18}, {18, 15}} {
 		link := ir.Link{

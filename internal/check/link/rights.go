@@ -92,7 +92,7 @@ func (g *linkGrants) logIn(link ir.Link, argument string) {
 
 // unlockLogin advises letting a role log in again, unless it is an administrator's role, whose rights a subscription does not
 // need.
-func (g *linkGrants) unlockLogin(login *ir.Login, argument, problem, sql string) {
+func (g *linkGrants) unlockLogin(login *ir.LoginAccess, argument, problem, sql string) {
 	if login.Administers {
 		g.addWith(problem, check.Advise(fmt.Sprintf("%s has an administrator's rights, so leave it locked. Name another role in %s; "+
 			"if that one does not exist, the plan gives the SQL for it.", login.Name, argument)))
@@ -134,7 +134,7 @@ func OwnerRights(c check.Checker, link ir.Link, access []ir.ApplyAccess) []check
 			source := link.Publisher.Sources[table.Target]
 			actions = source.Actions
 			// An update may move a row between partitions that only the subscriber has.
-			if actions&ir.Update != 0 && table.Table != table.Target && len(source.Below) == 0 {
+			if actions&ir.Update != 0 && table.Table != table.Target && len(source.Partitions) == 0 {
 				actions |= ir.Insert | ir.Delete
 			}
 		} else if !table.CanBecomeWriter || table.AsWriter.RowSecurity || slices.Contains(table.AsWriter.Lacks, ir.MayInsert) {

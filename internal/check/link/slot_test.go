@@ -9,7 +9,7 @@ import (
 )
 
 func TestLoginRemediesOnRDSGrantItsRole(t *testing.T) {
-	for want, login := range map[string]ir.Login{
+	for want, login := range map[string]ir.LoginAccess{
 		`CREATE ROLE "cdc" LOGIN IN ROLE "rds_replication"; -- and give it its password`: {Name: "cdc"},
 		`GRANT "rds_replication" TO "cdc";`:                                              {Name: "cdc", Exists: true, CanLogIn: true, CanConnect: true},
 	} {

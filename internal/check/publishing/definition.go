@@ -55,7 +55,7 @@ func OutsideManagedSchemas(c check.Checker, p *ir.Publication) []check.Finding {
 
 // Definition checks a publication against the database, whether or not it changes.
 func Definition(c check.Checker, p *ir.Publication) []check.Finding {
-	findings := check.Gate(check.PublicationNeedsVersion, p.Features(), c.MinMajor, c.Server().Major)
+	findings := check.TooNewFeatures(check.PublicationNeedsVersion, p.Features(), c.MinMajor, c.Server().Major)
 	var missing []ir.TableName
 	for _, listing := range diff.Listings(p) {
 		switch table := c.Tables().Get(listing.Table); {

@@ -43,7 +43,7 @@ func ChildrenLeftIn(c check.Checker, live, desired *ir.Publication) []check.Find
 	leftIn, begins := map[ir.TableName][]ir.TableName{}, map[ir.TableName]bool{}
 	for _, child := range c.Tables().All() {
 		for _, parent := range child.InheritsFrom {
-			if desired.Except[parent] && !desired.Except[child.Name] && child.Stores() {
+			if desired.Except[parent] && !desired.Except[child.Name] && child.StoresRows() {
 				leftIn[parent] = append(leftIn[parent], child.Name)
 				begins[parent] = begins[parent] || live == nil || !live.Except[parent] || live.Except[child.Name]
 			}

@@ -17,8 +17,8 @@ type Block struct {
 	Route       ir.Route
 	// Columns are at fault: outside the identity, missing from the list, or generated.
 	Columns ir.Names
-	// Standing marks writes that fail before the change too.
-	Standing bool
+	// Preexisting marks writes that fail before the change too.
+	Preexisting bool
 }
 
 // Actions are the writes that fail.
@@ -98,16 +98,16 @@ func BlockedWrites(blocks []Block) map[ir.TableName]ir.Actions {
 	return blocked
 }
 
-// MarkStandingBlocks returns the blocks after a change, with Standing set on those whose writes failed before it too.
-func MarkStandingBlocks(before, after []Block) []Block {
+// MarkPreexistingBlocks returns the blocks after a change, with Preexisting set on those whose writes failed before it too.
+func MarkPreexistingBlocks(before, after []Block) []Block {
 	blocked, marked := BlockedWrites(before), slices.Clone(after)
 	for i, block := range marked {
-		marked[i].Standing = block.Actions()&^blocked[block.Route.Table.Name] == 0
+		marked[i].Preexisting = block.Actions()&^blocked[block.Route.Table.Name] == 0
 	}
 	return marked
 }
 
 // NewBlocks returns the blocks that stop a write which went through before.
 func NewBlocks(before, after []Block) []Block {
-	return slices.DeleteFunc(MarkStandingBlocks(before, after), func(b Block) bool { return b.Standing })
+	return slices.DeleteFunc(MarkPreexistingBlocks(before, after), func(b Block) bool { return b.Preexisting })
 }

@@ -66,7 +66,7 @@ func CuredByIdentity(c check.Checker, now, after []Block) []check.Finding {
 		if stillBlocked[table] != 0 {
 			continue
 		}
-		block.Standing = true
+		block.Preexisting = true
 		problem := fmt.Sprintf("is in publication %q and %s; this apply cures it", block.Publication.Name, DescribeBlock(block))
 		finding := c.About(block.Code, check.AtMode, table, problem,
 			check.Fix{Text: "Apply now. A migration that creates a partition, or rebuilds a table or its identity index, should set the identity in the same transaction."})
@@ -80,7 +80,7 @@ func CuredByIdentity(c check.Checker, now, after []Block) []check.Finding {
 // GuardFinding makes the finding for one block. A block that the change does not cause only warns.
 func GuardFinding(c check.Checker, block Block, attribute check.Attribute, problem string, remedy []check.Fix) check.Finding {
 	finding := c.About(block.Code, attribute, block.Route.Table.Name, problem, remedy...)
-	finding.Verdict = check.RefusesApplyIf(!block.Standing)
+	finding.Verdict = check.RefusesApplyIf(!block.Preexisting)
 	return finding
 }
 
@@ -120,9 +120,9 @@ func DescribeBlock(block Block) string {
 		cause = fmt.Sprintf("has a column list that leaves out %s, of its identity %s", block.Columns, identity)
 	}
 	outcome := "would fail"
-	if block.Standing && block.Actions() == identifiedActions {
+	if block.Preexisting && block.Actions() == identifiedActions {
 		outcome = "already fail"
-	} else if block.Standing {
+	} else if block.Preexisting {
 		outcome = "already fails"
 	}
 	return fmt.Sprintf("%s, so %s %s", cause, strings.ReplaceAll(strings.ToUpper(block.Actions().String()), ",", " and"), outcome)

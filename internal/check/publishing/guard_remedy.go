@@ -96,7 +96,7 @@ func (a *Advisor) cure(block Block) []check.Fix {
 	// One resource on the topmost published table serves all of its partitions.
 	top := route.Table
 	for table := top; table != nil; table = a.Tables().Parent(table) {
-		if block.Publication.TakesIn(table) {
+		if block.Publication.IncludesDirectly(table) {
 			top = table
 		}
 	}

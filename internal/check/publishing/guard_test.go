@@ -141,9 +141,9 @@ func TestOnlyWritesThatWentThroughAreNewlyBlocked(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			after := []Block{block(checktest.Orders, ir.AllActions)}
-			checktest.WantEqual(t, MarkStandingBlocks(test.before, after)[0].Standing, test.standing)
+			checktest.WantEqual(t, MarkPreexistingBlocks(test.before, after)[0].Preexisting, test.standing)
 			checktest.WantEqual(t, len(NewBlocks(test.before, after)), test.newBlocks)
-			checktest.WantEqual(t, after[0].Standing, false)
+			checktest.WantEqual(t, after[0].Preexisting, false)
 		})
 	}
 }

@@ -15,7 +15,7 @@ func Identity(c check.Checker, desired ir.ReplicaIdentity) []check.Finding {
 	remedy := check.Fix{Text: "Name, without its schema, a valid unique index of the table that is not deferrable, not partial, " +
 		"free of expressions and on NOT NULL columns. Or use mode = \"full\"."}
 	var findings []check.Finding
-	spread := desired.Spread(c.Tables())
+	spread := desired.PerTable(c.Tables())
 	for _, name := range ir.SortedTables(spread) {
 		table, wanted := c.Tables().Get(name), spread[name].Index
 		switch index, exists := table.Index(wanted); {

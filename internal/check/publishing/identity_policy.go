@@ -50,16 +50,16 @@ func FullWithheld(c check.Checker, blocks []Block) []check.Finding {
 func PolicyNeeds(c check.Checker, live ir.PolicyTrigger, policy *ir.IdentityPolicy, triggerSteps []diff.Step, tables []ir.TableName) []check.Finding {
 	n, server := c.MissingRights(), c.Server()
 	if len(triggerSteps) > 0 || len(tables) > 0 {
-		n.Writable()
+		n.NeedWritableServer()
 	}
 	if len(triggerSteps) > 0 && !server.PublishesAsSuperuser {
-		n.Superuser(check.AtOnDDL, "the event trigger of on_ddl")
+		n.NeedSuperuser(check.AtOnDDL, "the event trigger of on_ddl")
 	}
 	if slices.Contains(triggerSteps, diff.Step(diff.CreateOwnSchema{})) {
-		n.CreateOnDatabase(check.AtOnDDL, server.Role, server.CanCreate)
+		n.NeedCreateOnDatabase(check.AtOnDDL, server.Role, server.CanCreate)
 	}
 	for _, table := range tables {
-		n.TableOwnership(check.AtInclude, table)
+		n.NeedTableOwnership(check.AtInclude, table)
 	}
 	findings := check.AtLeast(check.RefuseApply, n.Findings)
 	if policy.OnDDL && live.SchemaOwner != "" && !live.SchemaTrusted {
@@ -94,7 +94,7 @@ func PolicyOverrides(policy ir.Name, table ir.TableName) check.Finding {
 	return finding
 }
 
-// FullKept makes findings, for check.Kept, of the blocks that going back to the default identity would bring.
+// FullKept makes findings, for check.IdentitiesKept, of the blocks that going back to the default identity would bring.
 func FullKept(c check.Checker, blocks []Block) []check.Finding {
 	findings := make([]check.Finding, len(blocks))
 	for i, block := range blocks {

@@ -13,9 +13,9 @@ import (
 // superuserToPublish needs a superuser, or the privileged role of supautils.
 func superuserToPublish(n *check.MissingRights, attribute check.Attribute, what string) {
 	if server := n.Server(); server.PrivilegedRole != "" {
-		n.SuperuserBy(attribute, what, check.ApplyAs(server.PrivilegedRole))
+		n.NeedSuperuserWith(attribute, what, check.ApplyAs(server.PrivilegedRole))
 	} else {
-		n.Superuser(attribute, what)
+		n.NeedSuperuser(attribute, what)
 	}
 }
 
@@ -31,7 +31,7 @@ func publicationOwnership(n *check.MissingRights, live, desired *ir.Publication)
 		return
 	}
 	move := check.NewOwnerChange(server, live.Owner, server.Role)
-	n.LacksOwnership(check.AtName, what, live.Owner, move.Remedy(check.AskAdministrator(n.Side), sqlgen.HandOverPublication(server.Database, live.Name, move.To))...)
+	n.LacksOwnership(check.AtName, what, live.Owner, move.Remedy(check.AskAdministrator(n.Side), sqlgen.ChangePublicationOwner(server.Database, live.Name, move.To))...)
 }
 
 func isForSuperusers(p *ir.Publication) bool {
@@ -42,20 +42,20 @@ func handOverPublication(n *check.MissingRights, p *ir.Publication, from, to ir.
 	if n.Server().Superuser {
 		return
 	}
-	owner, changes := n.HandOver(from, to)
+	owner, changes := n.NeedToChangeOwner(from, to)
 	if !changes {
 		return
 	}
-	n.CreateOnDatabase(check.AtOwner, to, owner.CanCreate)
+	n.NeedCreateOnDatabase(check.AtOwner, to, owner.CanCreate)
 	if isForSuperusers(p) && !owner.Superuser {
-		n.Superuser(check.AtOwner, fmt.Sprintf("handing a publication of schemas, all tables or all sequences to the ordinary role %s", to))
+		n.NeedSuperuser(check.AtOwner, fmt.Sprintf("handing a publication of schemas, all tables or all sequences to the ordinary role %s", to))
 	}
 }
 
 // PublicationPrivileges finds every grant that the steps from live to desired lack. Either may be nil.
 func PublicationPrivileges(c check.Checker, live, desired *ir.Publication, steps []diff.Step) []check.Finding {
 	n, server := c.MissingRights(), c.Server()
-	n.Writable()
+	n.NeedWritableServer()
 	owner := server.Role
 	if live != nil {
 		owner = live.Owner
@@ -76,8 +76,8 @@ func PublicationPrivileges(c check.Checker, live, desired *ir.Publication, steps
 		}
 	}
 	if !server.PublishesAsSuperuser {
-		for _, listing := range diff.Written(steps) {
-			n.TableOwnership(check.AtTables, listing.Table)
+		for _, listing := range diff.WrittenListings(steps) {
+			n.NeedTableOwnership(check.AtTables, listing.Table)
 		}
 	}
 	return n.Findings
@@ -105,13 +105,13 @@ func selectionRights(n *check.MissingRights, step diff.Step) {
 		superuserToPublish(n, check.AtName, "changing except_tables or all_sequences")
 	case diff.DropTables:
 		for _, table := range step.Tables {
-			n.SchemaUsage(check.AtTables, table.Schema)
+			n.NeedSchemaUsage(check.AtTables, table.Schema)
 		}
 	}
 }
 
 func createRights(n *check.MissingRights, p *ir.Publication) {
-	n.CreateOnDatabase(check.AtName, n.Server().Role, n.Server().CanCreate)
+	n.NeedCreateOnDatabase(check.AtName, n.Server().Role, n.Server().CanCreate)
 	if p.AllTables {
 		superuserToPublish(n, check.AtAllTables, "all_tables")
 	}
@@ -127,10 +127,10 @@ func createRights(n *check.MissingRights, p *ir.Publication) {
 func TablePrivileges(c check.Checker, tables []ir.TableName) []check.Finding {
 	n := c.MissingRights()
 	if len(tables) > 0 {
-		n.Writable()
+		n.NeedWritableServer()
 	}
 	for _, table := range tables {
-		n.TableOwnership(check.AtTable, table)
+		n.NeedTableOwnership(check.AtTable, table)
 	}
 	return n.Findings
 }

@@ -29,7 +29,7 @@ func unselectable(c check.Checker, include ir.Patterns) []check.Finding {
 			selectable = append(selectable, table)
 			continue
 		}
-		for _, pattern := range include.Over(table.Name) {
+		for _, pattern := range include.Matching(table.Name) {
 			examples[pattern.Written] = table
 		}
 	}

@@ -85,7 +85,7 @@ func makesUpFor(flows map[ir.TableName]ir.Flow, loss ir.Shortfall) bool {
 	if flow.Route.As != loss.Of.Route.As {
 		return false
 	}
-	rest := loss.Of.Beyond(flow)
+	rest := loss.Of.NotSentBy(flow)
 	if onlyActions := !loss.Whole && len(loss.Columns) == 0 && loss.Filter == ""; onlyActions {
 		rest.Actions &= loss.Actions
 	}

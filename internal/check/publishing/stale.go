@@ -42,7 +42,7 @@ func StalePublication(prior, live, desired *ir.Publication) []check.Finding {
 		if !listed && prior.Lists(table) {
 			stale.AddTable(check.AtTables, table, "has been taken out of the publication")
 		}
-		if listed && check.Undone(was.Filter, is.Filter, wanted.Filter) {
+		if listed && check.ApplyWouldUndo(was.Filter, is.Filter, wanted.Filter) {
 			stale.AddTable(check.AtRowFilters, table, "now has "+describeFilter(is.Filter))
 		}
 		if listed && !slices.Equal(is.Columns, was.Columns) && !slices.Equal(is.Columns, wanted.Columns) {
@@ -95,7 +95,7 @@ func StaleIdentities(prior ir.Identities, live *ir.Tables, desired ir.Identities
 		was, is := cmp.Or(prior[table], ir.Identity{Mode: ir.IdentityDefault}), live.Get(table).Identity
 		// Dropping or renaming an index is not a choice of another identity.
 		sameMode := is.Dangling() || is.Mode == ir.IdentityIndex && was.Mode == ir.IdentityIndex && !hasIndex(live.Get(table), was.Index)
-		if check.Undone(was, is, desired[table]) && !sameMode {
+		if check.ApplyWouldUndo(was, is, desired[table]) && !sameMode {
 			stale.AddTable(check.AtMode, table, strings.TrimSpace(fmt.Sprintf("now has the identity %s %s", is.Mode, is.Index)))
 		}
 	}

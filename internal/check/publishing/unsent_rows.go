@@ -23,7 +23,7 @@ func UnsentRows(c check.Checker, p *ir.Publication) []check.Finding {
 }
 
 func childrenLeftOut(c check.Checker, p *ir.Publication, attribute check.Attribute, table *ir.Table) []check.Finding {
-	children := slices.DeleteFunc(slices.Clone(table.Children), func(child ir.TableName) bool { return p.TakesIn(&ir.Table{Name: child}) })
+	children := slices.DeleteFunc(slices.Clone(table.Children), func(child ir.TableName) bool { return p.IncludesDirectly(&ir.Table{Name: child}) })
 	if len(children) == 0 {
 		return nil
 	}

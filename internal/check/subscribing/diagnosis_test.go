@@ -28,10 +28,10 @@ func TestHealthOfTheApplyWorker(t *testing.T) {
 		{"none", linkcheck.Health{}, "no apply worker stays running"},
 		{"restarted", linkcheck.Health{Before: steady, Now: ir.Status{Worker: 8, ApplyErrors: 3}}, "no apply worker stays running (errors so far: 3)"},
 		{"silent", linkcheck.Health{Before: ir.Status{Worker: 7}, Now: steady}, "the apply worker has heard nothing from the publisher"},
-		{"young without errors", linkcheck.Health{Before: steady, Now: ir.Status{Worker: 7, Young: []int{7}}}, ""},
+		{"young without errors", linkcheck.Health{Before: steady, Now: ir.Status{Worker: 7, RecentWorkers: []int{7}}}, ""},
 		{"old after errors", linkcheck.Health{Before: steady, Now: ir.Status{Worker: 7, ApplyErrors: 3}}, ""},
-		{"young after errors", linkcheck.Health{Before: steady, Now: ir.Status{Worker: 7, Young: []int{7}, ApplyErrors: 1}}, "no apply worker stays running (errors so far: 1)"},
-		{"young and errors are not counted", linkcheck.Health{Before: steady, Now: ir.Status{Worker: 7, Young: []int{7}, ApplyErrors: -1}}, "no apply worker stays running"},
+		{"young after errors", linkcheck.Health{Before: steady, Now: ir.Status{Worker: 7, RecentWorkers: []int{7}, ApplyErrors: 1}}, "no apply worker stays running (errors so far: 1)"},
+		{"young and errors are not counted", linkcheck.Health{Before: steady, Now: ir.Status{Worker: 7, RecentWorkers: []int{7}, ApplyErrors: -1}}, "no apply worker stays running"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			checktest.WantEqual(t, test.health.Applying(), test.want == "")
@@ -54,7 +54,7 @@ func TestHealthOfTheFirstCopy(t *testing.T) {
 		{"done despite errors", ir.Status{Copied: copied{checktest.Orders: true, checktest.Items: true}, SyncErrors: 2}, true},
 		{"one more table", ir.Status{Copied: copied{checktest.Orders: true, checktest.Items: false}, SyncErrors: 1}, true},
 		{"lasting worker", ir.Status{Copied: neither, SyncWorkers: []int{9}, SyncErrors: 1}, true},
-		{"young worker", ir.Status{Copied: neither, SyncWorkers: []int{9}, Young: []int{9}, SyncErrors: 1}, false},
+		{"young worker", ir.Status{Copied: neither, SyncWorkers: []int{9}, RecentWorkers: []int{9}, SyncErrors: 1}, false},
 		{"another worker", ir.Status{Copied: neither, SyncWorkers: []int{10}, SyncErrors: 1}, false},
 		{"new error", ir.Status{Copied: neither, SyncWorkers: []int{9}, SyncErrors: 2}, false},
 	} {

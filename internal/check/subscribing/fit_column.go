@@ -55,7 +55,7 @@ func (f *fit) written() ir.Names {
 // no trigger to fill it in.
 func refuserOfNull(table *ir.Shape, column ir.Name) *ir.Shape {
 	for _, member := range table.Family() {
-		if member.RefusesNull(column) && !member.Triggered {
+		if member.RefusesNull(column) && !member.HasReplicaTrigger {
 			return member
 		}
 	}
@@ -63,8 +63,8 @@ func refuserOfNull(table *ir.Shape, column ir.Name) *ir.Shape {
 }
 
 func (f *fit) allowNull(table *ir.Shape, column ir.Name) check.Fix {
-	for table.Above != nil && table.Above.RefusesNull(column) {
-		table = table.Above
+	for table.PartitionOf != nil && table.PartitionOf.RefusesNull(column) {
+		table = table.PartitionOf
 	}
 	for _, constraint := range table.Constraints {
 		if constraint.Kind == ir.NullCheck && constraint.Columns.Has(column) {
@@ -99,7 +99,7 @@ func (f *fit) values() {
 // mirrors reports whether table is a partition whose own rule one of the publisher's partitions has too, where both sides are
 // partitioned alike.
 func (f *fit) mirrors(table *ir.Shape, hasRule func(*ir.Shape) bool) bool {
-	return table != f.to && f.to.Split.Like(f.from.Split) && slices.ContainsFunc(f.from.Family(), hasRule)
+	return table != f.to && f.to.PartitionKey.SameAs(f.from.PartitionKey) && slices.ContainsFunc(f.from.Family(), hasRule)
 }
 
 func (f *fit) valueType(from, to ir.Field) {
@@ -112,7 +112,7 @@ func (f *fit) valueType(from, to ir.Field) {
 		add("binary = true needs matching types", retype)
 	case outcome == "" && to.Type.Checked && f.mayBeAnyValue(to.Name):
 		add("the domain's CHECK may refuse a value", retype)
-	case outcome == "" || f.from.Caps(to.Name):
+	case outcome == "" || f.from.MayLimitRange(to.Name):
 	case from.Type.Enum && to.Type.Enum && from.Type.Array == to.Type.Array:
 		add(outcome, f.runOnReceiver(sqlgen.AddLabels(to.Type, missingLabels(from.Type, to.Type))))
 	default:
@@ -124,5 +124,5 @@ func (f *fit) valueType(from, to ir.Field) {
 // subscriber sure to be stricter than the publisher, whatever it says.
 func (f *fit) mayBeAnyValue(column ir.Name) bool {
 	from, to := f.from.Fields[column].Type, f.to.Fields[column].Type
-	return f.sent.Has(column) && loss(to, from) == "" && !f.from.Limits(column)
+	return f.sent.Has(column) && loss(to, from) == "" && !f.from.IsConstrained(column)
 }

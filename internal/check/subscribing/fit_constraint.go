@@ -12,7 +12,7 @@ import (
 func (f *fit) constraints() {
 	for _, table := range f.to.Family() {
 		for _, constraint := range table.Constraints {
-			if constraint.Inherited && table != f.to || len(constraint.Columns) == 0 || table.Triggered {
+			if constraint.Inherited && table != f.to || len(constraint.Columns) == 0 || table.HasReplicaTrigger {
 				continue
 			}
 			remedy := check.Fix{Text: f.Sides.Sprintf("Add the constraint on the {sender} too. Or, on the {receiver}, run:"), Code: sqlgen.DropConstraint(table.Name, constraint)}
@@ -38,9 +38,9 @@ func (f *fit) mayCollide(table *ir.Shape, index ir.Constraint) bool {
 	// A filter or a partition's bound may hold the rest of the publisher's key to one value.
 	fixed := slices.Concat(index.Columns, f.from.Filtered)
 	for _, shape := range []*ir.Shape{table, f.from.Shape} {
-		for ; shape.Above != nil; shape = shape.Above {
+		for ; shape.PartitionOf != nil; shape = shape.PartitionOf {
 			if len(shape.Bound.In) == 1 {
-				fixed = append(fixed, shape.Above.Split.Columns...)
+				fixed = append(fixed, shape.PartitionOf.PartitionKey.Columns...)
 			}
 		}
 	}
@@ -60,6 +60,6 @@ func uniqueThroughout(table *ir.Shape, columns ir.Names, hasIndex func(*ir.Shape
 	if hasIndex(table) {
 		return true
 	}
-	together := len(table.Below) == 1 || len(table.Below) > 1 && len(ir.NewNames(table.Split.Columns...).Without(columns)) == 0
-	return together && !slices.ContainsFunc(table.Below, func(partition *ir.Shape) bool { return !uniqueThroughout(partition, columns, hasIndex) })
+	together := len(table.Partitions) == 1 || len(table.Partitions) > 1 && len(ir.NewNames(table.PartitionKey.Columns...).Without(columns)) == 0
+	return together && !slices.ContainsFunc(table.Partitions, func(partition *ir.Shape) bool { return !uniqueThroughout(partition, columns, hasIndex) })
 }

@@ -159,12 +159,12 @@ func identity(mode ir.IdentityMode, index ir.Name) tableOption {
 
 func relationKind(kind ir.Kind) tableOption { return func(shape *ir.Shape) { shape.Kind = kind } }
 
-func replicaTrigger(shape *ir.Shape) { shape.Triggered = true }
+func replicaTrigger(shape *ir.Shape) { shape.HasReplicaTrigger = true }
 
 func partitionBy(strategy ir.Strategy, key ir.Name) tableOption {
 	return func(shape *ir.Shape) {
 		shape.Kind = ir.KindPartitioned
-		shape.Split = ir.Split{Strategy: strategy, Columns: []ir.Name{key}, Ordered: !shape.Fields[key].Type.Textual}
+		shape.PartitionKey = ir.PartitionKey{Strategy: strategy, Columns: []ir.Name{key}, Ordered: !shape.Fields[key].Type.Textual}
 	}
 }
 
@@ -172,14 +172,14 @@ func partitionBy(strategy ir.Strategy, key ir.Name) tableOption {
 func partition(bound ir.Bound, options ...tableOption) tableOption {
 	return func(parent *ir.Shape) {
 		shape := keyless()
-		shape.Name.Name = ir.Name(fmt.Sprintf("%s_%d", parent.Name.Name, len(parent.Below)+1))
-		shape.Parent, shape.Above, shape.Bound = parent.Name, parent, bound
+		shape.Name.Name = ir.Name(fmt.Sprintf("%s_%d", parent.Name.Name, len(parent.Partitions)+1))
+		shape.Parent, shape.PartitionOf, shape.Bound = parent.Name, parent, bound
 		shape.Fields, shape.Indexes = maps.Clone(parent.Fields), slices.Clone(parent.Indexes)
 		for _, inherited := range parent.Constraints {
 			inherited.Inherited = true
 			shape.Constraints = append(shape.Constraints, inherited)
 		}
-		parent.Below = append(parent.Below, shape)
+		parent.Partitions = append(parent.Partitions, shape)
 		for _, option := range options {
 			option(shape)
 		}
@@ -191,8 +191,8 @@ func partitionOf(strategy ir.Strategy, key ir.Name, bound ir.Bound) tableOption 
 	return func(shape *ir.Shape) {
 		root := keyless(partitionBy(strategy, key))
 		root.Name.Name = "root"
-		root.Below = []*ir.Shape{shape}
-		shape.Parent, shape.Above, shape.Bound = root.Name, root, bound
+		root.Partitions = []*ir.Shape{shape}
+		shape.Parent, shape.PartitionOf, shape.Bound = root.Name, root, bound
 	}
 }
 

@@ -77,8 +77,8 @@ func (f *fit) identity() {
 
 // routing checks a partitioned table, in which the old row's values choose the partition that is searched.
 func (f *fit) routing(table *ir.Shape, old oldRow) {
-	unknown := ir.NewNames(table.Split.Columns...).Among(f.sent).Without(old.columns)
-	if len(unknown) == 0 || len(table.Below) == 1 && table.Below[0].Bound.Default {
+	unknown := ir.NewNames(table.PartitionKey.Columns...).Among(f.sent).Without(old.columns)
+	if len(unknown) == 0 || len(table.Partitions) == 1 && table.Partitions[0].Bound.Default {
 		return
 	}
 	f.add(table.Name, fmt.Sprintf("is partitioned by %s, so an UPDATE or DELETE looks for its row in the wrong partition: %s", unknown, f.describeOldRow(old)),

@@ -13,7 +13,7 @@ var anyValue = ir.Bound{Text: "DEFAULT", Default: true}
 
 // partitions checks that the subscriber's partitions have a place for every row.
 func (f *fit) partitions() {
-	if f.to.Above != nil {
+	if f.to.PartitionOf != nil {
 		f.ownBound()
 	}
 	namesakes := map[ir.TableName]*ir.Shape{}
@@ -25,7 +25,7 @@ func (f *fit) partitions() {
 		case table.Kind == ir.KindForeign:
 			f.add(table.Name, "is a foreign table, which a subscription cannot write to", check.Fix{Text: "Detach it, and put a plain partition in its place."})
 		case table.Kind != ir.KindPartitioned:
-		case namesake != nil && table.Split.Like(namesake.Split):
+		case namesake != nil && table.PartitionKey.SameAs(namesake.PartitionKey):
 			f.samePartitioning(table, namesake)
 		default:
 			f.ownPartitioning(table)
@@ -42,23 +42,23 @@ func boundsOf(partitions []*ir.Shape) []ir.Bound {
 }
 
 func (f *fit) samePartitioning(table, source *ir.Shape) {
-	if slices.ContainsFunc(table.Split.Columns, f.from.Filtered.Has) {
+	if slices.ContainsFunc(table.PartitionKey.Columns, f.from.Filtered.Has) {
 		return
 	}
 	unplaced := map[string]bool{}
-	for _, bound := range table.Split.Unplaced(boundsOf(source.Below), boundsOf(table.Below)) {
+	for _, bound := range table.PartitionKey.Uncovered(boundsOf(source.Partitions), boundsOf(table.Partitions)) {
 		unplaced[bound.Text] = true
 	}
-	for _, partition := range source.Below {
+	for _, partition := range source.Partitions {
 		if unplaced[partition.Bound.Text] {
-			f.add(table.Name, f.Sides.Sprintf("has no partition for some rows of the {sender}'s %s (%s, by %s)", partition.Name, partition.Bound.Text, ir.NewNames(table.Split.Columns...)),
+			f.add(table.Name, f.Sides.Sprintf("has no partition for some rows of the {sender}'s %s (%s, by %s)", partition.Name, partition.Bound.Text, ir.NewNames(table.PartitionKey.Columns...)),
 				check.Fix{Text: f.Sides.Sprintf("On the {receiver}, add a partition for the values that have none:"), Code: sqlgen.AddPartition(table.Name, partition.Name, partition.Bound)})
 		}
 	}
 }
 
 func (f *fit) ownPartitioning(table *ir.Shape) {
-	split := table.Split
+	split := table.PartitionKey
 	defaultPartition := ir.TableName{Schema: table.Name.Schema, Name: table.Name.Name.Suffixed("_default")}
 	remedy := f.runOnReceiver(sqlgen.AddPartition(table.Name, defaultPartition, anyValue))
 	if split.Strategy == ir.ByHash {
@@ -66,12 +66,12 @@ func (f *fit) ownPartitioning(table *ir.Shape) {
 	}
 	// The table's own bound may leave few values of a key that it shares with an ancestor.
 	narrowed := slices.ContainsFunc(table.Ancestors(), func(above *ir.Shape) bool {
-		return slices.ContainsFunc(above.Split.Columns, func(column ir.Name) bool { return slices.Contains(split.Columns, column) })
+		return slices.ContainsFunc(above.PartitionKey.Columns, func(column ir.Name) bool { return slices.Contains(split.Columns, column) })
 	})
-	unplaced := len(split.Unplaced([]ir.Bound{anyValue}, boundsOf(table.Below))) > 0
-	hasDefault := slices.ContainsFunc(table.Below, func(partition *ir.Shape) bool { return partition.Bound.Default })
+	unplaced := len(split.Uncovered([]ir.Bound{anyValue}, boundsOf(table.Partitions))) > 0
+	hasDefault := slices.ContainsFunc(table.Partitions, func(partition *ir.Shape) bool { return partition.Bound.Default })
 	switch key := ir.NewNames(split.Columns...); {
-	case len(table.Below) == 0, unplaced && (split.Strategy == ir.ByHash || !narrowed && f.mayBeAnyKey(split)):
+	case len(table.Partitions) == 0, unplaced && (split.Strategy == ir.ByHash || !narrowed && f.mayBeAnyKey(split)):
 		f.add(table.Name, f.Sides.Sprintf("has no partition for some values of %s that the {sender} allows", key), remedy)
 	case split.Strategy == ir.ByRange && !hasDefault && !split.Expressions && slices.ContainsFunc(key.Among(f.sent), f.from.MayBeNull):
 		f.add(table.Name, f.Sides.Sprintf("has no partition for NULL in %s, which the {sender} allows", key), remedy)
@@ -80,25 +80,25 @@ func (f *fit) ownPartitioning(table *ir.Shape) {
 
 // mayBeAnyKey reports whether the publisher may send any value of a partition key. It is false for a boolean or an enum, whose
 // every value a few partitions can list.
-func (f *fit) mayBeAnyKey(split ir.Split) bool {
+func (f *fit) mayBeAnyKey(split ir.PartitionKey) bool {
 	return !split.Expressions && !slices.ContainsFunc(split.Columns, func(column ir.Name) bool {
 		from := f.from.Fields[column].Type
-		return !f.sent.Has(column) || f.from.Limits(column) || from.Enum || from.Base == "bool"
+		return !f.sent.Has(column) || f.from.IsConstrained(column) || from.Enum || from.Base == "bool"
 	})
 }
 
 // ownBound checks a table that is sent under its own name and is a partition on the subscriber.
 func (f *fit) ownBound() {
-	split, wanted := f.to.Above.Split, anyValue
-	if f.from.Above != nil && split.Like(f.from.Above.Split) {
+	split, wanted := f.to.PartitionOf.PartitionKey, anyValue
+	if f.from.PartitionOf != nil && split.SameAs(f.from.PartitionOf.PartitionKey) {
 		wanted = f.from.Bound
-		if wanted.Default || slices.ContainsFunc(split.Columns, f.from.Checks) {
+		if wanted.Default || slices.ContainsFunc(split.Columns, f.from.IsChecked) {
 			return
 		}
 	} else if !f.mayBeAnyKey(split) {
 		return
 	}
-	if len(split.Unplaced([]ir.Bound{wanted}, []ir.Bound{f.to.Bound})) > 0 {
+	if len(split.Uncovered([]ir.Bound{wanted}, []ir.Bound{f.to.Bound})) > 0 {
 		f.add(f.to.Name, f.Sides.Sprintf("is a partition %s, and the {sender}'s table allows other values of %s", f.to.Bound.Text, ir.NewNames(split.Columns...)),
 			f.advice("Give the partition the {sender}'s bounds, or set publish_via_partition_root on the publication."))
 	}

@@ -21,8 +21,8 @@ func HeldAgainstReplacement() check.Finding {
 	return finding
 }
 
-// HandedOver is for a subscription that would be enabled after its switchover has been destroyed.
-func HandedOver() check.Finding {
+// EnabledAfterSwitchover is for a subscription that would be enabled after its switchover has been destroyed.
+func EnabledAfterSwitchover() check.Finding {
 	finding := Held(check.AtEnabled, "a switchover has made its subscriber the primary, and the publisher is still fenced")
 	finding.Title, finding.Consequence = "cannot run again", "It would write the former primary's changes over newer ones:"
 	finding.Remedy = check.Advise("Remove the subscription's resource.")

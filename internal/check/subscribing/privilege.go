@@ -16,13 +16,13 @@ func SubscriptionChange(c check.Checker, live *ir.Subscription, steps []diff.Ste
 		return nil
 	}
 	n, owner := c.MissingRights(), c.Server().Role
-	n.Writable()
+	n.NeedWritableServer()
 	if live != nil {
 		owner = live.Owner
-		n.Ownership(check.AtName, "subscription "+string(live.Name), owner, n.Inherits(owner))
+		n.NeedOwnership(check.AtName, "subscription "+string(live.Name), owner, n.Inherits(owner))
 	}
 	if live != nil && live.Options[ir.PasswordRequired] == ir.Off && slices.ContainsFunc(steps, altersSubscription) {
-		n.Superuser(check.AtPasswordRequired, "changing a subscription with password_required = false")
+		n.NeedSuperuser(check.AtPasswordRequired, "changing a subscription with password_required = false")
 	}
 	var findings []check.Finding
 	for _, step := range steps {
@@ -31,13 +31,13 @@ func SubscriptionChange(c check.Checker, live *ir.Subscription, steps []diff.Ste
 			createRights(n, step.Subscription)
 		case diff.RenameSubscription:
 			if c.Server().Major.Has(ir.SubscriberRole) {
-				n.CreateOnDatabase(check.AtName, c.Server().Role, c.Server().CanCreate)
+				n.NeedCreateOnDatabase(check.AtName, c.Server().Role, c.Server().CanCreate)
 			}
 		case diff.SetOwner:
 			handOverSubscription(n, owner, step.Owner)
 		case diff.SetOption:
 			if step.Option == ir.PasswordRequired && step.Value == ir.Off {
-				n.Superuser(check.AtPasswordRequired, "password_required = false")
+				n.NeedSuperuser(check.AtPasswordRequired, "password_required = false")
 			}
 			if step.Option == ir.TwoPhase && !c.Server().Major.Has(ir.AlterTwoPhase) {
 				findings = append(findings, check.Finding{
@@ -60,11 +60,11 @@ func altersSubscription(step diff.Step) bool {
 }
 
 func handOverSubscription(n *check.MissingRights, from, to ir.Name) {
-	owner, changes := n.HandOver(from, to)
+	owner, changes := n.NeedToChangeOwner(from, to)
 	switch {
 	case !changes:
 	case n.Server().Major.Has(ir.SubscriberRole):
-		n.CreateOnDatabase(check.AtOwner, n.Server().Role, n.Server().CanCreate)
+		n.NeedCreateOnDatabase(check.AtOwner, n.Server().Role, n.Server().CanCreate)
 	case !owner.Superuser:
 		// This holds whoever asks, a superuser too.
 		n.Findings = append(n.Findings, check.Finding{
@@ -77,15 +77,15 @@ func handOverSubscription(n *check.MissingRights, from, to ir.Name) {
 func createRights(n *check.MissingRights, subscription *ir.Subscription) {
 	role := n.Server().Role
 	if !n.Server().Major.Has(ir.SubscriberRole) {
-		n.Superuser(check.AtName, "a subscription before PostgreSQL 16")
+		n.NeedSuperuser(check.AtName, "a subscription before PostgreSQL 16")
 		return
 	}
 	if !n.Inherits(ir.CreateSubscriptionRole) {
 		n.Add(check.AtName, fmt.Sprintf("%s is not a member of %s", role, ir.CreateSubscriptionRole), sqlgen.GrantCreateSubscription(role))
 	}
-	n.CreateOnDatabase(check.AtName, role, n.Server().CanCreate)
+	n.NeedCreateOnDatabase(check.AtName, role, n.Server().CanCreate)
 	if subscription.Options[ir.PasswordRequired] == ir.Off {
-		n.Superuser(check.AtPasswordRequired, "password_required = false")
+		n.NeedSuperuser(check.AtPasswordRequired, "password_required = false")
 	} else if subscription.Server == "" && subscription.Connection["password"] == "" && !n.Server().Superuser && !n.Server().Admin {
 		n.Findings = append(n.Findings, check.Finding{
 			Code: check.MissingPrivilege, Attribute: check.AtName, Remedy: check.Advise("Give the password in " + n.Sides.Password + "."),

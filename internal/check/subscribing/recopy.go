@@ -135,7 +135,7 @@ func emptiesPublisher(c check.Checker, table ir.TableName, relatives []ir.TableN
 	problem := "is published here too, and without the publisher it is not known whether that subscribes to it"
 	remedy := "Set publisher or check_publisher."
 	if publisher != nil {
-		back := slices.IndexFunc(publisher.Subscriptions, func(inflow ir.Inflow) bool {
+		back := slices.IndexFunc(publisher.Subscriptions, func(inflow ir.IncomingSubscription) bool {
 			return slices.ContainsFunc(inflow.Tables, func(name ir.TableName) bool { return slices.Contains(relatives, name) })
 		})
 		if back < 0 {

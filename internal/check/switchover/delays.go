@@ -20,7 +20,7 @@ func (s Checker) Delays(health linkcheck.Health, writers []ir.Writer) []check.Fi
 	var findings []check.Finding
 	const wait = "A switch first waits for this, with writes going on, and gives up if it lasts."
 	switch slot := leader.Slot; {
-	case !s.Streams() || !follower.Incoming.Enabled:
+	case !s.HasStream() || !follower.Incoming.Enabled:
 	case !health.Applying():
 		findings = append(findings, notReady(fmt.Sprintf("subscription %s on the %s is not replicating, and its lag is %s", follower.Incoming.Name, follower.Side, check.ByteSize(slot.Unread)),
 			fmt.Sprintf("The %s's log has the cause.", follower.Side)))

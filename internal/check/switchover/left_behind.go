@@ -25,7 +25,7 @@ var copySlot = ir.LazyRegexp(`^pg_[0-9]+_sync_`)
 // LeftBehind finds all that a switch would not move.
 func (s Checker) LeftBehind(rest Unreplicated) []check.Finding {
 	leader := s.Leader()
-	moving, newcomers := s.Tables(), s.Newcomers(leader)
+	moving, newcomers := s.Tables(), s.NewlyFencedTables(leader)
 	moves := func(table ir.TableName) bool { return moving[table] }
 	var findings []check.Finding
 	for _, slot := range rest.Slots {

@@ -23,15 +23,15 @@ func ofTable(finding check.Finding, table ir.TableName) check.Finding {
 	return finding
 }
 
-// Standing finds what is wrong with the two sides as they are, and what keeps an apply from putting them in order.
-func (s Checker) Standing() []check.Finding {
+// PresentProblems finds what is wrong with the two sides as they are, and what keeps an apply from putting them in order.
+func (s Checker) PresentProblems() []check.Finding {
 	return slices.Concat(s.primaries(), s.identity(), s.strangers(), s.reverseGaps())
 }
 
 func (s Checker) primaries() []check.Finding {
 	leader, follower := s.Leader(), s.Follower()
 	switch {
-	case s.Disputed():
+	case s.GatesConflict():
 		return []check.Finding{{
 			Code: check.SwitchoverIncomplete, Verdict: check.RefusesApply,
 			Consequence: fmt.Sprintf("No switch leaves this behind, and each side may have rows that the other lacks. By the streams, the apply would take the %s for the primary:", leader.Side),
@@ -83,11 +83,11 @@ func (s Checker) identity() []check.Finding {
 func (s Checker) strangers() []check.Finding {
 	var findings []check.Finding
 	for _, end := range []*ir.End{s.Publisher, s.Subscriber} {
-		if end.Fence.Stranger != "" {
+		if end.Fence.UntrustedOwner != "" {
 			findings = append(findings, check.Finding{
 				Code: check.NameTaken, Title: "needs a schema that an ordinary role owns",
 				Consequence: "That role could have the fence run its own code, with the rights of whoever writes to a table:",
-				Problem:     fmt.Sprintf("on the %s, schema %s or the fence's function belongs to %s", end.Side, ir.OwnSchema, end.Fence.Stranger),
+				Problem:     fmt.Sprintf("on the %s, schema %s or the fence's function belongs to %s", end.Side, ir.OwnSchema, end.Fence.UntrustedOwner),
 				Remedy:      check.Advise("Rename or drop it. Or check what it holds, and hand it to the provider's role."),
 			})
 		}
@@ -110,7 +110,7 @@ func (s Checker) reverseGaps() []check.Finding {
 		gap.Problem = "the subscriber has been the primary without a reverse stream"
 	case s.Subscriber.Slot != nil && s.Subscriber.Slot.Lost():
 		gap.Problem = fmt.Sprintf("slot %s on the subscriber has the wal_status lost", s.Desired.ReverseName())
-	case !s.Streams():
+	case !s.HasStream():
 		gap.Problem = fmt.Sprintf("the publication, the slot or the subscription named %s has been dropped", s.Desired.ReverseName())
 	default:
 		var findings []check.Finding
@@ -135,11 +135,11 @@ func FilledOnPublisher(tables []ir.TableName) []check.Finding {
 	return findings
 }
 
-// Unwatched warns, when the fence is first installed, that the role may not install the event trigger that fences new tables.
-func (s Checker) Unwatched() []check.Finding {
+// NoEventTrigger warns, when the fence is first installed, that the role may not install the event trigger that fences new tables.
+func (s Checker) NoEventTrigger() []check.Finding {
 	var findings []check.Finding
 	for _, end := range []*ir.End{s.Publisher, s.Subscriber} {
-		if server := end.Facts.Server; !end.MayWatch() && !end.Fence.Exists() {
+		if server := end.Facts.Server; !end.MayCreateEventTrigger() && !end.Fence.Exists() {
 			findings = append(findings, check.Finding{
 				Code: check.MissingPrivilege, Title: "cannot fence new tables as they are created", Consequence: "A new table there takes writes until the next apply, which every switch begins with:",
 				Problem: fmt.Sprintf("on the %s, %s is not a superuser, which an event trigger takes", end.Side, server.Role),
@@ -187,7 +187,7 @@ func (s Checker) Removal() []check.Finding {
 
 // Replacement refuses to drop a reverse stream that the configuration goes on asking for.
 func (s Checker) Replacement() []check.Finding {
-	if s.Leader() != s.Subscriber || !s.Streams() {
+	if s.Leader() != s.Subscriber || !s.HasStream() {
 		return nil
 	}
 	return []check.Finding{{
@@ -196,8 +196,8 @@ func (s Checker) Replacement() []check.Finding {
 	}}
 }
 
-// Abandoned is for a destroy that cannot reach a former primary.
-func Abandoned(switchover *ir.Switchover, cause error) check.Finding {
+// FormerPrimaryUnreachable is for a destroy that cannot reach a former primary.
+func FormerPrimaryUnreachable(switchover *ir.Switchover, cause error) check.Finding {
 	left := sqlgen.Script(diff.Unsubscribe(diff.ReverseSubscription(switchover), true)) + "\n" + sqlgen.LiftFence(switchover.Stem())
 	return check.Finding{
 		Code: check.PublisherUnreachable, Verdict: check.RefusesApply, Title: "cannot reach its publisher", Consequence: "Its fence, and any reverse subscription, would stay there:", Problem: cause.Error(),

@@ -111,8 +111,8 @@ func (s Checker) streamBack() []check.Finding {
 		}
 	}
 	waivable := slices.Concat(s.partlySentBack(), s.blockedOnPublisher())
-	for _, table := range ir.SortedTables(s.Newcomers(s.Subscriber)) {
-		if s.Subscriber.Facts.Tables.Get(table).Stores() {
+	for _, table := range ir.SortedTables(s.NewlyFencedTables(s.Subscriber)) {
+		if s.Subscriber.Facts.Tables.Get(table).StoresRows() {
 			waivable = append(waivable, ofTable(notReady("is new on the subscriber, and its rows do not reach the publisher", "Create the table on the publisher too, and apply."), table))
 		}
 	}
@@ -168,8 +168,8 @@ func (s Checker) blockedOnPublisher() []check.Finding {
 	return findings
 }
 
-// Inflows finds the other subscriptions that write to the leader's tables, whose workers no fence stops.
-func (s Checker) Inflows(inflows []ir.Inflow) []check.Finding {
+// OtherSubscriptions finds the other subscriptions that write to the leader's tables, whose workers no fence stops.
+func (s Checker) OtherSubscriptions(inflows []ir.IncomingSubscription) []check.Finding {
 	leader := s.Leader()
 	fenced := s.Fenced(leader)
 	var findings []check.Finding

@@ -37,7 +37,7 @@ func (s Checker) rightsOn(end *ir.End, steps []diff.SideStep) []check.Finding {
 		}
 		switch step := placed.Step.(type) {
 		case diff.ShareOwnSchema:
-			n.CreateOnDatabase("", server.Role, server.CanCreate)
+			n.NeedCreateOnDatabase("", server.Role, server.CanCreate)
 		case diff.SetGate, diff.DropGate:
 			fenceRights(n, end.Fence)
 		case diff.TakeOver:
@@ -47,10 +47,10 @@ func (s Checker) rightsOn(end *ir.End, steps []diff.SideStep) []check.Finding {
 			}
 		case diff.FenceTables:
 			for _, table := range step.Tables {
-				n.TableOwnership("", table)
+				n.NeedTableOwnership("", table)
 			}
 		case diff.CreatePublication:
-			n.CreateOnDatabase("", server.Role, server.CanCreate)
+			n.NeedCreateOnDatabase("", server.Role, server.CanCreate)
 		case diff.CreateSlot, diff.DropSlot:
 			findings = append(findings, linkcheck.SlotPrivileges(checker, end.Replicators, []diff.Step{step})...)
 		case diff.CreateSubscription, diff.SetEnabled, diff.SetConnection, diff.Refresh, diff.SetSlot:
@@ -58,7 +58,7 @@ func (s Checker) rightsOn(end *ir.End, steps []diff.SideStep) []check.Finding {
 		}
 	}
 	if slices.ContainsFunc(steps, func(step diff.SideStep) bool { return step.On == end.Side }) {
-		n.Writable()
+		n.NeedWritableServer()
 	}
 
 	findings = check.Distinct(slices.Concat(n.Findings, findings, subscribing.SubscriptionChange(checker, end.Incoming, ofSubscription)))
@@ -82,7 +82,7 @@ func fenceRights(n *check.MissingRights, fence ir.Fence) {
 		n.Add("", fmt.Sprintf("%s lacks CREATE on schema %s", role, ir.OwnSchema), sqlgen.GrantUsage(ir.OwnSchema, role)+"\n"+sqlgen.GrantCreateInSchema(ir.OwnSchema, role))
 	}
 	if fence.HasFunction {
-		n.Ownership("", "the fence's function", fence.Owner, fence.Owned)
+		n.NeedOwnership("", "the fence's function", fence.Owner, fence.Owned)
 	}
 }
 
@@ -101,7 +101,7 @@ func (s Checker) sequenceRights(n *check.MissingRights, end *ir.End) {
 			n.Add("", fmt.Sprintf("%s lacks %s on sequence %s", role, privilege, sequence.Name), sqlgen.GrantOnSequence(privilege, sequence.Name, role))
 		}
 		reads, writes := leads || returns, !leads || returns
-		n.SchemaUsage("", sequence.Name.Schema)
+		n.NeedSchemaUsage("", sequence.Name.Schema)
 		if reads && !sequence.MayRead {
 			lacks(ir.MaySelect)
 		}

@@ -29,7 +29,7 @@ func DescribeStep(step diff.Step) string {
 			return fmt.Sprintf("upgrade the fence's function (%s)", s.Record.Gate)
 		}
 		return fmt.Sprintf("write the fence's function (%s)", s.Record.Gate)
-	case diff.SetWatch:
+	case diff.SetEventTrigger:
 		if s.Upgrade {
 			return "upgrade the event trigger for new tables"
 		}
@@ -56,7 +56,7 @@ func DescribeStep(step diff.Step) string {
 		return "create slot " + string(s.Slot.Name)
 	case diff.ShareOwnSchema, diff.DropOwnSchema:
 		return "create or drop schema " + string(ir.OwnSchema)
-	case diff.DropWatch, diff.DropGate:
+	case diff.DropEventTrigger, diff.DropGate:
 		return "drop the fence's functions"
 	case diff.SetSlot:
 		return "set the slot of subscription " + string(s.Subscription)

@@ -84,7 +84,7 @@ func (fields OptionFields) KeepSpelling(prior OptionFields) {
 	p := StateParser()
 	wanted, had := fields.Parse(p), prior.Parse(p)
 	for option, field := range fields {
-		if p.Whole(string(option)) && wanted[option] != "" && wanted[option] == had[option] {
+		if p.KnownAndValid(string(option)) && wanted[option] != "" && wanted[option] == had[option] {
 			field.copyFrom(prior[option])
 		}
 	}

@@ -48,15 +48,15 @@ func (p *Parser) Partial() bool { return len(p.unknown) > 0 }
 // Unknown reports whether the argument had an unknown part.
 func (p *Parser) Unknown(name string) bool { return p.unknown[name] }
 
-// DoWithout makes Partial and Unknown disregard the arguments.
-func (p *Parser) DoWithout(names ...string) {
+// Disregard makes Partial and Unknown disregard the arguments.
+func (p *Parser) Disregard(names ...string) {
 	for _, name := range names {
 		delete(p.unknown, name)
 	}
 }
 
-// Whole reports whether every part of the argument was known and valid.
-func (p *Parser) Whole(name string) bool { return !p.unknown[name] && !p.invalid[name] }
+// KnownAndValid reports whether every part of the argument was known and valid.
+func (p *Parser) KnownAndValid(name string) bool { return !p.unknown[name] && !p.invalid[name] }
 
 func argumentOf(at path.Path) string { return at.Steps()[0].String() }
 

@@ -35,9 +35,9 @@ func TestParserLeavesOutWhatIsUnknownOrInvalid(t *testing.T) {
 			var diags diag.Diagnostics
 			p := NewParser(&diags)
 			names := p.Names(path.Root("column_lists").AtMapKey("t"), test.set)
-			wantEqual(t, outcome{names, p.Unknown("column_lists"), p.Whole("column_lists"), diags.ErrorsCount()}, test.want)
+			wantEqual(t, outcome{names, p.Unknown("column_lists"), p.KnownAndValid("column_lists"), diags.ErrorsCount()}, test.want)
 			wantEqual(t, p.Partial(), test.want.Unknown)
-			wantEqual(t, p.Whole("name"), true)
+			wantEqual(t, p.KnownAndValid("name"), true)
 		})
 	}
 }
@@ -46,9 +46,9 @@ func TestParserCanDoWithoutUnknownArguments(t *testing.T) {
 	p := NewParser(&diag.Diagnostics{})
 	wantEqual(t, p.Flag("enabled", types.BoolUnknown()), false)
 	wantEqual(t, p.Name("owner", types.StringUnknown()), "")
-	p.DoWithout("enabled")
+	p.Disregard("enabled")
 	wantEqual(t, p.Partial(), true)
-	p.DoWithout("owner")
+	p.Disregard("owner")
 	wantEqual(t, p.Partial(), false)
 }
 
@@ -84,5 +84,5 @@ func TestParserReportsTwentyFailures(t *testing.T) {
 		p.Fail(path.Root(fmt.Sprintf("argument%d", i+1)), errors.New("it is wrong"))
 	}
 	wantEqual(t, diags.ErrorsCount(), 20)
-	wantEqual(t, p.Whole("argument21"), false)
+	wantEqual(t, p.KnownAndValid("argument21"), false)
 }

@@ -240,7 +240,7 @@ func (p *planner[M, N]) reportFindings() {
 	// Errors are postponed for the sake of a destroy. A run with -replace cannot be one.
 	forcedByFlag := p.secondCall && len(p.handover.Removal.Arguments) == 0
 	if own.unchanged && !forcedByFlag {
-		ofFeature = check.Postponed(ofFeature)
+		ofFeature = check.ErrorsAsWarnings(ofFeature)
 	}
 	reports := p.declare(own)
 	if p.plan.Taken != nil && !p.dropsHolderOfName() {

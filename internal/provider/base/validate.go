@@ -36,7 +36,7 @@ func (v validator[M, N]) ValidateResource(ctx context.Context, req resource.Vali
 		ctx, cancel := withTimeout(ctx, diags, config.Shared().Timeouts.Read)
 		defer cancel()
 		live := v.session.ServerMajor(ctx, cmp.Or(v.session.DatabaseOr(config.Shared().Database), v.session.Database()))
-		findings = append(v.session.Gate(v.kind.VersionCode, validation.Features, live), findings...)
+		findings = append(v.session.TooNewFeatures(v.kind.VersionCode, validation.Features, live), findings...)
 	}
 	if len(findings) > 0 {
 		AddReports(diags, check.Reports(v.subject(v.kind.Key.objectOf(config)), findings, nil), validation.Keys)

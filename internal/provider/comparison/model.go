@@ -60,7 +60,7 @@ func (m *model) parse(p *base.Parser) comparison.Request {
 		Tables:       base.ParseSet(p, path.Root("tables"), m.Tables, ir.ParseTableName),
 		MaxPause:     defaultPause,
 	}
-	if !m.Tables.IsNull() && p.Whole("tables") && len(request.Tables) == 0 {
+	if !m.Tables.IsNull() && p.KnownAndValid("tables") && len(request.Tables) == 0 {
 		p.Fail(path.Root("tables"), errors.New("it is empty, so nothing would be compared; name a table, or leave it out to compare all"))
 	}
 	if pause, given := base.TryString(p, path.Root("max_pause"), m.MaxPause, parsePause); given {

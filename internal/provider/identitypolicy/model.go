@@ -51,10 +51,10 @@ func (m *model) refresh(live *identitypolicy.Live) {
 func (m *model) keepSpelling(prior *model) {
 	p := base.StateParser()
 	is, was := m.parse(p).Desired, prior.policy()
-	if p.Whole("include") && !prior.Include.IsNull() && is.Include.Equal(was.Include) {
+	if p.KnownAndValid("include") && !prior.Include.IsNull() && is.Include.Equal(was.Include) {
 		m.Include = prior.Include
 	}
-	if p.Whole("exclude") && !prior.Exclude.IsNull() && is.Exclude.Equal(was.Exclude) {
+	if p.KnownAndValid("exclude") && !prior.Exclude.IsNull() && is.Exclude.Equal(was.Exclude) {
 		m.Exclude = prior.Exclude
 	}
 	if is.AppliesTo == was.AppliesTo {

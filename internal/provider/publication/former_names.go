@@ -112,7 +112,7 @@ func newFormerNames(definition definitionModel) formerNames {
 func operationsIn(values base.Collection) (operations []string, whole bool) {
 	p := base.NewParser(&diag.Diagnostics{})
 	settings := base.ParseSet(p, path.Root(formerPublish), values, ir.Publish.Parse)
-	return ir.Publish.Combine(settings).Values(), p.Whole(formerPublish)
+	return ir.Publish.Combine(settings).Values(), p.KnownAndValid(formerPublish)
 }
 
 func operationList(publish base.StringSet) types.List {

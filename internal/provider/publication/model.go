@@ -197,7 +197,7 @@ func (s parsedModel) eachEntry(argument check.Attribute, entries types.Map, visi
 		member, listed := s.Tables[table]
 		switch {
 		case !ok:
-		case !listed && s.parser.Whole("tables") && !s.AllTables:
+		case !listed && s.parser.KnownAndValid("tables") && !s.AllTables:
 			s.parser.Fail(at, fmt.Errorf("%q is not in tables%s; add it there, or remove this entry", key, check.NearTable(table, ir.SortedTables(s.Tables))))
 		default:
 			visit(at, &member, elements[key])

@@ -70,7 +70,7 @@ func (m *model) refresh(was parsedModel, live *ir.Publication, records publicati
 // the prior state or wholly from the configuration, so one real change respells the rest of that argument.
 func (m *model) keepSpelling(prior *model, is, was parsedModel, sameFilter func(ir.TableName) bool) {
 	known := func(name string, before attr.Value) bool {
-		return !before.IsNull() && is.parser.Whole(name) && was.parser.Whole(name)
+		return !before.IsNull() && is.parser.KnownAndValid(name) && was.parser.KnownAndValid(name)
 	}
 	everyTable := func(same func(table ir.TableName, is, was ir.Member) bool) bool {
 		for _, tables := range []map[ir.TableName]ir.Member{is.Tables, was.Tables} {

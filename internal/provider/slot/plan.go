@@ -32,7 +32,7 @@ func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Cha
 			change.Planned.Publications = prior.Publications
 		}
 	}
-	p.DoWithout("publications")
+	p.Disregard("publications")
 	if p.Partial() || call.Diagnostics.HasError() {
 		return reconcile.Plan{Incomplete: true}, nil
 	}

@@ -127,7 +127,7 @@ func (m *dataModel) fill(d subscription.Description) {
 		m.ApplyErrors, m.SyncErrors = types.Int64Value(status.ApplyErrors), types.Int64Value(status.SyncErrors)
 	}
 	if status.Position != "" {
-		m.Silence = types.Int64Value(int64(status.Silence.Seconds()))
+		m.Silence = types.Int64Value(int64(status.SinceLastMessage.Seconds()))
 	}
 	if d.Slot != nil && !d.Slot.Unmeasured {
 		m.Lag = types.Int64Value(d.Slot.Unread)

@@ -72,7 +72,7 @@ func (m *model) parse(p *base.Parser) switchover.Change {
 	reverse := change.Desired.Reverse
 	password, hasPassword := base.TryString(p, path.Root("reverse_password_wo"), m.Password, base.ParseText)
 	switch {
-	case !hasPassword || !p.Whole("reverse_conninfo"):
+	case !hasPassword || !p.KnownAndValid("reverse_conninfo"):
 	case reverse == nil:
 		p.Fail(path.Root("reverse_password_wo"), errors.New("reverse_password_wo is the password for reverse_conninfo; set that too"))
 	case reverse["password"] != "":

@@ -44,7 +44,7 @@ func compare(ctx context.Context, client *reconcile.Client, request Request, pro
 		return nil, err
 	}
 	defer c.close()
-	if c.fence.Holds() {
+	if c.fence.KeepsSubscriptionDisabled() {
 		return c.compareSwitched(ctx)
 	}
 	return c.compareTables(ctx)

@@ -98,7 +98,7 @@ func (c *comparer) readSubscription(ctx context.Context, subscriber stream.Datab
 		return nil, err
 	case subscription == nil:
 		return nil, reconcile.NotFound(c.Database, c.Subscription, names)
-	case !subscription.Enabled && !c.fence.Holds():
+	case !subscription.Enabled && !c.fence.KeepsSubscriptionDisabled():
 		return nil, errDisabled
 	}
 	return subscription, nil

@@ -53,21 +53,21 @@ func apply(ctx context.Context, c *reconcile.Client, change Change) (Memory, []c
 	return j.memory(marks), publishing.FullKept(c.Checker(&s.facts), v.kept), cmp.Or(treeErr, markErr)
 }
 
-// progress is what the trees' transactions have committed.
-type progress struct {
+// committedTrees is what the trees' transactions have committed.
+type committedTrees struct {
 	changed map[ir.TableName]bool
-	marks   ir.Marks
+	marks   ir.PolicyMarks
 }
 
-func (p progress) add(tables *ir.Tables, changes ir.Identities) {
+func (p committedTrees) add(tables *ir.Tables, changes ir.Identities) {
 	for table := range changes {
 		p.changed[table] = true
 	}
 	maps.Copy(p.marks, newMarks(tables, changes))
 }
 
-func (j judge) changeTrees(ctx context.Context, s *snapshot, changes ir.Identities) (progress, error) {
-	facts, done := &s.facts, progress{map[ir.TableName]bool{}, ir.Marks{}}
+func (j judge) changeTrees(ctx context.Context, s *snapshot, changes ir.Identities) (committedTrees, error) {
+	facts, done := &s.facts, committedTrees{map[ir.TableName]bool{}, ir.PolicyMarks{}}
 	done.add(facts.Tables, j.changeStamped(ctx, s, changes))
 	trees := byTree(facts.Tables, changes)
 	all := len(trees)

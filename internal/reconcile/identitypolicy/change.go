@@ -45,7 +45,7 @@ func (c Change) hasNewRule() bool { return c.Prior == nil || !c.Prior.SameRule(c
 type judge struct {
 	Change
 	client *reconcile.Client
-	marks  ir.Marks
+	marks  ir.PolicyMarks
 	// noted holds, by table, the identity resources that have left a note in the catalog, and those of Memory.Declared.
 	noted map[ir.TableName]ir.ReplicaIdentity
 }
@@ -53,7 +53,7 @@ type judge struct {
 func newJudge(c *reconcile.Client, change Change, s *snapshot) judge {
 	j := judge{Change: change, client: c, marks: s.marks, noted: map[ir.TableName]ir.ReplicaIdentity{}}
 	if j.marks == nil {
-		j.marks = ir.Marks{}
+		j.marks = ir.PolicyMarks{}
 		for _, table := range change.Memory.Given {
 			j.marks[table] = ir.IdentityFull
 		}
@@ -91,7 +91,7 @@ func (j judge) declared(tables *ir.Tables) ir.Identities {
 		}
 	}
 	for _, identity := range j.resources(tables) {
-		maps.Copy(declared, identity.Spread(tables))
+		maps.Copy(declared, identity.PerTable(tables))
 	}
 	return declared
 }
@@ -144,7 +144,7 @@ func (j judge) isGiven(table *ir.Table) bool {
 
 // onlyFullBlocks reports a table whose writes fail under FULL, and would not under its primary key.
 func onlyFullBlocks(facts *ir.Facts, table *ir.Table) bool {
-	return table.Stores() && !table.Keyless() &&
+	return table.StoresRows() && !table.Keyless() &&
 		len(publishing.BlocksUnder(ir.IdentityFull, facts, table)) > 0 && len(publishing.BlocksUnder(ir.IdentityDefault, facts, table)) == 0
 }
 
@@ -164,8 +164,8 @@ func (v *verdict) setUnlessBlocked(facts *ir.Facts, table *ir.Table, mode ir.Ide
 }
 
 // newMarks leaves out a table that had a primary key and another identity, which does not get FULL for want of a key.
-func newMarks(tables *ir.Tables, changes ir.Identities) ir.Marks {
-	marks := ir.Marks{}
+func newMarks(tables *ir.Tables, changes ir.Identities) ir.PolicyMarks {
+	marks := ir.PolicyMarks{}
 	for name, identity := range changes {
 		withFull := *tables.Get(name)
 		withFull.Identity = identity
@@ -177,8 +177,8 @@ func newMarks(tables *ir.Tables, changes ir.Identities) ir.Marks {
 }
 
 // currentMarks gives the marks that hold now, with what the resources of the run declare.
-func (j judge) currentMarks(tables *ir.Tables) ir.Marks {
-	marks, declared := ir.Marks{}, j.declared(tables)
+func (j judge) currentMarks(tables *ir.Tables) ir.PolicyMarks {
+	marks, declared := ir.PolicyMarks{}, j.declared(tables)
 	for _, table := range tables.All() {
 		identity, isDeclared := declared[table.Name]
 		switch {

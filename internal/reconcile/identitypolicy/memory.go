@@ -37,13 +37,13 @@ func (m Memory) stillDeclared(s *snapshot) []ir.ReplicaIdentity {
 func (m Memory) withoutTakenOver(c *reconcile.Client, database ir.Name, tables *ir.Tables) Memory {
 	declared := ir.Identities{}
 	for _, resource := range replicaidentity.PlannedFor(c, database, tables) {
-		maps.Copy(declared, resource.Spread(tables))
+		maps.Copy(declared, resource.PerTable(tables))
 	}
 	m.Given = slices.DeleteFunc(slices.Clone(m.Given), func(table ir.TableName) bool { return declared[table].Mode == ir.IdentityFull })
 	return m
 }
 
-func (c Change) memory(marks ir.Marks) Memory {
+func (c Change) memory(marks ir.PolicyMarks) Memory {
 	given := slices.DeleteFunc(ir.SortedTables(marks), func(table ir.TableName) bool { return marks[table] != ir.IdentityFull })
 	return Memory{Given: given, Declared: c.Memory.Declared}
 }

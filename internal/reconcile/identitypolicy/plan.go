@@ -163,7 +163,7 @@ func (c Change) treeSteps(tables *ir.Tables, changes ir.Identities) []diff.Step 
 }
 
 // markSteps returns the steps of the last transaction, which records the tables that have FULL from the policy.
-func (c Change) markSteps(marks ir.Marks) []diff.Step {
+func (c Change) markSteps(marks ir.PolicyMarks) []diff.Step {
 	if !c.Desired.OnDDL {
 		return nil
 	}

@@ -16,7 +16,7 @@ type snapshot struct {
 	facts   ir.Facts
 	trigger ir.PolicyTrigger
 	// marks is nil unless they can be read.
-	marks ir.Marks
+	marks ir.PolicyMarks
 	// notes holds the identities that resources have noted in the catalog.
 	notes []ir.ReplicaIdentity
 	// stamps are read only for the tables that an apply is about to change.
@@ -40,7 +40,7 @@ func readSnapshot(ctx context.Context, tx *pg.Tx, policy ir.Name, first []pg.Sta
 	if !s.trigger.MarksReadable {
 		return s, nil
 	}
-	s.marks = ir.Marks{}
+	s.marks = ir.PolicyMarks{}
 	return s, tx.Run(ctx, catalog.ReadMarks(policy, s.marks))
 }
 

@@ -40,5 +40,5 @@ func PlanRemoval(ctx context.Context, c *reconcile.Client, removal Removal) (rec
 func Remove(ctx context.Context, c *reconcile.Client, removal Removal) ([]check.Report, error) {
 	change := removal.asChange()
 	_, kept, err := apply(ctx, c, change)
-	return check.Kept(change.subject(), "left FULL on some tables", kept), reconcile.UnlessNoDatabase(err)
+	return check.IdentitiesKept(change.subject(), "left FULL on some tables", kept), reconcile.UnlessNoDatabase(err)
 }

@@ -28,7 +28,7 @@ type guardedTrigger struct {
 type intent struct {
 	judge   judge
 	verdict verdict
-	marks   ir.Marks
+	marks   ir.PolicyMarks
 }
 
 type triggerProposal = reconcile.Proposal[*snapshot, intent]

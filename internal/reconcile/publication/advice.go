@@ -24,7 +24,7 @@ var advice = reconcile.Advice{
 	{State: pgerrcode.WrongObjectType, Codes: []check.Code{check.UnpublishableRelation}},
 	{State: pgerrcode.FeatureNotSupported, Codes: []check.Code{check.InvalidFilter}},
 	{Findings: func(refusal *pg.Error, steps []diff.Step) []check.Finding {
-		return publishing.RefusedFilters(suspectFilters(refusal, diff.Written(steps)))
+		return publishing.RefusedFilters(suspectFilters(refusal, diff.WrittenListings(steps)))
 	}},
 }
 

@@ -38,7 +38,7 @@ func (guardedChange) ReadBack(ctx context.Context, tx *pg.Tx, p proposal, ddl []
 		catalog.ReadPublicationStamp(p.Target.Name, &after.stamp),
 	})...)
 	after.live = found[p.Target.Name]
-	return &after, diff.Remaining(after.live, p.Target, diff.Written(p.Steps)), err
+	return &after, diff.Remaining(after.live, p.Target, diff.WrittenListings(p.Steps)), err
 }
 
 // Guard finds the writes that the result stops and that went through before, and the forbidden columns that it sends.
@@ -78,7 +78,7 @@ func (g guardedChange) assumeIdentities(ctx context.Context, tx *pg.Tx, facts *i
 	}
 	harmed := publishing.BlockedWrites(publishing.NewBlocks(publishing.Blocks(major, tables, others...), publishing.Blocks(major, tables.With(g.Identities...), others...)))
 	refused := func(identity ir.ReplicaIdentity) bool {
-		return slices.ContainsFunc(diff.Differing(tables, identity.Spread(tables)), func(name ir.TableName) bool {
+		return slices.ContainsFunc(diff.Differing(tables, identity.PerTable(tables)), func(name ir.TableName) bool {
 			return harmed[name] != 0 || !tables.Get(name).Owned && !facts.Server.Superuser
 		})
 	}

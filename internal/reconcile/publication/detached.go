@@ -119,7 +119,7 @@ func (g guardedChange) judgeDetached(ctx context.Context, tx *pg.Tx, pairs []det
 		return nil, nil
 	}
 	var facts ir.Facts
-	scope := catalog.Scope{AllColumns: true, ForRules: true}
+	scope := catalog.Scope{AllColumns: true, ForPatterns: true}
 	for _, pair := range pairs {
 		scope.Tables = append(scope.Tables, pair.root.table, pair.listing.table)
 	}
@@ -131,7 +131,7 @@ func (g guardedChange) judgeDetached(ctx context.Context, tx *pg.Tx, pairs []det
 		root, listing := pair.root, pair.listing
 		desired := *listing.target
 		desired.Tables = map[ir.TableName]ir.Member{root.table: root.member, listing.table: listing.target.Tables[listing.table]}
-		findings := publishing.Detached(g.client.Checker(&facts), publishing.Release{
+		findings := publishing.Detached(g.client.Checker(&facts), publishing.WithholdingChange{
 			Desired: &desired, Recorded: []ir.WithheldColumns{root.record}, Selected: listing.exclusions.Seen, Excluded: listing.exclusions.patterns(),
 		})
 		// Terraform shows the report at whichever resource was planned later, so the waivers of both count.

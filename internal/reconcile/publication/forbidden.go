@@ -39,7 +39,7 @@ func (g guardedChange) checkNeverPublish(ctx context.Context, tx *pg.Tx) ([]chec
 		return nil, err
 	}
 	named := slices.DeleteFunc(slices.Clone(facts.TableNames.Get()), func(table ir.TableName) bool {
-		return !slices.ContainsFunc(c.NeverPublish().Over(table), namesOneTable)
+		return !slices.ContainsFunc(c.NeverPublish().Matching(table), namesOneTable)
 	})
 	if err := tx.Run(ctx, catalog.ReadTables(reconcile.Major(tx), catalog.Scope{Tables: named, AllColumns: true}, &facts.Tables)); err != nil {
 		return nil, err

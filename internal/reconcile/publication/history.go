@@ -18,13 +18,13 @@ import (
 type History struct {
 	// Gaps holds what refreshes have found missing under a consumer since the last apply.
 	Gaps   []ir.Shortfall `json:"gaps,omitempty"`
-	Tables TableMarks     `json:"tables,omitzero"`
+	Tables PublishedOIDs  `json:"tables,omitzero"`
 	// Withholding tells the user's own edit from other causes for sending what is withheld.
 	Withholding Withholding `json:"withholding,omitzero"`
 }
 
-// TableMarks tells a published table from a later one of the same name.
-type TableMarks struct {
+// PublishedOIDs tells a published table from a later one of the same name.
+type PublishedOIDs struct {
 	// Stamp identifies the publication. A restore gives every table another OID, and changes the stamp too.
 	Stamp string `json:"stamp"`
 	// Marks holds, for each table, four bytes of a hash of its name and four of its OID.
@@ -39,8 +39,8 @@ func markOf(table *ir.Table) (nameHash uint32, mark uint64) {
 }
 
 // markTables keeps only the stamp for very many tables, since Terraform writes the whole state after each resource.
-func markTables(s *snapshot) TableMarks {
-	marks, routes := TableMarks{Stamp: s.stamp}, s.live.Routes(s.facts.Tables)
+func markTables(s *snapshot) PublishedOIDs {
+	marks, routes := PublishedOIDs{Stamp: s.stamp}, s.live.Routes(s.facts.Tables)
 	if len(routes) > ir.MaxTables {
 		return marks
 	}
@@ -52,7 +52,7 @@ func markTables(s *snapshot) TableMarks {
 }
 
 // swapped finds the published tables that have a marked table's name and another OID.
-func (m TableMarks) swapped(s *snapshot) []ir.Shortfall {
+func (m PublishedOIDs) swapped(s *snapshot) []ir.Shortfall {
 	if s.live == nil || m.Stamp != s.stamp {
 		return nil
 	}
@@ -104,7 +104,7 @@ func lostByDrift(ctx context.Context, c *reconcile.Client, tx *pg.Tx, prior, liv
 	if err := tx.Run(ctx, catalog.ReadTables(reconcile.Major(tx), scopeToCompare(prior, live), &facts.Tables)); err != nil {
 		return nil, err
 	}
-	losses := prior.Beyond(live, facts.Tables)
+	losses := prior.NotSentBy(live, facts.Tables)
 	if err := readCovers(ctx, tx, &facts, losses, live.Name); err != nil {
 		return nil, err
 	}

@@ -113,7 +113,7 @@ func (g guardedChange) predictGuards(ctx context.Context, tx *pg.Tx, p proposal,
 	}
 	standing, err := g.standingBlocks(ctx, tx, &facts, p.Live.live)
 	facts.Tables = tables
-	return g.guardsOf(&facts, publishing.MarkStandingBlocks(standing, blocks)), err
+	return g.guardsOf(&facts, publishing.MarkPreexistingBlocks(standing, blocks)), err
 }
 
 func (g guardedChange) recorded(target *ir.Publication) map[ir.TableName]bool {

@@ -14,7 +14,7 @@ import (
 type snapshot struct {
 	// live is nil if the publication does not exist.
 	live *ir.Publication
-	// stamp is the live publication's value for TableMarks.Stamp.
+	// stamp is the live publication's value for PublishedOIDs.Stamp.
 	stamp string
 	// underOtherNames holds the publications that have the change's other names.
 	underOtherNames catalog.Publications
@@ -61,16 +61,16 @@ func applyScope(c *reconcile.Client, p *ir.Publication, share Share) catalog.Sco
 	scope := catalog.ScopeOf(p)
 	scope.Columns = c.NeverPublish()
 	// A table's inheritance parents matter where one of them may be restricted.
-	scope.ForRules = len(scope.Columns.All())+len(scope.Detailed)+len(p.Except) > 0 || share != Whole
+	scope.ForPatterns = len(scope.Columns.All())+len(scope.Detailed)+len(p.Except) > 0 || share != Whole
 	// Someone else may list the inheritance children of a restricted table.
-	scope.ForReach = share != Whole && len(scope.Detailed) > 0
+	scope.ForUnsentRows = share != Whole && len(scope.Detailed) > 0
 	return scope
 }
 
 // planScope is what a plan needs of them.
 func planScope(c *reconcile.Client, p *ir.Publication, share Share) catalog.Scope {
 	scope := applyScope(c, p, share)
-	scope.ForReach = true
+	scope.ForUnsentRows = true
 	return scope
 }
 

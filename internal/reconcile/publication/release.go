@@ -38,7 +38,7 @@ func (g guardedChange) checkRelease(ctx context.Context, tx *pg.Tx, p proposal) 
 	}
 	former := cmp.Or(p.Live.live, p.Live.underOtherNames[g.Replaces], g.dropped)
 	exclusions := g.History.Withholding.Selection.with(exclusionsOf(g.client, g.Database, g.Desired))
-	release := publishing.Release{Live: former, Desired: p.Target, Selected: exclusions.Seen, Excluded: exclusions.patterns()}
+	release := publishing.WithholdingChange{Live: former, Desired: p.Target, Selected: exclusions.Seen, Excluded: exclusions.patterns()}
 	if former != nil {
 		release.Unconfirmed, release.Recorded = g.unconfirmedIn(former, exclusions.Seen), g.History.Withholding.Columns
 	}
@@ -58,7 +58,7 @@ func (g guardedChange) checkRelease(ctx context.Context, tx *pg.Tx, p proposal) 
 	}
 	// A create starts from no state, so the trial run of a replacement has to judge the successor without the state too.
 	if g.dropped != nil && hasEntries && len(findings) == 0 {
-		return g.judgeRelease(ctx, tx, publishing.Release{Desired: p.Target})
+		return g.judgeRelease(ctx, tx, publishing.WithholdingChange{Desired: p.Target})
 	}
 	if g.applyCanRefuse(exclusions) {
 		findings = check.AtMost(check.RefuseApply, findings)
@@ -90,16 +90,16 @@ func (c Change) isUpdate() bool {
 }
 
 // judgeRelease reads the whole database only to confirm that an entry matches nothing.
-func (g guardedChange) judgeRelease(ctx context.Context, tx *pg.Tx, release publishing.Release) ([]check.Finding, error) {
+func (g guardedChange) judgeRelease(ctx context.Context, tx *pg.Tx, release publishing.WithholdingChange) ([]check.Finding, error) {
 	judge := func(scope catalog.Scope) ([]check.Finding, error) {
 		var facts ir.Facts
-		scope.ForRules = true
+		scope.ForPatterns = true
 		if err := tx.Run(ctx, catalog.ReadTables(reconcile.Major(tx), scope, &facts.Tables)); err != nil {
 			return nil, err
 		}
 		checker := g.client.Checker(&facts)
 		checker.OfOneTable = g.Share == OneTable
-		return publishing.Released(checker, release), nil
+		return publishing.NoLongerWithheld(checker, release), nil
 	}
 	scope := scopeToCompare(cmp.Or(release.Live, release.Desired), release.Desired)
 	findings, err := judge(scope)
@@ -143,7 +143,7 @@ func changesColumnList(former, target *ir.Publication) bool {
 }
 
 // mayUnfilterRenamed reports whether a filter goes from a table that is not recorded under its present name.
-func mayUnfilterRenamed(release publishing.Release) bool {
+func mayUnfilterRenamed(release publishing.WithholdingChange) bool {
 	if len(release.Recorded) == 0 {
 		return false
 	}
@@ -160,7 +160,7 @@ func mayUnfilterRenamed(release publishing.Release) bool {
 }
 
 // mayGainPartition reports whether the data source brings in a table while a restricted one is known to have had partitions.
-func mayGainPartition(release publishing.Release) bool {
+func mayGainPartition(release publishing.WithholdingChange) bool {
 	hadPartitions := slices.ContainsFunc(release.Recorded, func(record ir.WithheldColumns) bool { return len(record.Partitions) > 0 })
 	return release.Selected && hadPartitions && len(slices.DeleteFunc(ir.SortedTables(release.Desired.Tables), release.Live.Lists)) > 0
 }

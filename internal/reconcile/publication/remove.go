@@ -151,7 +151,7 @@ func tryReplacement(ctx context.Context, c *reconcile.Client, removal Removal) e
 	removal.Waivers = slices.Concat(removal.Waivers, check.Waivers{{Code: check.PublicationInUse}, {Code: check.StalePlan}})
 	drop := guardedRemoval{Removal: removal, client: c}
 	create := guardedChange{Change: *removal.Successor, client: c}
-	return c.Cluster.Rehearse(ctx, string(create.Database), func(tx *pg.Tx) error {
+	return c.Cluster.WriteAndRollBack(ctx, string(create.Database), func(tx *pg.Tx) error {
 		if drop.recreated() {
 			outcome, err := reconcile.RunIn(ctx, c, tx, drop)
 			if err != nil {
@@ -170,9 +170,9 @@ func successorError(successor *Change, err error) error {
 	const order = "Terraform drops the publication before it creates or changes what the replacement depends on. " +
 		"If this run provides what is missing, apply that first with -target."
 	if refused, ok := errors.AsType[*reconcile.RefusedError](err); ok {
-		const rehearsed = "The replacement was rehearsed before the drop, and failed. The existing publication is still there."
+		const tried = "The replacement was tried before the drop, and failed. The existing publication is still there."
 		for i, report := range refused.Reports {
-			refused.Reports[i].Outcome = rehearsed + "\n\n" + report.Outcome
+			refused.Reports[i].Outcome = tried + "\n\n" + report.Outcome
 			refused.Reports[i].Body += "\n\n" + order
 		}
 		return refused

@@ -21,7 +21,7 @@ type Selected struct {
 
 // Select takes one round trip.
 func Select(ctx context.Context, c *reconcile.Client, database ir.Name, selection ir.Selection) (selected Selected, err error) {
-	scope := catalog.Scope{AllTables: true, ForRules: true, AllColumns: len(selection.ExcludeColumns.All()) > 0}
+	scope := catalog.Scope{AllTables: true, ForPatterns: true, AllColumns: len(selection.ExcludeColumns.All()) > 0}
 	err = c.Read(ctx, database, func(tx *pg.Tx) error {
 		var facts ir.Facts
 		if err := tx.Run(ctx, catalog.ReadTables(reconcile.Major(tx), scope, &facts.Tables)); err != nil {

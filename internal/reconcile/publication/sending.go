@@ -83,12 +83,12 @@ func (g guardedChange) checkSending(ctx context.Context, tx *pg.Tx, s *snapshot,
 		return nil, err
 	}
 	checker := g.client.Checker(&facts)
-	gains := target.Beyond(former, facts.Tables)
+	gains := target.NotSentBy(former, facts.Tables)
 	findings := publishing.SendsMore(checker, gains, former)
 	if len(readers) == 0 {
 		return findings, nil
 	}
-	losses := former.Beyond(target, facts.Tables)
+	losses := former.NotSentBy(target, facts.Tables)
 	if err := readCovers(ctx, tx, &facts, slices.Concat(losses, gains), former.Name, target.Name); err != nil {
 		return nil, err
 	}

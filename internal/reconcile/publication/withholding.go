@@ -85,7 +85,7 @@ func readRenamed(ctx context.Context, tx *pg.Tx, prior Known, now *ir.Publicatio
 		return nil, nil
 	}
 	var tables *ir.Tables
-	scope := catalog.Scope{Tables: come, Detailed: come, ForRules: true}
+	scope := catalog.Scope{Tables: come, Detailed: come, ForPatterns: true}
 	if err := tx.Run(ctx, catalog.ReadTables(reconcile.Major(tx), scope, &tables)); err != nil {
 		return nil, err
 	}
@@ -190,7 +190,7 @@ func keepFormerNames(earlier, current []ir.WithheldColumns, entries ir.Patterns,
 }
 
 func isNamedBy(entries ir.Patterns, table ir.TableName, column ir.Name) bool {
-	return slices.ContainsFunc(entries.Over(table), func(entry ir.Pattern) bool { return entry.Column.Matches(column) })
+	return slices.ContainsFunc(entries.Matching(table), func(entry ir.Pattern) bool { return entry.Column.Matches(column) })
 }
 
 func mergeRecords(former, current ir.WithheldColumns, entries ir.Patterns) ir.WithheldColumns {

@@ -73,7 +73,7 @@ func (g guardedChange) Read(ctx context.Context, tx *pg.Tx, locks []pg.Statement
 }
 
 func (g guardedChange) Desire(_ context.Context, _ *pg.Tx, s *snapshot) (ir.Identities, error) {
-	return g.Desired.Spread(s.facts.Tables), nil
+	return g.Desired.PerTable(s.facts.Tables), nil
 }
 
 // Diff leaves it to the server to refuse a table that is missing.
@@ -160,7 +160,7 @@ func (g guardedChange) guards(p proposal, after *ir.Tables, standingToo bool) []
 	facts := p.Live.facts
 	compare := publishing.NewBlocks
 	if standingToo {
-		compare = publishing.MarkStandingBlocks
+		compare = publishing.MarkPreexistingBlocks
 	}
 	blocks := compare(blocksOn(p, facts.Tables), blocksOn(p, after))
 	facts.Tables = after

@@ -114,7 +114,7 @@ func (g guardedChange) checkOverlaps(p proposal) []check.Report {
 func (g guardedChange) restores(tables *ir.Tables) bool {
 	return slices.ContainsFunc(removalsOf(g.client, g.Database, tables), func(removal Removal) bool {
 		reset := removal.resets(tables)
-		for table, identity := range g.Desired.Spread(tables) {
+		for table, identity := range g.Desired.PerTable(tables) {
 			if to, isReset := reset[table]; isReset && to != identity {
 				return true
 			}

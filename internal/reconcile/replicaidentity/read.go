@@ -24,7 +24,7 @@ type Live struct {
 }
 
 func liveIdentity(tables *ir.Tables, table *ir.Table) *Live {
-	spread := ir.ReplicaIdentity{Table: table.Name, Identity: table.Identity, Partitions: true}.Spread(tables)
+	spread := ir.ReplicaIdentity{Table: table.Name, Identity: table.Identity, Partitions: true}.PerTable(tables)
 	delete(spread, table.Name)
 	live := &Live{Table: table.Name, Identity: table.Identity, Differing: diff.Differing(tables, spread), Partitions: ir.Identities{}}
 	for name := range spread {

@@ -31,9 +31,9 @@ func (r Removal) toDefault() ir.ReplicaIdentity {
 }
 
 func (r Removal) resets(tables *ir.Tables) ir.Identities {
-	reset := r.toDefault().Spread(tables)
+	reset := r.toDefault().PerTable(tables)
 	for _, other := range r.LeftToOthers {
-		for table := range other.Spread(tables) {
+		for table := range other.PerTable(tables) {
 			delete(reset, table)
 		}
 	}
@@ -94,7 +94,7 @@ func (g guardedRemoval) Desire(_ context.Context, _ *pg.Tx, s *snapshot) (ir.Ide
 	}
 	// A plan shows the whole reset, since it sees only those other resources that Terraform happens to plan first.
 	if g.planning {
-		return g.Desired.Spread(s.facts.Tables), nil
+		return g.Desired.PerTable(s.facts.Tables), nil
 	}
 	return g.withPlanned(s.facts.Tables).resets(s.facts.Tables), nil
 }
@@ -174,7 +174,7 @@ func PlanRemoval(ctx context.Context, c *reconcile.Client, removal Removal) (rec
 func Remove(ctx context.Context, c *reconcile.Client, removal Removal) ([]check.Report, error) {
 	_, err := reconcile.Commit(ctx, c, beginRemoval(c, removal, false))
 	if kept, ok := errors.AsType[*keptError](err); ok {
-		return check.Kept(Subject(removal.Identity.Table.String()), "was left as it is", kept.guards), nil
+		return check.IdentitiesKept(Subject(removal.Identity.Table.String()), "was left as it is", kept.guards), nil
 	}
 	return nil, reconcile.UnlessNoDatabase(err)
 }

@@ -50,7 +50,7 @@ func (change Change) taken(s *snapshot) *reconcile.NameTakenError {
 
 func (change Change) findings(c *reconcile.Client, s *snapshot) []check.Finding {
 	checker := c.Checker(&s.facts)
-	findings := append(c.Gate(check.SubscriptionNeedsVersion, change.Desired.Features(), s.facts.Server.Major), check.WALLevel(s.facts.Server)...)
+	findings := append(c.TooNewFeatures(check.SubscriptionNeedsVersion, change.Desired.Features(), s.facts.Server.Major), check.WALLevel(s.facts.Server)...)
 	findings = append(findings, linkcheck.SlotPrivileges(checker, s.replicators, change.steps(s))...)
 	service := s.facts.Server.Service
 	failover := change.Desired.Options[ir.Failover]

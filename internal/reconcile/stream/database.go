@@ -51,7 +51,7 @@ func (d Database) WriteTx(ctx context.Context, work func(*pg.Tx) error) error {
 
 // RolledBackTx runs work in one transaction, which it always rolls back.
 func (d Database) RolledBackTx(ctx context.Context, work func(*pg.Tx) error) error {
-	return d.Cluster.Rehearse(ctx, string(d.Name), work)
+	return d.Cluster.WriteAndRollBack(ctx, string(d.Name), work)
 }
 
 // Read sends queries that depend on the server's version, in one round trip.

@@ -127,7 +127,7 @@ func isStatement(step diff.Step) bool {
 		diff.CreatePublication, diff.DropPublication, diff.ReplacePublication, diff.RenamePublication, diff.AddTables, diff.DropTables,
 		diff.SetTables, diff.AddSchemas, diff.DropSchemas, diff.SetAllObjects, diff.SetPublicationOption,
 
-		diff.SetWatch, diff.DropWatch, diff.DropGate, diff.WriteMarks:
+		diff.SetEventTrigger, diff.DropEventTrigger, diff.DropGate, diff.WriteMarks:
 		return true
 	}
 	return false

@@ -122,8 +122,8 @@ func (p *workerProof) read(ctx context.Context) (reading, error) {
 		passed, err = p.readSlot(ctx, position)
 	}
 	// A publisher is silent while it decodes its way up to the slot's position.
-	connected := p.health.Applying() || p.stream.slotVerified || time.Since(p.lastSlotInUse) < ir.Probation
-	advancing := connected && p.health.Running() && time.Since(p.workerSince) > ir.Probation && p.workers <= mostWorkers
+	connected := p.health.Applying() || p.stream.slotVerified || time.Since(p.lastSlotInUse) < ir.MinWorkerAge
+	advancing := connected && p.health.Running() && time.Since(p.workerSince) > ir.MinWorkerAge && p.workers <= mostWorkers
 	return reading{passed: passed, advancing: advancing}, err
 }
 
@@ -135,7 +135,7 @@ func (p *workerProof) readSlot(ctx context.Context, position ir.LSN) (passed boo
 		return false, err
 	}
 	// A new worker's position starts further back than the slot's.
-	workerIsSteady := p.health.Applying() && time.Since(p.workerSince) > ir.Probation
+	workerIsSteady := p.health.Applying() && time.Since(p.workerSince) > ir.MinWorkerAge
 	switch {
 	case slot == nil:
 		return false, wrongSlot("it has no slot %s", name)
@@ -143,7 +143,7 @@ func (p *workerProof) readSlot(ctx context.Context, position ir.LSN) (passed boo
 		return false, wrongSlot("the subscription has read past the end of its WAL")
 	case p.slotPassed && workerIsSteady && position < mark:
 		return false, wrongSlot("something else reads its slot %s", name)
-	case slot.PID == 0 && workerIsSteady && time.Since(p.lastSlotInUse) > ir.Probation:
+	case slot.PID == 0 && workerIsSteady && time.Since(p.lastSlotInUse) > ir.MinWorkerAge:
 		return false, wrongSlot("nothing reads its slot %s", name)
 	}
 	if slot.PID != 0 {

@@ -22,7 +22,7 @@ func (p Publisher) ReadFacts(ctx context.Context, subscription *ir.Subscription,
 		statements := append(catalog.ReadPublications(major, publications, catalog.WithFilterMark, subscription.Publications...),
 			catalog.ReadServer(major, &facts.Server), catalog.ReadPublicationNames(&facts.Publications),
 			catalog.ReadPublicationsUnchanged(major, formerSlot, subscription.Publications, &facts.PublicationsPredateSlot),
-			catalog.ReadCapacity("", subscription.Slot, &facts.Capacity), catalog.ReadInflows(major, &facts.Subscriptions))
+			catalog.ReadCapacity("", subscription.Slot, &facts.Capacity), catalog.ReadIncomingSubscriptions(major, &facts.Subscriptions))
 		statements = append(statements, catalog.MeasureSlots(major, slots, subscription.Slot, formerSlot)...)
 		if subscription.Options[ir.Failover] == ir.On {
 			statements = append(statements, catalog.ReadStandbys(&facts.Standbys))
@@ -67,7 +67,7 @@ func ReadSentWithShapes(ctx context.Context, tx *pg.Tx, publications []*ir.Publi
 		statements = append(statements, catalog.ReadPublishedSequences(login, &sent.Sequences))
 	}
 	if login != "" {
-		sent.Login = &ir.Login{}
+		sent.Login = &ir.LoginAccess{}
 		statements = append(statements, catalog.ReadLogin(login, names, sent.Login)...)
 	}
 	if err := tx.Run(ctx, statements...); err != nil {

@@ -38,7 +38,7 @@ func (p Publisher) decodeSlot(ctx context.Context, query func(ir.Major) pg.State
 	const timeLimit = 5 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
-	return reconcile.RetryWhile(ctx, ir.Probation, reconcile.IsSlotActive, func() error {
+	return reconcile.RetryWhile(ctx, ir.MinWorkerAge, reconcile.IsSlotActive, func() error {
 		return p.ReadTx(ctx, func(tx *pg.Tx) error { return tx.Run(ctx, query(reconcile.Major(tx))) })
 	})
 }

@@ -15,7 +15,7 @@ import (
 // WorkerStartTimeout is how long a subscription's worker gets to start, and to show that it does not fail at once.
 func WorkerStartTimeout(status ir.Status) time.Duration {
 	const startAllowance, longest = 3 * time.Second, 15 * time.Second
-	return min(status.RestartAfter+startAllowance+ir.Probation, longest)
+	return min(status.RestartAfter+startAllowance+ir.MinWorkerAge, longest)
 }
 
 // Watch reads a subscription's status at intervals, after a first reading that the caller has made, until enough says

@@ -67,7 +67,7 @@ func situationOf(req request, seen observation) situation {
 		return valuesUnknown
 	case req.Prior != nil && seen.live == nil:
 		return droppedSincePlan
-	case seen.fence(cmp.Or(req.currentName(), req.Desired.Name)).Holds():
+	case seen.fence(cmp.Or(req.currentName(), req.Desired.Name)).KeepsSubscriptionDisabled():
 		return heldBySwitchover
 	case seen.publisherFenced:
 		return publisherFenced
@@ -84,13 +84,13 @@ func decide(req request, seen observation) decision {
 	case droppedSincePlan:
 		d = withoutSteps(req, seen, check.VanishedForGood()...)
 	case publisherFenced:
-		d = withoutSteps(req, seen, subscribing.HandedOver())
+		d = withoutSteps(req, seen, subscribing.EnabledAfterSwitchover())
 	case heldBySwitchover:
 		d = decideHeld(req, seen)
 	case ordinary:
 		d = decideOrdinary(req, seen)
 	}
-	tooNew := check.Gate(check.SubscriptionNeedsVersion, req.Desired.Features(), req.policy.MinMajor, seen.server.Major)
+	tooNew := check.TooNewFeatures(check.SubscriptionNeedsVersion, req.Desired.Features(), req.policy.MinMajor, seen.server.Major)
 	d.findings = slices.Concat(tooNew, d.findings)
 	return d
 }

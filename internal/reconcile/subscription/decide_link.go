@@ -116,7 +116,7 @@ func checkPublisherIdentity(req request, seen observation) []check.Finding {
 		return wrong
 	}
 	health := seen.workerHealth
-	if health == nil || !health.Running() || health.Now.Stalled() || health.Now.Silence > seen.status.Silence+ir.Probation {
+	if health == nil || !health.Running() || health.Now.Stalled() || health.Now.SinceLastMessage > seen.status.SinceLastMessage+ir.MinWorkerAge {
 		return nil
 	}
 	return linkcheck.PublisherMismatch(fmt.Sprintf("the subscription is streaming, but not from a slot %s of the server that Terraform reaches", seen.live.Slot))

@@ -226,8 +226,8 @@ func TestDecideWithoutThePublishersAnswer(t *testing.T) {
 
 func TestDecideLoop(t *testing.T) {
 	sentBack := func(s *scenario) {
-		inflow := ir.Inflow{Name: "back", Enabled: true, Origin: "any", Tables: []ir.TableName{orders}}
-		s.seen.returns = []linkcheck.ReturnStream{{Inflow: inflow, Publications: []*ir.Publication{publicationOf("back", orders, ir.Member{})}}}
+		inflow := ir.IncomingSubscription{Name: "back", Enabled: true, Origin: "any", Tables: []ir.TableName{orders}}
+		s.seen.returns = []linkcheck.ReturnStream{{IncomingSubscription: inflow, Publications: []*ir.Publication{publicationOf("back", orders, ir.Member{})}}}
 	}
 	testDecisions(t, map[string]decisionCase{
 		"a create closes it":    {given{creating, withPublisher, sentBack}, create, []string{"replication-loop: refuses"}},

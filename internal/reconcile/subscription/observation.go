@@ -28,7 +28,9 @@ func (s snapshot) fence(subscription ir.Name) ir.FenceRecord {
 }
 
 // held reports whether the subscription exists, and a switchover has made its subscriber the primary.
-func (s snapshot) held() bool { return s.live != nil && s.fence(s.live.Name).Holds() }
+func (s snapshot) held() bool {
+	return s.live != nil && s.fence(s.live.Name).KeepsSubscriptionDisabled()
+}
 
 // observation is everything that was read from the two servers for one decision. Each field is written once, and stays
 // zero if the change does not call for that reading. The groups are the rounds of observe.

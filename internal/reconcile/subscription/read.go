@@ -102,7 +102,7 @@ func (r reader) readLink(ctx context.Context, seen *observation) (_ link, err er
 
 	link := decideLink(req, *seen)
 	if link.Publisher != nil && req.Desired.Enabled {
-		enabled := slices.DeleteFunc(slices.Clone(link.Publisher.Subscriptions), func(inflow ir.Inflow) bool { return !inflow.Enabled })
+		enabled := slices.DeleteFunc(slices.Clone(link.Publisher.Subscriptions), func(inflow ir.IncomingSubscription) bool { return !inflow.Enabled })
 		if seen.returns, err = r.readReturns(ctx, link, enabled); err != nil {
 			return link, err
 		}

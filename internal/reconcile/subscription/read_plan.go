@@ -88,8 +88,8 @@ func (r reader) watchWorkers(ctx context.Context, seen observation, a action) (i
 	case needsWatch:
 	}
 	churnBefore := r.readChurn(ctx, seen.live.Name)
-	health, err := r.subscriber.WatchWorkerStart(ctx, seen.live.Name, first, func(h linkcheck.Health) bool { return h.Sound() || h.Now.Disabled })
-	if err != nil || health.Sound() {
+	health, err := r.subscriber.WatchWorkerStart(ctx, seen.live.Name, first, func(h linkcheck.Health) bool { return h.Healthy() || h.Now.Disabled })
+	if err != nil || health.Healthy() {
 		return health.Now, nil, err
 	}
 	churnAfter := r.readChurn(ctx, seen.live.Name)
@@ -121,14 +121,14 @@ func (r reader) readFailure(ctx context.Context, seen observation, link link, fi
 }
 
 // readChurn gives nothing where it fails.
-func (r reader) readChurn(ctx context.Context, subscription ir.Name) map[ir.TableName]catalog.Churn {
-	churn := map[ir.TableName]catalog.Churn{}
-	_ = r.subscriber.Query(ctx, catalog.ReadChurn(subscription, churn))
+func (r reader) readChurn(ctx context.Context, subscription ir.Name) map[ir.TableName]catalog.TableStatistics {
+	churn := map[ir.TableName]catalog.TableStatistics{}
+	_ = r.subscriber.Query(ctx, catalog.ReadTableStatistics(subscription, churn))
 	return churn
 }
 
 // rolledBack names the tables that have had inserts between the two readings, and have no more rows for it.
-func rolledBack(before, after map[ir.TableName]catalog.Churn) []ir.TableName {
+func rolledBack(before, after map[ir.TableName]catalog.TableStatistics) []ir.TableName {
 	return slices.DeleteFunc(ir.SortedTables(after), func(table ir.TableName) bool {
 		was, known := before[table]
 		return !known || after[table].Inserted == was.Inserted || after[table].Live != was.Live

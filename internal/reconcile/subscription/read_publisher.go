@@ -96,7 +96,7 @@ func missingPublicationMessage(err error) string {
 
 // readReturns picks, from the publisher's subscriptions, those that may read the subscriber's database, each with the
 // publications that it reads there.
-func (r reader) readReturns(ctx context.Context, link link, inflows []ir.Inflow) ([]linkcheck.ReturnStream, error) {
+func (r reader) readReturns(ctx context.Context, link link, inflows []ir.IncomingSubscription) ([]linkcheck.ReturnStream, error) {
 	if len(inflows) == 0 {
 		return nil, nil
 	}
@@ -119,14 +119,14 @@ func (r reader) readReturns(ctx context.Context, link link, inflows []ir.Inflow)
 			continue
 		}
 		read := slices.DeleteFunc(publications.Sorted(), func(publication *ir.Publication) bool { return !inflow.Publications.Has(publication.Name) })
-		returns = append(returns, linkcheck.ReturnStream{Inflow: inflow, Publications: read})
+		returns = append(returns, linkcheck.ReturnStream{IncomingSubscription: inflow, Publications: read})
 	}
 	return returns, nil
 }
 
 // mayReadSlot reports whether a subscription of the publisher's can be the consumer of a slot of the subscriber's. Where
 // their positions do not fit, it reads the subscription again, since a busy worker moves the slot on between two readings.
-func mayReadSlot(ctx context.Context, publisher stream.Publisher, inflow ir.Inflow, slot *ir.SlotStatus) bool {
+func mayReadSlot(ctx context.Context, publisher stream.Publisher, inflow ir.IncomingSubscription, slot *ir.SlotStatus) bool {
 	if inflow.MayRead(slot, inflow) {
 		return true
 	}
@@ -134,12 +134,16 @@ func mayReadSlot(ctx context.Context, publisher stream.Publisher, inflow ir.Infl
 	if err != nil {
 		return true
 	}
-	return slices.ContainsFunc(later, func(again ir.Inflow) bool { return again.Name == inflow.Name && inflow.MayRead(slot, again) })
+	return slices.ContainsFunc(later, func(again ir.IncomingSubscription) bool {
+		return again.Name == inflow.Name && inflow.MayRead(slot, again)
+	})
 }
 
 // readInflows reads the subscriptions of the publisher's database.
-func readInflows(ctx context.Context, publisher stream.Publisher) ([]ir.Inflow, error) {
-	var inflows []ir.Inflow
-	err := publisher.ReadTx(ctx, func(tx *pg.Tx) error { return tx.Run(ctx, catalog.ReadInflows(reconcile.Major(tx), &inflows)) })
+func readInflows(ctx context.Context, publisher stream.Publisher) ([]ir.IncomingSubscription, error) {
+	var inflows []ir.IncomingSubscription
+	err := publisher.ReadTx(ctx, func(tx *pg.Tx) error {
+		return tx.Run(ctx, catalog.ReadIncomingSubscriptions(reconcile.Major(tx), &inflows))
+	})
 	return inflows, err
 }

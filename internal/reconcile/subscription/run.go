@@ -72,7 +72,7 @@ func (r *runner) keepPasswordOutOfLog(ctx context.Context) error {
 	if len(missing) == 0 && refusal == nil && !hasCode(r.findings, check.MissingPrivilege, check.ServerReadOnly) {
 		return nil
 	}
-	return r.client.Cluster.Rehearse(ctx, string(r.req.Database), func(tx *pg.Tx) error {
+	return r.client.Cluster.WriteAndRollBack(ctx, string(r.req.Database), func(tx *pg.Tx) error {
 		hidden, err := reconcile.BeginWithSecret(ctx, tx, withSecret...)
 		switch {
 		case err != nil || hidden:

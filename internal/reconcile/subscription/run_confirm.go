@@ -28,8 +28,8 @@ func (r *runner) refuseNewLoop(ctx context.Context) error {
 		// The first look stands, and the next plan takes another.
 		return ctx.Err()
 	}
-	inflows = slices.DeleteFunc(inflows, func(inflow ir.Inflow) bool {
-		seenBefore := slices.ContainsFunc(r.link.Publisher.Subscriptions, func(known ir.Inflow) bool { return known.Name == inflow.Name })
+	inflows = slices.DeleteFunc(inflows, func(inflow ir.IncomingSubscription) bool {
+		seenBefore := slices.ContainsFunc(r.link.Publisher.Subscriptions, func(known ir.IncomingSubscription) bool { return known.Name == inflow.Name })
 		return seenBefore && !inflow.Enabled
 	})
 	returns, err := r.readReturns(ctx, r.link, inflows)
@@ -82,7 +82,7 @@ func (r *runner) confirmStreaming(ctx context.Context) error {
 		cause = linkcheck.SlotNotBehindServer(live.Slot, server)
 	}
 	outcome := fmt.Sprintf("The subscription stopped on the new connection, so it has the former one again, and goes on from slot %s.", live.Slot)
-	return &reconcile.RefusedError{Reports: check.Stalled(Subject(name), []check.Finding{cause}, outcome)}
+	return &reconcile.RefusedError{Reports: check.WaitFailed(Subject(name), []check.Finding{cause}, outcome)}
 }
 
 // awaitEffects makes the waits that follow the steps, for an enabled subscription. It returns the warnings that came up.
@@ -135,7 +135,7 @@ func (r *runner) awaitSync(ctx context.Context) error {
 		wait = "The wait for the new copy"
 	}
 	outcome := wait + " failed: " + behind.Reason + ". " + r.stateAfterFailedWait(ctx)
-	return &reconcile.RefusedError{Reports: check.Stalled(Subject(name), findings, outcome)}
+	return &reconcile.RefusedError{Reports: check.WaitFailed(Subject(name), findings, outcome)}
 }
 
 func (r *runner) stateAfterFailedWait(ctx context.Context) string {

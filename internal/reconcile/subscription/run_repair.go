@@ -20,7 +20,7 @@ import (
 
 // repairExecutor allows for a worker that lets go of its origin a moment after it has left the list of workers.
 func (r *runner) repairExecutor() stream.Executor {
-	return stream.Executor{On: r.subscriber, RetryInUseFor: ir.Probation}
+	return stream.Executor{On: r.subscriber, RetryInUseFor: ir.MinWorkerAge}
 }
 
 // runSkip leaves no skip waiting after a failure, since the skip could meet a transaction that nobody is watching for.

@@ -50,7 +50,7 @@ func newScenario(edits ...edit) *scenario {
 			Enabled: true, Slot: "sub", Owner: "admin", Options: map[ir.Option]ir.Setting{},
 		}
 	}
-	ample := ir.Use{Limit: 10}
+	ample := ir.Usage{Limit: 10}
 	capacity := ir.Capacity{Slots: ample, Senders: ample, Origins: ample, Workers: ample, MaxProcesses: 10, MaxSyncWorkers: 2}
 	s := &scenario{
 		req: request{Change: Change{Database: "copy", Desired: subscription(), Prior: subscription(), CreateSlot: true, CopyData: true}},

@@ -68,7 +68,7 @@ func (a *applyRun) run(ctx context.Context) error {
 	a.Change = a.keepingReverseStream(s)
 
 	// A switch that was killed has left the primary paused. It is opened before any check, so that no refusal keeps it closed.
-	if leader := s.Leader(); leader.Gate() == ir.GatePaused && !s.Disputed() {
+	if leader := s.Leader(); leader.Gate() == ir.GatePaused && !s.GatesConflict() {
 		if s, err = a.runAndRead(ctx, s, diff.Gates(s.Pair, a.Desired)); err != nil {
 			return err
 		}

@@ -19,16 +19,16 @@ import (
 
 // checkFencesAndStreams checks the steps of diff.FencesAndStreams.
 func (s *snapshot) checkFencesAndStreams(ctx context.Context, steps []diff.SideStep) ([]check.Finding, error) {
-	findings := slices.Concat(s.checker().Standing(), s.checker().Rights(steps), s.checker().Unwatched())
+	findings := slices.Concat(s.checker().PresentProblems(), s.checker().Rights(steps), s.checker().NoEventTrigger())
 	if s.Leader() != s.Subscriber || s.desired.Reverse == nil {
 		return findings, nil
 	}
 	findings = append(findings, s.checkReverseWrites()...)
-	if !s.Streams() {
+	if !s.HasStream() {
 		return findings, nil
 	}
 	reverse := s.ReversePublication(s.desired.ReverseName())
-	gained := s.Gained(reverse)
+	gained := s.NewReverseTables(reverse)
 	if len(gained) == 0 {
 		return findings, nil
 	}
@@ -61,12 +61,12 @@ func (s *snapshot) checkSwitch(ctx context.Context) ([]check.Finding, error) {
 		return []check.Finding{switchovercheck.NoSubscription(s.desired.Subscription, s.subscriptions)}, nil
 	}
 	var rest switchovercheck.Unreplicated
-	var inflows []ir.Inflow
+	var inflows []ir.IncomingSubscription
 	slots := catalog.Slots{}
 	err := s.databases[s.Leader().Side].Read(ctx, func(major ir.Major) []pg.Statement {
 		return []pg.Statement{
 			catalog.ReadMaterializedViews(&rest.MaterializedViews), catalog.ReadHasLargeObjects(&rest.LargeObjects),
-			catalog.ReadSlots(major, slots), catalog.ReadInflows(major, &inflows),
+			catalog.ReadSlots(major, slots), catalog.ReadIncomingSubscriptions(major, &inflows),
 		}
 	})
 	if err != nil {
@@ -81,7 +81,7 @@ func (s *snapshot) checkSwitch(ctx context.Context) ([]check.Finding, error) {
 	}
 	ofStreams, err := s.checkStreams(ctx)
 	checker, steps := s.checker(), diff.SwitchTo(s.Pair, s.desired)
-	return slices.Concat(checker.Stream(), checker.Inflows(inflows), checker.OtherFences(), ofSequences, checker.Rights(steps.All()), ofStreams, checker.LeftBehind(rest)), err
+	return slices.Concat(checker.Stream(), checker.OtherSubscriptions(inflows), checker.OtherFences(), ofSequences, checker.Rights(steps.All()), ofStreams, checker.LeftBehind(rest)), err
 }
 
 // checkSequences reads the states of only those sequences that could make a finding.
@@ -183,7 +183,7 @@ func (s *snapshot) checkLink(ctx context.Context, from *ir.End, subscription *ir
 func (s *snapshot) checkDelays(ctx context.Context) ([]check.Finding, error) {
 	follower := s.Follower()
 	health := linkcheck.Health{Before: follower.Status, Now: follower.Status}
-	runs := s.Streams() && follower.Incoming.Enabled
+	runs := s.HasStream() && follower.Incoming.Enabled
 	writers, err := s.leaderWriters().Read(ctx)
 	if err != nil {
 		return nil, err

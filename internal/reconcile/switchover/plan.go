@@ -27,13 +27,13 @@ type Change struct {
 // isTaken reports whether a create would switch back what another Terraform state, or a lost one, has switched over. Any
 // other create goes on from the fences that it finds, since a create that was killed leaves no state.
 func (change Change) isTaken(s *snapshot) bool {
-	return change.PriorPrimary == "" && s.Subscriber.Fence.Record.Holds() && change.Desired.Primary == ir.PublisherSide
+	return change.PriorPrimary == "" && s.Subscriber.Fence.Record.KeepsSubscriptionDisabled() && change.Desired.Primary == ir.PublisherSide
 }
 
 // keepingReverseStream lets a switch back to the publisher wait for the running reverse stream, even if the same change
 // removes reverse_conninfo. The switch drops that stream anyway.
 func (change Change) keepingReverseStream(s *snapshot) Change {
-	if change.Desired.Reverse == nil && change.Desired.Primary == ir.PublisherSide && s.Leader() == s.Subscriber && s.Streams() {
+	if change.Desired.Reverse == nil && change.Desired.Primary == ir.PublisherSide && s.Leader() == s.Subscriber && s.HasStream() {
 		kept := *change.Desired
 		kept.Reverse = ir.ConnInfo{}
 		change.Desired, change.Reconnect, s.desired = &kept, false, &kept

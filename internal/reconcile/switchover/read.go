@@ -96,7 +96,7 @@ func (s *snapshot) readEnd(ctx context.Context, which ir.Side, incoming, slot ir
 	err := s.databases[which].ReadTx(ctx, func(tx *pg.Tx) (err error) {
 		major := reconcile.Major(tx)
 		statements := append(more(major), catalog.ReadServer(major, &end.Facts.Server), catalog.ReadReplicators(&end.Replicators),
-			catalog.ReadOwnSequences(major, &end.Sequences), catalog.ReadTables(major, catalog.Scope{AllTables: true, AllColumns: true, ForRules: true}, &end.Facts.Tables))
+			catalog.ReadOwnSequences(major, &end.Sequences), catalog.ReadTables(major, catalog.Scope{AllTables: true, AllColumns: true, ForPatterns: true}, &end.Facts.Tables))
 		statements = append(statements, catalog.ReadFence(s.desired, which, &end.Fence)...)
 		statements = append(statements, catalog.ReadStatus(major, incoming, &end.Status)...)
 		statements = append(statements, catalog.MeasureSlots(major, slots, slot)...)
@@ -140,7 +140,7 @@ type Live struct {
 
 func (s *snapshot) live() *Live {
 	if s.unreachable != nil {
-		if s.Subscriber.Fence.Record.Holds() {
+		if s.Subscriber.Fence.Record.KeepsSubscriptionDisabled() {
 			return &Live{Primary: ir.SubscriberSide}
 		}
 		return &Live{Primary: ir.PublisherSide}

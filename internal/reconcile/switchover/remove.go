@@ -34,7 +34,7 @@ func (r Removal) propose(s *snapshot) ([]diff.SideStep, []check.Finding, error) 
 				"The publisher is the primary, and its fence can be removed only there. If it is gone for good, run terraform state rm, and on the subscriber:\n\n"+
 					check.Indent(sqlgen.LiftFence(r.Prior.Stem())))
 		}
-		return diff.RemoveFromSubscriber(s.Subscriber, s.Reverse, r.Prior.Stem()), []check.Finding{switchovercheck.Abandoned(r.Prior, s.unreachable)}, nil
+		return diff.RemoveFromSubscriber(s.Subscriber, s.Reverse, r.Prior.Stem()), []check.Finding{switchovercheck.FormerPrimaryUnreachable(r.Prior, s.unreachable)}, nil
 	}
 	steps, checker := diff.RemoveSwitchover(s.Pair, r.Prior), s.checker()
 	findings := checker.Rights(steps)

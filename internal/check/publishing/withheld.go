@@ -7,9 +7,9 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// Release is a change of a publication that may stop withholding rows or columns. Its other fields tell the user's own edit
+// WithholdingChange is a change of a publication that may stop withholding rows or columns. Its other fields tell the user's own edit
 // from a change that comes of a migration, a mistyped entry or an import.
-type Release struct {
+type WithholdingChange struct {
 	// Live is nil for a create.
 	Live, Desired *ir.Publication
 	// Unconfirmed holds the tables with a row filter, a column list or an exception that the configuration has never had.
@@ -31,19 +31,19 @@ type releasedColumn struct {
 	wasWithheld bool
 }
 
-// releaseJudge gives each released column at most one finding.
-type releaseJudge struct {
+// withholdingJudge gives each released column at most one finding.
+type withholdingJudge struct {
 	check.Checker
-	Release
+	WithholdingChange
 	// unexplained holds, by the table that stores them, the released columns that have no finding yet.
 	unexplained map[*ir.Table][]releasedColumn
 	byOID       map[uint32]*ir.Table
 }
 
-// Released finds what a change would stop withholding although no edit says so. An entry counts as matching nothing
+// NoLongerWithheld finds what a change would stop withholding although no edit says so. An entry counts as matching nothing
 // if it matches none of the tables that were loaded.
-func Released(c check.Checker, release Release) []check.Finding {
-	judge := newReleaseJudge(c, release)
+func NoLongerWithheld(c check.Checker, release WithholdingChange) []check.Finding {
+	judge := newWithholdingJudge(c, release)
 	renamed := judge.renamedColumns()
 	unconfirmed := judge.unconfirmedRestrictions()
 	renamedTables := judge.renamedTables()
@@ -51,9 +51,9 @@ func Released(c check.Checker, release Release) []check.Finding {
 	return check.DistinctProblems(slices.Concat(renamed, unconfirmed, renamedTables, unmatched, judge.nearMisses()))
 }
 
-func newReleaseJudge(c check.Checker, release Release) releaseJudge {
+func newWithholdingJudge(c check.Checker, release WithholdingChange) withholdingJudge {
 	c.NeedTableDetails(ir.AllColumns | ir.InheritanceParents)
-	judge := releaseJudge{Checker: c, Release: release, unexplained: map[*ir.Table][]releasedColumn{}, byOID: map[uint32]*ir.Table{}}
+	judge := withholdingJudge{Checker: c, WithholdingChange: release, unexplained: map[*ir.Table][]releasedColumn{}, byOID: map[uint32]*ir.Table{}}
 	for _, table := range c.Tables().All() {
 		judge.byOID[table.OID] = table
 		if len(c.Tables().Partitions(table)) == 0 {
@@ -63,7 +63,7 @@ func newReleaseJudge(c check.Checker, release Release) releaseJudge {
 	return judge
 }
 
-func (j releaseJudge) releasedColumns(leaf *ir.Table) []releasedColumn {
+func (j withholdingJudge) releasedColumns(leaf *ir.Table) []releasedColumn {
 	after, published := j.Desired.FlowOf(j.Tables(), leaf)
 	if !published {
 		return nil
@@ -80,7 +80,7 @@ func (j releaseJudge) releasedColumns(leaf *ir.Table) []releasedColumn {
 }
 
 // take returns the unexplained columns of a table and its partitions for which fits is true, and counts them as explained.
-func (j releaseJudge) take(table *ir.Table, fits func(releasedColumn) bool) ir.Names {
+func (j withholdingJudge) take(table *ir.Table, fits func(releasedColumn) bool) ir.Names {
 	var names []ir.Name
 	for _, leaf := range j.Tables().Leaves(table) {
 		var left []releasedColumn

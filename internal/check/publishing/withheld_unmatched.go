@@ -24,7 +24,7 @@ func (e idleEntry) argument() string {
 }
 
 // unmatchedEntries finds the entries that protect nothing, while a column that they may well mean would start going out.
-func (j releaseJudge) unmatchedEntries() []check.Finding {
+func (j withholdingJudge) unmatchedEntries() []check.Finding {
 	var entries []idleEntry
 	for _, pattern := range j.NeverPublish.Unmatched(j.Tables().All()) {
 		entries = append(entries, idleEntry{Pattern: pattern})
@@ -47,7 +47,7 @@ func (j releaseJudge) unmatchedEntries() []check.Finding {
 }
 
 // unprotectedTable is for an entry of exclude_columns whose own table starts going out. Any of its columns may be the one.
-func (j releaseJudge) unprotectedTable(entry idleEntry) []check.Finding {
+func (j withholdingJudge) unprotectedTable(entry idleEntry) []check.Finding {
 	name, namesOneTable := entry.OneTable()
 	table := j.Tables().Get(name)
 	if !entry.ofDataSource || !namesOneTable || !entry.Column.IsLiteral() || table == nil {
@@ -69,7 +69,7 @@ func (j releaseJudge) unprotectedTable(entry idleEntry) []check.Finding {
 
 // meantColumns finds the columns of a table that an unmatched entry may be meant for. It tries the table's own name, and the
 // names of its ancestors and inheritance parents.
-func (j releaseJudge) meantColumns(entry idleEntry, leaf *ir.Table) []check.Finding {
+func (j withholdingJudge) meantColumns(entry idleEntry, leaf *ir.Table) []check.Finding {
 	if len(j.unexplained[leaf]) == 0 {
 		return nil
 	}
@@ -106,7 +106,7 @@ const (
 	alike
 )
 
-func (j releaseJudge) mayMean(entry idleEntry, table ir.TableName, ofTable likeness, column releasedColumn) bool {
+func (j withholdingJudge) mayMean(entry idleEntry, table ir.TableName, ofTable likeness, column releasedColumn) bool {
 	named, namesOneTable := entry.OneTable()
 	switch {
 	case ofTable == alike && partLikeness(entry.Column, column.name, namesOneTable) != unlike:
@@ -165,7 +165,7 @@ func partLikeness(part ir.PatternPart, name ir.Name, namesOneTable bool) likenes
 	if !part.IsLiteral() || check.DigitsOf(typed) != check.DigitsOf(meant) {
 		return unlike
 	}
-	slip := check.IsSlip([]rune(typed), []rune(meant))
+	slip := check.IsTypo([]rune(typed), []rune(meant))
 	_, near := check.Nearest(typed, []string{meant}, strings.ToLower)
 	if namesOneTable && (slip || near) || slip && len(meant) >= shortestAmongMany {
 		return mistyped

@@ -9,10 +9,10 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// Detached is Released for the recorded partitions alone. It is for a partition and its former root that two different
+// Detached is NoLongerWithheld for the recorded partitions alone. It is for a partition and its former root that two different
 // resources list.
-func Detached(c check.Checker, release Release) []check.Finding {
-	judge := newReleaseJudge(c, release)
+func Detached(c check.Checker, release WithholdingChange) []check.Finding {
+	judge := newWithholdingJudge(c, release)
 	var findings []check.Finding
 	for _, record := range release.Recorded {
 		findings = append(findings, judge.detachedFrom(record)...)
@@ -20,7 +20,7 @@ func Detached(c check.Checker, release Release) []check.Finding {
 	return check.DistinctProblems(findings)
 }
 
-func (j releaseJudge) detachedFrom(record ir.WithheldColumns) []check.Finding {
+func (j withholdingJudge) detachedFrom(record ir.WithheldColumns) []check.Finding {
 	var findings []check.Finding
 	for _, oid := range record.Partitions {
 		if table := j.byOID[oid]; table != nil {
@@ -32,7 +32,7 @@ func (j releaseJudge) detachedFrom(record ir.WithheldColumns) []check.Finding {
 
 // detached checks a table that was recorded as a partition of root. root is nil if it is gone or was not read. Columns are
 // matched by name, since a partition has its own column numbers.
-func (j releaseJudge) detached(table, root *ir.Table, record ir.WithheldColumns) []check.Finding {
+func (j withholdingJudge) detached(table, root *ir.Table, record ir.WithheldColumns) []check.Finding {
 	flow, published := j.Desired.FlowOf(j.Tables(), table)
 	if !published || root != nil && slices.Contains(j.Tables().Lineage(table), root.Name) {
 		return nil
@@ -54,7 +54,7 @@ func (j releaseJudge) detached(table, root *ir.Table, record ir.WithheldColumns)
 }
 
 // leftRestrictions finds what a former partition would send that its former root goes on withholding.
-func (j releaseJudge) leftRestrictions(flow ir.Flow, root *ir.Table, withheld ir.Names) []check.Finding {
+func (j withholdingJudge) leftRestrictions(flow ir.Flow, root *ir.Table, withheld ir.Names) []check.Finding {
 	lacking, name := j.Desired.Tables[root.Name], flow.Route.As.Name
 	if flow.Filter() != "" {
 		lacking.Filter = ""

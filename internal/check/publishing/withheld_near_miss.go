@@ -12,11 +12,11 @@ const nearMissConsequence = "Names are exact, letter case included, so the entry
 
 // nearMisses finds the columns that would start going out because an entry spells their names otherwise, as in another letter
 // case. An entry that matches nothing at all has its own finding.
-func (j releaseJudge) nearMisses() []check.Finding {
+func (j withholdingJudge) nearMisses() []check.Finding {
 	return slices.Concat(j.releasedNearMisses(j.NeverPublish, "never_publish"), j.releasedNearMisses(j.Excluded, "exclude_columns"))
 }
 
-func (j releaseJudge) releasedNearMisses(entries ir.Patterns, argument string) []check.Finding {
+func (j withholdingJudge) releasedNearMisses(entries ir.Patterns, argument string) []check.Finding {
 	entries = matchingEntries(j.Checker, entries)
 	var findings []check.Finding
 	for _, leaf := range j.Tables().All() {

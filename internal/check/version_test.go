@@ -21,12 +21,12 @@ func TestGate(t *testing.T) {
 		{"both are old", 14, 14, []string{needs + "the server is 14"}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			wantFindings(t, Gate(PublicationNeedsVersion, []ir.Feature{ir.RowFilters}, test.minimum, test.live), PublicationNeedsVersion, test.want...)
+			wantFindings(t, TooNewFeatures(PublicationNeedsVersion, []ir.Feature{ir.RowFilters}, test.minimum, test.live), PublicationNeedsVersion, test.want...)
 		})
 	}
 }
 
 func TestGateNamesOnlyTheValueThatIsTooNew(t *testing.T) {
-	findings := Gate(SubscriptionNeedsVersion, []ir.Feature{ir.TwoPhase.Feature(), ir.ParallelStreaming}, 0, 15)
+	findings := TooNewFeatures(SubscriptionNeedsVersion, []ir.Feature{ir.TwoPhase.Feature(), ir.ParallelStreaming}, 0, 15)
 	wantFindings(t, findings, SubscriptionNeedsVersion, `streaming: streaming = "parallel" needs PostgreSQL 16 or later, and the server is 15`)
 }

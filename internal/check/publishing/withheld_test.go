@@ -21,7 +21,7 @@ func columnPatterns(t *testing.T, entry string) ir.Patterns {
 func TestWhatAnUnmatchedEntryMayMean(t *testing.T) {
 	people := checktest.KeyedTable(ir.TableName{Schema: "hr", Name: "people"}, checktest.DefaultIdentity)
 	people.Columns = []ir.Column{{Name: "id"}, {Name: "ssn"}, {Name: "tax_id"}, {Name: "password"}, {Name: "phone1"}, {Name: "iban_old"}}
-	release := Release{Desired: checktest.Publication("p", checktest.Members{people.Name: {}})}
+	release := WithholdingChange{Desired: checktest.Publication("p", checktest.Members{people.Name: {}})}
 	for entry, refused := range map[string]bool{
 		"people.ssn": true, "staff.people.ssn": true, "HR.people.ssn": true, "hr.People.ssn": true, `hr.people."ssn "`: true, `"hr.people".ssn`: true,
 		"hr.people.sns": true, "hr.people.ssm": true, "hr.peoples.ssn": true, "hr.people.TaxId": true, "hr.people.iban": true, "hr.people": true,
@@ -31,7 +31,7 @@ func TestWhatAnUnmatchedEntryMayMean(t *testing.T) {
 		"*.*.lsn": false, "*.*.sn": false, "billing.*.ssn": false, "billing.cards.ssn": false, "hr.cards.ssn": false,
 	} {
 		checker := check.NewChecker(check.Policy{NeverPublish: columnPatterns(t, entry)}, &ir.Facts{Tables: checktest.TablesOf(people)})
-		if findings := Released(checker, release); len(findings) > 0 != refused {
+		if findings := NoLongerWithheld(checker, release); len(findings) > 0 != refused {
 			t.Errorf("%s: want a refusal to be %t, got %v", entry, refused, findings)
 		}
 	}
@@ -40,9 +40,9 @@ func TestWhatAnUnmatchedEntryMayMean(t *testing.T) {
 func TestUnmatchedEntryIsQuietOnWhatGoesOutAlready(t *testing.T) {
 	checker := check.NewChecker(check.Policy{NeverPublish: columnPatterns(t, "orders.notes")}, &ir.Facts{Tables: checktest.TablesOf(checktest.KeyedTable(checktest.Orders, checktest.DefaultIdentity))})
 	whole, listed := checktest.Publication("p", checktest.Members{checktest.Orders: {}}), checktest.Publication("p", checktest.Members{checktest.Orders: {Columns: ir.Names{"id", "region"}}})
-	checktest.WantFindings(t, Released(checker, Release{Live: whole, Desired: whole}), check.WithheldColumnUnmatched)
-	checktest.WantFindings(t, Released(checker, Release{Desired: listed}), check.WithheldColumnUnmatched)
-	checktest.WantFindings(t, Released(checker, Release{Live: listed, Desired: whole}), check.WithheldColumnUnmatched,
+	checktest.WantFindings(t, NoLongerWithheld(checker, WithholdingChange{Live: whole, Desired: whole}), check.WithheldColumnUnmatched)
+	checktest.WantFindings(t, NoLongerWithheld(checker, WithholdingChange{Desired: listed}), check.WithheldColumnUnmatched)
+	checktest.WantFindings(t, NoLongerWithheld(checker, WithholdingChange{Live: listed, Desired: whole}), check.WithheldColumnUnmatched,
 		`tables: "orders.notes" in never_publish matches no column, and public.orders would send the column note`)
 }
 
@@ -64,11 +64,11 @@ func TestWhatAnEntryThatMatchesElsewhereMisses(t *testing.T) {
 		"*.*.card": false, "*.*._id": false, "*.*.pin": false, "*.*.iban": false,
 	} {
 		checker := check.NewChecker(check.Policy{NeverPublish: columnPatterns(t, entry)}, facts)
-		checktest.WantEqual(t, len(Released(checker, Release{Desired: sending})) > 0, missed)
-		checktest.WantEqual(t, len(Released(check.NewChecker(check.Policy{}, facts), Release{Desired: sending, Excluded: checker.NeverPublish})) > 0, missed)
+		checktest.WantEqual(t, len(NoLongerWithheld(checker, WithholdingChange{Desired: sending})) > 0, missed)
+		checktest.WantEqual(t, len(NoLongerWithheld(check.NewChecker(check.Policy{}, facts), WithholdingChange{Desired: sending, Excluded: checker.NeverPublish})) > 0, missed)
 		checktest.WantEqual(t, len(SentNearMisses(checker, sending, sending)) > 0, missed)
 		checktest.WantFindings(t, SentNearMisses(checker, nil, sending), check.WithheldColumnUnmatched)
-		checktest.WantFindings(t, Released(checker, Release{Live: sending, Desired: sending}), check.WithheldColumnUnmatched)
+		checktest.WantFindings(t, NoLongerWithheld(checker, WithholdingChange{Live: sending, Desired: sending}), check.WithheldColumnUnmatched)
 	}
 }
 
@@ -95,7 +95,7 @@ func TestWhatARenamedTableMayLose(t *testing.T) {
 	released := func(former ir.TableName, desired checktest.Members) []check.Finding {
 		record := ir.NewWithheldColumns(checker.Tables(), table, both.Columns)
 		record.RestrictedAs = former
-		return Released(checker, Release{Live: checktest.Publication("p", checktest.Members{checktest.Orders: both}), Desired: checktest.Publication("p", desired), Recorded: []ir.WithheldColumns{record}})
+		return NoLongerWithheld(checker, WithholdingChange{Live: checktest.Publication("p", checktest.Members{checktest.Orders: both}), Desired: checktest.Publication("p", desired), Recorded: []ir.WithheldColumns{record}})
 	}
 	checktest.WantFindings(t, released(checktest.Items, checktest.Members{checktest.Orders: {}}), check.RestrictedTableRenamed,
 		"row_filters: public.orders was "+checktest.Items.String()+", and would send the rows outside its row filter, (id > 0)",
@@ -110,7 +110,7 @@ func TestDetachedPartitionOfAnotherResourcesRoot(t *testing.T) {
 	root.Kind, root.OID, leaf.OID = ir.KindPartitioned, 1, 2
 	filtered := ir.Member{Filter: "(id > 0)"}
 	detached := func(own ir.Member, selected bool) []check.Finding {
-		return Detached(check.NewChecker(check.Policy{}, &ir.Facts{Tables: checktest.TablesOf(root, leaf)}), Release{
+		return Detached(check.NewChecker(check.Policy{}, &ir.Facts{Tables: checktest.TablesOf(root, leaf)}), WithholdingChange{
 			Desired: checktest.Publication("p", checktest.Members{checktest.Events: filtered, checktest.EventsLeaf: own}), Selected: selected,
 			Recorded: []ir.WithheldColumns{{Table: checktest.Events, OID: root.OID, Partitions: []uint32{leaf.OID}}},
 		})

@@ -11,7 +11,7 @@ import (
 // renamedColumns finds the withheld columns that would go out because the name by which they were withheld is no longer
 // theirs: the column, its table or its schema was renamed, or the table has left its parent. A partition that has left
 // takes its rows from under a filter too.
-func (j releaseJudge) renamedColumns() []check.Finding {
+func (j withholdingJudge) renamedColumns() []check.Finding {
 	var findings []check.Finding
 	for _, record := range j.Recorded {
 		if table := j.byOID[record.OID]; table != nil {
@@ -22,7 +22,7 @@ func (j releaseJudge) renamedColumns() []check.Finding {
 	return findings
 }
 
-func (j releaseJudge) renamedIn(table *ir.Table, record ir.WithheldColumns) []check.Finding {
+func (j withholdingJudge) renamedIn(table *ir.Table, record ir.WithheldColumns) []check.Finding {
 	formerTables := append([]ir.TableName{record.Table}, record.Parents...)
 	for _, partition := range j.Tables().Tree(table)[1:] {
 		formerTables = append(formerTables, partition.Name)
@@ -49,9 +49,9 @@ func (j releaseJudge) renamedIn(table *ir.Table, record ir.WithheldColumns) []ch
 }
 
 // entryFor finds the table under whose name exclude_columns or never_publish has the column.
-func (j releaseJudge) entryFor(tables []ir.TableName, column ir.Name) (table ir.TableName, named bool) {
+func (j withholdingJudge) entryFor(tables []ir.TableName, column ir.Name) (table ir.TableName, named bool) {
 	for _, table := range tables {
-		entries := slices.Concat(j.Excluded.Over(table), j.NeverPublish.Over(table))
+		entries := slices.Concat(j.Excluded.Matching(table), j.NeverPublish.Matching(table))
 		if slices.ContainsFunc(entries, func(entry ir.Pattern) bool { return entry.Column.Matches(column) }) {
 			return table, true
 		}
@@ -60,14 +60,14 @@ func (j releaseJudge) entryFor(tables []ir.TableName, column ir.Name) (table ir.
 }
 
 // renamedColumn gives the finding for a renamed column, if the change starts sending the column.
-func (j releaseJudge) renamedColumn(table *ir.Table, column ir.Name, formerName string) []check.Finding {
+func (j withholdingJudge) renamedColumn(table *ir.Table, column ir.Name, formerName string) []check.Finding {
 	if len(j.take(table, func(released releasedColumn) bool { return released.name == column })) == 0 {
 		return nil
 	}
 	return []check.Finding{j.sentUnderAnotherName(table.Name, column, formerName)}
 }
 
-func (j releaseJudge) sentUnderAnotherName(table ir.TableName, column ir.Name, formerName string) check.Finding {
+func (j withholdingJudge) sentUnderAnotherName(table ir.TableName, column ir.Name, formerName string) check.Finding {
 	problem := fmt.Sprintf("would send the column %s, which was withheld as %s", column, formerName)
 	return j.About(check.WithheldColumnRenamed, check.AtColumnLists, table, problem, check.Fix{
 		Text: "To go on withholding it, keep it out of the table's column list. Where exclude_columns or never_publish has its former name, add the new one:",
@@ -77,7 +77,7 @@ func (j releaseJudge) sentUnderAnotherName(table ir.TableName, column ir.Name, f
 
 // renamedTables finds the tables that would lose their row filter or column list along with their former name, as where
 // the configuration computes those from the names. Another filter or list says what may leave.
-func (j releaseJudge) renamedTables() []check.Finding {
+func (j withholdingJudge) renamedTables() []check.Finding {
 	var findings []check.Finding
 	for _, record := range j.Recorded {
 		table, former := j.byOID[record.OID], record.NameInConfiguration()

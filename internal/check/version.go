@@ -6,8 +6,8 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// Gate finds the features that are too new for min_pg_version or for the live server. Either major may be 0.
-func Gate(code Code, features []ir.Feature, minimum, live ir.Major) []Finding {
+// TooNewFeatures finds the features that are too new for min_pg_version or for the live server. Either major may be 0.
+func TooNewFeatures(code Code, features []ir.Feature, minimum, live ir.Major) []Finding {
 	var findings []Finding
 	for _, feature := range features {
 		finding := Finding{Code: code, Attribute: Attribute(feature.Argument)}

@@ -20,7 +20,7 @@ var agreeFirst = check.Fix{Text: "Terraform records nothing of a plan without ch
 
 // unconfirmedRestrictions finds the row filters, column lists and exceptions that a change would lift, and that the
 // configuration has never applied.
-func (j releaseJudge) unconfirmedRestrictions() []check.Finding {
+func (j withholdingJudge) unconfirmedRestrictions() []check.Finding {
 	var findings []check.Finding
 	for _, name := range ir.SortedTables(j.Unconfirmed) {
 		table := j.Tables().Get(name)
@@ -39,7 +39,7 @@ func (j releaseJudge) unconfirmedRestrictions() []check.Finding {
 	return findings
 }
 
-func (j releaseJudge) liftedException(table *ir.Table) []check.Finding {
+func (j withholdingJudge) liftedException(table *ir.Table) []check.Finding {
 	if !j.Live.Except[table.Name] || len(j.take(table, func(releasedColumn) bool { return true })) == 0 {
 		return nil
 	}
@@ -48,7 +48,7 @@ func (j releaseJudge) liftedException(table *ir.Table) []check.Finding {
 	})}
 }
 
-func (j releaseJudge) liftedColumnList(table *ir.Table) []check.Finding {
+func (j withholdingJudge) liftedColumnList(table *ir.Table) []check.Finding {
 	list, unconfirmed := j.Live.Tables[table.Name].Columns, j.Unconfirmed[table.Name]
 	if len(list) == 0 {
 		return nil
@@ -79,13 +79,13 @@ func keepFilter(c check.Checker, table ir.TableName, filter ir.Expression) check
 
 // isUnclaimed reports whether no entry has named a withheld column. That holds for every column of a table that has no record
 // yet.
-func (j releaseJudge) isUnclaimed(table *ir.Table, name ir.Name) bool {
+func (j withholdingJudge) isUnclaimed(table *ir.Table, name ir.Name) bool {
 	column, _ := table.Column(name)
 	at := slices.IndexFunc(j.Recorded, func(record ir.WithheldColumns) bool { return record.OID == table.OID })
 	return at < 0 || slices.Contains(j.Recorded[at].Unclaimed, column.Number)
 }
 
-func (j releaseJudge) liftedFilter(table *ir.Table) []check.Finding {
+func (j withholdingJudge) liftedFilter(table *ir.Table) []check.Finding {
 	filter := j.Live.Tables[table.Name].Filter
 	after, changes := j.filterInPlaceOf(table, filter)
 	if !changes || !j.Unconfirmed[table.Name].Filter {
@@ -99,7 +99,7 @@ func (j releaseJudge) liftedFilter(table *ir.Table) []check.Finding {
 }
 
 // filterInPlaceOf gives the other filter, or none, under which rows that pass the table's filter now would go on being sent.
-func (j releaseJudge) filterInPlaceOf(table *ir.Table, filter ir.Expression) (other ir.Expression, changes bool) {
+func (j withholdingJudge) filterInPlaceOf(table *ir.Table, filter ir.Expression) (other ir.Expression, changes bool) {
 	if filter == "" {
 		return "", false
 	}
