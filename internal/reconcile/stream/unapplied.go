@@ -16,7 +16,11 @@ func (p Publisher) ReadNextTransaction(ctx context.Context, subscription *ir.Sub
 	var next ir.Transaction
 	changes := catalog.SlotChanges{Subscription: subscription, Applied: applied}
 	err := p.decodeSlot(ctx, func(major ir.Major) pg.Statement { return changes.ReadNext(major, &next) })
-	return next, err
+	if err != nil {
+		// The messages that came before the failure may name only some of the transaction's tables.
+		return ir.Transaction{}, err
+	}
+	return next, nil
 }
 
 // HoldsChanges reports whether the slot of a disabled subscription has changes that the subscriber has not applied.
