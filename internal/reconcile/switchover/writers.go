@@ -34,7 +34,9 @@ func (s *snapshot) awaitWriters(ctx context.Context, onlyLong bool) error {
 		writers.Keep = func(open []ir.Writer) []ir.Writer { return switchovercheck.LongWriters(open, s.desired.MaxPause) }
 		// While the leader takes writes, an application may prepare transactions without end.
 		writers.FollowPrepared = false
-		how.Patience = s.desired.MaxPause
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, s.desired.MaxPause)
+		defer cancel()
 	}
 	left, err := writers.Await(ctx, how)
 	if len(left) > 0 && (err == nil || ctx.Err() != nil) {
