@@ -142,7 +142,7 @@ var rules = map[Code]rule{
 	GeneratedColumnInIdentity: {RefusesApply, "blocks writes: the replica identity holds an unpublished generated column", writesFail},
 	UnknownTable:              {Warns, "names a table or schema that does not exist", "The apply fails unless these exist by then:"},
 	UnknownColumn:             {FailsPlan, "names a column that the table lacks", "The server would refuse it:"},
-	UnknownIndex:              {Verdict{FailPlan, WaivableInPlan}, "names an index that cannot be a replica identity", "The table would be left without a usable identity:"},
+	UnknownIndex:              {FailsPlanWaivableInPlan, "names an index that cannot be a replica identity", "The table would be left without a usable identity:"},
 	FilterUnmanagedColumn:     {Warns, "filters on a column that this configuration does not control", "A row filter depends on the columns that it reads:"},
 	InvalidFilter:             {FailsPlan, "has a row filter that PostgreSQL refuses", "A row filter is one boolean expression over the table's own columns, with built-in types and immutable built-in functions:"},
 	AmbiguousUsing:            {FailsPlan, "has an expression that may not mean what it does in your own sessions", "No name is looked up in a schema where a less privileged role can create objects, or has a function or an operator:"},
@@ -164,7 +164,7 @@ var rules = map[Code]rule{
 
 	PatternMatchesNothing: {Warns, "has a pattern that matches nothing", "It may be mistyped, and then does not choose or hold back what it is meant to:"},
 	ForbiddenColumn:       {FailsPlan, "would send a column that never_publish forbids", "It would leave the database with each first copy and each write, and nothing takes it back:"},
-	UnknownPublication:    {Warns, "names a publication that does not exist", "The apply fails unless it exists by then:"},
+	UnknownPublication:    {RefusesApplyWaivableInPlan, "names a publication that does not exist", "The apply fails unless it exists by then:"},
 
 	ChildrenNotRestricted:    {Warns, "restricts a table and not its inheritance children", "Rows that a child holds show in queries of its parent, but the parent's row filter and column list do not hold for them:"},
 	RestrictionNotConfigured: {FailsPlan, "would lift a restriction that its configuration has not applied", "It was imported, or is another resource's, so no edit says that this may leave the database, and nothing takes it back:"},
@@ -181,7 +181,7 @@ var rules = map[Code]rule{
 	HeldBySwitchover:       {RefusesApplyUnwaivable, "is held by a switchover", "Its subscriber is the primary, so it stays as it is, and disabled:"},
 
 	StalePlan:      {RefusesApply, "has changed since Terraform read it", "The plan does not show these changes, and applying the resource would undo them:"},
-	NameTaken:      {Verdict{RefuseApply, WaivableInPlan}, "already exists", "Terraform does not take over an object by creating it:"},
+	NameTaken:      {RefusesApplyWaivableInPlan, "already exists", "Terraform does not take over an object by creating it:"},
 	DeclaredTwice:  {FailsPlan, "is declared by two resources", "Each undoes what the other applies, and destroying one takes the object from both:"},
 	LockTableFull:  {RefusesApply, "needs more locks than the server can spare", "Once the lock table is full, the application's queries fail with \"out of shared memory\", on any table of any database:"},
 	ServerReadOnly: {Warns, "cannot be changed on a read-only server", "The apply fails, and changes nothing:"},

@@ -57,11 +57,13 @@ const (
 
 // The verdicts that checks give.
 var (
-	Warns                  = Verdict{Effect: Warn}
-	RefusesApply           = Verdict{Effect: RefuseApply}
-	RefusesApplyUnwaivable = Verdict{Effect: RefuseApply, Waiver: Unwaivable}
-	FailsPlan              = Verdict{Effect: FailPlan}
-	FailsPlanUnwaivable    = Verdict{Effect: FailPlan, Waiver: Unwaivable}
+	Warns                      = Verdict{Effect: Warn}
+	RefusesApply               = Verdict{Effect: RefuseApply}
+	RefusesApplyWaivableInPlan = Verdict{Effect: RefuseApply, Waiver: WaivableInPlan}
+	RefusesApplyUnwaivable     = Verdict{Effect: RefuseApply, Waiver: Unwaivable}
+	FailsPlan                  = Verdict{Effect: FailPlan}
+	FailsPlanWaivableInPlan    = Verdict{Effect: FailPlan, Waiver: WaivableInPlan}
+	FailsPlanUnwaivable        = Verdict{Effect: FailPlan, Waiver: Unwaivable}
 )
 
 // RefusesApplyIf is for a hazard that refuses the change which brings it about, and otherwise warns.

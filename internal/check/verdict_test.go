@@ -9,13 +9,13 @@ func TestWhatEachVerdictDoesToARun(t *testing.T) {
 	// Each field says whether the run stops.
 	type stops struct{ Plan, WaivedPlan, Apply, WaivedApply bool }
 	for verdict, want := range map[Verdict]stops{
-		Warns:                         {},
-		RefusesApply:                  {Apply: true},
-		{RefuseApply, WaivableInPlan}: {Apply: true, WaivedApply: true},
-		RefusesApplyUnwaivable:        {Apply: true, WaivedApply: true},
-		FailsPlan:                     {Plan: true, Apply: true},
-		{FailPlan, WaivableInPlan}:    {Plan: true, Apply: true, WaivedApply: true},
-		FailsPlanUnwaivable:           {Plan: true, WaivedPlan: true, Apply: true, WaivedApply: true},
+		Warns:                      {},
+		RefusesApply:               {Apply: true},
+		RefusesApplyWaivableInPlan: {Apply: true, WaivedApply: true},
+		RefusesApplyUnwaivable:     {Apply: true, WaivedApply: true},
+		FailsPlan:                  {Plan: true, Apply: true},
+		FailsPlanWaivableInPlan:    {Plan: true, Apply: true, WaivedApply: true},
+		FailsPlanUnwaivable:        {Plan: true, WaivedPlan: true, Apply: true, WaivedApply: true},
 	} {
 		t.Run(verdict.String(), func(t *testing.T) {
 			findings, waivers := []Finding{{Code: SlotLost, Verdict: verdict}}, Waivers{{Code: SlotLost}}
@@ -47,9 +47,9 @@ func TestChangingAnEffectKeepsTheWaivability(t *testing.T) {
 	verdicts := func(findings []Finding) []Verdict {
 		return []Verdict{VerdictOf(findings[0]), VerdictOf(findings[1]), VerdictOf(findings[2])}
 	}
-	wantEqual(t, verdicts(AtLeast(RefuseApply, findings)), []Verdict{RefusesApply, RefusesApplyUnwaivable, {FailPlan, WaivableInPlan}})
-	wantEqual(t, verdicts(AtMost(RefuseApply, findings)), []Verdict{Warns, RefusesApplyUnwaivable, {RefuseApply, WaivableInPlan}})
-	wantEqual(t, verdicts(BeforeDrop(findings)), []Verdict{Warns, FailsPlanUnwaivable, {FailPlan, WaivableInPlan}})
+	wantEqual(t, verdicts(AtLeast(RefuseApply, findings)), []Verdict{RefusesApply, RefusesApplyUnwaivable, FailsPlanWaivableInPlan})
+	wantEqual(t, verdicts(AtMost(RefuseApply, findings)), []Verdict{Warns, RefusesApplyUnwaivable, RefusesApplyWaivableInPlan})
+	wantEqual(t, verdicts(BeforeDrop(findings)), []Verdict{Warns, FailsPlanUnwaivable, FailsPlanWaivableInPlan})
 }
 
 func TestFailOnGuard(t *testing.T) {

@@ -20,10 +20,10 @@ func UnfitPublication(cause error) check.Finding {
 
 // CutPublications finds the missing publications whose names are too long for UTF8. A publisher of unknown encoding may cut
 // such a name short and read another publication, so the subscription must not wait for it to be created.
-func CutPublications(names ir.Names, missing []check.Finding) []check.Finding {
+func CutPublications(names ir.Names, serverWarnings []string) []check.Finding {
 	var findings []check.Finding
 	for _, name := range names {
-		isMissing := slices.ContainsFunc(missing, func(f check.Finding) bool { return strings.Contains(f.Problem, string(name)) })
+		isMissing := slices.ContainsFunc(serverWarnings, func(warning string) bool { return strings.Contains(warning, string(name)) })
 		if isMissing && len(name) > ir.MaxNameBytes {
 			findings = append(findings, UnfitPublication(
 				fmt.Errorf("%q does not exist, and cannot in UTF8, where it is %d bytes long and PostgreSQL keeps only %d", name, len(name), ir.MaxNameBytes)))

@@ -3,7 +3,6 @@ package publishing
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/ir"
@@ -125,7 +124,8 @@ func DescribeBlock(block Block) string {
 	} else if block.Preexisting {
 		outcome = "already fails"
 	}
-	return fmt.Sprintf("%s, so %s %s", cause, strings.ReplaceAll(strings.ToUpper(block.Actions().String()), ",", " and"), outcome)
+	commands := map[ir.Actions]string{ir.Update: "UPDATE", ir.Delete: "DELETE", identifiedActions: "UPDATE and DELETE"}
+	return fmt.Sprintf("%s, so %s %s", cause, commands[block.Actions()], outcome)
 }
 
 func whyUnidentified(table *ir.Table) string {

@@ -23,7 +23,7 @@ func ListsNoTable(p *ir.Publication) check.Finding {
 		kind = "all sequences"
 	}
 	return check.Finding{
-		Code: check.UnknownPublication, Attribute: check.AtPublication, Object: p.Name, Verdict: check.Verdict{Effect: check.RefuseApply, Waiver: check.WaivableInPlan},
+		Code: check.UnknownPublication, Attribute: check.AtPublication, Object: p.Name,
 		Title: "names a publication that is for " + kind, Consequence: "The server would refuse it:",
 		Problem: fmt.Sprintf("publication %s is for %s, and cannot list a table", p.Name, kind),
 		Remedy:  check.Advise("Remove this resource, or have the publication's owner list tables instead."),

@@ -73,7 +73,7 @@ func (o Operation) Report(diags *diag.Diagnostics, err error) {
 	if remedy := o.remedy(err); remedy != "" {
 		detail += "\n\n" + remedy
 	}
-	object := strings.ToLower(o.Subject.Kind[:1]) + o.Subject.String()[1:]
+	object := check.Subject{Kind: strings.ToLower(o.Subject.Kind), Name: o.Subject.Name}
 	diags.AddError(fmt.Sprintf("Cannot %s %s", o.Verb, object), detail)
 }
 

@@ -97,7 +97,7 @@ func (g guardedMember) Desire(ctx context.Context, tx *pg.Tx, s *snapshot) (*ir.
 	if err != nil {
 		return nil, err
 	}
-	if err := g.client.Refuse(g.subject, check.WithVerdict(check.RefusesApplyUnwaivable, obstacles), nil); err != nil {
+	if err := g.client.Refuse(g.subject, obstacles, nil); err != nil {
 		return nil, err
 	}
 	if g.member.isTakenIn(s.live) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"terraform-provider-postgresql/internal/check"
 	linkcheck "terraform-provider-postgresql/internal/check/link"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -25,7 +26,8 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (reconcile.Pl
 	findings := change.findings(c, s)
 	if missing := change.Publications.Without(s.publications); len(missing) > 0 {
 		expected := ir.NewNames(slices.Concat(s.publications, publication.PlannedNames(c, change.Database))...)
-		findings = append(findings, linkcheck.MissingPublications(missing, expected)...)
+		verdict := check.RefusesApplyIf(change.Prior == nil)
+		findings = append(findings, check.WithVerdict(verdict, linkcheck.MissingPublications(missing, expected))...)
 	}
 	plan := c.Plan(Subject(change.Desired.Name), findings, change.Waivers, change.steps(s))
 	plan.Taken = change.taken(s)

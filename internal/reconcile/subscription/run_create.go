@@ -79,10 +79,10 @@ func (r *runner) checkCreated(ctx context.Context, serverWarnings []string) ([]c
 	if err != nil {
 		return nil, err
 	}
-	missing := missingPublications(serverWarnings)
-	if err := r.refuse(linkcheck.CutPublications(r.target.Publications, missing)); err != nil {
+	if err := r.refuse(linkcheck.CutPublications(r.target.Publications, serverWarnings)); err != nil {
 		return nil, err
 	}
+	missing := missingPublications(serverWarnings)
 	if len(status.Copied) == 0 && !r.seen.server.Major.Has(ir.PublicationWarnings) {
 		missing = append(missing, missingOrEmpty(r.target.Publications))
 	} else if r.req.WaitForSync {

@@ -66,7 +66,9 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 	case s.Subscriber.Incoming == nil && !s.Subscriber.Fence.Exists():
 		// The same run may create the subscription, so only a name that looks mistyped is reported.
 		if len(check.Mistyped(ir.Names{desired.Subscription}, s.subscriptions)) > 0 {
-			unknown.Reports = c.Reports(subject, check.WithVerdict(check.Warns, []check.Finding{switchovercheck.NoSubscription(desired.Subscription, s.subscriptions)}), change.Waivers)
+			missing := switchovercheck.NoSubscription(desired.Subscription, s.subscriptions)
+			missing.Verdict = check.RefusesApplyWaivableInPlan
+			unknown.Reports = c.Reports(subject, []check.Finding{missing}, change.Waivers)
 		}
 		return unknown, nil
 	case s.unreachable != nil:
