@@ -258,7 +258,7 @@ func afterRemoval(removal, create reconcile.Plan) reconcile.Plan {
 }
 
 func (p *planner[M, N]) declaration() declaration {
-	own := declaration{digest: digest(p.change.Planned), keeps: p.hasOld && p.handover.Removal.Object == p.object, waivers: p.waivers}
+	own := declaration{digest: digest(p.change.Planned), keeps: p.hasOld && p.handover.Removal.Object == p.object, mayBeCreate: p.tainted, waivers: p.waivers}
 	own.unchanged = slices.Contains(p.handover.BeforeDrift, own.digest) || slices.Contains(p.record(p.object).vanished, own.digest) ||
 		p.hasOld && (SameModel(p.old, p.change.Planned) || digest(p.old) == own.digest)
 	return own

@@ -39,6 +39,8 @@ type declaration struct {
 	digest Digest
 	// keeps is set if the resource has the object already.
 	keeps bool
+	// mayBeCreate is set for a resource that seems tainted. It is a plain create if the refresh before it was another resource's.
+	mayBeCreate bool
 	// unchanged is set if its configuration is the one that was last applied.
 	unchanged bool
 	waivers   check.Waivers
@@ -144,7 +146,7 @@ func (r record[M, N]) conflictsWith(resourceType *Type, own declaration) []confl
 }
 
 func (d declaration) conflictsWithDeparture(resourceType *Type, waivers check.Waivers) []conflict {
-	if !d.keeps || resourceType.IsSetting {
+	if !d.keeps || d.mayBeCreate || resourceType.IsSetting {
 		return nil
 	}
 	return []conflict{{check.DroppedButKept(), slices.Concat(d.waivers, waivers)}}

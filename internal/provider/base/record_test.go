@@ -23,6 +23,7 @@ func TestDuplicateDeclarations(t *testing.T) {
 		want         []string
 	}{
 		{"alone", object, testRecord{}, keeps, nil},
+		{"seems tainted beside a rename", object, departed, declaration{digest: "a", keeps: true, mayBeCreate: true}, nil},
 		{"keeps what another drops", object, departed, keeps, []string{"error at : one resource of this run drops or renames it, and another still manages it"}},
 		{"creates what another drops", object, departed, creates, nil},
 		{"keeps a setting that another drops", setting, departed, keeps, nil},
