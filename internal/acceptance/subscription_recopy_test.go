@@ -151,6 +151,7 @@ func TestRecopyIsOnlyRecordedByAnImport(t *testing.T) {
 }
 
 func TestRecopyMendsASubscriptionThatIsStuckOnTheTable(t *testing.T) {
+	pgtest.AlsoOn(t, 14)
 	forBothRoles(t, func(t *testing.T, l *acctest.Link, login func() pgtest.Endpoint, superuser bool) {
 		l.ProviderAt(login(), "publishers = { source = "+acctest.PublisherHCL(l.Publisher.Endpoint())+" }")
 		l.Set(`publisher = "source"`, `publications = ["p", "q"]`, "wait_for_sync = true")

@@ -38,9 +38,9 @@ func SlotRoom(capacity ir.Capacity) []check.Finding {
 	return findings
 }
 
-// LinkRoom checks that both servers have room for a subscription. A first copy takes a second slot, WAL sender, replication
+// Capacity checks that both servers have room for a subscription. A first copy takes a second slot, WAL sender, replication
 // origin and worker, beside those that stream.
-func LinkRoom(link ir.Link, subscriber ir.Capacity, copies bool, sides check.Sides) []check.Finding {
+func Capacity(link ir.Link, subscriber ir.Capacity, copies bool, sides check.Sides) []check.Finding {
 	r := room{server: string(sides.Receiver), purpose: "the subscription", needed: 1, ample: 1 + max(subscriber.MaxSyncWorkers, 1)}
 	var findings []check.Finding
 	if copies {

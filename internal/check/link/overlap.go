@@ -9,10 +9,10 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// LinkOverlaps finds the tables of which a subscription would begin to get, through one publication, what another of its
+// NewOverlaps finds the tables of which a subscription would begin to get, through one publication, what another of its
 // publications withholds. former holds the publications that it reads now, and pending the tables whose first copy it
 // would now start.
-func LinkOverlaps(link ir.Link, former ir.Names, pending ...ir.TableName) []check.Finding {
+func NewOverlaps(link ir.Link, former ir.Names, pending ...ir.TableName) []check.Finding {
 	joining := slices.Concat(link.Added, pending)
 	var findings []check.Finding
 	for _, overlap := range overlapsOf(link) {

@@ -15,9 +15,9 @@ func TestPartitionUnderAFilteredRootOverlapsOnlyBefore16(t *testing.T) {
 	filtered.ViaRoot = true
 	sent := ir.NewSent([]*ir.Publication{filtered, checktest.Publication("leaf", checktest.Members{checktest.EventsLeaf: {}})}, checktest.TablesOf(root, leaf))
 	link := ir.Link{Subscriber: ir.Server{Major: 16}, Publisher: &ir.Publisher{Sent: sent, Server: ir.Server{Major: 18}}}
-	checktest.WantFindings(t, LinkOverlaps(link, nil), check.PublicationsOverlap)
+	checktest.WantFindings(t, NewOverlaps(link, nil), check.PublicationsOverlap)
 	link.Subscriber.Major = 15
-	checktest.WantFindings(t, LinkOverlaps(link, nil), check.PublicationsOverlap,
+	checktest.WantFindings(t, NewOverlaps(link, nil), check.PublicationsOverlap,
 		`publications: public.events would send through publication "leaf" the rows outside its row filter, which publication "filtered" withholds`)
 }
 

@@ -9,7 +9,7 @@ import (
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// Sequences checks that the subscriber can copy each published sequence. It needs the link's publisher.
+// SequenceCopies checks that the subscriber can copy each published sequence. It needs the link's publisher.
 func SequenceCopies(c check.Checker, link ir.Link) []check.Finding {
 	if count := len(link.Publisher.Sequences); count > 0 && !link.Subscriber.Major.Has(ir.SequenceCopies) {
 		return []check.Finding{{

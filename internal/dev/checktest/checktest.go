@@ -19,8 +19,10 @@ type Settings = map[ir.Option]ir.Setting
 
 // The tables and the identities that most tests use.
 var (
-	Orders, Items      = InPublic("orders"), InPublic("items")
-	Events, EventsLeaf = InPublic("events"), InPublic("events_leaf")
+	Orders     = InPublic("orders")
+	Items      = InPublic("items")
+	Events     = InPublic("events")
+	EventsLeaf = InPublic("events_leaf")
 
 	DefaultIdentity = ir.Identity{Mode: ir.IdentityDefault}
 	FullIdentity    = ir.Identity{Mode: ir.IdentityFull}

@@ -20,7 +20,7 @@ func checkWithheld(req request, seen observation, a action) (findings []check.Fi
 		return nil, req.Overlapped
 	}
 	copies := firstCopies(req, seen, a, link.Added)
-	findings = linkcheck.LinkOverlaps(link, liveOrNew(seen).Publications, copies.Pending...)
+	findings = linkcheck.NewOverlaps(link, liveOrNew(seen).Publications, copies.Pending...)
 	if enables(req, seen) {
 		findings = check.DistinctProblems(append(findings, checkResumedOverlaps(req, seen, link)...))
 	}

@@ -175,7 +175,7 @@ func (s *snapshot) checkLink(ctx context.Context, from *ir.End, subscription *ir
 		return nil, err
 	}
 	unfit := tables.Check(s.client.Policy(), link, sides)
-	return slices.Concat(switchovercheck.SenderWALLevel(publisher, sides), unfit, linkcheck.LinkRoom(link, capacity, false, sides)), nil
+	return slices.Concat(switchovercheck.SenderWALLevel(publisher, sides), unfit, linkcheck.Capacity(link, capacity, false, sides)), nil
 }
 
 // checkDelays finds what a switch would wait for. It reads again if it finds a long writer, or a worker that is not
