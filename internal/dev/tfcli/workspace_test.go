@@ -65,7 +65,8 @@ func TestMainPathDiagnosticsInEveryFormat(t *testing.T) {
 	}
 }
 
-func TestMainPathCrashOfAProviderIsAnError(t *testing.T) {
+// This is no main path, because OpenTofu does not show the panic of a provider that has not finished starting.
+func TestCrashOfAProviderIsAnError(t *testing.T) {
 	t.Parallel()
 	program := filepath.Join(t.TempDir(), "provider")
 	// The pause lets Terraform read the provider's standard error before it finds the provider gone.
