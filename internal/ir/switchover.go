@@ -33,8 +33,21 @@ type Switchover struct {
 	Primary   Side
 	MaxPause  time.Duration
 	// Reverse is how the publisher reaches the subscriber. It is nil where no reverse stream is wanted.
-	Reverse ConnInfo
+	Reverse     ConnInfo
+	CompareRows RowComparison
+	// MoveClients makes the fenced database read-only by default, and has a switch end its sessions.
+	MoveClients bool
 }
+
+// RowComparison says how many rows a switch compares before its pause.
+type RowComparison string
+
+// The comparisons.
+const (
+	// CompareQuick compares small tables whole, and samples the large ones.
+	CompareQuick RowComparison = "quick"
+	CompareAll   RowComparison = "all"
+)
 
 // SwitchoverStem gives the name of a fence's function and triggers, which is the same on both sides. The names of a
 // switchover's other objects start with it.
@@ -75,6 +88,8 @@ type FenceRecord struct {
 	// Preparing marks the side that a switch has begun to get ready.
 	Preparing  bool `json:"preparing,omitempty"`
 	WasPrimary bool `json:"was_primary,omitempty"`
+	// ReadOnly is set while the fence keeps default_transaction_read_only on for its database.
+	ReadOnly bool `json:"read_only,omitempty"`
 
 	Subscription      Name   `json:"subscription"`
 	Slot              Name   `json:"slot"`

@@ -15,7 +15,7 @@ import (
 // comment or the layout. Every user's next plan then has one update, which installs the new version.
 const (
 	TriggerVersion = 2
-	FenceVersion   = 1
+	FenceVersion   = 2
 )
 
 // functionBodies are the same for every server version, so that they still work after a server's upgrade or a restore.

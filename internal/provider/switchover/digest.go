@@ -1,6 +1,9 @@
 package switchover
 
-import "terraform-provider-postgresql/internal/provider/base"
+import (
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/provider/base"
+)
 
 // digestInput is a stored format: see base.DigestOf.
 type digestInput struct {
@@ -11,6 +14,8 @@ type digestInput struct {
 	Primary             string            `json:"Primary"`
 	MaxPauseNanoseconds int64             `json:"MaxPause"`
 	Reverse             map[string]string `json:"Reverse"`
+	ComparesAllRows     bool              `json:"ComparesAllRows,omitempty"`
+	MoveClients         bool              `json:"MoveClients,omitempty"`
 }
 
 func (m *model) Digest() base.Digest {
@@ -21,5 +26,7 @@ func (m *model) Digest() base.Digest {
 		Primary:             string(definition.Primary),
 		MaxPauseNanoseconds: definition.MaxPause.Nanoseconds(),
 		Reverse:             definition.Reverse.Public(),
+		ComparesAllRows:     definition.CompareRows == ir.CompareAll,
+		MoveClients:         definition.MoveClients,
 	})
 }

@@ -22,6 +22,8 @@ type model struct {
 	Publisher       types.String `tfsdk:"publisher"`
 	Primary         types.String `tfsdk:"primary"`
 	MaxPause        types.String `tfsdk:"max_pause"`
+	CompareRows     types.String `tfsdk:"compare_rows"`
+	MoveClients     types.Bool   `tfsdk:"move_clients"`
 	ReverseConnInfo types.String `tfsdk:"reverse_conninfo"`
 	Password        types.String `tfsdk:"reverse_password_wo"`
 	PasswordVersion types.Int64  `tfsdk:"reverse_password_wo_version"`
@@ -56,6 +58,15 @@ func (m *model) primary(p *base.Parser) ir.Side {
 	})
 }
 
+func (m *model) compareRows(p *base.Parser) ir.RowComparison {
+	if m.CompareRows.IsNull() {
+		return ir.CompareQuick
+	}
+	return base.ParseString(p, path.Root("compare_rows"), m.CompareRows, func(text string) (ir.RowComparison, error) {
+		return ir.ParseKeyword(text, ir.CompareQuick, ir.CompareAll)
+	})
+}
+
 // parse reads a configuration, in which null means the default.
 func (m *model) parse(p *base.Parser) switchover.Change {
 	const shortestPause, usualPause = 100 * time.Millisecond, 10 * time.Second
@@ -66,6 +77,8 @@ func (m *model) parse(p *base.Parser) switchover.Change {
 			Primary:      m.primary(p),
 			MaxPause:     p.Duration("max_pause", m.MaxPause, shortestPause, usualPause),
 			Reverse:      m.reverse(p),
+			CompareRows:  m.compareRows(p),
+			MoveClients:  p.Flag("move_clients", m.MoveClients),
 		},
 		Waivers: m.ParseCommon(p),
 	}
@@ -98,7 +111,14 @@ func (m *model) refresh(live *switchover.Live) {
 	if live.Reverse != nil && live.Reverse.Connection != nil && !maps.Equal(m.reverse(base.StateParser()).Public(), live.Reverse.Connection.Public()) {
 		m.ReverseConnInfo = base.Text(live.Reverse.Connection.Public().Text())
 	}
+	m.fillDefaults()
+}
+
+// fillDefaults gives each argument that is null its default.
+func (m *model) fillDefaults() {
 	m.MaxPause = base.Text(cmp.Or(m.MaxPause.ValueString(), defaultMaxPause))
+	m.CompareRows = base.Text(cmp.Or(m.CompareRows.ValueString(), string(ir.CompareQuick)))
+	m.MoveClients = types.BoolValue(m.MoveClients.ValueBool())
 	m.ReverseConnInfo, m.PasswordVersion = base.Text(m.ReverseConnInfo.ValueString()), types.Int64Value(m.PasswordVersion.ValueInt64())
 }
 

@@ -43,6 +43,7 @@ func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Cha
 	// Every apply reads these arguments from the configuration, so an imported state that lacks them needs no update.
 	asImported := *planned
 	asImported.MaxPause, asImported.ReverseConnInfo, asImported.PasswordVersion = change.Prior.MaxPause, change.Prior.ReverseConnInfo, change.Prior.PasswordVersion
+	asImported.CompareRows = change.Prior.CompareRows
 	switch {
 	case plan.Changes && base.SameModel(planned, change.Prior):
 		planned.Pending = types.ListUnknown(types.StringType)
@@ -61,6 +62,9 @@ func keepSpelling(change base.Change[*model], request switchover.Change) {
 	}
 	if was.MaxPause == request.Desired.MaxPause {
 		planned.MaxPause = prior.MaxPause
+	}
+	if was.CompareRows == request.Desired.CompareRows {
+		planned.CompareRows = prior.CompareRows
 	}
 	if maps.Equal(change.Config.reverse(p), prior.reverse(p)) {
 		planned.ReverseConnInfo = prior.ReverseConnInfo

@@ -31,6 +31,8 @@ func (feature) Validate(p *base.Parser, config *model) base.Validation {
 	return base.Validation{}
 }
 
+func (feature) UpgradeFromVersion1(state *model) { state.fillDefaults() }
+
 func (feature) Import(ctx context.Context, client *reconcile.Client, object base.ObjectRef) (notes, error) {
 	publisher, err := switchover.FindPublisher(ctx, client, object.Database, ir.Name(object.Name))
 	return notes{ImportedWith: publisher}, err

@@ -34,6 +34,10 @@ func (feature) Attributes() map[string]schema.Attribute {
 			string(ir.PublisherSide)),
 		"max_pause": base.OptionalString("The longest that a switch may stop writes, from `100ms`. If it has not finished by then, "+
 			"the former primary takes writes again and the apply fails. Defaults to `10s`.", defaultMaxPause),
+		"compare_rows": base.OptionalString("How a switch compares the two sides' rows before its pause. `quick` compares small tables whole and samples the large ones, "+
+			"in about 30 seconds at most. `all` compares every row. A difference refuses the switch. Defaults to `quick`.", string(ir.CompareQuick)),
+		"move_clients": base.OptionalBool("Whether the fenced database is read-only by default, and a switch ends its open sessions. A client that lists both hosts with "+
+			"`target_session_attrs=read-write` then follows the primary by itself. Only for a database that switches whole. Defaults to `false`.", false),
 		"reverse_conninfo": reverse,
 		"reverse_password_wo": schema.StringAttribute{Optional: true, Sensitive: true, WriteOnly: true, MarkdownDescription: "The password for `reverse_conninfo`, " +
 			"which stays out of the state and the plan. Needs Terraform or OpenTofu 1.11."},
