@@ -14,6 +14,10 @@ type Scan struct {
 	Portable bool
 	// ShowsKeys returns each key's values along with its digest, in Group.Key.
 	ShowsKeys bool
+	// SampleTypes holds the built-in type of each column of Key, if only the rows with some sampled keys are hashed.
+	SampleTypes []string
+	// Sample numbers those keys among the samples of one transaction.
+	Sample int
 }
 
 // Digest sums up a group of rows: those of a bucket, or those with one key. The zero value is no rows.
@@ -54,6 +58,7 @@ type Hashing struct {
 
 // ScanAccess is a table's size, and whether the current role may read all of it.
 type ScanAccess struct {
-	Bytes                             int64
+	// Bytes includes the values that are stored out of line, and Pages counts only the pages of the rows themselves.
+	Bytes, Pages                      int64
 	UsesSchema, Selects, RowsFiltered bool
 }

@@ -77,6 +77,13 @@ func hashedRows(scan ir.Scan, shownKey, condition string) string {
 }
 
 func sentRows(scan ir.Scan) string {
+	if len(scan.SampleTypes) > 0 {
+		return passesFilters(scan) + " AND " + isSampled(scan)
+	}
+	return passesFilters(scan)
+}
+
+func passesFilters(scan ir.Scan) string {
 	if len(scan.Filters) == 0 {
 		return "true"
 	}
