@@ -153,7 +153,7 @@ func TestEarlierVersionOfTheFenceIsOneUpdate(t *testing.T) {
 			// This fails any statement that would open the follower, even for a moment.
 			follower.Exec(`CREATE FUNCTION public.stay_closed() RETURNS event_trigger LANGUAGE plpgsql AS $$BEGIN
 				ASSERT EXISTS (SELECT FROM pg_proc WHERE proname ^@ 'switchover_' AND strpos(prosrc, 'RAISE read_only_sql_transaction') > 0);
-				ASSERT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = 'public.t'::regclass AND tgname ^@ 'switchover_' AND tgenabled = 'O');
+				ASSERT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = 'public.t'::regclass AND tgname ^@ 'switchover_' AND tgenabled <> 'D');
 				END$$; CREATE EVENT TRIGGER stay_closed ON ddl_command_end EXECUTE FUNCTION public.stay_closed()`)
 
 			p.Run("plan").Says(primary+": upgrade the fence's function (open)", otherSide(primary)+": upgrade the fence's function (closed)",

@@ -16,6 +16,15 @@ func newReleasedPair(t *testing.T) *acctest.Pair {
 	return p.SwitchTo(onPublisher)
 }
 
+// upgradePair switches to the current build, and requires that the fence's new version is its only change.
+func upgradePair(p *acctest.Pair) {
+	p.T.Helper()
+	p.UseBuild(tfcli.Provider)
+	p.Plan("-refresh=false").Quiet().Plans(switchoverUpdate)
+	p.Apply().Quiet().Plans(switchoverUpdate)
+	p.Settled()
+}
+
 // destroyPair requires that a destroy leaves nothing on the primary. A former primary keeps its fence until the
 // SQL of the warning is run.
 func destroyPair(p *acctest.Pair, primary string) {
@@ -51,7 +60,7 @@ func TestCompatibilityOfASwitchover(t *testing.T) {
 			// This has the subscription's private state say whether the switchover holds it.
 			p.Apply("-refresh-only").OK()
 
-			upgradeProvider(p.Fixture)
+			upgradePair(p)
 			p.HasPrimary(primary)
 
 			for _, primary = range test.byCurrent {
@@ -115,7 +124,7 @@ func TestCompatibilityOfAnImportedSwitchover(t *testing.T) {
 	p.Run("import", acctest.SwitchoverAddress, p.Name).OK()
 
 	// The import could not know reverse_conninfo, which plans an update unless private state says that it was imported.
-	upgradeProvider(p.Fixture)
+	upgradePair(p)
 
 	p.SwitchTo(onSubscriber)
 }

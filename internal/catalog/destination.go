@@ -27,6 +27,7 @@ SELECT n.nspname, c.relname, c.relkind = 'p', family,
     JOIN pg_subscription s ON s.oid = r.srsubid JOIN pg_class f ON f.oid = r.srrelid JOIN pg_namespace fn ON fn.oid = f.relnamespace
     WHERE r.srrelid = ANY (family || lineage)),
   EXISTS (SELECT FROM pg_publication WHERE puballtables) OR EXISTS (SELECT FROM pg_publication_rel WHERE prrelid = ANY (family || lineage))` + bySchema + `,
+  EXISTS (SELECT FROM pg_trigger WHERE tgrelid = ANY (family) AND ` + ofAFence + `),
   CASE WHEN has_schema_privilege(n.oid, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT') AND NOT row_security_active(c.oid) THEN false
     ELSE EXISTS (SELECT FROM unnest(family) member WHERE pg_relation_size(member) > 0) END
 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace,
@@ -42,18 +43,18 @@ WHERE c.relkind IN ('r', 'p') AND c.oid = ANY (ARRAY(` + namedTables + `)) ORDER
 func ReadDestinations(ctx context.Context, tx *pg.Tx, tables, copied []ir.TableName, waitForLocks bool) ([]*ir.Destination, error) {
 	type row struct {
 		ir.TableName
-		Partitioned                bool
-		Family                     []uint32
-		Lineage                    [][2]ir.Name
-		Referrers                  []uint32
-		Feeds                      [][3]ir.Name
-		Published, UnreadablePages bool
+		Partitioned                        bool
+		Family                             []uint32
+		Lineage                            [][2]ir.Name
+		Referrers                          []uint32
+		Feeds                              [][3]ir.Name
+		Published, Fenced, UnreadablePages bool
 	}
 	var filled []ir.TableName
 	var read []*ir.Destination
 	schemas, names := splitNames(tables)
 	statements := append(ReadFilled(copied, waitForLocks, &filled), pg.Query(destinationsQuery(ir.Major(tx.Major())), func(r row) error {
-		table := &ir.Destination{Name: r.TableName, Partitioned: r.Partitioned, Family: r.Family, Referrers: r.Referrers, Published: r.Published}
+		table := &ir.Destination{Name: r.TableName, Partitioned: r.Partitioned, Family: r.Family, Referrers: r.Referrers, Published: r.Published, Fenced: r.Fenced}
 		table.Unreadable = r.UnreadablePages && slices.Contains(copied, table.Name)
 		for _, name := range r.Lineage {
 			table.Lineage = append(table.Lineage, ir.TableName{Schema: name[0], Name: name[1]})

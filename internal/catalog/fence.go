@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/jackc/pgerrcode"
+
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/sqlgen"
@@ -83,12 +85,14 @@ type fenceRow struct {
 	AllMayCall                                 bool
 }
 
-// The tgtype 62 is a statement trigger BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE.
+// ofAFence tests a row of pg_trigger for one of the provider's own triggers.
+const ofAFence = "EXISTS (SELECT FROM pg_proc WHERE oid = tgfoid AND pronamespace = " + ownSchemaOID + ")"
+
+// A fence's triggers have various names, and are known by their function.
 const fenceTriggersQuery = `
-SELECT (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace), c.relname,
-  t.tgtype = 62 AND t.tgenabled = 'O' AND t.tgqual IS NULL AND t.tgattr = ''::int2vector
-    AND EXISTS (SELECT FROM pg_proc WHERE oid = t.tgfoid AND proname = $1 AND pronamespace = ` + ownSchemaOID + `)
-FROM pg_trigger t JOIN pg_class c ON c.oid = t.tgrelid WHERE t.tgname = $1`
+SELECT (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace), c.relname, tgname, tgenabled = 'A' AND ` + sqlgen.CoversEveryWrite + `
+FROM pg_trigger, LATERAL (SELECT relnamespace, relname FROM pg_class WHERE oid = tgrelid OFFSET 0) c
+WHERE tgfoid = (SELECT oid FROM pg_proc WHERE proname = $1 AND pronargs = 0 AND pronamespace = ` + ownSchemaOID + `) ORDER BY tgname`
 
 const otherFencesQuery = `
 SELECT (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace), c.relname, p.proname
@@ -99,11 +103,12 @@ WHERE p.proname <> $1 AND p.proname ~ '^switchover_[a-z0-9_]*$' AND p.pronamespa
 // ReadFence reads a side's fence, and compares it with what the provider installs. It fails if a later release has
 // installed the fence.
 func ReadFence(switchover *ir.Switchover, side ir.Side, into *ir.Fence) []pg.Statement {
-	*into = ir.Fence{Triggers: map[ir.TableName]bool{}, ClosedByOthers: map[ir.TableName]ir.Name{}}
+	*into = ir.Fence{Triggers: map[ir.TableName]bool{}, TriggerNames: map[ir.TableName]ir.Names{}, ClosedByOthers: map[ir.TableName]ir.Name{}}
 	stem := switchover.Stem()
 	type triggerRow struct {
 		ir.TableName
-		Intact bool
+		Trigger ir.Name
+		Intact  bool
 	}
 	type otherRow struct {
 		ir.TableName
@@ -124,7 +129,8 @@ func ReadFence(switchover *ir.Switchover, side ir.Side, into *ir.Fence) []pg.Sta
 			return nil
 		}, pg.Text(stem), pg.Array(adminRoles), pg.Text(stem+sqlgen.WatchSuffix)),
 		pg.Query(fenceTriggersQuery, func(row triggerRow) error {
-			into.Triggers[row.TableName] = row.Intact
+			into.Triggers[row.TableName] = into.Triggers[row.TableName] || row.Intact
+			into.TriggerNames[row.TableName] = append(into.TriggerNames[row.TableName], row.Trigger)
 			return nil
 		}, pg.Text(stem)),
 	}
@@ -150,5 +156,15 @@ func (row fenceRow) fill(switchover *ir.Switchover, side ir.Side, fence *ir.Fenc
 		fence.HasEventTrigger = true
 		fence.EventTriggerIntact = row.Watch != nil && isIntactEventTrigger(sqlgen.FenceEventTrigger(stem), *row.Watch) && row.AllMayCall &&
 			sqlgen.FenceEventFunction(stem, fence.Rule, subscription).SameDefinition(function)
+	}
+}
+
+// TryEventTrigger tries whether the server lets the role create an event trigger, which needs a transaction that may write.
+// The server checks that right before it looks for the function, so the trial names none that exists, and creates nothing.
+func TryEventTrigger(accepted *bool) pg.Statement {
+	*accepted = false
+	return pg.Statement{
+		SQL: "CREATE EVENT TRIGGER terraform_trial ON ddl_command_end EXECUTE FUNCTION pg_catalog.terraform_trial()", IsTrial: true,
+		Refused: func(refusal *pg.Error) { *accepted = refusal.State == pgerrcode.UndefinedFunction },
 	}
 }

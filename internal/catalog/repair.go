@@ -22,8 +22,7 @@ SELECT n.nspname, c.relname, c.oid, COALESCE((SELECT inhparent FROM pg_inherits 
   ARRAY(SELECT conrelid FROM pg_constraint WHERE contype = 'f' AND confrelid = c.oid),
   EXISTS (SELECT FROM pg_trigger t JOIN pg_constraint k ON k.oid = t.tgconstraint
     WHERE t.tgrelid = c.oid AND k.contype = 'f' AND t.tgtype & 8 <> 0 AND t.tgenabled IN ('A', 'R')),
-  EXISTS (SELECT FROM pg_trigger t WHERE t.tgrelid = c.oid AND t.tgtype & 32 <> 0 AND t.tgenabled = 'O'
-    AND (SELECT pronamespace FROM pg_proc WHERE oid = t.tgfoid) IS DISTINCT FROM ` + ownSchemaOID + `)
+  EXISTS (SELECT FROM pg_trigger t WHERE t.tgrelid = c.oid AND t.tgtype & 32 <> 0 AND t.tgenabled = 'O' AND NOT ` + ofAFence + `)
 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
 WHERE c.relkind IN ('r', 'p') AND c.oid IN (SELECT oid FROM below UNION SELECT oid FROM above)`
 

@@ -30,7 +30,7 @@ WITH RECURSIVE down(target, oid) AS (
     UNION ALL SELECT 'index ' || (SELECT relname FROM pg_class WHERE oid = indexrelid), '', ` + functionsCalled("concat(indexprs, indpred)") + `
       FROM pg_index WHERE indrelid = down.oid AND indisready
     UNION ALL SELECT 'trigger ' || tgname, '', tgfoid || ` + functionsCalled("tgqual") + `
-      FROM pg_trigger WHERE tgrelid = down.oid AND tgenabled IN ('R', 'A')
+      FROM pg_trigger WHERE tgrelid = down.oid AND tgenabled IN ('R', 'A') AND NOT ` + ofAFence + `
     UNION ALL SELECT CASE attgenerated WHEN '' THEN 'default of column ' ELSE 'generated column ' END || attname,
         CASE attgenerated WHEN '' THEN attname::text ELSE '' END, ` + functionsCalled("adbin") + `
       FROM pg_attrdef JOIN pg_attribute ON attrelid = adrelid AND attnum = adnum WHERE adrelid = down.oid

@@ -43,7 +43,7 @@ func WritersPastFence(stem ir.Name, tables []*ir.Table) WriterScope {
 	}
 	return byLock(`mode IN ('RowExclusiveLock', 'AccessExclusiveLock')
       AND (relation IN (SELECT unnest($1::oid[])) OR NOT EXISTS (SELECT FROM pg_class WHERE oid = relation)
-        OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = relation AND tgname = $2))`, pg.Array(oids), pg.Text(stem))
+        OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = relation AND (SELECT proname FROM pg_proc WHERE oid = tgfoid) = $2))`, pg.Array(oids), pg.Text(stem))
 }
 
 func byTransactionID(condition string, args ...pg.Arg) WriterScope {

@@ -44,8 +44,17 @@ type (
 		Fence  ir.Name
 		Tables []ir.TableName
 		Remove bool
+		// Trigger names the trigger of a table that has none yet, and Existing names those that the tables have.
+		Trigger  ir.Name
+		Existing map[ir.TableName]ir.Names
 	}
 )
+
+// Only gives the step for one of its tables.
+func (f FenceTables) Only(table ir.TableName) FenceTables {
+	f.Tables = []ir.TableName{table}
+	return f
+}
 
 // SideStep is a step, and where it runs.
 type SideStep struct {
@@ -121,7 +130,7 @@ func writeGate(end *ir.End, step SetGate) []SideStep {
 func (s switchover) triggers(end *ir.End) []SideStep {
 	stem, rule := s.desired.Stem(), s.Rule(end)
 	var steps []Step
-	if end.MayCreateEventTrigger() && (!end.Fence.EventTriggerIntact || !end.Fence.Rule.Equal(rule)) {
+	if end.MayCreateEventTrigger() && s.LacksEventTrigger(end) {
 		watch := SetEventTrigger{Fence: stem, Rule: rule, Upgrade: end.Fence.Outdated && end.Fence.HasEventTrigger}
 		if end.Side == ir.SubscriberSide {
 			watch.Subscription = s.desired.Subscription
@@ -132,12 +141,12 @@ func (s switchover) triggers(end *ir.End) []SideStep {
 	fenced, newcomers := s.Fenced(end), s.NewlyFencedTables(end)
 	lacking := slices.DeleteFunc(ir.SortedTables(fenced), func(table ir.TableName) bool { return end.Fence.Triggers[table] })
 	if len(lacking) > 0 {
-		steps = append(steps, FenceTables{Fence: stem, Tables: lacking})
+		steps = append(steps, FenceTables{Fence: stem, Tables: lacking, Trigger: end.Side.FenceTrigger(stem), Existing: end.Fence.TriggerNames})
 	}
 	left := slices.DeleteFunc(ir.SortedTables(end.Fence.Triggers), func(table ir.TableName) bool { return fenced[table] || newcomers[table] })
 	// If none of the forward publications exists, it is not known which tables have left them, so all stay fenced.
 	if len(left) > 0 && len(s.Forward) > 0 {
-		steps = append(steps, FenceTables{Fence: stem, Tables: left, Remove: true})
+		steps = append(steps, FenceTables{Fence: stem, Tables: left, Remove: true, Existing: end.Fence.TriggerNames})
 	}
 	return on(end, steps...)
 }
@@ -149,7 +158,7 @@ func Unfence(end *ir.End, stem ir.Name) []SideStep {
 		steps = append(steps, DropEventTrigger{Fence: stem})
 	}
 	if len(end.Fence.Triggers) > 0 {
-		steps = append(steps, FenceTables{Fence: stem, Tables: ir.SortedTables(end.Fence.Triggers), Remove: true})
+		steps = append(steps, FenceTables{Fence: stem, Tables: ir.SortedTables(end.Fence.Triggers), Remove: true, Existing: end.Fence.TriggerNames})
 	}
 	if end.Fence.HasFunction {
 		steps = append(steps, DropGate{Fence: stem})

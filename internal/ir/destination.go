@@ -17,6 +17,8 @@ type Destination struct {
 	Feeds []Feed
 	// Published is set if the subscriber's database sends the table's changes on.
 	Published bool
+	// Fenced is set if it has the trigger of a switchover's fence.
+	Fenced bool
 	// Filled is set if it was asked for rows, and has some. Unreadable is set if only the size of its files says so.
 	Filled, Unreadable bool
 	// Accepted is set if a waiver accepts a copy into its rows, which no remedy may then delete.

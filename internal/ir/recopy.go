@@ -84,7 +84,7 @@ func (l LocalTables) OIDs() []uint32 {
 
 // Recopy is a new copy of some of a subscription's tables.
 type Recopy struct {
-	// Fenced is set where a switchover refuses writes to the tables.
+	// Fenced is set where a switchover, of any subscription, may refuse writes to the tables.
 	Fenced bool
 	// Tables are copied, and Known holds them with their partitions and ancestors.
 	Tables, Known LocalTables

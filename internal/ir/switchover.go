@@ -25,6 +25,15 @@ func (s Side) Other() Side {
 	return PublisherSide
 }
 
+// FenceTrigger names the trigger that an apply puts on a table of this side. The two names differ, so that a dump of one
+// side's triggers restores on the other.
+func (s Side) FenceTrigger(stem Name) Name {
+	if s == PublisherSide {
+		return stem
+	}
+	return stem + "_subscriber"
+}
+
 // Switchover says which side of a subscription takes writes.
 type Switchover struct {
 	Database, Subscription Name
@@ -49,7 +58,7 @@ const (
 	CompareAll   RowComparison = "all"
 )
 
-// SwitchoverStem gives the name of a fence's function and triggers, which is the same on both sides. The names of a
+// SwitchoverStem gives the name of a fence's function and event trigger, which is the same on both sides. The names of a
 // switchover's other objects start with it.
 func SwitchoverStem(database, subscription Name) Name {
 	readable := notInStem().ReplaceAllString(strings.ToLower(string(subscription)), "_")
@@ -131,6 +140,8 @@ type Fence struct {
 	Outdated bool
 	// Triggers holds the tables that have the trigger, and whether each is as installed.
 	Triggers map[TableName]bool
+	// TriggerNames names the triggers of each of those tables. A restore can leave a table with two.
+	TriggerNames map[TableName]Names
 	// ClosedByOthers holds the tables that another switchover's fence has closed, each with that fence's name.
 	ClosedByOthers map[TableName]Name
 

@@ -17,6 +17,8 @@ type End struct {
 	Slot        *SlotStatus
 	Sequences   Sequences
 	Replicators Replicators
+	// AcceptsEventTrigger is set if a trial has shown that the role, which is no superuser, may create an event trigger.
+	AcceptsEventTrigger bool
 }
 
 // Gate tells what this side's fence does with a write. It is empty if the side has no fence.
@@ -36,8 +38,7 @@ func (e *End) Subscribes(name TableName) bool {
 
 // MayCreateEventTrigger reports whether the role may install the event trigger that fences new tables.
 func (e *End) MayCreateEventTrigger() bool {
-	server := e.Facts.Server
-	return server.Superuser || server.Admin || server.PublishesAsSuperuser
+	return e.Facts.Server.Superuser || e.AcceptsEventTrigger
 }
 
 // Pair is both sides of a switchover.
@@ -162,6 +163,11 @@ func (p *Pair) Rule(end *End) FenceRule {
 		rule.Schemas = NewNames(slices.Concat(rule.Schemas, publication.Schemas)...)
 	}
 	return rule
+}
+
+// LacksEventTrigger reports whether the event trigger for new tables is missing from a side, or is not as it should be.
+func (p *Pair) LacksEventTrigger(end *End) bool {
+	return !end.Fence.EventTriggerIntact || !end.Fence.Rule.Equal(p.Rule(end))
 }
 
 // NewlyFencedTables gives the tables that the event trigger has fenced when they were created, and that are not replicated yet.

@@ -94,12 +94,13 @@ var authorsOfTypes = `SELECT (` + authorOfType("atttypid") + `) FROM pg_attribut
 // The bits of pg_trigger.tgtype.
 const onDelete, onTruncate = "8", "32"
 
-// authorsOfTriggers counts the table's owner too, who chooses a trigger's arguments. On PostgreSQL 14, a partition's
-// copy of its parent's trigger is marked as internal.
+// authorsOfTriggers counts the table's owner too, who chooses a trigger's arguments, unless the trigger is a fence's,
+// whose function reads none. On PostgreSQL 14, a partition's copy of its parent's trigger is marked as internal.
 func authorsOfTriggers(event string) string {
 	firing := ` FROM pg_trigger WHERE NOT is_above AND tgrelid = c.oid AND (NOT tgisinternal OR tgfoid >= ` + FirstUserOID + `) AND tgtype & ` + event + ` <> 0
       AND tgenabled::text IN ('A', CASE current_setting('session_replication_role') WHEN 'replica' THEN 'R' ELSE 'O' END)`
-	return unionAll("SELECT c.relowner"+firing, authorsOf("SELECT 'pg_trigger'::regclass, oid, tgqual::text"+firing))
+	const notOfAFence = ` AND NOT EXISTS (SELECT FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace WHERE p.oid = tgfoid AND nspname = '` + string(ir.OwnSchema) + `')`
+	return unionAll("SELECT c.relowner"+firing+notOfAFence, authorsOf("SELECT 'pg_trigger'::regclass, oid, tgqual::text"+firing))
 }
 
 // unlessTrustedTableOwner drops the authors of code that a trusted owner has put in its table's definition, since that

@@ -2,6 +2,7 @@ package sqlgen
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"terraform-provider-postgresql/internal/diff"
@@ -32,12 +33,23 @@ func SampleRows(table *ir.Table, columns ir.Names, count int) string {
 
 // TruncateDestinations empties tables that no other table refers to.
 func TruncateDestinations(tables []*ir.Destination) string {
-	return "TRUNCATE " + join(tables, func(table *ir.Destination) string { return ownRows(table.Name, table.Partitioned) }) + ";"
+	truncate := "TRUNCATE " + join(tables, func(table *ir.Destination) string { return ownRows(table.Name, table.Partitioned) }) + ";"
+	if !anyFenced(tables) {
+		return truncate
+	}
+	return strings.Join([]string{"BEGIN;", PassFence + ";", truncate, "COMMIT;"}, "\n")
+}
+
+func anyFenced(tables []*ir.Destination) bool {
+	return slices.ContainsFunc(tables, func(table *ir.Destination) bool { return table.Fenced })
 }
 
 // DeleteFromDestinations empties tables without acting on the foreign keys that refer to them, as replication would.
 func DeleteFromDestinations(tables []*ir.Destination) string {
 	lines := []string{"BEGIN;", Script([]diff.Step{diff.ActAsReplica{}})}
+	if anyFenced(tables) {
+		lines = append(lines, PassFence+";")
+	}
 	for _, table := range tables {
 		lines = append(lines, "DELETE FROM "+ownRows(table.Name, table.Partitioned)+";")
 	}

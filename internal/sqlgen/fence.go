@@ -14,6 +14,10 @@ const (
 	passSetting = "pgrepl.pass_fence"
 	// PassFence lets the rest of a transaction write to those fenced tables that its role owns.
 	PassFence = "SET LOCAL " + passSetting + " TO on"
+	// fencingSetting is on while the provider or the event trigger puts a trigger on, and keeps the event trigger from running.
+	fencingSetting = "pgrepl.fencing"
+	// CoversEveryWrite tests a row of pg_trigger. The tgtype 62 is a statement trigger BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE.
+	CoversEveryWrite = "tgtype = 62 AND tgqual IS NULL AND tgattr = ''::int2vector"
 	// WatchSuffix follows the stem in the name of the event trigger's function.
 	WatchSuffix = "_on_ddl"
 )
@@ -48,7 +52,9 @@ func FenceEventFunction(stem ir.Name, rule ir.FenceRule, subscription ir.Name) F
 	schemas := join(rule.Schemas, func(schema ir.Name) string { return Literal(string(schema)) })
 	function := fenceFunction(stem+WatchSuffix, "event_trigger", "watch.sql", rule,
 		"{{.Stem}}", string(stem), "{{.Subscription}}", Literal(string(subscription)),
-		"{{.AllTables}}", strconv.FormatBool(rule.AllTables), "{{.Schemas}}", "ARRAY["+schemas+"]::name[]", "{{.CreateTrigger}}", createTrigger(stem, "%s"))
+		"{{.AllTables}}", strconv.FormatBool(rule.AllTables), "{{.Schemas}}", "ARRAY["+schemas+"]::name[]",
+		"{{.Schema}}", string(ir.OwnSchema), "{{.Fencing}}", fencingSetting, "{{.CoversEveryWrite}}", CoversEveryWrite,
+		"{{.CreateTrigger}}", createTrigger(stem, "%1$I", "%2$s"), "{{.EnableTrigger}}", enableTrigger("%1$I", "%2$s"))
 	// lock_timeout is below the default deadlock_timeout, so the trigger gives up before the server cancels a transaction.
 	function.Settings = append(function.Settings, "lock_timeout=500", "jit=off")
 	return function
@@ -56,14 +62,40 @@ func FenceEventFunction(stem ir.Name, rule ir.FenceRule, subscription ir.Name) F
 
 // FenceEventTrigger gives a fence's event trigger.
 func FenceEventTrigger(stem ir.Name) EventTrigger {
-	tags := []string{"CREATE TABLE", "CREATE TABLE AS", "SELECT INTO", "CREATE SCHEMA", "ALTER TABLE", "ALTER SUBSCRIPTION"}
+	tags := []string{"CREATE TABLE", "CREATE TABLE AS", "SELECT INTO", "CREATE SCHEMA", "ALTER TABLE", "ALTER SUBSCRIPTION", "CREATE TRIGGER"}
 	return EventTrigger{Name: stem, Event: "ddl_command_end", Function: stem + WatchSuffix, Tags: tags}
 }
 
-// createTrigger fences a table. A subscription's workers fire no statement trigger of this kind, so they can still write.
-func createTrigger(stem ir.Name, table string) string {
-	return fmt.Sprintf("CREATE OR REPLACE TRIGGER %s BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON %s FOR EACH STATEMENT EXECUTE FUNCTION %s.%[1]s()",
-		stem, table, ir.OwnSchema)
+func createTrigger(stem ir.Name, trigger, table string) string {
+	return fmt.Sprintf("CREATE OR REPLACE TRIGGER %s BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON %s FOR EACH STATEMENT EXECUTE FUNCTION %s.%s()",
+		trigger, table, ir.OwnSchema, stem)
+}
+
+// enableTrigger has a trigger fire whatever session_replication_role is.
+func enableTrigger(trigger, table string) string {
+	return fmt.Sprintf("ALTER TABLE ONLY %s ENABLE ALWAYS TRIGGER %s", table, trigger)
+}
+
+// fenceTable gives the transaction for one table. It replaces a trigger in place, so that the table is never without one.
+func fenceTable(step diff.FenceTables, table ir.TableName) []Statement {
+	locking := func(sql string) Statement { return Statement{SQL: sql, Tables: []ir.TableName{table}, Exclusive: true} }
+	existing := step.Existing[table]
+	if step.Remove {
+		var statements []Statement
+		for _, trigger := range existing {
+			statements = append(statements, locking(fmt.Sprintf("DROP TRIGGER IF EXISTS %s ON %s", Ident(trigger), Table(table))))
+		}
+		return statements
+	}
+	trigger := Ident(step.Trigger)
+	if len(existing) > 0 {
+		trigger = Ident(existing[0])
+	}
+	return []Statement{
+		{SQL: "SET LOCAL " + fencingSetting + " TO on"},
+		locking(createTrigger(step.Fence, trigger, Table(table))),
+		locking(enableTrigger(trigger, Table(table))),
+	}
 }
 
 // LiftFence drops the fence that a destroy has left on a former primary.
@@ -92,12 +124,9 @@ func fenceSQL(step diff.Step) []Statement {
 	case diff.DropEventTrigger:
 		return plain("DROP EVENT TRIGGER IF EXISTS "+string(s.Fence), fmt.Sprintf("DROP FUNCTION IF EXISTS %s.%s%s()", ir.OwnSchema, s.Fence, WatchSuffix))
 	case diff.FenceTables:
-		statements := make([]Statement, len(s.Tables))
-		for i, table := range s.Tables {
-			statements[i] = Statement{SQL: createTrigger(s.Fence, Table(table)), Tables: []ir.TableName{table}, Exclusive: true}
-			if s.Remove {
-				statements[i].SQL = fmt.Sprintf("DROP TRIGGER IF EXISTS %s ON %s", s.Fence, Table(table))
-			}
+		var statements []Statement
+		for _, table := range s.Tables {
+			statements = append(statements, fenceTable(s, table)...)
 		}
 		return statements
 	case diff.TakeOver:

@@ -19,7 +19,7 @@ var (
 	}
 	fenceDigests = map[int]string{
 		1: "edb766345dc14de6",
-		2: "d7dd504679ccd95c",
+		2: "beccd7d307dd5770",
 	}
 )
 

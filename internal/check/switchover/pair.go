@@ -142,7 +142,7 @@ func (s Checker) NoEventTrigger() []check.Finding {
 		if server := end.Facts.Server; !end.MayCreateEventTrigger() && !end.Fence.Exists() {
 			findings = append(findings, check.Finding{
 				Code: check.MissingPrivilege, Title: "cannot fence new tables as they are created", Consequence: "A new table there takes writes until the next apply, which every switch begins with:",
-				Problem: fmt.Sprintf("on the %s, %s is not a superuser, which an event trigger takes", end.Side, server.Role),
+				Problem: fmt.Sprintf("on the %s, %s may not create an event trigger, which takes a superuser on most servers", end.Side, server.Role),
 				Remedy:  check.Advise("Apply after each migration that adds a table or a partition."),
 			})
 		}

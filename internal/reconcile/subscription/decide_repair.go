@@ -69,7 +69,7 @@ func chooseRecopy(req request, seen observation, link link) recopyChoice {
 	if len(tables) == 0 {
 		return recopyChoice{refusals: refusals}
 	}
-	recopy := ir.Recopy{Tables: tables, Known: seen.recopyTables, ByCatalog: seen.server.Superuser, Fenced: seen.fence(name).Gate != ""}
+	recopy := ir.Recopy{Tables: tables, Known: seen.recopyTables, ByCatalog: seen.server.Superuser, Fenced: len(seen.fences) > 0}
 
 	// Only a subscribed table is ever emptied.
 	someUnsubscribed := slices.ContainsFunc(tables, func(table *ir.LocalTable) bool { return !table.Subscriptions.Has(name) })

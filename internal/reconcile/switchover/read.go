@@ -56,6 +56,9 @@ func readSnapshot(ctx context.Context, c *reconcile.Client, desired *ir.Switchov
 	if err := s.readPublisher(ctx); err != nil {
 		s.Publisher, s.unreachable = nil, err
 	}
+	if err := s.tryEventTriggers(ctx); err != nil {
+		return nil, err
+	}
 	return s, ctx.Err()
 }
 

@@ -1,7 +1,6 @@
 package switchover
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -178,27 +177,4 @@ func changeSchema(ctx context.Context, at stream.Database, step diff.Step) error
 		return nil
 	}
 	return err
-}
-
-// fenceTables holds one table's lock at a time. It first tries many tables in each round trip without waiting, and then
-// waits for the locks of the busy ones.
-func fenceTables(ctx context.Context, at stream.Database, step diff.FenceTables) error {
-	const perTrip = 200
-	var busy []func(*pg.Tx) error
-	progress := stream.StartProgress(ctx, step.Fence, "changing the fence's triggers")
-	defer progress.Stop()
-	for statements := range slices.Chunk(reconcile.DDL([]diff.Step{step}), perTrip) {
-		progress.Set("changing the fence's triggers, from " + statements[0].Tables[0] + " on")
-		transactions := slices.Collect(slices.Chunk(statements, 1))
-		for i, committed := range at.Cluster.TryInOneTrip(ctx, string(at.Name), transactions) {
-			if !committed {
-				busy = append(busy, func(tx *pg.Tx) error { return tx.Run(ctx, transactions[i]...) })
-			}
-		}
-	}
-	if len(busy) > 0 {
-		progress.Set("waiting for the locks of busy tables")
-		tflog.Info(ctx, "Waiting for the locks of busy tables", map[string]any{"tables": len(busy)})
-	}
-	return cmp.Or(at.Cluster.WriteEach(ctx, string(at.Name), busy)...)
 }
