@@ -91,7 +91,7 @@ func batches(pairs []*tablePair) [][]*tablePair {
 	var all [][]*tablePair
 	var bytes int64
 	for i, p := range pairs {
-		if i == 0 || len(all[len(all)-1]) == batchTables || bytes+p.bytes > batchBytes || p.runsOwnerCode || pairs[i-1].runsOwnerCode {
+		if i == 0 || len(all[len(all)-1]) == batchTables || bytes+p.bytes > batchBytes || !p.mayShareBatch(pairs[i-1]) {
 			all = append(all, nil)
 			bytes = 0
 		}
@@ -99,6 +99,10 @@ func batches(pairs []*tablePair) [][]*tablePair {
 		bytes += p.bytes
 	}
 	return all
+}
+
+func (p *tablePair) mayShareBatch(other *tablePair) bool {
+	return !p.runsOwnerCode && !other.runsOwnerCode && p.coverage == other.coverage
 }
 
 // extraAttempts is how often a table is compared again if its writers cannot be paused.
@@ -141,6 +145,7 @@ func (c *comparer) compareAgainIfInexact(ctx context.Context, p *tablePair) erro
 		if err != nil {
 			return err
 		}
+		exact.takeSampleOf(p)
 		tallies, err := c.compareLive(ctx, []*tablePair{exact})
 		if err != nil {
 			return err

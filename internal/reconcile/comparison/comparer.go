@@ -24,6 +24,10 @@ type comparer struct {
 	progress *stream.Progress
 	// fence is the subscriber's record of a switchover, if there is one.
 	fence ir.FenceRecord
+	// uncarried holds the results of the tables that differ although the stream does not have them.
+	uncarried map[ir.TableName]*Result
+	// surveys is set for a Survey.
+	surveys bool
 }
 
 // side is the database at one end, with what has been read of it.
@@ -60,7 +64,7 @@ func newComparer(ctx context.Context, client *reconcile.Client, request Request,
 	} else if pending {
 		return nil, fmt.Errorf("the settings of publisher %q are not known yet; add a depends_on for the resource that gives them", request.Publisher)
 	}
-	c := &comparer{Request: request, progress: progress}
+	c := &comparer{Request: request, progress: progress, uncarried: map[ir.TableName]*Result{}}
 	c.begin(ctx, "reading the catalogs")
 	subscriberDatabase := stream.OwnDatabase(client, request.Database)
 	subscription, err := c.readSubscription(ctx, subscriberDatabase)

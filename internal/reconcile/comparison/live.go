@@ -14,6 +14,9 @@ import (
 // however large a table is, only the rows that changed in those moments can be undecided.
 func (c *comparer) compareLive(ctx context.Context, pairs []*tablePair) (tallies []Tally, err error) {
 	err = c.withSnapshots(ctx, pairs, func(s *snapshots) error {
+		if err := s.chooseSamples(ctx); err != nil {
+			return err
+		}
 		for _, m := range allMoments {
 			if err := s.awaitOtherSide(ctx, m); err != nil {
 				return err

@@ -1,6 +1,7 @@
 package comparison
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -10,7 +11,7 @@ import (
 // Status is the outcome for a table, or for a row.
 type Status string
 
-// A table is Equal, Different or Undecided, or one of the last four if its rows were not compared. A row is Missing,
+// A table is Equal, Different or Undecided, or one of the last five if its rows were not compared. A row is Missing,
 // Extra, Different or Undecided.
 const (
 	Equal         Status = "equal"
@@ -22,6 +23,7 @@ const (
 	NotCopied     Status = "not_copied"
 	NotPublished  Status = "not_published"
 	NotFollowing  Status = "not_following"
+	NotCompared   Status = "not_compared"
 )
 
 // Sample is the key of a row that is not equal.
@@ -35,6 +37,8 @@ type Tally struct {
 	PublisherRows, SubscriberRows        int64
 	Missing, Extra, Different, Undecided int64
 	Samples                              []Sample
+	// Partial is set if only some rows were looked at, and Estimated if the numbers come from counting some pages.
+	Partial, Estimated bool
 }
 
 func (t Tally) proved() int64 { return t.Missing + t.Extra + t.Different }
@@ -60,6 +64,8 @@ type Result struct {
 	Table ir.TableName
 	// Skipped is set for a table whose rows were not compared.
 	Skipped Status
+	// WhySkipped is set where that status has no usual cause, or has another one.
+	WhySkipped string
 	Tally
 	// WhyUndecided says what kept the table's writers from being paused, and the remedy.
 	WhyUndecided string
@@ -100,7 +106,7 @@ func Summary(results []*Result) string {
 
 func (r *Result) problem() string {
 	if r.Skipped != "" {
-		return whySkipped[r.Skipped]
+		return cmp.Or(r.WhySkipped, whySkipped[r.Skipped])
 	}
 	counts := fmt.Sprintf("%d missing, %d extra, %d different", r.Missing, r.Extra, r.Different)
 	if r.Undecided == 0 {

@@ -69,42 +69,50 @@ const (
 	versionScan scanKind = "versions"
 	bucketScan  scanKind = "buckets"
 	keyScan     scanKind = "keys"
+	drawScan    scanKind = "drawn"
+	countScan   scanKind = "counts"
 )
 
-func (s *snapshots) cursor(kind scanKind, table int, m moment) pg.Cursor {
-	on, name := s.subscriber, s.pairs[table].result.Table
+func (c *comparer) sideAt(m moment) *side {
 	if m.onPublisher() {
-		on = s.publisher
+		return c.publisher
 	}
+	return c.subscriber
+}
+
+func (s *snapshots) cursor(kind scanKind, table int, m moment) pg.Cursor {
+	on, name := s.sideAt(m), s.pairs[table].result.Table
 	return pg.Cursor{Name: sqlgen.Ident(ir.Name(fmt.Sprintf("%s_%d_%d", kind, table, m))), Table: name, Owners: on.codeOwners[name]}
 }
 
 // take opens the cursors of one moment. The first moment is the publisher's, so that its locks keep back a TRUNCATE
 // there. A TRUNCATE that reached the subscriber would wait for the cursors, and hold up the worker.
 func (s *snapshots) take(ctx context.Context, m moment) error {
+	return s.declare(ctx, m, func(table int) map[scanKind]string { return s.queriesAt(table, m) })
+}
+
+// declare opens a cursor for each of the queries of each table, on the side of the moment.
+func (s *snapshots) declare(ctx context.Context, m moment, queriesOf func(table int) map[scanKind]string) error {
 	on, tx := s.subscriber, s.onSubscriber
 	if m.onPublisher() {
 		on, tx = s.publisher, s.onPublisher
 	}
 	var statements []pg.Statement
 	for table, p := range s.pairs {
-		queries := s.queriesAt(table, m)
+		queries := queriesOf(table)
 		for _, kind := range slices.Sorted(maps.Keys(queries)) {
 			declaration, err := s.cursor(kind, table, m).Declare(queries[kind])
 			if err != nil {
-				return on.WithTitle(fmt.Errorf("reading %s: %w", p.result.Table, err))
+				return s.readFailure(ctx, on, fmt.Errorf("reading %s: %w", p.result.Table, err))
 			}
 			statements = append(statements, declaration...)
 		}
 	}
-	return on.WithTitle(tx.Run(ctx, statements...))
+	return s.readFailure(ctx, on, tx.Run(ctx, statements...))
 }
 
 func (s *snapshots) queriesAt(table int, m moment) map[scanKind]string {
-	scan := s.pairs[table].subscriber
-	if m.onPublisher() {
-		scan = s.pairs[table].publisher
-	}
+	scan := s.pairs[table].scanAt(m)
 	queries := map[scanKind]string{keyScan: sqlgen.Keys(scan)}
 	if slices.Contains(present, m) {
 		queries[bucketScan] = sqlgen.Buckets(scan)
@@ -146,8 +154,17 @@ func withoutValues(table ir.TableName, refusal *pg.Error) error {
 	if !strings.HasPrefix(refusal.State, "22") {
 		return fmt.Errorf("reading %s: %w", table, refusal)
 	}
-	return fmt.Errorf("a row of %s has a value that the other side's type or encoding cannot take, or on which a row filter fails (SQLSTATE %s). "+
-		"The server's log names it. Correct the row, or leave the table out of tables", table, refusal.State)
+	return fmt.Errorf("%w. The server's log names it. Correct the row, or leave the table out of tables", &badValueError{table, refusal.State})
+}
+
+// badValueError is a row that a query cannot convert or filter.
+type badValueError struct {
+	table ir.TableName
+	state string
+}
+
+func (e *badValueError) Error() string {
+	return fmt.Sprintf("a row of %s has a value that the other side's type or encoding cannot take, or on which a row filter fails (SQLSTATE %s)", e.table, e.state)
 }
 
 func (s *script) run(ctx context.Context, tx *pg.Tx) error {
@@ -158,7 +175,7 @@ func (s *script) run(ctx context.Context, tx *pg.Tx) error {
 // run has both servers work at once.
 func (s *snapshots) run(ctx context.Context, both *scripts) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return s.publisher.WithTitle(both.publisher.run(ctx, s.onPublisher)) })
-	group.Go(func() error { return s.subscriber.WithTitle(both.subscriber.run(ctx, s.onSubscriber)) })
+	group.Go(func() error { return s.readFailure(ctx, s.publisher, both.publisher.run(ctx, s.onPublisher)) })
+	group.Go(func() error { return s.readFailure(ctx, s.subscriber, both.subscriber.run(ctx, s.onSubscriber)) })
 	return group.Wait()
 }

@@ -14,7 +14,7 @@ import (
 // stream. If none runs, it skips the tables, since an error would stop the very apply that finishes the switch.
 func (c *comparer) compareSwitched(ctx context.Context) ([]*Result, error) {
 	name := (&ir.Switchover{Database: c.Database, Subscription: c.Subscription}).ReverseName()
-	reverse := &comparer{Request: c.Request, publisher: c.subscriber, subscriber: c.publisher, progress: c.progress}
+	reverse := &comparer{Request: c.Request, publisher: c.subscriber, subscriber: c.publisher, progress: c.progress, uncarried: c.uncarried}
 	reverse.Subscription = name
 	var subscription *ir.Subscription
 	err := c.publisher.ReadTx(ctx, func(tx *pg.Tx) (err error) {
@@ -37,6 +37,9 @@ func (c *comparer) compareSwitched(ctx context.Context) ([]*Result, error) {
 	}
 
 	reverse.stream = &stream.Stream{Publisher: c.subscriber.Database, Subscriber: c.publisher.Database, Subscription: subscription}
+	if err := reverse.findNewTables(ctx, c.stream.Subscription); err != nil {
+		return nil, err
+	}
 	results, err := reverse.compareTables(ctx)
 	for _, result := range results {
 		result.swapSides()

@@ -20,6 +20,21 @@ type tablePair struct {
 	runsOwnerCode bool
 	// exact and inexact divide the columns by ir.ConvertsExactly.
 	exact, inexact ir.Names
+
+	// The rest is only for a Survey. A sample reads about samplePages of each side, and draws up to sampleKeys from each.
+	coverage    coverage
+	samplePages int64
+	sampleKeys  int
+	// drawnKeys holds the keys of the sample as JSON, once they have been drawn.
+	drawnKeys string
+	wasLocked bool
+}
+
+func (p *tablePair) scanAt(m moment) ir.Scan {
+	if m.onPublisher() {
+		return p.publisher
+	}
+	return p.subscriber
 }
 
 func (p *tablePair) keyed() bool { return len(p.publisher.Key) > 0 }

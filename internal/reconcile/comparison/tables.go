@@ -1,6 +1,7 @@
 package comparison
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -17,8 +18,11 @@ import (
 
 // pairTables gives a result for each table that is asked for, and a pair for each whose rows can be compared.
 func (c *comparer) pairTables(ctx context.Context) ([]*Result, []*tablePair, error) {
-	sent, err := c.readCatalogs(ctx)
+	sent, err := c.readCatalogs(ctx, nil)
 	if err != nil {
+		return nil, nil, err
+	}
+	if err := c.findLeftPartitions(ctx, sent); err != nil {
 		return nil, nil, err
 	}
 	names, err := c.chooseTables(sent)
@@ -29,7 +33,7 @@ func (c *comparer) pairTables(ctx context.Context) ([]*Result, []*tablePair, err
 	var results []*Result
 	var pairs []*tablePair
 	for _, name := range names {
-		result := &Result{Table: name, Skipped: c.whySkipped(name)}
+		result := cmp.Or(c.uncarried[name], &Result{Table: name, Skipped: c.whySkipped(name)})
 		results = append(results, result)
 		if result.Skipped != "" {
 			continue
@@ -43,8 +47,9 @@ func (c *comparer) pairTables(ctx context.Context) ([]*Result, []*tablePair, err
 	return results, pairs, c.checkAccess(pairs)
 }
 
-// readCatalogs reads both sides at once, and meanwhile logs in the connections that will hold the snapshots.
-func (c *comparer) readCatalogs(ctx context.Context) (ir.Sent, error) {
+// readCatalogs reads both sides at once, and meanwhile logs in the connections that will hold the snapshots. It reads
+// the stream's tables, and the further ones.
+func (c *comparer) readCatalogs(ctx context.Context, further []ir.TableName) (ir.Sent, error) {
 	var sent ir.Sent
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return c.publisher.connectScanner(ctx) })
@@ -54,9 +59,11 @@ func (c *comparer) readCatalogs(ctx context.Context) (ir.Sent, error) {
 		if err != nil {
 			return err
 		}
-		return c.publisher.readTables(ctx, c.amongRequested(ir.SortedTables(sent.Sources)))
+		return c.publisher.readTables(ctx, append(c.amongRequested(ir.SortedTables(sent.Sources)), further...))
 	})
-	group.Go(func() error { return c.subscriber.readTables(ctx, c.amongRequested(ir.SortedTables(c.status.Copied))) })
+	group.Go(func() error {
+		return c.subscriber.readTables(ctx, append(c.amongRequested(ir.SortedTables(c.status.Copied)), further...))
+	})
 	err := group.Wait()
 	return sent, err
 }
@@ -81,6 +88,9 @@ func (c *comparer) chooseTables(sent ir.Sent) ([]ir.TableName, error) {
 		if covered {
 			delete(known, name)
 		}
+	}
+	for name := range c.uncarried {
+		known[name] = true
 	}
 	all := ir.SortedTables(known)
 	for _, name := range c.Tables {

@@ -83,13 +83,29 @@ func (s *snapshots) judgeBuckets(table int, buckets [momentCount][]ir.Group, tal
 		}
 	}
 	suspect := make([]bool, len(histories))
+	var surest []int
 	for bucket, h := range histories {
 		tally.PublisherRows += h[publisherNow].Rows
 		tally.SubscriberRows += h[subscriberNow].Rows
 		suspect[bucket] = !s.method(table).bucketAgrees(h)
+		if suspect[bucket] && s.method(table).bucketRests(h) {
+			surest = append(surest, bucket)
+		}
+	}
+	tally.Partial = s.pairs[table].coverage == bySampledKeys
+	// A survey needs only a proof that the table differs, and going through every key of a large one takes long.
+	if s.surveys && len(surest) > enoughBuckets {
+		tally.Partial = true
+		clear(suspect)
+		for _, bucket := range surest[:enoughBuckets] {
+			suspect[bucket] = true
+		}
 	}
 	return suspect
 }
+
+// enoughBuckets is how many buckets that differ at rest a survey looks into.
+const enoughBuckets = 16
 
 // keyCursor is the part of a cursor's keys that has been fetched and not yet judged.
 type keyCursor struct {

@@ -67,12 +67,16 @@ func (m method) keyMoments() []moment {
 
 // bucketAgrees reports whether a bucket's rows need no closer look.
 func (m method) bucketAgrees(h history) bool {
+	return m.bucketRests(h) && h[publisherNow].SameValues(h[subscriberNow])
+}
+
+func (m method) bucketRests(h history) bool {
 	for _, at := range m.restMoments() {
 		if !h.rests(at) {
 			return false
 		}
 	}
-	return h[publisherNow].SameValues(h[subscriberNow])
+	return true
 }
 
 // judge gives the status of a key, and the number of rows that have it. In a keyless table the whole row is the key.
