@@ -14,11 +14,3 @@ func ReadMaterializedViews(into *[]ir.TableName) pg.Statement {
 			return nil
 		})
 }
-
-// ReadHasLargeObjects reads whether the database has any large object.
-func ReadHasLargeObjects(into *bool) pg.Statement {
-	return pg.Query("SELECT EXISTS (SELECT FROM pg_largeobject_metadata)", func(row struct{ Exists bool }) error {
-		*into = row.Exists
-		return nil
-	})
-}

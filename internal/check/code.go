@@ -110,6 +110,7 @@ const (
 const (
 	SwitchoverNotReady     Code = "switchover-not-ready"
 	SwitchoverLeavesBehind Code = "switchover-leaves-behind"
+	SwitchoverRowsDiffer   Code = "switchover-rows-differ"
 	SwitchoverIncomplete   Code = "switchover-incomplete"
 	SwitchoverRemoved      Code = "switchover-removed"
 	HeldBySwitchover       Code = "held-by-switchover"
@@ -177,6 +178,7 @@ var rules = map[Code]rule{
 
 	SwitchoverNotReady:     {Warns, "is not ready to switch", "A switch would lose rows, or could not finish within max_pause:"},
 	SwitchoverLeavesBehind: {Warns, "would leave something behind", "A switch moves the subscribed tables and the sequences, and not these:"},
+	SwitchoverRowsDiffer:   {RefusesApply, "would switch to a side that holds other rows", "The application would find rows gone, changed or back again:"},
 	SwitchoverIncomplete:   {Warns, "does not have exactly one primary", "The next apply puts this right:"},
 	SwitchoverRemoved:      {Warns, "will be removed", "There is no way back after this, and the former primary stays fenced:"},
 	HeldBySwitchover:       {RefusesApplyUnwaivable, "is held by a switchover", "Its subscriber is the primary, so it stays as it is, and disabled:"},

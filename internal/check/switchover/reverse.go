@@ -73,3 +73,15 @@ func SenderWALLevel(sender *ir.Publisher, sides check.Sides) []check.Finding {
 	}
 	return findings
 }
+
+// WayBackGoes warns that the change drops the reverse stream of a subscriber that stays the primary.
+func (s Checker) WayBackGoes() []check.Finding {
+	if s.Leader() != s.Subscriber || s.Desired.Reverse != nil || !s.HasStream() {
+		return nil
+	}
+	return []check.Finding{{
+		Code: check.SwitchoverRemoved, Title: "will lose its way back", Consequence: "The publisher misses every write from then on, and setting reverse_conninfo again does not bring those over:",
+		Problem: "reverse_conninfo is not set, so the reverse stream will be dropped while the subscriber is the primary",
+		Remedy:  check.Advise("Keep reverse_conninfo for as long as you may want to switch back."),
+	}}
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
+	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/provider/base"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -68,6 +69,7 @@ func (feature) Apply(ctx context.Context, call *base.Call[notes], change base.Ch
 	if call.Diagnostics.HasError() {
 		return nil, false, nil
 	}
+	request.Warn = func(reports []check.Report) { base.AddReports(call.Diagnostics, reports, nil) }
 	live, err := switchover.Apply(ctx, call.Client, request)
 	if err == nil {
 		call.Notes.ImportedWith = ""

@@ -141,7 +141,13 @@ func (a *applyRun) switchOver(ctx context.Context, s *snapshot) error {
 
 	steps, r := diff.SwitchTo(s.Pair, a.Desired), newRunner(s, a.Waivers)
 	tflog.Info(ctx, "Getting ready to switch, while writes go on", map[string]any{"from": leader})
-	err = r.run(ctx, steps.Prepare)
+	err = s.checkRows(ctx, a.Change)
+	if err == nil {
+		err = s.analyzeFollower(ctx)
+	}
+	if err == nil {
+		err = r.run(ctx, steps.Prepare)
+	}
 	if err == nil {
 		tflog.Info(ctx, "Pausing writes", map[string]any{"on": leader, "max_pause": a.Desired.MaxPause.String()})
 		err = r.pause(ctx, steps.Pause)

@@ -2,7 +2,6 @@ package switchover
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -19,7 +18,7 @@ import (
 
 // checkFencesAndStreams checks the steps of diff.FencesAndStreams.
 func (s *snapshot) checkFencesAndStreams(ctx context.Context, steps []diff.SideStep) ([]check.Finding, error) {
-	findings := slices.Concat(s.checker().PresentProblems(), s.checker().Rights(steps), s.checker().NoEventTrigger())
+	findings := slices.Concat(s.checker().PresentProblems(), s.checker().Rights(steps), s.checker().NoEventTrigger(), s.checker().WayBackGoes())
 	if s.Leader() != s.Subscriber || s.desired.Reverse == nil {
 		return findings, nil
 	}
@@ -60,20 +59,13 @@ func (s *snapshot) checkSwitch(ctx context.Context) ([]check.Finding, error) {
 	if s.Subscriber.Incoming == nil {
 		return []check.Finding{switchovercheck.NoSubscription(s.desired.Subscription, s.subscriptions)}, nil
 	}
-	var rest switchovercheck.Unreplicated
 	var inflows []ir.IncomingSubscription
-	slots := catalog.Slots{}
-	err := s.databases[s.Leader().Side].Read(ctx, func(major ir.Major) []pg.Statement {
-		return []pg.Statement{
-			catalog.ReadMaterializedViews(&rest.MaterializedViews), catalog.ReadHasLargeObjects(&rest.LargeObjects),
-			catalog.ReadSlots(major, slots), catalog.ReadIncomingSubscriptions(major, &inflows),
-		}
+	var triggers []ir.ReplicaTrigger
+	rest, err := s.readUnreplicated(ctx, func(major ir.Major) []pg.Statement {
+		return []pg.Statement{catalog.ReadIncomingSubscriptions(major, &inflows), catalog.ReadReplicaTriggers(&triggers)}
 	})
 	if err != nil {
 		return nil, err
-	}
-	for _, name := range slices.Sorted(maps.Keys(slots)) {
-		rest.Slots = append(rest.Slots, slots[name])
 	}
 	ofSequences, err := s.checkSequences(ctx)
 	if err != nil {
@@ -81,7 +73,8 @@ func (s *snapshot) checkSwitch(ctx context.Context) ([]check.Finding, error) {
 	}
 	ofStreams, err := s.checkStreams(ctx)
 	checker, steps := s.checker(), diff.SwitchTo(s.Pair, s.desired)
-	return slices.Concat(checker.Rewound(), checker.Stream(), checker.OtherSubscriptions(inflows), checker.OtherFences(), ofSequences, checker.Rights(steps.All()), ofStreams, checker.LeftBehind(rest)), err
+	return slices.Concat(checker.Rewound(), checker.Stream(), checker.OtherSubscriptions(inflows), checker.OtherFences(), checker.SplitPrimary(rest), checker.ReplicaTriggers(triggers),
+		ofSequences, checker.Rights(steps.All()), ofStreams, checker.StrayRows(rest), checker.LeftBehind(rest)), err
 }
 
 // checkSequences reads the states of only those sequences that could make a finding.

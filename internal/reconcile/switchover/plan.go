@@ -23,6 +23,8 @@ type Change struct {
 	Waivers   check.Waivers
 	// Partial marks a plan with unknown values, which Desired leaves out.
 	Partial bool
+	// Warn receives the warnings that only an apply can find. A plan does not call it.
+	Warn func([]check.Report)
 }
 
 // isTaken reports whether a create would switch back what another Terraform state, or a lost one, has switched over. Any
@@ -123,7 +125,7 @@ func (s *snapshot) predictSwitch(ctx context.Context, switches bool) ([]check.Fi
 	if s.Follower().Gate() == ir.GatePaused {
 		return nil, nil
 	}
-	findings, err := s.checkSwitch(ctx)
+	findings, err := s.afterPlannedRefresh().checkSwitch(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,23 @@
+package ir
+
+// LargeObjects sums up the large objects of a database. The zero value is none.
+type LargeObjects struct {
+	Count int64
+	// OIDs is a hash of their OIDs.
+	OIDs int64
+}
+
+// ReplicaTrigger is a trigger that a subscription's worker fires.
+type ReplicaTrigger struct {
+	Table TableName
+	Name  Name
+	// Always is set if the application's writes fire it too.
+	Always bool
+}
+
+// UnanalyzedTable is a table for which the planner has no statistics.
+type UnanalyzedTable struct {
+	Name TableName
+	// Owner is quoted, as in pg.CodeOwners.
+	Owner string
+}
