@@ -46,12 +46,14 @@ type pageCount struct {
 	share float64
 	// squares sums the square of each page's number of rows.
 	rows, squares float64
-	versions      int64
+	// fullest is the most rows on any one page.
+	fullest, versions int64
 }
 
 func newPageCount(groups []ir.Group, share float64) pageCount {
 	count := pageCount{share: share, versions: versionsOf(groups)}
 	for _, group := range groups {
+		count.fullest = max(count.fullest, group.ID)
 		count.rows += float64(group.ID * group.Rows)
 		count.squares += float64(group.ID * group.ID * group.Rows)
 	}
@@ -62,13 +64,13 @@ func (c pageCount) estimate() int64 { return int64(c.rows / c.share) }
 
 // bounds gives the fewest and the most rows that the table may well have. The most allows for full pages that were all
 // passed over, as in a table that is nearly all bloat.
-func (c pageCount) bounds() (fewest, most float64) {
-	const deviations, rowsOnFullPage = 5, 291
+func (c pageCount) bounds(rowsOnFullPage int64) (fewest, most float64) {
+	const deviations = 5
 	if c.share == 1 {
 		return c.rows, c.rows
 	}
 	margin := deviations * math.Sqrt(c.squares)
-	return (c.rows - margin) / c.share, (c.rows + margin + deviations*deviations*rowsOnFullPage) / c.share
+	return (c.rows - margin) / c.share, (c.rows + margin + float64(deviations*deviations*rowsOnFullPage)) / c.share
 }
 
 // judgeCounts finds a side that had fewer rows at each of its moments than the other had at any.
@@ -81,8 +83,10 @@ func judgeCounts(counts [momentCount]pageCount, doubtful bool) Tally {
 	hasFewer := func(few, many pageCount) bool {
 		// Writes may come and go between two snapshots.
 		const passingRows, passingShare = 1000, 0.05
-		_, most := few.bounds()
-		fewest, _ := many.bounds()
+		// No page that was read need have been full.
+		rowsOnFullPage := 4 * max(few.fullest, many.fullest)
+		_, most := few.bounds(rowsOnFullPage)
+		fewest, _ := many.bounds(rowsOnFullPage)
 		return atRest && most < fewest || most+passingRows < fewest*(1-passingShare)
 	}
 	missing, extra := true, true

@@ -27,7 +27,7 @@ const (
 const (
 	smallBytes  = 2 << 20
 	wholeBytes  = 128 << 20
-	samplePages = 40_000
+	samplePages = 16_000
 	fewestPages = 200
 	mostPages   = 4000
 	// A sampled key costs a page of the index and a page of the table, on each side and at each moment.

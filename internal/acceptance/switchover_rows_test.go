@@ -1,0 +1,225 @@
+package acceptance
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
+	"terraform-provider-postgresql/internal/dev/tfcli"
+)
+
+const (
+	rowsDiffer = "switchover-rows-differ"
+	pastFence  = "SET LOCAL pgrepl.pass_fence TO on; "
+
+	keylessLog = "CREATE TABLE log (n int); ALTER TABLE log REPLICA IDENTITY FULL"
+	twoMonths  = `CREATE TABLE days (id int PRIMARY KEY) PARTITION BY RANGE (id);
+CREATE TABLE days_old PARTITION OF days FOR VALUES FROM (0) TO (31); CREATE TABLE days_new PARTITION OF days DEFAULT`
+)
+
+// comparisonSummary reads the comparison data source in a module of its own, so that no apply of the pair changes what it sees.
+func comparisonSummary(t *testing.T, p *acctest.Pair) string {
+	t.Helper()
+	link := &comparedLink{Fixture: acctest.FixtureOn(t, p.DB), Publisher: p.Publisher, Name: p.Name}
+	got := link.as(p.Publisher.Endpoint(), p.DB.Endpoint()).compare()
+	acctest.Equal(t, got.Equal, got.Summary == "")
+	return got.Summary
+}
+
+func TestSwitchoverRefusesOtherRowsInEitherDirection(t *testing.T) {
+	pgtest.Long(t)
+	pgtest.AlsoOn(t, 14)
+	t.Parallel()
+	p := acctest.NewPair(t, keylessLog, twoMonths)
+	p.Publisher.Exec("INSERT INTO log VALUES (1), (1); INSERT INTO days VALUES (1), (40)")
+	p.DB.Exec("INSERT INTO t VALUES (1, 'older'); INSERT INTO log VALUES (1), (1), (1); INSERT INTO days VALUES (1)")
+	p.Set("copy_data = false").Apply().OK()
+
+	refusal := p.Want(onSubscriber).Apply().Refuses(rowsDiffer, "the publisher is still the primary",
+		"public.u has other rows on the subscriber: 1 missing, 0 extra, 0 different", "public.t has other rows on the subscriber: 0 missing, 0 extra, 1 different",
+		"public.log has other rows on the subscriber: 0 missing, 1 extra", "public.days_new has other rows", rowsDiffer+":public.u").Omits("days_old")
+	p.Publisher.Exec("UPDATE u SET s = s")
+	p.Set(acctest.OfferedCode(refusal.Findings(rowsDiffer)[0])[0]).Apply().OK()
+	p.Matches("u")
+	p.HasPrimary(onSubscriber)
+
+	// The publisher is now as if it had been restored from a snapshot.
+	p.Publisher.Exec(pastFence + "DELETE FROM t WHERE id > 1; DELETE FROM log; UPDATE days SET id = 41 WHERE id = 40")
+	p.Switchover(`waive = ["` + rowsDiffer + `:days"]`)
+	refusal = p.Want(onPublisher).Apply().Refuses(rowsDiffer, "public.t has other rows on the publisher: 1 missing", "public.log has other rows on the publisher: 2 missing").Omits("days_new")
+	remedy := acctest.OfferedCode(refusal.Findings(rowsDiffer)[0])
+	p.DB.Exec(remedy[0])
+	p.DB.Exec("INSERT INTO log VALUES (2)")
+	p.Publisher.Exec(remedy[1])
+	p.Publisher.Exec(remedy[2])
+	p.Apply().OK()
+	p.HasPrimary(onPublisher)
+	acctest.Equal(t, p.Publisher.Value("SELECT (SELECT count(*) FROM t), (SELECT sum(n) FROM log), (SELECT max(id) FROM days)"), "3|4|41")
+}
+
+func TestSwitchoverRefusesToBringBackADroppedPartition(t *testing.T) {
+	pgtest.Long(t)
+	acctest.VersionIndependent(t)
+	t.Parallel()
+	p := acctest.NewPair(t, twoMonths)
+	p.Publisher.Exec("INSERT INTO days VALUES (1), (40)")
+	p.Apply().Quiet()
+	acctest.Equal(t, comparisonSummary(t, p), "")
+	p.Publisher.Exec("DROP TABLE days_old")
+	p.Apply().OK().Warns(rowsDiffer, "public.days_old holds rows of public.days on the subscriber").Lacks(notReady)
+	acctest.Equal(t, acctest.Holds(comparisonSummary(t, p), "public.days_old: it is a partition that holds rows"), true)
+
+	refusal := p.Want(onSubscriber).Apply().Refuses(rowsDiffer, "public.days_old")
+	p.DB.Exec(acctest.OfferedCode(refusal.Findings(rowsDiffer)[0])[0])
+	p.Apply().OK()
+	acctest.Equal(t, p.HasPrimary(onSubscriber).DB.Strings("SELECT id FROM days"), []string{"40"})
+}
+
+func TestComparisonSeesTablesThatCameAfterASwitch(t *testing.T) {
+	pgtest.Long(t)
+	acctest.VersionIndependent(t)
+	t.Parallel()
+	p := acctest.NewPair(t, "CREATE TABLE apart (id int PRIMARY KEY)")
+	p.Publisher.Exec("DROP PUBLICATION p; CREATE PUBLICATION p FOR TABLE t, u")
+	p.Want(onSubscriber).Apply().OK()
+	p.OnBoth("CREATE TABLE published (id int PRIMARY KEY); CREATE TABLE forgotten (id int PRIMARY KEY)")
+	p.Publisher.Exec("ALTER PUBLICATION p ADD TABLE published")
+	p.DB.Exec("INSERT INTO apart VALUES (1); CREATE TABLE own AS SELECT 1")
+	acctest.Equal(t, comparisonSummary(t, p), "")
+
+	p.DB.Exec("INSERT INTO published VALUES (1); INSERT INTO forgotten VALUES (1)")
+	acctest.Equal(t, acctest.Holds(comparisonSummary(t, p), "public.forgotten: it has come since the switch", "public.published: it has come since the switch"), true)
+	p.Publisher.Exec("ALTER PUBLICATION p ADD TABLE forgotten")
+	p.Apply().OK()
+	acctest.Equal(t, comparisonSummary(t, p), "")
+}
+
+// A fill factor of 10 makes tables that are too large to be compared whole out of few rows.
+func TestSwitchoverSamplesLargeTables(t *testing.T) {
+	pgtest.Long(t)
+	pgtest.AlsoOn(t, 14)
+	t.Parallel()
+	p := acctest.NewPair(t, `CREATE TABLE keyed (id int, "key" text, s text, PRIMARY KEY ("key", id)) PARTITION BY RANGE (id);
+CREATE TABLE keyed_old PARTITION OF keyed FOR VALUES FROM (-9) TO (0); CREATE TABLE keyed_new PARTITION OF keyed DEFAULT WITH (fillfactor = 10);
+CREATE TABLE keyless (id int, s text) WITH (fillfactor = 10); ALTER TABLE keyless REPLICA IDENTITY FULL`,
+		`INSERT INTO keyed SELECT n, 'secret "' || n, repeat('x', 300) FROM generate_series(1, 34000) n;
+INSERT INTO keyless SELECT n, repeat('x', 300) FROM generate_series(1, 34000) n`)
+	p.Publisher.Exec("ALTER PUBLICATION p SET (publish_via_partition_root); TRUNCATE t, u; INSERT INTO t VALUES (1)")
+	p.DB.Exec("INSERT INTO t VALUES (1); INSERT INTO keyed VALUES (-1, 'dropped'); DELETE FROM keyless WHERE id % 2 = 0")
+	p.Set("copy_data = false")
+	p.Want(onSubscriber).Apply().
+		Refuses(rowsDiffer, "public.keyed has other rows on the subscriber: 0 missing, 1 extra, 0 different, among those", "public.keyless has about", "rows fewer")
+
+	// Only a comparison of every row is sure to find one that is wrong.
+	p.DB.Exec("DELETE FROM keyed WHERE id < 0 OR id % 20 = 0; INSERT INTO keyless SELECT 2 * n, repeat('x', 300) FROM generate_series(2, 17000) n")
+	p.Apply().Refuses(rowsDiffer, "public.keyed has other rows").Omits("keyless", "secret")
+	p.DB.Exec(`INSERT INTO keyed SELECT n, 'secret "' || n, repeat('x', 300) FROM generate_series(20, 34000, 20) n`)
+	p.Switchover(`compare_rows = "all"`).Apply().Refuses(rowsDiffer, "public.keyless has other rows on the subscriber: 1 missing, 0 extra").Omits("public.keyed")
+	p.Switchover("compare_rows").SwitchTo(onSubscriber)
+}
+
+func TestSwitchoverFindsNoFalseDifferenceUnderWriters(t *testing.T) {
+	pgtest.Long(t)
+	pgtest.AlsoOn(t, 14)
+	t.Parallel()
+	p := acctest.NewPair(t, keylessLog, twoMonths)
+	p.Publisher.Exec("INSERT INTO log SELECT n / 2 FROM generate_series(1, 40) n")
+	p.Apply().Quiet()
+	ctx, stop := context.WithCancel(t.Context())
+	var writers sync.WaitGroup
+	for _, write := range []string{
+		"UPDATE u SET s = '%d'", "UPDATE log SET n = (n + 1) %% 20 WHERE n = %d %% 20",
+		"WITH gone AS (DELETE FROM days RETURNING id) INSERT INTO days SELECT %[1]d %% 60 WHERE NOT EXISTS (SELECT FROM gone)",
+	} {
+		sides := []*pgtest.Conn{p.Publisher.Conn(), p.DB.Conn()}
+		writers.Go(func() {
+			for n := 0; ctx.Err() == nil; n++ {
+				for _, side := range sides {
+					if err := side.TryExec(fmt.Sprintf(write, n)); err != nil && !strings.Contains(err.Error(), "25006") {
+						t.Errorf("a writer failed: %v", err)
+						return
+					}
+				}
+				time.Sleep(2 * time.Millisecond)
+			}
+		})
+	}
+	defer writers.Wait()
+	defer stop()
+	p.SwitchTo(onSubscriber).Switchover(`compare_rows = "all"`).SwitchTo(onPublisher)
+
+	// The rows that never rest do not hide the one that does.
+	p.DB.Exec(pastFence + "INSERT INTO log VALUES (-1)")
+	p.Want(onSubscriber).Apply().Refuses(rowsDiffer, "public.log has other rows on the subscriber: 0 missing, 1 extra, 0 different").Omits("public.u", "public.days")
+}
+
+func TestSwitchoverGoesOnPastTablesThatItCannotCompare(t *testing.T) {
+	pgtest.Long(t)
+	acctest.NeedsPostgreSQL(t, 16)
+	t.Parallel()
+	p := acctest.NewPair(t, keylessLog)
+	old := p.Publisher.NewRole("REPLICATION")
+	p.Publisher.Exec("GRANT CREATE ON DATABASE " + old.Database + " TO " + old.User)
+	p.DB.Exec("CREATE ROLE " + old.User + " REPLICATION LOGIN; GRANT CREATE ON DATABASE " + p.DB.Name + " TO " + old.User)
+	p.OnBoth(fmt.Sprintf("ALTER TABLE t OWNER TO %[1]s; ALTER TABLE u OWNER TO %[1]s; ALTER TABLE log OWNER TO %[1]s", old.User))
+	p.PublisherAt(old, acctest.PasswordsWaived)
+	p.Switchover("reverse_conninfo", `compare_rows = "all"`).Apply().OK()
+	p.OnBoth("ALTER TABLE u ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY")
+	p.DB.Exec(pastFence + "DELETE FROM t")
+
+	// A table that is locked for a while does not keep the others of its batch from being compared.
+	locker := p.DB.Conn()
+	locker.Exec("BEGIN; LOCK log")
+	p.Want(onSubscriber).Apply().Refuses(rowsDiffer, "public.t has other rows", "public.u was not compared: on the publisher, row security applies",
+		"public.log was not compared: on the subscriber, another session kept it locked")
+	locker.Exec("COMMIT")
+	p.DB.Exec(pastFence + "INSERT INTO t VALUES (1, 'first')")
+	p.Switchover("compare_rows").Apply().OK().Warns(rowsDiffer, "public.u was not compared")
+	p.DB.Exec("DELETE FROM t")
+}
+
+func TestSwitchoverRefusesToLeaveDataBehind(t *testing.T) {
+	pgtest.Long(t)
+	pgtest.AlsoOn(t, 14)
+	t.Parallel()
+	p := acctest.NewPair(t, "CREATE UNLOGGED TABLE cache (n int); CREATE TABLE apart (n int); CREATE TABLE emptied (n int); CREATE TABLE stale (n int)")
+	p.Publisher.Exec(`DROP PUBLICATION p; CREATE PUBLICATION p FOR TABLE t, u; INSERT INTO cache VALUES (1); INSERT INTO apart VALUES (1);
+INSERT INTO emptied VALUES (1); DELETE FROM emptied; SELECT lo_from_bytea(9000, repeat('a', 70000)::bytea)`)
+	p.DB.Exec("INSERT INTO stale VALUES (1)")
+	p.Apply().OK()
+	p.Want(onSubscriber).Plan().Warns(leavesBehind, "The apply will be refused")
+	p.Apply().Refuses(leavesBehind, "public.cache is an unlogged table, and holds rows only on the publisher", "public.apart is a table that is not subscribed, and holds rows",
+		"public.stale is a table that is not subscribed, and holds rows only on the subscriber", "the publisher has 1 large objects, and the subscriber has 0")
+
+	p.DB.Exec("INSERT INTO cache VALUES (1); INSERT INTO apart VALUES (2); SELECT lo_from_bytea(9000, (repeat('a', 69999) || 'b')::bytea)")
+	p.Switchover(`waive = ["` + leavesBehind + `:stale"]`)
+	refusal := p.Apply().Refuses(leavesBehind, "public.apart is a table that is not subscribed, and has other rows on the subscriber", "the large objects have another content")
+	acctest.Equal(t, refusal.Has(tfcli.Error, "", []string{"public.cache"}), false)
+	p.DB.Exec("UPDATE apart SET n = 1; SELECT lo_put(9000, 69999, 'a')")
+	p.Apply().OK()
+	p.HasPrimary(onSubscriber)
+}
+
+func TestSwitchoverAnalyzesTheNewPrimary(t *testing.T) {
+	pgtest.Long(t)
+	pgtest.AlsoOn(t, 14)
+	t.Parallel()
+	p := acctest.NewPair(t, twoMonths, "CREATE TABLE done (id int PRIMARY KEY)")
+	p.Publisher.Exec("INSERT INTO days VALUES (1), (40); INSERT INTO done VALUES (1)")
+	p.Apply().Quiet()
+	stranger := p.DB.NewRole("")
+	p.DB.Exec(`ANALYZE done; CREATE FUNCTION trap(int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN $1; END'; ALTER FUNCTION trap OWNER TO ` + stranger.User + `;
+CREATE TABLE trapped AS SELECT 1 AS n; CREATE INDEX ON trapped (trap(n)); CREATE TABLE busy AS SELECT 1 AS n`)
+	p.DB.Conn().Exec("BEGIN; LOCK busy IN SHARE UPDATE EXCLUSIVE MODE")
+	const lastOfDone = "SELECT xmin FROM pg_statistic WHERE starelid = 'done'::regclass"
+	before := p.DB.Value(lastOfDone)
+
+	p.SwitchTo(onSubscriber)
+	acctest.Equal(t, p.DB.Strings("SELECT DISTINCT tablename FROM pg_stats WHERE schemaname = 'public' ORDER BY 1"), []string{"days", "days_new", "days_old", "done", "t", "u"})
+	acctest.Equal(t, p.DB.Value(lastOfDone), before)
+}
