@@ -82,7 +82,7 @@ func TestSwitchoverRepairsDrift(t *testing.T) {
 	// What was written without a stream must not be given up in silence.
 	p.DB.Exec("ALTER PUBLICATION " + stem + "_reverse DROP TABLE u")
 	p.Apply().Refuses("changes-missed", "public.u is no longer published whole")
-	p.Switchover("reverse_conninfo").Apply().Quiet()
+	p.Switchover("reverse_conninfo").Apply().OK().Warns(removed, "will lose its way back")
 	acctest.Equal(t, p.DB.Strings(acctest.Installed), []string{"event trigger", "schema", "trigger"})
 	p.Settled()
 	p.Want(onPublisher).Apply().Refuses("changes-missed", "without a reverse stream")
@@ -117,7 +117,7 @@ func TestComparisonAfterSwitchover(t *testing.T) {
 	acctest.Equal(t, summary(), "")
 	p.Publisher.Exec("SET LOCAL pgrepl.pass_fence TO on; DELETE FROM u")
 	acctest.Equal(t, summary(), "public.u: 0 missing, 1 extra, 0 different.")
-	p.Switchover("reverse_conninfo")
+	p.Switchover("reverse_conninfo", `waive = ["switchover-removed"]`)
 	acctest.Equal(t, acctest.Holds(summary(), "public.t: a switchover has made the subscriber the primary"), true)
 }
 

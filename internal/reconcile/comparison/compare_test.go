@@ -30,14 +30,14 @@ var (
 
 // watched is a subscription whose comparison lets a test act just before each statement, as no run of terraform can.
 type watched struct {
-	t                     *testing.T
+	t                     testing.TB
 	publisher, subscriber *pgtest.DB
 	client                *reconcile.Client
 	request               comparison.Request
 	before                func(sql string)
 }
 
-func watch(t *testing.T, tables string) *watched {
+func watch(t testing.TB, tables string) *watched {
 	t.Helper()
 	w := &watched{t: t, before: func(string) {}}
 	w.publisher = pgtest.NewDB(t, tables, "CREATE PUBLICATION p FOR ALL TABLES")

@@ -7,7 +7,7 @@ import (
 
 // PlannedRefresh is what a subscription's planned change does to its list of tables.
 type PlannedRefresh struct {
-	// Refreshes is set if the change makes the list what the publications send by then.
+	// Refreshes is set if the subscription exists, and the change makes the list what the publications send by then.
 	Refreshes bool
 	// Added holds the tables that are known to be taken on.
 	Added []ir.TableName

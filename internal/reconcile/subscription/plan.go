@@ -69,7 +69,7 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 	}
 	unwaived := slices.DeleteFunc(restoreGaps(req, seen, d.action), r.isWaived)
 	stream.PlannedRestoreGaps(c).Put(change.Database, change.Desired.Name, unwaived)
-	stream.PlannedRefreshes(c).Put(change.Database, change.Desired.Name, stream.PlannedRefresh{Refreshes: plan.Refreshes, Added: plan.Added})
+	stream.PlannedRefreshes(c).Put(change.Database, change.Desired.Name, stream.PlannedRefresh{Refreshes: plan.Refreshes && s.live != nil, Added: plan.Added})
 	plan.SQL += tableChangesComment(seen, d.action)
 	plan.Incomplete = change.Partial
 	if nameTaken(req, seen) {
