@@ -21,6 +21,7 @@ func upgradePair(p *acctest.Pair) {
 	p.T.Helper()
 	p.UseBuild(tfcli.Provider)
 	p.Plan("-refresh=false").Quiet().Plans(switchoverUpdate)
+	p.Run("plan").Says("upgrade the fence's function")
 	p.Apply().Quiet().Plans(switchoverUpdate)
 	p.Settled()
 }
