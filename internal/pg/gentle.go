@@ -24,7 +24,7 @@ const (
 	BlocksReadsAndWrites
 )
 
-// conflicts lists the modes that keep the lock from being granted. It leaves out a vacuum's, which gives way to a session that waits.
+// conflicts lists the modes that keep the lock from being granted. It leaves out a vacuum's, for which writeWithin waits.
 func (l TableLock) conflicts() []string {
 	modes := []string{"RowExclusiveLock", "ShareLock", "ShareRowExclusiveLock", "ExclusiveLock", "AccessExclusiveLock"}
 	if l == BlocksReadsAndWrites {
@@ -52,7 +52,7 @@ func (c *Cluster) WriteGently(ctx context.Context, database string, lock TableLo
 			return err
 		}
 		patience := min(firstPatience+time.Since(start)/patienceGrowth, c.settings.LockTimeout)
-		isLastRound := time.Since(start) >= c.settings.LockRetryFor
+		isLastRound := time.Since(start) >= max(c.settings.LockRetryFor, c.settings.LockTimeout)
 		if isLastRound {
 			patience = firstOfManyLockTimeout
 		}
@@ -84,19 +84,16 @@ func (c *Cluster) WriteGently(ctx context.Context, database string, lock TableLo
 	return nil
 }
 
-// writeWithin waits for the table's lock no longer than patience. If a vacuum was in the way, it has that end, and tries again.
+// writeWithin waits for the table's lock no longer than patience. It first waits for any vacuum or index build, in a way
+// that holds up no query.
 func (c *Cluster) writeWithin(ctx context.Context, database string, patience time.Duration, write TableWrite) error {
+	if err := c.awaitMaintenance(ctx, database, []Blocker{{Maintains: write.Table}}); err != nil {
+		return err
+	}
 	limit := Statement{SQL: "SELECT pg_catalog.set_config('lock_timeout', $1, true)", Args: []Arg{Int(int(patience.Milliseconds()))}}
-	work := func(tx *Tx) error { return tx.Run(ctx, slices.Concat([]Statement{limit}, write.Statements)...) }
-	err := c.try(ctx, database, commit, lockState{}, work)
-	stuck, locked := errors.AsType[*LockError](err)
-	if !locked || !slices.ContainsFunc(stuck.Blockers, func(b Blocker) bool { return b.Maintains != "" }) {
-		return err
-	}
-	if err := c.awaitMaintenance(ctx, database, stuck.Blockers); err != nil {
-		return err
-	}
-	return c.try(ctx, database, commit, lockState{}, work)
+	return c.try(ctx, database, commit, lockState{}, func(tx *Tx) error {
+		return tx.Run(ctx, slices.Concat([]Statement{limit}, write.Statements)...)
+	})
 }
 
 // holder is a transaction that has a lock on a table.
