@@ -5,9 +5,12 @@ import (
 	"flag"
 	"log"
 	"os"
+	"os/signal"
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 
@@ -21,6 +24,7 @@ func main() {
 	silenceUnwantedLogs()
 
 	served := provider.New(version.Current)
+	go stopOnSignal(served)
 	var options []tf6server.ServeOpt
 	if *attach {
 		options = append(options, tf6server.WithManagedDebug())
@@ -32,6 +36,24 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
+}
+
+// stopOnSignal treats SIGTERM and SIGHUP as Terraform treats SIGINT. A cancelled job or a closed terminal sends them to the
+// whole process group, and they would end the provider in the middle of a switchover's pause.
+func stopOnSignal(served *provider.Provider) {
+	// Once Terraform is gone, a line of the log would raise SIGPIPE.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	stop := make(chan os.Signal, 1)
+	signal.Notify(stop, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(stop, syscall.SIGHUP)
+	}
+	<-stop
+	served.Interrupt()
+	// If Terraform is still there, it takes the last answers and ends the provider before this.
+	const forLastAnswers = 3 * time.Second
+	time.Sleep(forLastAnswers)
+	os.Exit(1)
 }
 
 // silenceUnwantedLogs saves much of a plan's time: by default the plugin libraries write everything at TRACE, for

@@ -12,6 +12,7 @@ import (
 
 var (
 	switchoverLong      = flag.Bool("switchover.long", false, "switch there and back 20 times, and try every fault at every step")
+	switchoverOrdinary  = flag.Bool("switchover.ordinary", false, "meet the faults as a role that is no superuser")
 	switchoverPublisher = flag.String("switchover.publisher", "", "the bin directory of another PostgreSQL, for the publisher of those two tests")
 )
 
@@ -28,7 +29,15 @@ type followers struct {
 }
 
 func follow(t *testing.T, publisher, subscriber *pgtest.DB) followers {
-	application := pgtest.StartApplication([2]pgtest.Endpoint{publisher.Endpoint(), subscriber.Endpoint()}, 4, 25*time.Millisecond)
+	return followWith(t, publisher, subscriber, pgtest.StartApplication([2]pgtest.Endpoint{publisher.Endpoint(), subscriber.Endpoint()}, 4, 25*time.Millisecond))
+}
+
+// followThroughCrashes is follow for servers that crash.
+func followThroughCrashes(t *testing.T, publisher, subscriber *pgtest.DB) followers {
+	return followWith(t, publisher, subscriber, pgtest.StartDurableApplication([2]pgtest.Endpoint{publisher.Endpoint(), subscriber.Endpoint()}, 4, 25*time.Millisecond))
+}
+
+func followWith(t *testing.T, publisher, subscriber *pgtest.DB, application *pgtest.Application) followers {
 	t.Cleanup(func() { _, _ = application.Stop() }) // holdsAcknowledged reports its failures.
 	return followers{t, publisher, subscriber, application}
 }
@@ -49,7 +58,12 @@ func (w followers) holdsAcknowledged() (pauses []time.Duration) {
 	for _, write := range writes {
 		tokens = append(tokens, write.Token)
 	}
+	// A commit that a crash left unanswered counts if either side has it.
+	for _, db := range []*pgtest.DB{w.publisher, w.subscriber} {
+		tokens = append(tokens, db.Strings("SELECT token FROM orders WHERE token = ANY ($1)", w.application.Doubtful())...)
+	}
 	slices.Sort(tokens)
+	tokens = slices.Compact(tokens)
 	for _, db := range []*pgtest.DB{w.publisher, w.subscriber} {
 		db.WaitFor(`SELECT token FROM journal ORDER BY token COLLATE "C"`, tokens...)
 		db.WaitFor(`SELECT token FROM orders WHERE paid ORDER BY token COLLATE "C"`, tokens...)

@@ -43,6 +43,30 @@ SELECT COALESCE(bool_or(pending) OR sum(messages) >= `+most+`, false) FROM (
 	}, append(args, pg.Text(cmp.Or(c.Applied, "0/0")))...).Decoding()
 }
 
+// ReadTally counts the changes of each table that are still to be applied, up to a limit on messages.
+func (c SlotChanges) ReadTally(major ir.Major, into *ir.Tally) pg.Statement {
+	*into = ir.Tally{Changes: map[ir.TableName]int64{}}
+	const most = "1000000"
+	source, args := c.changes(major, most)
+	type row struct {
+		ir.TableName
+		Changes int64
+		Cut     bool
+	}
+	// A row's message has its table's OID after its kind, and that of a TRUNCATE has the first table's five bytes later.
+	return pg.Query(`
+WITH messages AS MATERIALIZED (
+  SELECT max(lsn) OVER (PARTITION BY xid::text) AS ends, chr(get_byte(data, 0)) AS kind,
+    substring(data FROM CASE chr(get_byte(data, 0)) WHEN 'T' THEN 7 ELSE 2 END FOR 4) AS relation FROM `+source+`),
+tally AS (SELECT ('x' || encode(relation, 'hex'))::bit(32)::int8::oid AS oid, count(*) AS changes FROM messages
+  WHERE kind IN ('I', 'U', 'D', 'T') AND ends > $3::pg_lsn GROUP BY relation)
+SELECT n.nspname, c.relname, changes, (SELECT count(*) >= `+most+` FROM messages)
+FROM tally JOIN pg_class c USING (oid) JOIN pg_namespace n ON n.oid = c.relnamespace`, func(r row) error {
+		into.Changes[r.TableName], into.Cut = r.Changes, r.Cut
+		return nil
+	}, append(args, pg.Text(cmp.Or(c.Applied, "0/0")))...).Decoding()
+}
+
 // ReadNext reads the first transaction that is still to be applied: all of its tables, and its first rows. into stays
 // zero if there is no such transaction.
 func (c SlotChanges) ReadNext(major ir.Major, into *ir.Transaction) pg.Statement {

@@ -17,7 +17,8 @@ func ReadServer(major ir.Major, into *ir.Server) pg.Statement {
 	return pg.Query(`
 SELECT `+pg.DatabaseName("current_database()")+`, current_user, COALESCE(current_setting('effective_wal_level', true), current_setting('wal_level')),
   current_setting('is_superuser')::bool,
-  has_database_privilege(current_database(), 'CREATE'), pg_is_in_recovery(), current_setting('default_transaction_read_only')::bool,
+  has_database_privilege(current_database(), 'CREATE'), pg_is_in_recovery(),
+  CASE WHEN current_setting('default_transaction_read_only')::bool THEN NOT `+pg.ReadOnlyByFence+` ELSE false END,
   EXISTS (SELECT FROM pg_roles WHERE rolname = current_setting('supautils.privileged_role', true) AND pg_has_role(oid, 'USAGE')),`+serviceColumns(major)+`,`+strengthColumns,
 		func(r row) error {
 			*into = ir.Server{

@@ -46,8 +46,14 @@ func (row workerRow) fill(status *ir.Status) {
 
 // ReadStatus reads the state of a subscription's workers, tables and sequences.
 func ReadStatus(major ir.Major, name ir.Name, into *ir.Status) []pg.Statement {
-	*into = ir.Status{Copied: map[ir.TableName]bool{}, States: map[ir.TableName]ir.TableState{}, OIDs: ir.OIDs{}, Conflicts: map[ir.Conflict]int64{}}
+	*into = ir.Status{Copied: map[ir.TableName]bool{}, States: map[ir.TableName]ir.TableState{}, OIDs: ir.OIDs{}}
 	into.Sequences, into.CopyEnds = map[ir.TableName]bool{}, map[ir.TableName]ir.LSN{}
+	return []pg.Statement{ReadWorker(major, name, into), readTableStates(name, into)}
+}
+
+// ReadWorker is the part of ReadStatus that is not about single tables.
+func ReadWorker(major ir.Major, name ir.Name, into *ir.Status) pg.Statement {
+	into.Conflicts = map[ir.Conflict]int64{}
 	counters, leader, twoPhase := "NULL::jsonb", "", "false"
 	if major.Has(ir.TwoPhase.Feature()) {
 		twoPhase = "s.subtwophasestate = 'e'"
@@ -61,17 +67,10 @@ func ReadStatus(major ir.Major, name ir.Name, into *ir.Status) []pg.Statement {
 	if major.Has(ir.SequenceCopies) {
 		leader = "AND w.worker_type = 'apply'"
 	}
-	type tableRow struct {
-		ir.TableName
-		OID            uint32
-		State, CopyEnd string
-		IsSequence     bool
-	}
-	return []pg.Statement{
-		// The times of the last message are set when a worker starts, so only received_lsn shows that it has connected.
-		// Workers come and go while the query runs, so it lists them once. One that has no row of activity has just started
-		// or failed, and counts as young.
-		pg.Query(`
+	// The times of the last message are set when a worker starts, so only received_lsn shows that it has connected.
+	// Workers come and go while the query runs, so it lists them once. One that has no row of activity has just started
+	// or failed, and counts as young.
+	return pg.Query(`
 WITH workers AS MATERIALIZED (SELECT * FROM pg_stat_subscription WHERE pid IS NOT NULL)
 SELECT NOT s.subenabled, COALESCE(w.pid, 0), COALESCE(w.received_lsn::text, ''),
   EXISTS (SELECT FROM pg_stat_get_activity(w.pid) a WHERE a.pid = w.pid AND a.wait_event_type = 'Lock'),
@@ -83,26 +82,34 @@ SELECT NOT s.subenabled, COALESCE(w.pid, 0), COALESCE(w.received_lsn::text, ''),
   (extract(epoch FROM current_setting('wal_retrieve_retry_interval')::interval) * 1000)::int
 FROM pg_subscription s LEFT JOIN workers w ON w.subid = s.oid AND w.relid IS NULL `+leader+`
 WHERE s.subname = $1 AND `+inThisDatabase, func(row workerRow) error {
-			row.fill(into)
-			return nil
-		}, pg.Text(name), pg.Text(ir.MinWorkerAge.String())),
-		pg.Query(`
+		row.fill(into)
+		return nil
+	}, pg.Text(name), pg.Text(ir.MinWorkerAge.String()))
+}
+
+func readTableStates(name ir.Name, into *ir.Status) pg.Statement {
+	type tableRow struct {
+		ir.TableName
+		OID            uint32
+		State, CopyEnd string
+		IsSequence     bool
+	}
+	return pg.Query(`
 SELECT n.nspname, c.relname, c.oid, r.srsubstate::text, COALESCE(r.srsublsn::text, ''), c.relkind = 'S'
 FROM pg_subscription s JOIN pg_subscription_rel r ON r.srsubid = s.oid
 JOIN pg_class c ON c.oid = r.srrelid JOIN pg_namespace n ON n.oid = c.relnamespace
 WHERE s.subname = $1 AND `+inThisDatabase, func(row tableRow) error {
-			state := tableStates[row.State]
-			if row.IsSequence {
-				into.Sequences[row.TableName] = state == ir.TableReady
-				return nil
-			}
-			into.OIDs[row.TableName], into.CopiedUpTo = row.OID, max(into.CopiedUpTo, ir.ParseLSN(row.CopyEnd))
-			into.CopyEnds[row.TableName] = ir.ParseLSN(row.CopyEnd)
-			// A table stays synchronized until the publisher next sends something, but its copy is done.
-			into.States[row.TableName], into.Copied[row.TableName] = state, state == ir.TableSynchronized || state == ir.TableReady
+		state := tableStates[row.State]
+		if row.IsSequence {
+			into.Sequences[row.TableName] = state == ir.TableReady
 			return nil
-		}, pg.Text(name)),
-	}
+		}
+		into.OIDs[row.TableName], into.CopiedUpTo = row.OID, max(into.CopiedUpTo, ir.ParseLSN(row.CopyEnd))
+		into.CopyEnds[row.TableName] = ir.ParseLSN(row.CopyEnd)
+		// A table stays synchronized until the publisher next sends something, but its copy is done.
+		into.States[row.TableName], into.Copied[row.TableName] = state, state == ir.TableSynchronized || state == ir.TableReady
+		return nil
+	}, pg.Text(name))
 }
 
 // ReadOrigin reads where the last transaction that a subscription applied ends. into is left alone if the role may not see that.

@@ -30,7 +30,9 @@ func ParseFailOn(text string) (Code, error) {
 func (f FailOn) Raise(reports []Report) []Report {
 	raised := slices.Clone(reports)
 	for i, report := range reports {
-		chosen := slices.Contains(f, report.Code) || slices.Contains(f, everyFinding) || report.isGuard() && slices.Contains(f, everyGuard)
+		// Only an apply ends such a switch, and a plan that fails would keep that apply from running.
+		needsApply := report.Code == SwitchoverIncomplete && report.Verdict.Effect == Warn
+		chosen := slices.Contains(f, report.Code) || slices.Contains(f, everyFinding) && !needsApply || report.isGuard() && slices.Contains(f, everyGuard)
 		if !chosen || report.IsError {
 			continue
 		}

@@ -17,11 +17,16 @@ type (
 		Record ir.FenceRecord
 		// Upgrade is set if the function that it replaces has an earlier version of the fence's SQL.
 		Upgrade bool
+		// Database is made read-only by default if Record says so, and made writable again with EndsReadOnly.
+		Database     ir.Name
+		EndsReadOnly bool
 	}
 	// DropGate drops the function that SetGate writes.
 	DropGate struct {
 		isStep
 		Fence ir.Name
+		// ReadOnlyDatabase is the database that the fence has made read-only by default, if any.
+		ReadOnlyDatabase ir.Name
 	}
 	// SetEventTrigger installs the event trigger that fences new tables.
 	SetEventTrigger struct {
@@ -82,15 +87,24 @@ func newSwitchover(live *ir.Pair, desired *ir.Switchover) switchover {
 }
 
 func (s switchover) gate(end *ir.End, gate ir.Gate) SetGate {
-	return SetGate{Fence: s.desired.Stem(), Record: ir.FenceRecord{
-		Side: end.Side, Gate: gate, WasPrimary: end.Fence.Record.WasPrimary || end == s.leader || end == s.Publisher || gate == ir.GateOpen,
+	was := end.Fence.Record
+	record := ir.FenceRecord{
+		Side: end.Side, Gate: gate, WasPrimary: was.WasPrimary || end == s.leader || end == s.Publisher || gate == ir.GateOpen,
 		Subscription: s.desired.Subscription, Slot: s.ForwardSlot(), Publisher: s.desired.Publisher, PublisherDatabase: s.Publisher.Facts.Server.Database,
-	}}
+		ReadOnly: s.desired.MoveClients && gate != ir.GateOpen,
+	}
+	if gate == ir.GateClosed {
+		record.LastPause = was.LastPause
+	}
+	if gate == ir.GateOpen && was.Gate == ir.GateOpen {
+		record.Since, record.ReadOnlyEnded, record.FailedOver = was.Since, was.ReadOnlyEnded, was.FailedOver
+	}
+	return SetGate{Fence: s.desired.Stem(), Record: record, Database: end.Facts.Server.Database, EndsReadOnly: was.ReadOnly && !record.ReadOnly}
 }
 
 // unfinished reports whether an interrupted switch has left publications, slots or subscriptions to change.
 func (s switchover) unfinished() bool {
-	return s.follower.Gate() == ir.GatePaused || s.follower.Fence.Record.Preparing
+	return !s.FailedOver() && (s.follower.Gate() == ir.GatePaused || s.follower.Fence.Record.Preparing)
 }
 
 // Gates returns the steps that leave the leader open and the follower fenced. The follower's record is written first, so
@@ -99,7 +113,7 @@ func Gates(live *ir.Pair, desired *ir.Switchover) []SideStep {
 	s := newSwitchover(live, desired)
 	closed, open := s.gate(s.follower, ir.GateClosed), s.gate(s.leader, ir.GateOpen)
 	closed.Record.Preparing = s.unfinished()
-	if s.follower.Gate() == ir.GatePaused {
+	if s.unfinished() && s.follower.Gate() == ir.GatePaused {
 		closed.Record.Gate, closed.Record.Preparing = ir.GatePaused, false
 	}
 	var steps []SideStep
@@ -109,13 +123,22 @@ func Gates(live *ir.Pair, desired *ir.Switchover) []SideStep {
 	if !hasGate(s.leader, open) {
 		steps = append(steps, writeGate(s.leader, open)...)
 	}
+	if open.EndsReadOnly {
+		steps = append(steps, on(s.leader, EndSessions{OnlyReadOnly: true})...)
+	}
 	return steps
+}
+
+// OpenLeader returns the step that ends a pause.
+func OpenLeader(live *ir.Pair, desired *ir.Switchover) SetGate {
+	s := newSwitchover(live, desired)
+	return s.gate(s.leader, ir.GateOpen)
 }
 
 func hasGate(end *ir.End, step SetGate) bool {
 	record := end.Fence.Record
 	record.Revision = ""
-	return end.Fence.FunctionIntact && record == step.Record
+	return end.Fence.FunctionIntact && record == step.Record && (end.Clients.ReadOnly || !record.ReadOnly)
 }
 
 func writeGate(end *ir.End, step SetGate) []SideStep {
@@ -161,7 +184,11 @@ func Unfence(end *ir.End, stem ir.Name) []SideStep {
 		steps = append(steps, FenceTables{Fence: stem, Tables: ir.SortedTables(end.Fence.Triggers), Remove: true, Existing: end.Fence.TriggerNames})
 	}
 	if end.Fence.HasFunction {
-		steps = append(steps, DropGate{Fence: stem})
+		drop := DropGate{Fence: stem}
+		if end.Fence.Record.ReadOnly {
+			drop.ReadOnlyDatabase = end.Facts.Server.Database
+		}
+		steps = append(steps, drop)
 	}
 	if end.Fence.Exists() && end.Fence.HasSchema && !end.Fence.SchemaShared {
 		steps = append(steps, DropOwnSchema{})

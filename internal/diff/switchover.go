@@ -1,81 +1,73 @@
 package diff
 
 import (
-	"maps"
 	"slices"
 
 	"terraform-provider-postgresql/internal/ir"
 )
-
-// The steps of a switch that are more than a fixed statement.
-type (
-	// AwaitStream waits until the other side's subscription has applied all that this side has committed.
-	AwaitStream struct {
-		isStep
-		Subscription *ir.Subscription
-	}
-	// AwaitWriters waits for the transactions that may write to the fenced tables. OnlyLong leaves out those that began a moment ago.
-	AwaitWriters struct {
-		isStep
-		OnlyLong bool
-	}
-	// CopySequences reads both catalogs once more, and sets this side's sequences to the other's.
-	CopySequences struct{ isStep }
-	// SkipReplicatedChanges moves a slot past the changes that came from the other side, which must not get them back.
-	SkipReplicatedChanges struct {
-		isStep
-		Slot ir.Name
-	}
-	// TakeOver is the one transaction that decides a switch. It opens this side, and disables the subscription into it, if any.
-	TakeOver struct {
-		isStep
-		Open         SetGate
-		Subscription ir.Name
-	}
-)
-
-// Alongside gives the steps that share the transaction of Open.
-func (t TakeOver) Alongside() []Step {
-	if t.Subscription == "" {
-		return nil
-	}
-	return []Step{SetEnabled{Subscription: t.Subscription}}
-}
 
 // FencesAndStreams returns the steps that put both in order for the side that is the primary now. The steps install a
 // switchover, repair its drift, and finish or undo a switch that was cut short. With reconnect, they also write the reverse
 // stream's connection.
 func FencesAndStreams(live *ir.Pair, desired *ir.Switchover, reconnect bool) []SideStep {
 	s := newSwitchover(live, desired)
-	return slices.Concat(Gates(live, desired), s.triggers(s.follower), s.triggers(s.leader), s.streams(reconnect))
+	triggers := slices.Concat(s.triggers(s.follower), s.triggers(s.leader))
+	if s.LeavesFollowerOut(desired) {
+		return slices.Concat(FenceReturned(live, desired), triggers)
+	}
+	return slices.Concat(Gates(live, desired), triggers, s.streams(reconnect))
 }
 
 // UndoPreparation is the part of FencesAndStreams that undoes the steps of Switch.Prepare.
 func UndoPreparation(live *ir.Pair, desired *ir.Switchover) []SideStep {
 	s := newSwitchover(live, desired)
-	return slices.Concat(Gates(live, desired), s.stopIncoming(), s.closeFollower())
+	return slices.Concat(Gates(live, desired), s.stopIncoming(), dropStaged(s.follower), s.closeFollower())
 }
 
 // streams ends the stream into the leader, and starts or mends the stream out of it.
 func (s switchover) streams(reconnect bool) []SideStep {
-	var outgoing []SideStep
-	forward := s.Subscriber.Incoming
+	var clients, slot, outgoing []SideStep
+	forward, switched := s.Subscriber.Incoming, s.unfinished() && s.follower.Gate() == ir.GatePaused
+	if switched {
+		clients = s.moveClients(s.follower, s.leader)
+	}
+	follows := s.leader == s.Publisher || s.desired.Reverse != nil
+	if follows && s.AwaitsSlot() && s.HasStream() {
+		slot = slices.Concat(dropSlot(s.leader), s.copyStagedSlot(s.leader))
+	} else {
+		slot = dropStaged(s.leader)
+	}
 	switch {
-	case s.leader == s.Publisher && s.follower.Gate() == ir.GatePaused && forward != nil && !forward.Enabled:
+	case s.leader == s.Publisher && switched && forward != nil && !forward.Enabled:
 		outgoing = on(s.Subscriber, SetEnabled{Subscription: forward.Name, Enabled: true})
 	case s.leader == s.Publisher:
 	case s.desired.Reverse == nil:
 		outgoing = s.dropReverse()
 	case !s.HasStream():
-		outgoing = slices.Concat(s.dropReverse(), s.createReverse(), on(s.Publisher, SetEnabled{Subscription: s.desired.ReverseName(), Enabled: true}))
+		name := s.desired.ReverseName()
+		outgoing = slices.Concat(s.dropReverse(), s.createReverse(name), on(s.Publisher, SetEnabled{Subscription: name, Enabled: true}))
 	default:
 		outgoing = s.alterReverse(reconnect)
 	}
-	steps := slices.Concat(s.stopIncoming(), outgoing, s.closeFollower())
-	if len(outgoing) > 0 && (s.leader == s.Publisher || s.desired.Reverse != nil) {
+	steps := slices.Concat(clients, s.stopIncoming(), dropStaged(s.follower), slot, outgoing, s.closeFollower(), s.endFailover())
+	if len(outgoing) > 0 && follows {
 		steps = append(steps, s.awaitStream(s.leader)...)
 	}
 	return steps
+}
+
+func dropSlot(end *ir.End) []SideStep {
+	if end.Slot == nil {
+		return nil
+	}
+	return on(end, DropSlot{Slot: end.Slot.Name})
+}
+
+func dropStaged(end *ir.End) []SideStep {
+	if end.Staged == nil {
+		return nil
+	}
+	return on(end, DropSlot{Slot: end.Staged.Name})
 }
 
 // closeFollower records that no switch is under way any longer.
@@ -104,7 +96,7 @@ func (s switchover) stopIncoming() []SideStep {
 
 func (s switchover) dropsForwardSlot() bool {
 	forward := s.Subscriber.Incoming
-	return s.Publisher.Slot != nil && (forward != nil && forward.Enabled || s.unfinished())
+	return s.Publisher.Slot != nil && (forward != nil && forward.Enabled || s.unfinished() || s.FailedOver())
 }
 
 // dropReverse drops the reverse subscription, slot and publication, each on its own server,
@@ -114,10 +106,7 @@ func (s switchover) dropReverse() []SideStep {
 	if reverse := s.Publisher.Incoming; reverse != nil {
 		steps = on(s.Publisher, Unsubscribe(reverse, true)...)
 	}
-	if slot := s.Subscriber.Slot; slot != nil {
-		steps = append(steps, on(s.Subscriber, DropSlot{Slot: slot.Name})...)
-	}
-	return append(steps, on(s.Subscriber, Publication(s.Reverse, nil)...)...)
+	return slices.Concat(steps, dropSlot(s.Subscriber), on(s.Subscriber, Publication(s.Reverse, nil)...))
 }
 
 // ReverseSubscription is the subscription that a switchover creates on the publisher.
@@ -128,10 +117,10 @@ func ReverseSubscription(desired *ir.Switchover) *ir.Subscription {
 
 // createReverse creates the reverse stream, disabled. The publication comes first, since a slot cannot send changes that
 // were made before its publication existed.
-func (s switchover) createReverse() []SideStep {
+func (s switchover) createReverse(slot ir.Name) []SideStep {
 	name := s.desired.ReverseName()
 	return slices.Concat(
-		on(s.Subscriber, CreatePublication{Publication: s.ReversePublication(name)}, CreateSlot{Slot: &ir.Slot{Name: name, Plugin: ir.OutputPlugin}}),
+		on(s.Subscriber, CreatePublication{Publication: s.ReversePublication(name)}, CreateSlot{Slot: &ir.Slot{Name: slot, Plugin: ir.OutputPlugin}}),
 		on(s.Publisher, CreateSubscription{Subscription: ReverseSubscription(s.desired)}))
 }
 
@@ -150,101 +139,17 @@ func (s switchover) alterReverse(reconnect bool) []SideStep {
 		on(s.Publisher, Subscription(live, subscription, Intent{Refresh: gains, CopyData: true})...))
 }
 
+// subscriptionFrom gives the subscription whose publication is on this side.
+func (s switchover) subscriptionFrom(from *ir.End) *ir.Subscription {
+	if from == s.Publisher {
+		return &ir.Subscription{Name: s.desired.Subscription, Slot: s.ForwardSlot()}
+	}
+	return ReverseSubscription(s.desired)
+}
+
 // awaitStream waits for the stream whose publication is on this side.
 func (s switchover) awaitStream(from *ir.End) []SideStep {
-	if from == s.Publisher {
-		return on(from, AwaitStream{Subscription: &ir.Subscription{Name: s.desired.Subscription, Slot: s.ForwardSlot()}})
-	}
-	return on(from, AwaitStream{Subscription: ReverseSubscription(s.desired)})
-}
-
-// Switch is the steps that move the primary, in the order of its fields. No side takes writes during Pause.
-type Switch struct {
-	Prepare, Pause, Finish []SideStep
-}
-
-// All gives the steps in order.
-func (s Switch) All() []SideStep { return slices.Concat(s.Prepare, s.Pause, s.Finish) }
-
-// SwitchTo returns the steps that make the follower the primary. FencesAndStreams must have left nothing to do.
-func SwitchTo(live *ir.Pair, desired *ir.Switchover) Switch {
-	s := newSwitchover(live, desired)
-	var catchUp []SideStep
-	takeOver := TakeOver{Open: s.gate(s.follower, ir.GateOpen)}
-	switch {
-	case s.leader == s.Publisher:
-		catchUp, takeOver.Subscription = s.awaitStream(s.leader), desired.Subscription
-	case desired.Reverse != nil:
-		catchUp, takeOver.Subscription = s.awaitStream(s.leader), desired.ReverseName()
-	}
-	preparing := s.gate(s.follower, ir.GateClosed)
-	preparing.Record.Preparing = true
-	var streams streamChange
-	if s.follower == s.Subscriber {
-		streams = s.streamsForSubscriber()
-	} else {
-		streams = s.streamsForPublisher()
-	}
-
-	steps := Switch{
-		// The second wait leaves the pause only what was written while the slot was made.
-		Prepare: slices.Concat(catchUp, on(s.follower, preparing), streams.prepare, on(s.leader, AwaitWriters{OnlyLong: true}), catchUp),
-		Pause:   slices.Concat(on(s.leader, s.gate(s.leader, ir.GatePaused), AwaitWriters{}), catchUp, on(s.follower, CopySequences{})),
-		Finish:  slices.Concat(streams.finish, on(s.leader, s.gate(s.leader, ir.GateClosed))),
-	}
-	if streams.slot != "" {
-		// Most of the slot's decoding is done before the pause.
-		steps.Prepare = append(steps.Prepare, on(s.follower, SkipReplicatedChanges{Slot: streams.slot})...)
-		steps.Pause = append(steps.Pause, on(s.follower, SkipReplicatedChanges{Slot: streams.slot})...)
-		steps.Finish = append(steps.Finish, s.awaitStream(s.follower)...)
-	}
-	steps.Pause = append(steps.Pause, on(s.follower, takeOver)...)
-	return steps
-}
-
-// streamChange is what a switch does to the streams, before and after its pause. slot is on the new primary, and is set if
-// the old primary will read it.
-type streamChange struct {
-	prepare, finish []SideStep
-	slot            ir.Name
-}
-
-// streamsForSubscriber enables the reverse stream only once the forward slot is gone, so that no change can circle.
-func (s switchover) streamsForSubscriber() streamChange {
-	t := streamChange{finish: on(s.Publisher, DropSlot{Slot: s.ForwardSlot()})}
-	if s.desired.Reverse != nil {
-		t.slot, t.prepare = s.desired.ReverseName(), s.createReverse()
-		t.finish = append(t.finish, on(s.Publisher, SetEnabled{Subscription: t.slot, Enabled: true})...)
-	}
-	return t
-}
-
-// streamsForPublisher makes a new forward slot, since the switch to the subscriber has dropped the former one.
-func (s switchover) streamsForPublisher() streamChange {
-	t, name := streamChange{slot: s.ForwardSlot()}, s.desired.Subscription
-	forward := s.Subscriber.Incoming
-	if forward == nil {
-		return streamChange{}
-	}
-	if s.Publisher.Slot != nil {
-		t.prepare = on(s.Publisher, DropSlot{Slot: t.slot})
-	}
-	if forward.Slot == "" {
-		t.prepare = append(t.prepare, on(s.Subscriber, SetSlot{Subscription: name, Slot: t.slot})...)
-	}
-	// Only an enabled subscription can refresh. Its worker gets nothing meanwhile, for want of a slot.
-	unsubscribed := func(table ir.TableName) bool { return !s.Subscriber.Subscribes(table) }
-	if slices.ContainsFunc(slices.Collect(maps.Keys(s.Sent.Sources)), unsubscribed) {
-		t.prepare = append(t.prepare, on(s.Subscriber, SetEnabled{Subscription: name, Enabled: true}, Refresh{Subscription: name}, SetEnabled{Subscription: name})...)
-	}
-	options := map[ir.Option]ir.Setting{ir.Failover: forward.Options[ir.Failover], ir.TwoPhase: forward.Options[ir.TwoPhase]}
-	t.prepare = slices.Concat(t.prepare, on(s.Subscriber, AwaitWorkers{Subscription: name, Apply: true}),
-		on(s.Publisher, CreateSlot{Slot: &ir.Slot{Name: t.slot, Plugin: ir.OutputPlugin, Options: options}}))
-	if s.desired.Reverse != nil {
-		t.finish = s.dropReverse()
-	}
-	t.finish = append(t.finish, on(s.Subscriber, SetEnabled{Subscription: name, Enabled: true})...)
-	return t
+	return on(from, AwaitStream{Subscription: s.subscriptionFrom(from)})
 }
 
 // RemoveSwitchover returns the steps that remove a switchover. A side that has been the primary, and is not now, stays fenced.
@@ -253,7 +158,7 @@ func RemoveSwitchover(live *ir.Pair, prior *ir.Switchover) []SideStep {
 	oneWay.Reverse = nil
 	s := newSwitchover(live, &oneWay)
 	steps := s.streams(false)
-	if s.leader.Gate() == ir.GatePaused {
+	if s.leader.Gate() == ir.GatePaused || s.FailedOver() {
 		steps = append(Gates(live, &oneWay), steps...)
 	}
 	steps = slices.DeleteFunc(steps, func(step SideStep) bool {
@@ -286,5 +191,5 @@ func clearForwardSlot(subscriber *ir.End) []SideStep {
 // RemoveFromSubscriber is RemoveSwitchover for a subscriber that is the primary, and whose publisher cannot be reached.
 func RemoveFromSubscriber(subscriber *ir.End, reverse *ir.Publication, stem ir.Name) []SideStep {
 	s := switchover{Pair: &ir.Pair{Publisher: &ir.End{Side: ir.PublisherSide}, Subscriber: subscriber, Reverse: reverse}}
-	return slices.Concat(s.dropReverse(), clearForwardSlot(subscriber), Unfence(subscriber, stem))
+	return slices.Concat(s.dropReverse(), dropStaged(subscriber), clearForwardSlot(subscriber), Unfence(subscriber, stem))
 }

@@ -3,6 +3,7 @@ package diff
 import (
 	"fmt"
 	"maps"
+	"strings"
 	"testing"
 
 	"terraform-provider-postgresql/internal/ir"
@@ -79,6 +80,13 @@ func (s servers) streamsInto(end *ir.End) bool {
 	return end.Incoming != nil && end.Incoming.Enabled && s.End(end.Side.Other()).Slot != nil
 }
 
+func (s servers) slotNamed(end *ir.End, name ir.Name) **ir.SlotStatus {
+	if name == s.desired.StagedName() {
+		return &end.Staged
+	}
+	return &end.Slot
+}
+
 func takesWrites(end *ir.End) bool {
 	return end.Gate() == ir.GateOpen || len(end.Fence.Triggers) == 0
 }
@@ -101,6 +109,16 @@ func (s servers) apply(end *ir.End, step Step) {
 	case SetGate:
 		require(fence.HasSchema)
 		fence.Record, fence.HasFunction, fence.FunctionIntact = step.Record, true, true
+		end.Clients.ReadOnly = step.Record.ReadOnly || end.Clients.ReadOnly && !step.EndsReadOnly
+	case PauseWrites:
+		step.Gate.Record.Until = end.Clock + 1
+		s.apply(end, step.Gate)
+	case CloseForGood:
+		require(!end.TakesWrites())
+		s.apply(end, step.Gate)
+	case OpenAlone:
+		step.Open.Record.FailedOver = 1
+		s.apply(end, step.Open)
 	case DropGate:
 		require(len(fence.Triggers) == 0)
 		fence.Record, fence.HasFunction, fence.FunctionIntact = ir.FenceRecord{}, false, false
@@ -117,6 +135,8 @@ func (s servers) apply(end *ir.End, step Step) {
 			}
 		}
 	case TakeOver:
+		require(other.Fence.Record.Until == 0)
+		step.Open.Record.Since = 1
 		for _, part := range append(step.Alongside(), step.Open) {
 			s.apply(end, part)
 		}
@@ -127,13 +147,18 @@ func (s servers) apply(end *ir.End, step Step) {
 		require(s.Reverse != nil)
 		s.Reverse = nil
 	case CreateSlot:
-		require(end.Slot == nil)
-		end.Slot = &ir.SlotStatus{Slot: *step.Slot}
+		require(*s.slotNamed(end, step.Slot.Name) == nil)
+		*s.slotNamed(end, step.Slot.Name) = &ir.SlotStatus{Slot: *step.Slot}
 	case DropSlot:
-		require(end.Slot != nil && end.Slot.Name == step.Slot && !s.streamsInto(other))
-		end.Slot = nil
-	case SkipReplicatedChanges:
-		require(end.Slot != nil && end.Slot.Name == step.Slot && !s.streamsInto(other))
+		slot := s.slotNamed(end, step.Slot)
+		require(*slot != nil && (*slot).Name == step.Slot && !s.streamsInto(other))
+		*slot = nil
+	case CopyStagedSlot:
+		require(end.Staged != nil && end.Slot == nil && fence.Record.Since != 0 && !other.Incoming.Enabled)
+		end.Slot = &ir.SlotStatus{Slot: ir.Slot{Name: step.Slot, Options: map[ir.Option]ir.Setting{ir.TwoPhase: ir.OnOff(step.TwoPhase)}}, Restart: end.Staged.Restart}
+	case SetOption:
+		require(!end.Incoming.Enabled && other.Slot != nil)
+		other.Slot.Options[step.Option] = step.Value
 	case CreateSubscription:
 		require(end.Incoming == nil)
 		created := *step.Subscription
@@ -154,7 +179,7 @@ func (s servers) apply(end *ir.End, step Step) {
 		require(s.streamsInto(other))
 	case AwaitWorkers:
 		require(!end.Incoming.Enabled)
-	case AwaitWriters, CopySequences:
+	case AwaitWriters, CopySequences, CheckAgain, EndSessions, PassRows:
 	default:
 		s.t.Fatalf("the model lacks the step %T", step)
 	}
@@ -191,11 +216,23 @@ func describeAction(step Step) string {
 	case DropPublication:
 		return "drop publication"
 	case CreateSlot:
-		return "create slot"
+		return either(strings.HasSuffix(string(step.Slot.Name), "_staged"), "stage slot", "create slot")
 	case DropSlot:
-		return "drop slot"
-	case SkipReplicatedChanges:
-		return "advance slot"
+		return either(strings.HasSuffix(string(step.Slot), "_staged"), "drop staged slot", "drop slot")
+	case CopyStagedSlot:
+		return "copy staged slot"
+	case CheckAgain:
+		return "check again"
+	case PauseWrites:
+		return "gate paused"
+	case CloseForGood:
+		return "close for good"
+	case OpenAlone:
+		return "open alone"
+	case PassRows:
+		return "pass rows"
+	case EndSessions:
+		return either(step.OnlyReadOnly, "end read-only sessions", "end sessions")
 	case CreateSubscription:
 		return "create subscription"
 	case DropSubscription:

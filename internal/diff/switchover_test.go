@@ -1,6 +1,7 @@
 package diff
 
 import (
+	gocmp "cmp"
 	"fmt"
 	"slices"
 	"testing"
@@ -35,8 +36,11 @@ func (s servers) wantInOrder(primary ir.Side) {
 		s.t.Errorf("the %s follows: %t, want %t", closed.Side, !follows, follows)
 	case open.Incoming != nil && open.Incoming.Enabled:
 		s.t.Errorf("the subscription into the %s is enabled", open.Side)
-	case closed.Slot != nil || open.Slot != nil && !follows:
+	case closed.Slot != nil || open.Slot != nil && !follows || closed.Staged != nil || open.Staged != nil:
 		s.t.Error("a slot that nothing reads holds WAL")
+	}
+	if open.Clients.ReadOnly || closed.Clients.ReadOnly != s.desired.MoveClients {
+		s.t.Errorf("read-only by default: the primary %t, the other side %t", open.Clients.ReadOnly, closed.Clients.ReadOnly)
 	}
 	wantSideSteps(s.t, s.repairSteps())
 }
@@ -72,10 +76,12 @@ func TestStepsOfASwitch(t *testing.T) {
 	}{
 		{
 			name: "to the subscriber", from: ir.PublisherSide,
-			prepare: []string{"publisher: wait for the stream", "subscriber: gate closed, preparing", "publisher: wait for long writers", "publisher: wait for the stream"},
+			prepare: []string{
+				"publisher: wait for the stream", "subscriber: gate closed, preparing", "publisher: check again", "publisher: wait for long writers", "publisher: wait for the stream",
+			},
 			pause: []string{
 				"publisher: gate paused", "publisher: wait for writers", "publisher: wait for the stream",
-				"subscriber: copy sequences", "subscriber: gate open and disable subscription",
+				"subscriber: copy sequences", "publisher: close for good", "subscriber: gate open and disable subscription",
 			},
 			finish: []string{"publisher: drop slot", "publisher: gate closed"},
 		},
@@ -83,40 +89,44 @@ func TestStepsOfASwitch(t *testing.T) {
 			name: "to the subscriber with a reverse stream", from: ir.PublisherSide, reverse: reverseConnection,
 			prepare: []string{
 				"publisher: wait for the stream", "subscriber: gate closed, preparing",
-				"subscriber: create publication", "subscriber: create slot", "publisher: create subscription",
-				"publisher: wait for long writers", "publisher: wait for the stream", "subscriber: advance slot",
+				"subscriber: create publication", "subscriber: stage slot", "publisher: create subscription",
+				"publisher: check again", "publisher: wait for long writers", "publisher: wait for the stream",
 			},
 			pause: []string{
 				"publisher: gate paused", "publisher: wait for writers", "publisher: wait for the stream",
-				"subscriber: copy sequences", "subscriber: advance slot", "subscriber: gate open and disable subscription",
+				"subscriber: copy sequences", "publisher: close for good", "subscriber: gate open and disable subscription",
 			},
-			finish: []string{"publisher: drop slot", "publisher: enable subscription", "publisher: gate closed", "subscriber: wait for the stream"},
+			finish: []string{
+				"publisher: drop slot", "subscriber: copy staged slot", "subscriber: drop staged slot",
+				"publisher: enable subscription", "publisher: gate closed", "subscriber: wait for the stream",
+			},
 		},
 		{
 			name: "back", from: ir.SubscriberSide, reverse: reverseConnection,
 			prepare: []string{
-				"subscriber: wait for the stream", "publisher: gate closed, preparing", "subscriber: wait for workers", "publisher: create slot",
-				"subscriber: wait for long writers", "subscriber: wait for the stream", "publisher: advance slot",
+				"subscriber: wait for the stream", "publisher: gate closed, preparing", "subscriber: wait for workers", "publisher: stage slot",
+				"subscriber: check again", "subscriber: wait for long writers", "subscriber: wait for the stream",
 			},
 			pause: []string{
 				"subscriber: gate paused", "subscriber: wait for writers", "subscriber: wait for the stream",
-				"publisher: copy sequences", "publisher: advance slot", "publisher: gate open and disable subscription",
+				"publisher: copy sequences", "subscriber: close for good", "publisher: gate open and disable subscription",
 			},
 			finish: []string{
 				"publisher: disable subscription", "publisher: unset slot_name", "publisher: drop subscription", "subscriber: drop slot", "subscriber: drop publication",
-				"subscriber: enable subscription", "subscriber: gate closed", "publisher: wait for the stream",
+				"publisher: copy staged slot", "publisher: drop staged slot", "subscriber: enable subscription", "subscriber: gate closed", "publisher: wait for the stream",
 			},
 		},
 		{
 			name: "back without a reverse stream", from: ir.SubscriberSide,
 			prepare: []string{
-				"publisher: gate closed, preparing", "subscriber: wait for workers", "publisher: create slot",
-				"subscriber: wait for long writers", "publisher: advance slot",
+				"publisher: gate closed, preparing", "subscriber: wait for workers", "publisher: stage slot", "subscriber: check again", "subscriber: wait for long writers",
 			},
 			pause: []string{
-				"subscriber: gate paused", "subscriber: wait for writers", "publisher: copy sequences", "publisher: advance slot", "publisher: gate open alone",
+				"subscriber: gate paused", "subscriber: wait for writers", "publisher: copy sequences", "subscriber: close for good", "publisher: gate open alone",
 			},
-			finish: []string{"subscriber: enable subscription", "subscriber: gate closed", "publisher: wait for the stream"},
+			finish: []string{
+				"publisher: copy staged slot", "publisher: drop staged slot", "subscriber: enable subscription", "subscriber: gate closed", "publisher: wait for the stream",
+			},
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -143,7 +153,7 @@ func TestASwitchBackPreparesTheForwardStreamAgain(t *testing.T) {
 	wantSideSteps(t, steps.Prepare,
 		"subscriber: wait for the stream", "publisher: gate closed, preparing", "publisher: drop slot", "subscriber: set slot_name",
 		"subscriber: enable subscription", "subscriber: refresh", "subscriber: disable subscription", "subscriber: wait for workers",
-		"publisher: create slot", "subscriber: wait for long writers", "subscriber: wait for the stream", "publisher: advance slot")
+		"publisher: stage slot", "subscriber: check again", "subscriber: wait for long writers", "subscriber: wait for the stream")
 	s.run(steps.All())
 	s.wantInOrder(ir.PublisherSide)
 	if difference := cmp.Diff(s.Subscriber.Incoming.Options, s.Publisher.Slot.Options); difference != "" {
@@ -201,11 +211,15 @@ func TestAnInterruptedSwitchIsUndoneOrFinishedEvenIfThatIsInterruptedToo(t *test
 		for done := range len(repair) + 1 {
 			s := c.start(t)
 			// The primary's slot holds the changes that the other side has yet to receive.
-			slot := s.End(c.primary).Slot
+			const start = 7
+			slot := gocmp.Or(s.End(c.primary).Staged, s.End(c.primary).Slot)
+			if slot != nil {
+				slot.Restart = start
+			}
 			s.run(repair[:done])
 			s.run(s.repairSteps())
 			s.wantInOrder(c.primary)
-			if s.End(c.primary).Slot != slot {
+			if now := s.End(c.primary).Slot; (now == nil) != (slot == nil) || now != nil && now.Restart != start {
 				t.Errorf("after %d steps of the repair, the primary's slot was dropped or created anew", done)
 			}
 			s.run(s.switchSteps().All())
@@ -243,19 +257,20 @@ func TestStepsAfterAnInterruptedSwitch(t *testing.T) {
 		last string
 		want []string
 	}{
-		{ir.PublisherSide, "subscriber: create slot", []string{"subscriber: drop slot", "subscriber: drop publication", "subscriber: gate closed"}},
+		{ir.PublisherSide, "subscriber: stage slot", []string{"subscriber: drop publication", "subscriber: drop staged slot", "subscriber: gate closed"}},
 		// The other side's record is written before the primary opens, so that a run which is still switching cannot open it too.
 		{ir.PublisherSide, "publisher: gate paused", slices.Concat(
-			[]string{"subscriber: gate closed, preparing", "publisher: gate open"}, dropReverse, []string{"subscriber: gate closed"})},
+			[]string{"subscriber: gate closed, preparing", "publisher: gate open"}, dropReverse[:3],
+			[]string{"subscriber: drop publication", "subscriber: drop staged slot", "subscriber: gate closed"})},
 		{ir.PublisherSide, "subscriber: gate open and disable subscription", []string{
-			"publisher: drop slot", "publisher: enable subscription", "publisher: gate closed", "subscriber: wait for the stream",
+			"publisher: drop slot", "subscriber: copy staged slot", "subscriber: drop staged slot", "publisher: enable subscription", "publisher: gate closed", "subscriber: wait for the stream",
 		}},
-		{ir.SubscriberSide, "publisher: create slot", []string{"publisher: drop slot", "publisher: gate closed"}},
+		{ir.SubscriberSide, "publisher: stage slot", []string{"publisher: drop staged slot", "publisher: gate closed"}},
 		{ir.SubscriberSide, "subscriber: gate paused", []string{
-			"publisher: gate closed, preparing", "subscriber: gate open", "publisher: drop slot", "publisher: gate closed",
+			"publisher: gate closed, preparing", "subscriber: gate open", "publisher: drop staged slot", "publisher: gate closed",
 		}},
 		{ir.SubscriberSide, "publisher: gate open and disable subscription", slices.Concat(
-			dropReverse, []string{"subscriber: enable subscription", "subscriber: gate closed", "publisher: wait for the stream"})},
+			dropReverse, []string{"publisher: copy staged slot", "publisher: drop staged slot", "subscriber: enable subscription", "subscriber: gate closed", "publisher: wait for the stream"})},
 	} {
 		t.Run(fmt.Sprintf("from the %s, after %s", c.from, c.last), func(t *testing.T) {
 			s := withPrimary(t, c.from, reverseConnection)

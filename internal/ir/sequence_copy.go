@@ -8,6 +8,21 @@ type SequenceCopy struct {
 	From, To *Sequence
 	// Bound is set if the sequence serves a table that moves with the primary.
 	Bound bool
+	// Exact is set if To may go back, since it cycles or no row of its side can hold a value that From has not given.
+	Exact bool
+}
+
+// Result gives the state that To gets. Unless the copy is exact, that is whichever is further on.
+func (c SequenceCopy) Result(from, to SequenceState) SequenceState {
+	switch {
+	case c.Exact:
+		return from
+	case from.Last == to.Last:
+		return SequenceState{Last: to.Last, Called: from.Called || to.Called}
+	case from.Last > to.Last != c.To.Descends:
+		return from
+	}
+	return to
 }
 
 // Narrows reports whether From may have a value that To cannot hold.
@@ -44,12 +59,15 @@ func (p *Pair) SequenceCopies(from, to *End) []SequenceCopy {
 		return from.Has(table) && from.Facts.Tables.Get(table).Persistence == Permanent
 	}
 
+	// A trigger or the application may fill any table from any sequence, which the catalog does not show.
+	allMove := len(p.Unfenced(to)) == 0
+
 	var copies []SequenceCopy
 	for _, name := range SortedTables(from.Sequences) {
 		sequence := from.Sequences[name]
 		bound := slices.ContainsFunc(sequence.Serves, moves)
 		if bound || !sequence.OfExtension && !slices.ContainsFunc(sequence.Serves, stays) {
-			copies = append(copies, SequenceCopy{From: &sequence, To: match(sequence), Bound: bound})
+			copies = append(copies, SequenceCopy{From: &sequence, To: match(sequence), Bound: bound, Exact: sequence.Cycles || bound && allMove})
 		}
 	}
 	return copies

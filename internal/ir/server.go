@@ -19,7 +19,7 @@ type Server struct {
 	CanCreate bool
 	// WALLevel is the one in effect, which on a standby follows the primary's.
 	WALLevel string
-	// ReadOnly is set on a standby, and where the role's transactions are read-only by default.
+	// ReadOnly is set on a standby, and where the role's transactions are read-only by default, unless a switchover has made them so.
 	ReadOnly bool
 	Standby  bool
 

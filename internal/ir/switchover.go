@@ -46,6 +46,8 @@ type Switchover struct {
 	CompareRows RowComparison
 	// MoveClients makes the fenced database read-only by default, and has a switch end its sessions.
 	MoveClients bool
+	// AcceptsGap is set where changes-missed is waived, so that the reverse stream may start from the present after a failover.
+	AcceptsGap bool
 }
 
 // RowComparison says how many rows a switch compares before its pause.
@@ -71,11 +73,14 @@ func (s *Switchover) Stem() Name { return SwitchoverStem(s.Database, s.Subscript
 // ReverseName names the reverse stream's publication, slot and subscription.
 func (s *Switchover) ReverseName() Name { return s.Stem() + reverseSuffix }
 
-const reverseSuffix = "_reverse"
+// StagedName names the slot that a switch makes on the new primary, and copies to the stream's own slot after its pause.
+func (s *Switchover) StagedName() Name { return s.Stem() + stagedSuffix }
 
-var reverseName = LazyRegexp(`^switchover_[a-z0-9_]*_[0-9a-f]{8}` + reverseSuffix + `$`)
+const reverseSuffix, stagedSuffix = "_reverse", "_staged"
 
-// OfSwitchover reports whether the name is that of a reverse stream.
+var reverseName = LazyRegexp(`^switchover_[a-z0-9_]*_[0-9a-f]{8}(` + reverseSuffix + `|` + stagedSuffix + `)$`)
+
+// OfSwitchover reports whether the name is that of a reverse stream or of a staged slot.
 func (n Name) OfSwitchover() bool { return reverseName().MatchString(string(n)) }
 
 // Gate is the state of a fence, which says whether its triggers let a write through.
@@ -84,10 +89,17 @@ type Gate string
 // The states. A side without a fence has the empty one.
 const (
 	GateOpen Gate = "open"
-	// GatePaused refuses writes. The primary has it from the start of a switch's pause until the switch is finished or undone.
+	// GatePaused refuses writes, up to the record's Until if it has one. The primary has it from the start of a switch's pause
+	// until the switch is finished or undone.
 	GatePaused Gate = "paused"
 	GateClosed Gate = "closed"
 )
+
+// Instant is a time by one server's own clock, in milliseconds since 1970.
+type Instant int64
+
+// Add gives a later instant.
+func (i Instant) Add(duration time.Duration) Instant { return i + Instant(duration.Milliseconds()) }
 
 // FenceRecord is what one side knows of its switchover. It is kept in the source of the fence's function, so that one
 // statement changes both the record and what the triggers do.
@@ -99,6 +111,16 @@ type FenceRecord struct {
 	WasPrimary bool `json:"was_primary,omitempty"`
 	// ReadOnly is set while the fence keeps default_transaction_read_only on for its database.
 	ReadOnly bool `json:"read_only,omitempty"`
+	// Until is when a pause ends by itself. It is taken away just before the other side opens.
+	Until Instant `json:"until,omitempty"`
+	// Since is the position in the WAL after which the writes of a primary are its own, and not the other side's.
+	Since LSN `json:"since,omitempty"`
+	// ReadOnlyEnded is when a primary's database stopped being read-only by default. Earlier sessions still are.
+	ReadOnlyEnded Instant `json:"read_only_ended,omitempty"`
+	// FailedOver is when a primary was opened without the other side. It stays until that side follows again.
+	FailedOver Instant `json:"failed_over,omitempty"`
+	// LastPause is how long the switch away from this side stopped writes.
+	LastPause time.Duration `json:"last_pause,omitempty"`
 
 	Subscription      Name   `json:"subscription"`
 	Slot              Name   `json:"slot"`
@@ -111,6 +133,12 @@ type FenceRecord struct {
 // KeepsSubscriptionDisabled reports whether this is the record of a subscriber that is the primary, whose subscription must stay disabled.
 func (r FenceRecord) KeepsSubscriptionDisabled() bool {
 	return r.Side == SubscriberSide && (r.Gate == GateOpen || r.Gate == GatePaused)
+}
+
+// OutlivesSubscriber reports whether this is the record of a publisher that may have to do without its subscriber: one
+// whose subscriber is or may be the primary, or one that has failed over.
+func (r FenceRecord) OutlivesSubscriber() bool {
+	return r.Side == PublisherSide && (r.Gate != GateOpen || r.FailedOver != 0)
 }
 
 // FenceRule says which new tables the forward publications would take in.

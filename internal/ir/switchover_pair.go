@@ -12,13 +12,37 @@ type End struct {
 	Facts Facts
 	Fence Fence
 	// Incoming is the subscription that writes to this side, and Slot is the slot here that the other side reads. Either may be nil.
-	Incoming    *Subscription
-	Status      Status
-	Slot        *SlotStatus
+	Incoming *Subscription
+	Status   Status
+	Slot     *SlotStatus
+	// Staged is the slot that an unfinished switch has made to become Slot, or nil.
+	Staged  *SlotStatus
+	Clients Clients
+	// Clock is the server's time at the reading.
+	Clock       Instant
 	Sequences   Sequences
 	Replicators Replicators
 	// AcceptsEventTrigger is set if a trial has shown that the role, which is no superuser, may create an event trigger.
 	AcceptsEventTrigger bool
+}
+
+// Clients is what matters of a database to move_clients.
+type Clients struct {
+	// ReadOnly is set if the database has default_transaction_read_only on.
+	ReadOnly bool
+	// Owner owns the database, and Owned is set if the current role has its privileges.
+	Owner Name
+	Owned bool
+	// Overriding holds the roles that have default_transaction_read_only off for themselves.
+	Overriding Names
+	// OutOfReach holds the roles, superusers aside, with a session that the current role may not end.
+	OutOfReach Names
+}
+
+// TakesWrites reports whether the side's fence, if it has one, lets a new transaction write.
+func (e *End) TakesWrites() bool {
+	until := e.Fence.Record.Until
+	return e.Gate() == GateOpen || e.Gate() == "" || e.Gate() == GatePaused && until != 0 && e.Clock > until
 }
 
 // Gate tells what this side's fence does with a write. It is empty if the side has no fence.
@@ -61,10 +85,14 @@ func (p *Pair) End(side Side) *End {
 }
 
 // Leader is the side that has every acknowledged write. That is the side whose fence is open or, after a switch that
-// stopped in its pause, the side whose fence is paused.
+// stopped in its pause, the side whose fence is paused. After a failover it is the side that was opened last.
 func (p *Pair) Leader() *End {
 	publisher, subscriber := p.Publisher.Gate(), p.Subscriber.Gate()
 	switch {
+	case p.Subscriber.Fence.Record.FailedOver > p.Publisher.Fence.Record.FailedOver:
+		return p.Subscriber
+	case p.FailedOver():
+		return p.Publisher
 	case p.GatesConflict():
 	case subscriber == GateOpen:
 		return p.Subscriber
@@ -85,7 +113,20 @@ func (p *Pair) Leader() *End {
 
 // GatesConflict reports whether both fences are open, both paused or both closed. No switch leaves them so.
 func (p *Pair) GatesConflict() bool {
-	return p.Publisher.Gate() != "" && p.Publisher.Gate() == p.Subscriber.Gate()
+	return p.Publisher.Gate() != "" && p.Publisher.Gate() == p.Subscriber.Gate() && !p.FailedOver()
+}
+
+// FailedOver reports whether the leader was opened without the follower, which has not been taken back since.
+func (p *Pair) FailedOver() bool {
+	return p.Publisher.Fence.Record.FailedOver != 0 || p.Subscriber.Fence.Record.FailedOver != 0
+}
+
+// LeavesFollowerOut reports whether a failover has left the follower without a stream, and none is to start now.
+func (p *Pair) LeavesFollowerOut(desired *Switchover) bool {
+	follower := p.Follower()
+	follows := p.HasStream() && follower.Incoming.Enabled
+	startsAnew := follower == p.Publisher && desired.AcceptsGap
+	return p.FailedOver() && (follower.Gate() != GateClosed || !follows && !startsAnew)
 }
 
 // Follower is the side that is not the Leader.
@@ -100,7 +141,17 @@ func (p *Pair) ForwardSlot() Name {
 func (p *Pair) HasStream() bool {
 	leader := p.Leader()
 	published := leader.Side == PublisherSide || p.Reverse != nil
-	return published && p.Follower().Incoming != nil && leader.Slot != nil && !leader.Slot.Lost()
+	slot := leader.Slot
+	if p.AwaitsSlot() {
+		slot = leader.Staged
+	}
+	return published && p.Follower().Incoming != nil && slot != nil && !slot.Lost()
+}
+
+// AwaitsSlot reports whether a switch has opened the leader, and has yet to make its slot from the staged one.
+func (p *Pair) AwaitsSlot() bool {
+	leader := p.Leader()
+	return leader.Staged != nil && leader.Fence.Record.Since != 0 && p.Follower().Gate() == GatePaused
 }
 
 // Tables gives the tables whose writes a switch moves. While the subscriber leads, every table of the reverse publication
@@ -150,6 +201,18 @@ func (p *Pair) Fenced(end *End) map[TableName]bool {
 		}
 	}
 	return fenced
+}
+
+// Unfenced gives the side's own tables that take writes whichever side is the primary.
+func (p *Pair) Unfenced(end *End) []*Table {
+	fenced, newcomers := p.Fenced(end), p.NewlyFencedTables(end)
+	var tables []*Table
+	for _, table := range end.Facts.Tables.All() {
+		if table.Kind == KindTable && !table.OfExtension && table.Name.Schema != OwnSchema && !fenced[table.Name] && !newcomers[table.Name] {
+			tables = append(tables, table)
+		}
+	}
+	return tables
 }
 
 // Rule says which new tables must be fenced. If none of the forward publications exists, the installed rule is kept.

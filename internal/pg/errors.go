@@ -3,6 +3,8 @@ package pg
 import (
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"slices"
 	"strings"
 
@@ -82,4 +84,31 @@ func HasRemedy(err error) bool {
 	_, advised := errors.AsType[*connect.AdvisedError](err)
 	refusal, refused := errors.AsType[*Error](err)
 	return advised || refused && refusal.hasRemedy
+}
+
+var downStates = []string{pgerrcode.CannotConnectNow, pgerrcode.AdminShutdown, pgerrcode.CrashShutdown, pgerrcode.ConnectionFailure, pgerrcode.ProtocolViolation}
+
+// IsUnreachable reports whether err says that the server does not answer, or is not up. A server that refuses a login, or
+// whose certificate is refused, has answered.
+func IsUnreachable(err error) bool {
+	if errors.Is(err, ErrConnectionLost) {
+		return true
+	}
+	failure, tried := errors.AsType[*pgconn.ConnectError](err)
+	if !tried {
+		return false
+	}
+	if state := State(err); state != "" {
+		return slices.Contains(downStates, state)
+	}
+	// The error of a route through a proxy or a bastion keeps only its text.
+	return pgconn.Timeout(failure) || errors.Is(failure, io.ErrUnexpectedEOF) || errors.Is(failure, io.EOF) || isNetworkError(failure) ||
+		strings.Contains(failure.Error(), "dial error")
+}
+
+func isNetworkError(err error) bool {
+	_, ofName := errors.AsType[*net.DNSError](err)
+	operation, ofSocket := errors.AsType[*net.OpError](err)
+	// A TLS alert is an OpError too.
+	return ofName || ofSocket && slices.Contains([]string{"dial", "read", "write"}, operation.Op)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 )
 
 // The server looks for a deadlock once a session has waited deadlock_timeout, and ends the session that finds it. The
@@ -123,4 +124,9 @@ func (t *Tx) TakeTurnForManyLocks(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+// LimitIdleTime has the server end the session if it waits longer than this for the transaction's next statement.
+func LimitIdleTime(limit time.Duration) Statement {
+	return Statement{SQL: "SELECT pg_catalog.set_config('idle_in_transaction_session_timeout', $1, true)", Args: []Arg{Int(int(limit.Milliseconds()))}}
 }

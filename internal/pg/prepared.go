@@ -12,6 +12,8 @@ import (
 // so each is prepared once. That is done only on a direct connection, since a pooler may change the backend at any time.
 type prepared struct {
 	checked, direct bool
+	// readOnlyByFence holds the answer to ReadOnlyByFence, once readOnlyAsked is set.
+	readOnlyAsked, readOnlyByFence bool
 	// names holds the statements by their SQL.
 	names map[string]string
 	count int

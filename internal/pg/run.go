@@ -75,7 +75,7 @@ func (t *Tx) beginFor(ctx context.Context, b *batch, statements []Statement) err
 		_, err := t.BeginHidden(ctx)
 		return err
 	case t.writes:
-		b.add(t.begin(beginWrite)...)
+		b.add(t.beginWriting()...)
 	case slices.ContainsFunc(statements, Statement.readsTables):
 		b.add(t.begin(beginTableQueries)...)
 	default:
@@ -107,12 +107,17 @@ func (t *Tx) runAlone(ctx context.Context, statement Statement) error {
 	if statement.holdsSecret() {
 		set = append(set, t.extendLockTimeout(false))
 	}
+	reset := message{{SQL: "RESET lock_timeout"}, {SQL: "RESET role"}, {SQL: "RESET search_path"}}
+	if t.prepared.readOnlyByFence {
+		set = append(set, Statement{SQL: "SET default_transaction_read_only TO off"})
+		reset = append(reset, Statement{SQL: "RESET default_transaction_read_only"})
+	}
 	// The built-in path has a message to itself, so that it stays if the next one fails.
 	messages := []message{{{SQL: "SET search_path TO " + builtInPath}}, set}
 	if statement.needsTrustedPath() {
 		messages = append(messages, useTrustedPathInSession())
 	}
-	messages = append(messages, message{statement}, message{{SQL: "RESET lock_timeout"}, {SQL: "RESET role"}, {SQL: "RESET search_path"}})
+	messages = append(messages, message{statement}, reset)
 	if statement.holdsSecret() {
 		messages = slices.Concat(t.hide(), messages, t.reveal())
 	}

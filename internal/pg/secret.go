@@ -79,7 +79,7 @@ func (t *Tx) BeginHidden(ctx context.Context, alongside ...Statement) (hidden bo
 	t.secrecy.tried = true
 	b := batch{}
 	b.seal(t.hide()...)
-	b.add(slices.Concat(t.begin(beginWrite), []Statement{t.readHidden()}, alongside)...)
+	b.add(slices.Concat(t.beginWriting(), []Statement{t.readHidden()}, alongside)...)
 	err = t.send(ctx, b)
 	return t.secrecy.hidden, err
 }

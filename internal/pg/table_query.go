@@ -162,7 +162,7 @@ func (t *Tx) sendAndUndo(ctx context.Context, probes []Statement) error {
 	if len(probes) == 0 {
 		return nil
 	}
-	begin, undo := t.begin(beginWrite), []Statement{{SQL: "ROLLBACK"}}
+	begin, undo := t.beginWriting(), []Statement{{SQL: "ROLLBACK"}}
 	if t.writes {
 		begin, undo = []Statement{{SQL: "SAVEPOINT owners"}}, []Statement{{SQL: "ROLLBACK TO owners"}, {SQL: "RELEASE owners"}}
 	}

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"time"
-
-	"terraform-provider-postgresql/internal/ir"
 )
 
 // firstOfManyLockTimeout is how long a transaction's first try waits for a lock, while other transactions are queued behind it.
@@ -54,34 +52,4 @@ func (c *Cluster) WriteEach(ctx context.Context, database string, works []func(*
 		queue = append(queue, turn{next.work, lock.Attempts, time.Now().Add(pause)})
 	}
 	return errs
-}
-
-var errNeedsOwnTrip = errors.New("the statement can only be sent by Run")
-
-// TryInOneTrip sends several whole transactions in one round trip, and reports which have committed. None waits long for a
-// lock. It returns no errors: the caller repeats a failed transaction with Write to learn why it fails.
-func (c *Cluster) TryInOneTrip(ctx context.Context, database string, transactions [][]Statement) (committed []bool) {
-	committed = make([]bool, len(transactions))
-	_ = c.try(ctx, database, noTransaction, lockState{firstOfMany: true}, func(tx *Tx) error {
-		var b batch
-		for i, statements := range transactions {
-			// One message is one transaction, which its first error rolls back. The last statement completes after the commit.
-			m := append(message{{SQL: "SET TRANSACTION ISOLATION LEVEL READ COMMITTED"}}, tx.settings()...)
-			for _, s := range statements {
-				switch {
-				case s.OwnerCode != ir.NoOwnerCode || s.holdsSecret():
-					return errNeedsOwnTrip
-				case s.needsTrustedPath():
-					m = append(m, useTrustedPath(nil)...)
-					m = append(m, s, useBuiltInPath)
-				default:
-					m = append(m, s)
-				}
-			}
-			m[len(m)-1] = m[len(m)-1].Then(func() { committed[i] = true })
-			b.seal(m)
-		}
-		return tx.send(ctx, b)
-	})
-	return committed
 }

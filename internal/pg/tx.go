@@ -34,10 +34,11 @@ func (t *Tx) connect(ctx context.Context) (err error) {
 		return nil
 	}
 	t.conn, t.giveBack, err = t.cluster.borrowByName(ctx, t.database)
-	if err == nil {
-		t.prepared = preparedOn(t.conn.PgConn())
+	if err != nil {
+		return err
 	}
-	return err
+	t.prepared = preparedOn(t.conn.PgConn())
+	return t.askWhyReadOnly(ctx)
 }
 
 func (t *Tx) release(ctx context.Context) {
@@ -55,7 +56,8 @@ func (t *Tx) release(ctx context.Context) {
 
 // pinSettings fixes every setting that changes how the server reads or prints an expression. JIT would spend longer on a
 // catalog query than the query takes, and a generic plan is what lets a prepared statement skip planning. Constraint
-// exclusion would make the planner evaluate other roles' CHECK constraints.
+// exclusion would make the planner evaluate other roles' CHECK constraints. A commit that is not flushed could be undone by a
+// crash after the other server has acted on it.
 //
 // Three settings end the session, and so free its locks, if the provider vanishes: while the server waits for the next
 // statement, while it runs one, and while it sends an answer. Only Linux servers are sure to accept the last two.
@@ -67,6 +69,7 @@ pg_catalog.set_config('standard_conforming_strings', 'on', true), pg_catalog.set
 pg_catalog.set_config('transform_null_equals', 'off', true), pg_catalog.set_config('array_nulls', 'on', true),
 pg_catalog.set_config('constraint_exclusion', 'off', true),
 pg_catalog.set_config('jit', 'off', true), pg_catalog.set_config('plan_cache_mode', 'force_generic_plan', true),
+CASE WHEN pg_catalog.current_setting('synchronous_commit') = 'off' THEN pg_catalog.set_config('synchronous_commit', 'local', true) END,
 CASE WHEN pg_catalog.version() LIKE '%linux%' THEN pg_catalog.set_config('client_connection_check_interval', '2s', true)
   || pg_catalog.set_config('tcp_user_timeout', '60s', true) END`
 
@@ -79,8 +82,8 @@ func (t *Tx) lockTimeout() Arg {
 }
 
 // A write must see what committed while it waited for its locks, and a read needs a single snapshot. Queries of users'
-// tables use READ COMMITTED too, because the check for untrusted code must see the catalog as the planner will. No BEGIN
-// says READ WRITE, so that a role or a database that was made read-only stays so.
+// tables use READ COMMITTED too, because the check for untrusted code must see the catalog as the planner will. None says
+// READ WRITE, so that a role or a database that was made read-only stays so.
 const (
 	beginWrite        = "BEGIN ISOLATION LEVEL READ COMMITTED"
 	beginRead         = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"

@@ -4,6 +4,7 @@ package provider
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 
 	"terraform-provider-postgresql/internal/provider/base"
@@ -34,10 +35,17 @@ var (
 type Provider struct {
 	version string
 	session atomic.Pointer[base.Session]
+	// framework gives the one server of this provider, and each apply under way holds applies for reading.
+	framework func() frameworkServer
+	applies   sync.RWMutex
 }
 
 // New makes an unconfigured provider.
-func New(version string) *Provider { return &Provider{version: version} }
+func New(version string) *Provider {
+	p := &Provider{version: version}
+	p.framework = sync.OnceValue(p.newFrameworkServer)
+	return p
+}
 
 // Close closes the provider's connections.
 func (p *Provider) Close() { p.use(nil) }

@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"terraform-provider-postgresql/internal/provider/identitypolicy"
 	"terraform-provider-postgresql/internal/provider/publication"
@@ -22,11 +23,31 @@ type frameworkServer interface {
 // server declares each attribute that may hold thousands of tables to Terraform as a set, while the framework has it as a
 // list. The framework compares whole states several times in a plan, and its comparison of sets takes quadratic time. The
 // protocol encodes lists and sets alike, so users see no difference but the time.
-type server struct{ frameworkServer }
+type server struct {
+	frameworkServer
+	applies *sync.RWMutex
+}
 
 // Server serves the provider over protocol 6.
 func (p *Provider) Server() tfprotov6.ProviderServer {
-	return server{providerserver.NewProtocol6(p)().(frameworkServer)} //nolint:forcetypeassert // It has list resources and actions.
+	return server{p.framework(), &p.applies}
+}
+
+func (p *Provider) newFrameworkServer() frameworkServer {
+	return providerserver.NewProtocol6(p)().(frameworkServer) //nolint:forcetypeassert // It has list resources and actions.
+}
+
+// Interrupt cancels every call, as Terraform does after SIGINT. It returns once each apply has put right what it can, and
+// lets no further one begin.
+func (p *Provider) Interrupt() {
+	_, _ = p.framework().StopProvider(context.Background(), &tfprotov6.StopProviderRequest{}) // It only cancels contexts.
+	p.applies.Lock()
+}
+
+func (s server) ApplyResourceChange(ctx context.Context, req *tfprotov6.ApplyResourceChangeRequest) (*tfprotov6.ApplyResourceChangeResponse, error) {
+	s.applies.RLock()
+	defer s.applies.RUnlock()
+	return s.frameworkServer.ApplyResourceChange(ctx, req)
 }
 
 func (s server) GetProviderSchema(ctx context.Context, req *tfprotov6.GetProviderSchemaRequest) (*tfprotov6.GetProviderSchemaResponse, error) {

@@ -40,10 +40,14 @@ func GateFunction(stem ir.Name, record ir.FenceRecord) Function {
 	reason, hint := "this database is not the primary", fmt.Sprintf("Write to the %s.", record.Side.Other())
 	if record.Gate == ir.GatePaused {
 		reason = "the primary is being switched"
-		hint = fmt.Sprintf("Try again, here or on the %s. If neither takes writes, run terraform apply.", record.Side.Other())
+		hint = fmt.Sprintf("Try again, here or on the %s. If neither takes writes after max_pause, run terraform apply.", record.Side.Other())
 	}
 	detail := fmt.Sprintf("It is the %s of subscription %s, and a postgresql_switchover has fenced it.", record.Side, record.Subscription)
-	return fenceFunction(stem, "trigger", "closed.sql", record, "{{.Pass}}", passSetting,
+	until := "NULL"
+	if record.Until != 0 {
+		until = strconv.FormatInt(int64(record.Until), 10)
+	}
+	return fenceFunction(stem, "trigger", "closed.sql", record, "{{.Pass}}", passSetting, "{{.Until}}", until, "{{.ReadOnly}}", strconv.FormatBool(record.ReadOnly),
 		"{{.Reason}}", Literal(reason), "{{.Detail}}", Literal(detail), "{{.Hint}}", Literal(hint))
 }
 
@@ -109,9 +113,9 @@ func fenceSQL(step diff.Step) []Statement {
 	case diff.ShareOwnSchema:
 		return plain("CREATE SCHEMA IF NOT EXISTS " + string(ir.OwnSchema))
 	case diff.SetGate:
-		return plain(createFunction(GateFunction(s.Fence, s.Record)))
+		return plain(setGate(s)...)
 	case diff.DropGate:
-		return plain(fmt.Sprintf("DROP FUNCTION %s.%s()", ir.OwnSchema, s.Fence))
+		return plain(dropGate(s)...)
 	case diff.SetEventTrigger:
 		statements := []string{
 			"DROP EVENT TRIGGER IF EXISTS " + string(s.Fence),
@@ -129,6 +133,12 @@ func fenceSQL(step diff.Step) []Statement {
 			statements = append(statements, fenceTable(s, table)...)
 		}
 		return statements
+	case diff.PauseWrites:
+		return fenceSQL(s.Gate)
+	case diff.CloseForGood:
+		return fenceSQL(s.Gate)
+	case diff.OpenAlone:
+		return fenceSQL(s.Open)
 	case diff.TakeOver:
 		return append(fenceSQL(s.Open), Statements(s.Alongside())...)
 	}

@@ -19,7 +19,7 @@ var (
 	}
 	fenceDigests = map[int]string{
 		1: "edb766345dc14de6",
-		2: "beccd7d307dd5770",
+		2: "9c899850bd7e198d",
 	}
 )
 

@@ -17,12 +17,15 @@ func SequenceStates(names []ir.TableName) string {
 	return strings.Join(selects, " UNION ALL ")
 }
 
-// SetSequences takes the quoted names of sequences, and the last_value and is_called of each.
-const SetSequences = "SELECT pg_catalog.count(pg_catalog.setval(name, last, called)) FROM unnest($1::regclass[], $2::int8[], $3::bool[]) s(name, last, called)"
+// SetSequences takes the quoted names of sequences, the last_value and is_called of each, and 1 or -1 for one that must not
+// go back or 0 for any other. A table that is not fenced may have taken more values since the sequence was read.
+const SetSequences = `SELECT pg_catalog.count(pg_catalog.setval(name, last, called))
+FROM unnest($1::regclass[], $2::int8[], $3::bool[], $4::int[]) s(name, last, called, direction)
+WHERE CASE direction WHEN 0 THEN true ELSE COALESCE((last::numeric - pg_catalog.pg_sequence_last_value(name)) * direction > 0, true) END`
 
 // DiscardCache makes every session forget the values of a sequence that it has taken in advance, as setval does not.
-func DiscardCache(name ir.TableName, at int64) string {
-	return fmt.Sprintf("ALTER SEQUENCE %s RESTART WITH %d", Table(name), at)
+func DiscardCache(sequence *ir.Sequence) string {
+	return fmt.Sprintf("ALTER SEQUENCE %s INCREMENT BY %d", Table(sequence.Name), sequence.Increment)
 }
 
 // GrantOnSequence gives a role one privilege on a sequence.

@@ -27,15 +27,35 @@ func SideScript(steps []diff.SideStep) string {
 func describeOrScript(step diff.Step) string {
 	switch s := step.(type) {
 	case diff.AwaitStream:
-		return fmt.Sprintf("%s; -- Then a wait until slot %s has passed this mark.", EmitMark, ir.OneLine(s.Subscription.Slot))
+		return fmt.Sprintf("%s; -- Then a wait until subscription %s has passed this mark.", EmitMark, ir.OneLine(s.Subscription.Name))
 	case diff.AwaitWriters:
 		return "-- A wait for the transactions that write to the tables."
+	case diff.CheckAgain:
+		return "-- The checks once more, on both sides."
+	case diff.PauseWrites:
+		return "-- The pause begins. Its function gets a deadline, max_pause from now.\n" + Script([]diff.Step{s})
 	case diff.CopySequences:
 		return "-- pg_catalog.setval for each sequence, with the other side's last_value and is_called."
-	case diff.SkipReplicatedChanges:
-		return fmt.Sprintf("%s; -- Then pg_catalog.pg_replication_slot_advance of slot %s past this mark.", EmitMark, ir.OneLine(s.Slot))
+	case diff.PassRows:
+		return "-- pg_catalog.setval for each sequence that is behind its column."
+	case diff.CopyStagedSlot:
+		return fmt.Sprintf("-- pg_catalog.pg_replication_slot_advance of slot %s to the end of the pause.\n%s;", ir.OneLine(s.Staged), strings.Join(CopySlot(s, 0), ";\n"))
+	case diff.EndSessions:
+		return "-- pg_catalog.pg_terminate_backend for the clients' sessions that began before the switch."
 	}
 	return Script([]diff.Step{step})
+}
+
+// CopySlot makes the stream's slot from the staged one, which stands at the position. Each statement runs alone.
+func CopySlot(step diff.CopyStagedSlot, position ir.LSN) []string {
+	slot := Literal(string(step.Slot))
+	statements := []string{fmt.Sprintf("SELECT pg_catalog.pg_copy_logical_replication_slot(%s, %s, false)", Literal(string(step.Staged)), slot)}
+	if step.TwoPhase {
+		statements = append(statements, fmt.Sprintf(
+			"SELECT pg_catalog.count(*) FROM pg_catalog.pg_logical_slot_peek_binary_changes(%s, %s, 1, 'proto_version', '3', 'publication_names', %s, 'two_phase', 'on')",
+			slot, Literal(position.String()), Literal(NameList(step.Publications))))
+	}
+	return statements
 }
 
 // AllWorkers asks for the pids of all of a subscription's workers, whether they apply changes or copy tables.

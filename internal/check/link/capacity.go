@@ -38,6 +38,16 @@ func SlotRoom(capacity ir.Capacity) []check.Finding {
 	return findings
 }
 
+// RoomForStagedSlot checks that a new primary can hold a second slot for a moment. Capacity checks for the first.
+func RoomForStagedSlot(publisher *ir.Publisher, sides check.Sides) []check.Finding {
+	slots := publisher.Capacity.Slots
+	if slots.Others >= slots.Limit {
+		return nil
+	}
+	short := room{server: string(sides.Sender), purpose: "a switch", needed: 2, ample: 2}.check("max_replication_slots", slots)
+	return check.OnService(publisher.Server.Service, short)
+}
+
 // Capacity checks that both servers have room for a subscription. A first copy takes a second slot, WAL sender, replication
 // origin and worker, beside those that stream.
 func Capacity(link ir.Link, subscriber ir.Capacity, copies bool, sides check.Sides) []check.Finding {

@@ -25,7 +25,7 @@ func ofTable(finding check.Finding, table ir.TableName) check.Finding {
 
 // PresentProblems finds what is wrong with the two sides as they are, and what keeps an apply from putting them in order.
 func (s Checker) PresentProblems() []check.Finding {
-	return slices.Concat(s.primaries(), s.identity(), s.strangers(), s.reverseGaps())
+	return slices.Concat(s.primaries(), s.identity(), s.Strangers(), s.reverseGaps())
 }
 
 func (s Checker) primaries() []check.Finding {
@@ -42,13 +42,16 @@ func (s Checker) primaries() []check.Finding {
 			Code: check.SwitchoverIncomplete, Verdict: check.RefusesApply, Title: "would open a former primary", Consequence: "Another server may be taking these writes:",
 			Problem: fmt.Sprintf("an earlier switchover has left the %s fenced", leader.Side), Remedy: check.Advise("Check that this is the server that has the latest rows."),
 		}}
-	case leader.Gate() == ir.GatePaused:
+	case leader.Gate() == ir.GatePaused && leader.Fence.Record.Until == 0:
 		return []check.Finding{{
 			Code: check.SwitchoverIncomplete, Title: "takes no writes on either side", Consequence: "No acknowledged write is lost, and the application's writes fail until the next apply:",
-			Problem: fmt.Sprintf("a switch from the %s has stopped in its pause, or another run is making it now", leader.Side),
-			Remedy:  check.Advise(fmt.Sprintf("Apply. That first lets the %s take writes again, and then switches if primary asks for it.", leader.Side)),
+			Problem: fmt.Sprintf("a switch from the %s has stopped between closing it and opening the %s", leader.Side, follower.Side),
+			Remedy: []check.Fix{
+				{Text: fmt.Sprintf("Apply. That first lets the %s take writes again, and then switches if primary asks for it.", leader.Side)},
+				{Text: fmt.Sprintf("If the apply cannot get this far, make sure that no other is running, and run on the %s:", leader.Side), Code: sqlgen.InWritingTransaction(sqlgen.Script([]diff.Step{diff.OpenLeader(s.Pair, s.Desired)}))},
+			},
 		}}
-	case follower.Gate() == ir.GatePaused:
+	case follower.Gate() == ir.GatePaused && !s.FailedOver():
 		return []check.Finding{{
 			Code: check.SwitchoverIncomplete, Title: "has an unfinished switch",
 			Problem: fmt.Sprintf("the %s takes the writes, and the stream has not been turned round", leader.Side), Remedy: check.Advise("Apply. No change is lost meanwhile."),
@@ -79,8 +82,8 @@ func (s Checker) identity() []check.Finding {
 	return refusingUnwaivably(linkcheck.PublisherMismatch(fmt.Sprintf("database %s of the publisher has no slot %q that the subscription reads", database, forward.Slot))...)
 }
 
-// strangers finds the provider's schema or the fence's function in the hands of an ordinary role.
-func (s Checker) strangers() []check.Finding {
+// Strangers finds the provider's schema or the fence's function in the hands of an ordinary role.
+func (s Checker) Strangers() []check.Finding {
 	var findings []check.Finding
 	for _, end := range []*ir.End{s.Publisher, s.Subscriber} {
 		if end.Fence.UntrustedOwner != "" {
@@ -97,7 +100,7 @@ func (s Checker) strangers() []check.Finding {
 
 // reverseGaps finds the gaps in a reverse stream, which an apply could only start again from the present.
 func (s Checker) reverseGaps() []check.Finding {
-	if s.Leader() != s.Subscriber || s.Desired.Reverse == nil {
+	if s.Leader() != s.Subscriber || s.Desired.Reverse == nil || s.FailedOver() {
 		return nil
 	}
 	gap := check.Finding{
@@ -175,7 +178,7 @@ func (s Checker) Removal() []check.Finding {
 	}
 	finding := check.Finding{
 		Code: check.SwitchoverRemoved, Problem: fmt.Sprintf("the %s stays the primary, and the %s refuses writes", follower.Side.Other(), follower.Side),
-		Remedy: []check.Fix{{Text: fmt.Sprintf("Once nothing would write there by mistake, this lifts the fence on the %s:", follower.Side), Code: sqlgen.LiftFence(s.Desired.Stem())}},
+		Remedy: []check.Fix{{Text: fmt.Sprintf("Once nothing would write there by mistake, this lifts the fence on the %s:", follower.Side), Code: sqlgen.LiftFenceOf(follower.Fence.Record, s.Desired.Stem())}},
 	}
 	if follower == s.Subscriber {
 		finding.Consequence = "The subscription goes on, and the former primary stays fenced:"
@@ -199,6 +202,9 @@ func (s Checker) Replacement() []check.Finding {
 // FormerPrimaryUnreachable is for a destroy that cannot reach a former primary.
 func FormerPrimaryUnreachable(switchover *ir.Switchover, cause error) check.Finding {
 	left := sqlgen.Script(diff.Unsubscribe(diff.ReverseSubscription(switchover), true)) + "\n" + sqlgen.LiftFence(switchover.Stem())
+	if switchover.MoveClients {
+		left = sqlgen.InWritingTransaction(left + "\n" + sqlgen.EndReadOnlyHere)
+	}
 	return check.Finding{
 		Code: check.PublisherUnreachable, Verdict: check.RefusesApply, Title: "cannot reach its publisher", Consequence: "Its fence, and any reverse subscription, would stay there:", Problem: cause.Error(),
 		Remedy: []check.Fix{{Text: "If it is gone for good, the waiver removes only what the subscriber has. Should it come back, run on the publisher:", Code: left}},

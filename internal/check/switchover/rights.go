@@ -38,10 +38,16 @@ func (s Checker) rightsOn(end *ir.End, steps []diff.SideStep) []check.Finding {
 		switch step := placed.Step.(type) {
 		case diff.ShareOwnSchema:
 			n.NeedCreateOnDatabase("", server.Role, server.CanCreate)
-		case diff.SetGate, diff.DropGate:
-			fenceRights(n, end.Fence)
+		case diff.SetGate:
+			gateRights(n, end, step)
+		case diff.DropGate:
+			gateRights(n, end, diff.SetGate{EndsReadOnly: step.ReadOnlyDatabase != ""})
+		case diff.EndSessions:
+			if !step.OnlyReadOnly {
+				sessionRights(n, end)
+			}
 		case diff.TakeOver:
-			fenceRights(n, end.Fence)
+			gateRights(n, end, step.Open)
 			if end.Incoming != nil {
 				ofSubscription = append(ofSubscription, step.Alongside()...)
 			}
@@ -76,8 +82,11 @@ func onSide(finding check.Finding, side ir.Side) check.Finding {
 	return finding
 }
 
-func fenceRights(n *check.MissingRights, fence ir.Fence) {
-	role := n.Server().Role
+func gateRights(n *check.MissingRights, end *ir.End, step diff.SetGate) {
+	role, fence := n.Server().Role, end.Fence
+	if step.Record.ReadOnly || step.EndsReadOnly {
+		readOnlyRights(n, end)
+	}
 	if fence.HasSchema && !fence.MayCreateInSchema {
 		n.Add("", fmt.Sprintf("%s lacks CREATE on schema %s", role, ir.OwnSchema), sqlgen.GrantUsage(ir.OwnSchema, role)+"\n"+sqlgen.GrantCreateInSchema(ir.OwnSchema, role))
 	}
@@ -100,7 +109,7 @@ func (s Checker) sequenceRights(n *check.MissingRights, end *ir.End) {
 		lacks := func(privilege ir.Privilege) {
 			n.Add("", fmt.Sprintf("%s lacks %s on sequence %s", role, privilege, sequence.Name), sqlgen.GrantOnSequence(privilege, sequence.Name, role))
 		}
-		reads, writes := leads || returns, !leads || returns
+		reads, writes := leads || returns || !pair.Exact, !leads || returns
 		n.NeedSchemaUsage("", sequence.Name.Schema)
 		if reads && !sequence.MayRead {
 			lacks(ir.MaySelect)

@@ -7,8 +7,8 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 )
 
-// Sequences finds the sequences that could not be copied exactly. The values are those that could be read.
-func (s Checker) Sequences(copies []ir.SequenceCopy, from, to map[ir.TableName]ir.SequenceState) []check.Finding {
+// Sequences finds the sequences that could not be copied. The values are those that could be read.
+func (s Checker) Sequences(copies []ir.SequenceCopy, from map[ir.TableName]ir.SequenceState) []check.Finding {
 	var findings []check.Finding
 	follower := s.Follower().Side
 	for _, pair := range copies {
@@ -23,16 +23,7 @@ func (s Checker) Sequences(copies []ir.SequenceCopy, from, to map[ir.TableName]i
 		case known && (value.Last < pair.To.Min || value.Last > pair.To.Max):
 			findings = append(findings, refusingUnwaivably(ofTable(notReady(fmt.Sprintf("stands at %d, and the %s's takes only %d to %d", value.Last, follower, pair.To.Min, pair.To.Max),
 				"Give the sequence the same type and bounds on both sides."), name))...)
-		case known && !pair.Bound && goesBack(pair.To, to[pair.To.Name], value):
-			findings = append(findings, ofTable(check.Finding{
-				Code: check.SequenceGoesBack, Attribute: check.AtPrimary, Title: "would set sequences back", Consequence: "A switch copies the primary's values, so numbers that the other side has given out would come again:",
-				Problem: fmt.Sprintf("stands at %d on the %s, and at %d on the primary", to[pair.To.Name].Last, follower, value.Last), Remedy: check.Advise("Move the primary's sequence on first."),
-			}, name))
 		}
 	}
 	return findings
-}
-
-func goesBack(sequence *ir.Sequence, now, next ir.SequenceState) bool {
-	return now.Called && !sequence.Cycles && now.Last != next.Last && now.Last > next.Last != sequence.Descends
 }

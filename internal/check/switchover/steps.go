@@ -68,8 +68,20 @@ func DescribeStep(step diff.Step) string {
 		return "wait for the subscription's workers to stop"
 	case diff.CopySequences:
 		return "copy the sequences"
-	case diff.SkipReplicatedChanges:
-		return "advance slot " + string(s.Slot)
+	case diff.CopyStagedSlot:
+		return "create slot " + string(s.Slot)
+	case diff.CheckAgain:
+		return "check both sides again"
+	case diff.PauseWrites:
+		return "pause writes"
+	case diff.EndSessions:
+		return "end the clients' earlier sessions"
+	case diff.PassRows:
+		return "move the sequences past the rows"
+	case diff.OpenAlone:
+		return "open the fence"
+	case diff.SetOption:
+		return "set " + string(s.Option) + " of subscription " + string(s.Subscription)
 	}
 	return "bring its part of the reverse stream up to date"
 }

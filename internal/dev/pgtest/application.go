@@ -34,16 +34,39 @@ type Application struct {
 
 	mu     sync.Mutex
 	writes []Write
-	err    error
+	// doubtful holds the tokens of the transactions whose commit was not answered.
+	doubtful []string
+	err      error
+}
+
+// writer is one of an Application's.
+type writer struct {
+	number int
+	sides  [2]Endpoint
+	conns  [2]*pgx.Conn
+	rest   time.Duration
+	// durable writers commit synchronously, and take a lost connection for a reason to try the other server.
+	durable bool
 }
 
 // StartApplication starts the writers, each of which rests for a while after a transaction. Every second one commits asynchronously.
 func StartApplication(sides [2]Endpoint, writers int, rest time.Duration) *Application {
+	return startWriters(writers, writer{sides: sides, rest: rest})
+}
+
+// StartDurableApplication is StartApplication for servers that crash. Every writer commits synchronously, and reconnects.
+func StartDurableApplication(sides [2]Endpoint, writers int, rest time.Duration) *Application {
+	return startWriters(writers, writer{sides: sides, rest: rest, durable: true})
+}
+
+func startWriters(count int, like writer) *Application {
 	ctx, stop := context.WithCancel(context.Background())
 	a := &Application{stop: stop}
-	for writer := range writers {
+	for number := range count {
+		w := like
+		w.number = number
 		a.writers.Go(func() {
-			err := a.write(ctx, sides, writer, rest)
+			err := a.write(ctx, &w)
 			a.mu.Lock()
 			defer a.mu.Unlock()
 			a.err = errors.Join(a.err, err)
@@ -52,37 +75,69 @@ func StartApplication(sides [2]Endpoint, writers int, rest time.Duration) *Appli
 	return a
 }
 
-// write never cancels a statement, so the outcome of every transaction is known.
-func (a *Application) write(running context.Context, sides [2]Endpoint, writer int, rest time.Duration) error {
+// write never cancels a statement, so the outcome of every transaction is known unless its server crashes.
+func (a *Application) write(running context.Context, w *writer) error {
 	ctx := context.WithoutCancel(running)
-	var conns [2]*pgx.Conn
-	for i, side := range sides {
-		conn, err := side.Connect(ctx)
-		if err != nil {
-			return err
-		}
-		defer conn.Close(ctx)
-		conns[i] = conn
-		if _, err := conn.Exec(ctx, fmt.Sprintf("SET synchronous_commit = %t", writer%2 == 0)); err != nil {
-			return err
-		}
-	}
+	defer w.close(ctx)
 	for n, side := 0, 0; running.Err() == nil; n++ {
-		write := Write{Token: fmt.Sprintf("%d-%d", writer, n), Side: side}
-		err := pgx.BeginFunc(ctx, conns[side], func(tx pgx.Tx) error { return placeOrder(ctx, tx, &write) })
+		write := Write{Token: fmt.Sprintf("%d-%d", w.number, n), Side: side}
+		err := w.connect(ctx, side)
+		if err == nil {
+			err = pgx.BeginFunc(ctx, w.conns[side], func(tx pgx.Tx) error { return placeOrder(ctx, tx, &write) })
+		}
 		write.Acknowledged = time.Now()
-		if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == pgerrcode.ReadOnlySQLTransaction {
-			side = 1 - side
-		} else if err != nil {
-			return err
-		} else {
+		refusal, refused := errors.AsType[*pgconn.PgError](err)
+		lost := w.conns[side] == nil || w.conns[side].IsClosed()
+		switch {
+		case err == nil:
 			a.mu.Lock()
 			a.writes = append(a.writes, write)
 			a.mu.Unlock()
+		case refused && refusal.Code == pgerrcode.ReadOnlySQLTransaction:
+			side = 1 - side
+		case lost && w.durable:
+			side = 1 - side
+			a.noteIfDoubtful(write)
+		default:
+			return err
 		}
-		time.Sleep(rest)
+		time.Sleep(w.rest)
 	}
 	return nil
+}
+
+func (a *Application) noteIfDoubtful(write Write) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if !write.Committing.IsZero() {
+		a.doubtful = append(a.doubtful, write.Token)
+	}
+}
+
+// Doubtful gives the tokens of the transactions whose server crashed before it answered their commit.
+func (a *Application) Doubtful() []string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.Clone(a.doubtful)
+}
+
+func (w *writer) connect(ctx context.Context, side int) (err error) {
+	if w.conns[side] != nil && !w.conns[side].IsClosed() {
+		return nil
+	}
+	if w.conns[side], err = w.sides[side].Connect(ctx); err != nil {
+		return err
+	}
+	_, err = w.conns[side].Exec(ctx, fmt.Sprintf("SET synchronous_commit = %t", w.durable || w.number%2 == 0))
+	return err
+}
+
+func (w *writer) close(ctx context.Context) {
+	for _, conn := range w.conns {
+		if conn != nil {
+			conn.Close(ctx)
+		}
+	}
 }
 
 func placeOrder(ctx context.Context, tx pgx.Tx, write *Write) error {

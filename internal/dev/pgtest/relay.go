@@ -30,6 +30,8 @@ type Relay struct {
 	open    int
 	fault   *fault
 	conns   map[*relayConn]bool
+	// partitioned silences each new connection.
+	partitioned bool
 }
 
 // Traffic is what has passed through a relay.
@@ -173,10 +175,29 @@ func (r *Relay) SilenceAll() {
 	}
 }
 
+// Partition is SilenceAll for new connections too, as when the network is lost. heal cuts them all, and takes new ones again.
+func (r *Relay) Partition() (heal func()) {
+	r.setPartitioned(true)
+	r.SilenceAll()
+	return func() {
+		r.setPartitioned(false)
+		r.CutAll()
+	}
+}
+
+func (r *Relay) setPartitioned(partitioned bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.partitioned = partitioned
+}
+
 func (r *Relay) track(c *relayConn) (untrack func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.conns[c] = true
+	if r.partitioned {
+		c.silence()
+	}
 	return func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"os/exec"
+	"sync/atomic"
 	"syscall"
 )
 
@@ -13,6 +14,8 @@ type Process struct {
 	done   chan struct{}
 	result *Result
 	err    error
+	// signalled is set once the providers have had a signal, after which they must end by themselves.
+	signalled atomic.Bool
 }
 
 // Run runs any command to its end. A command that fails gives its exit code in the result, and no error.
@@ -40,7 +43,7 @@ func (w *Workspace) start(args []string, ownGroup bool) (*Process, error) {
 	go func() {
 		defer close(p.done)
 		err := cmd.Wait()
-		if ownGroup {
+		if ownGroup && !p.signalled.Load() {
 			// A provider does not notice that Terraform was killed, and would run for ever.
 			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
 		}
@@ -56,6 +59,12 @@ func (w *Workspace) start(args []string, ownGroup bool) (*Process, error) {
 
 // Interrupt does what Ctrl-C does.
 func (p *Process) Interrupt() { _ = p.cmd.Process.Signal(syscall.SIGINT) }
+
+// SignalGroup sends a signal to Terraform and its providers, as a cancelled job or a closed terminal does.
+func (p *Process) SignalGroup(signal syscall.Signal) {
+	p.signalled.Store(true)
+	_ = syscall.Kill(-p.cmd.Process.Pid, signal) // They may have ended.
+}
 
 // Kill ends Terraform and its providers at once, as the loss of a runner does.
 func (p *Process) Kill() {

@@ -24,6 +24,8 @@ type Type struct {
 	// IsSetting marks a resource that only sets a property of an existing object, such as a table's replica identity. A
 	// create never fails with name-taken, and a destroy keeps the property if another resource declares it.
 	IsSetting bool
+	// OutlivesServer marks a resource that has a second server, and decides by itself what to do when the provider's is lost.
+	OutlivesServer bool
 	// VersionCode is the finding for an argument that is too new for the server.
 	VersionCode check.Code
 }

@@ -224,7 +224,7 @@ func (p *planner[M, N]) planFeature(ctx context.Context) {
 		return
 	}
 	var err error
-	p.plan, err = p.feature.Plan(ctx, call, p.change)
+	p.plan, err = p.planUnlessLost(ctx, call)
 	p.operation("plan", call).Report(p.diags, err)
 	if p.dropsIt && !p.diags.HasError() {
 		p.plan = afterRemoval(p.planRemoval(ctx, p.diags, p.old, p.handover), p.plan)

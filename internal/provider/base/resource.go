@@ -102,10 +102,7 @@ func (l *lifecycle[M, N]) refresh(ctx context.Context, diags *diag.Diagnostics, 
 	defer cancel()
 	call := l.newCall(diags, l.kind.Key.objectOf(state), handover)
 	call.Adopted = l.record(call.Object).adopted
-	exists, err := l.mayExist(ctx, call.Object)
-	if exists {
-		exists, err = l.feature.Read(ctx, call, state)
-	}
+	exists, err := l.readUnlessLost(ctx, call, state)
 	l.operation("read", call).Report(diags, err)
 	if !exists {
 		l.updateRecord(call.Object, func(r *record[M, N]) { r.vanished = append(slices.Clone(handover.BeforeDrift), digest(before)) })

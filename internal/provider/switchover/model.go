@@ -28,6 +28,7 @@ type model struct {
 	Password        types.String `tfsdk:"reverse_password_wo"`
 	PasswordVersion types.Int64  `tfsdk:"reverse_password_wo_version"`
 	Writable        types.String `tfsdk:"writable"`
+	LastPause       types.String `tfsdk:"last_pause"`
 	Pending         types.List   `tfsdk:"pending"`
 }
 
@@ -49,10 +50,8 @@ func (m *model) reverse(p *base.Parser) ir.ConnInfo {
 	return info
 }
 
+// primary is empty where it is unset.
 func (m *model) primary(p *base.Parser) ir.Side {
-	if m.Primary.IsNull() {
-		return ir.PublisherSide
-	}
 	return base.ParseString(p, path.Root("primary"), m.Primary, func(text string) (ir.Side, error) {
 		return ir.ParseKeyword(text, ir.PublisherSide, ir.SubscriberSide)
 	})
@@ -99,13 +98,16 @@ func (m *model) parse(p *base.Parser) switchover.Change {
 
 // refresh brings the state up to the servers, and fills in what an import leaves null.
 func (m *model) refresh(live *switchover.Live) {
-	if m.Primary.IsNull() || m.primary(base.StateParser()) != live.Primary {
+	if m.primary(base.StateParser()) != live.Primary {
 		m.Primary = base.Text(live.Primary)
 	}
 	if live.BothSidesRead {
 		m.Writable, m.Pending = base.Text(cmp.Or(live.Writable, "none")), textList(live.Pending)
 	} else if m.Writable.ValueString() != "none" {
 		m.Writable, m.Pending = base.Text(live.Primary), types.ListValueMust(types.StringType, m.Pending.Elements())
+	}
+	if live.FailedOver || live.LastPause != 0 {
+		m.LastPause = pauseText(live.LastPause)
 	}
 	// The server's password never comes into the state.
 	if live.Reverse != nil && live.Reverse.Connection != nil && !maps.Equal(m.reverse(base.StateParser()).Public(), live.Reverse.Connection.Public()) {
@@ -120,6 +122,13 @@ func (m *model) fillDefaults() {
 	m.CompareRows = base.Text(cmp.Or(m.CompareRows.ValueString(), string(ir.CompareQuick)))
 	m.MoveClients = types.BoolValue(m.MoveClients.ValueBool())
 	m.ReverseConnInfo, m.PasswordVersion = base.Text(m.ReverseConnInfo.ValueString()), types.Int64Value(m.PasswordVersion.ValueInt64())
+}
+
+func pauseText(pause time.Duration) types.String {
+	if pause == 0 {
+		return types.StringNull()
+	}
+	return base.Text(pause.String())
 }
 
 func textList(texts []string) types.List {

@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	switchovercheck "terraform-provider-postgresql/internal/check/switchover"
+	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/provider/base"
 	"terraform-provider-postgresql/internal/reconcile"
 	"terraform-provider-postgresql/internal/reconcile/switchover"
@@ -29,10 +30,7 @@ func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Cha
 	plan.Reports = append(plan.Reports, call.Reports(switchover.Subject(request.Desired.Subscription), password, request.Waivers)...)
 
 	planned := change.Planned
-	planned.Writable, planned.Pending = base.Text(request.Desired.Primary), textList(nil)
-	if planned.Primary.IsUnknown() {
-		planned.Writable = types.StringUnknown()
-	}
+	planOutcome(change, plan.Primary)
 	if request.Partial {
 		planned.Pending = types.ListUnknown(types.StringType)
 	}
@@ -51,6 +49,24 @@ func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Cha
 		*planned = asImported
 	}
 	return plan.Plan, nil
+}
+
+// planOutcome plans the attributes that follow from the primary, which is empty if it is not known yet.
+func planOutcome(change base.Change[*model], primary ir.Side) {
+	planned := change.Planned
+	planned.Writable, planned.Pending, planned.LastPause = base.Text(primary), textList(nil), types.StringUnknown()
+	if primary == "" {
+		planned.Writable = types.StringUnknown()
+	}
+	if change.Config.Primary.IsNull() {
+		planned.Primary = planned.Writable
+	}
+	if prior := change.Prior; prior != nil && prior.primary(base.StateParser()) == primary {
+		planned.LastPause = prior.LastPause
+		if change.Config.Primary.IsNull() {
+			planned.Primary = prior.Primary
+		}
+	}
 }
 
 // keepSpelling plans the prior value of each argument that the configuration only spells otherwise.

@@ -1,6 +1,7 @@
 package switchover
 
 import (
+	"cmp"
 	"context"
 	"maps"
 
@@ -23,6 +24,15 @@ type feature struct{}
 type notes struct {
 	// ImportedWith is the key of publishers that the subscriber's record gave. It is set from an import until the first apply.
 	ImportedWith string `json:"imported_with,omitempty"`
+	// FailedOverTo is set while a failover has left the other side out, whose own record may still say that it is the primary.
+	FailedOverTo ir.Side `json:"failed_over_to,omitempty"`
+}
+
+func (n *notes) noteFailover(failedOver bool, primary ir.Side) {
+	n.FailedOverTo = ""
+	if failedOver {
+		n.FailedOverTo = primary
+	}
 }
 
 func (n notes) ForState() notes { return n }
@@ -47,8 +57,16 @@ func (feature) Read(ctx context.Context, call *base.Call[notes], state *model) (
 	if live == nil {
 		return false, err
 	}
-	state.refresh(live)
+	refresh(state, call.Notes, live)
 	return true, nil
+}
+
+func refresh(state *model, known *notes, live *switchover.Live) {
+	if live.BothSidesRead || live.FailedOver {
+		known.noteFailover(live.FailedOver, live.Primary)
+	}
+	live.Primary = cmp.Or(known.FailedOverTo, live.Primary)
+	state.refresh(live)
 }
 
 func parseChange(call *base.Call[notes], change base.Change[*model]) switchover.Change {
@@ -57,6 +75,9 @@ func parseChange(call *base.Call[notes], change base.Change[*model]) switchover.
 	if prior := change.Prior; prior != nil {
 		p := base.StateParser()
 		request.PriorPrimary = prior.primary(p)
+		if change.Config.Primary.IsNull() {
+			request.Desired.Primary = request.PriorPrimary
+		}
 		request.Reconnect = !maps.Equal(change.Config.reverse(p), prior.reverse(p)) || !change.Planned.PasswordVersion.Equal(prior.PasswordVersion)
 	}
 	return request
@@ -70,21 +91,37 @@ func (feature) Apply(ctx context.Context, call *base.Call[notes], change base.Ch
 		return nil, false, nil
 	}
 	request.Warn = func(reports []check.Report) { base.AddReports(call.Diagnostics, reports, nil) }
-	live, err := switchover.Apply(ctx, call.Client, request)
+	if change.Config.Primary.IsNull() && !change.Planned.Primary.IsUnknown() {
+		request.Desired.Primary = change.Planned.primary(base.StateParser())
+	}
+	result, err := switchover.Apply(ctx, call.Client, request)
 	if err == nil {
 		call.Notes.ImportedWith = ""
-		state := change.Planned
-		state.Writable, state.Pending = base.Text(request.Desired.Primary), textList(nil)
-		return state, true, nil
+		call.Notes.noteFailover(result.FailedOver, result.Primary)
+		return stateAfter(change.Planned, result), true, nil
 	}
 	if change.Prior == nil {
 		return nil, false, err
 	}
 	state := new(*change.Prior)
-	if live != nil {
-		state.refresh(live)
+	if result.Live != nil {
+		refresh(state, call.Notes, result.Live)
+	}
+	if result.Pause != 0 {
+		state.LastPause = pauseText(result.Pause)
 	}
 	return state, true, err
+}
+
+func stateAfter(planned *model, result switchover.Result) *model {
+	planned.Writable, planned.Pending = base.Text(result.Primary), textList(nil)
+	if planned.Primary.IsUnknown() {
+		planned.Primary = base.Text(result.Primary)
+	}
+	if planned.LastPause.IsUnknown() {
+		planned.LastPause = pauseText(result.Pause)
+	}
+	return planned
 }
 
 func parseRemoval(call *base.Call[notes], removal base.Removal[*model]) switchover.Removal {

@@ -77,3 +77,8 @@ func (d Database) ReadOrigin(ctx context.Context, subscription ir.Name) (string,
 	err := d.Query(ctx, catalog.ReadOrigin(subscription, &applied))
 	return applied, err
 }
+
+// RunInOneTrip sends whole transactions in one round trip. Each must be safe to repeat.
+func (d Database) RunInOneTrip(ctx context.Context, transactions ...[]pg.Statement) error {
+	return d.Cluster.RunInOneTrip(ctx, string(d.Name), transactions...)
+}

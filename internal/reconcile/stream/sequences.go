@@ -17,12 +17,21 @@ const SequencesPerTransaction = 500
 // ReadSequenceStates reads the exact states of sequences. It waits for their locks, and fails if one may not be read.
 func (d Database) ReadSequenceStates(ctx context.Context, names []ir.TableName) (map[ir.TableName]ir.SequenceState, error) {
 	states := map[ir.TableName]ir.SequenceState{}
-	for some := range slices.Chunk(names, SequencesPerTransaction) {
-		if err := d.Query(ctx, catalog.ReadSequenceStates(some, states)...); err != nil {
+	for _, statements := range SequenceReads(names, states) {
+		if err := d.Query(ctx, statements...); err != nil {
 			return nil, err
 		}
 	}
 	return states, nil
+}
+
+// SequenceReads gives the transactions of ReadSequenceStates.
+func SequenceReads(names []ir.TableName, into map[ir.TableName]ir.SequenceState) [][]pg.Statement {
+	var transactions [][]pg.Statement
+	for some := range slices.Chunk(names, SequencesPerTransaction) {
+		transactions = append(transactions, catalog.ReadSequenceStates(some, into))
+	}
+	return transactions
 }
 
 // ReadLastSequenceValues reads no value where the lock table could not spare a lock for each sequence.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
@@ -15,19 +16,29 @@ import (
 	"terraform-provider-postgresql/internal/reconcile"
 )
 
-// Apply puts the fences and the streams in order, and then switches if the other side is to be the primary. After a failure
-// it gives what the servers hold, if that can be read.
-func Apply(ctx context.Context, c *reconcile.Client, change Change) (*Live, error) {
+// Result is what an apply has done, even one that failed.
+type Result struct {
+	Primary ir.Side
+	// Pause is how long a switch has stopped writes. It is zero if there was none.
+	Pause      time.Duration
+	FailedOver bool
+	// Live is set after a failure, if the servers can be read.
+	Live *Live
+}
+
+// Apply puts the fences and the streams in order, and then switches if the other side is to be the primary.
+func Apply(ctx context.Context, c *reconcile.Client, change Change) (Result, error) {
 	a := &applyRun{Change: change, client: c}
 	err := a.run(ctx)
 	if err == nil {
-		return nil, nil
+		a.result.Primary = a.Desired.Primary
+		return a.result, nil
 	}
 	ctx, cancel := reconcile.ForCleanup(ctx)
 	defer cancel()
-	s, readErr := readSnapshot(ctx, c, change.Desired)
+	s, readErr := readEitherSide(ctx, c, change.Desired)
 	if readErr != nil {
-		return nil, err
+		return a.result, err
 	}
 	// A create that fails leaves no state, so nothing would ever remove its fences.
 	if a.installs && s.unreachable == nil && s.Leader() == s.Publisher && s.Follower().Gate() != ir.GatePaused {
@@ -35,7 +46,8 @@ func Apply(ctx context.Context, c *reconcile.Client, change Change) (*Live, erro
 			err = reconcile.WithAdvice(err, "Some of the fence is in place. The next apply goes on from there.")
 		}
 	}
-	return s.live(), err
+	a.result.Live = s.live()
+	return a.result, err
 }
 
 // applyRun is one call of Apply.
@@ -44,21 +56,36 @@ type applyRun struct {
 	client *reconcile.Client
 	// installs is set once a create has begun to install fences, where neither side had any.
 	installs bool
+	result   Result
 }
 
 func (a *applyRun) refuse(findings []check.Finding) error {
 	return a.client.Refuse(Subject(a.Desired.Subscription), check.Distinct(findings), a.Waivers)
 }
 
+func (a *applyRun) warn(findings []check.Finding) {
+	a.Warn(a.client.Reports(Subject(a.Desired.Subscription), findings, a.Waivers))
+}
+
 func (a *applyRun) run(ctx context.Context) error {
-	s, err := readSnapshot(ctx, a.client, a.Desired)
-	switch {
-	case err != nil:
+	s, err := readEitherSide(ctx, a.client, a.Desired)
+	if err != nil {
 		return err
-	case s.Subscriber.Incoming == nil && !s.Subscriber.Fence.Exists():
+	}
+	a.Change = a.completed(s)
+	switch {
+	case s.lacksSubscription():
 		return a.refuse([]check.Finding{switchovercheck.NoSubscription(a.Desired.Subscription, s.subscriptions)})
 	case s.unreachable != nil:
-		return onSide(ir.PublisherSide, s.unreachable)
+		return a.runWithOneSide(ctx, s)
+	case s.FailedOver() && s.Follower().Gate() != ir.GateClosed && s.Follower().Gate() != "":
+		return a.runAfterReturn(ctx, s)
+	}
+	return a.runWithBothSides(ctx, s)
+}
+
+func (a *applyRun) runWithBothSides(ctx context.Context, s *snapshot) (err error) {
+	switch {
 	case a.isTaken(s):
 		return &reconcile.NameTakenError{}
 	case a.PriorPrimary == a.Desired.Primary && s.Leader().Side != a.Desired.Primary:
@@ -111,6 +138,8 @@ func (a *applyRun) orderAndSwitch(ctx context.Context, s *snapshot) error {
 		return fmt.Errorf("the servers accepted the change but hold something else; a concurrent change may be the cause. Still to do: %v", switchovercheck.Pending(left))
 	}
 	if !switches {
+		a.result.FailedOver = ordered.FailedOver()
+		a.warn(ordered.checkLeftOut(ctx))
 		return nil
 	}
 	err = a.switchOver(ctx, ordered)
@@ -157,6 +186,7 @@ func (a *applyRun) switchOver(ctx context.Context, s *snapshot) error {
 	} else if err != nil {
 		return a.undo(ctx, leader, err)
 	}
+	a.result.Pause = r.paused
 	if err := r.run(ctx, steps.Finish); err != nil {
 		return reconcile.WithAdvice(err, fmt.Sprintf("The %s is the primary now, and takes writes. The %s is fenced, and does not follow it yet; no change is lost meanwhile. Apply again to finish.",
 			leader.Other(), leader))
@@ -175,6 +205,7 @@ func (a *applyRun) undo(ctx context.Context, leader ir.Side, failure error) erro
 		err = newRunner(s, nil).run(ctx, diff.UndoPreparation(s.Pair, a.Desired))
 	}
 	if err != nil {
+		outcome = fmt.Sprintf("There was no switch: the %s is still the primary, and any pause there ends by itself within max_pause.", leader)
 		outcome += fmt.Sprintf(" A slot may be left on the %s, holding WAL until the next apply.", leader.Other())
 	}
 	if _, refused := errors.AsType[*reconcile.RefusedError](failure); refused {

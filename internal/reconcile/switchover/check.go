@@ -19,7 +19,10 @@ import (
 // checkFencesAndStreams checks the steps of diff.FencesAndStreams.
 func (s *snapshot) checkFencesAndStreams(ctx context.Context, steps []diff.SideStep) ([]check.Finding, error) {
 	findings := slices.Concat(s.checker().PresentProblems(), s.checker().Rights(steps), s.checker().NoEventTrigger(), s.checker().WayBackGoes())
-	if s.Leader() != s.Subscriber || s.desired.Reverse == nil {
+	if !s.Follower().Fence.Record.ReadOnly {
+		findings = append(findings, s.checker().Clients()...)
+	}
+	if s.Leader() != s.Subscriber || s.desired.Reverse == nil || s.LeavesFollowerOut(s.desired) {
 		return findings, nil
 	}
 	findings = append(findings, s.checkReverseWrites()...)
@@ -59,6 +62,9 @@ func (s *snapshot) checkSwitch(ctx context.Context) ([]check.Finding, error) {
 	if s.Subscriber.Incoming == nil {
 		return []check.Finding{switchovercheck.NoSubscription(s.desired.Subscription, s.subscriptions)}, nil
 	}
+	if s.LeavesFollowerOut(s.desired) {
+		return s.checker().NoWayBackYet(), nil
+	}
 	var inflows []ir.IncomingSubscription
 	var triggers []ir.ReplicaTrigger
 	rest, err := s.readUnreplicated(ctx, func(major ir.Major) []pg.Statement {
@@ -73,25 +79,21 @@ func (s *snapshot) checkSwitch(ctx context.Context) ([]check.Finding, error) {
 	}
 	ofStreams, err := s.checkStreams(ctx)
 	checker, steps := s.checker(), diff.SwitchTo(s.Pair, s.desired)
-	return slices.Concat(checker.Rewound(), checker.Stream(), checker.OtherSubscriptions(inflows), checker.OtherFences(), checker.SplitPrimary(rest), checker.ReplicaTriggers(triggers),
+	return slices.Concat(checker.Rewound(), checker.Stream(), checker.OtherSubscriptions(inflows), checker.OtherFences(), checker.Clients(), checker.SplitPrimary(rest), checker.ReplicaTriggers(triggers),
 		ofSequences, checker.Rights(steps.All()), ofStreams, checker.StrayRows(rest), checker.LeftBehind(rest)), err
 }
 
 // checkSequences reads the states of only those sequences that could make a finding.
 func (s *snapshot) checkSequences(ctx context.Context) ([]check.Finding, error) {
 	copies := s.SequenceCopies(s.Leader(), s.Follower())
-	var onLeader, onFollower []*ir.Sequence
+	var narrowed []*ir.Sequence
 	for _, pair := range copies {
-		if pair.To != nil && (pair.Narrows() || !pair.Bound) {
-			onLeader, onFollower = append(onLeader, pair.From), append(onFollower, pair.To)
+		if pair.To != nil && pair.Narrows() {
+			narrowed = append(narrowed, pair.From)
 		}
 	}
-	from, err := s.databases[s.Leader().Side].ReadSequenceStates(ctx, readable(onLeader))
-	if err != nil {
-		return nil, err
-	}
-	to, err := s.databases[s.Follower().Side].ReadSequenceStates(ctx, readable(onFollower))
-	return s.checker().Sequences(copies, from, to), err
+	states, err := s.databases[s.Leader().Side].ReadSequenceStates(ctx, readable(narrowed))
+	return s.checker().Sequences(copies, states), err
 }
 
 func readable(sequences []*ir.Sequence) []ir.TableName {
@@ -168,6 +170,9 @@ func (s *snapshot) checkLink(ctx context.Context, from *ir.End, subscription *ir
 		return nil, err
 	}
 	unfit := tables.Check(s.client.Policy(), link, sides)
+	if from == s.Follower() && from.Staged == nil {
+		unfit = append(unfit, linkcheck.RoomForStagedSlot(publisher, sides)...)
+	}
 	return slices.Concat(switchovercheck.SenderWALLevel(publisher, sides), unfit, linkcheck.Capacity(link, capacity, false, sides)), nil
 }
 

@@ -15,6 +15,7 @@ import (
 
 // Change asks for a switchover to be created or changed.
 type Change struct {
+	// Desired has no Primary in a create that leaves it to the servers.
 	Desired *ir.Switchover
 	// PriorPrimary is the primary that Terraform last read, and is empty for a create.
 	PriorPrimary ir.Side
@@ -25,6 +26,17 @@ type Change struct {
 	Partial bool
 	// Warn receives the warnings that only an apply can find. A plan does not call it.
 	Warn func([]check.Report)
+}
+
+// completed fills in what Desired takes from the servers and from the waivers.
+func (change Change) completed(s *snapshot) Change {
+	desired := *change.Desired
+	if desired.Primary == "" {
+		desired.Primary = s.primary()
+	}
+	desired.AcceptsGap = s.client.Waives(Subject(desired.Subscription), check.Finding{Code: check.ChangesMissed}, change.Waivers)
+	change.Desired, s.desired = &desired, &desired
+	return change
 }
 
 // isTaken reports whether a create would switch back what another Terraform state, or a lost one, has switched over. Any
@@ -49,11 +61,13 @@ type Planned struct {
 	reconcile.Plan
 	// Changes is set if the plan has any step.
 	Changes bool
+	// Primary is the side that will take writes. It is empty if it is left to servers that cannot be read yet.
+	Primary ir.Side
 }
 
 // Plan also checks whether a switch would succeed, even if the change makes none. It only reads.
 func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, error) {
-	unknown, desired := Planned{Plan: reconcile.Plan{Incomplete: true}}, change.Desired
+	unknown, desired := Planned{Plan: reconcile.Plan{Incomplete: true}, Primary: change.Desired.Primary}, change.Desired
 	if c.Offline() || change.Partial || desired.Database == "" {
 		return unknown, nil
 	}
@@ -64,9 +78,11 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 	if err != nil {
 		return unknown, reconcile.UnlessNoDatabase(err)
 	}
+	change = change.completed(s)
+	unknown.Primary = change.Desired.Primary
 	subject := Subject(desired.Subscription)
 	switch {
-	case s.Subscriber.Incoming == nil && !s.Subscriber.Fence.Exists():
+	case s.lacksSubscription():
 		// The same run may create the subscription, so only a name that looks mistyped is reported.
 		if len(check.Mistyped(ir.Names{desired.Subscription}, s.subscriptions)) > 0 {
 			missing := switchovercheck.NoSubscription(desired.Subscription, s.subscriptions)
@@ -75,8 +91,7 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 		}
 		return unknown, nil
 	case s.unreachable != nil:
-		unknown.Reports = c.Reports(subject, []check.Finding{switchovercheck.PublisherUnreachable(s.unreachable)}, change.Waivers)
-		return unknown, nil
+		return s.planWithOneSide(change), nil
 	case change.isTaken(s):
 		return Planned{Plan: reconcile.Plan{Taken: &reconcile.NameTakenError{}}}, nil
 	}
@@ -88,6 +103,7 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 	if err != nil {
 		return unknown, err
 	}
+	findings = append(findings, s.checkLeftOut(ctx)...)
 	switches := s.Leader().Side != desired.Primary
 	ofSwitch, err := s.predictSwitch(ctx, switches)
 	if err != nil {
@@ -98,7 +114,7 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 	}
 	return Planned{
 		Plan:    reconcile.Plan{Reports: c.Reports(subject, check.Distinct(append(findings, ofSwitch...)), change.Waivers), SQL: sqlgen.SideScript(steps)},
-		Changes: len(steps) > 0,
+		Changes: len(steps) > 0, Primary: desired.Primary,
 	}, nil
 }
 
@@ -106,7 +122,7 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 func snapshotForPlan(ctx context.Context, c *reconcile.Client, desired *ir.Switchover) (s *snapshot, err error) {
 	s = reconcile.TakeReading[snapshot](c, desired.Database, desired.Subscription)
 	if s == nil || s.desired.Publisher != desired.Publisher {
-		s, err = readSnapshot(ctx, c, desired)
+		s, err = readEitherSide(ctx, c, desired)
 	}
 	if err != nil {
 		return nil, err
@@ -121,8 +137,8 @@ func (s *snapshot) predictSwitch(ctx context.Context, switches bool) ([]check.Fi
 	if !switches && s.Leader() == s.Subscriber && s.desired.Reverse == nil {
 		return nil, nil
 	}
-	// The stream of an unfinished switch is not running yet.
-	if s.Follower().Gate() == ir.GatePaused {
+	// The stream of an unfinished switch is not running yet, and a failover has left none.
+	if s.Follower().Gate() == ir.GatePaused || !switches && s.FailedOver() {
 		return nil, nil
 	}
 	findings, err := s.afterPlannedRefresh().checkSwitch(ctx)

@@ -5,12 +5,11 @@ package switchover
 import (
 	"cmp"
 	"context"
-	"errors"
+	"maps"
 
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
 	switchovercheck "terraform-provider-postgresql/internal/check/switchover"
-	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -31,7 +30,7 @@ type snapshot struct {
 	databases map[ir.Side]stream.Database
 	// subscriptions names all subscriptions of the subscriber's database.
 	subscriptions ir.Names
-	// unreachable is the error from the publisher, if Pair.Publisher is nil.
+	// unreachable is the error from the side that Pair lacks. Only readEitherSide does without the subscriber.
 	unreachable error
 	planning    bool
 }
@@ -102,7 +101,8 @@ func (s *snapshot) readEnd(ctx context.Context, which ir.Side, incoming, slot ir
 			catalog.ReadOwnSequences(major, &end.Sequences), catalog.ReadTables(major, catalog.Scope{AllTables: true, AllColumns: true, ForPatterns: true}, &end.Facts.Tables))
 		statements = append(statements, catalog.ReadFence(s.desired, which, &end.Fence)...)
 		statements = append(statements, catalog.ReadStatus(major, incoming, &end.Status)...)
-		statements = append(statements, catalog.MeasureSlots(major, slots, slot)...)
+		statements = append(statements, catalog.MeasureSlots(major, slots, slot, s.desired.StagedName())...)
+		statements = append(statements, catalog.ReadClients(&end.Clients), catalog.ReadClock(&end.Clock))
 		end.Incoming, err = catalog.ReadSubscription(ctx, tx, incoming, statements...)
 		if err != nil || end.Facts.Server.Superuser {
 			return err
@@ -110,9 +110,8 @@ func (s *snapshot) readEnd(ctx context.Context, which ir.Side, incoming, slot ir
 		return readRights(ctx, tx, end)
 	})
 	// The names of slots are unique in the whole server, so this one may belong to another database's stream.
-	if found := slots[slot]; found != nil && found.Database == end.Facts.Server.Database {
-		end.Slot = found
-	}
+	maps.DeleteFunc(slots, func(_ ir.Name, found *ir.SlotStatus) bool { return found.Database != end.Facts.Server.Database })
+	end.Slot, end.Staged = slots[slot], slots[s.desired.StagedName()]
 	return end, err
 }
 
@@ -126,66 +125,4 @@ func readRights(ctx context.Context, tx *pg.Tx, end *ir.End) error {
 	}
 	roles := ir.NewNames(ir.CreateSubscriptionRole, cmp.Or(end.Incoming, &ir.Subscription{}).Owner)
 	return tx.Run(ctx, catalog.ReadSchemas(ir.NewNames(schemas...), &end.Facts), catalog.ReadRoles(reconcile.Major(tx), roles, &end.Facts))
-}
-
-// Live is what the servers say of a switchover.
-type Live struct {
-	Primary ir.Side
-	// BothSidesRead is unset where the publisher could not be asked, and the rest is then not known.
-	BothSidesRead bool
-	// Writable is empty while neither side takes writes.
-	Writable ir.Side
-	// Pending describes what an apply would put right.
-	Pending []string
-	// Reverse is the reverse subscription, if there is one.
-	Reverse *ir.Subscription
-}
-
-func (s *snapshot) live() *Live {
-	if s.unreachable != nil {
-		if s.Subscriber.Fence.Record.KeepsSubscriptionDisabled() {
-			return &Live{Primary: ir.SubscriberSide}
-		}
-		return &Live{Primary: ir.PublisherSide}
-	}
-	leader, desired := s.Leader(), *s.desired
-	// An imported state lacks reverse_conninfo if the role may not read it. The reverse stream is then still no drift.
-	if desired.Reverse == nil && s.Publisher.Incoming != nil {
-		desired.Reverse = ir.ConnInfo{}
-	}
-	live := &Live{Primary: leader.Side, BothSidesRead: true, Reverse: s.Publisher.Incoming, Pending: switchovercheck.Pending(diff.FencesAndStreams(s.Pair, &desired, false))}
-	if gate := leader.Gate(); gate == ir.GateOpen || gate == "" {
-		live.Writable = leader.Side
-	}
-	return live
-}
-
-func (s *snapshot) exists() bool {
-	return s.Subscriber.Fence.Exists() || s.unreachable != nil || s.Publisher.Fence.Exists()
-}
-
-// Read reads a switchover, which is nil if neither side has any of it.
-func Read(ctx context.Context, c *reconcile.Client, prior *ir.Switchover) (*Live, error) {
-	s, err := readSnapshot(ctx, c, prior)
-	if err != nil || !s.exists() {
-		return nil, reconcile.UnlessNoDatabase(err)
-	}
-	reconcile.SaveReading(c, prior.Database, prior.Subscription, s)
-	return s.live(), nil
-}
-
-// FindPublisher gives the key of publishers that a switchover was applied with, and fails if there is no such switchover.
-func FindPublisher(ctx context.Context, c *reconcile.Client, database, subscription ir.Name) (string, error) {
-	var record ir.FenceRecord
-	var names ir.Names
-	err := c.Read(ctx, database, func(tx *pg.Tx) error {
-		return tx.Run(ctx, catalog.ReadFenceRecord(ir.SwitchoverStem(database, subscription), ir.SubscriberSide, &record), catalog.ReadSubscriptionNames(&names))
-	})
-	switch {
-	case err != nil || record.Gate != "":
-		return record.Publisher, err
-	case names.Has(subscription):
-		return "", errors.New("the subscription has no switchover; create the resource instead")
-	}
-	return "", reconcile.NotFound(database, subscription, names)
 }

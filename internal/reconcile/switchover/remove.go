@@ -32,7 +32,7 @@ func (r Removal) propose(s *snapshot) ([]diff.SideStep, []check.Finding, error) 
 		if s.Subscriber.Gate() != ir.GateOpen {
 			return nil, nil, reconcile.WithAdvice(onSide(ir.PublisherSide, s.unreachable),
 				"The publisher is the primary, and its fence can be removed only there. If it is gone for good, run terraform state rm, and on the subscriber:\n\n"+
-					check.Indent(sqlgen.LiftFence(r.Prior.Stem())))
+					check.Indent(sqlgen.LiftFenceOf(s.Subscriber.Fence.Record, r.Prior.Stem())))
 		}
 		return diff.RemoveFromSubscriber(s.Subscriber, s.Reverse, r.Prior.Stem()), []check.Finding{switchovercheck.FormerPrimaryUnreachable(r.Prior, s.unreachable)}, nil
 	}

@@ -12,6 +12,7 @@ import (
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
 	switchovercheck "terraform-provider-postgresql/internal/check/switchover"
+	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile/comparison"
@@ -25,7 +26,7 @@ func (s *snapshot) checkRows(ctx context.Context, change Change) error {
 		return nil
 	}
 	leader, subscription, subject := s.Leader().Side, s.Follower().Incoming, Subject(s.desired.Subscription)
-	if err := s.awaitStream(ctx, leader, subscription); err != nil {
+	if err := s.awaitStream(ctx, leader, diff.AwaitStream{Subscription: subscription}); err != nil {
 		return onSide(leader, err)
 	}
 	rest, err := s.readUnreplicated(ctx, func(ir.Major) []pg.Statement { return nil })

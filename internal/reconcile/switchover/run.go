@@ -2,7 +2,6 @@ package switchover
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -30,13 +29,25 @@ type runner struct {
 	mu sync.Mutex
 	// revisions holds, for each side, the revisions of the fence's record that this run has read or written.
 	revisions map[ir.Side][]string
+	// written holds each side's record as this run has last read it, or tried to write it.
+	written map[ir.Side]ir.FenceRecord
+
+	// checked is the reading that a pause relies on, as long as the catalogs have the stamps.
+	checked *snapshot
+	stamps  map[ir.Side]catalog.Stamp
+	// since is the mark that ends the other side's changes in the new primary's WAL.
+	since ir.LSN
+	// pausedAt is when the pause began, and paused how long it lasted.
+	pausedAt time.Time
+	paused   time.Duration
 }
 
 func newRunner(s *snapshot, waivers check.Waivers) *runner {
-	r := &runner{snapshot: s, waivers: waivers, revisions: map[ir.Side][]string{}}
+	r := &runner{snapshot: s, waivers: waivers, revisions: map[ir.Side][]string{}, written: map[ir.Side]ir.FenceRecord{}}
 	for _, end := range []*ir.End{s.Publisher, s.Subscriber} {
 		if end != nil {
 			r.revisions[end.Side] = []string{end.Fence.Record.Revision}
+			r.written[end.Side] = end.Fence.Record
 		}
 	}
 	return r
@@ -96,73 +107,41 @@ func onSide(on ir.Side, err error) error {
 	return fmt.Errorf("on the %s: %w", on, err)
 }
 
-// actionFor gives nil for a step that is only its statement. A diff.TakeOver is run by pause alone.
+// actionFor gives nil for a step that is only its statement. Only pause runs diff.CloseForGood and diff.TakeOver.
 func (r *runner) actionFor(on ir.Side, step diff.Step) stream.Action {
 	at := r.databases[on]
 	switch step := step.(type) {
 	case diff.ShareOwnSchema, diff.DropOwnSchema:
 		return func(ctx context.Context) error { return changeSchema(ctx, at, step) }
 	case diff.SetGate:
-		return func(ctx context.Context) error { return r.writeGate(ctx, step, nil, func() error { return nil }) }
+		return func(ctx context.Context) error { return r.setGate(ctx, step) }
+	case diff.PauseWrites:
+		return func(ctx context.Context) error { return r.pauseWrites(ctx, step) }
+	case diff.OpenAlone:
+		return func(ctx context.Context) error { return r.openAlone(ctx, step) }
+	case diff.PassRows:
+		return func(ctx context.Context) error { return passRows(ctx, at, step.Subscription) }
+	case diff.EndSessions:
+		return func(ctx context.Context) error { return r.endSessions(ctx, on, step) }
+	case diff.CheckAgain:
+		return r.checkAgain
 	case diff.FenceTables:
 		return func(ctx context.Context) error { return fenceTables(ctx, at, step) }
 	case diff.AwaitStream:
-		return func(ctx context.Context) error { return r.awaitStream(ctx, on, step.Subscription) }
+		return func(ctx context.Context) error { return r.awaitStream(ctx, on, step) }
 	case diff.AwaitWriters:
 		return func(ctx context.Context) error { return r.awaitWriters(ctx, step.OnlyLong) }
 	case diff.AwaitWorkers:
 		// The slot is made next, so no table's copy may still be running either.
 		return func(ctx context.Context) error { return at.AwaitAllWorkers(ctx, step.Subscription) }
 	case diff.CopySequences:
-		return r.recheckAndCopySequences
-	case diff.SkipReplicatedChanges:
-		return func(ctx context.Context) error { return skipReplicatedChanges(ctx, at, step.Slot) }
+		return r.copySequences
+	case diff.CopyStagedSlot:
+		return func(ctx context.Context) error { return copyStagedSlot(ctx, at, step, r.record(on).Since) }
 	case diff.CreateSubscription:
 		return func(ctx context.Context) error { return r.createReverse(ctx, step) }
 	}
 	return nil
-}
-
-var errOtherRun = errors.New("another run has changed the switchover since this one read it; let that one end, and plan again")
-
-// writeGate writes a fence's record, and runs the steps in with in the same transaction. It fails if another run has
-// written the record since this one read it, and commits only if mayCommit allows.
-func (r *runner) writeGate(ctx context.Context, step diff.SetGate, with []diff.Step, mayCommit func() error) error {
-	on := step.Record.Side
-	at := r.databases[on]
-	step.Record.Revision = rand.Text()
-	expected := r.expect(on, step.Record.Revision)
-	return at.WriteTx(ctx, func(tx *pg.Tx) error {
-		record, err := lockRecord(ctx, tx, step.Fence, on)
-		if err != nil {
-			return err
-		}
-		if !expected(record.Revision) {
-			return errOtherRun
-		}
-		if err := tx.Run(ctx, reconcile.DDL(append([]diff.Step{step}, with...))...); err != nil {
-			return err
-		}
-		return mayCommit()
-	})
-}
-
-// expect notes a revision that this run is about to write, and returns a test for the run's earlier revisions. Any of those
-// may be found, since a write whose answer was lost may have been committed. A later one may not, since a write that was
-// given up must not overwrite its successor.
-func (r *runner) expect(on ir.Side, revision string) func(string) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	earlier := slices.Clone(r.revisions[on])
-	r.revisions[on] = append(r.revisions[on], revision)
-	return func(found string) bool { return slices.Contains(earlier, found) }
-}
-
-// lockRecord locks and reads a fence's record, and so waits for the outcome of any transaction that is writing it.
-func lockRecord(ctx context.Context, tx *pg.Tx, stem ir.Name, on ir.Side) (ir.FenceRecord, error) {
-	var record ir.FenceRecord
-	err := tx.Run(ctx, pg.LockName(string(stem)), catalog.ReadFenceRecord(stem, on, &record))
-	return record, err
 }
 
 var schemaStays = []string{pgerrcode.InsufficientPrivilege, pgerrcode.DependentObjectsStillExist, pgerrcode.InvalidSchemaName}

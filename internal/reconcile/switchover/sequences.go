@@ -2,46 +2,140 @@ package switchover
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
+	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile/stream"
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// copySequences sets each of the follower's sequences to the state of the matching sequence on the leader.
-func (s *snapshot) copySequences(ctx context.Context) error {
-	copies := slices.DeleteFunc(s.SequenceCopies(s.Leader(), s.Follower()), func(pair ir.SequenceCopy) bool { return pair.To == nil })
-	names := make([]ir.TableName, len(copies))
-	for i, pair := range copies {
-		names[i] = pair.From.Name
+// sequenceChange is a sequence of the follower, with the state that it gets.
+type sequenceChange struct {
+	ir.SequenceCopy
+	state ir.SequenceState
+}
+
+// copySequences brings the follower's sequences up to the leader's, and marks the follower's WAL. It reads the catalogs
+// again only if a stamp has changed.
+func (r *runner) copySequences(ctx context.Context) error {
+	changes, stamps, err := r.readSequences(ctx)
+	if !maps.Equal(stamps, r.stamps) && ctx.Err() == nil && !pg.IsUnreachable(err) {
+		if err := r.checkTablesAgain(ctx); err != nil {
+			return err
+		}
+		changes, _, err = r.readSequences(ctx)
 	}
-	states, err := s.databases[s.Leader().Side].ReadSequenceStates(ctx, names)
 	if err != nil {
 		return err
 	}
-	for some := range slices.Chunk(copies, stream.SequencesPerTransaction) {
-		err := s.databases[s.Follower().Side].WriteTx(ctx, func(tx *pg.Tx) error { return tx.Run(ctx, setSequences(some, states)...) })
+	var transactions [][]pg.Statement
+	for some := range slices.Chunk(changes, stream.SequencesPerTransaction) {
+		transactions = append(transactions, setSequences(some))
+	}
+	follower := r.Follower()
+	transactions = append(transactions, stream.MarkTransactions(follower.Facts.Server, &r.since)...)
+	return r.databases[follower.Side].RunInOneTrip(ctx, transactions...)
+}
+
+// readSequences takes one round trip to each side, which also brings its stamp.
+func (r *runner) readSequences(ctx context.Context) ([]sequenceChange, map[ir.Side]catalog.Stamp, error) {
+	leader, follower := r.checked.Leader(), r.checked.Follower()
+	copies := slices.DeleteFunc(r.checked.SequenceCopies(leader, follower), func(pair ir.SequenceCopy) bool { return pair.To == nil })
+	var onLeader, onFollower []ir.TableName
+	for _, pair := range copies {
+		onLeader = append(onLeader, pair.From.Name)
+		if !pair.Exact {
+			onFollower = append(onFollower, pair.To.Name)
+		}
+	}
+	from, to := map[ir.TableName]ir.SequenceState{}, map[ir.TableName]ir.SequenceState{}
+	stamps, err := r.readStamps(ctx, map[ir.Side][][]pg.Statement{
+		leader.Side: stream.SequenceReads(onLeader, from), follower.Side: stream.SequenceReads(onFollower, to),
+	})
+	changes := make([]sequenceChange, len(copies))
+	for i, pair := range copies {
+		changes[i] = sequenceChange{pair, pair.Result(from[pair.From.Name], to[pair.To.Name])}
+	}
+	return changes, stamps, err
+}
+
+func setSequences(changes []sequenceChange) []pg.Statement {
+	var statements []pg.Statement
+	var names, lasts, called, directions []string
+	for _, change := range changes {
+		if change.To.Cached {
+			statements = append(statements, pg.Statement{SQL: sqlgen.DiscardCache(change.To), DDL: true})
+		}
+		direction := 1
+		if change.Exact {
+			direction = 0
+		} else if change.To.Descends {
+			direction = -1
+		}
+		names = append(names, sqlgen.Table(change.To.Name))
+		lasts = append(lasts, strconv.FormatInt(change.state.Last, 10))
+		called = append(called, strconv.FormatBool(change.state.Called))
+		directions = append(directions, strconv.Itoa(direction))
+	}
+	return append(statements, pg.Statement{SQL: sqlgen.SetSequences, Args: []pg.Arg{pg.Array(names), pg.Array(lasts), pg.Array(called), pg.Array(directions)}})
+}
+
+// passRows moves each sequence past the values in the subscribed columns that it fills. It fails if one cannot be read.
+func passRows(ctx context.Context, at stream.Database, subscription ir.Name) error {
+	var uses []ir.SequenceUse
+	err := at.Read(ctx, func(major ir.Major) []pg.Statement {
+		return []pg.Statement{catalog.ReadSequenceUses(major, subscription, &uses)}
+	})
+	if err != nil {
+		return err
+	}
+	uses = slices.DeleteFunc(uses, func(use ir.SequenceUse) bool { return use.Sequence.Cycles })
+	// Each search locks a table with its partitions and indexes.
+	const perTransaction = 50
+	for some := range slices.Chunk(uses, perTransaction) {
+		changes, err := findPassedSequences(ctx, at, some)
 		if err != nil {
+			return err
+		}
+		if err := at.RunInOneTrip(ctx, setSequences(changes)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func setSequences(copies []ir.SequenceCopy, states map[ir.TableName]ir.SequenceState) []pg.Statement {
-	var statements []pg.Statement
-	var names, lasts, called []string
-	for _, pair := range copies {
-		state := states[pair.From.Name]
-		if pair.To.Cached {
-			statements = append(statements, pg.Statement{SQL: sqlgen.DiscardCache(pair.To.Name, state.Last), DDL: true})
-		}
-		names = append(names, sqlgen.Table(pair.To.Name))
-		lasts = append(lasts, strconv.FormatInt(state.Last, 10))
-		called = append(called, strconv.FormatBool(state.Called))
+func findPassedSequences(ctx context.Context, at stream.Database, uses []ir.SequenceUse) ([]sequenceChange, error) {
+	names := make([]ir.TableName, len(uses))
+	for i, use := range uses {
+		names[i] = use.Sequence.Name
 	}
-	return append(statements, pg.Statement{SQL: sqlgen.SetSequences, Args: []pg.Arg{pg.Array(names), pg.Array(lasts), pg.Array(called)}})
+	states, err := at.ReadSequenceStates(ctx, names)
+	if err != nil {
+		return nil, err
+	}
+	var changes []sequenceChange
+	var searches []pg.Statement
+	var refusal error
+	for _, use := range uses {
+		low, high, hasValues := use.Sequence.ValuesLeft(states[use.Sequence.Name])
+		if !hasValues {
+			continue
+		}
+		search := catalog.ReadFurthest(use, low, high, func(furthest int64) {
+			changes = append(changes, sequenceChange{ir.SequenceCopy{To: &use.Sequence}, ir.SequenceState{Last: furthest, Called: true}})
+		})
+		search.SkipIfLocked, search.Refused = false, func(cause *pg.Error) {
+			refusal = fmt.Errorf("%s could not be read for the values of sequence %s: %w", use.Table, use.Sequence.Name, cause)
+		}
+		searches = append(searches, search)
+	}
+	if err := at.Query(ctx, searches...); err != nil {
+		return nil, err
+	}
+	return changes, refusal
 }

@@ -14,33 +14,39 @@ import (
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
 	"terraform-provider-postgresql/internal/reconcile/stream"
+	"terraform-provider-postgresql/internal/sqlgen"
 )
 
 // awaitStream returns once the other side has applied all that this one has committed.
-func (s *snapshot) awaitStream(ctx context.Context, from ir.Side, subscription *ir.Subscription) error {
-	outgoing := stream.Stream{Publisher: s.databases[from], Subscriber: s.databases[from.Other()], Subscription: subscription}
-	err := outgoing.CatchUp(ctx, stream.CatchUp{Proof: stream.SlotConfirmed, EveryTable: true, Hurry: true, LockPatience: s.desired.MaxPause})
+func (s *snapshot) awaitStream(ctx context.Context, from ir.Side, step diff.AwaitStream) (err error) {
+	outgoing := stream.Stream{Publisher: s.databases[from], Subscriber: s.databases[from.Other()], Subscription: step.Subscription}
+	if step.InPause {
+		err = outgoing.AwaitFlushed(ctx, s.End(from).Facts.Server, s.End(from.Other()).Facts.Server)
+	} else {
+		err = outgoing.CatchUp(ctx, stream.CatchUp{Proof: stream.SlotConfirmed, EveryTable: true, Hurry: true, LockPatience: s.desired.MaxPause})
+	}
 	if _, behind := errors.AsType[*stream.BehindError](err); behind {
-		return fmt.Errorf("subscription %s has not caught up: %w", subscription.Name, err)
+		return fmt.Errorf("subscription %s has not caught up: %w", step.Subscription.Name, err)
 	}
 	return err
 }
 
-// skipReplicatedChanges moves the slot to a new mark, and so past every change that a subscription has applied here.
-func skipReplicatedChanges(ctx context.Context, at stream.Database, name ir.Name) error {
-	mark, err := at.EmitMark(ctx)
+// copyStagedSlot makes a slot that starts at since, and so past every change that a subscription has applied here.
+func copyStagedSlot(ctx context.Context, at stream.Database, step diff.CopyStagedSlot, since ir.LSN) error {
+	if err := at.Execute(ctx, diff.AdvanceSlot{Slot: step.Staged, Position: since.String()}); err != nil {
+		return err
+	}
+	for _, sql := range sqlgen.CopySlot(step, since) {
+		if err := at.Cluster.RunAlone(ctx, string(at.Name), pg.Statement{SQL: sql}); err != nil {
+			return err
+		}
+	}
+	slot, err := at.ReadSlot(ctx, step.Slot)
 	if err != nil {
 		return err
 	}
-	if err := at.Execute(ctx, diff.AdvanceSlot{Slot: name, Position: mark.Position.String()}); err != nil {
-		return err
-	}
-	slot, err := at.ReadSlot(ctx, name)
-	if err != nil {
-		return err
-	}
-	if slot == nil || slot.Confirmed() < mark.Position {
-		return fmt.Errorf("slot %s has not moved on to %s", name, mark.Position)
+	if slot == nil || slot.Confirmed() != since {
+		return fmt.Errorf("slot %s does not start at %s, where the pause ended", step.Slot, since)
 	}
 	return nil
 }

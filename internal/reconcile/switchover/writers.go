@@ -12,13 +12,14 @@ import (
 )
 
 // leaderWriters chooses the transactions that may write to the leader's fenced tables.
-func (s *snapshot) leaderWriters() stream.Writers {
-	leader := s.Leader()
+func (s *snapshot) leaderWriters() stream.Writers { return s.writersOf(s.Leader()) }
+
+func (s *snapshot) writersOf(end *ir.End) stream.Writers {
 	var tables []*ir.Table
-	for name := range s.Fenced(leader) {
-		tables = append(tables, leader.Facts.Tables.Get(name))
+	for name := range s.Fenced(end) {
+		tables = append(tables, end.Facts.Tables.Get(name))
 	}
-	return stream.Writers{In: s.databases[leader.Side], Scope: catalog.WritersPastFence(s.desired.Stem(), tables), FollowPrepared: true}
+	return stream.Writers{In: s.databases[end.Side], Scope: catalog.WritersPastFence(s.desired.Stem(), tables), FollowPrepared: true}
 }
 
 // awaitWriters waits for the leader's writers that are open now. Once the leader is paused, later ones can write nothing.

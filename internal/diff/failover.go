@@ -1,0 +1,72 @@
+package diff
+
+import (
+	"slices"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// The steps of a failover that are more than a fixed statement.
+type (
+	// PassRows moves each sequence past the values that the tables of this subscription hold.
+	PassRows struct {
+		isStep
+		Subscription ir.Name
+	}
+	// OpenAlone opens this side without the other, and records when.
+	OpenAlone struct {
+		isStep
+		Open SetGate
+	}
+)
+
+// FailOver returns the steps that make a side the primary while the other cannot be reached. It makes no slot, which would
+// hold WAL for as long as the other side is away.
+func FailOver(survivor *ir.End, desired *ir.Switchover) []SideStep {
+	var steps []Step
+	if incoming := survivor.Incoming; incoming != nil {
+		steps = append(steps, SetEnabled{Subscription: incoming.Name}, AwaitWorkers{Subscription: incoming.Name, Apply: true}, PassRows{Subscription: incoming.Name})
+	}
+	was := survivor.Fence.Record
+	open := SetGate{Fence: desired.Stem(), Database: survivor.Facts.Server.Database, EndsReadOnly: was.ReadOnly, Record: ir.FenceRecord{
+		Side: survivor.Side, Gate: ir.GateOpen, WasPrimary: true,
+		Subscription: was.Subscription, Slot: was.Slot, Publisher: was.Publisher, PublisherDatabase: was.PublisherDatabase,
+	}}
+	steps = append(steps, OpenAlone{Open: open})
+	if open.EndsReadOnly {
+		steps = append(steps, EndSessions{OnlyReadOnly: true})
+	}
+	// A side that has been following has a slot only from a switch that did not happen, or from another resource.
+	if was.Gate == ir.GateClosed {
+		return slices.Concat(on(survivor, steps...), dropSlot(survivor), dropStaged(survivor))
+	}
+	return on(survivor, steps...)
+}
+
+// FenceReturned returns the steps that fence the side which a failover has left out. That side keeps its slot, which
+// shows what it alone holds.
+func FenceReturned(live *ir.Pair, desired *ir.Switchover) []SideStep {
+	s := newSwitchover(live, desired)
+	var before, after []SideStep
+	if s.follower.Gate() != ir.GateClosed {
+		// Once the subscriber is closed its subscription may run again, and must not find a slot that lacks changes.
+		before = slices.Concat(dropSlot(s.leader), dropStaged(s.leader))
+		if desired.MoveClients {
+			after = on(s.follower, EndSessions{})
+		}
+	}
+	if incoming := s.leader.Incoming; incoming != nil && incoming.Enabled {
+		after = append(after, on(s.leader, SetEnabled{Subscription: incoming.Name})...)
+	}
+	return slices.Concat(before, Gates(live, desired), after)
+}
+
+// endFailover records that the side which a failover left out has been taken back.
+func (s switchover) endFailover() []SideStep {
+	if !s.FailedOver() {
+		return nil
+	}
+	open := s.gate(s.leader, ir.GateOpen)
+	open.Record.FailedOver = 0
+	return on(s.leader, open)
+}

@@ -1,0 +1,44 @@
+package base
+
+import (
+	"context"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/reconcile"
+)
+
+// readUnlessLost keeps the state as it is where the run goes on without the server.
+func (l *lifecycle[M, N]) readUnlessLost(ctx context.Context, call *Call[N], state M) (exists bool, err error) {
+	database := call.Object.Database
+	if !l.kind.OutlivesServer && l.session.LostServer(database) != nil {
+		return true, nil
+	}
+	exists, err = l.mayExist(ctx, call.Object)
+	if exists {
+		exists, err = l.feature.Read(ctx, call, state)
+	}
+	if !l.kind.OutlivesServer && l.session.GoesOnWithout(ctx, database, err) {
+		return true, nil
+	}
+	return exists, err
+}
+
+// planUnlessLost plans no change for an unedited resource whose server the run goes on without. Any other plan needs its server.
+func (p *planner[M, N]) planUnlessLost(ctx context.Context, call *Call[N]) (reconcile.Plan, error) {
+	if p.kind.OutlivesServer || !p.hasOld || p.dropsIt {
+		return p.feature.Plan(ctx, call, p.change)
+	}
+	err := p.session.LostServer(p.object.Database)
+	if err == nil {
+		plan, planErr := p.feature.Plan(ctx, call, p.change)
+		if !p.session.GoesOnWithout(ctx, p.object.Database, planErr) {
+			return plan, planErr
+		}
+		err = planErr
+	}
+	if !p.declaration().unchanged {
+		return reconcile.Plan{}, err
+	}
+	p.change.Planned = cloneModel(p.old)
+	return reconcile.Plan{Reports: p.session.Reports(p.subject(p.object), []check.Finding{check.ServerLost(err)}, p.waivers)}, nil
+}
