@@ -153,9 +153,10 @@ func TestSwitchoverFindsNoFalseDifferenceUnderWriters(t *testing.T) {
 	defer stop()
 	p.SwitchTo(onSubscriber).Switchover(`compare_rows = "all"`).SwitchTo(onPublisher)
 
-	// The rows that never rest do not hide the one that does.
-	p.DB.Exec(pastFence + "INSERT INTO log VALUES (-1)")
-	p.Want(onSubscriber).Apply().Refuses(rowsDiffer, "public.log has other rows on the subscriber: 0 missing, 1 extra, 0 different").Omits("public.u", "public.days")
+	// The rows that never rest do not hide the one that does, and one of them that is missing is found too.
+	p.DB.Exec(pastFence + "INSERT INTO log VALUES (-1); DELETE FROM u")
+	p.Want(onSubscriber).Apply().Refuses(rowsDiffer, "public.log has other rows on the subscriber: 0 missing, 1 extra, 0 different",
+		"public.u has other rows on the subscriber: 1 missing").Omits("public.days")
 }
 
 func TestSwitchoverGoesOnPastTablesThatItCannotCompare(t *testing.T) {

@@ -39,6 +39,8 @@ type Tally struct {
 	Samples                              []Sample
 	// Partial is set if only some rows were looked at, and Estimated if the numbers come from counting some pages.
 	Partial, Estimated bool
+	// shortfall is how many rows fewer the subscriber had than the publisher had both just before and just after.
+	shortfall int64
 }
 
 func (t Tally) proved() int64 { return t.Missing + t.Extra + t.Different }

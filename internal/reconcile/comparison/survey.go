@@ -118,6 +118,9 @@ func (c *comparer) survey(ctx context.Context, all [][]*tablePair) error {
 	if err := c.surveyEach(ctx, batches(undecided)); err != nil {
 		return err
 	}
+	if err := c.confirmShortfalls(ctx, undecided); err != nil {
+		return err
+	}
 	for start := time.Now(); ; {
 		pairs = slices.DeleteFunc(pairs, func(p *tablePair) bool { return !p.wasLocked })
 		if len(pairs) == 0 || time.Since(start) > lockPatience {
@@ -130,6 +133,26 @@ func (c *comparer) survey(ctx context.Context, all [][]*tablePair) error {
 			return err
 		}
 	}
+}
+
+// confirmShortfalls finds the missing rows that never rest, such as a counter's, without pausing their writers. Rows that
+// come and go leave the subscriber short now and then, and a row that it lacks does so at every look.
+func (c *comparer) confirmShortfalls(ctx context.Context, pairs []*tablePair) error {
+	const looks = 20
+	isExplained := func(p *tablePair) bool {
+		return p.result.Status() != Undecided || p.result.shortfall == 0 || p.wasLocked || p.bytes > smallBytes
+	}
+	short := slices.DeleteFunc(slices.Clone(pairs), isExplained)
+	for range looks {
+		if err := c.surveyEach(ctx, batches(short)); err != nil {
+			return err
+		}
+		short = slices.DeleteFunc(short, isExplained)
+	}
+	for _, p := range short {
+		p.result.Missing, p.result.Partial = p.result.shortfall, true
+	}
+	return nil
 }
 
 // surveyEach halves a batch that cannot be read, until it has found the tables that are at fault.

@@ -84,14 +84,17 @@ func (s *snapshots) judgeBuckets(table int, buckets [momentCount][]ir.Group, tal
 	}
 	suspect := make([]bool, len(histories))
 	var surest []int
+	var rows [momentCount]int64
 	for bucket, h := range histories {
-		tally.PublisherRows += h[publisherNow].Rows
-		tally.SubscriberRows += h[subscriberNow].Rows
+		for m, digest := range h {
+			rows[m] += digest.Rows
+		}
 		suspect[bucket] = !s.method(table).bucketAgrees(h)
 		if suspect[bucket] && s.method(table).bucketRests(h) {
 			surest = append(surest, bucket)
 		}
 	}
+	tally.PublisherRows, tally.SubscriberRows, tally.shortfall = rows[publisherNow], rows[subscriberNow], s.method(table).shortfall(rows)
 	tally.Partial = s.pairs[table].coverage == bySampledKeys
 	// A survey needs only a proof that the table differs, and going through every key of a large one takes long.
 	if s.surveys && len(surest) > enoughBuckets {

@@ -79,6 +79,17 @@ func (m method) bucketRests(h history) bool {
 	return true
 }
 
+// shortfall gives Tally.shortfall from a table's rows at the moments at which its buckets were read.
+func (m method) shortfall(rows [momentCount]int64) int64 {
+	switch {
+	case m.paused || m.doubtful:
+		return 0
+	case m.keyed:
+		return max(0, min(rows[publisherNow], rows[publisherAfter])-rows[subscriberNow])
+	}
+	return max(0, min(rows[publisherBefore], rows[publisherNow])-rows[subscriberBefore])
+}
+
 // judge gives the status of a key, and the number of rows that have it. In a keyless table the whole row is the key.
 func (m method) judge(h history) (Status, int64) {
 	sent, held := h[publisherNow], h[subscriberNow]
