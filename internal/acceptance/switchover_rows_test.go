@@ -133,7 +133,7 @@ func TestSwitchoverFindsNoFalseDifferenceUnderWriters(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	var writers sync.WaitGroup
 	for _, write := range []string{
-		"UPDATE u SET s = '%d'", "UPDATE log SET n = (n + 1) %% 20 WHERE n = %d %% 20",
+		"UPDATE u SET s = '%d'", "UPDATE log SET n = %d %% 20 WHERE ctid = (SELECT min(ctid) FROM log)",
 		"WITH gone AS (DELETE FROM days RETURNING id) INSERT INTO days SELECT %[1]d %% 60 WHERE NOT EXISTS (SELECT FROM gone)",
 	} {
 		sides := []*pgtest.Conn{p.Publisher.Conn(), p.DB.Conn()}

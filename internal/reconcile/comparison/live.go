@@ -36,6 +36,9 @@ func (s *snapshots) awaitOtherSide(ctx context.Context, m moment) error {
 	if m == publisherBefore {
 		return nil
 	}
+	if !m.onPublisher() && s.surveys {
+		return s.catchUpBriefly(ctx)
+	}
 	if !m.onPublisher() {
 		return s.catchUp(ctx)
 	}

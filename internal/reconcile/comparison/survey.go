@@ -34,6 +34,9 @@ const (
 	// lockPatience is how long the survey goes on trying the tables that were locked, once it has done all others.
 	lockPatience  = 10 * time.Second
 	lockedRetries = 250 * time.Millisecond
+	// mostTries is how often a batch is begun if the stream falls behind for longer than mostBehind.
+	mostTries  = 3
+	mostBehind = 10 * time.Second
 )
 
 // Run gives a result for each table, in order of name.
@@ -140,10 +143,14 @@ func (c *comparer) survey(ctx context.Context, all [][]*tablePair) error {
 func (c *comparer) confirmShortfalls(ctx context.Context, pairs []*tablePair) error {
 	const looks = 20
 	isExplained := func(p *tablePair) bool {
-		return p.result.Status() != Undecided || p.result.shortfall == 0 || p.wasLocked || p.bytes > smallBytes
+		return p.result.Status() != Undecided || p.result.shortfall == 0 || p.bytes > smallBytes
 	}
 	short := slices.DeleteFunc(slices.Clone(pairs), isExplained)
 	for range looks {
+		// A table that this look cannot read has then shown no shortfall.
+		for _, p := range short {
+			p.result.shortfall = 0
+		}
 		if err := c.surveyEach(ctx, batches(short)); err != nil {
 			return err
 		}
@@ -159,8 +166,18 @@ func (c *comparer) confirmShortfalls(ctx context.Context, pairs []*tablePair) er
 func (c *comparer) surveyEach(ctx context.Context, all [][]*tablePair) error {
 	for _, batch := range all {
 		err := c.surveyBatch(ctx, batch)
+		for try := 1; errors.Is(err, errFallsBehind) && try < mostTries; try++ {
+			if err = c.catchUp(ctx); err == nil {
+				err = c.surveyBatch(ctx, batch)
+			}
+		}
 		unreadable, isUnreadable := errors.AsType[*unreadableError](err)
 		switch {
+		case errors.Is(err, errFallsBehind):
+			for _, p := range batch {
+				p.result.WhySkipped = err.Error()
+			}
+			err = c.catchUp(ctx)
 		case isUnreadable && len(batch) == 1:
 			batch[0].result.WhySkipped, batch[0].wasLocked = unreadable.reason, unreadable.locked
 			continue
@@ -196,6 +213,20 @@ func (c *comparer) surveyBatch(ctx context.Context, batch []*tablePair) error {
 		p.result.Skipped = ""
 	}
 	return nil
+}
+
+var errFallsBehind = errors.New("the stream kept falling behind")
+
+// catchUpBriefly gives up soon, since the open snapshots keep dead rows. Those slow down a worker that scans a keyless table
+// for each change, so that it could fall ever further behind.
+func (s *snapshots) catchUpBriefly(ctx context.Context) error {
+	limited, cancel := context.WithTimeout(ctx, mostBehind)
+	defer cancel()
+	err := s.catchUp(limited)
+	if err != nil && ctx.Err() == nil && limited.Err() != nil {
+		return errFallsBehind
+	}
+	return err
 }
 
 // unreadableError is a server's refusal to read a table. It wraps no error, which keeps pg from retrying a lock by itself.
