@@ -51,16 +51,16 @@ func (s Checker) RowsDiffer(differences []RowDifference) []check.Finding {
 			whole = append(whole, s.Publisher.Facts.Tables.Get(difference.Table))
 		}
 	}
-	rejoin := s.rejoinReverseStream(whole)
+	emptyAll := sqlgen.EmptyPastFence(whole)
 	var findings []check.Finding
 	for _, difference := range differences {
 		table := difference.Table
 		finding := s.RowsOf(table, difference.Describe(s.Follower().Side))
 		switch {
 		case s.Leader() == s.Publisher:
-			finding.Remedy = []check.Fix{check.CopyAgain("If the publisher's rows are the right ones, have them replace the subscriber's, and let the copy end before you switch. Do that", table)}
+			finding.Remedy = []check.Fix{check.CopyAgain("If the publisher's rows are the right ones, copy the tables again before you switch,", table)}
 		case s.isSentWhole(table):
-			finding.Remedy = rejoin
+			finding.Remedy = s.rejoinReverseStream(table, emptyAll)
 		default:
 			finding.Remedy = []check.Fix{{
 				Text: "Of a table that is published only in part, the publisher has data that no copy brings back. Mend those rows by hand on the publisher, in a transaction that begins with:",
@@ -84,19 +84,18 @@ func (s Checker) isSentWhole(table ir.TableName) bool {
 	return s.Publisher.Has(table) && (source == nil || len(source.Filtered) == 0 && len(s.Withheld(table)) == 0 && source.Actions == ir.AllActions)
 }
 
-// rejoinReverseStream takes the tables out of the reverse stream, which has no recopy. An apply takes them in again with their rows.
-func (s Checker) rejoinReverseStream(tables []*ir.Table) []check.Fix {
+// rejoinReverseStream takes a table out of the reverse stream, which has no recopy. An apply takes it in again with its rows.
+// emptyAll is one statement for all such tables, since foreign keys may join them.
+func (s Checker) rejoinReverseStream(table ir.TableName, emptyAll string) []check.Fix {
 	name := s.Desired.ReverseName()
-	var fixes []check.Fix
-	for _, table := range tables {
-		fixes = append(fixes, check.Fix{
+	return []check.Fix{
+		{
 			Text: "If the subscriber's rows are the right ones, have them replace the publisher's. Treat alike each table whose foreign key refers to one of these. First run on the subscriber:",
-			Code: sqlgen.Unpublish(name, table.Name),
-		})
+			Code: sqlgen.Unpublish(name, table),
+		},
+		{Text: "Then run on the publisher:", Code: sqlgen.RefreshPublication(name)},
+		{Text: "Last, empty the tables on the publisher. The next apply copies them, and then switches:", Code: emptyAll},
 	}
-	return append(fixes,
-		check.Fix{Text: "Then run on the publisher:", Code: sqlgen.RefreshPublication(name)},
-		check.Fix{Text: "Last, empty the tables on the publisher. The next apply copies them, and then switches:", Code: sqlgen.EmptyPastFence(tables)})
 }
 
 // NotCompared is for a table of the stream whose rows could not be compared. That refuses only a switch that is to compare every row.
@@ -133,7 +132,7 @@ func (s Checker) StrayRows(rest Unreplicated) []check.Finding {
 			parent = table.InheritsFrom[0]
 		}
 		remedy.Code = sqlgen.Disinherit(table, parent)
-		// The server's own list of a child's parents does not tell the direct ones from theirs.
+		// InheritsFrom does not tell a child's own parents from theirs.
 		if len(table.InheritsFrom) > 1 && table.Parent.IsZero() {
 			remedy = check.Fix{Text: fmt.Sprintf("If the %s has dropped such a child, take it out of its parents on the %s with ALTER TABLE ... NO INHERIT.", leader, follower)}
 		}
