@@ -108,13 +108,14 @@ const (
 
 // The findings about a switchover.
 const (
-	SwitchoverNotReady     Code = "switchover-not-ready"
-	SwitchoverLeavesBehind Code = "switchover-leaves-behind"
-	SwitchoverRowsDiffer   Code = "switchover-rows-differ"
-	SwitchoverIncomplete   Code = "switchover-incomplete"
-	SwitchoverRemoved      Code = "switchover-removed"
-	PrimaryUnreachable     Code = "primary-unreachable"
-	HeldBySwitchover       Code = "held-by-switchover"
+	SwitchoverNotReady      Code = "switchover-not-ready"
+	SwitchoverLeavesBehind  Code = "switchover-leaves-behind"
+	SwitchoverRowsDiffer    Code = "switchover-rows-differ"
+	SwitchoverSchemaDiffers Code = "switchover-schema-differs"
+	SwitchoverIncomplete    Code = "switchover-incomplete"
+	SwitchoverRemoved       Code = "switchover-removed"
+	PrimaryUnreachable      Code = "primary-unreachable"
+	HeldBySwitchover        Code = "held-by-switchover"
 )
 
 // The findings about any resource.
@@ -177,13 +178,14 @@ var rules = map[Code]rule{
 	PublicationsOverlap:      {RefusesApply, "would let out through one publication what another withholds", "A consumer gets all that any of its publications sends:"},
 	CopyIgnoresRestriction:   {Warns, "would copy what its publications withhold", "The first copy of a PostgreSQL 14 subscriber ignores row filters and column lists, and reads the whole table:"},
 
-	SwitchoverNotReady:     {Warns, "is not ready to switch", "A switch would lose rows, or could not finish within max_pause:"},
-	SwitchoverLeavesBehind: {Warns, "would leave something behind", "A switch moves the subscribed tables and the sequences, and not these:"},
-	SwitchoverRowsDiffer:   {RefusesApply, "would switch to a side that holds other rows", "The application would find rows gone, changed or back again:"},
-	SwitchoverIncomplete:   {Warns, "does not have exactly one primary", "The next apply puts this right:"},
-	SwitchoverRemoved:      {Warns, "will be removed", "There is no way back after this, and the former primary stays fenced:"},
-	PrimaryUnreachable:     {RefusesApply, "cannot reach its primary", "Only a failover can move it. That loses what the primary has not sent, and leaves it open until an apply reaches it:"},
-	HeldBySwitchover:       {RefusesApplyUnwaivable, "is held by a switchover", "Its subscriber is the primary, so it stays as it is, and disabled:"},
+	SwitchoverNotReady:      {Warns, "is not ready to switch", "A switch would lose rows, or could not finish within max_pause:"},
+	SwitchoverLeavesBehind:  {Warns, "would leave something behind", "A switch moves the subscribed tables and the sequences, and not these:"},
+	SwitchoverRowsDiffer:    {RefusesApply, "would switch to a side that holds other rows", "The application would find rows gone, changed or back again:"},
+	SwitchoverSchemaDiffers: {RefusesApply, "would switch to a side with another schema", "The application would fail there, or behave otherwise:"},
+	SwitchoverIncomplete:    {Warns, "does not have exactly one primary", "The next apply puts this right:"},
+	SwitchoverRemoved:       {Warns, "will be removed", "There is no way back after this, and the former primary stays fenced:"},
+	PrimaryUnreachable:      {RefusesApply, "cannot reach its primary", "Only a failover can move it. That loses what the primary has not sent, and leaves it open until an apply reaches it:"},
+	HeldBySwitchover:        {RefusesApplyUnwaivable, "is held by a switchover", "Its subscriber is the primary, so it stays as it is, and disabled:"},
 
 	StalePlan:      {RefusesApply, "has changed since Terraform read it", "The plan does not show these changes, and applying the resource would undo them:"},
 	NameTaken:      {RefusesApplyWaivableInPlan, "already exists", "Terraform does not take over an object by creating it:"},

@@ -12,7 +12,7 @@ func remedied(findings []Finding) []Finding {
 	listed := min(len(findings), MostListed)
 	switch findings[0].Code {
 	// An administrator needs the whole script, and only another comparison would name the other tables that differ.
-	case MissingPrivilege, SwitchoverRowsDiffer:
+	case MissingPrivilege, SwitchoverSchemaDiffers, SwitchoverRowsDiffer:
 		return findings
 	// These may be said only once, so recopy must name every table.
 	case ChangesMissed, SendsMore:
