@@ -185,3 +185,18 @@ func TestFenceIsRemovedWithoutHoldingUpReads(t *testing.T) {
 	acctest.Equal(t, p.Publisher.Strings(acctest.Installed), nil)
 	acctest.Equal(t, acctest.Holds(p.Publisher.Server.Log(), "still waiting for AccessExclusiveLock"), false)
 }
+
+func TestLiftingAFenceGivesWayToAReader(t *testing.T) {
+	t.Parallel()
+	pgtest.Long(t)
+	acctest.VersionIndependent(t)
+	p := acctest.NewPair(t).SwitchTo(onSubscriber)
+	lift := acctest.OfferedCode(p.Destroy().OK().Findings(removed)[0])[0]
+	reader := p.Publisher.Conn()
+	reader.Exec("BEGIN; SELECT FROM u")
+	acctest.Equal(t, acctest.Holds(fmt.Sprint(p.Publisher.TryExec(lift)), "lock timeout"), true)
+	acctest.Fenced(t, p.Publisher, "DELETE FROM t")
+	reader.Close()
+	p.Publisher.Exec(lift)
+	p.Publisher.Exec("DELETE FROM t")
+}

@@ -102,9 +102,13 @@ func fenceTable(step diff.FenceTables, table ir.TableName) []Statement {
 	}
 }
 
-// LiftFence drops the fence that a destroy has left on a former primary.
+// LiftFence drops the fence that a destroy has left on a former primary. It gives up on a busy table, whose readers would queue behind it.
 func LiftFence(stem ir.Name) string {
-	return fmt.Sprintf("DROP FUNCTION IF EXISTS %[1]s.%[2]s%[3]s(), %[1]s.%[2]s() CASCADE;", ir.OwnSchema, stem, WatchSuffix)
+	return fmt.Sprintf(`-- If this gives up on a busy table, run it again.
+DO $$ BEGIN
+  SET LOCAL lock_timeout TO '200ms';
+  DROP FUNCTION IF EXISTS %[1]s.%[2]s%[3]s(), %[1]s.%[2]s() CASCADE;
+END $$;`, ir.OwnSchema, stem, WatchSuffix)
 }
 
 // fenceSQL gives the statements of a fence's step, and nil for any other step.
