@@ -3,7 +3,10 @@
 package acceptance
 
 import (
+	"fmt"
 	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -11,51 +14,194 @@ import (
 	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
-// TestGuideUpgrade follows the guide from PostgreSQL 14 to the server under test, while an application writes.
+// upgradeServers are the two servers of the upgrade guide, each with its administrator.
+type upgradeServers struct {
+	t                  *testing.T
+	example            *acctest.Example
+	old, next          *pgtest.Server
+	oldAdmin, newAdmin pgtest.Endpoint
+	clients            string
+}
+
+// newAdministrator gives a role with the rights that the guide asks for. Before PostgreSQL 16, only a superuser has them.
+func newAdministrator(t *testing.T, server *pgtest.Server) pgtest.Endpoint {
+	db := server.Database("postgres").For(t)
+	if server.UncheckedMajor() < 16 {
+		return db.Endpoint()
+	}
+	db.Exec(fmt.Sprintf(`CREATE ROLE admin LOGIN CREATEROLE CREATEDB REPLICATION BYPASSRLS PASSWORD %s;
+		GRANT pg_create_subscription TO admin WITH ADMIN OPTION`, pgtest.Literal(pgtest.Password)))
+	return withUser("admin", db.Endpoint())
+}
+
+func withUser(role string, endpoint pgtest.Endpoint) pgtest.Endpoint {
+	endpoint.User = role
+	return endpoint
+}
+
+func newUpgradeServers(t *testing.T, example *acctest.Example, oldVariable, newVariable string) upgradeServers {
+	oldBin, newBin := os.Getenv(oldVariable), os.Getenv(newVariable)
+	if oldBin == "" || newBin == "" {
+		t.Fatalf("%s and %s are not both set: `make test-tools` sets them", oldVariable, newVariable)
+	}
+	s := upgradeServers{t: t, example: example, clients: newBin}
+	s.old, s.next = pgtest.NewServer(t, pgtest.Options{BinDir: oldBin}), pgtest.NewServer(t, pgtest.Options{BinDir: newBin})
+	s.oldAdmin, s.newAdmin = newAdministrator(t, s.old), newAdministrator(t, s.next)
+	s.run(s.oldAdmin, `CREATE ROLE app_owner; CREATE ROLE readers; CREATE ROLE app LOGIN IN ROLE readers;
+		ALTER ROLE app SET statement_timeout = '1min'; GRANT app_owner TO CURRENT_USER`)
+	return s
+}
+
+func (s upgradeServers) run(as pgtest.Endpoint, sql string) {
+	s.t.Helper()
+	acctest.Must(s.t, as.TryExec(sql))
+}
+
+// quoted gives a statement or a command, and requires that the guide's text has it.
+func (s upgradeServers) quoted(code string) string {
+	s.t.Helper()
+	if !strings.Contains(acctest.CheckoutFile(s.t, "templates", "guides", "upgrade.md.tmpl"), "`"+code+"`") {
+		s.t.Fatalf("the guide does not say %s", code)
+	}
+	return code
+}
+
+// upgradeMove is one database that follows the guide.
+type upgradeMove struct {
+	*acctest.Fixture
+	from, to *pgtest.DB
+}
+
+// database makes a database of app_owner's on the old server, and a module with the guide's variables.
+func (s upgradeServers) database(name string, setup ...string) upgradeMove {
+	s.t.Helper()
+	s.run(s.oldAdmin, "CREATE DATABASE "+name+" OWNER app_owner")
+	m := upgradeMove{from: s.old.Database(name).For(s.t), to: s.next.Database(name).For(s.t)}
+	m.from.Exec("SET ROLE app_owner;" + strings.Join(setup, ";"))
+	old, next := acctest.LinkConnInfo(withUser("mover", m.from.Endpoint())), acctest.LinkConnInfo(withUser("mover", m.to.Endpoint()))
+	m.Fixture = acctest.FixtureOn(s.t, m.from).Remove("provider.tf")
+	passwords := filepath.Join(m.TF.Dir, "pgpass")
+	acctest.Must(s.t, os.WriteFile(passwords, []byte("*:*:*:*:"+pgtest.Password), 0o600))
+	m.Env("PATH="+s.clients+":"+os.Getenv("PATH"), "PGPASSFILE="+passwords, "TF_VAR_replication_password="+pgtest.Password,
+		"OLD="+old, "TF_VAR_old="+old, "NEW="+next, "TF_VAR_new="+next, "NEW_ADMIN="+acctest.LinkConnInfo(s.newAdmin))
+	return m
+}
+
+func (s upgradeServers) makeMover(shop upgradeMove) {
+	s.t.Helper()
+	admin := withUser(s.oldAdmin.User, shop.from.Endpoint())
+	s.run(admin, s.example.File("mover.sql")+"ALTER ROLE mover PASSWORD "+pgtest.Literal(pgtest.Password))
+	if s.old.UncheckedMajor() >= 16 {
+		s.run(admin, s.quoted("GRANT pg_create_subscription TO mover"))
+		return
+	}
+	s.run(admin, s.quoted("ALTER ROLE mover SUPERUSER"))
+	s.run(admin, s.quoted("ALTER SCHEMA public OWNER TO pg_database_owner"))
+}
+
+// prepareShop makes the examples' database, and follows step 1.
+func (s upgradeServers) prepareShop() upgradeMove {
+	s.t.Helper()
+	shop := s.database("shop", acctest.CheckoutFile(s.t, "examples", "schema.sql"), acctest.ShopRowsSQL, pgtest.ApplicationTables,
+		"CREATE SEQUENCE s; ALTER SEQUENCE s RESTART WITH 500", "ALTER DATABASE shop SET timezone = 'Europe/Oslo'",
+		"GRANT USAGE ON SCHEMA sales TO readers; GRANT SELECT ON sales.customers TO readers",
+		"ALTER TABLE sales.customers ENABLE ROW LEVEL SECURITY; CREATE POLICY eu ON sales.customers TO readers USING (region = 'eu')")
+	s.makeMover(shop)
+	s.example.Script(shop.Fixture, "copy-roles.sh")
+	s.run(s.newAdmin, fmt.Sprintf("ALTER ROLE mover PASSWORD %[1]s; ALTER ROLE app PASSWORD %[1]s", pgtest.Literal(pgtest.Password)))
+	s.run(s.newAdmin, s.quoted("GRANT pg_create_subscription TO mover"))
+	s.example.Script(shop.Fixture, "copy-schema.sh")
+	acctest.Equal(s.t, shop.to.Strings("SELECT rolname FROM pg_roles WHERE rolsuper"), []string{pgtest.Superuser})
+	return shop
+}
+
+// replicateAndFence follows steps 2 and 3.
+func (s upgradeServers) replicateAndFence(m upgradeMove) {
+	s.t.Helper()
+	m.Config(s.example.File("main.tf")).Apply().Quiet()
+	m.Write("switchover.tf", s.example.File("switchover.tf")).Write("compare.tf", s.example.File("compare.tf")).Apply().OK()
+	m.Plan().Quiet().Empty()
+}
+
+// switchTo runs the guide's command for a switch.
+func (s upgradeServers) switchTo(m upgradeMove, primary string) acctest.Result {
+	s.t.Helper()
+	return m.Apply(strings.Fields(s.quoted("terraform apply -var primary=" + primary))[2:]...).OK()
+}
+
 func TestGuideUpgrade(t *testing.T) {
 	acctest.VersionIndependent(t)
 	acctest.NeedsCLI(t, 11)
 	t.Parallel()
-	oldBin, newBin := os.Getenv("PGREPL_PG14_BIN"), os.Getenv("PGREPL_PG_BIN")
-	if oldBin == "" || newBin == "" {
-		t.Fatal("PGREPL_PG14_BIN and PGREPL_PG_BIN are not both set: `make test-tools` sets them")
-	}
-	e := acctest.OpenExample(t, acctest.UpgradeExample)
-	f := e.OwnShop(pgtest.Options{BinDir: oldBin}, acctest.ShopRowsSQL, pgtest.ApplicationTables, "CREATE SEQUENCE s; ALTER SEQUENCE s RESTART WITH 500")
-	database, err := pgtest.NewServer(t, pgtest.Options{}).CreateDatabase("shop")
-	acctest.Must(t, err)
-	from, to := f.DB, database.For(t)
-	acctest.Equal(t, from.Server.Major(), 14)
-	f.Remove("provider.tf").Env("PATH="+newBin+":"+os.Getenv("PATH"), "PGPASSWORD="+pgtest.Password, "TF_VAR_replication_password="+pgtest.Password,
-		"OLD="+acctest.LinkConnInfo(from.Endpoint()), "TF_VAR_old="+acctest.LinkConnInfo(from.Endpoint()),
-		"NEW="+acctest.LinkConnInfo(to.Endpoint()), "TF_VAR_new="+acctest.LinkConnInfo(to.Endpoint()))
+	// The subtests share the example, so they run one after the other.
+	example := acctest.OpenExample(t, acctest.UpgradeExample)
+	t.Run("from 14", func(t *testing.T) {
+		s := newUpgradeServers(t, example, "PGREPL_PG14_BIN", "PGREPL_PG_BIN")
+		acctest.Equal(t, s.old.UncheckedMajor(), 14)
+		followUpgradeGuide(s, s.prepareShop())
+	})
+	t.Run("from 14 with no way back", func(t *testing.T) {
+		s := newUpgradeServers(t, example, "PGREPL_PG14_BIN", "PGREPL_PG_BIN")
+		shop := s.prepareShop()
+		shop.from.Exec("ALTER ROLE mover NOSUPERUSER")
+		oneWay := regexp.MustCompile(`(?m)^ *reverse_.*$`).ReplaceAllString(example.File("switchover.tf"), "")
+		shop.Config(example.File("main.tf")).Apply().Quiet()
+		shop.Write("switchover.tf", oneWay).Apply().OK()
+		s.switchTo(shop, onSubscriber)
+		acctest.Fenced(t, shop.from, "DELETE FROM sales.orders")
+		acctest.Equal(t, shop.to.Value("INSERT INTO sales.orders (customer_id, total) VALUES (1, 1) RETURNING id"), "2")
+	})
+	t.Run("with no superuser", func(t *testing.T) {
+		s := newUpgradeServers(t, example, "PGREPL_PG_BIN", "PGREPL_PG_BIN")
+		shop := s.prepareShop()
+		acctest.Equal(t, shop.from.Strings("SELECT rolname FROM pg_roles WHERE rolsuper"), []string{pgtest.Superuser})
+		second := s.database("crm", "CREATE TABLE leads (name text); INSERT INTO leads VALUES ('a')")
+		example.Script(second.Env("TF_VAR_name=upgrade_crm"), "copy-schema.sh")
+		s.replicateAndFence(second)
+		followUpgradeGuide(s, shop)
+		s.switchTo(second, onSubscriber).Quiet()
+		second.to.Exec("UPDATE leads SET name = 'b'")
+		second.from.WaitFor("SELECT name FROM leads", "b")
+	})
+	t.Run("with pg_partman", func(t *testing.T) {
+		followUpgradeGuideWithPartman(newUpgradeServers(t, example, "PGREPL_PARTMAN_BIN", "PGREPL_PARTMAN_BIN"))
+	})
+}
+
+// followUpgradeGuide follows steps 2 to 7 while an application writes.
+func followUpgradeGuide(s upgradeServers, m upgradeMove) {
+	t, from, to := s.t, m.from, m.to
 	w := follow(t, from, to)
-	switchTo := func(primary string) {
-		t.Helper()
-		f.Write("switchover.tf", strings.Replace(e.File("switchover.tf"), `= "publisher"`, `= "`+primary+`"`, 1)).Apply().Quiet()
-		w.writesOn(primary)
-		f.Plan("-var", "compare=true").Quiet().Empty()
-	}
-
-	e.Script(f, "copy-schema.sh")
-	f.Config(e.File("main.tf")).Apply().Quiet()
-	f.Write("switchover.tf", e.File("switchover.tf")).Write("compare.tf", e.File("compare.tf")).Apply().Quiet()
+	s.replicateAndFence(m)
 	acctest.Fenced(t, to, "DELETE FROM sales.orders")
+	asApp, err := withUser("app", to.Endpoint()).TryStrings("SELECT name, current_setting('timezone'), current_setting('statement_timeout') FROM sales.customers")
+	acctest.Must(t, err)
+	acctest.Equal(t, asApp, []string{"a|Europe/Oslo|1min"})
 
-	to.Exec(e.File("migration.sql"))
-	from.Exec(e.File("migration.sql"))
-	from.Exec("INSERT INTO sales.refunds VALUES (1); UPDATE sales.orders SET note = 'refunded' WHERE id = 1")
-	f.Apply().OK()
-	f.Plan("-var", "compare=true").Quiet().Empty()
+	for _, db := range []*pgtest.DB{to, from} {
+		s.run(withUser("mover", db.Endpoint()), s.example.File("migration.sql"))
+	}
+	from.Exec("INSERT INTO sales.refunds VALUES (1); UPDATE sales.orders SET note = 'refunded' WHERE id = 1; UPDATE sales.page_views SET views = 2")
+	m.Apply().OK()
+	m.Apply().OK()
+	m.Plan("-var", "compare=true").Quiet().Empty()
 
-	switchTo(onSubscriber)
+	s.switchTo(m, onSubscriber).Quiet()
+	w.writesOn(onSubscriber)
+	m.Plan("-var", "compare=true").Quiet().Empty()
 	acctest.Equal(t, to.Value("INSERT INTO sales.orders (customer_id, total) VALUES (1, 1) RETURNING id, nextval('s')"), "2|500")
 	to.Exec("UPDATE sales.page_views SET views = views + 1")
-	switchTo(onPublisher)
-	switchTo(onSubscriber)
+	if s.old.UncheckedMajor() < 16 {
+		dropAndRestoreEventTriggers(s, m)
+	}
+	s.switchTo(m, onPublisher).Quiet()
+	w.writesOn(onPublisher)
+
+	switchWithAConnector(s, m)
+	w.writesOn(onSubscriber)
 	w.holdsAcknowledged()
 
-	f.Destroy().OK().Warns(removed)
+	m.Destroy().OK().Warns(removed)
 	for _, table := range []string{"customers", "orders", "page_views", "refunds"} {
 		rows := "SELECT * FROM sales." + table + " ORDER BY 1"
 		acctest.Equal(t, to.Strings(rows), from.Strings(rows))
@@ -63,5 +209,79 @@ func TestGuideUpgrade(t *testing.T) {
 	to.Exec("UPDATE sales.page_views SET views = views + 1")
 	acctest.Fenced(t, from, "DELETE FROM sales.orders")
 	acctest.Equal(t, to.Strings(acctest.Installed), nil)
-	acctest.Equal(t, from.Value("SELECT (SELECT count(*) FROM pg_replication_slots), (SELECT count(*) FROM pg_publication), (SELECT count(*) FROM pg_subscription)"), "0|0|0")
+	const streams = `SELECT slot_name FROM pg_replication_slots WHERE database = 'shop' UNION ALL SELECT pubname FROM pg_publication
+		UNION ALL SELECT subname FROM pg_subscription JOIN pg_database d ON d.oid = subdbid WHERE datname = 'shop'`
+	acctest.Equal(t, from.Strings(streams), []string{"cdc"})
+	acctest.Equal(t, to.Strings(streams), []string{"debezium", "cdc"})
+}
+
+func dropAndRestoreEventTriggers(s upgradeServers, m upgradeMove) {
+	const eventTriggers = "SELECT count(*) FROM pg_event_trigger"
+	acctest.Equal(s.t, m.from.Value(eventTriggers), "1")
+	m.Write("drop-event-triggers.sql", s.example.File("drop-event-triggers.sql"))
+	s.example.Shell(m.Fixture, `psql -X -v ON_ERROR_STOP=1 --file drop-event-triggers.sql "$OLD"`)
+	acctest.Equal(s.t, m.from.Value(eventTriggers), "0")
+	acctest.Fenced(s.t, m.from, "DELETE FROM sales.orders")
+	m.Apply().Quiet()
+	acctest.Equal(s.t, m.from.Value(eventTriggers), "1")
+}
+
+// switchWithAConnector switches to the subscriber between two inserts, and requires that the connector's slots give both.
+func switchWithAConnector(s upgradeServers, m upgradeMove) {
+	for _, db := range []*pgtest.DB{m.from, m.to} {
+		module := acctest.FixtureOn(s.t, db).Remove("provider.tf").Config(s.example.File("connector.tf"))
+		module.Env("PGPASSWORD="+pgtest.Password, "TF_VAR_new="+acctest.LinkConnInfo(withUser("mover", db.Endpoint()))).Apply().OK()
+	}
+	waiver := s.quoted("switchover-leaves-behind:debezium")
+	m.Write("switchover.tf", strings.Replace(s.example.File("switchover.tf"), "max_pause", `waive = ["`+waiver+`"]`+"\nmax_pause", 1))
+	m.from.Exec("INSERT INTO sales.orders (customer_id, total, note) VALUES (1, 1, 'before')")
+	s.switchTo(m, onSubscriber).Quiet()
+	m.to.Exec("INSERT INTO sales.orders (customer_id, total, note) VALUES (1, 1, 'after')")
+	m.from.WaitFor("SELECT note FROM sales.orders WHERE note = 'after'", "after")
+
+	const inserts = `SELECT substring(encode(data, 'escape') FROM 'before|after')
+		FROM pg_logical_slot_peek_binary_changes('debezium', NULL, NULL, 'proto_version', '1', 'publication_names', 'cdc'%s) WHERE get_byte(data, 0) = ascii('I')`
+	ownInserts := fmt.Sprintf(inserts, ", 'origin', 'none'")
+	if s.old.UncheckedMajor() < 16 {
+		m.from.WaitFor(fmt.Sprintf(inserts, ""), "before", "after")
+	} else {
+		m.from.WaitFor(ownInserts, "before")
+	}
+	m.to.WaitFor(ownInserts, "after")
+	m.from.Exec("SELECT pg_drop_replication_slot('debezium')")
+}
+
+// followUpgradeGuideWithPartman has each side make its own partitions. The server that has pg_partman may be older than
+// the guide's new one, so its roles are made by hand.
+func followUpgradeGuideWithPartman(s upgradeServers) {
+	m := s.database("shop", "CREATE TABLE visits (id int NOT NULL, page text) PARTITION BY RANGE (id)")
+	m.from.Exec(`CREATE SCHEMA partman AUTHORIZATION app_owner; CREATE EXTENSION pg_partman SCHEMA partman; GRANT ALL ON ALL TABLES IN SCHEMA partman TO app_owner`)
+	// Version 5 calls native partitioning range.
+	m.from.Exec(`SET ROLE app_owner; SELECT partman.create_parent(p_parent_table => 'public.visits', p_control => 'id', p_interval => '10', p_premake => 2,
+		p_type => CASE WHEN extversion ^@ '4' THEN 'native' ELSE 'range' END) FROM pg_extension WHERE extname = 'pg_partman'`)
+	mover := "CREATE ROLE mover LOGIN SUPERUSER PASSWORD " + pgtest.Literal(pgtest.Password)
+	m.from.Exec(mover)
+	s.next.Database("postgres").For(s.t).Exec(mover + "; CREATE ROLE app_owner")
+	m.Env("NEW_ADMIN=" + acctest.LinkConnInfo(s.next.Database("postgres").Endpoint()))
+	s.example.Script(m.Fixture, "copy-schema.sh")
+	s.example.Script(m.Fixture, "copy-partman.sh")
+	s.replicateAndFence(m)
+
+	const rows = "SELECT tableoid::regclass, id, page FROM visits ORDER BY id"
+	grow := func(leader, follower *pgtest.DB, id int) {
+		leader.Exec("INSERT INTO visits VALUES ($1)", id)
+		follower.WaitFor(rows, leader.Strings(rows)...)
+		for _, db := range []*pgtest.DB{follower, leader} {
+			db.Exec("SET ROLE app_owner; SELECT partman.run_maintenance()")
+		}
+		leader.Exec("INSERT INTO visits VALUES ($1)", id+10)
+		m.Apply().OK()
+		leader.Exec("UPDATE visits SET page = $1", fmt.Sprint("/", id))
+		follower.WaitFor(rows, leader.Strings(rows)...)
+		acctest.Equal(s.t, follower.Strings("SELECT id FROM visits_default"), nil)
+	}
+	grow(m.from, m.to, 25)
+	s.switchTo(m, onSubscriber).Quiet()
+	grow(m.to, m.from, 45)
+	m.Plan("-var", "compare=true").Quiet().Empty()
 }

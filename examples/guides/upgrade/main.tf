@@ -7,6 +7,9 @@ variable "replication_password" {
   ephemeral = true
 }
 
+# The name of the publication, the subscription and its slot.
+variable "name" { default = "upgrade" }
+
 provider "postgresql" {
   alias             = "old"
   connection_string = var.old
@@ -21,30 +24,35 @@ provider "postgresql" {
   }
 }
 
-locals {
-  keyless = toset(["sales.page_views"])
+# A table without a key needs the identity FULL. The new server publishes too, for the way back.
+resource "postgresql_replica_identity_policy" "old" {
+  provider = postgresql.old
+  name     = var.name
 }
 
-resource "postgresql_replica_identity" "keyless" {
-  provider = postgresql.old
-  for_each = local.keyless
+resource "postgresql_replica_identity_policy" "new" {
+  provider = postgresql.new
+  name     = var.name
+}
 
-  table = each.key
-  mode  = "full"
+data "postgresql_publishable_tables" "old" {
+  provider = postgresql.old
 }
 
 resource "postgresql_publication" "upgrade" {
-  provider = postgresql.old
+  provider   = postgresql.old
+  depends_on = [postgresql_replica_identity_policy.old]
 
-  name       = "upgrade"
-  all_tables = true
-  depends_on = [postgresql_replica_identity.keyless]
+  name                       = var.name
+  tables                     = data.postgresql_publishable_tables.old.names
+  publish_via_partition_root = true
 }
 
 resource "postgresql_subscription" "upgrade" {
-  provider = postgresql.new
+  provider   = postgresql.new
+  depends_on = [postgresql_replica_identity_policy.new]
 
-  name                = "upgrade"
+  name                = var.name
   publications        = [postgresql_publication.upgrade.name]
   conninfo            = var.old
   password_wo         = var.replication_password

@@ -1,19 +1,15 @@
-# The reverse stream publishes the new server's tables, so they need their identities too.
-resource "postgresql_replica_identity" "keyless_on_new" {
-  provider = postgresql.new
-  for_each = local.keyless
-
-  table = each.key
-  mode  = "full"
+# Unset, the primary stays where the servers say that it is.
+variable "primary" {
+  type    = string
+  default = null
 }
 
 resource "postgresql_switchover" "upgrade" {
-  provider   = postgresql.new
-  depends_on = [postgresql_replica_identity.keyless_on_new]
+  provider = postgresql.new
 
   subscription = postgresql_subscription.upgrade.name
   publisher    = "old"
-  primary      = "publisher"
+  primary      = var.primary
   max_pause    = "10s"
 
   reverse_conninfo            = var.new

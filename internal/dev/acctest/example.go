@@ -73,14 +73,20 @@ func (e *Example) OwnShop(options pgtest.Options, setup ...string) *Fixture {
 // Script runs a shell example in the fixture's module, stops it at its first failure, and answers its questions.
 func (e *Example) Script(f *Fixture, name string) string {
 	e.T.Helper()
-	cmd := exec.CommandContext(e.T.Context(), "sh", "-ec", "terraform() { \"$0\" \"$@\"; }\n"+e.File(name), CLI.Path)
+	return e.Shell(f, e.File(name))
+}
+
+// Shell is Script for commands that are in no file.
+func (e *Example) Shell(f *Fixture, commands string) string {
+	e.T.Helper()
+	cmd := exec.CommandContext(e.T.Context(), "sh", "-ec", "terraform() { \"$0\" \"$@\"; }\n"+commands, CLI.Path)
 	cmd.Dir = f.TF.Dir
 	cmd.Env = append([]string{
 		"TF_CLI_ARGS_apply=-auto-approve", "TF_CLI_ARGS_destroy=-auto-approve", "TF_CLI_ARGS_state_replace_provider=-auto-approve",
 	}, f.TF.Env...)
 	out, err := cmd.CombinedOutput()
 	if err != nil {
-		e.T.Fatalf("%s: %v\n%s", name, err, out)
+		e.T.Fatalf("%s: %v\n%s", commands, err, out)
 	}
 	return string(out)
 }

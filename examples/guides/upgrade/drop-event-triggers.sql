@@ -1,0 +1,3 @@
+SELECT format('DROP EVENT TRIGGER %I', evtname)
+FROM pg_event_trigger JOIN pg_proc p ON p.oid = evtfoid
+WHERE pronamespace = to_regnamespace('pgrepl') \gexec
