@@ -13,16 +13,19 @@ func TestSwitchoverRefusesATriggerThatWouldDoubleRows(t *testing.T) {
 	pgtest.Long(t)
 	pgtest.AlsoOn(t, 14)
 	t.Parallel()
-	// A worker applies no rule and fires no statement trigger for a row, so those two are no hazard.
+	// A worker applies no rule and fires no statement trigger for a row, so those two are no hazard. Nor is a trigger that writes nothing.
 	p := acctest.NewPair(t, twoMonths, `CREATE TABLE audit (what text); ALTER TABLE audit REPLICA IDENTITY FULL;
-CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO public.audit VALUES (TG_NAME); RETURN NULL; END';
+CREATE FUNCTION record(text) RETURNS void LANGUAGE sql AS 'INSERT INTO public.audit VALUES ($1)';
+CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM public.record(TG_NAME::text); RETURN NULL; END';
+CREATE FUNCTION tell() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_notify(TG_NAME, TG_OP); RETURN NULL; END';
+CREATE TRIGGER telling AFTER INSERT ON t FOR EACH ROW EXECUTE FUNCTION tell(); ALTER TABLE t ENABLE ALWAYS TRIGGER telling;
 CREATE TRIGGER always AFTER INSERT ON days FOR EACH ROW EXECUTE FUNCTION note(); ALTER TABLE days ENABLE ALWAYS TRIGGER always;
 CREATE TRIGGER replica AFTER TRUNCATE ON u EXECUTE FUNCTION note(); ALTER TABLE u ENABLE REPLICA TRIGGER replica;
 CREATE TRIGGER statement AFTER UPDATE ON u EXECUTE FUNCTION note(); ALTER TABLE u ENABLE ALWAYS TRIGGER statement;
 CREATE RULE rule AS ON UPDATE TO u DO ALSO INSERT INTO audit VALUES ('rule'); ALTER TABLE u ENABLE ALWAYS RULE rule`)
 	p.Apply().OK()
 	refusal := p.Want(onSubscriber).Apply().
-		Refuses(notReady, "public.days has the ENABLE ALWAYS trigger always on the publisher", "public.u has the ENABLE REPLICA trigger replica").Omits("days_old", "trigger statement")
+		Refuses(notReady, "public.days has the ENABLE ALWAYS trigger always on the publisher", "public.u has the ENABLE REPLICA trigger replica").Omits("days_old", "trigger statement", "telling")
 	p.OnBoth(acctest.OfferedCode(refusal.Findings(notReady)[0])[0])
 	p.SwitchTo(onSubscriber)
 

@@ -13,6 +13,10 @@ type ReplicaTrigger struct {
 	Name  Name
 	// Always is set if the application's writes fire it too.
 	Always bool
+	// BeforeRow is set if it can change or skip the row that is being written.
+	BeforeRow bool
+	// Function is the name of its function, without the schema.
+	Function Name
 }
 
 // UnanalyzedTable is a table for which the planner has no statistics.

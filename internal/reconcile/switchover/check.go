@@ -73,13 +73,17 @@ func (s *snapshot) checkSwitch(ctx context.Context) ([]check.Finding, error) {
 	if err != nil {
 		return nil, err
 	}
+	ofTriggers, err := s.checkReplicaTriggers(ctx, triggers)
+	if err != nil {
+		return nil, err
+	}
 	ofSequences, err := s.checkSequences(ctx)
 	if err != nil {
 		return nil, err
 	}
 	ofStreams, err := s.checkStreams(ctx)
 	checker, steps := s.checker(), diff.SwitchTo(s.Pair, s.desired)
-	return slices.Concat(checker.Rewound(), checker.Stream(), checker.OtherSubscriptions(inflows), checker.OtherFences(), checker.Clients(), checker.SplitPrimary(rest), checker.ReplicaTriggers(triggers),
+	return slices.Concat(checker.Rewound(), checker.Stream(), checker.OtherSubscriptions(inflows), checker.OtherFences(), checker.Clients(), checker.SplitPrimary(rest), ofTriggers,
 		ofSequences, checker.Rights(steps.All()), ofStreams, checker.StrayRows(rest), checker.LeftBehind(rest)), err
 }
 
