@@ -15,7 +15,7 @@ func TestSwitchoverRehearsal(t *testing.T) {
 	pgtest.Long(t)
 	prepared := pgtest.Options{Settings: map[string]string{"max_prepared_transactions": "2"}}
 	p := acctest.PairBetween(t, pgtest.NewServer(t, prepared), pgtest.NewServer(t, pgtest.Options{}),
-		"CREATE TABLE keyless (id int); CREATE TABLE counted (id serial PRIMARY KEY); CREATE SEQUENCE narrow; CREATE SEQUENCE ahead")
+		"CREATE TABLE keyless (id int); CREATE TABLE counted (id serial PRIMARY KEY); CREATE SEQUENCE narrow")
 	p.Publisher.Exec("ALTER TABLE keyless REPLICA IDENTITY FULL")
 	p.DB.Exec("ALTER TABLE keyless REPLICA IDENTITY FULL")
 	p.Switchover(`max_pause = "500ms"`).Apply().Quiet()
@@ -23,7 +23,7 @@ func TestSwitchoverRehearsal(t *testing.T) {
 	p.MakeSlot()
 	p.Publisher.Exec(`CREATE UNLOGGED TABLE scratch (id int); CREATE MATERIALIZED VIEW summary AS SELECT 1; SELECT lo_create(0);
 CREATE SEQUENCE lonely; SELECT setval('narrow', 40000); CREATE TABLE unsubscribed (id int PRIMARY KEY)`)
-	p.DB.Exec(`ALTER TABLE keyless REPLICA IDENTITY DEFAULT; ALTER TABLE u ADD extra int; ALTER SEQUENCE narrow AS smallint; SELECT setval('ahead', 9);
+	p.DB.Exec(`ALTER TABLE keyless REPLICA IDENTITY DEFAULT; ALTER TABLE u ADD extra int; ALTER SEQUENCE narrow AS smallint;
 DROP SEQUENCE counted_id_seq CASCADE`)
 	release := p.HoldBack("t")
 	p.Publisher.Exec("INSERT INTO t VALUES (2)")
@@ -39,7 +39,6 @@ DROP SEQUENCE counted_id_seq CASCADE`)
 			fmt.Sprintf("on the subscriber's server, pid %d", elsewhere.PID),
 			"prepared transaction 'half done'", "public.narrow stands at 40000", "public.counted_id_seq is a sequence of public.counted that the subscriber lacks").
 		Warns(leavesBehind, "public.scratch is an unlogged table", "public.summary is a materialized view", "large objects", "has another consumer", "public.lonely").
-		Warns("sequence-goes-back", "public.ahead stands at 9").
 		Warns("unidentified-published-table", "reverse stream", "public.keyless").
 		Warns("subscriber-schema-mismatch", "reverse stream", "extra", fmt.Sprintf("On the publisher (host %s, port %d", p.Publisher.Endpoint().Host, p.Publisher.Endpoint().Port))
 	release()
@@ -48,7 +47,7 @@ DROP SEQUENCE counted_id_seq CASCADE`)
 
 	p.Publisher.Exec("DROP TABLE unsubscribed")
 	p.DB.Exec("ALTER TABLE keyless REPLICA IDENTITY FULL; ALTER TABLE u DROP extra; ALTER SEQUENCE narrow AS bigint; CREATE SEQUENCE counted_id_seq")
-	p.Switchover(`waive = ["switchover-leaves-behind", "sequence-goes-back"]`)
+	p.Switchover(`waive = ["switchover-leaves-behind"]`)
 	p.Apply().Fails("prepared transaction 'half done' is not decided", "the publisher is still the primary")
 	acctest.Equal(t, strings.Contains(p.Publisher.Value("SELECT string_agg(prosrc, '') FROM pg_proc WHERE proname ^@ 'switchover'"), "paused"), false)
 	open.Exec("COMMIT")

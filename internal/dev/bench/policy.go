@@ -22,6 +22,7 @@ func ownTables() []ownTable {
 		{"trigger", "What `on_ddl` adds to each DDL statement", bench.printTrigger},
 		{"rows", "Comparing a subscription's rows, against an ordered md5 of each side", bench.printRows},
 		{"switchover", "The pause that a writer sees in a switchover", bench.printSwitchover},
+		{"switchover-fence", "What an open fence adds to a one-row INSERT", bench.printFence},
 	}
 }
 

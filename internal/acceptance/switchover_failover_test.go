@@ -1,0 +1,179 @@
+package acceptance
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
+	"terraform-provider-postgresql/internal/dev/tfcli"
+	"terraform-provider-postgresql/internal/sqlgen"
+)
+
+const (
+	primaryUnreachable = "primary-unreachable"
+	failoverTables     = pgtest.ApplicationTables + `; CREATE TABLE counted (id int GENERATED ALWAYS AS IDENTITY (INCREMENT -1) PRIMARY KEY);
+CREATE SEQUENCE loose`
+	placeOrders = "INSERT INTO orders (token) VALUES ('a'), ('b'); INSERT INTO counted DEFAULT VALUES"
+)
+
+// losePrimary crashes the primary while it holds two orders that it has not sent.
+func losePrimary(p *acctest.Pair, primary string) (lost, survivor *pgtest.DB) {
+	p.T.Helper()
+	lost, survivor = p.Sides(primary)
+	lost.Exec(placeOrders)
+	p.HasPrimary(primary)
+	hold := survivor.Conn()
+	hold.Exec("BEGIN; LOCK TABLE orders")
+	lost.Exec("INSERT INTO orders (token) VALUES ('unsent'), ('unsent')")
+	lost.Server.Crash()
+	survivor.Exec("SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_subscription")
+	hold.Close()
+	return lost, survivor
+}
+
+// fencesOnReturn requires that the next apply fences the side that was lost, and says what it alone holds.
+func fencesOnReturn(p *acctest.Pair, lost, survivor *pgtest.DB) {
+	t := p.T
+	t.Helper()
+	acctest.Must(t, lost.Server.Restart())
+	lost.Exec("INSERT INTO journal VALUES ('after its return')")
+	applied := p.Apply().OK().Warns("changes-missed", "public.orders has 2 changes that only the", "public.journal has 1 change that")
+	acctest.Fenced(t, lost, "DELETE FROM t")
+	survivor.Exec(placeOrders)
+	acctest.Equal(t, survivor.Strings("SELECT token FROM orders WHERE token = 'unsent' UNION SELECT token FROM journal"), nil)
+
+	lister := lost.Conn()
+	statements := strings.Split(acctest.OfferedCode(applied.Findings("changes-missed")[0])[0], "\n")
+	lister.Exec(statements[0])
+	acctest.Equal(t, strings.Count(strings.Join(lister.Strings(statements[1]), " "), "'unsent'"), 2)
+	lister.Exec(statements[2])
+}
+
+func TestFailoverToTheSubscriber(t *testing.T) {
+	pgtest.Long(t)
+	t.Parallel()
+	p := acctest.NewPair(t, failoverTables).SwitchTo(onPublisher)
+	lost, survivor := losePrimary(p, onPublisher)
+	p.Want(onSubscriber).Apply().Refuses(primaryUnreachable, "nothing was changed")
+	acctest.Fenced(t, survivor, placeOrders)
+
+	p.Switchover(`waive = ["primary-unreachable"]`).Apply().OK().Warns(leavesBehind, "public.loose")
+	survivor.Exec(placeOrders)
+	acctest.Equal(t, survivor.Strings(acctest.LinkSlots), nil)
+	p.Settled()
+	p.Switchover("waive").Apply().OK().Warns(primaryUnreachable, "cannot reach its former primary")
+
+	fencesOnReturn(p, lost, survivor)
+	p.Plan().Empty().Warns("changes-missed")
+	p.Want(onPublisher).Apply().Refuses(notReady, "has not followed the subscriber since the failover")
+
+	// The way back, as the warning gives it.
+	lost.Exec("SET pgrepl.pass_fence TO on; TRUNCATE orders, journal, counted")
+	survivor.Exec("TRUNCATE orders, journal, counted")
+	p.Want(onSubscriber).Switchover(`waive = ["changes-missed"]`).Apply().Quiet()
+	p.Switchover("waive").SwitchTo(onSubscriber).SwitchTo(onPublisher).Settled()
+}
+
+func TestFailoverToThePublisher(t *testing.T) {
+	pgtest.Long(t)
+	t.Parallel()
+	p := acctest.NewPair(t, failoverTables).SwitchTo(onPublisher).SwitchTo(onSubscriber)
+	lost, survivor := losePrimary(p, onSubscriber)
+	p.Plan().Empty().Warns(primaryUnreachable, "is on a server that does not answer")
+	p.Want(onPublisher).Apply().Refuses(primaryUnreachable, "nothing was changed")
+
+	p.Switchover(`waive = ["primary-unreachable"]`).Apply("-refresh=false").OK()
+	survivor.Exec(placeOrders)
+	p.Plan().Empty()
+	acctest.Equal(t, p.State(acctest.SwitchoverAddress)["writable"], onPublisher)
+
+	p.Switchover("waive")
+	fencesOnReturn(p, lost, survivor)
+
+	// The subscription must not go on as if it had missed nothing.
+	refused := p.Apply().Fails("recopy")
+	t.Log(refused.Stdout)
+	p.Set(`recopy = { t = "1", u = "1", orders = "1", journal = "1", counted = "1" }`).Apply().OK()
+	p.Apply().OK()
+	p.HasPrimary(onPublisher).Matches("orders").Matches("journal").Settled()
+	p.SwitchTo(onSubscriber)
+}
+
+func TestFailoverInSQL(t *testing.T) {
+	pgtest.Long(t)
+	t.Parallel()
+	manual, err := os.ReadFile("../../templates/resources/switchover.md.tmpl")
+	acctest.Must(t, err)
+	if !strings.Contains(string(manual), "```sql\n"+sqlgen.FailOver(sqlgen.AnyStem)+"\n```") {
+		t.Errorf("the manual lacks this SQL:\n%s", sqlgen.FailOver(sqlgen.AnyStem))
+	}
+	for _, primary := range []string{onPublisher, onSubscriber} {
+		t.Run("without the "+primary, func(t *testing.T) {
+			t.Parallel()
+			p := acctest.NewPair(t, failoverTables).SwitchTo(primary)
+			lost, survivor := losePrimary(p, primary)
+			sql := sqlgen.FailOver(sqlgen.AnyStem)
+			if primary == onPublisher {
+				sql = acctest.OfferedCode(p.Want(onSubscriber).Plan().Findings(primaryUnreachable)[0])[0]
+			}
+			survivor.Exec(sql)
+			survivor.Exec(placeOrders)
+
+			p.Switchover("primary").Plan().Empty()
+			fencesOnReturn(p, lost, survivor)
+			acctest.Equal(t, p.State(acctest.SwitchoverAddress)["primary"], any(otherSide(primary)))
+		})
+	}
+}
+
+func TestNoFailoverFromAPrimaryThatIsAlive(t *testing.T) {
+	pgtest.Long(t)
+	acctest.VersionIndependent(t)
+	t.Parallel()
+	f := newFaulty(t, false)
+	f.Switchover(`waive = ["primary-unreachable"]`).Want(onSubscriber)
+
+	wrong := f.Publisher.Endpoint()
+	wrong.Password = "mistyped"
+	f.Provider(acctest.PasswordsWaived, "publishers = { source = "+acctest.PublisherHCL(wrong)+" }")
+	f.Apply().Fails("password authentication failed")
+
+	f.terraform[onPublisher].Close()
+	f.Provider(f.providerArguments()...)
+	f.Apply().Refuses(notReady, "still receives changes")
+	f.HasPrimary(onPublisher)
+	f.holdsAcknowledged()
+}
+
+// A publication on the lost server must not stop the plan of the failover.
+func TestFailoverBesideTheLostServersResources(t *testing.T) {
+	pgtest.Long(t)
+	acctest.VersionIndependent(t)
+	t.Parallel()
+	p := acctest.NewPair(t)
+	old := p.Publisher.Endpoint()
+	declare := func(waiver string) {
+		p.Write("old.tf", fmt.Sprintf(`provider "postgresql" {
+  alias             = "old"
+  connection_string = %s
+  %s
+}
+resource "postgresql_publication" "other" {
+  provider = postgresql.old
+  name     = "other"
+  tables   = ["t"]
+}`, tfcli.Quote(old.ConnInfo()), waiver))
+	}
+	declare("")
+	p.Set("depends_on = [postgresql_publication.other]").Apply().OK()
+	p.Publisher.Server.Crash()
+	p.Switchover(`waive = ["primary-unreachable"]`).Want(onSubscriber).Plan().Fails("cannot connect")
+
+	declare(`waive = ["primary-unreachable"]`)
+	p.Apply().OK()
+	p.DB.Exec("DELETE FROM t")
+	p.Plan().Empty()
+}
