@@ -1,7 +1,9 @@
 package acceptance
 
 import (
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
@@ -70,6 +72,38 @@ func TestCompatibilityOfASwitchover(t *testing.T) {
 			destroyPair(p, primary)
 		})
 	}
+}
+
+// The writers try the fenced side too whenever the primary refuses them, and another session tries nothing else.
+func TestCompatibilityOfAFenceUnderWriters(t *testing.T) {
+	t.Parallel()
+	pgtest.Long(t)
+	acctest.VersionIndependent(t)
+	p := acctest.NewPair(t, pgtest.ApplicationTables)
+	p.UseBuild(tfcli.Release020.Build)
+	p.SwitchTo(onSubscriber)
+	w := follow(t, p.Publisher, p.DB)
+	w.writesOn(onSubscriber)
+
+	var stop atomic.Bool
+	slipped, intruder := make(chan int, 1), p.Publisher.Conn()
+	go func() {
+		count := 0
+		for ; !stop.Load(); time.Sleep(time.Millisecond) {
+			if intruder.TryExec("INSERT INTO journal VALUES ('slipped')") == nil {
+				count++
+			}
+		}
+		slipped <- count
+	}()
+	defer stop.Store(true)
+	upgradePair(p)
+	stop.Store(true)
+	acctest.Equal(t, <-slipped, 0)
+
+	p.SwitchTo(onPublisher)
+	w.writesOn(onPublisher)
+	acctest.Equal(t, len(w.holdsAcknowledged()), 1)
 }
 
 // killSwitchInPause kills the release just before it commits the transaction that opens the target.

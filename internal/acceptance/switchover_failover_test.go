@@ -170,7 +170,7 @@ resource "postgresql_publication" "other" {
 	declare("")
 	p.Set("depends_on = [postgresql_publication.other]").Apply().OK()
 	p.Publisher.Server.Crash()
-	p.Switchover(`waive = ["primary-unreachable"]`).Want(onSubscriber).Plan().Fails("cannot connect")
+	p.Switchover(`waive = ["primary-unreachable"]`).Want(onSubscriber).Plan().Fails("connection refused")
 
 	declare(`waive = ["primary-unreachable"]`)
 	p.Apply().OK()

@@ -34,12 +34,18 @@ func Failover(survivor *ir.End, desired *ir.Switchover, cause error, receives bo
 	return slices.Concat(findings, refusing(uncopied(survivor.Status)...))
 }
 
-// AfterFailover finds what a failover leaves to its user.
-func AfterFailover(survivor *ir.End) []check.Finding {
+// AfterFailover finds what a failover leaves to its user. uses holds the columns by which it has moved sequences.
+func AfterFailover(survivor *ir.End, uses []ir.SequenceUse) []check.Finding {
+	moved := map[ir.TableName]bool{}
+	for _, use := range uses {
+		moved[use.Sequence.Name] = true
+	}
 	var findings []check.Finding
 	for _, name := range ir.SortedTables(survivor.Sequences) {
-		if sequence := survivor.Sequences[name]; len(sequence.Serves) == 0 && !sequence.OfExtension && !sequence.Cycles {
-			findings = append(findings, ofTable(leftBehind("is a sequence that fills no column by default, so no row shows how far it had come",
+		sequence := survivor.Sequences[name]
+		switches := slices.ContainsFunc(sequence.Serves, func(table ir.TableName) bool { return survivor.Fence.Triggers[table] })
+		if !moved[name] && !sequence.Cycles && (switches || len(sequence.Serves) == 0 && !sequence.OfExtension) {
+			findings = append(findings, ofTable(leftBehind("is a sequence that is not the plain default of a numeric column, so no row shows how far it had come",
 				"Move each such sequence past the values that the application has taken, with setval."), name))
 		}
 	}

@@ -102,11 +102,15 @@ func (a *applyRun) runWithOneSide(ctx context.Context, s *snapshot) error {
 	if err := a.refuse(switchovercheck.Failover(survivor, s.desired, s.unreachable, receives)); err != nil {
 		return err
 	}
+	uses, err := readSequenceUses(ctx, at, cmp.Or(survivor.Incoming, &ir.Subscription{}).Name)
+	if err != nil {
+		return onSide(survivor.Side, err)
+	}
 	if err := newRunner(s, a.Waivers).run(ctx, diff.FailOver(survivor, s.desired)); err != nil {
 		return err
 	}
 	a.result.FailedOver = true
-	a.warn(switchovercheck.AfterFailover(survivor))
+	a.warn(switchovercheck.AfterFailover(survivor, uses))
 	return nil
 }
 
