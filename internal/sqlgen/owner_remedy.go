@@ -53,7 +53,7 @@ func DropCache(sequence ir.TableName) string {
 
 // ShowAllRows lets a role read every row of one table, unless a restrictive policy applies to it.
 func ShowAllRows(table ir.TableName, role ir.Name) string {
-	policy := fmt.Sprintf("pgrepl_copy_%08x ON %s", crc32.ChecksumIEEE([]byte(role)), Table(table))
+	policy := fmt.Sprintf("%s%08x ON %s", ir.CopyPolicyPrefix, crc32.ChecksumIEEE([]byte(role)), Table(table))
 	return fmt.Sprintf("DROP POLICY IF EXISTS %s;\nCREATE POLICY %[1]s FOR SELECT TO %s USING (true);", policy, Ident(role))
 }
 

@@ -1,0 +1,32 @@
+package ir
+
+import (
+	"slices"
+	"strings"
+)
+
+var (
+	secretName = LazyRegexp(`(?i)secret|passw|passphrase|pwd|token|credential|private|salt|pepper|jwt|dsn|conn_?(?:info|str|ection)|signing|hmac|webhook|licen[cs]e|` +
+		`(?:key|pass|pw|auth)s?(?:$|[^a-z])`)
+	secretText = LazyRegexp(`(?is)://[^/\s:@]*:[^/\s]*@|\b(?:bearer|basic) [\w+/.=-]{12}|PRIVATE KEY-----|\beyJ[\w-]{10,}\.[\w-]{10}|` +
+		`\b(?:password|passwd|pwd)=[^\s$]|\b(?:host|hostaddr|dbname)\s*=[^;]*\bpassword\s*=|\bpassword E?'|` +
+		`\.[\w.]*(?:secret|token|key|password)\w*" TO E?'|(?:secret|token|api_?key|password)\w* (?:constant )?(?:text )?:= ?E?'|[?&](?:\w*token|\w*key|secret|sig)=\w`)
+)
+
+// NamesSecret reports whether the name of a setting or an option suggests that its value is a secret.
+func NamesSecret(name string) bool { return secretName().MatchString(name) }
+
+// HoldsSecret reports whether a value or a definition seems to spell out a password, a token or a key.
+func HoldsSecret(text string) bool { return secretText().MatchString(text) }
+
+// LackingSecrets names the secret options of want that have lacks, or has with another value. have may be nil.
+func LackingSecrets(want, have *SchemaObject) []string {
+	var names []string
+	for _, secret := range want.List(PropSecrets) {
+		if have == nil || !slices.Contains(have.List(PropSecrets), secret) {
+			name, _, _ := strings.Cut(secret, "=")
+			names = append(names, name)
+		}
+	}
+	return names
+}

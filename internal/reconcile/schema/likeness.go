@@ -1,0 +1,105 @@
+package schema
+
+import (
+	"slices"
+
+	"terraform-provider-postgresql/internal/sqlscan"
+)
+
+// likeness is how far two values agree. A greater one is further apart.
+type likeness int
+
+const (
+	same likeness = iota
+	// undecided is for two texts that two versions may have printed for the same thing.
+	undecided
+	different
+)
+
+func sameIf(equal bool) likeness {
+	if equal {
+		return same
+	}
+	return different
+}
+
+// printers stands for the two servers that have printed two definitions.
+type printers struct{ acrossVersions bool }
+
+func (p printers) compare(a, b string) likeness {
+	if a == b {
+		return same
+	}
+	first, second := parsePrinted(a), parsePrinted(b)
+	if len(first) == 0 || len(second) == 0 {
+		return different
+	}
+	return p.compareTerms(first, second)
+}
+
+func (p printers) compareTerms(a, b []term) likeness {
+	result := same
+	for len(a) > 0 || len(b) > 0 {
+		switch {
+		case p.acrossVersions && startsWithAlias(a) && !startsWithAlias(b):
+			a, result = a[2:], max(result, undecided)
+		case p.acrossVersions && startsWithAlias(b) && !startsWithAlias(a):
+			b, result = b[2:], max(result, undecided)
+		case len(a) == 0 || len(b) == 0 || result == different:
+			return different
+		default:
+			result = max(result, p.compareTerm(a[0], b[0]))
+			a, b = a[1:], b[1:]
+		}
+	}
+	return result
+}
+
+func startsWithAlias(terms []term) bool {
+	return len(terms) > 1 && terms[0].is("AS") && terms[1].kind == sqlscan.QuotedName && terms[1].bracket == ""
+}
+
+func (p printers) compareTerm(a, b term) likeness {
+	if a.kind != b.kind || a.bracket != b.bracket {
+		return different
+	}
+	// From PostgreSQL 16 a query on one table prints its columns without that table.
+	leavesOutTable := p.acrossVersions && a.bracket == "" && (a.qualifier == "" || b.qualifier == "")
+	result := sameIf(a.qualifier == b.qualifier || leavesOutTable)
+	if a.text != b.text {
+		if !p.acrossVersions || a.kind != sqlscan.Literal || len(a.casts) == 0 || !slices.Contains(reprintedTypes, a.casts[0]) {
+			return different
+		}
+		result = max(result, compareConstants(a.text, b.text))
+	}
+	return max(result, p.compareCasts(a, b), p.compareTerms(a.inner, b.inner))
+}
+
+// reprintedTypes are the types whose constants hold a language of their own, in which versions place parentheses differently.
+var reprintedTypes = []string{"jsonpath", "tsquery", "xml"}
+
+func compareConstants(a, b string) likeness {
+	isLayout := func(letter rune) bool { return letter == '(' || letter == ')' || letter == ' ' }
+	if slices.Equal(slices.DeleteFunc([]rune(a), isLayout), slices.DeleteFunc([]rune(b), isLayout)) {
+		return undecided
+	}
+	return different
+}
+
+// compareCasts allows that one version shows a cast which the other takes for granted: on a constant, or between kinds of text.
+func (p printers) compareCasts(a, b term) likeness {
+	if slices.Equal(a.casts, b.casts) {
+		return same
+	}
+	if !p.acrossVersions {
+		return different
+	}
+	isConstant := a.kind == sqlscan.Literal || a.is("NULL")
+	telling := func(casts []string) []string {
+		return slices.DeleteFunc(slices.Clone(casts), func(name string) bool { return name == "text" || name == "character varying" || name == "unknown" })
+	}
+	if isConstant && (len(a.casts) == 0 || len(b.casts) == 0) || slices.Equal(telling(a.casts), telling(b.casts)) {
+		return undecided
+	}
+	return different
+}

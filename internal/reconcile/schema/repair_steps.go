@@ -1,0 +1,131 @@
+package schema
+
+import (
+	"slices"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+// stepWriter makes steps of treatments.
+type stepWriter struct {
+	*mender
+	// byDefault holds the roles that default privileges name, for each class of objects that has any.
+	byDefault map[string][]ir.Name
+}
+
+func newStepWriter(m *mender) stepWriter {
+	w := stepWriter{mender: m, byDefault: map[string][]ir.Name{}}
+	for _, p := range m.pairs {
+		if p.object().ID.Kind != ir.DefaultPrivilegesKind {
+			continue
+		}
+		roles := append(w.byDefault[p.want.Definition], ir.Everyone, ir.ObjectOwner)
+		for _, grant := range slices.Concat(p.want.Grants, p.have.Grants) {
+			roles = append(roles, grant.Grantee)
+		}
+		w.byDefault[p.want.Definition] = ir.NewNames(slices.DeleteFunc(roles, func(role ir.Name) bool { return m.roles.ignored[role] })...)
+	}
+	return w
+}
+
+// defaultPrivilegeClasses holds the word by which ALTER DEFAULT PRIVILEGES names each kind.
+var defaultPrivilegeClasses = map[ir.SchemaKind]string{
+	ir.TableKind: "TABLES", ir.ForeignTableKind: "TABLES", ir.ViewKind: "TABLES", ir.MaterializedViewKind: "TABLES", ir.SequenceKind: "SEQUENCES",
+	ir.FunctionKind: "FUNCTIONS", ir.ProcedureKind: "FUNCTIONS", ir.AggregateKind: "FUNCTIONS", ir.TypeKind: "TYPES", ir.DomainKind: "TYPES", ir.NamespaceKind: "SCHEMAS",
+}
+
+// firstStep gives the step that takes an object out of the way.
+func (w stepWriter) firstStep(p *pair) (ir.SchemaStep, bool) {
+	how := w.treatments[p]
+	if how == rebuilt && isSetAside(p.have) {
+		return ir.SchemaStep{Action: ir.SetAside, Have: p.have}, true
+	}
+	return ir.SchemaStep{Action: ir.DropObject, Want: p.want, Have: p.have}, (how == rebuilt || how == dropped) && !w.goesWithAnother(p)
+}
+
+func (w stepWriter) lastStep(p *pair) (ir.SchemaStep, bool) {
+	how := w.treatments[p]
+	if how == rebuilt && isSetAside(p.have) {
+		return ir.SchemaStep{Action: ir.DropAside, Have: p.have}, true
+	}
+	return ir.SchemaStep{Action: ir.DropObject, Have: p.have}, how == droppedLast && !w.goesWithAnother(p)
+}
+
+// goesWithAnother reports whether the server drops the object along with another one.
+func (w stepWriter) goesWithAnother(p *pair) bool {
+	object := p.have
+	isRemoved := func(other *ir.SchemaObject) bool { return w.treatments[w.pairOf[other]].removes() }
+	switch kind := object.ID.Kind; {
+	case object.Origin != ir.Declared || kind == ir.IndexAttachmentKind:
+		return true
+	case servedType(object) != nil:
+		return isRemoved(servedType(object))
+	case kind == ir.SequenceKind:
+		return slices.ContainsFunc(object.Needs, func(column *ir.SchemaObject) bool { return column.ID.Kind == ir.ColumnKind && isRemoved(column) })
+	case (kind == ir.IndexKind || kind == ir.NamedConstraintKind) && slices.ContainsFunc(object.Needs, func(parent *ir.SchemaObject) bool {
+		return parent.ID.Kind == kind && isRemoved(parent)
+	}):
+		return true
+	}
+	return object.Parent != nil && isRemoved(object.Parent) && (!w.inTheWay[p] || object.ID.Kind == ir.ColumnKind)
+}
+
+// mainStep gives the step that makes an object as it is wanted.
+func (w stepWriter) mainStep(p *pair) (ir.SchemaStep, bool) {
+	step := ir.SchemaStep{Want: p.want, Have: p.have}
+	switch how := w.treatments[p]; how {
+	case altered, retyped:
+		d, _ := w.difference(p)
+		step.Action, step.Set, step.Grant, step.Revoke = ir.AlterObject, d.Changed, d.Lacking, d.Surplus
+		if p.want.ID.Kind == ir.ColumnKind && p.want.Parent != nil && w.treatments[w.pairOf[p.want.Parent]] == altered {
+			step.Grant = w.comparableGrants(p.want.Grants, p.want, p.have)
+		}
+		if how == retyped {
+			// A new type brings its own storage and compression.
+			reset := slices.DeleteFunc([]ir.Property{ir.PropStorage, ir.PropCompression}, func(lost ir.Property) bool { return !p.want.Has(lost) || slices.Contains(d.Changed, lost) })
+			step.Action, step.Set = ir.RetypeColumn, slices.Concat(d.Changed, reset)
+		}
+	case moved:
+		step = w.fromNothing(p)
+		step.Action = ir.MoveColumn
+	case created, rebuilt:
+		step = w.fromNothing(p)
+	default:
+		return step, false
+	}
+	return step, true
+}
+
+// fromNothing gives the step that creates an object with all its properties.
+func (w stepWriter) fromNothing(p *pair) ir.SchemaStep {
+	want, fresh := p.want, blank(p.want)
+	step := ir.SchemaStep{Action: ir.CreateObject, Want: want, Have: fresh}
+	step.InNewTable = want.Parent != nil && w.treatments[w.pairOf[want.Whole()]] >= created
+	for _, property := range w.comparedProperties(want, fresh) {
+		if property == ir.PropComment || w.compareProperty(property, want, fresh) != same {
+			step.Set = append(step.Set, property)
+		}
+	}
+	if want.Owner != "" && want.Origin == ir.Declared && want.ID.Kind != ir.ColumnKind && !isIdentity(want) {
+		step.Set = append([]ir.Property{ir.PropOwner}, step.Set...)
+	}
+	if step.Strip = w.byDefault[defaultPrivilegeClasses[want.ID.Kind]]; len(step.Strip) > 0 {
+		fresh.Grants = nil
+	}
+	step.Grant, step.Revoke = w.compareGrants(want, fresh)
+	if defaults := want.PartsOf(ir.DefaultKind); len(defaults) > 0 && w.treatments[p] == created && !step.InNewTable && !slices.ContainsFunc(defaults[0].Needs, w.isPendingFor(want)) {
+		step.Default = defaults[0].Properties[ir.PropDefault]
+	}
+	return step
+}
+
+func isIdentity(object *ir.SchemaObject) bool {
+	return object.ID.Kind == ir.SequenceKind && object.Definition != ""
+}
+
+// isPendingFor gives a test of whether an object, other than the column itself, may not be there yet.
+func (w stepWriter) isPendingFor(column *ir.SchemaObject) func(*ir.SchemaObject) bool {
+	return func(object *ir.SchemaObject) bool {
+		return object != column && w.treatments[w.pairOf[object]] >= created
+	}
+}
