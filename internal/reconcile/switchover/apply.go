@@ -160,7 +160,7 @@ func (a *applyRun) switchOver(ctx context.Context, s *snapshot) error {
 	if leader == a.Desired.Primary {
 		return errOtherRun
 	}
-	findings, err := s.checkSwitch(ctx)
+	findings, err := s.checkSwitch(ctx, a.Waivers)
 	if err != nil {
 		return err
 	}

@@ -58,7 +58,7 @@ func (s *snapshot) withPlannedIdentities(tables *ir.Tables) *ir.Tables {
 }
 
 // checkSwitch finds what would refuse a switch from the leader, and what that would leave behind. It only reads.
-func (s *snapshot) checkSwitch(ctx context.Context) ([]check.Finding, error) {
+func (s *snapshot) checkSwitch(ctx context.Context, waivers check.Waivers) ([]check.Finding, error) {
 	if s.Subscriber.Incoming == nil {
 		return []check.Finding{switchovercheck.NoSubscription(s.desired.Subscription, s.subscriptions)}, nil
 	}
@@ -82,9 +82,13 @@ func (s *snapshot) checkSwitch(ctx context.Context) ([]check.Finding, error) {
 		return nil, err
 	}
 	ofStreams, err := s.checkStreams(ctx)
+	if err != nil {
+		return nil, err
+	}
 	checker, steps := s.checker(), diff.SwitchTo(s.Pair, s.desired)
-	return slices.Concat(checker.Rewound(), checker.Stream(), checker.OtherSubscriptions(inflows), checker.OtherFences(), checker.Clients(), checker.SplitPrimary(rest), ofTriggers,
-		ofSequences, checker.Rights(steps.All()), ofStreams, checker.StrayRows(rest), checker.LeftBehind(rest)), err
+	findings := slices.Concat(checker.Rewound(), checker.Stream(), checker.OtherSubscriptions(inflows), checker.OtherFences(), checker.Clients(), checker.SplitPrimary(rest), ofTriggers,
+		ofSequences, checker.Rights(steps.All()), ofStreams, checker.StrayRows(rest), checker.LeftBehind(rest))
+	return s.checkSchemas(ctx, findings, waivers)
 }
 
 // checkSequences reads the states of only those sequences that could make a finding.

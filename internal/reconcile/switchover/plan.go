@@ -105,7 +105,7 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 	}
 	findings = append(findings, s.checkLeftOut(ctx)...)
 	switches := s.Leader().Side != desired.Primary
-	ofSwitch, err := s.predictSwitch(ctx, switches)
+	ofSwitch, err := s.predictSwitch(ctx, switches, change.Waivers)
 	if err != nil {
 		return unknown, err
 	}
@@ -133,7 +133,7 @@ func snapshotForPlan(ctx context.Context, c *reconcile.Client, desired *ir.Switc
 
 // predictSwitch finds what would refuse or delay a switch, which only warns unless the change switches. It says nothing
 // of a switch back to the publisher that is neither asked for nor provided for with reverse_conninfo.
-func (s *snapshot) predictSwitch(ctx context.Context, switches bool) ([]check.Finding, error) {
+func (s *snapshot) predictSwitch(ctx context.Context, switches bool, waivers check.Waivers) ([]check.Finding, error) {
 	if !switches && s.Leader() == s.Subscriber && s.desired.Reverse == nil {
 		return nil, nil
 	}
@@ -141,7 +141,7 @@ func (s *snapshot) predictSwitch(ctx context.Context, switches bool) ([]check.Fi
 	if s.Follower().Gate() == ir.GatePaused || !switches && s.FailedOver() {
 		return nil, nil
 	}
-	findings, err := s.afterPlannedRefresh().checkSwitch(ctx)
+	findings, err := s.afterPlannedRefresh().checkSwitch(ctx, waivers)
 	if err != nil {
 		return nil, err
 	}
