@@ -100,7 +100,7 @@ func TestSwitchoverMovesClients(t *testing.T) {
 	// The provider's other resources still write to the read-only side, and a lost setting is drift.
 	p.DB.Exec("BEGIN READ WRITE; CREATE TABLE added (id int PRIMARY KEY); ALTER DATABASE shop RESET ALL; COMMIT")
 	p.Publisher.Exec("CREATE TABLE added (id int PRIMARY KEY); INSERT INTO added VALUES (1)")
-	p.Apply("-target=" + acctest.SwitchoverAddress).Quiet()
+	p.Apply().Quiet()
 	acctest.Equal(t, p.DB.Strings(readOnlySettings), []string{"default_transaction_read_only=on"})
 	p.Set(`comment = "changed"`, `recopy = { added = "1" }`).Apply().OK()
 	acctest.Equal(t, p.DB.Strings("SELECT id FROM added"), []string{"1"})

@@ -93,12 +93,14 @@ func TestFailoverToThePublisher(t *testing.T) {
 	p.Switchover("waive")
 	fencesOnReturn(p, lost, survivor)
 
-	// The subscription must not go on as if it had missed nothing.
-	refused := p.Apply().Fails("recopy")
-	t.Log(refused.Stdout)
-	p.Set(`recopy = { t = "1", u = "1", orders = "1", journal = "1", counted = "1" }`).Apply().OK()
-	p.Apply().OK()
-	p.HasPrimary(onPublisher).Matches("orders").Matches("journal").Settled()
+	p.Plan().Empty().Warns("changes-missed")
+
+	// The way back, as the warning gives it.
+	p.Switchover(`waive = ["changes-missed"]`).Apply().Quiet()
+	p.Switchover("waive").Set(`recopy = { t = "1", u = "1", orders = "1", journal = "1", counted = "1" }`).Apply().OK()
+	p.HasPrimary(onPublisher).Settled()
+	const rows = "SELECT o::text FROM orders o UNION ALL SELECT token FROM journal ORDER BY 1"
+	acctest.Equal(t, lost.Strings(rows), survivor.Strings(rows))
 	p.SwitchTo(onSubscriber)
 }
 

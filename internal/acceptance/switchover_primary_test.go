@@ -20,7 +20,7 @@ func TestAnUnsetPrimaryFollowsTheServers(t *testing.T) {
 	p.Run("state", "rm", acctest.SwitchoverAddress).OK()
 	p.Run("import", acctest.SwitchoverAddress, p.Name).OK()
 	p.Settled()
-	p.Switchover(`max_pause = "1m"`, `compare_rows = " All"`).Apply().Quiet()
+	p.Switchover(`max_pause = "1m"`, `compare_rows = "All"`).Apply().Quiet()
 	acctest.Equal(t, p.State(acctest.SwitchoverAddress)["last_pause"], pause)
 
 	// A create in a new state goes on from the fences too.

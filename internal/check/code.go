@@ -185,7 +185,7 @@ var rules = map[Code]rule{
 	SwitchoverIncomplete:    {Warns, "does not have exactly one primary", "The next apply puts this right:"},
 	SwitchoverRemoved:       {Warns, "will be removed", "There is no way back after this, and the former primary stays fenced:"},
 	PrimaryUnreachable:      {RefusesApply, "cannot reach its primary", "Only a failover can move it. That loses what the primary has not sent, and leaves it open until an apply reaches it:"},
-	HeldBySwitchover:        {RefusesApplyUnwaivable, "is held by a switchover", "Its subscriber is the primary, so it stays as it is, and disabled:"},
+	HeldBySwitchover:        {RefusesApplyUnwaivable, "is held by a switchover", "Its subscriber is the primary, or was until a failover, so it stays as it is, and disabled:"},
 
 	StalePlan:      {RefusesApply, "has changed since Terraform read it", "The plan does not show these changes, and applying the resource would undo them:"},
 	NameTaken:      {RefusesApplyWaivableInPlan, "already exists", "Terraform does not take over an object by creating it:"},

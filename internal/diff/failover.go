@@ -47,18 +47,29 @@ func FailOver(survivor *ir.End, desired *ir.Switchover) []SideStep {
 // shows what it alone holds.
 func FenceReturned(live *ir.Pair, desired *ir.Switchover) []SideStep {
 	s := newSwitchover(live, desired)
-	var before, after []SideStep
-	if s.follower.Gate() != ir.GateClosed {
-		// Once the subscriber is closed its subscription may run again, and must not find a slot that lacks changes.
-		before = slices.Concat(dropSlot(s.leader), dropStaged(s.leader))
-		if desired.MoveClients {
-			after = on(s.follower, EndSessions{})
-		}
+	steps := Gates(live, desired)
+	if desired.MoveClients && s.follower.Gate() != ir.GateClosed {
+		steps = append(steps, on(s.follower, EndSessions{})...)
 	}
 	if incoming := s.leader.Incoming; incoming != nil && incoming.Enabled {
-		after = append(after, on(s.leader, SetEnabled{Subscription: incoming.Name})...)
+		steps = append(steps, on(s.leader, SetEnabled{Subscription: incoming.Name})...)
 	}
-	return slices.Concat(before, Gates(live, desired), after)
+	// A slot that a switch has left on the survivor is of no use to a side that has taken writes since.
+	if s.follower.Gate() != ir.GateClosed {
+		return slices.Concat(steps, dropSlot(s.leader), dropStaged(s.leader))
+	}
+	return steps
+}
+
+// restartForward gives a subscriber that a failover has left out a slot from the present. Its own resource then enables it,
+// and can copy its tables again.
+func (s switchover) restartForward() []SideStep {
+	forward := s.Subscriber.Incoming
+	if s.leader != s.Publisher || !s.FailedOver() || s.Follows() || !s.desired.AcceptsGap || forward == nil {
+		return nil
+	}
+	options := map[ir.Option]ir.Setting{ir.Failover: forward.Options[ir.Failover], ir.TwoPhase: forward.Options[ir.TwoPhase]}
+	return append(dropSlot(s.Publisher), on(s.Publisher, CreateSlot{Slot: &ir.Slot{Name: s.ForwardSlot(), Plugin: ir.OutputPlugin, Options: options}})...)
 }
 
 // endFailover records that the side which a failover left out has been taken back.
@@ -68,5 +79,5 @@ func (s switchover) endFailover() []SideStep {
 	}
 	open := s.gate(s.leader, ir.GateOpen)
 	open.Record.FailedOver = 0
-	return on(s.leader, open)
+	return slices.Concat(on(s.follower, s.gate(s.follower, ir.GateClosed)), on(s.leader, open))
 }

@@ -113,6 +113,7 @@ func Gates(live *ir.Pair, desired *ir.Switchover) []SideStep {
 	s := newSwitchover(live, desired)
 	closed, open := s.gate(s.follower, ir.GateClosed), s.gate(s.leader, ir.GateOpen)
 	closed.Record.Preparing = s.unfinished()
+	closed.Record.LeftOut = s.FailedOver() && s.follower == s.Subscriber && !s.Follows()
 	if s.unfinished() && s.follower.Gate() == ir.GatePaused {
 		closed.Record.Gate, closed.Record.Preparing = ir.GatePaused, false
 	}

@@ -49,7 +49,7 @@ func (s switchover) streams(reconnect bool) []SideStep {
 	default:
 		outgoing = s.alterReverse(reconnect)
 	}
-	steps := slices.Concat(clients, s.stopIncoming(), dropStaged(s.follower), slot, outgoing, s.closeFollower(), s.endFailover())
+	steps := slices.Concat(clients, s.stopIncoming(), dropStaged(s.follower), slot, outgoing, s.restartForward(), s.closeFollower(), s.endFailover())
 	if len(outgoing) > 0 && follows {
 		steps = append(steps, s.awaitStream(s.leader)...)
 	}

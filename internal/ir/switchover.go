@@ -46,7 +46,7 @@ type Switchover struct {
 	CompareRows RowComparison
 	// MoveClients makes the fenced database read-only by default, and has a switch end its sessions.
 	MoveClients bool
-	// AcceptsGap is set where changes-missed is waived, so that the reverse stream may start from the present after a failover.
+	// AcceptsGap is set where changes-missed is waived, so that a stream may start from the present after a failover.
 	AcceptsGap bool
 }
 
@@ -119,6 +119,8 @@ type FenceRecord struct {
 	ReadOnlyEnded Instant `json:"read_only_ended,omitempty"`
 	// FailedOver is when a primary was opened without the other side. It stays until that side follows again.
 	FailedOver Instant `json:"failed_over,omitempty"`
+	// LeftOut marks a subscriber that a failover has left without its slot.
+	LeftOut bool `json:"left_out,omitempty"`
 	// LastPause is how long the switch away from this side stopped writes.
 	LastPause time.Duration `json:"last_pause,omitempty"`
 
@@ -134,6 +136,9 @@ type FenceRecord struct {
 func (r FenceRecord) KeepsSubscriptionDisabled() bool {
 	return r.Side == SubscriberSide && (r.Gate == GateOpen || r.Gate == GatePaused)
 }
+
+// HoldsSubscription reports whether the subscription's own resource must leave it as it is.
+func (r FenceRecord) HoldsSubscription() bool { return r.KeepsSubscriptionDisabled() || r.LeftOut }
 
 // OutlivesSubscriber reports whether this is the record of a publisher that may have to do without its subscriber: one
 // whose subscriber is or may be the primary, or one that has failed over.

@@ -123,11 +123,11 @@ func (p *Pair) FailedOver() bool {
 
 // LeavesFollowerOut reports whether a failover has left the follower without a stream, and none is to start now.
 func (p *Pair) LeavesFollowerOut(desired *Switchover) bool {
-	follower := p.Follower()
-	follows := p.HasStream() && follower.Incoming.Enabled
-	startsAnew := follower == p.Publisher && desired.AcceptsGap
-	return p.FailedOver() && (follower.Gate() != GateClosed || !follows && !startsAnew)
+	return p.FailedOver() && (p.Follower().Gate() != GateClosed || !p.Follows() && !desired.AcceptsGap)
 }
+
+// Follows reports whether the stream from the leader exists and is enabled.
+func (p *Pair) Follows() bool { return p.HasStream() && p.Follower().Incoming.Enabled }
 
 // Follower is the side that is not the Leader.
 func (p *Pair) Follower() *End { return p.End(p.Leader().Side.Other()) }

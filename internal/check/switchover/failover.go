@@ -120,7 +120,7 @@ func (s Checker) LeftOut(unsent Unsent) []check.Finding {
 func (s Checker) rejoining() check.Fix {
 	switch {
 	case s.Follower() == s.Subscriber:
-		return check.Fix{Text: "Once the subscriber is fenced, its subscription's own plan says how to copy the tables again."}
+		return check.Fix{Text: "To take the subscriber back, apply once with the waiver, which gives its subscription a new slot and drops its own. Then apply with every table in the subscription's recopy."}
 	case s.Desired.Reverse == nil:
 		return check.Fix{Text: "The waiver gives the publisher up, and drops its slot."}
 	}

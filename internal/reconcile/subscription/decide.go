@@ -68,7 +68,7 @@ func situationOf(req request, seen observation) situation {
 		return valuesUnknown
 	case req.Prior != nil && seen.live == nil:
 		return droppedSincePlan
-	case seen.fence(cmp.Or(req.currentName(), req.Desired.Name)).KeepsSubscriptionDisabled():
+	case seen.fence(cmp.Or(req.currentName(), req.Desired.Name)).HoldsSubscription():
 		return heldBySwitchover
 	case seen.publisherFenced:
 		return publisherFenced

@@ -34,7 +34,7 @@ func (s snapshot) fence(subscription ir.Name) ir.FenceRecord {
 
 // held reports whether the subscription exists, and a switchover has made its subscriber the primary.
 func (s snapshot) held() bool {
-	return s.live != nil && s.fence(s.live.Name).KeepsSubscriptionDisabled()
+	return s.live != nil && s.fence(s.live.Name).HoldsSubscription()
 }
 
 // observation is everything that was read from the two servers for one decision. Each field is written once, and stays
