@@ -2,6 +2,7 @@ package schema
 
 import (
 	"slices"
+	"strings"
 
 	"terraform-provider-postgresql/internal/sqlscan"
 )
@@ -63,8 +64,8 @@ func (p printers) compareTerm(a, b term) likeness {
 	if a.kind != b.kind || a.bracket != b.bracket {
 		return different
 	}
-	// From PostgreSQL 16 a query on one table prints its columns without that table.
-	leavesOutTable := p.acrossVersions && a.bracket == "" && (a.qualifier == "" || b.qualifier == "")
+	// From PostgreSQL 16 a query on one table prints its columns without that table. A relation without a schema is a catalog.
+	leavesOutTable := p.acrossVersions && a.bracket == "" && (a.qualifier == "" || b.qualifier == "") && !strings.HasPrefix(a.text, `"pg_`)
 	result := sameIf(a.qualifier == b.qualifier || leavesOutTable)
 	if a.text != b.text {
 		if !p.acrossVersions || a.kind != sqlscan.Literal || len(a.casts) == 0 || !slices.Contains(reprintedTypes, a.casts[0]) {
