@@ -281,7 +281,13 @@ func followUpgradeGuideWithPartman(s upgradeServers) {
 		acctest.Equal(s.t, follower.Strings("SELECT id FROM visits_default"), nil)
 	}
 	grow(m.from, m.to, 25)
+	m.from.Exec("CREATE TABLE visits_late PARTITION OF visits FOR VALUES FROM (900) TO (910)")
+	m.Apply("-var", "primary=subscriber").Refuses("switchover-schema-differs", "visits_late")
+	m.from.Exec("DROP TABLE visits_late")
 	s.switchTo(m, onSubscriber).Quiet()
 	grow(m.to, m.from, 45)
 	m.Plan("-var", "compare=true").Quiet().Empty()
+	m.to.Exec("DROP TABLE visits_p20")
+	m.Apply("-var", "primary=publisher").Fails("public.visits")
+	acctest.Fenced(s.t, m.from, "DELETE FROM visits")
 }

@@ -95,12 +95,14 @@ const (
 	FactHiddenOptions Property = "hidden options"
 	// FactNoConnect marks a role that may not connect to the database.
 	FactNoConnect Property = "no CONNECT"
+	// FactOfCreator marks a membership such as a role with CREATEROLE gets in the roles that it creates.
+	FactOfCreator Property = "of the creator"
 )
 
 // IsFact reports whether the property is one that is never compared.
 func (p Property) IsFact() bool {
 	switch p {
-	case FactBareType, FactTypeStorage, FactLocal, FactInheritedNotNull, FactPartitionKey, FactPopulated, FactHiddenOptions, FactNoConnect:
+	case FactBareType, FactTypeStorage, FactLocal, FactInheritedNotNull, FactPartitionKey, FactPopulated, FactHiddenOptions, FactNoConnect, FactOfCreator:
 		return true
 	default:
 		return false

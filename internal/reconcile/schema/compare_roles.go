@@ -18,6 +18,26 @@ type roleScope struct {
 	// superusers holds those of the model's server.
 	superusers map[ir.Name]bool
 	tools      ir.Names
+	// incidental holds the memberships that come from administering a server: a superuser's, and those that a role has got
+	// by creating another. They differ between any two servers, as a restore by a service's administrator leaves them.
+	incidental map[membership]bool
+}
+
+type membership struct{ member, granted ir.Name }
+
+func incidentalMemberships(wanted, held map[ir.Name]*ir.SchemaObject) map[membership]bool {
+	incidental := map[membership]bool{}
+	for _, roles := range []map[ir.Name]*ir.SchemaObject{wanted, held} {
+		for name, role := range roles {
+			isSuperuserOnBoth := isSuperuser(wanted[name]) && isSuperuser(held[name])
+			for _, part := range role.PartsOf(ir.MembershipKind) {
+				if isSuperuserOnBoth || part.Has(ir.FactOfCreator) && !ir.IsPredefinedRole(part.Roles[0]) {
+					incidental[membership{name, part.Roles[0]}] = true
+				}
+			}
+		}
+	}
+	return incidental
 }
 
 // serviceRole matches the roles that managed services make for themselves.
@@ -54,6 +74,7 @@ func newRoleScope(want, have *ir.Schema, tools ir.Names) roleScope {
 			s.ignored[role] = isGiven(role) && !s.onBoth[role]
 		}
 	}
+	s.incidental = incidentalMemberships(wanted, held)
 	named, active := namedRoles(want, wanted)
 	for _, role := range tools {
 		s.ignored[role] = !active[role]
@@ -97,10 +118,11 @@ func namedRoles(schema *ir.Schema, roles map[ir.Name]*ir.SchemaObject) (named, a
 func (s roleScope) follow(named map[ir.Name]bool, roles map[ir.Name]*ir.SchemaObject) {
 	members := map[ir.Name][]ir.Name{}
 	for name, role := range roles {
-		for _, membership := range role.PartsOf(ir.MembershipKind) {
+		for _, part := range role.PartsOf(ir.MembershipKind) {
+			granted := part.Roles[0]
 			// A role that cannot connect may still pass its rights on to one that can.
-			if !role.Has(ir.FactNoConnect) || !role.Has(ir.PropLogin) {
-				members[membership.Roles[0]] = append(members[membership.Roles[0]], name)
+			if (!role.Has(ir.FactNoConnect) || !role.Has(ir.PropLogin)) && !s.incidental[membership{name, granted}] {
+				members[granted] = append(members[granted], name)
 			}
 		}
 	}
@@ -114,8 +136,10 @@ func (s roleScope) follow(named map[ir.Name]bool, roles map[ir.Name]*ir.SchemaOb
 	for _, role := range reach(users, func(role ir.Name) []ir.Name {
 		var granted []ir.Name
 		if roles[role] != nil && !s.ignored[role] && !isGiven(role) {
-			for _, membership := range roles[role].PartsOf(ir.MembershipKind) {
-				granted = append(granted, membership.Roles[0])
+			for _, part := range roles[role].PartsOf(ir.MembershipKind) {
+				if !s.incidental[membership{role, part.Roles[0]}] {
+					granted = append(granted, part.Roles[0])
+				}
 			}
 		}
 		return granted
@@ -140,6 +164,9 @@ func reach[T comparable](items []T, next func(T) []T) []T {
 // ignoresMembership holds for the roles that replication or a service asks for. The provider's own role may also have been
 // given a server's role on one side only, for its part there.
 func (s roleScope) ignoresMembership(member, granted ir.Name) bool {
+	if s.incidental[membership{member, granted}] {
+		return true
+	}
 	if ir.IsPredefinedRole(granted) {
 		return granted == ir.CreateSubscriptionRole || s.tools.Has(member) || !s.onBoth[granted]
 	}

@@ -44,11 +44,14 @@ func serverSources(major ir.Major) []source {
 		},
 	}, {
 		// Whoever creates a role gets a membership that only lets it administer that role.
-		kind: constant(ir.MembershipKind), from: "(SELECT roleid, member, bool_or(" + inherits + ") inherits, bool_or(" + maySet + ") may_set FROM pg_auth_members m GROUP BY 1, 2) o",
+		kind: constant(ir.MembershipKind), from: "(SELECT roleid, member, bool_or(" + inherits + ") inherits, bool_or(" + maySet + ") may_set, bool_or(admin_option) administers FROM pg_auth_members m GROUP BY 1, 2) o",
 		where: "(o.inherits OR o.may_set) AND " + readable("pg_get_userbyid(o.roleid)"),
 		at:    addressIn("pg_auth_members", "o.roleid", "0"), parent: addressIn("pg_authid", "o.member", "0"),
 		spelling: "quote_ident(pg_get_userbyid(o.roleid))", roles: "ARRAY[pg_get_userbyid(o.roleid)]",
-		properties: []property{{ir.PropNoInherit, flag("NOT o.inherits")}, {ir.PropNoSet, flag("NOT o.may_set")}},
+		properties: []property{
+			{ir.PropNoInherit, flag("NOT o.inherits")}, {ir.PropNoSet, flag("NOT o.may_set")},
+			{ir.FactOfCreator, flag("o.administers AND (SELECT rolcreaterole FROM pg_roles WHERE oid = o.member)")},
+		},
 	}, {
 		kind: constant(ir.DatabaseKind), from: "pg_database o", where: "o.datname = current_database()",
 		owner: "o.datdba", access: "o.datacl", initialAccess: initially("'d'", "o.datdba"),
