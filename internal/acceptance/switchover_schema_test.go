@@ -76,7 +76,7 @@ func TestSwitchoverComparesSchemasWithoutSecretsOrLongWaits(t *testing.T) {
 ALTER DATABASE %s SET app.jwt_secret = 'SECRET'; REFRESH MATERIALIZED VIEW counts;
 CREATE FUNCTION link() RETURNS text LANGUAGE sql RETURN 'host=far user=them password=SECRET'`, p.Publisher.Name), "SECRET", secret))
 
-	p.Env = append(p.Env, "TF_LOG_PROVIDER=TRACE")
+	p.Env("TF_LOG_PROVIDER=TRACE")
 	refused := p.Want(onSubscriber).Apply().
 		Refuses(schemaDiffers, "Give user mapping FOR PUBLIC SERVER far the password", `OPTIONS ("user" 'them')`, "setting app.jwt_secret is missing", "function public.link() is not shown").
 		Refuses(leavesBehind, "public.counts is a materialized view that has never been refreshed", `REFRESH MATERIALIZED VIEW "public"."counts";`)
