@@ -29,14 +29,14 @@ func TestRolesAndSettings(t *testing.T) {
 	t.Parallel()
 	want, have := twoSides(t, `CREATE TABLE t (id int); CREATE ROLE team; CREATE ROLE reports LOGIN; GRANT SELECT ON t TO team, app, reports;
 ALTER ROLE app SET search_path = "$user", "a,b"; ALTER DATABASE THIS SET work_mem = '5MB'`, `
-CREATE ROLE member LOGIN IN ROLE team CONNECTION LIMIT 5; ALTER ROLE member SET work_mem = '2MB'; GRANT keeper, pg_monitor TO app;
+CREATE ROLE staff; CREATE ROLE member LOGIN IN ROLE team, staff CONNECTION LIMIT 5; ALTER ROLE member SET work_mem = '2MB'; GRANT keeper, pg_monitor TO app;
 ALTER ROLE app IN DATABASE THIS SET search_path = a, "B,c"; ALTER ROLE ALL SET lock_timeout = '7s'; ALTER DATABASE THIS SET app.tenant = 'it''s';
 REVOKE TEMPORARY ON DATABASE THIS FROM PUBLIC; ALTER DATABASE THIS OWNER TO keeper;
 CREATE ROLE elsewhere LOGIN; ALTER ROLE stranger SET work_mem = '3MB'; ALTER ROLE app IN DATABASE postgres SET work_mem = '3MB'`, `
 ALTER ROLE app NOLOGIN BYPASSRLS; ALTER ROLE reports SUPERUSER VALID UNTIL '2001-01-01'; GRANT pg_write_all_data TO reports;
 ALTER DATABASE THIS SET work_mem = '6MB'; ALTER DATABASE THIS SET default_transaction_isolation = serializable; CREATE ROLE only_here LOGIN`)
 	acctest.Equal(t, describe(schema.Compare(want.read("stranger"), have.read("stranger"), schema.Options{}).Differences), []string{
-		"role app: BYPASSRLS, LOGIN", "role member: missing", "role reports: administrative attributes, expiry of the password", "database: owner, grants",
+		"role app: BYPASSRLS, LOGIN", "role member: missing", "role reports: administrative attributes, expiry of the password", "role staff: missing", "database: owner, grants",
 		"membership app in keeper: missing", "membership app in pg_monitor: missing", "setting app.tenant: missing", "setting default_transaction_isolation: surplus",
 		"setting lock_timeout of all roles: missing", "membership reports in pg_write_all_data: surplus", "setting search_path of role app in this database: missing",
 		"setting work_mem: value",

@@ -35,6 +35,9 @@ func (r *reading) link() {
 		if object.Origin == ir.Inherited {
 			linkHeir(object, byID)
 		}
+		if object.ID.Kind == ir.MembershipKind {
+			need(object, byID[ir.SchemaID{Kind: ir.RoleKind, Name: plainName(object.Spelling)}])
+		}
 		if object.ID.Kind == ir.IndexAttachmentKind || object.ID.Kind == ir.TriggerKind && object.Origin == ir.Inherited {
 			need(object, byID[ir.SchemaID{Kind: ir.AttachmentKind, Name: object.Whole().ID.Name}])
 		}

@@ -70,8 +70,8 @@ func (m *mender) inOrder(treated []*pair, groups pairSets, side func(*pair) *ir.
 			if other == nil || m.treatments[other] == untouched {
 				continue
 			}
-			// A role is made before all else, and nothing waits for a change to a schema.
-			if kind := earlier.ID.Kind; kind == ir.RoleKind && side(p).Parent != earlier || kind == ir.NamespaceKind && m.treatments[other] == altered {
+			// Nothing waits for a change to a schema.
+			if earlier.ID.Kind == ir.NamespaceKind && m.treatments[other] == altered {
 				continue
 			}
 			groups.unite(other, p)
