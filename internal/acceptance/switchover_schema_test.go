@@ -87,6 +87,21 @@ CREATE FUNCTION link() RETURNS text LANGUAGE sql RETURN 'host=far user=them pass
 	p.Want(onPublisher).Plan().Empty().Warns(schemaDiffers, "a table is locked exclusively on the publisher")
 }
 
+func TestSwitchoverMendsTheSchemaOfAReadOnlySide(t *testing.T) {
+	pgtest.Long(t)
+	acctest.VersionIndependent(t)
+	t.Parallel()
+	p := acctest.NewPair(t)
+	p.Switchover("move_clients = true").Apply().OK()
+	p.Publisher.Exec("CREATE INDEX by_s ON t (s); CREATE VIEW v AS SELECT 1")
+	sql := acctest.OfferedCode(p.Plan().Warns(schemaDiffers).Findings(schemaDiffers)[0])[0]
+	session := p.DB.Conn()
+	for statement := range strings.SplitSeq(sql, ";\n") {
+		session.Exec(statement)
+	}
+	p.Plan().Lacks(schemaDiffers)
+}
+
 func TestSwitchoverTakesPlannedIdentitiesAsSet(t *testing.T) {
 	pgtest.Long(t)
 	acctest.VersionIndependent(t)

@@ -17,6 +17,8 @@ type Schema struct {
 	Objects []*SchemaObject
 	// Parameters holds the names of the settings that the server knows, in lower case.
 	Parameters Names
+	// Supplied holds the names, as in an ID, of the functions and relations that come with the server or an extension.
+	Supplied map[string]bool
 }
 
 // SchemaKind is a kind of object, as messages word it. For most kinds those are the keywords of SQL too.
@@ -190,5 +192,8 @@ const (
 // CopyPolicyPrefix starts the name of the policy by which a remedy lets a stream's role copy a table.
 const CopyPolicyPrefix = "pgrepl_copy_"
 
-// NamedNotNull makes each NOT NULL a constraint with a name.
-var NamedNotNull = Feature{Since: 18}
+// NamedNotNull makes each NOT NULL of a column a constraint with a name, and NamedDomainNotNull that of a domain.
+var (
+	NamedNotNull       = Feature{Since: 18}
+	NamedDomainNotNull = Feature{Since: 17}
+)

@@ -54,6 +54,8 @@ type SchemaStep struct {
 	Action     SchemaAction
 	Want, Have *SchemaObject
 	Set        []Property
+	// Former is the column whose values a retype or a move converts. For a move, Have is the new and empty column.
+	Former *SchemaObject
 	// Strip holds the roles to which default privileges may have given a new object. They lose that before Revoke and Grant.
 	Strip         []Name
 	Revoke, Grant []Grant

@@ -22,6 +22,8 @@ const (
 	PropFiring           Property = "enabled state"
 	PropUnlogged         Property = "persistence"
 	PropConnectionLimit  Property = "connection limit"
+	// PropDependsOn lists the extensions that DEPENDS ON EXTENSION has named.
+	PropDependsOn Property = "dependency on an extension"
 )
 
 // The properties of relations and their parts.
@@ -47,7 +49,9 @@ const (
 	PropStorage        Property = "storage"
 	PropCompression    Property = "compression"
 
-	PropNotValid      Property = "validity"
+	PropNotValid Property = "validity"
+	// PropTriggersOff marks a key that is not checked, since DISABLE TRIGGER ALL has turned its own triggers off.
+	PropTriggersOff   Property = "disabled triggers"
 	PropUnique        Property = "uniqueness"
 	PropClustered     Property = "clustering"
 	PropColumnTargets Property = "statistics targets"
@@ -91,6 +95,10 @@ const (
 	FactInheritedNotNull Property = "inherited NOT NULL"
 	FactPartitionKey     Property = "partition key"
 	FactPopulated        Property = "populated"
+	// FactNoToast marks a relation without a TOAST table, which is what holds the options that start with toast.
+	FactNoToast Property = "no TOAST table"
+	// FactBootstrap marks the superuser that initdb has made.
+	FactBootstrap Property = "bootstrap"
 	// FactHiddenOptions marks a user mapping whose options the reader may not see.
 	FactHiddenOptions Property = "hidden options"
 	// FactNoConnect marks a role that may not connect to the database.
@@ -102,7 +110,8 @@ const (
 // IsFact reports whether the property is one that is never compared.
 func (p Property) IsFact() bool {
 	switch p {
-	case FactBareType, FactTypeStorage, FactLocal, FactInheritedNotNull, FactPartitionKey, FactPopulated, FactHiddenOptions, FactNoConnect, FactOfCreator:
+	case FactBareType, FactTypeStorage, FactLocal, FactInheritedNotNull, FactPartitionKey, FactPopulated, FactNoToast, FactBootstrap,
+		FactHiddenOptions, FactNoConnect, FactOfCreator:
 		return true
 	default:
 		return false

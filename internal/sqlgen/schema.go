@@ -42,6 +42,9 @@ func takesAway(step ir.SchemaStep) bool {
 	return step.Action != ir.CreateObject && step.Action != ir.AlterObject
 }
 
+// AllowRepairs lets a session change a database that move_clients keeps read-only.
+const AllowRepairs = "SET default_transaction_read_only TO off;"
+
 // RefreshView fills a materialized view.
 func RefreshView(view *ir.SchemaObject) string {
 	return "REFRESH MATERIALIZED VIEW " + view.Spelling + ";"
@@ -96,7 +99,7 @@ func (s schemaStep) statements() []string {
 	if slices.Contains(s.Set, ir.PropName) {
 		statements = append(statements, s.rename())
 	}
-	for _, property := range s.Set {
+	for _, property := range commentsLast(s.Set) {
 		if s.Action != ir.CreateObject || !s.isInCreate(property) {
 			statements = append(statements, s.set(property)...)
 		}
@@ -106,6 +109,15 @@ func (s schemaStep) statements() []string {
 		statements = append(statements, "REFRESH "+s.named(s.Want))
 	}
 	return slices.Compact(statements)
+}
+
+// commentsLast puts the comment on a NOT NULL after the statement that gives that constraint its name.
+func commentsLast(properties []ir.Property) []ir.Property {
+	at := slices.Index(properties, ir.PropNotNullComment)
+	if at < 0 {
+		return properties
+	}
+	return slices.Concat(properties[:at], properties[at+1:], properties[at:at+1])
 }
 
 func asideName(object *ir.SchemaObject) string {
@@ -215,7 +227,12 @@ func (s schemaStep) releaseIdentity(indexes ...*ir.SchemaObject) []string {
 // unlessHoldsData wraps a drop so that it fails where it would lose data. What looks surplus may have been renamed on the other side.
 func unlessHoldsData(table, condition string, object *ir.SchemaObject, drop string) string {
 	message := fmt.Sprintf("%s %s holds data: rename it if that is what the other side did, or else drop it by hand", object.ID.Kind, object.ID.Name)
-	body := fmt.Sprintf("BEGIN SET LOCAL row_security = off; IF EXISTS (SELECT FROM %s WHERE %s) THEN RAISE USING MESSAGE = %s; END IF; %s; END", table, condition, Literal(message), drop)
+	return unlessAnyRow(table, condition, message, drop)
+}
+
+// unlessAnyRow wraps a statement so that it fails with the message if a row meets the condition.
+func unlessAnyRow(table, condition, message, statement string) string {
+	body := fmt.Sprintf("BEGIN SET LOCAL row_security = off; IF EXISTS (SELECT FROM %s WHERE %s) THEN RAISE USING MESSAGE = %s; END IF; %s; END", table, condition, Literal(message), statement)
 	if strings.Contains(body, "$") {
 		return "DO " + Literal(body)
 	}
@@ -224,11 +241,26 @@ func unlessHoldsData(table, condition string, object *ir.SchemaObject, drop stri
 
 // converted writes a column's value as the wanted type. The bare type cuts nothing off, so a value that is too long fails.
 func (s schemaStep) converted(column string) string {
-	isUsers := func(object *ir.SchemaObject) bool { return strings.Contains(object.Properties[ir.FactBareType], `"."`) }
-	if isUsers(s.Want) || isUsers(s.Have) {
+	if s.convertsThroughText() {
 		column += "::text"
 	}
 	return column + "::" + s.Want.Properties[ir.FactBareType]
+}
+
+// convertsThroughText reports whether either type is a user's, which may have no cast to the other.
+func (s schemaStep) convertsThroughText() bool {
+	return strings.Contains(s.Want.Properties[ir.FactBareType]+s.Former.Properties[ir.FactBareType], `"."`)
+}
+
+// unlessValuesChange wraps a conversion so that it fails where the new type would round a value or cut it short.
+func (s schemaStep) unlessValuesChange(table, column, conversion string) string {
+	wanted, held := s.Want.Properties[ir.PropType], s.Former.Properties[ir.PropType]
+	changes := fmt.Sprintf("((%[1]s::%[2]s)::%[3]s)::text <> %[1]s::text", column, wanted, held)
+	if s.convertsThroughText() {
+		// The old type may have been set aside under another name, so there is no way back.
+		changes = fmt.Sprintf("pg_catalog.length((%[1]s::text::%[2]s)::text) < pg_catalog.length(%[1]s::text)", column, wanted)
+	}
+	return unlessAnyRow(table, changes, fmt.Sprintf("column %s holds data that its new type would change: convert it by hand", s.Want.ID.Name), conversion)
 }
 
 func (s schemaStep) retype() []string {
@@ -239,7 +271,7 @@ func (s schemaStep) retype() []string {
 	if s.Have.Has(ir.PropGeneration) || s.Want.Parent.ID.Kind == ir.ForeignTableKind {
 		return []string{retype}
 	}
-	return []string{retype + " USING " + s.converted(s.Want.Spelling)}
+	return []string{s.unlessValuesChange(s.Want.Parent.Spelling, s.Want.Spelling, retype+" USING "+s.converted(s.Want.Spelling))}
 }
 
 // move copies the values by a rewrite, which unlike an UPDATE fires no trigger and sends nothing to a subscriber.
@@ -250,7 +282,11 @@ func (s schemaStep) move() []string {
 	table, column, old, typeName := "ALTER "+s.named(s.Want.Parent), s.Want.Spelling, asideName(s.Want), s.Want.Properties[ir.PropType]
 	statements := []string{table + " RENAME COLUMN " + column + " TO " + old, table + " ADD COLUMN " + column + " " + typeName}
 	if s.Want.Parent.ID.Kind == ir.TableKind {
-		statements = append(statements, table+" ALTER COLUMN "+column+" TYPE "+typeName+" USING "+s.converted(old))
+		fill := table + " ALTER COLUMN " + column + " TYPE " + typeName + " USING " + s.converted(old)
+		if s.Former.Properties[ir.PropType] != typeName || s.convertsThroughText() {
+			fill = s.unlessValuesChange(s.Want.Parent.Spelling, old, fill)
+		}
+		statements = append(statements, fill)
 	}
 	return append(statements, table+" DROP COLUMN "+old)
 }

@@ -44,6 +44,10 @@ func (s schemaStep) set(property ir.Property) []string {
 		return s.setEach(property, func(column, target string) string {
 			return s.alter() + " ALTER COLUMN " + column + " SET STATISTICS " + cmp.Or(target, "-1")
 		})
+	case ir.PropDependsOn:
+		added, _, removed := s.optionChanges(property)
+		return append(mapped(removed, func(extension string) string { return s.alter() + " NO DEPENDS ON EXTENSION " + extension }),
+			mapped(added, func(extension string) string { return s.alter() + " DEPENDS ON EXTENSION " + extension })...)
 	case ir.PropInherits:
 		return s.setParents()
 	case ir.PropNotNull, ir.PropNotNullName, ir.PropNotNullMode, ir.PropNotNullComment:
@@ -118,6 +122,9 @@ func (s schemaStep) clause(property ir.Property) string {
 	case ir.PropFiring:
 		return cmp.Or(value, "ENABLE")
 	case ir.PropVersion:
+		if want.ID.Kind == ir.ExtensionKind {
+			return "UPDATE TO " + Literal(value)
+		}
 		return "VERSION " + literalOrNull(value)
 	case ir.PropConnectionLimit:
 		return "CONNECTION LIMIT " + cmp.Or(value, "-1")
@@ -253,7 +260,7 @@ func (s schemaStep) setParents() []string {
 func (s schemaStep) setNotNull(property ir.Property) []string {
 	want, name := s.Want, s.Want.Properties[ir.PropNotNullName]
 	if want.ID.Kind == ir.DomainKind {
-		return []string{s.alter() + eitherWord(want, property, " SET", " DROP") + " NOT NULL"}
+		return []string{s.setDomainNotNull(property)}
 	}
 	table := "ALTER " + s.named(want.Parent)
 	column := table + " ALTER COLUMN " + want.Spelling
@@ -277,6 +284,19 @@ func (s schemaStep) setNotNull(property ir.Property) []string {
 		return []string{column + " DROP NOT NULL", add}
 	}
 	return []string{add}
+}
+
+func (s schemaStep) setDomainNotNull(property ir.Property) string {
+	name := s.Want.Properties[ir.PropNotNullName]
+	switch {
+	case property == ir.PropNotNullComment:
+		return "COMMENT ON CONSTRAINT " + name + " ON " + s.named(s.Want) + " IS " + literalOrNull(s.Want.Properties[property])
+	case property == ir.PropNotNullName:
+		return s.alter() + " RENAME CONSTRAINT " + s.Have.Properties[property] + " TO " + name
+	case name != "" && s.major.Has(ir.NamedDomainNotNull):
+		return s.alter() + " ADD CONSTRAINT " + name + " NOT NULL"
+	}
+	return s.alter() + eitherWord(s.Want, property, " SET", " DROP") + " NOT NULL"
 }
 
 // setChosenIndex sets a table's replica identity or clustering. Where the table is to have another, that step takes this one away.

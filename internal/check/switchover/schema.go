@@ -44,11 +44,19 @@ func (s Checker) SchemaRepairs(repairs []ir.SchemaRepair) []check.Finding {
 			findings = append(findings, finding)
 		}
 		if statements := sqlgen.SchemaRepair(repair); len(statements) > 0 {
-			findings[first].Remedy = slices.Insert(findings[first].Remedy, 0, s.runRepair(repair, statements))
+			findings[first].Remedy = append(s.onFollower(s.runRepair(repair, statements)), findings[first].Remedy...)
 		}
 	}
 	slices.SortStableFunc(findings, func(a, b check.Finding) int { return int(check.VerdictOf(b).Effect - check.VerdictOf(a).Effect) })
 	return findings
+}
+
+// onFollower puts before a fix's SQL what a read-only follower needs. A report gives that once.
+func (s Checker) onFollower(fix check.Fix) []check.Fix {
+	if fix.Code == "" || !s.Follower().Fence.Record.ReadOnly {
+		return []check.Fix{fix}
+	}
+	return []check.Fix{{Text: fix.Text, Code: sqlgen.AllowRepairs}, fix}
 }
 
 func (s Checker) runRepair(repair ir.SchemaRepair, statements []string) check.Fix {
@@ -57,6 +65,8 @@ func (s Checker) runRepair(repair ir.SchemaRepair, statements []string) check.Fi
 	case slices.ContainsFunc(statements, ir.HoldsSecret):
 		return check.Fix{Text: fmt.Sprintf("The SQL for %s is not shown, since it seems to hold a secret. Take it from pg_dump --schema-only of the %s.",
 			title(repair.Differences[0].Object()), s.Leader().Side)}
+	case repair.Differences[0].Tolerable && repair.Differences[0].Want != nil:
+		return check.Fix{Text: fmt.Sprintf("To mend what does not refuse a switch, run on the %s:", follower), Code: strings.Join(statements, "\n")}
 	case repair.Differences[0].Tolerable:
 		return check.Fix{Text: fmt.Sprintf("To drop what only the %[1]s has, if nothing there needs it, run on the %[1]s:", follower), Code: strings.Join(statements, "\n")}
 	}
@@ -71,10 +81,14 @@ func (s Checker) adviceFor(d ir.SchemaDifference, hasSteps bool) []check.Fix {
 	switch {
 	case d.Want != nil && len(ir.LackingSecrets(d.Want, d.Have)) > 0 && (d.Have == nil || changed(ir.PropSecrets)):
 		return advise("No secret is shown. Give %s the %s that it has on the %s.", title(object), strings.Join(ir.LackingSecrets(d.Want, d.Have), " and "), leader)
+	case d.Have == nil && object.Has(ir.FactHiddenOptions):
+		return advise("The provider's role may not see the options of %s. Give it those that it has on the %s.", title(object), leader)
+	case changed(ir.PropTriggersOff) && hasSteps:
+		return advise("A key whose triggers are disabled is not checked. The SQL makes it anew, which checks the rows that are there.")
 	case object.ID.Kind == ir.RoleKind && (d.Have == nil && object.Has(ir.PropLogin) || changed(ir.PropPassword)):
 		return advise(`Give each role that logs in its password with \password in psql, unless the %s lets it in another way.`, follower)
 	case changed(ir.PropPowers) && d.Tolerable:
-		return advise("See that the application can do without what the role lacks.")
+		return advise("See that the application works with the attributes that the role has there.")
 	case len(d.Changed) == 0 && len(d.Undecided) > 0:
 		return advise("Compare by eye what the two versions may only print differently, and waive it if it is the same.")
 	case object.ID.Kind == ir.DatabaseKind && (changed(ir.PropEncoding) || changed(ir.PropLocale)):
@@ -95,7 +109,7 @@ func (s Checker) UnpopulatedViews(views []*ir.SchemaObject, others []check.Findi
 		named[name] = true
 		finding := check.AboutTable(check.SwitchoverLeavesBehind, check.AtPrimary, name,
 			fmt.Sprintf("is a materialized view that has never been refreshed on the %s, where reading it fails", s.Follower().Side),
-			check.Fix{Text: fmt.Sprintf("Run on the %s:", s.Follower().Side), Code: sqlgen.RefreshView(view)})
+			s.onFollower(check.Fix{Text: fmt.Sprintf("Run on the %s:", s.Follower().Side), Code: sqlgen.RefreshView(view)})...)
 		findings = append(findings, finding.AtLeast(check.RefuseApply))
 	}
 	return append(findings, slices.DeleteFunc(slices.Clone(others), func(f check.Finding) bool {

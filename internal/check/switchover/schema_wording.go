@@ -56,7 +56,7 @@ func describeChange(d ir.SchemaDifference, property ir.Property) string {
 		wanted, held = d.Want.ID.Name, d.Have.ID.Name
 	case ir.PropValue, ir.PropPowers:
 		wanted, held = strings.Join(d.Want.List(property), ", "), strings.Join(d.Have.List(property), ", ")
-	case ir.PropType, ir.PropEncoding, ir.PropLocale, ir.PropConnectionLimit, ir.PropTablespace:
+	case ir.PropType, ir.PropEncoding, ir.PropLocale, ir.PropConnectionLimit, ir.PropTablespace, ir.PropVersion:
 	default:
 		return string(property)
 	}

@@ -178,8 +178,12 @@ func isForeignKey(object *ir.SchemaObject) bool {
 	return object.ID.Kind == ir.NamedConstraintKind && strings.HasPrefix(object.Definition, "FOREIGN KEY")
 }
 
-// isTolerableChange holds for what a role may well do without on the other server: a password where it logs in another
-// way, and attributes that a managed service does not give.
+// isTolerableChange holds for what the other server may well do without, or cannot be given: a password where a role logs in
+// another way, attributes that a managed service does not give or that its first superuser must keep, and what comes from
+// the files of an extension.
 func isTolerableChange(property ir.Property, want, have *ir.SchemaObject) bool {
-	return property == ir.PropPassword || property == ir.PropPowers && (isSuperuser(want) || !isSuperuser(have))
+	if want.ID.Kind == ir.ExtensionKind {
+		return property == ir.PropVersion || property == ir.PropComment
+	}
+	return property == ir.PropPassword || property == ir.PropPowers && (isSuperuser(want) || !isSuperuser(have) || have.Has(ir.FactBootstrap))
 }

@@ -32,6 +32,10 @@ func (c *Comparison) comparableGrants(grants []ir.Grant, want, have *ir.SchemaOb
 	var kept []ir.Grant
 	for _, grant := range grants {
 		grant.Grantee, grant.Grantor = asOwner(grant.Grantee), asOwner(grant.Grantor)
+		// A service's role grants in place of the owner, and nobody can act as it elsewhere.
+		if isServiceRole(grant.Grantor) {
+			grant.Grantor = ir.ObjectOwner
+		}
 		if !c.ignoresGrant(grant, want, have) {
 			kept = append(kept, grant)
 		}
@@ -43,17 +47,25 @@ func (c *Comparison) ignoresGrant(grant ir.Grant, want, have *ir.SchemaObject) b
 	switch {
 	case c.roles.ignored[grant.Grantee], grant.Privilege == "MAINTAIN" && c.oldest() < maintainSince:
 		return true
+	case grant.Grantee == have.Owner && keepsItsOwner(want) && !c.comparesOwners(want, have):
+		// That role has the privilege as the owner, so no GRANT would add it.
+		return true
 	case want.ID.Kind == ir.ParameterKind:
 		return grant.Grantee != ir.Everyone && !c.roles.matters[grant.Grantee]
 	case isUnreadWhenUnchanged(want) && want.ID.Kind != ir.DefaultPrivilegesKind:
-		// The provider's remedies grant its roles some of the server's functions.
-		return c.roles.tools.Has(grant.Grantee)
+		// The provider's remedies grant its roles some of the server's functions, and so does each version of a service.
+		return c.roles.tools.Has(grant.Grantee) || isServiceRole(grant.Grantee)
 	case isPublicSchema(want) && c.straddles(ownedPublicSince) && grant.Grantee == ir.Everyone && grant.Privilege == "CREATE":
 		return true
 	case isPublicSchema(want) && want.Owner != have.Owner && !c.comparesOwners(want, have):
-		return grant.Grantee == ir.ObjectOwner || grant.Grantee == have.Owner
+		return grant.Grantee == ir.ObjectOwner
 	}
 	return false
+}
+
+// keepsItsOwner is false for an object whose owner follows that of its table.
+func keepsItsOwner(object *ir.SchemaObject) bool {
+	return object.ID.Kind == ir.DatabaseKind || object.ID.Kind == ir.NamespaceKind || isUnreadWhenUnchanged(object)
 }
 
 // without gives each of the grants once, unless it is among the others.

@@ -10,9 +10,12 @@ import (
 // pairObjects pairs objects by their IDs, and then those that only have another name.
 func (c *Comparison) pairObjects() {
 	wanted, held := c.inScope(c.want), c.inScope(c.have)
-	byID := make(map[ir.SchemaID]*ir.SchemaObject, len(held))
+	byID, identitiesByColumn := make(map[ir.SchemaID]*ir.SchemaObject, len(held)), map[string][]*ir.SchemaObject{}
 	for _, have := range held {
 		byID[have.ID] = have
+		if isIdentity(have) {
+			identitiesByColumn[have.Definition] = []*ir.SchemaObject{have}
+		}
 	}
 	for _, want := range wanted {
 		// The index of a constraint is never the like of one that stands alone.
@@ -24,7 +27,7 @@ func (c *Comparison) pairObjects() {
 		if c.pairOf[want] != nil {
 			continue
 		}
-		if have := c.renamed(want); have != nil {
+		if have := c.renamed(want, identitiesByColumn); have != nil {
 			c.join(want, have)
 		} else if isUnreadWhenUnchanged(want) {
 			c.join(want, blank(want))
@@ -68,11 +71,11 @@ func blank(object *ir.SchemaObject) *ir.SchemaObject {
 }
 
 // renamed finds the other database's index, constraint or identity that has the same definition under another name.
-func (c *Comparison) renamed(want *ir.SchemaObject) *ir.SchemaObject {
+func (c *Comparison) renamed(want *ir.SchemaObject, identitiesByColumn map[string][]*ir.SchemaObject) *ir.SchemaObject {
 	var candidates []*ir.SchemaObject
 	switch kind := want.ID.Kind; {
-	case kind == ir.SequenceKind && want.Definition != "":
-		candidates = c.have.Objects
+	case isIdentity(want):
+		candidates = identitiesByColumn[want.Definition]
 	case kind == ir.IndexKind || kind == ir.IndexAttachmentKind || kind == ir.NamedConstraintKind && want.Origin == ir.Declared:
 		if parent := c.pairOf[want.Parent].have; parent != nil {
 			candidates = parent.Parts
@@ -105,7 +108,9 @@ func (c *Comparison) leavesOut(object *ir.SchemaObject, of *ir.Schema) bool {
 	case ir.MembershipKind:
 		return c.roles.ignoresMembership(object.Parent.Roles[0], object.Roles[0])
 	case ir.SettingKind:
-		return c.options.AnyReadOnly && object.ID.Name == "default_transaction_read_only"
+		return c.options.AnyReadOnly && object.ID.Name == "default_transaction_read_only" || c.liftsTimeoutForCopy(object)
+	case ir.FunctionKind, ir.ProcedureKind, ir.AggregateKind, ir.TableKind, ir.SequenceKind:
+		return object.Origin == ir.Implied && c.onlyOneVersionHas(object, of)
 	case ir.ParameterKind:
 		return c.oldest() < parameterGrantsSince
 	case ir.PolicyKind, ir.UserMappingKind:
@@ -119,4 +124,25 @@ func (c *Comparison) leavesOut(object *ir.SchemaObject, of *ir.Schema) bool {
 	default:
 		return false
 	}
+}
+
+// liftsTimeoutForCopy reports whether a setting is one that a remedy gives a stream's role on one side.
+func (c *Comparison) liftsTimeoutForCopy(setting *ir.SchemaObject) bool {
+	isTimeout := slices.Contains([]string{ir.StatementTimeout, ir.TransactionTimeout, ir.IdleTimeout}, plainName(setting.Spelling))
+	return isTimeout && setting.Definition == inDatabase && setting.Parent != nil && c.roles.tools.Has(setting.Parent.Roles[0]) &&
+		slices.Equal(setting.List(ir.PropValue), []string{"0"})
+}
+
+// onlyOneVersionHas reports whether the other database's version of the server or of an extension lacks the object, so that
+// nobody can grant it there.
+func (c *Comparison) onlyOneVersionHas(object *ir.SchemaObject, of *ir.Schema) bool {
+	other := c.have
+	if of == c.have {
+		other = c.want
+	}
+	if other.Supplied[object.ID.Name] {
+		return false
+	}
+	// An extension that is still to be created will bring the object.
+	return len(object.Needs) == 0 || slices.ContainsFunc(other.Objects, func(o *ir.SchemaObject) bool { return o.ID == object.Needs[0].ID })
 }

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -15,7 +16,6 @@ const (
 	ownedPublicSince    ir.Major = 15
 	standardLocaleSince ir.Major = 16
 	maintainSince       ir.Major = 17
-	namedNotNullSince   ir.Major = 18
 )
 
 func (c *Comparison) oldest() ir.Major { return min(c.want.Major, c.have.Major) }
@@ -69,19 +69,29 @@ func (c *Comparison) compareProperty(property ir.Property, want, have *ir.Schema
 	}
 	switch property {
 	case ir.PropDefinition:
+		if kind == ir.StatisticsKind {
+			return c.printers().compare(withSortedColumns(want.Definition), withSortedColumns(have.Definition))
+		}
 		return c.printers().compare(want.Definition, have.Definition)
 	case ir.PropQuery, ir.PropSource, ir.PropDefault, ir.PropGeneration, ir.PropType:
 		return c.printers().compare(a, b)
 	case ir.PropColumns:
-		return sameIf(slices.EqualFunc(want.List(property), have.List(property), sameColumn))
+		return sameIf(slices.EqualFunc(want.List(property), have.List(property), sameColumn) || c.takesTypesFromCatalog(want, have))
+	case ir.PropOptions:
+		lacksToast := want.Has(ir.FactNoToast) || have.Has(ir.FactNoToast)
+		return sameIf(lacksToast && slices.Equal(withoutToastOptions(want), withoutToastOptions(have)))
+	case ir.PropTriggersOff:
+		return sameIf(want.Has(property))
+	case ir.PropVersion:
+		// A restore installs the server's own version of an extension, which on an older server is an older one.
+		return sameIf(kind == ir.ExtensionKind && (c.have.Major < c.want.Major || !isEarlierVersion(b, a)))
 	case ir.PropOwner:
 		return sameIf(!c.comparesOwners(want, have))
 	case ir.PropComment:
 		// An extension's comment comes from its control file, and only newer servers dump that of public.
 		return sameIf(kind == ir.ExtensionKind && c.want.Major != c.have.Major || isPublicSchema(want) && c.oldest() < ownedPublicSince && isStandardComment(a, b))
 	case ir.PropNotNullName, ir.PropNotNullMode, ir.PropNotNullComment:
-		isInherited := want.Has(ir.FactInheritedNotNull) || have.Has(ir.FactInheritedNotNull)
-		return sameIf(c.oldest() < namedNotNullSince || isInherited || !want.Has(ir.PropNotNull) || !have.Has(ir.PropNotNull) && property == ir.PropNotNullName)
+		return c.compareNotNull(property, want, have)
 	case ir.PropUnlogged:
 		return sameIf(kind == ir.SequenceKind && c.oldest() < unloggedSequencesSince)
 	case ir.PropNoSet:
@@ -96,6 +106,42 @@ func (c *Comparison) compareProperty(property ir.Property, want, have *ir.Schema
 	default:
 		return different
 	}
+}
+
+// notNullNumber is what a server adds to a constraint's name that is taken. A restore takes the names in another order.
+var notNullNumber = ir.LazyRegexp(`_not_null\d*"$`)
+
+func (c *Comparison) compareNotNull(property ir.Property, want, have *ir.SchemaObject) likeness {
+	hasName := c.oldest().Has(ir.NamedNotNull) || want.ID.Kind == ir.DomainKind && c.oldest().Has(ir.NamedDomainNotNull)
+	if !hasName || want.Has(ir.FactInheritedNotNull) || have.Has(ir.FactInheritedNotNull) || !want.Has(ir.PropNotNull) {
+		return same
+	}
+	if property != ir.PropNotNullName {
+		return different
+	}
+	stem := func(object *ir.SchemaObject) string {
+		return notNullNumber().ReplaceAllString(object.Properties[property], "_not_null")
+	}
+	return sameIf(!have.Has(ir.PropNotNull) || stem(want) == stem(have))
+}
+
+// takesTypesFromCatalog reports whether two views with one query read the server's own relations, whose types change with
+// its version.
+func (c *Comparison) takesTypesFromCatalog(want, have *ir.SchemaObject) bool {
+	query := want.Properties[ir.PropQuery]
+	return c.want.Major != c.have.Major && strings.Contains(query, `"pg_`) && c.printers().compare(query, have.Properties[ir.PropQuery]) != different
+}
+
+func withoutToastOptions(relation *ir.SchemaObject) []string {
+	return slices.DeleteFunc(relation.List(ir.PropOptions), func(option string) bool { return strings.HasPrefix(option, "toast.") })
+}
+
+var versionPart = ir.LazyRegexp(`\d+`)
+
+// isEarlierVersion compares the numbers in two versions of an extension.
+func isEarlierVersion(a, b string) bool {
+	byValue := func(x, y string) int { return cmp.Or(cmp.Compare(len(x), len(y)), cmp.Compare(x, y)) }
+	return a != "" && slices.CompareFunc(versionPart().FindAllString(a, -1), versionPart().FindAllString(b, -1), byValue) < 0
 }
 
 func sameColumn(a, b string) bool { return plainName(a) == plainName(b) }
@@ -131,6 +177,9 @@ func (c *Comparison) comparesOwners(want, have *ir.SchemaObject) bool {
 	switch {
 	case want.Origin == ir.Implied || want.ID.Kind == ir.ColumnKind || isSharedOwner(want.Owner) || isSharedOwner(have.Owner):
 		return false
+	case want.ID.Kind == ir.NamespaceKind && (isServiceRole(want.Owner) || isServiceRole(have.Owner)):
+		// A service keeps the schema public, and those that an extension makes, for a role of its own.
+		return c.roles.matters[want.Owner] && !c.roles.superusers[want.Owner]
 	case want.ID.Kind == ir.SequenceKind:
 		// A sequence that serves a column has its table's owner.
 		return want.Definition == "" && !(want.Has(ir.PropOwnedBy) && want.Properties[ir.PropOwnedBy] == have.Properties[ir.PropOwnedBy])

@@ -29,9 +29,9 @@ func incidentalMemberships(wanted, held map[ir.Name]*ir.SchemaObject) map[member
 	incidental := map[membership]bool{}
 	for _, roles := range []map[ir.Name]*ir.SchemaObject{wanted, held} {
 		for name, role := range roles {
-			isSuperuserOnBoth := isSuperuser(wanted[name]) && isSuperuser(held[name])
+			staysSuperuser := isSuperuser(held[name]) && (isSuperuser(wanted[name]) || held[name].Has(ir.FactBootstrap))
 			for _, part := range role.PartsOf(ir.MembershipKind) {
-				if isSuperuserOnBoth || part.Has(ir.FactOfCreator) && !ir.IsPredefinedRole(part.Roles[0]) {
+				if staysSuperuser || part.Has(ir.FactOfCreator) && !ir.IsPredefinedRole(part.Roles[0]) {
 					incidental[membership{name, part.Roles[0]}] = true
 				}
 			}
@@ -45,8 +45,10 @@ var serviceRole = ir.LazyRegexp(`^(?:rds_|rds\w*admin$|cloudsql|alloydb|azure_|a
 
 // isGiven reports whether a role comes with a server or from one of the provider's remedies, so that no user creates it.
 func isGiven(role ir.Name) bool {
-	return ir.IsPredefinedRole(role) || isSharedOwner(role) || serviceRole().MatchString(string(role))
+	return ir.IsPredefinedRole(role) || isSharedOwner(role) || isServiceRole(role)
 }
+
+func isServiceRole(role ir.Name) bool { return serviceRole().MatchString(string(role)) }
 
 func isSharedOwner(role ir.Name) bool { return strings.HasPrefix(string(role), ir.SharedOwnerPrefix) }
 

@@ -56,7 +56,7 @@ func TestWhatReplicationNeedsIsLeftOut(t *testing.T) {
 	t.Parallel()
 	want, have := twoSides(t, "CREATE TABLE t (id int); CREATE TABLE u (id int)", `
 CREATE ROLE sender LOGIN REPLICATION; GRANT SELECT ON t, u TO sender; ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO sender;
-CREATE POLICY everything ON t TO sender USING (true); GRANT INSERT ON u TO app; ALTER TABLE t REPLICA IDENTITY FULL`, `
+ALTER ROLE app IN DATABASE THIS SET statement_timeout = 0; CREATE POLICY everything ON t TO sender USING (true); GRANT INSERT ON u TO app; ALTER TABLE t REPLICA IDENTITY FULL`, `
 CREATE SCHEMA pgrepl; CREATE TABLE pgrepl.marks (id int PRIMARY KEY CHECK (id > 0)); CREATE FUNCTION pgrepl.fence() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN END';
 CREATE TRIGGER any_name BEFORE INSERT ON t EXECUTE FUNCTION pgrepl.fence(); CREATE FUNCTION pgrepl.watch() RETURNS event_trigger LANGUAGE plpgsql AS 'BEGIN END';
 CREATE EVENT TRIGGER any_name ON sql_drop EXECUTE FUNCTION pgrepl.watch(); COMMENT ON TYPE t IS '`+ir.IdentityNotePrefix+`mode=default include_partitions=true';
@@ -64,7 +64,7 @@ ALTER DATABASE THIS SET default_transaction_read_only = on`)
 	// A stream that logs in as the application's role does not hide that role's grants.
 	options := schema.Options{ToolRoles: ir.NewNames("sender", "app"), AnyIdentity: map[ir.TableName]bool{{Schema: "public", Name: "t"}: true}, AnyReadOnly: true}
 	acctest.Equal(t, describe(schema.Compare(want.read(), have.read(), options).Differences), []string{"table public.u: grants"})
-	acctest.Equal(t, len(compare(want, have).Differences), 6)
+	acctest.Equal(t, len(compare(want, have).Differences), 7)
 }
 
 func TestWhatOnlyTheOtherSideHas(t *testing.T) {
@@ -106,6 +106,22 @@ INSERT INTO t VALUES ('s', 1, 3, 'kept')`)
 		have.Exec("DROP TABLE IF EXISTS u CASCADE; ALTER TABLE t DROP COLUMN IF EXISTS d")
 	}
 
+	// Each column is retyped in its place, and then moved too.
+	for _, order := range []string{"n %s, id int", "id int, n %s"} {
+		for wanted, held := range map[string]string{"numeric(4, 1)": "numeric DEFAULT 1.25", "date": "timestamp DEFAULT '2020-01-01 10:00'", "short": "text DEFAULT 'long'"} {
+			const table = "CREATE DOMAIN short AS varchar(2); CREATE TABLE t "
+			narrow, wide := open(table+"("+fmt.Sprintf(order, wanted)+")"), open(table+"(n "+held+", id int); INSERT INTO t DEFAULT VALUES")
+			before := wide.Strings("SELECT n::text FROM t")
+			sql, _ := script(compare(narrow, wide))
+			if output, _ := wide.run("psql", sql, "--no-psqlrc"); !strings.Contains(output, "its new type would change") {
+				t.Errorf("want an error from:\n%s\ngot %s", sql, output)
+			}
+			acctest.Equal(t, wide.Strings("SELECT n::text FROM t"), before)
+			wide.Exec("UPDATE t SET n = '" + map[string]string{"numeric(4, 1)": "1.5", "date": "2020-01-01", "short": "ab"}[wanted] + "'")
+			mend(narrow, wide)
+		}
+	}
+
 	_, unmendable := script(compare(open("CREATE TABLE p (id int) PARTITION BY LIST (id)"), open("CREATE TABLE p (id int)")))
 	acctest.Equal(t, unmendable, []string{"table public.p: definition"})
 }
@@ -121,6 +137,56 @@ func TestAFailedIndexBuildIsNoIndex(t *testing.T) {
 	acctest.Equal(t, describe(compare(want, have).Differences), []string{"index public.i: validity"})
 	have.Exec("TRUNCATE t")
 	mend(want, have)
+}
+
+// pg_dump does not show that DISABLE TRIGGER ALL, which is common around a load, has turned a foreign key off.
+func TestAKeyWithDisabledTriggers(t *testing.T) {
+	pgtest.AlsoOn(t, 14)
+	t.Parallel()
+	const tables = `CREATE TABLE t (id int PRIMARY KEY) PARTITION BY HASH (id); CREATE TABLE t0 PARTITION OF t FOR VALUES WITH (MODULUS 1, REMAINDER 0);
+CREATE TABLE u (id int PRIMARY KEY REFERENCES t); CREATE TABLE v (id int REFERENCES u)`
+	want, have := sideOf(t, pgtest.NewDB(t, tables)), sideOf(t, pgtest.NewDB(t, tables, "ALTER TABLE t0 DISABLE TRIGGER ALL; ALTER TABLE v DISABLE TRIGGER ALL"))
+	needsClients(t, want.Server)
+	acctest.Equal(t, describe(compare(have, want).Differences), nil)
+	acctest.Equal(t, describe(compare(want, have).Differences), []string{"constraint public.u.u_id_fkey: disabled triggers", "constraint public.v.v_id_fkey: disabled triggers"})
+	mend(want, have)
+	if have.TryExec("INSERT INTO v VALUES (1)") == nil {
+		t.Error("want the key to refuse an orphan")
+	}
+}
+
+func TestVersionsOfAnExtension(t *testing.T) {
+	t.Parallel()
+	const grant = "GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA public TO app"
+	newer, older := twoSides(t, "SELECT", "CREATE EXTENSION pg_stat_statements VERSION '1.9';"+grant, "CREATE EXTENSION pg_stat_statements VERSION '1.6';"+grant)
+	acctest.Equal(t, describe(compare(older, newer).Differences), nil)
+	comparison := compare(newer, older)
+	acctest.Equal(t, describe(comparison.Differences), []string{"extension pg_stat_statements: version, tolerable"})
+	sql, _ := script(comparison)
+	older.paste(sql)
+	mend(newer, older)
+}
+
+// The model is a managed service, where the first superuser has another name and postgres is an ordinary role.
+func TestLeavingAService(t *testing.T) {
+	pgtest.AlsoOn(t, 14)
+	t.Parallel()
+	want, have := twoSides(t, "CREATE ROLE azure_pg_admin; CREATE TABLE t (id int); GRANT SELECT ON t TO app", `
+CREATE ROLE rdsadmin SUPERUSER LOGIN PASSWORD `+pgtest.Literal(pgtest.Password)+`; CREATE ROLE rds_superuser; GRANT ALL ON DATABASE THIS TO app;
+ALTER SCHEMA public OWNER TO azure_pg_admin; CREATE SCHEMA cron AUTHORIZATION rdsadmin; CREATE SCHEMA topology AUTHORIZATION rdsadmin;
+GRANT EXECUTE ON FUNCTION pg_reload_conf TO azure_pg_admin, rds_superuser WITH GRANT OPTION;
+SET ROLE rds_superuser; GRANT EXECUTE ON FUNCTION pg_reload_conf TO app; RESET ROLE`, `
+CREATE SCHEMA cron; GRANT EXECUTE ON FUNCTION pg_reload_conf TO app; ALTER DATABASE THIS OWNER TO app`)
+	acctest.Equal(t, describe(compare(want, have).Differences), []string{"schema topology: missing"})
+	mend(want, have)
+
+	admin := want.Endpoint()
+	admin.User = "rdsadmin"
+	acctest.Must(t, admin.TryExec("UPDATE pg_authid SET rolsuper = false WHERE rolname = 'postgres'; GRANT pg_monitor TO postgres; ALTER DATABASE "+want.Name+" OWNER TO rdsadmin"))
+	comparison := compare(want, have)
+	acctest.Equal(t, describe(comparison.Differences), []string{"role postgres: administrative attributes, tolerable"})
+	acctest.Equal(t, comparison.Repairs(comparison.Differences)[0].Steps, nil)
+	acctest.Must(t, admin.TryExec("UPDATE pg_authid SET rolsuper = true WHERE rolname = 'postgres'"))
 }
 
 func TestEncodingAndLocale(t *testing.T) {

@@ -48,12 +48,25 @@ func (p printers) compareTerms(a, b []term) likeness {
 			b, result = b[2:], max(result, undecided)
 		case len(a) == 0 || len(b) == 0 || result == different:
 			return different
+		case p.acrossVersions && (namesFewerResults(a, b) || namesFewerResults(b, a)):
+			result = max(result, undecided, p.compareTerm(a[0], b[0]))
+			a, b = a[2:], b[2:]
 		default:
 			result = max(result, p.compareTerm(a[0], b[0]))
 			a, b = a[1:], b[1:]
 		}
 	}
 	return result
+}
+
+// namesFewerResults reports whether both start with a call in FROM, whose alias in a lists only the first columns of that in b.
+// A server lists all the results that its own version of the function has.
+func namesFewerResults(a, b []term) bool {
+	isCall := func(t term) bool { return t.kind == sqlscan.QuotedName && t.bracket == "(" }
+	if len(a) < 2 || len(b) < 2 || !isCall(a[0]) || !isCall(a[1]) || a[1].text != b[1].text || len(a[1].inner) >= len(b[1].inner) {
+		return false
+	}
+	return slices.EqualFunc(a[1].inner, b[1].inner[:len(a[1].inner)], func(x, y term) bool { return x.text == y.text })
 }
 
 func startsWithAlias(terms []term) bool {

@@ -24,6 +24,9 @@ func TestLikenessOfPrintedSQL(t *testing.T) {
 		{`(SELECT "a" AS "b")`, `(SELECT "a")`, different, undecided},
 		{`'($.a + 1)'::"jsonpath"`, `'$.a + 1'::"jsonpath"`, different, undecided},
 		{`'$.a + 1'::"jsonpath"`, `'$.a + 2'::"jsonpath"`, different, different},
+		{`FROM "f"(1) "s"("a", "b")`, `FROM "f"(1) "s"("a", "b", "c")`, different, undecided},
+		{`FROM "f"(1) "s"("a", "b")`, `FROM "f"(2) "s"("a", "b", "c")`, different, different},
+		{`SELECT "f"("a", "b")`, `SELECT "f"("a", "b", "c")`, different, different},
 		{`AS $f$a  b$f$`, `AS $f$a b$f$`, different, different},
 		{`RETURN ($1 + $2)`, `RETURN ($2 + $1)`, different, different},
 	} {

@@ -51,6 +51,11 @@ func (p *termParser) take() sqlscan.Token {
 func (p *termParser) terms() []term {
 	var terms []term
 	for p.at < len(p.tokens) && !p.peek(0).Is(")") && !p.peek(0).Is("]") {
+		// Only newer servers print this default of XMLSERIALIZE.
+		if p.peek(0).Is("no") && p.peek(1).Is("indent") {
+			p.at += 2
+			continue
+		}
 		next := p.term()
 		for p.peek(0).Is("::") {
 			p.at++
@@ -117,6 +122,11 @@ func withCast(operand term, typeName string) term {
 	if operand.isGroup() && len(operand.inner) == 1 && len(operand.casts) == 0 {
 		operand = operand.inner[0]
 	}
+	// A server puts a cast beneath a COLLATE.
+	if operand.isGroup() && len(operand.inner) == 3 && operand.inner[1].is("COLLATE") && len(operand.casts) == 0 {
+		operand.inner = slices.Concat([]term{withCast(operand.inner[0], typeName)}, operand.inner[1:])
+		return operand
+	}
 	element, isArray := strings.CutSuffix(typeName, "[]")
 	if !isArray || operand.text != "ARRAY" || len(operand.inner) == 0 || len(operand.casts) > 0 {
 		if len(operand.casts) == 0 || operand.casts[len(operand.casts)-1] != typeName {
@@ -180,4 +190,19 @@ func isMadeUpName(column term, alias sqlscan.Token) bool {
 	}
 	name, typeName := plainName(alias.Text), strings.TrimSuffix(column.casts[len(column.casts)-1], "[]")
 	return slices.Contains(internalTypeNames, name) || typeName == name || strings.HasSuffix(typeName, ". "+name)
+}
+
+// withSortedColumns sorts the columns in the definition of statistics. A server prints them in the table's order, which a
+// restore changes for an inheritance child.
+func withSortedColumns(definition string) string {
+	tokens := sqlscan.ScanPrinted(definition)
+	first := slices.IndexFunc(tokens, func(t sqlscan.Token) bool { return t.Is("on") }) + 1
+	var columns []string
+	for at := first; tokens.At(at).Kind == sqlscan.QuotedName && (tokens.At(at+1).Is(",") || tokens.At(at+1).Is("from")); at += 2 {
+		columns = append(columns, tokens[at].Text)
+		if tokens[at+1].Is("from") {
+			break
+		}
+	}
+	return strings.Replace(definition, strings.Join(columns, ", "), strings.Join(slices.Sorted(slices.Values(columns)), ", "), 1)
 }

@@ -26,7 +26,7 @@ const shares = 16
 // timeout while a table with an index, a CHECK or a view is locked exclusively.
 func Read(ctx context.Context, tx *pg.Tx) (*ir.Schema, error) {
 	r := newReading(ir.Major(tx.Major()))
-	statements := []pg.Statement{{SQL: printSettings}, r.readSession(), r.readDependencies(), r.readRemarks(), {SQL: "SAVEPOINT printing"}}
+	statements := []pg.Statement{{SQL: printSettings}, r.readSession(), r.readSupplied(), r.readDependencies(), r.readRemarks(), {SQL: "SAVEPOINT printing"}}
 	for _, source := range sources(r.schema.Major) {
 		if !source.keepsLocks {
 			statements = append(statements, pg.Query(source.query(), r.addRow(source)))
@@ -56,7 +56,11 @@ type address struct {
 
 func (a address) whole() address { return address{Catalog: a.Catalog, OID: a.OID} }
 
-type dependency struct{ from, on address }
+type dependency struct {
+	from, on address
+	// declared is set for one that DEPENDS ON EXTENSION has made.
+	declared bool
+}
 
 // reading collects the answers to Read's queries.
 type reading struct {
@@ -74,7 +78,7 @@ type reading struct {
 
 func newReading(major ir.Major) *reading {
 	return &reading{
-		schema: &ir.Schema{Major: major}, objects: map[address]*ir.SchemaObject{}, within: map[address]address{}, ofExtension: map[address]bool{},
+		schema: &ir.Schema{Major: major, Supplied: map[string]bool{}}, objects: map[address]*ir.SchemaObject{}, within: map[address]address{}, ofExtension: map[address]bool{},
 		comments: map[address]string{}, labels: map[address][]string{}, grants: map[accessList][]ir.Grant{},
 	}
 }
@@ -89,6 +93,17 @@ func (r *reading) readSession() pg.Statement {
 	return pg.Query(`SELECT current_database(), current_user, current_setting('server_version_num')::int, ARRAY(SELECT lower(name) FROM pg_settings) || 'role'::text`, func(found row) error {
 		r.schema.Database, r.schema.Reader, r.schema.Release = found.Database, found.Reader, found.Release
 		r.schema.Parameters = ir.NewNames(found.Parameters...)
+		return nil
+	})
+}
+
+func (r *reading) readSupplied() pg.Statement {
+	return pg.Query(`
+SELECT oid::regprocedure::text FROM pg_proc WHERE pronamespace = 'pg_catalog'::regnamespace
+UNION ALL SELECT oid::regclass::text FROM pg_class WHERE oid < `+pg.FirstUserOID+`
+UNION ALL SELECT CASE classid WHEN 'pg_proc'::regclass THEN objid::regprocedure::text ELSE objid::regclass::text END FROM pg_depend
+  WHERE refclassid = 'pg_extension'::regclass AND deptype = 'e' AND classid IN ('pg_proc'::regclass, 'pg_class'::regclass)`, func(found struct{ Spelling string }) error {
+		r.schema.Supplied[plainName(found.Spelling)] = true
 		return nil
 	})
 }
@@ -111,7 +126,7 @@ WHERE objid >= `+pg.FirstUserOID+` AND (refobjid >= `+pg.FirstUserOID+` OR depty
 		case "i":
 			r.within[from] = on
 		default:
-			r.dependencies = append(r.dependencies, dependency{from, on})
+			r.dependencies = append(r.dependencies, dependency{from, on, found.Type == "x"})
 		}
 		return nil
 	})

@@ -10,6 +10,9 @@ import (
 func (r *reading) link() {
 	for _, d := range r.dependencies {
 		object := r.resolve(d.from)
+		if extension := r.objects[d.on]; d.declared && object != nil && extension != nil {
+			object.Properties[ir.PropDependsOn] = ir.ListValue(slices.Sorted(slices.Values(append(object.List(ir.PropDependsOn), extension.Spelling))))
+		}
 		// Only its constraint can drop the index of a constraint.
 		if object != nil && object.ID.Kind == ir.IndexKind && object.Origin == ir.Implied {
 			object = object.Parent

@@ -83,11 +83,11 @@ func (w stepWriter) mainStep(p *pair) (ir.SchemaStep, bool) {
 		if how == retyped {
 			// A new type brings its own storage and compression.
 			reset := slices.DeleteFunc([]ir.Property{ir.PropStorage, ir.PropCompression}, func(lost ir.Property) bool { return !p.want.Has(lost) || slices.Contains(d.Changed, lost) })
-			step.Action, step.Set = ir.RetypeColumn, slices.Concat(d.Changed, reset)
+			step.Action, step.Former, step.Set = ir.RetypeColumn, p.have, slices.Concat(d.Changed, reset)
 		}
 	case moved:
 		step = w.fromNothing(p)
-		step.Action = ir.MoveColumn
+		step.Action, step.Former = ir.MoveColumn, p.have
 	case created, rebuilt:
 		step = w.fromNothing(p)
 	default:
@@ -102,11 +102,12 @@ func (w stepWriter) fromNothing(p *pair) ir.SchemaStep {
 	step := ir.SchemaStep{Action: ir.CreateObject, Want: want, Have: fresh}
 	step.InNewTable = want.Parent != nil && w.treatments[w.pairOf[want.Whole()]] >= created
 	for _, property := range w.comparedProperties(want, fresh) {
-		if property == ir.PropComment || w.compareProperty(property, want, fresh) != same {
+		isOwnComment := property == ir.PropComment && want.ID.Kind != ir.ExtensionKind
+		if isOwnComment || w.compareProperty(property, want, fresh) != same {
 			step.Set = append(step.Set, property)
 		}
 	}
-	if want.Owner != "" && want.Origin == ir.Declared && want.ID.Kind != ir.ColumnKind && !isIdentity(want) {
+	if want.Owner != "" && !isServiceRole(want.Owner) && want.Origin == ir.Declared && want.ID.Kind != ir.ColumnKind && !isIdentity(want) {
 		step.Set = append([]ir.Property{ir.PropOwner}, step.Set...)
 	}
 	if step.Strip = w.byDefault[defaultPrivilegeClasses[want.ID.Kind]]; len(step.Strip) > 0 {

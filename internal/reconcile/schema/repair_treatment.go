@@ -25,7 +25,7 @@ func treatmentForProperty(property ir.Property, want, have *ir.SchemaObject) tre
 		return rebuilt
 	}
 	switch property {
-	case ir.PropDefinition, ir.PropUnique:
+	case ir.PropDefinition, ir.PropUnique, ir.PropTriggersOff:
 		return rebuilt
 	case ir.PropType:
 		return retyped

@@ -25,20 +25,21 @@ func relationSources(major ir.Major) []source {
 	}
 	const query = "rtrim(pg_get_viewdef(o.oid), ';')"
 	options := property{ir.PropOptions, sortedList("o.reloptions || (SELECT ARRAY(SELECT 'toast.' || unnest(t.reloptions)) FROM pg_class t WHERE t.oid = o.reltoastrelid AND t.reloptions IS NOT NULL)")}
+	noToast := property{ir.FactNoToast, flag("o.reltoastrelid = 0")}
 	method := property{ir.PropAccessMethod, "(SELECT quote_ident(amname) FROM pg_am WHERE oid = o.relam AND amname <> 'heap')"}
 	place := property{ir.PropTablespace, tablespace}
 	unlogged := property{ir.PropUnlogged, flag("o.relpersistence = 'u' AND o.relkind <> 'p'")}
 	inherits := property{ir.PropInherits, when("NOT o.relispartition", list("SELECT inhparent::regclass::text FROM pg_inherits WHERE inhrelid = o.oid ORDER BY inhseqno"))}
 
 	return []source{
-		relation(ir.TableKind, "'r', 'p'", when("o.relkind = 'p'", "'PARTITION BY ' || pg_get_partkeydef(o.oid)"), options, method, place, unlogged, inherits,
+		relation(ir.TableKind, "'r', 'p'", when("o.relkind = 'p'", "'PARTITION BY ' || pg_get_partkeydef(o.oid)"), options, noToast, method, place, unlogged, inherits,
 			property{ir.PropOfType, "format_type(NULLIF(o.reloftype, 0), NULL)"},
 			property{ir.PropReplicaIdentity, "CASE o.relreplident WHEN 'f' THEN 'FULL' WHEN 'n' THEN 'NOTHING' END"},
 			property{ir.PropRowSecurity, flag("o.relrowsecurity")}, property{ir.PropForceRowSecurity, flag("o.relforcerowsecurity")}),
 		relation(ir.ForeignTableKind, "'f'", "(SELECT 'SERVER ' || "+nameIn("pg_foreign_server", "ftserver")+" FROM pg_foreign_table WHERE ftrelid = o.oid)", inherits,
 			property{ir.PropForeignOptions, sortedList("(SELECT ftoptions FROM pg_foreign_table WHERE ftrelid = o.oid)")}),
 		relation(ir.ViewKind, "'v'", "", options, property{ir.PropQuery, query}, property{ir.PropColumns, columnList("o.oid")}),
-		relation(ir.MaterializedViewKind, "'m'", "", options, method, place, property{ir.PropQuery, query}, property{ir.PropColumns, columnList("o.oid")},
+		relation(ir.MaterializedViewKind, "'m'", "", options, noToast, method, place, property{ir.PropQuery, query}, property{ir.PropColumns, columnList("o.oid")},
 			property{ir.FactPopulated, flag("o.relispopulated")}),
 		columnSource(major),
 		{
@@ -77,7 +78,7 @@ func columnSource(major ir.Major) source {
 			{ir.FactLocal, flag("o.attislocal")},
 		},
 	}
-	if major >= namedNotNullSince {
+	if major.Has(ir.NamedNotNull) {
 		columns.from += `
   LEFT JOIN LATERAL (SELECT * FROM pg_constraint WHERE o.attnotnull AND conrelid = o.attrelid AND contype = 'n' AND conkey[1] = o.attnum OFFSET 0) n ON true`
 		columns.properties = append(columns.properties,
@@ -108,6 +109,10 @@ func sequenceSource(sequences source) source {
 // partSources read the constraints, indexes and other parts of relations and domains.
 func partSources() []source {
 	const constraintOfIndex = `LEFT JOIN LATERAL (SELECT oid FROM pg_constraint WHERE conrelid = i.indrelid AND conindid = i.indexrelid AND contype IN ('p', 'u', 'x') OFFSET 0) k ON true`
+	// The triggers of a key on a partitioned table belong to the constraints that come with it.
+	const withTriggersOff = `WITH RECURSIVE keys(oid) AS (
+    SELECT tgconstraint FROM pg_trigger WHERE tgisinternal AND tgconstrindid <> 0 AND tgenabled IN ('D', 'R')
+    UNION SELECT (SELECT conparentid FROM pg_constraint WHERE oid = keys.oid) FROM keys) SELECT oid FROM keys`
 	return []source{{
 		// A foreign key to a partitioned table has a row for each partition, which comes with it.
 		kind: constant(ir.NamedConstraintKind), from: "pg_constraint o", naming: underParent,
@@ -116,7 +121,7 @@ func partSources() []source {
 		parent:   "CASE o.conrelid WHEN 0 THEN 'pg_type' ELSE 'pg_class' END::regclass::oid, GREATEST(o.conrelid, o.contypid), 0",
 		origin:   when("o.contype = 'c' AND NOT o.conislocal OR o.contype = 'f' AND o.conparentid <> 0", constant(ir.Inherited)),
 		spelling: "quote_ident(o.conname)", definition: "regexp_replace(pg_get_constraintdef(o.oid), ' NOT VALID$', '')",
-		properties: []property{{ir.PropNotValid, flag("NOT o.convalidated")}},
+		properties: []property{{ir.PropNotValid, flag("NOT o.convalidated")}, {ir.PropTriggersOff, flag("o.conparentid = 0 AND o.oid IN (" + withTriggersOff + ")")}},
 	}, {
 		// The index of a constraint is a part of that constraint. The definition of any other leaves out its name.
 		kind: constant(ir.IndexKind), from: "pg_class o, LATERAL (SELECT * FROM pg_index WHERE indexrelid = o.oid OFFSET 0) i " + constraintOfIndex,

@@ -40,6 +40,7 @@ func serverSources(major ir.Major) []source {
 			{ir.PropBypassRLS, flag("o.rolbypassrls")},
 			{ir.PropConnectionLimit, "NULLIF(o.rolconnlimit, -1)"},
 			{ir.PropPowers, list("SELECT 'SUPERUSER' WHERE o.rolsuper UNION ALL SELECT 'CREATEDB' WHERE o.rolcreatedb UNION ALL SELECT 'CREATEROLE' WHERE o.rolcreaterole")},
+			{ir.FactBootstrap, flag("o.oid = " + bootstrapRole)},
 			{ir.FactNoConnect, flag("NOT has_database_privilege(o.oid, " + thisDatabase + ", 'CONNECT')")},
 		},
 	}, {
@@ -117,7 +118,8 @@ func builtInSources() []source {
 	relationClass := "CASE o.relkind WHEN 'S' THEN 's' ELSE 'r' END"
 	column := changedGrants(constant(ir.ColumnKind), "pg_attribute", "o.attrelid::regclass || '.' || quote_ident(o.attname)", "o.attacl", "'c'",
 		"(SELECT relowner FROM pg_class WHERE oid = o.attrelid)", "(SELECT relnamespace FROM pg_class WHERE oid = o.attrelid)")
-	column.definition = "o.attrelid::regclass"
+	// A system column, such as ctid, comes with the server whoever has created its table.
+	column.definition, column.where = "o.attrelid::regclass", "o.attacl IS NOT NULL AND (o.attnum < 0 OR "+column.where+")"
 	return []source{
 		{
 			kind: constant(ir.DefaultPrivilegesKind), from: "pg_default_acl o", where: inUserSchema("o.defaclnamespace"), origin: constant(ir.Implied), naming: withDefinition,

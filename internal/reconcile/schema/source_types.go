@@ -20,14 +20,17 @@ func typeSources() []source {
 		"(SELECT 'SUBTYPE_OPCLASS = ' || opcnamespace::regnamespace || '.' || quote_ident(opcname) FROM pg_opclass WHERE oid = r.rngsubopc AND NOT opcdefault)",
 		"'COLLATION = ' || "+nameIn("pg_collation", "r.rngcollation"), routineClause("CANONICAL", "r.rngcanonical"), routineClause("SUBTYPE_DIFF", "r.rngsubdiff"),
 	) + " FROM pg_range r WHERE r.rngtypid = o.oid)"
+	ofNotNull := func(value string) string {
+		return when("o.typnotnull", "(SELECT "+value+" FROM pg_constraint WHERE contypid = o.oid AND contype = 'n' ORDER BY oid LIMIT 1)")
+	}
 	providerLocale := "COALESCE(" + optional("colllocale") + ", " + optional("colliculocale") + ", o.collcollate)"
 	return []source{{
 		kind: constant(ir.NamespaceKind), from: "pg_namespace o", where: inUserSchema("o.oid"), spelling: "quote_ident(o.nspname)",
 		owner: "o.nspowner", access: "o.nspacl", initialAccess: initially("'n'", "o.nspowner"),
 	}, {
-		// pg_dump holds neither the version of an extension nor its owner.
+		// pg_dump does not hold the owner of an extension.
 		kind: constant(ir.ExtensionKind), from: "pg_extension o", spelling: "quote_ident(o.extname)",
-		properties: []property{{ir.PropSchema, "o.extnamespace::regnamespace"}},
+		properties: []property{{ir.PropSchema, "o.extnamespace::regnamespace"}, {ir.PropVersion, "o.extversion"}},
 	}, {
 		kind: constant(ir.CollationKind), from: "pg_collation o", where: inUserSchema("o.collnamespace"), spelling: identity, owner: "o.collowner",
 		definition: clauses(
@@ -48,6 +51,8 @@ func typeSources() []source {
 			{ir.PropColumns, columnList("o.typrelid")},
 			{ir.PropDefault, "pg_get_expr(o.typdefaultbin, 0)"},
 			{ir.PropNotNull, flag("o.typnotnull")},
+			{ir.PropNotNullName, ofNotNull("quote_ident(conname)")},
+			{ir.PropNotNullComment, ofNotNull("obj_description(oid, 'pg_constraint')")},
 		},
 	}}
 }

@@ -92,3 +92,10 @@ REVOKE {SELECT|ALL|UPDATE (age)|GRANT OPTION FOR INSERT|GRANT OPTION FOR SELECT}
 GRANT SELECT ON remarks TO stranger; REVOKE SELECT ON remarks FROM stranger
 ALTER DEFAULT PRIVILEGES {|FOR ROLE keeper|IN SCHEMA shop} {GRANT INSERT ON TABLES TO app|GRANT USAGE ON SEQUENCES TO keeper|REVOKE ALL ON FUNCTIONS FROM PUBLIC|REVOKE SELECT ON TABLES FROM app}
 {ANALYZE customers|CREATE TEMP TABLE passing (id serial PRIMARY KEY)|CREATE PUBLICATION feed|SELECT nextval('tickets')}
+ALTER {FUNCTION twice|INDEX by_name|MATERIALIZED VIEW ranking|TRIGGER stamping ON shop.orders} DEPENDS ON EXTENSION {citext|postgres_fdw}
+GRANT SELECT ({ctid|xmin}) ON {animals|pg_catalog.pg_am} TO app
+{ALTER DOMAIN amount RENAME CONSTRAINT amount_not_null TO needed|COMMENT ON CONSTRAINT amount_not_null ON DOMAIN amount IS 'a'|CREATE DOMAIN sure AS int CONSTRAINT surely NOT NULL}
+ALTER TABLE customers RENAME CONSTRAINT customers_email_not_null TO reachable{|; COMMENT ON CONSTRAINT reachable ON customers IS 'a'}
+ALTER TABLE {shop.orders|events|animals} ADD CONSTRAINT present NOT NULL {quantity|note|legs} {|NOT VALID|NO INHERIT}
+ALTER TABLE {customers ADD halved int GENERATED ALWAYS AS (id / 2) VIRTUAL|customers ALTER doubled SET EXPRESSION AS (id * 4)|shop.orders ALTER CONSTRAINT orders_customer_fkey NOT ENFORCED|animals ADD CHECK (legs < 9) NOT ENFORCED}
+{ALTER TABLE customers ADD UNIQUE NULLS NOT DISTINCT (age)|ALTER VIEW buyers SET (security_invoker)|ALTER TABLE remarks SET ACCESS METHOD pile|ALTER TABLE events SET ACCESS METHOD pile|ALTER SEQUENCE tickets SET UNLOGGED}

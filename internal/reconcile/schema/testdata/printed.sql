@@ -55,3 +55,12 @@ CREATE PROCEDURE storing(k int) LANGUAGE sql BEGIN ATOMIC
   DELETE FROM q WHERE id = k;
   SELECT 'done', 1;
 END;
+
+CREATE TABLE collated (v varchar(5) CHECK (v IN ('a' COLLATE "C", 'b')), dropped text) WITH (toast.autovacuum_enabled = false);
+ALTER TABLE collated DROP dropped;
+CREATE STATISTICS heir_stats ON wings, weight FROM birds;
+CREATE VIEW serialized AS SELECT xmlserialize(content x AS text) FROM (SELECT NULL::xml AS x) s;
+CREATE VIEW of_catalog AS SELECT attname, attndims, attstattarget FROM pg_attribute;
+-- A restore numbers the names of these NOT NULL constraints in another order.
+CREATE TABLE z (id int NOT NULL);
+CREATE TABLE copy_of_z (LIKE z);

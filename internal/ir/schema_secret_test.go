@@ -1,0 +1,26 @@
+package ir_test
+
+import (
+	"testing"
+
+	"terraform-provider-postgresql/internal/ir"
+)
+
+func TestHoldsSecret(t *testing.T) {
+	for text, want := range map[string]bool{
+		`dblink('postgresql://app:sesame@far/shop')`:                     true,
+		`E'host=far\npassword=sesame'`:                                   true,
+		`EXECUTE FUNCTION hook('{"x-api-key": "0123456789"}')`:           true,
+		`"jsonb_build_object"('apikey'::"text", 'abcdef123456'::"text")`: true,
+		`"public"."pgp_sym_decrypt"("card", 'sesame'::"text")`:           true,
+		`E'RETURN hmac(lower(a), ''sesame'', ''sha256'');'`:              true,
+		`pgp_sym_encrypt(card, current_setting('app.key'))`:              false,
+		`hmac(body, key, 'sha256')`:                                      false,
+		`jsonb_build_object('token', token)`:                             false,
+		`CREATE INDEX by_token ON users (reset_password_token)`:          false,
+	} {
+		if ir.HoldsSecret(text) != want {
+			t.Errorf("%s: want %t", text, want)
+		}
+	}
+}
