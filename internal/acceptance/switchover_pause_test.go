@@ -31,6 +31,11 @@ func TestSwitchoverGivesUpAtMaxPause(t *testing.T) {
 	f.terraform[onSubscriber].Intercept([]string{settingSeqs}, pgtest.Silenced, nil)
 	stillPrimary(f.Apply(), "on the subscriber")
 
+	// A migration that runs while the switch gets ready is judged too.
+	f.terraform[onSubscriber].Intercept([]string{preparing}, pgtest.Delivered, func() { straggler.Exec("CREATE VIEW late AS SELECT 1") })
+	f.Apply().Refuses(schemaDiffers, "view public.late is missing", "the publisher is still the primary")
+	straggler.Exec("DROP VIEW late")
+
 	// A table from a migration that ends within the pause would have rows on one side only.
 	f.terraform[onPublisher].Intercept([]string{pausing}, pgtest.Delivered, func() { straggler.Exec("CREATE TABLE late (id int)") })
 	f.Apply().Fails("a table was added", "the publisher is still the primary")

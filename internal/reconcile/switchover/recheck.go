@@ -21,6 +21,13 @@ func (r *runner) checkAgain(ctx context.Context) (err error) {
 	if err := r.checkTablesAgain(ctx); err != nil {
 		return err
 	}
+	findings, err := r.checked.checkSchemas(ctx, nil, r.waivers)
+	if err != nil {
+		return err
+	}
+	if err := r.client.Refuse(Subject(r.desired.Subscription), findings, r.waivers); err != nil {
+		return err
+	}
 	// This also has both servers load and plan what the pause will read.
 	_, _, err = r.readSequences(ctx)
 	return err
