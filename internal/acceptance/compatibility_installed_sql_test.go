@@ -145,7 +145,7 @@ func TestEarlierVersionOfTheFenceIsOneUpdate(t *testing.T) {
 	for _, primary := range []string{onPublisher, onSubscriber} {
 		t.Run(primary, func(t *testing.T) {
 			t.Parallel()
-			p := acctest.NewPair(t).SwitchTo(primary)
+			p := acctest.NewPair(t).Switchover(anySchema).SwitchTo(primary)
 			leader, follower := p.Sides(primary)
 			leadersRecord, followersRecord := leader.Strings(record), follower.Strings(record)
 			installEarlierVersion(t, leader, sqlgen.FenceVersion)

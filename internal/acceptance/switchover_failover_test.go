@@ -40,6 +40,9 @@ func fencesOnReturn(p *acctest.Pair, lost, survivor *pgtest.DB) {
 	t.Helper()
 	acctest.Must(t, lost.Server.Restart())
 	lost.Exec("INSERT INTO journal VALUES ('after its return')")
+	p.WithPublisher(acctest.PasswordsWaived, `fail_on = ["all"]`)
+	p.Plan().OK().Warns("switchover-incomplete", "is back after the failover")
+	p.WithPublisher(acctest.PasswordsWaived)
 	applied := p.Apply().OK().Warns("changes-missed", "public.orders has 2 changes that only the", "public.journal has 1 change that")
 	acctest.Fenced(t, lost, "DELETE FROM t")
 	survivor.Exec(placeOrders)
@@ -81,6 +84,8 @@ func TestFailoverToThePublisher(t *testing.T) {
 	pgtest.Long(t)
 	t.Parallel()
 	p := acctest.NewPair(t, failoverTables).SwitchTo(onPublisher).SwitchTo(onSubscriber)
+	// The state then says that the subscription is disabled, and the configuration does not.
+	p.Apply().Quiet()
 	lost, survivor := losePrimary(p, onSubscriber)
 	p.Plan().Empty().Warns(primaryUnreachable, "is on a server that does not answer")
 	p.Want(onPublisher).Apply().Refuses(primaryUnreachable, "nothing was changed")
@@ -94,6 +99,12 @@ func TestFailoverToThePublisher(t *testing.T) {
 	fencesOnReturn(p, lost, survivor)
 
 	p.Plan().Empty().Warns("changes-missed")
+
+	// The side that was left out lacks all that was written since.
+	survivor.Server.Crash()
+	p.Switchover(`waive = ["primary-unreachable"]`).Want(onSubscriber).Apply().Refuses("changes-missed", "has not been following")
+	acctest.Must(t, survivor.Server.Restart())
+	p.Want(onPublisher)
 
 	// The way back, as the warning gives it.
 	p.Switchover(`waive = ["changes-missed"]`).Apply().Quiet()
@@ -129,6 +140,68 @@ func TestFailoverInSQL(t *testing.T) {
 			acctest.Equal(t, p.State(acctest.SwitchoverAddress)["primary"], any(otherSide(primary)))
 		})
 	}
+}
+
+// A worker that connects to a server which never answers outlasts its subscription's being disabled.
+func TestFailoverFromASilentPrimary(t *testing.T) {
+	pgtest.Long(t)
+	pgtest.AlsoOn(t, 14)
+	t.Parallel()
+	for name, failOver := range map[string]func(p *acctest.Pair){
+		"by an apply": func(p *acctest.Pair) { p.Switchover(`waive = ["primary-unreachable"]`).Want(onSubscriber).Apply().OK() },
+		"in SQL":      func(p *acctest.Pair) { p.DB.Exec(sqlgen.FailOver(sqlgen.AnyStem)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := acctest.NewPair(t, failoverTables)
+			stream := pgtest.NewRelay(t, p.Publisher.Endpoint(), 0)
+			p.Set("conninfo = " + tfcli.Quote(stream.Endpoint.ConnInfo()))
+			p.SwitchTo(onPublisher)
+			defer stream.Partition()()
+			p.Publisher.Server.Crash()
+			p.DB.Exec("SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_subscription")
+			p.DB.WaitFor("SELECT count(*) FROM pg_stat_activity WHERE wait_event ILIKE 'LibPQWalReceiverConnect'", "1")
+			failOver(p)
+			p.DB.Exec(placeOrders)
+		})
+	}
+}
+
+// disable_on_error leaves the subscription so too. Its own resource would enable it, and wait for the lost server.
+func TestFailoverThatWasCutShort(t *testing.T) {
+	pgtest.Long(t)
+	acctest.VersionIndependent(t)
+	t.Parallel()
+	p := acctest.NewPair(t, failoverTables).SwitchTo(onPublisher)
+	p.Publisher.Server.Crash()
+	p.DB.Exec("ALTER SUBSCRIPTION " + p.Name + " DISABLE")
+	p.Plan().Empty().Warns("publisher-unreachable")
+	acctest.Must(t, p.Publisher.Server.Restart())
+	p.Apply().OK()
+	p.HasPrimary(onPublisher)
+
+	p.Publisher.Server.Crash()
+	p.DB.Exec("ALTER SUBSCRIPTION " + p.Name + " DISABLE")
+	p.Switchover(`waive = ["primary-unreachable"]`).Want(onSubscriber).Apply().OK()
+	p.DB.Exec(placeOrders)
+}
+
+func TestFailoverThenANewSubscriber(t *testing.T) {
+	pgtest.Long(t)
+	acctest.VersionIndependent(t)
+	t.Parallel()
+	p := acctest.NewPair(t, failoverTables).SwitchTo(onPublisher).SwitchTo(onSubscriber)
+	p.DB.Server.Crash()
+	p.Switchover(`waive = ["primary-unreachable"]`).Want(onPublisher).Apply().OK()
+	p.Publisher.Exec(placeOrders)
+
+	rebuilt, err := pgtest.NewServer(t, pgtest.Options{}).CreateDatabase(p.DB.Name, acctest.LinkTables, failoverTables)
+	acctest.Must(t, err)
+	p.DB = rebuilt.For(t)
+	p.WithPublisher(acctest.PasswordsWaived)
+	p.Switchover("waive", "reverse_conninfo = "+tfcli.Quote(p.DB.Endpoint().ConnInfo())).Apply().OK()
+	p.HasPrimary(onPublisher).SwitchTo(onSubscriber)
+	acctest.Equal(t, p.DB.Value("SELECT count(*) FROM orders"), "2")
 }
 
 func TestNoFailoverFromAPrimaryThatIsAlive(t *testing.T) {

@@ -12,13 +12,16 @@ import (
 const partitionedEvents = `CREATE TABLE events (id int PRIMARY KEY) PARTITION BY RANGE (id);
 CREATE TABLE events_1 PARTITION OF events FOR VALUES FROM (0) TO (100)`
 
+// anySchema is for the tests whose sides differ on purpose.
+const anySchema = `waive = ["switchover-schema-differs"]`
+
 func TestSwitchoverFencesEveryWay(t *testing.T) {
 	t.Parallel()
 	pgtest.Long(t)
 	const odd = `"Odd ""%s"" $body$"`
 	p := acctest.NewPair(t, partitionedEvents, "CREATE VIEW v AS SELECT * FROM t", "CREATE TABLE "+odd+" (id int PRIMARY KEY)")
 	p.DB.Exec("CREATE TABLE own (id int)")
-	p.Apply().Quiet()
+	p.Switchover(`waive = ["switchover-schema-differs:public.own"]`).Apply().Quiet()
 	writes := []string{
 		"INSERT INTO t VALUES (9)", "UPDATE t SET s = ''", "DELETE FROM v", "TRUNCATE u", "INSERT INTO events VALUES (1)", "INSERT INTO events_1 VALUES (1)",
 		"INSERT INTO " + odd + " VALUES (1)", "WITH gone AS (DELETE FROM t RETURNING id) SELECT * FROM gone",
@@ -41,7 +44,7 @@ func TestSwitchoverFencesEveryWay(t *testing.T) {
 	session := p.Publisher.Conn()
 	session.Exec("PREPARE w AS UPDATE t SET s = s; EXECUTE w")
 	session.Exec("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM t")
-	p.Switchover(`waive = ["switchover-leaves-behind:public.own"]`).SwitchTo(onSubscriber)
+	p.Switchover(`waive = ["switchover-schema-differs:public.own", "switchover-leaves-behind:public.own"]`).SwitchTo(onSubscriber)
 	acctest.Equal(t, acctest.Holds(fmt.Sprint(session.TryExec("EXECUTE w")), "cannot write to public.t"), true)
 	session.Close()
 	acctest.Fenced(t, p.Publisher, writes...)
@@ -181,7 +184,7 @@ SELECT nextval('down'), nextval('round'), nextval('"it''s ""odd"""') FROM genera
 
 	const next = `SELECT nextval('unused'), nextval('restarted'), nextval('uncalled'), nextval('down'), nextval('round'), nextval('"it''s ""odd"""'), nextval('cached')`
 	const insert = "INSERT INTO keyed DEFAULT VALUES RETURNING *"
-	p.SwitchTo(onSubscriber)
+	p.Switchover(anySchema).SwitchTo(onSubscriber)
 	acctest.Equal(t, early.Value(next), "7|500|40|-9|2|5|901")
 	acctest.Equal(t, p.DB.Value(insert), "4|21")
 	p.SwitchTo(onPublisher)
@@ -197,7 +200,7 @@ func TestSwitchoverOfSomeColumnsAndTables(t *testing.T) {
 	p.Publisher.Exec("DROP PUBLICATION p; CREATE PUBLICATION p FOR TABLE t (id), events WITH (publish_via_partition_root); SELECT setval('apart_id_seq', 50)")
 	p.DB.Exec("DROP TABLE events; CREATE TABLE events (id int PRIMARY KEY)")
 	p.Publisher.Exec("CREATE TABLE events_rest PARTITION OF events DEFAULT")
-	p.Switchover(`waive = ["switchover-leaves-behind"]`).Apply().OK().Warns(notReady, "public.t is published without the column s")
+	p.Switchover(`waive = ["switchover-leaves-behind", "switchover-schema-differs"]`).Apply().OK().Warns(notReady, "public.t is published without the column s")
 
 	p.Publisher.Exec("ALTER PUBLICATION p ADD TABLE u")
 	p.Apply().OK()
@@ -205,7 +208,7 @@ func TestSwitchoverOfSomeColumnsAndTables(t *testing.T) {
 	p.Publisher.Exec("ALTER PUBLICATION p DROP TABLE u")
 	p.Apply().OK()
 	p.Want(onSubscriber).Apply().Refuses(notReady, "public.t is published without")
-	p.Switchover(`waive = ["switchover-leaves-behind", "switchover-not-ready:public.t"]`).Apply().Quiet()
+	p.Switchover(`waive = ["switchover-leaves-behind", "switchover-schema-differs", "switchover-not-ready:public.t"]`).Apply().Quiet()
 
 	p.DB.Exec("UPDATE t SET id = 2; INSERT INTO events VALUES (3)")
 	p.Publisher.WaitFor("SELECT t.*, e.id FROM t, events_1 e", "2|first|3")
@@ -225,7 +228,7 @@ func TestSwitchoverWithOrdinaryRoles(t *testing.T) {
 	p.ProviderAt(next, acctest.PasswordsWaived, "publishers = { source = "+acctest.PublisherHCL(old)+" }")
 	p.Remove("switchover.tf").Apply().Quiet()
 
-	p.Switchover("reverse_conninfo = " + tfcli.Quote(next.ConnInfo())).Want(onSubscriber)
+	p.Switchover(anySchema, "reverse_conninfo = "+tfcli.Quote(next.ConnInfo())).Want(onSubscriber)
 	plan := p.Plan().Warns("missing-privilege", "on the publisher, "+old.User+" lacks SELECT on sequence public.s", "lacks the REPLICATION attribute", "event trigger")
 	p.Apply().Refuses("missing-privilege")
 	acctest.Equal(t, p.DB.Strings(acctest.Installed), nil)

@@ -11,6 +11,7 @@ import (
 	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
+	"terraform-provider-postgresql/internal/sqlgen"
 )
 
 const (
@@ -80,6 +81,87 @@ func TestSwitchoverRefusesToBringBackADroppedPartition(t *testing.T) {
 	acctest.Equal(t, p.HasPrimary(onSubscriber).DB.Strings("SELECT id FROM days"), []string{"40"})
 }
 
+// No count of some pages shows so few rows of so large a table.
+func TestSwitchoverRefusesADroppedPartitionOfALargeRoot(t *testing.T) {
+	pgtest.Long(t)
+	acctest.VersionIndependent(t)
+	t.Parallel()
+	p := acctest.NewPair(t, `CREATE TABLE visits (id int, s text) PARTITION BY RANGE (id); CREATE TABLE visits_old PARTITION OF visits FOR VALUES FROM (-9) TO (0);
+CREATE TABLE visits_new PARTITION OF visits DEFAULT WITH (fillfactor = 10); INSERT INTO visits SELECT n, repeat('x', 300) FROM generate_series(-1, 34000) n;
+ALTER TABLE visits REPLICA IDENTITY FULL; ALTER TABLE visits_old REPLICA IDENTITY FULL; ALTER TABLE visits_new REPLICA IDENTITY FULL`,
+		twoMonths, "INSERT INTO days VALUES (1)", "CREATE TABLE days_ahead PARTITION OF days FOR VALUES FROM (90) TO (99)")
+	p.Publisher.Exec("ALTER PUBLICATION p SET (publish_via_partition_root); TRUNCATE t, u; DROP TABLE visits_old, days_ahead")
+	p.Set("copy_data = false")
+	p.Switchover("move_clients = true").Apply().OK()
+	// The publisher keeps this row in its default partition, so it is no difference.
+	p.Publisher.Exec("INSERT INTO days VALUES (90)")
+
+	refusal := p.Want(onSubscriber).Apply().Refuses(rowsDiffer, "public.visits_old holds rows of public.visits on the subscriber").Omits("days_ahead")
+	runInOneSession(p.DB, acctest.OfferedCode(refusal.Findings(rowsDiffer)[0])[0])
+	p.Apply().OK()
+	acctest.Equal(t, p.DB.Value("SELECT (SELECT min(id) FROM visits), (SELECT max(id) FROM days)"), "0|90")
+
+	// The way to copy a table again works on a publisher that is read-only by default too.
+	runInOneSession(p.Publisher, sqlgen.AllowRepairs, "CREATE TABLE days_ahead PARTITION OF days FOR VALUES FROM (91) TO (99)")
+	p.DB.Exec("INSERT INTO u VALUES (1)")
+	p.Publisher.WaitFor("SELECT id FROM u", "1")
+	runInOneSession(p.Publisher, sqlgen.BeginPastFence, "DELETE FROM u; COMMIT")
+	refusal = p.Switchover(anySchema).Want(onPublisher).Apply().Refuses(rowsDiffer, "public.u has other rows on the publisher")
+	remedy := acctest.OfferedCode(refusal.Findings(rowsDiffer)[0])
+	p.DB.Exec(remedy[0])
+	runInOneSession(p.Publisher, remedy[1], remedy[2])
+	p.Apply().OK()
+	acctest.Equal(t, p.Publisher.Value("UPDATE u SET s = s RETURNING id"), "1")
+}
+
+// runInOneSession runs each statement alone, as psql does.
+func runInOneSession(db *pgtest.DB, scripts ...string) {
+	session := db.Conn()
+	defer session.Close()
+	for sql := range strings.SplitSeq(strings.Join(scripts, "\n"), ";\n") {
+		session.Exec(sql)
+	}
+}
+
+// A role that sees no other role's state cannot tell an open transaction from a commit that waits for a standby.
+func TestSwitchoverRefusesOtherRowsBesideASynchronousStandby(t *testing.T) {
+	pgtest.Long(t)
+	acctest.VersionIndependent(t)
+	t.Parallel()
+	from := pgtest.NewServer(t, pgtest.Options{Settings: map[string]string{"synchronous_standby_names": "absent", "synchronous_commit": "local"}})
+	p := acctest.PairBetween(t, from, pgtest.NewServer(t, pgtest.Options{}))
+	publishAsOwnerOf(p, "t", "u")
+	p.Switchover("reverse_conninfo").Apply().OK()
+	p.DB.Exec(pastFence + "DELETE FROM u")
+
+	ctx, stop := context.WithCancel(t.Context())
+	var writers sync.WaitGroup
+	for range 3 {
+		writer := p.Publisher.Conn()
+		writers.Go(func() {
+			for ctx.Err() == nil && writer.TryExec("LOCK t IN ROW EXCLUSIVE MODE; SELECT pg_sleep(0.9)") == nil {
+			}
+		})
+		time.Sleep(300 * time.Millisecond)
+	}
+	defer writers.Wait()
+	defer stop()
+	p.Want(onSubscriber).Apply().Refuses(rowsDiffer, "public.u has other rows on the subscriber: 1 missing").Omits("public.t has")
+	p.DB.Exec(pastFence + "INSERT INTO u VALUES " + p.Publisher.Value("SELECT format('(%s, %L)', id, s) FROM u"))
+	p.Apply().OK()
+}
+
+// publishAsOwnerOf has the provider reach the publisher as a role that is no superuser.
+func publishAsOwnerOf(p *acctest.Pair, tables ...string) {
+	owner := p.Publisher.NewRole("REPLICATION")
+	p.Publisher.Exec("GRANT CREATE ON DATABASE " + owner.Database + " TO " + owner.User)
+	p.DB.Exec("CREATE ROLE " + owner.User + " REPLICATION LOGIN; GRANT CREATE ON DATABASE " + p.DB.Name + " TO " + owner.User)
+	for _, table := range tables {
+		p.OnBoth("ALTER TABLE " + table + " OWNER TO " + owner.User)
+	}
+	p.PublisherAt(owner, acctest.PasswordsWaived)
+}
+
 func TestComparisonSeesTablesThatCameAfterASwitch(t *testing.T) {
 	pgtest.Long(t)
 	acctest.VersionIndependent(t)
@@ -130,6 +212,9 @@ func TestSwitchoverFindsNoFalseDifferenceUnderWriters(t *testing.T) {
 	p := acctest.NewPair(t, keylessLog, twoMonths)
 	p.Publisher.Exec("INSERT INTO log SELECT n / 2 FROM generate_series(1, 40) n")
 	p.Apply().Quiet()
+	// A table whose rows never rest is often mostly bloat.
+	p.OnBoth("ALTER TABLE u SET (vacuum_truncate = false, autovacuum_enabled = false)")
+	p.Publisher.Exec("BEGIN; INSERT INTO u SELECT n, repeat('x', 1000) FROM generate_series(100, 3000) n; ROLLBACK")
 	ctx, stop := context.WithCancel(t.Context())
 	var writers sync.WaitGroup
 	for _, write := range []string{
@@ -164,11 +249,7 @@ func TestSwitchoverGoesOnPastTablesThatItCannotCompare(t *testing.T) {
 	acctest.NeedsPostgreSQL(t, 16)
 	t.Parallel()
 	p := acctest.NewPair(t, keylessLog)
-	old := p.Publisher.NewRole("REPLICATION")
-	p.Publisher.Exec("GRANT CREATE ON DATABASE " + old.Database + " TO " + old.User)
-	p.DB.Exec("CREATE ROLE " + old.User + " REPLICATION LOGIN; GRANT CREATE ON DATABASE " + p.DB.Name + " TO " + old.User)
-	p.OnBoth(fmt.Sprintf("ALTER TABLE t OWNER TO %[1]s; ALTER TABLE u OWNER TO %[1]s; ALTER TABLE log OWNER TO %[1]s", old.User))
-	p.PublisherAt(old, acctest.PasswordsWaived)
+	publishAsOwnerOf(p, "t", "u", "log")
 	p.Switchover("reverse_conninfo", `compare_rows = "all"`).Apply().OK()
 	p.OnBoth("ALTER TABLE u ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY")
 	p.DB.Exec(pastFence + "DELETE FROM t")
@@ -180,7 +261,12 @@ func TestSwitchoverGoesOnPastTablesThatItCannotCompare(t *testing.T) {
 		"public.log was not compared: on the subscriber, another session kept it locked")
 	locker.Exec("COMMIT")
 	p.DB.Exec(pastFence + "INSERT INTO t VALUES (1, 'first')")
-	p.Switchover("compare_rows").Apply().OK().Warns(rowsDiffer, "public.u was not compared")
+
+	// It takes no reading of the publisher's rows to see that the subscriber has none.
+	p.DB.Exec(pastFence + "TRUNCATE u")
+	p.Switchover("compare_rows").Apply().Refuses(rowsDiffer, "public.u is empty on the subscriber")
+	p.DB.Exec(pastFence + "INSERT INTO u VALUES (1)")
+	p.Apply().OK().Warns(rowsDiffer, "public.u was not compared")
 	p.DB.Exec("DELETE FROM t")
 }
 
@@ -188,16 +274,18 @@ func TestSwitchoverRefusesToLeaveDataBehind(t *testing.T) {
 	pgtest.Long(t)
 	pgtest.AlsoOn(t, 14)
 	t.Parallel()
-	p := acctest.NewPair(t, "CREATE UNLOGGED TABLE cache (n int); CREATE TABLE apart (n int); CREATE TABLE emptied (n int); CREATE TABLE stale (n int)")
+	p := acctest.NewPair(t, "CREATE UNLOGGED TABLE cache (n int); CREATE TABLE apart (n int); CREATE TABLE emptied (n int); CREATE TABLE stale (n int)",
+		"CREATE TABLE jobs (n int); CREATE TABLE codes AS SELECT random(); ALTER EXTENSION plpgsql ADD TABLE jobs; ALTER EXTENSION plpgsql ADD TABLE codes")
 	p.Publisher.Exec(`DROP PUBLICATION p; CREATE PUBLICATION p FOR TABLE t, u; INSERT INTO cache VALUES (1); INSERT INTO apart VALUES (1);
-INSERT INTO emptied VALUES (1); DELETE FROM emptied; SELECT lo_from_bytea(9000, repeat('a', 70000)::bytea)`)
+INSERT INTO jobs VALUES (1); INSERT INTO emptied VALUES (1); DELETE FROM emptied; SELECT lo_from_bytea(9000, repeat('a', 70000)::bytea)`)
 	p.DB.Exec("INSERT INTO stale VALUES (1)")
 	p.Apply().OK()
 	p.Want(onSubscriber).Plan().Warns(leavesBehind, "The apply will be refused")
 	p.Apply().Refuses(leavesBehind, "public.cache is an unlogged table, and holds rows only on the publisher", "public.apart is a table that is not subscribed, and holds rows",
-		"public.stale is a table that is not subscribed, and holds rows only on the subscriber", "the publisher has 1 large objects, and the subscriber has 0")
+		"public.stale is a table that is not subscribed, and holds rows only on the subscriber", "the publisher has 1 large objects, and the subscriber has 0",
+		"public.jobs is an extension's table, and holds rows only on the publisher").Omits("public.codes")
 
-	p.DB.Exec("INSERT INTO cache VALUES (1); INSERT INTO apart VALUES (2); SELECT lo_from_bytea(9000, (repeat('a', 69999) || 'b')::bytea)")
+	p.DB.Exec("INSERT INTO jobs VALUES (2); INSERT INTO cache VALUES (1); INSERT INTO apart VALUES (2); SELECT lo_from_bytea(9000, (repeat('a', 69999) || 'b')::bytea)")
 	p.Switchover(`waive = ["` + leavesBehind + `:stale"]`)
 	refusal := p.Apply().Refuses(leavesBehind, "public.apart is a table that is not subscribed, and has other rows on the subscriber", "the large objects have another content")
 	acctest.Equal(t, refusal.Has(tfcli.Error, "", []string{"public.cache"}), false)
@@ -216,11 +304,13 @@ func TestSwitchoverAnalyzesTheNewPrimary(t *testing.T) {
 	stranger := p.DB.NewRole("")
 	p.DB.Exec(`ANALYZE done; CREATE FUNCTION trap(int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN $1; END'; ALTER FUNCTION trap OWNER TO ` + stranger.User + `;
 CREATE TABLE trapped AS SELECT 1 AS n; CREATE INDEX ON trapped (trap(n)); CREATE TABLE busy AS SELECT 1 AS n`)
-	p.DB.Conn().Exec("BEGIN; LOCK busy IN SHARE UPDATE EXCLUSIVE MODE")
+	p.DB.Exec(`CREATE TABLE parts (n int) PARTITION BY LIST (n); CREATE TABLE parts_1 PARTITION OF parts FOR VALUES IN (1);
+CREATE TABLE parts_busy PARTITION OF parts DEFAULT; INSERT INTO parts VALUES (1), (2); CREATE MATERIALIZED VIEW totals AS SELECT 1 AS n`)
+	p.DB.Conn().Exec("BEGIN; LOCK busy, parts_busy IN SHARE UPDATE EXCLUSIVE MODE")
 	const lastOfDone = "SELECT xmin FROM pg_statistic WHERE starelid = 'done'::regclass"
 	before := p.DB.Value(lastOfDone)
 
-	p.SwitchTo(onSubscriber)
-	acctest.Equal(t, p.DB.Strings("SELECT DISTINCT tablename FROM pg_stats WHERE schemaname = 'public' ORDER BY 1"), []string{"days", "days_new", "days_old", "done", "t", "u"})
+	p.Switchover(anySchema).SwitchTo(onSubscriber)
+	acctest.Equal(t, p.DB.Strings("SELECT DISTINCT tablename FROM pg_stats WHERE schemaname = 'public' ORDER BY 1"), []string{"days", "days_new", "days_old", "done", "parts_1", "t", "totals", "u"})
 	acctest.Equal(t, p.DB.Value(lastOfDone), before)
 }

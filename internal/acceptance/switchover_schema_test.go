@@ -95,10 +95,7 @@ func TestSwitchoverMendsTheSchemaOfAReadOnlySide(t *testing.T) {
 	p.Switchover("move_clients = true").Apply().OK()
 	p.Publisher.Exec("CREATE INDEX by_s ON t (s); CREATE VIEW v AS SELECT 1")
 	sql := acctest.OfferedCode(p.Plan().Warns(schemaDiffers).Findings(schemaDiffers)[0])[0]
-	session := p.DB.Conn()
-	for statement := range strings.SplitSeq(sql, ";\n") {
-		session.Exec(statement)
-	}
+	runInOneSession(p.DB, sql)
 	p.Plan().Lacks(schemaDiffers)
 }
 

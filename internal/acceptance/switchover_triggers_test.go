@@ -156,7 +156,7 @@ func TestFenceGoesOnWithoutARefusedEventTrigger(t *testing.T) {
 	p.Publisher.Exec(fmt.Sprintf("ALTER TABLE t OWNER TO %[1]s; ALTER TABLE u OWNER TO %[1]s; GRANT CREATE ON DATABASE %s TO %[1]s", admin.User, admin.Database))
 	p.Provider(acctest.PasswordsWaived, "publishers = { source = "+acctest.PublisherHCL(admin)+" }").Remove("switchover.tf").Apply().OK()
 
-	p.Switchover("reverse_conninfo").Apply().OK().Warns("missing-privilege", admin.User+" may not create an event trigger")
+	p.Switchover("reverse_conninfo", anySchema).Apply().OK().Warns("missing-privilege", admin.User+" may not create an event trigger")
 	acctest.Equal(t, p.Publisher.Strings(acctest.Installed), []string{"schema", "trigger"})
 	p.Plan().Empty().Lacks("missing-privilege")
 	p.Want(onSubscriber).Apply().OK()

@@ -8,6 +8,11 @@ import (
 
 // The steps of a failover that are more than a fixed statement.
 type (
+	// EndWorkers ends the workers of a disabled subscription. One that waits for a silent server does not notice that it is disabled.
+	EndWorkers struct {
+		isStep
+		Subscription ir.Name
+	}
 	// PassRows moves each sequence past the values that the tables of this subscription hold.
 	PassRows struct {
 		isStep
@@ -25,7 +30,8 @@ type (
 func FailOver(survivor *ir.End, desired *ir.Switchover) []SideStep {
 	var steps []Step
 	if incoming := survivor.Incoming; incoming != nil {
-		steps = append(steps, SetEnabled{Subscription: incoming.Name}, AwaitWorkers{Subscription: incoming.Name, Apply: true}, PassRows{Subscription: incoming.Name})
+		steps = append(steps, SetEnabled{Subscription: incoming.Name}, EndWorkers{Subscription: incoming.Name},
+			AwaitWorkers{Subscription: incoming.Name, Apply: true}, PassRows{Subscription: incoming.Name})
 	}
 	was := survivor.Fence.Record
 	open := SetGate{Fence: desired.Stem(), Database: survivor.Facts.Server.Database, EndsReadOnly: was.ReadOnly, Record: ir.FenceRecord{
@@ -55,7 +61,7 @@ func FenceReturned(live *ir.Pair, desired *ir.Switchover) []SideStep {
 		steps = append(steps, on(s.leader, SetEnabled{Subscription: incoming.Name})...)
 	}
 	// A slot that a switch has left on the survivor is of no use to a side that has taken writes since.
-	if s.follower.Gate() != ir.GateClosed {
+	if s.ReturnedUnfenced() {
 		return slices.Concat(steps, dropSlot(s.leader), dropStaged(s.leader))
 	}
 	return steps

@@ -177,7 +177,7 @@ func (s servers) apply(end *ir.End, step Step) {
 		require(end.Incoming != nil && end.Incoming.Enabled)
 	case AwaitStream:
 		require(s.streamsInto(other))
-	case AwaitWorkers:
+	case AwaitWorkers, EndWorkers:
 		require(!end.Incoming.Enabled)
 	case AwaitWriters, CopySequences, CheckAgain, EndSessions, PassRows:
 	default:

@@ -123,7 +123,12 @@ func (p *Pair) FailedOver() bool {
 
 // LeavesFollowerOut reports whether a failover has left the follower without a stream, and none is to start now.
 func (p *Pair) LeavesFollowerOut(desired *Switchover) bool {
-	return p.FailedOver() && (p.Follower().Gate() != GateClosed || !p.Follows() && !desired.AcceptsGap)
+	return p.ReturnedUnfenced() || p.FailedOver() && !p.Follows() && (p.Follower().Gate() == "" || !desired.AcceptsGap)
+}
+
+// ReturnedUnfenced reports whether the side that a failover has left out answers again, and is not closed yet.
+func (p *Pair) ReturnedUnfenced() bool {
+	return p.FailedOver() && (p.Follower().Gate() == GateOpen || p.Follower().Gate() == GatePaused)
 }
 
 // Follows reports whether the stream from the leader exists and is enabled.

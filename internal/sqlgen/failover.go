@@ -18,6 +18,11 @@ func FailOver(stem ir.Name) string {
 	return strings.TrimSpace(placeholders.Replace(string(script)))
 }
 
+// EndWorkers ends each worker of a subscription.
+func EndWorkers(subscription ir.Name) string {
+	return "SELECT pg_catalog.pg_terminate_backend(pid) FROM (" + AllWorkers(subscription) + ") workers"
+}
+
 // ShowUnsent lists the changes that a slot holds, and consumes none of them.
 func ShowUnsent(slot ir.Name) string {
 	return fmt.Sprintf("SELECT pg_copy_logical_replication_slot(%s, 'pgrepl_unsent', true, 'test_decoding');\n", Literal(string(slot))) +

@@ -36,6 +36,8 @@ func describeOrScript(step diff.Step) string {
 		return "-- The pause begins. Its function gets a deadline, max_pause from now.\n" + Script([]diff.Step{s})
 	case diff.CopySequences:
 		return "-- pg_catalog.setval for each sequence, with the other side's last_value and is_called."
+	case diff.EndWorkers:
+		return EndWorkers(s.Subscription) + ";"
 	case diff.PassRows:
 		return "-- pg_catalog.setval for each sequence that is behind its column."
 	case diff.CopyStagedSlot:

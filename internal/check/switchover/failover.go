@@ -24,10 +24,10 @@ func Failover(survivor *ir.End, desired *ir.Switchover, cause error, receives bo
 		findings = append(findings, refusing(notReady(fmt.Sprintf("the %s still receives changes, so the %s is alive and would go on taking writes", survivor.Side, lost),
 			fmt.Sprintf("Mend Terraform's connection to the %s, and switch without loss. Or stop that server first.", lost)))...)
 	}
-	if survivor.Incoming == nil && survivor.Gate() == ir.GateClosed {
+	if survivor.Incoming == nil && survivor.Gate() == ir.GateClosed || survivor.Fence.Record.LeftOut {
 		findings = append(findings, check.Finding{
 			Code: check.ChangesMissed, Attribute: check.AtPrimary, Verdict: check.RefusesApply, Title: "would fail over to a side that has not been following",
-			Consequence: "It lacks all that was written since it was fenced:", Problem: fmt.Sprintf("the %s has no subscription to the %s", survivor.Side, lost),
+			Consequence: "It lacks all that was written since it was fenced:", Problem: fmt.Sprintf("the %s has had no stream from the %s", survivor.Side, lost),
 			Remedy: check.Advise(fmt.Sprintf("Restore the %s from a backup instead, if that is more recent.", lost)),
 		})
 	}

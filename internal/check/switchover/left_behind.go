@@ -58,7 +58,10 @@ func (s Checker) LeftBehind(rest Unreplicated) []check.Finding {
 		findings = append(findings, ofTable(leftBehind("is a materialized view", "Refresh each materialized view on the new primary."), view))
 	}
 	for _, table := range s.UnstreamedTables(rest) {
-		findings = append(findings, s.unstreamed(table, rest))
+		// An extension fills some of its tables itself, and each of its versions in another way.
+		if onLeader, onFollower := s.HoldsRows(table.Name, rest); !table.OfExtension || onLeader && !onFollower {
+			findings = append(findings, s.unstreamed(table, rest))
+		}
 	}
 	return findings
 }
@@ -76,7 +79,7 @@ func (s Checker) UnstreamedTables(rest Unreplicated) []*ir.Table {
 	carried, newcomers := s.carried(rest), s.NewlyFencedTables(leader)
 	return slices.DeleteFunc(slices.Clone(leader.Facts.Tables.All()), func(table *ir.Table) bool {
 		switch {
-		case table.Kind != ir.KindTable || table.OfExtension || table.Name.Schema == ir.OwnSchema:
+		case table.Kind != ir.KindTable || table.Name.Schema == ir.OwnSchema:
 			return true
 		case table.Persistence == ir.Unlogged:
 			return false
@@ -96,19 +99,18 @@ func (s Checker) carried(rest Unreplicated) func(ir.TableName) bool {
 	return func(table ir.TableName) bool { return tables[table] }
 }
 
-// StorageOnFollower gives the follower's tables that store the rows of its table of this name.
-func (s Checker) StorageOnFollower(name ir.TableName) []*ir.Table {
-	follower := s.Follower()
-	if !follower.Has(name) {
+// Storage gives the tables that store the rows of a side's table of this name.
+func Storage(end *ir.End, name ir.TableName) []*ir.Table {
+	if !end.Has(name) {
 		return nil
 	}
-	tree := follower.Facts.Tables.Tree(follower.Facts.Tables.Get(name))
+	tree := end.Facts.Tables.Tree(end.Facts.Tables.Get(name))
 	return slices.DeleteFunc(tree, func(table *ir.Table) bool { return table.Kind != ir.KindTable })
 }
 
 // HoldsRows tells on which sides a table that is not streamed may hold rows.
 func (s Checker) HoldsRows(name ir.TableName, rest Unreplicated) (onLeader, onFollower bool) {
-	return rest.Leader.Filled[name], slices.ContainsFunc(s.StorageOnFollower(name), func(table *ir.Table) bool { return rest.Follower.Filled[table.Name] })
+	return rest.Leader.Filled[name], slices.ContainsFunc(Storage(s.Follower(), name), func(table *ir.Table) bool { return rest.Follower.Filled[table.Name] })
 }
 
 func (s Checker) unstreamed(table *ir.Table, rest Unreplicated) check.Finding {
@@ -126,7 +128,10 @@ func (s Checker) unstreamed(table *ir.Table, rest Unreplicated) check.Finding {
 
 // TableLeft is a warning about one of UnstreamedTables. more goes on from the words that say what kind of table it is.
 func (s Checker) TableLeft(name ir.TableName, more string) check.Finding {
-	if s.Leader().Facts.Tables.Get(name).Persistence == ir.Unlogged {
+	switch table := s.Leader().Facts.Tables.Get(name); {
+	case table.OfExtension:
+		return ofTable(leftBehind("is an extension's table"+more, "Give the extension its data on the other side, such as a scheduler's jobs."), name)
+	case table.Persistence == ir.Unlogged:
 		return ofTable(leftBehind("is an unlogged table"+more, "Make an unlogged table logged, or copy it by hand if its rows matter."), name)
 	}
 	return ofTable(leftBehind("is a table that is not subscribed"+more, "Publish each table that is to move with the primary, or give it the same rows on both sides by hand."), name)

@@ -51,7 +51,13 @@ func (s Checker) primaries() []check.Finding {
 				{Text: fmt.Sprintf("If the apply cannot get this far, make sure that no other is running, and run on the %s:", leader.Side), Code: sqlgen.InWritingTransaction(sqlgen.Script([]diff.Step{diff.OpenLeader(s.Pair, s.Desired)}))},
 			},
 		}}
-	case follower.Gate() == ir.GatePaused && !s.FailedOver():
+	case s.ReturnedUnfenced():
+		return []check.Finding{{
+			Code: check.SwitchoverIncomplete, Title: "has a former primary that is not fenced", Consequence: "What is written there does not reach the primary:",
+			Problem: fmt.Sprintf("the %s is back after the failover to the %s", follower.Side, leader.Side),
+			Remedy:  check.Advise("Apply. That fences it, and says what it alone holds."),
+		}}
+	case follower.Gate() == ir.GatePaused:
 		return []check.Finding{{
 			Code: check.SwitchoverIncomplete, Title: "has an unfinished switch",
 			Problem: fmt.Sprintf("the %s takes the writes, and the stream has not been turned round", leader.Side), Remedy: check.Advise("Apply. No change is lost meanwhile."),

@@ -16,11 +16,15 @@ type RowDifference struct {
 	Missing, Extra, Different int64
 	// Partial is set if only some rows were looked at, and Estimated if the numbers come from counting some pages.
 	Partial, Estimated bool
+	// Empty is set if no row was compared, and only the leader's table has any pages in use.
+	Empty bool
 }
 
 // Describe says what the follower has otherwise.
 func (d RowDifference) Describe(follower ir.Side) string {
 	switch {
+	case d.Empty:
+		return fmt.Sprintf("is empty on the %s, and does not seem so on the %s", follower, follower.Other())
 	case d.Estimated && d.Missing > 0:
 		return fmt.Sprintf("has about %d rows fewer on the %s", d.Missing, follower)
 	case d.Estimated:
@@ -64,7 +68,7 @@ func (s Checker) RowsDiffer(differences []RowDifference) []check.Finding {
 		default:
 			finding.Remedy = []check.Fix{{
 				Text: "Of a table that is published only in part, the publisher has data that no copy brings back. Mend those rows by hand on the publisher, in a transaction that begins with:",
-				Code: sqlgen.PassFence + ";",
+				Code: sqlgen.BeginPastFence,
 			}}
 		}
 		findings = append(findings, finding)
@@ -75,7 +79,7 @@ func (s Checker) RowsDiffer(differences []RowDifference) []check.Finding {
 // isFilteredOut reports whether the difference is only in rows that a row filter has kept from the subscriber.
 func (s Checker) isFilteredOut(d RowDifference) bool {
 	source := s.Sent.Sources[d.Table]
-	return s.Leader() == s.Subscriber && source != nil && len(source.Filtered) > 0 && d.Missing+d.Different == 0
+	return s.Leader() == s.Subscriber && source != nil && len(source.Filtered) > 0 && d.Missing+d.Different == 0 && !d.Empty
 }
 
 // isSentWhole reports whether the subscriber was meant to have every row and column of the publisher's table.
@@ -88,14 +92,13 @@ func (s Checker) isSentWhole(table ir.TableName) bool {
 // emptyAll is one statement for all such tables, since foreign keys may join them.
 func (s Checker) rejoinReverseStream(table ir.TableName, emptyAll string) []check.Fix {
 	name := s.Desired.ReverseName()
-	return []check.Fix{
-		{
-			Text: "If the subscriber's rows are the right ones, have them replace the publisher's. Treat alike each table whose foreign key refers to one of these. First run on the subscriber:",
-			Code: sqlgen.Unpublish(name, table),
-		},
-		{Text: "Then run on the publisher:", Code: sqlgen.RefreshPublication(name)},
-		{Text: "Last, empty the tables on the publisher. The next apply copies them, and then switches:", Code: emptyAll},
+	unpublish := check.Fix{
+		Text: "If the subscriber's rows are the right ones, have them replace the publisher's. Treat alike each table whose foreign key refers to one of these. First run on the subscriber:",
+		Code: sqlgen.Unpublish(name, table),
 	}
+	refresh := s.onFollower(check.Fix{Text: "Then run on the publisher:", Code: sqlgen.RefreshPublication(name)})
+	empty := check.Fix{Text: "Last, empty the tables on the publisher. The next apply copies them, and then switches:", Code: emptyAll}
+	return slices.Concat([]check.Fix{unpublish}, refresh, []check.Fix{empty})
 }
 
 // NotCompared is for a table of the stream whose rows could not be compared. That refuses only a switch that is to compare every row.
@@ -106,37 +109,4 @@ func (s Checker) NotCompared(table ir.TableName, why string) check.Finding {
 	finding.Verdict = check.RefusesApplyIf(s.Desired.CompareRows == ir.CompareAll)
 	finding.Title, finding.Consequence = "could not compare all its tables", "It is not known whether both sides hold the same rows in these:"
 	return finding
-}
-
-// StrayTables gives the follower's partitions and inheritance children that the leader lacks, and whose rows show in a table
-// that the leader has. That is what a drop on the leader leaves, once the subscription has been refreshed.
-func (s Checker) StrayTables(rest Unreplicated) []*ir.Table {
-	tables, carried := s.Follower().Facts.Tables, s.carried(rest)
-	return slices.DeleteFunc(slices.Clone(tables.All()), func(table *ir.Table) bool {
-		lineage := tables.Lineage(table)
-		shows := slices.ContainsFunc(slices.Concat(lineage[1:], table.InheritsFrom), s.Leader().Has)
-		return table.Kind != ir.KindTable || table.OfExtension || !shows || s.Leader().Has(table.Name) || slices.ContainsFunc(lineage, carried)
-	})
-}
-
-// StrayRows refuses a switch that would bring back the rows of StrayTables.
-func (s Checker) StrayRows(rest Unreplicated) []check.Finding {
-	leader, follower := s.Leader().Side, s.Follower().Side
-	var findings []check.Finding
-	for _, table := range s.StrayTables(rest) {
-		if !rest.Follower.Filled[table.Name] {
-			continue
-		}
-		parent, remedy := table.Parent, check.Fix{Text: "If the " + string(leader) + " has dropped it, take it out of its parent too, which keeps its rows. Run on the " + string(follower) + ":"}
-		if parent.IsZero() {
-			parent = table.InheritsFrom[0]
-		}
-		remedy.Code = sqlgen.Disinherit(table, parent)
-		// InheritsFrom does not tell a child's own parents from theirs.
-		if len(table.InheritsFrom) > 1 && table.Parent.IsZero() {
-			remedy = check.Fix{Text: fmt.Sprintf("If the %s has dropped such a child, take it out of its parents on the %s with ALTER TABLE ... NO INHERIT.", leader, follower)}
-		}
-		findings = append(findings, s.RowsOf(table.Name, fmt.Sprintf("holds rows of %s on the %s, and the %s does not have it", parent, follower, leader), remedy))
-	}
-	return findings
 }

@@ -64,6 +64,8 @@ func DescribeStep(step diff.Step) string {
 		return "wait for the other side to catch up"
 	case diff.AwaitWriters:
 		return "wait for write transactions"
+	case diff.EndWorkers:
+		return "end the subscription's workers"
 	case diff.AwaitWorkers:
 		return "wait for the subscription's workers to stop"
 	case diff.CopySequences:

@@ -28,13 +28,19 @@ func (p *planner[M, N]) planUnlessLost(ctx context.Context, call *Call[N]) (reco
 	if p.kind.OutlivesServer || !p.hasOld || p.dropsIt {
 		return p.feature.Plan(ctx, call, p.change)
 	}
-	err := p.session.LostServer(p.object.Database)
-	if err == nil {
-		plan, planErr := p.feature.Plan(ctx, call, p.change)
-		if !p.session.GoesOnWithout(ctx, p.object.Database, planErr) {
-			return plan, planErr
-		}
-		err = planErr
+	// The feature first settles the planned values, which takes no server. Its first query then fails without a wait.
+	featureCtx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	lost := p.session.LostServer(p.object.Database)
+	if lost != nil {
+		cancel()
+	}
+	plan, err := p.feature.Plan(featureCtx, call, p.change)
+	if err != nil && lost != nil {
+		err = lost
+	}
+	if !p.session.GoesOnWithout(ctx, p.object.Database, err) {
+		return plan, err
 	}
 	if !p.declaration().unchanged {
 		return reconcile.Plan{}, err

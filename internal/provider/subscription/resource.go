@@ -37,7 +37,7 @@ func (feature) Read(ctx context.Context, call *base.Call[notes], state *model) (
 		return keepVanished(ctx, call, state)
 	}
 	call.Notes.History.Paused = call.Notes.History.Paused && !live.Enabled
-	call.Notes.History.Held = live.Held
+	call.Notes.History.Held = live.Held || live.AwaitsPublisher
 	applied := state.conninfo(base.StateParser())
 	state.refresh(live)
 	stored, access := state.conninfo(base.StateParser()), state.access()

@@ -25,6 +25,9 @@ func (c *comparer) compareLive(ctx context.Context, pairs []*tablePair) (tallies
 				return err
 			}
 		}
+		for _, p := range pairs {
+			p.wasDoubtful = s.doubtful
+		}
 		tallies, err = s.tally(ctx)
 		return err
 	})

@@ -121,6 +121,9 @@ func (c *comparer) survey(ctx context.Context, all [][]*tablePair) error {
 	if err := c.surveyEach(ctx, batches(undecided)); err != nil {
 		return err
 	}
+	if err := c.surveyDoubtful(ctx, pairs); err != nil {
+		return err
+	}
 	if err := c.confirmShortfalls(ctx, undecided); err != nil {
 		return err
 	}
@@ -138,12 +141,30 @@ func (c *comparer) survey(ctx context.Context, all [][]*tablePair) error {
 	}
 }
 
+// surveyDoubtful looks at each doubtful table alone, since the writers of one table cast doubt on its whole batch.
+func (c *comparer) surveyDoubtful(ctx context.Context, pairs []*tablePair) error {
+	isDoubtful := func(p *tablePair) bool { return p.wasDoubtful && p.result.Status() == Undecided }
+	for _, p := range pairs {
+		if !isDoubtful(p) {
+			continue
+		}
+		if err := c.surveyEach(ctx, [][]*tablePair{{p}}); err != nil {
+			return err
+		}
+		if isDoubtful(p) {
+			p.result.Skipped = NotCompared
+			p.result.WhySkipped = "on " + c.publisher.Title + ", a transaction on it may have been waiting for a synchronous standby, which a role with pg_read_all_stats can rule out"
+		}
+	}
+	return nil
+}
+
 // confirmShortfalls finds the missing rows that never rest, such as a counter's, without pausing their writers. Rows that
 // come and go leave the subscriber short now and then, and a row that it lacks does so at every look.
 func (c *comparer) confirmShortfalls(ctx context.Context, pairs []*tablePair) error {
-	const looks = 20
+	const looks, mostRows = 20, 50_000
 	isExplained := func(p *tablePair) bool {
-		return p.result.Status() != Undecided || p.result.shortfall == 0 || p.bytes > smallBytes
+		return p.result.Status() != Undecided || p.result.shortfall == 0 || p.result.PublisherRows > mostRows
 	}
 	short := slices.DeleteFunc(slices.Clone(pairs), isExplained)
 	for range looks {

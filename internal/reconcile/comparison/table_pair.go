@@ -28,6 +28,8 @@ type tablePair struct {
 	// drawnKeys holds the keys of the sample as JSON, once they have been drawn.
 	drawnKeys string
 	wasLocked bool
+	// wasDoubtful is set if the last look at the table could prove no difference; see method.doubtful.
+	wasDoubtful bool
 }
 
 func (p *tablePair) scanAt(m moment) ir.Scan {

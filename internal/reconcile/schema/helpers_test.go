@@ -79,18 +79,32 @@ func (s side) dump() string {
 	return notPortable.ReplaceAllString(output, "")
 }
 
-var dumpHeading = regexp.MustCompile(`(?m)^--\n-- Name: .*\n--\n`)
+var (
+	dumpHeading = regexp.MustCompile(`(?m)^--\n-- Name: .*\n--\n`)
+	// A dump sets the access method ahead of the first table that has it.
+	dumpedMethod = regexp.MustCompile(`(?m)^SET default_table_access_method = (.*);$`)
+	storesRows   = regexp.MustCompile(`(?m)^CREATE (UNLOGGED )?(TABLE|MATERIALIZED VIEW) `)
+	// A restore may number the names of NOT NULL constraints in another order.
+	numberedNotNull = regexp.MustCompile(` CONSTRAINT "\w+_not_null\d+"`)
+)
 
 // entries gives the entries of the dump, sorted. So are the lines of an ACL, whose order is only that of the GRANTs.
 func (s side) entries() []string {
 	s.t.Helper()
 	var entries []string
-	for _, entry := range dumpHeading.Split(s.dump(), -1) {
+	var method string
+	for _, entry := range dumpHeading.Split(numberedNotNull.ReplaceAllString(s.dump(), ""), -1) {
 		lines := slices.DeleteFunc(strings.Split(entry, "\n"), func(line string) bool {
 			return line == "" || strings.HasPrefix(line, "--") || strings.HasPrefix(line, "SET default_table")
 		})
 		if strings.Contains(entry, "GRANT ") {
 			slices.Sort(lines)
+		}
+		if storesRows.MatchString(entry) && !strings.Contains(entry, "\nPARTITION BY ") {
+			lines = append(lines, "USING "+method)
+		}
+		if set := dumpedMethod.FindStringSubmatch(entry); set != nil {
+			method = set[1]
 		}
 		entries = append(entries, strings.Join(lines, "\n"))
 	}

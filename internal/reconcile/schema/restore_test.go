@@ -87,7 +87,7 @@ func load(s side) {
 }
 
 // forOlderServers takes out of a dump what only a newer server reads, as a user would.
-var forOlderServers = regexp.MustCompile(`,?MAINTAIN| CONSTRAINT "(?:[^"]|"")*" (NOT NULL)| UNLOGGED (SEQUENCE)`)
+var forOlderServers = regexp.MustCompile(`,?MAINTAIN| NO INDENT| CONSTRAINT "(?:[^"]|"")*" (NOT NULL)| UNLOGGED (SEQUENCE)`)
 
 func restore(from, to side) {
 	from.t.Helper()

@@ -17,6 +17,8 @@ type Live struct {
 	Tables ir.OIDs
 	// Held is set while a switchover has made the subscriber the primary.
 	Held bool
+	// AwaitsPublisher is set for a disabled subscription whose switchover cannot reach the publisher. Only Read sets it.
+	AwaitsPublisher bool
 	// StoppedAt is for Past, unless Tables is empty.
 	StoppedAt string
 }
@@ -28,7 +30,25 @@ func Read(ctx context.Context, c *reconcile.Client, database, name ir.Name) (*Li
 		return nil, reconcile.UnlessNoDatabase(err)
 	}
 	reconcile.SaveReading(c, database, name, &s)
-	return s.subscription(), nil
+	live := s.subscription()
+	live.AwaitsPublisher = s.awaitsPublisher(ctx, c)
+	return live, nil
+}
+
+// awaitsPublisher keeps a failover possible. Enabling such a subscription is of no use, and its wait_for_sync would fail
+// the run before the switchover's turn. disable_on_error, or a failover that was cut short, leaves it so.
+func (s snapshot) awaitsPublisher(ctx context.Context, c *reconcile.Client) bool {
+	record := s.fence(s.live.Name)
+	if s.live.Enabled || record.Gate != ir.GateClosed || s.held() {
+		return false
+	}
+	publisher, err := stream.Publisher{Client: c, Entry: record.Publisher, RecordedDatabase: record.PublisherDatabase}.FindByEntry()
+	if err != nil {
+		return false
+	}
+	var now ir.Instant
+	err = publisher.Query(ctx, catalog.ReadClock(&now))
+	return pg.IsUnreachable(err) || reconcile.IsNoDatabase(err)
 }
 
 func readSnapshot(ctx context.Context, subscriber stream.Database, name ir.Name) (snapshot, error) {

@@ -17,18 +17,34 @@ import (
 // analyzeFollower gives statistics to the follower's tables that have none, so that the application's first queries there get
 // sound plans. A table that cannot be analyzed is no reason to stay on the leader, and is only logged.
 func (s *snapshot) analyzeFollower(ctx context.Context) error {
-	const perTrip, lockPatience = 100, 10 * time.Second
+	const lockPatience = 10 * time.Second
 	on := s.Follower().Side
 	at := s.databases[on]
-	tables, err := s.tablesToAnalyze(ctx)
+	chosen, err := s.tablesToAnalyze(ctx)
 	if err != nil {
 		return onSide(on, err)
 	}
+	tables, covered := withoutCovered(chosen, s.Follower().Facts.Tables)
 	progress := stream.StartProgress(ctx, s.desired.Subscription, "analyzing tables")
 	defer progress.Stop()
 
-	// Each table has a transaction of its own, and the first try waits for no lock.
-	var busy []ir.TableName
+	busy := analyzeWithoutWaiting(ctx, at, tables, progress)
+	start := time.Now()
+	var partitions []ir.TableName
+	for _, table := range busy {
+		if time.Since(start) > lockPatience || !analyzeOnce(ctx, at, table) {
+			tflog.Warn(ctx, "A table of the new primary could not be analyzed", map[string]any{"table": table.String()})
+			partitions = append(partitions, covered[table]...)
+		}
+	}
+	// One busy partition fails the ANALYZE of its whole tree.
+	analyzeWithoutWaiting(ctx, at, partitions, progress)
+	return ctx.Err()
+}
+
+// analyzeWithoutWaiting gives each table a transaction of its own, and returns those that it could not analyze.
+func analyzeWithoutWaiting(ctx context.Context, at stream.Database, tables []ir.TableName, progress *stream.Progress) (busy []ir.TableName) {
+	const perTrip = 100
 	for chunk := range slices.Chunk(tables, perTrip) {
 		progress.Set("analyzing tables, from " + chunk[0].String() + " on")
 		transactions := make([][]pg.Statement, len(chunk))
@@ -41,13 +57,26 @@ func (s *snapshot) analyzeFollower(ctx context.Context) error {
 			}
 		}
 	}
-	start := time.Now()
-	for _, table := range busy {
-		if time.Since(start) > lockPatience || !analyzeOnce(ctx, at, table) {
-			tflog.Warn(ctx, "A table of the new primary could not be analyzed", map[string]any{"table": table.String()})
+	return busy
+}
+
+// withoutCovered leaves out the partitions of a chosen table, whose ANALYZE covers them, and gives those by that table.
+func withoutCovered(chosen map[ir.TableName]bool, known *ir.Tables) (tops []ir.TableName, covered map[ir.TableName][]ir.TableName) {
+	covered = map[ir.TableName][]ir.TableName{}
+	for _, name := range ir.SortedTables(chosen) {
+		top := name
+		for _, above := range known.Lineage(known.Get(name)) {
+			if chosen[above] {
+				top = above
+			}
+		}
+		if top == name {
+			tops = append(tops, name)
+		} else {
+			covered[top] = append(covered[top], name)
 		}
 	}
-	return ctx.Err()
+	return tops, covered
 }
 
 // analysis is marked as DDL for the role's search_path, which an index's function may need.
@@ -64,11 +93,10 @@ func analyzeOnce(ctx context.Context, at stream.Database, table ir.TableName) (a
 	return analyzed && err == nil
 }
 
-// tablesToAnalyze leaves out the partitions of a table that it gives. The server runs a table's index expressions as the table's
-// owner, so it also leaves out a table on which that would lend the owner's rights to another role's code.
-func (s *snapshot) tablesToAnalyze(ctx context.Context) ([]ir.TableName, error) {
-	follower := s.Follower()
-	at := s.databases[follower.Side]
+// tablesToAnalyze gives the tables without statistics. The server runs a table's index expressions as the table's owner, so
+// it leaves out a table on which that would lend the owner's rights to another role's code.
+func (s *snapshot) tablesToAnalyze(ctx context.Context) (map[ir.TableName]bool, error) {
+	at := s.databases[s.Follower().Side]
 	var unanalyzed []ir.UnanalyzedTable
 	if err := at.Query(ctx, catalog.ReadUnanalyzedTables(&unanalyzed)); err != nil || len(unanalyzed) == 0 {
 		return nil, err
@@ -89,8 +117,5 @@ func (s *snapshot) tablesToAnalyze(ctx context.Context) ([]ir.TableName, error) 
 		}
 		chosen[table.Name] = true
 	}
-	tables := follower.Facts.Tables
-	return slices.DeleteFunc(ir.SortedTables(chosen), func(name ir.TableName) bool {
-		return slices.ContainsFunc(tables.Lineage(tables.Get(name)), func(above ir.TableName) bool { return above != name && chosen[above] })
-	}), nil
+	return chosen, nil
 }

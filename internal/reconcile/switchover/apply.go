@@ -78,7 +78,7 @@ func (a *applyRun) run(ctx context.Context) error {
 		return a.refuse([]check.Finding{switchovercheck.NoSubscription(a.Desired.Subscription, s.subscriptions)})
 	case s.unreachable != nil:
 		return a.runWithOneSide(ctx, s)
-	case s.FailedOver() && s.Follower().Gate() != ir.GateClosed && s.Follower().Gate() != "":
+	case s.ReturnedUnfenced():
 		return a.runAfterReturn(ctx, s)
 	}
 	return a.runWithBothSides(ctx, s)

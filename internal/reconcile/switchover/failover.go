@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/jackc/pgerrcode"
+
 	"terraform-provider-postgresql/internal/catalog"
 	"terraform-provider-postgresql/internal/check"
 	switchovercheck "terraform-provider-postgresql/internal/check/switchover"
@@ -114,12 +116,12 @@ func (a *applyRun) runWithOneSide(ctx context.Context, s *snapshot) error {
 	return nil
 }
 
-// keepsReceiving lets the survivor apply what has reached it. It reports true if its subscription never comes to rest,
+// keepsReceiving lets the survivor apply what has reached it. It reports true if its subscription gets more after that,
 // since the primary is then alive and taking writes, and only Terraform cannot reach it.
 func keepsReceiving(ctx context.Context, at stream.Database, survivor *ir.End) (bool, error) {
-	const looks, between = 10, 500 * time.Millisecond
-	last := survivor.Status
-	for range looks {
+	const looks, looksAtBacklog, between = 14, 4, 500 * time.Millisecond
+	last, receives := survivor.Status, false
+	for look := range looks {
 		if last.Worker == 0 {
 			return false, nil
 		}
@@ -127,12 +129,24 @@ func keepsReceiving(ctx context.Context, at stream.Database, survivor *ir.End) (
 			return false, err
 		}
 		now, err := at.ReadStatus(ctx, survivor.Incoming.Name)
-		if err != nil || now.Position == last.Position {
+		if err != nil {
 			return false, err
+		}
+		if now.Position != last.Position && look >= looksAtBacklog {
+			receives = true
 		}
 		last = now
 	}
-	return true, nil
+	return receives && last.Worker != 0, nil
+}
+
+// endWorkers leaves a worker that the role may not end to the wait that follows.
+func endWorkers(ctx context.Context, at stream.Database, subscription ir.Name) error {
+	err := at.Query(ctx, pg.Statement{SQL: sqlgen.EndWorkers(subscription)})
+	if pg.State(err) == pgerrcode.InsufficientPrivilege {
+		return nil
+	}
+	return err
 }
 
 func (r *runner) openAlone(ctx context.Context, step diff.OpenAlone) error {
@@ -169,7 +183,8 @@ func (a *applyRun) runAfterReturn(ctx context.Context, s *snapshot) error {
 
 // checkLeftOut says what the side that a failover has left out alone holds. Its slot has kept what it never sent.
 func (s *snapshot) checkLeftOut(ctx context.Context) []check.Finding {
-	if !s.LeavesFollowerOut(s.desired) {
+	// Until that side is fenced its changes are not final, and fail_on must not stop the plan that fences it.
+	if !s.LeavesFollowerOut(s.desired) || s.ReturnedUnfenced() {
 		return nil
 	}
 	leader, follower := s.Leader(), s.Follower()

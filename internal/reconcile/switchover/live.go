@@ -57,7 +57,8 @@ func (s *snapshot) primary() ir.Side {
 		return s.Leader().Side
 	}
 	end := cmp.Or(s.Subscriber, s.Publisher)
-	if gate := end.Gate(); gate == ir.GateOpen || gate == ir.GatePaused {
+	// Once a pause has lost its deadline, the other side has most likely taken over.
+	if record := end.Fence.Record; record.Gate == ir.GateOpen || record.Until != 0 {
 		return end.Side
 	}
 	return end.Side.Other()

@@ -41,7 +41,7 @@ func (s *snapshot) checkRows(ctx context.Context, change Change) error {
 		Skips: func(table ir.TableName) bool { return isWaived(checker.RowsOf(table, "")) },
 	}
 	for _, table := range checker.UnstreamedTables(rest) {
-		if onLeader, onFollower := checker.HoldsRows(table.Name, rest); onLeader && onFollower && !isWaived(checker.TableLeft(table.Name, "")) {
+		if onLeader, onFollower := checker.HoldsRows(table.Name, rest); onLeader && onFollower && !table.OfExtension && !isWaived(checker.TableLeft(table.Name, "")) {
 			survey.Unstreamed = append(survey.Unstreamed, table.Name)
 		}
 	}
@@ -57,7 +57,11 @@ func (s *snapshot) checkRows(ctx context.Context, change Change) error {
 	if err != nil {
 		return fmt.Errorf("comparing the rows along subscription %s: %w", subscription.Name, err)
 	}
-	findings = append(findings, judgeRows(ctx, checker, results, survey.Unstreamed)...)
+	emptied, err := s.findEmptied(ctx, results)
+	if err != nil {
+		return err
+	}
+	findings = slices.Concat(findings, judgeRows(ctx, checker, results, survey.Unstreamed, emptied), checker.UncomparedStrayRows(rest, withoutLookups(results)))
 	if err := s.client.Refuse(subject, findings, change.Waivers); err != nil {
 		return err
 	}
@@ -65,8 +69,42 @@ func (s *snapshot) checkRows(ctx context.Context, change Change) error {
 	return nil
 }
 
+// withoutLookups gives the tables that were only counted, or not even that.
+func withoutLookups(results []*comparison.Result) map[ir.TableName]bool {
+	tables := map[ir.TableName]bool{}
+	for _, r := range results {
+		tables[r.Table] = r.Estimated || r.Status() == comparison.NotCompared
+	}
+	return tables
+}
+
+// findEmptied gives the tables that were not compared, and are empty only on the follower. That takes no right to read them.
+func (s *snapshot) findEmptied(ctx context.Context, results []*comparison.Result) (map[ir.TableName]bool, error) {
+	filled := map[*ir.End]map[ir.TableName]bool{}
+	for _, end := range []*ir.End{s.Leader(), s.Follower()} {
+		var tables []*ir.Table
+		for _, r := range results {
+			if r.Status() == comparison.NotCompared {
+				tables = append(tables, switchovercheck.Storage(end, r.Table)...)
+			}
+		}
+		var err error
+		if filled[end], err = s.databases[end.Side].ReadMayHoldRows(ctx, tables); err != nil {
+			return nil, onSide(end.Side, err)
+		}
+	}
+	holdsRows := func(end *ir.End, name ir.TableName) bool {
+		return slices.ContainsFunc(switchovercheck.Storage(end, name), func(table *ir.Table) bool { return filled[end][table.Name] })
+	}
+	emptied := map[ir.TableName]bool{}
+	for _, r := range results {
+		emptied[r.Table] = r.Status() == comparison.NotCompared && holdsRows(s.Leader(), r.Table) && !holdsRows(s.Follower(), r.Table)
+	}
+	return emptied, nil
+}
+
 // judgeRows words the results. unstreamed is in order of name.
-func judgeRows(ctx context.Context, checker switchovercheck.Checker, results []*comparison.Result, unstreamed []ir.TableName) []check.Finding {
+func judgeRows(ctx context.Context, checker switchovercheck.Checker, results []*comparison.Result, unstreamed []ir.TableName, emptied map[ir.TableName]bool) []check.Finding {
 	var differences []switchovercheck.RowDifference
 	var left, unknown []check.Finding
 	for _, r := range results {
@@ -82,6 +120,8 @@ func judgeRows(ctx context.Context, checker switchovercheck.Checker, results []*
 			left = append(left, checker.TableLeft(r.Table, ", and is being written to"))
 		case status == comparison.Different:
 			differences = append(differences, difference)
+		case emptied[r.Table]:
+			differences = append(differences, switchovercheck.RowDifference{Table: r.Table, Empty: true})
 		case status == comparison.NotCompared:
 			unknown = append(unknown, checker.NotCompared(r.Table, r.WhySkipped))
 		default:

@@ -119,6 +119,8 @@ func (r *runner) actionFor(on ir.Side, step diff.Step) stream.Action {
 		return func(ctx context.Context) error { return r.pauseWrites(ctx, step) }
 	case diff.OpenAlone:
 		return func(ctx context.Context) error { return r.openAlone(ctx, step) }
+	case diff.EndWorkers:
+		return func(ctx context.Context) error { return endWorkers(ctx, at, step.Subscription) }
 	case diff.PassRows:
 		return func(ctx context.Context) error { return passRows(ctx, at, step.Subscription) }
 	case diff.EndSessions:

@@ -35,9 +35,9 @@ func (s *snapshot) readUnreplicated(ctx context.Context, alongside func(ir.Major
 	}
 	rest.Siblings, rest.MayGainTables = checker.Siblings(subscriptions, slots), s.plannedRefresh().Refreshes
 
-	onLeader, onFollower := checker.UnstreamedTables(rest), checker.StrayTables(rest)
+	onLeader, onFollower := checker.UnstreamedTables(rest), checker.StrayTables()
 	for _, table := range onLeader {
-		onFollower = append(onFollower, checker.StorageOnFollower(table.Name)...)
+		onFollower = append(onFollower, switchovercheck.Storage(s.Follower(), table.Name)...)
 	}
 	if rest.Leader.Filled, err = leader.ReadMayHoldRows(ctx, onLeader); err != nil {
 		return rest, err

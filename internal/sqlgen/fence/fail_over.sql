@@ -26,7 +26,11 @@ BEGIN
   SET LOCAL row_security TO off;
   SELECT oid, proname, substr(split_part(prosrc, chr(10), 1), 4)::jsonb AS note INTO STRICT fence FROM pg_proc
     WHERE pronamespace = 'pgrepl'::regnamespace AND proname ~ '^{{.Stem}}$';
-  -- Let the disabled subscription's workers stop.
+  -- End the disabled subscription's workers, which may be waiting for the lost server.
+  BEGIN
+    PERFORM pg_terminate_backend(w.pid) FROM pg_stat_get_subscription(NULL) w JOIN pg_subscription s ON s.oid = w.subid WHERE NOT s.subenabled;
+  EXCEPTION WHEN insufficient_privilege THEN NULL;
+  END;
   WHILE EXISTS (SELECT FROM pg_stat_get_subscription(NULL) w JOIN pg_subscription s ON s.oid = w.subid WHERE NOT s.subenabled) LOOP
     PERFORM pg_sleep(0.1);
   END LOOP;
