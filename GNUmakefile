@@ -78,7 +78,8 @@ test-walks: ## Take the long random walks on PostgreSQL 14 to 19, and play every
 	scripts/walk
 	scripts/with postgresql=18 $(TERRAFORM) -- $(GO_TEST) -timeout=120m -run '^TestEveryKind$$' ./internal/acceptance/walk -walk.kinds
 
-test-switchover: ## Switch over many times under writers, and with every fault at every step
+test-switchover: ## Compare schemas across all versions, and switch over many times under writers and with every fault at every step
+	scripts/schema-proof
 	scripts/switchover-proof
 
 test-release: ## Verify a release for all six platforms; test-tools builds only this machine's

@@ -31,7 +31,7 @@ func TestNameInASentenceCannotPassForCode(t *testing.T) {
 func TestSlotStaysInItsComment(t *testing.T) {
 	const slot ir.Name = "s\nDROP TABLE t;\rDROP TABLE u;"
 	script := sqlgen.SideScript([]diff.SideStep{
-		{Step: diff.CatchUp{Slot: slot}}, {Step: diff.DropSlot{Slot: slot}}, {Step: diff.AwaitStream{Subscription: &ir.Subscription{Slot: slot}}},
+		{Step: diff.CatchUp{Slot: slot}}, {Step: diff.CopyStagedSlot{Staged: slot}}, {Step: diff.AwaitStream{Subscription: &ir.Subscription{Slot: slot}}},
 	})
 	for line := range strings.Lines(Indent(script)) {
 		if code, _, _ := strings.Cut(line, "--"); strings.Contains(code, "DROP") {

@@ -44,7 +44,7 @@ func TestAFailoverAtAnyStepOfASwitch(t *testing.T) {
 func TestOnlyAWaiverTakesBackASideThatAFailoverLeftOut(t *testing.T) {
 	s := withPrimary(t, ir.PublisherSide, reverseConnection)
 	steps := FailOver(s.Subscriber, s.desired)
-	wantSideSteps(t, steps, "subscriber: disable subscription", "subscriber: wait for workers", "subscriber: pass rows", "subscriber: open alone")
+	wantSideSteps(t, steps, "subscriber: disable subscription", "subscriber: end workers", "subscriber: wait for workers", "subscriber: pass rows", "subscriber: open alone")
 	for _, step := range steps {
 		s.apply(s.Subscriber, step.Step)
 	}

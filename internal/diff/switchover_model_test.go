@@ -247,6 +247,8 @@ func describeAction(step Step) string {
 		return "wait for the stream"
 	case AwaitWorkers:
 		return "wait for workers"
+	case EndWorkers:
+		return "end workers"
 	case AwaitWriters:
 		return either(step.OnlyLong, "wait for long writers", "wait for writers")
 	case CopySequences:

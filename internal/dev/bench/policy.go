@@ -23,6 +23,7 @@ func ownTables() []ownTable {
 		{"rows", "Comparing a subscription's rows, against an ordered md5 of each side", bench.printRows},
 		{"switchover", "The pause that a writer sees in a switchover", bench.printSwitchover},
 		{"switchover-fence", "What an open fence adds to a one-row INSERT", bench.printFence},
+		{"switchover-schema", "What comparing the two sides' schemas adds to a plan", bench.printSchema},
 	}
 }
 

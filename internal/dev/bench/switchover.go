@@ -36,7 +36,7 @@ func (b bench) printSwitchover() error {
 		tables   int
 		analyzed bool
 		target   time.Duration
-	}{{100, true, 250 * time.Millisecond}, {100, false, 250 * time.Millisecond}, {1000, true, time.Second}, {1000, false, time.Second}} {
+	}{{100, true, 250 * time.Millisecond}, {100, false, 250 * time.Millisecond}, {1000, true, time.Second}, {1000, false, time.Second}, {2000, false, 2 * time.Second}} {
 		measured, err := b.measureSwitches(servers, c.tables, c.analyzed)
 		if err != nil {
 			return err
