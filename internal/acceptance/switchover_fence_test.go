@@ -21,7 +21,7 @@ func TestSwitchoverFencesEveryWay(t *testing.T) {
 	const odd = `"Odd ""%s"" $body$"`
 	p := acctest.NewPair(t, partitionedEvents, "CREATE VIEW v AS SELECT * FROM t", "CREATE TABLE "+odd+" (id int PRIMARY KEY)")
 	p.DB.Exec("CREATE TABLE own (id int)")
-	p.Switchover(`waive = ["switchover-schema-differs:public.own"]`).Apply().Quiet()
+	p.Switchover(anySchema).Apply().Quiet()
 	writes := []string{
 		"INSERT INTO t VALUES (9)", "UPDATE t SET s = ''", "DELETE FROM v", "TRUNCATE u", "INSERT INTO events VALUES (1)", "INSERT INTO events_1 VALUES (1)",
 		"INSERT INTO " + odd + " VALUES (1)", "WITH gone AS (DELETE FROM t RETURNING id) SELECT * FROM gone",
@@ -44,7 +44,7 @@ func TestSwitchoverFencesEveryWay(t *testing.T) {
 	session := p.Publisher.Conn()
 	session.Exec("PREPARE w AS UPDATE t SET s = s; EXECUTE w")
 	session.Exec("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM t")
-	p.Switchover(`waive = ["switchover-schema-differs:public.own", "switchover-leaves-behind:public.own"]`).SwitchTo(onSubscriber)
+	p.Switchover(`waive = ["switchover-schema-differs", "switchover-leaves-behind:public.own"]`).SwitchTo(onSubscriber)
 	acctest.Equal(t, acctest.Holds(fmt.Sprint(session.TryExec("EXECUTE w")), "cannot write to public.t"), true)
 	session.Close()
 	acctest.Fenced(t, p.Publisher, writes...)

@@ -92,12 +92,12 @@ ALTER TABLE visits REPLICA IDENTITY FULL; ALTER TABLE visits_old REPLICA IDENTIT
 		twoMonths, "INSERT INTO days VALUES (1)", "CREATE TABLE days_ahead PARTITION OF days FOR VALUES FROM (90) TO (99)")
 	p.Publisher.Exec("ALTER PUBLICATION p SET (publish_via_partition_root); TRUNCATE t, u; DROP TABLE visits_old, days_ahead")
 	p.Set("copy_data = false")
-	p.Switchover("move_clients = true").Apply().OK()
+	p.Switchover("move_clients = true", anySchema).Apply().OK()
 	// The publisher keeps this row in its default partition, so it is no difference.
 	p.Publisher.Exec("INSERT INTO days VALUES (90)")
 
 	refusal := p.Want(onSubscriber).Apply().Refuses(rowsDiffer, "public.visits_old holds rows of public.visits on the subscriber").Omits("days_ahead")
-	runInOneSession(p.DB, acctest.OfferedCode(refusal.Findings(rowsDiffer)[0])[0])
+	runInOneSession(p.DB, acctest.OfferedCode(refusal.Findings(rowsDiffer)[0])[0], "DROP TABLE visits_old")
 	p.Apply().OK()
 	acctest.Equal(t, p.DB.Value("SELECT (SELECT min(id) FROM visits), (SELECT max(id) FROM days)"), "0|90")
 
@@ -106,7 +106,7 @@ ALTER TABLE visits REPLICA IDENTITY FULL; ALTER TABLE visits_old REPLICA IDENTIT
 	p.DB.Exec("INSERT INTO u VALUES (1)")
 	p.Publisher.WaitFor("SELECT id FROM u", "1")
 	runInOneSession(p.Publisher, sqlgen.BeginPastFence, "DELETE FROM u; COMMIT")
-	refusal = p.Switchover(anySchema).Want(onPublisher).Apply().Refuses(rowsDiffer, "public.u has other rows on the publisher")
+	refusal = p.Want(onPublisher).Apply().Refuses(rowsDiffer, "public.u has other rows on the publisher")
 	remedy := acctest.OfferedCode(refusal.Findings(rowsDiffer)[0])
 	p.DB.Exec(remedy[0])
 	runInOneSession(p.Publisher, remedy[1], remedy[2])
@@ -304,7 +304,7 @@ func TestSwitchoverAnalyzesTheNewPrimary(t *testing.T) {
 	stranger := p.DB.NewRole("")
 	p.DB.Exec(`ANALYZE done; CREATE FUNCTION trap(int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN $1; END'; ALTER FUNCTION trap OWNER TO ` + stranger.User + `;
 CREATE TABLE trapped AS SELECT 1 AS n; CREATE INDEX ON trapped (trap(n)); CREATE TABLE busy AS SELECT 1 AS n`)
-	p.DB.Exec(`CREATE TABLE parts (n int) PARTITION BY LIST (n); CREATE TABLE parts_1 PARTITION OF parts FOR VALUES IN (1);
+	p.DB.Exec(pastFence + `CREATE TABLE parts (n int) PARTITION BY LIST (n); CREATE TABLE parts_1 PARTITION OF parts FOR VALUES IN (1);
 CREATE TABLE parts_busy PARTITION OF parts DEFAULT; INSERT INTO parts VALUES (1), (2); CREATE MATERIALIZED VIEW totals AS SELECT 1 AS n`)
 	p.DB.Conn().Exec("BEGIN; LOCK busy, parts_busy IN SHARE UPDATE EXCLUSIVE MODE")
 	const lastOfDone = "SELECT xmin FROM pg_statistic WHERE starelid = 'done'::regclass"
