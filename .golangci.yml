@@ -55,7 +55,7 @@ linters:
       default-signifies-exhaustive: true
     forbidigo:
       forbid:
-        - pattern: ^(pgx|pgconn|pgxpool)\.(Connect|New$|NewWithConfig|ParseConfig$)|^net\.Dial
+        - pattern: ^(pgx|pgconn|pgxpool)\.(Connect(Config|WithOptions)?$|New$|NewWithConfig|ParseConfig$)|^net\.Dial
           msg: every connection gets its route and password from connect
     # These two packages have the names of common variables and of other packages.
     importas:

@@ -106,6 +106,9 @@ func (s upgradeServers) prepareShop() upgradeMove {
 		"CREATE SEQUENCE s; ALTER SEQUENCE s RESTART WITH 500", "ALTER DATABASE shop SET timezone = 'Europe/Oslo'",
 		"GRANT USAGE ON SCHEMA sales TO readers; GRANT SELECT ON sales.customers TO readers",
 		"ALTER TABLE sales.customers ENABLE ROW LEVEL SECURITY; CREATE POLICY eu ON sales.customers TO readers USING (region = 'eu')")
+	// This owner has CREATE on the schema only by a grant.
+	s.run(s.oldAdmin, "CREATE ROLE reporting; GRANT reporting TO CURRENT_USER, app_owner")
+	shop.from.Exec("SET ROLE app_owner; GRANT USAGE, CREATE ON SCHEMA sales TO reporting; CREATE VIEW sales.report AS SELECT 1; ALTER VIEW sales.report OWNER TO reporting")
 	s.makeMover(shop)
 	s.example.Script(shop.Fixture, "copy-roles.sh")
 	s.run(s.newAdmin, fmt.Sprintf("ALTER ROLE mover PASSWORD %[1]s; ALTER ROLE app PASSWORD %[1]s", pgtest.Literal(pgtest.Password)))

@@ -15,6 +15,7 @@ import (
 	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
+	"terraform-provider-postgresql/internal/sqlgen"
 )
 
 // namesakes is a pair whose databases have one name, as a connection string with two hosts needs.
@@ -141,4 +142,42 @@ func TestSwitchoverMovesClientsOnlyWithTheWholeDatabase(t *testing.T) {
 	p.DB.Exec("BEGIN READ WRITE; ALTER ROLE CURRENT_USER RESET ALL; COMMIT")
 	p.Destroy().OK()
 	acctest.Equal(t, p.DB.Strings(readOnlySettings), nil)
+}
+
+func TestSwitchoverMovesNoClientsAtTheCostOfItsStream(t *testing.T) {
+	pgtest.Long(t)
+	acctest.VersionIndependent(t)
+	t.Parallel()
+	p := acctest.NewPair(t)
+	p.DB.Exec(`ALTER TABLE u ADD n bigserial; CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN DELETE FROM public.u; RETURN NULL; END';
+CREATE TRIGGER note AFTER INSERT ON t FOR EACH ROW EXECUTE FUNCTION note(); ALTER TABLE t ENABLE REPLICA TRIGGER note`)
+	p.Switchover("move_clients = true").Apply().Refuses(notReady, "public.u fills its column n from a sequence", "public.t has the trigger note on the subscriber")
+	p.DB.Exec("ALTER TABLE u DROP n; DROP FUNCTION note CASCADE")
+	p.Apply().Quiet()
+
+	runInOneSession(p.DB, sqlgen.AllowRepairs, "ALTER TABLE u ADD n bigserial")
+	p.Plan().Warns(notReady, "public.u fills its column n from a sequence")
+}
+
+func TestSwitchoverLeavesNoReadOnlySessionOnThePrimary(t *testing.T) {
+	pgtest.Long(t)
+	acctest.VersionIndependent(t)
+	t.Parallel()
+	f := newFaulty(t, false)
+	_, _ = f.application.Stop()
+	f.Switchover("move_clients = true").Apply().OK()
+	sessions := make(chan *pgtest.Conn, 1)
+	commit := momentNamed("take over commit").texts
+	requireEnded := func() {
+		t.Helper()
+		if err := (<-sessions).TryExec("SELECT"); err == nil {
+			t.Error("a session that began read-only goes on")
+		}
+	}
+	f.terraform[onSubscriber].Intercept(commit, pgtest.Lost, func() { sessions <- f.Publisher.Conn() })
+	f.Want(onSubscriber).Apply().Fails("the publisher is still the primary")
+	requireEnded()
+	f.terraform[onSubscriber].Intercept(commit, pgtest.Delivered, func() { sessions <- f.DB.Conn() })
+	f.Apply().OK()
+	requireEnded()
 }

@@ -204,6 +204,33 @@ func TestFailoverThenANewSubscriber(t *testing.T) {
 	acctest.Equal(t, p.DB.Value("SELECT count(*) FROM orders"), "2")
 }
 
+// The subscriber is lost in the one round trip in which the publisher cannot know whether it has taken over.
+func TestFailoverFromASwitchThatWasNotDecided(t *testing.T) {
+	pgtest.Long(t)
+	acctest.VersionIndependent(t)
+	t.Parallel()
+	f := newFaulty(t, false)
+	f.meet(momentNamed("take over commit"), killedBefore)
+	_, _ = f.application.Stop()
+	f.Publisher.Exec("CREATE VIEW a_warning AS SELECT 1")
+	f.ProviderAt(f.DB.Endpoint(), f.providerArguments(`fail_on = ["all"]`)...)
+	f.Plan().OK().Warns("switchover-incomplete")
+
+	f.ProviderAt(f.DB.Endpoint(), f.providerArguments()...)
+	f.DB.Server.Crash()
+	f.Apply().Fails("on the subscriber")
+	state := f.State(acctest.SwitchoverAddress)
+	acctest.Equal(t, []any{state["primary"], state["writable"]}, []any{onPublisher, "none"})
+	f.Switchover(`waive = ["primary-unreachable"]`).Want(onPublisher).Apply().OK()
+	f.Publisher.Exec("DELETE FROM t")
+
+	f.Run("state", "rm", acctest.LinkAddress).OK()
+	f.Switchover("waive").Remove("switchover.tf").Config("")
+	f.ProviderAt(f.DB.Endpoint(), "publishers = { source = "+acctest.PublisherHCL(f.Publisher.Endpoint())+" }", `waive = ["primary-unreachable"]`)
+	f.Apply().OK()
+	acctest.Equal(t, f.Publisher.Strings(acctest.Installed), nil)
+}
+
 func TestNoFailoverFromAPrimaryThatIsAlive(t *testing.T) {
 	pgtest.Long(t)
 	acctest.VersionIndependent(t)

@@ -139,7 +139,10 @@ func TestSwitchoverRefusesOtherRowsBesideASynchronousStandby(t *testing.T) {
 	for range 3 {
 		writer := p.Publisher.Conn()
 		writers.Go(func() {
-			for ctx.Err() == nil && writer.TryExec("LOCK t IN ROW EXCLUSIVE MODE; SELECT pg_sleep(0.9)") == nil {
+			for ctx.Err() == nil {
+				if err := writer.TryExec("LOCK t IN ROW EXCLUSIVE MODE; SELECT pg_sleep(0.9)"); err != nil {
+					return
+				}
 			}
 		})
 		time.Sleep(300 * time.Millisecond)

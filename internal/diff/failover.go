@@ -87,3 +87,12 @@ func (s switchover) endFailover() []SideStep {
 	open.Record.FailedOver = 0
 	return slices.Concat(on(s.follower, s.gate(s.follower, ir.GateClosed)), on(s.leader, open))
 }
+
+// RemoveFromPublisher is RemoveSwitchover for a publisher that a failover has opened, and whose subscriber is still lost.
+func RemoveFromPublisher(publisher *ir.End, stem ir.Name) []SideStep {
+	var steps []SideStep
+	if publisher.Incoming != nil {
+		steps = on(publisher, Unsubscribe(publisher.Incoming, true)...)
+	}
+	return slices.Concat(steps, dropStaged(publisher), Unfence(publisher, stem))
+}

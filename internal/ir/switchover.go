@@ -137,6 +137,9 @@ func (r FenceRecord) KeepsSubscriptionDisabled() bool {
 	return r.Side == SubscriberSide && (r.Gate == GateOpen || r.Gate == GatePaused)
 }
 
+// ClosedForGood reports whether a switch has taken the deadline from this side's pause, so that the other side may be open.
+func (r FenceRecord) ClosedForGood() bool { return r.Gate == GatePaused && r.Until == 0 }
+
 // HoldsSubscription reports whether the subscription's own resource must leave it as it is.
 func (r FenceRecord) HoldsSubscription() bool { return r.KeepsSubscriptionDisabled() || r.LeftOut }
 

@@ -10,7 +10,8 @@ import (
 	"terraform-provider-postgresql/internal/sqlscan"
 )
 
-// SchemaRepair writes the statements of a repair. They are one transaction if any of them takes something away.
+// SchemaRepair writes the statements of a repair. They are one transaction if any of them takes something away, or may
+// fail for the rows that are there.
 func SchemaRepair(repair ir.SchemaRepair) []string {
 	var before, statements []string
 	for _, step := range repair.Steps {
@@ -24,7 +25,7 @@ func SchemaRepair(repair ir.SchemaRepair) []string {
 			}
 		}
 	}
-	if len(statements) > 1 && slices.ContainsFunc(repair.Steps, takesAway) {
+	if len(statements) > 1 && (slices.ContainsFunc(repair.Steps, takesAway) || slices.ContainsFunc(repair.Steps, dependsOnRows)) {
 		statements = slices.Concat([]string{"BEGIN"}, statements, []string{"COMMIT"})
 	}
 	// The catalog does not say what a function's body needs, so that may come later.
@@ -40,6 +41,10 @@ func SchemaRepair(repair ir.SchemaRepair) []string {
 
 func takesAway(step ir.SchemaStep) bool {
 	return step.Action != ir.CreateObject && step.Action != ir.AlterObject
+}
+
+func dependsOnRows(step ir.SchemaStep) bool {
+	return step.Action == ir.CreateObject && (step.Want.ID.Kind == ir.AttachmentKind || step.Want.ID.Kind == ir.ColumnKind && !step.InNewTable)
 }
 
 // AllowRepairs lets a session change a database that move_clients keeps read-only.

@@ -56,6 +56,7 @@ func (s schemaStep) set(property ir.Property) []string {
 		return s.setChosenIndex(property)
 	case ir.PropNoInherit, ir.PropNoSet:
 		return []string{s.setMembershipOption(property)}
+	default:
 	}
 	if statement := s.setAlone(property); statement != "" {
 		return []string{statement}
@@ -187,7 +188,7 @@ func (s schemaStep) setOptions() []string {
 	if len(removed) > 0 {
 		statements = append(statements, s.alter()+" RESET ("+join(removed, optionName)+")")
 	}
-	if set := append(changed, added...); len(set) > 0 {
+	if set := slices.Concat(changed, added); len(set) > 0 {
 		statements = append(statements, s.alter()+" SET ("+join(set, assignment)+")")
 	}
 	return statements

@@ -28,7 +28,9 @@ func (s schemaStep) isInCreate(property ir.Property) bool {
 
 func (s schemaStep) create() []string {
 	object := s.Want
-	if object.Origin == ir.Implied || object.Origin == ir.Inherited && !(object.IsCheck() && s.InNewTable && object.Parent.IsPartition()) {
+	// A new partition is attached after it is created, and must have its parent's checks by then.
+	precedesAttach := object.IsCheck() && s.InNewTable && object.Parent.IsPartition()
+	if object.Origin == ir.Implied || object.Origin == ir.Inherited && !precedesAttach {
 		return nil
 	}
 	switch object.ID.Kind {

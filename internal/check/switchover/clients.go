@@ -18,10 +18,37 @@ func (s Checker) Clients() []check.Finding {
 	for _, end := range []*ir.End{s.Publisher, s.Subscriber} {
 		findings = slices.Concat(findings, s.stayingTables(end), overridingRoles(end))
 	}
+	return againstMoving(findings)
+}
+
+func againstMoving(findings []check.Finding) []check.Finding {
 	for i := range findings {
 		findings[i].Title, findings[i].Consequence = "cannot move the clients", "move_clients makes a whole database read-only, and clients go by that:"
 	}
 	return refusing(findings...)
+}
+
+// ReadOnlyWorker finds what would stop the stream into the follower. Its worker is read-only by default too, which lets it
+// apply changes, but not call nextval or run a trigger's statements. triggers holds the follower's that may change rows.
+func (s Checker) ReadOnlyWorker(uses []ir.SequenceUse, triggers []ir.ReplicaTrigger) []check.Finding {
+	follower := s.Follower()
+	const remedy = "Turn move_clients off for as long as a table needs that, and until the stream has caught up."
+	var findings []check.Finding
+	for _, use := range uses {
+		source := s.Leader().Facts.Tables.Get(use.Table)
+		if source != nil && (!source.PlainColumns().Has(use.Column) || s.Withheld(use.Table).Has(use.Column)) {
+			problem := fmt.Sprintf("fills its column %s from a sequence on the %s, which stops a read-only subscription at the first new row", use.Column, follower.Side)
+			findings = append(findings, ofTable(notReady(problem, remedy), use.Table))
+		}
+	}
+	fenced := s.Fenced(follower)
+	for _, trigger := range triggers {
+		if fenced[trigger.Table] {
+			problem := fmt.Sprintf("has the trigger %s on the %s, which the subscription fires, and whose writes stop it while it is read-only", trigger.Name, follower.Side)
+			findings = append(findings, ofTable(notReady(problem, remedy), trigger.Table))
+		}
+	}
+	return againstMoving(findings)
 }
 
 func (s Checker) stayingTables(end *ir.End) []check.Finding {

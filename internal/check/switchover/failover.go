@@ -74,6 +74,15 @@ func SideAway(survivor *ir.End, cause error) check.Finding {
 	return finding
 }
 
+// LostSubscriber refuses a destroy that cannot fence the subscriber which a failover has left out.
+func LostSubscriber(cause error) check.Finding {
+	return check.Finding{
+		Code: check.PrimaryUnreachable, Verdict: check.RefusesApply, Title: "cannot reach its former primary",
+		Consequence: "If that comes back, it takes writes, and nothing fences it any more:", Problem: fmt.Sprintf("on the subscriber: %s", cause),
+		Remedy: check.Advise("Bring the subscriber back. If it is gone for good, waive this, and remove its other resources with terraform state rm."),
+	}
+}
+
 // Unsent is what the slot of a side that a failover has left out still holds.
 type Unsent struct {
 	ir.Tally

@@ -42,7 +42,7 @@ func (s Checker) primaries() []check.Finding {
 			Code: check.SwitchoverIncomplete, Verdict: check.RefusesApply, Title: "would open a former primary", Consequence: "Another server may be taking these writes:",
 			Problem: fmt.Sprintf("an earlier switchover has left the %s fenced", leader.Side), Remedy: check.Advise("Check that this is the server that has the latest rows."),
 		}}
-	case leader.Gate() == ir.GatePaused && leader.Fence.Record.Until == 0:
+	case leader.Fence.Record.ClosedForGood():
 		return []check.Finding{{
 			Code: check.SwitchoverIncomplete, Title: "takes no writes on either side", Consequence: "No acknowledged write is lost, and the application's writes fail until the next apply:",
 			Problem: fmt.Sprintf("a switch from the %s has stopped between closing it and opening the %s", leader.Side, follower.Side),

@@ -83,6 +83,12 @@ func (s Checker) adviceFor(d ir.SchemaDifference, hasSteps bool) []check.Fix {
 		return advise("No secret is shown. Give %s the %s that it has on the %s.", title(object), strings.Join(ir.LackingSecrets(d.Want, d.Have), " and "), leader)
 	case d.Have == nil && object.Has(ir.FactHiddenOptions):
 		return advise("The provider's role may not see the options of %s. Give it those that it has on the %s.", title(object), leader)
+	case d.Have == nil && hasSteps && object.ID.Kind == ir.ColumnKind:
+		return advise("A new column gives the rows that are there its present default. Where the %s has other values in it, copy the table again.", leader)
+	case d.Have == nil && hasSteps && object.IsPartition():
+		return advise("Attaching a partition fails while a default partition holds rows of it. Take those out past the fence, and copy the table again afterwards.")
+	case changed(ir.PropLabels) && slices.ContainsFunc(ir.LabelChanges(d.Want.List(ir.PropLabels), d.Have.List(ir.PropLabels)), isRename):
+		return advise("RENAME VALUE changes every row that holds the label. Run it only if the %s has renamed that label too.", leader)
 	case changed(ir.PropTriggersOff) && hasSteps:
 		return advise("A key whose triggers are disabled is not checked. The SQL makes it anew, which checks the rows that are there.")
 	case object.ID.Kind == ir.RoleKind && (d.Have == nil && object.Has(ir.PropLogin) || changed(ir.PropPassword)):
@@ -98,6 +104,8 @@ func (s Checker) adviceFor(d ir.SchemaDifference, hasSteps bool) []check.Fix {
 	}
 	return nil
 }
+
+func isRename(change ir.LabelChange) bool { return change.Former != nil }
 
 // UnpopulatedViews refuses a switch to a side where reading a materialized view fails. Its findings take the place of
 // those among the others that only say that the view is left behind.

@@ -98,12 +98,15 @@ func (m *model) parse(p *base.Parser) switchover.Change {
 
 // refresh brings the state up to the servers, and fills in what an import leaves null.
 func (m *model) refresh(live *switchover.Live) {
-	if m.primary(base.StateParser()) != live.Primary {
-		m.Primary = base.Text(live.Primary)
+	if m.primary(base.StateParser()) != live.Primary && (!live.Undecided || m.Primary.IsNull()) {
+		m.Primary, m.LastPause = base.Text(live.Primary), pauseText(0)
 	}
-	if live.BothSidesRead {
+	switch {
+	case live.BothSidesRead:
 		m.Writable, m.Pending = base.Text(cmp.Or(live.Writable, "none")), textList(live.Pending)
-	} else if m.Writable.ValueString() != "none" {
+	case live.Undecided:
+		m.Writable, m.Pending = base.Text("none"), types.ListValueMust(types.StringType, m.Pending.Elements())
+	case m.Writable.ValueString() != "none":
 		m.Writable, m.Pending = base.Text(live.Primary), types.ListValueMust(types.StringType, m.Pending.Elements())
 	}
 	if live.FailedOver || live.LastPause != 0 {

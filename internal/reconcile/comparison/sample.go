@@ -11,13 +11,12 @@ import (
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// coverage is how much of a table is compared.
+// coverage is how much of a table is compared. The zero value is every row.
 type coverage int
 
 const (
-	byEveryRow coverage = iota
 	// bySampledKeys draws keys from both sides, and compares the rows that have them.
-	bySampledKeys
+	bySampledKeys coverage = iota + 1
 	// byEstimate is for a table whose rows cannot be looked up. It compares only how many there are.
 	byEstimate
 )

@@ -182,11 +182,11 @@ func (c *Comparison) comparesOwners(want, have *ir.SchemaObject) bool {
 		return c.roles.matters[want.Owner] && !c.roles.superusers[want.Owner]
 	case want.ID.Kind == ir.SequenceKind:
 		// A sequence that serves a column has its table's owner.
-		return want.Definition == "" && !(want.Has(ir.PropOwnedBy) && want.Properties[ir.PropOwnedBy] == have.Properties[ir.PropOwnedBy])
+		return want.Definition == "" && (!want.Has(ir.PropOwnedBy) || want.Properties[ir.PropOwnedBy] != have.Properties[ir.PropOwnedBy])
 	case want.ID.Kind == ir.DatabaseKind:
 		return c.roles.matters[want.Owner] && !c.roles.superusers[want.Owner]
 	case isPublicSchema(want) && c.oldest() < ownedPublicSince:
-		return !c.publicIsAsMade(want, have) && !(c.roles.superusers[want.Owner] && !c.roles.matters[want.Owner])
+		return !c.publicIsAsMade(want, have) && (!c.roles.superusers[want.Owner] || c.roles.matters[want.Owner])
 	}
 	return true
 }

@@ -41,7 +41,8 @@ func incidentalMemberships(wanted, held map[ir.Name]*ir.SchemaObject) map[member
 }
 
 // serviceRole matches the roles that managed services make for themselves.
-var serviceRole = ir.LazyRegexp(`^(?:rds_|rds\w*admin$|cloudsql|alloydb|azure_|azuresu$|neon_|cloud_admin$|avnadmin$|_aiven$)`)
+var serviceRole = ir.LazyRegexp(`^(?:rds_(?:superuser|replication|iam|password|ad|reserved|extension|tools)|rds[a-z]*admin|cloudsql[a-z]*|alloydb[a-z]*|` +
+	`azure_(?:pg_admin|superuser|ai_settings_manager|storage_admin)|azuresu|neon_(?:superuser|service)|cloud_admin|avnadmin|_aiven)$`)
 
 // isGiven reports whether a role comes with a server or from one of the provider's remedies, so that no user creates it.
 func isGiven(role ir.Name) bool {
@@ -81,8 +82,22 @@ func newRoleScope(want, have *ir.Schema, tools ir.Names) roleScope {
 	for _, role := range tools {
 		s.ignored[role] = !active[role]
 	}
-	s.follow(named, wanted)
+	// A login may work through the grants to PUBLIC alone, or as a superuser.
+	for name, role := range wanted {
+		if s.onBoth[name] && role.Has(ir.PropLogin) && !role.Has(ir.FactNoConnect) && !maps.Equal(settingsOf(role), settingsOf(held[name])) {
+			named[name] = true
+		}
+	}
+	s.follow(named, wanted, held)
 	return s
+}
+
+func settingsOf(role *ir.SchemaObject) map[ir.SchemaID]string {
+	settings := map[ir.SchemaID]string{}
+	for _, setting := range role.PartsOf(ir.SettingKind) {
+		settings[setting.ID] = setting.Properties[ir.PropValue] + setting.Properties[ir.PropSecrets]
+	}
+	return settings
 }
 
 // namedRoles gives the roles that a database names, and those among them that own an object or may write to a table.
@@ -117,14 +132,18 @@ func namedRoles(schema *ir.Schema, roles map[ir.Name]*ir.SchemaObject) (named, a
 }
 
 // follow fills in matters, first down to the members of the named roles and then up to all that any of them is granted.
-func (s roleScope) follow(named map[ir.Name]bool, roles map[ir.Name]*ir.SchemaObject) {
+func (s roleScope) follow(named map[ir.Name]bool, roles, held map[ir.Name]*ir.SchemaObject) {
 	members := map[ir.Name][]ir.Name{}
-	for name, role := range roles {
-		for _, part := range role.PartsOf(ir.MembershipKind) {
-			granted := part.Roles[0]
+	for name := range roles {
+		for _, role := range []*ir.SchemaObject{roles[name], held[name]} {
 			// A role that cannot connect may still pass its rights on to one that can.
-			if (!role.Has(ir.FactNoConnect) || !role.Has(ir.PropLogin)) && !s.incidental[membership{name, granted}] {
-				members[granted] = append(members[granted], name)
+			if role == nil || role.Has(ir.FactNoConnect) && role.Has(ir.PropLogin) {
+				continue
+			}
+			for _, part := range role.PartsOf(ir.MembershipKind) {
+				if granted := part.Roles[0]; !s.incidental[membership{name, granted}] {
+					members[granted] = append(members[granted], name)
+				}
 			}
 		}
 	}

@@ -27,19 +27,19 @@ func twoSides(t *testing.T, onBoth, onWant, onHave string) (want, have side) {
 func TestRolesAndSettings(t *testing.T) {
 	pgtest.AlsoOn(t, 14)
 	t.Parallel()
-	want, have := twoSides(t, `CREATE TABLE t (id int); CREATE ROLE team; CREATE ROLE reports LOGIN; GRANT SELECT ON t TO team, app, reports;
+	want, have := twoSides(t, `CREATE TABLE t (id int); CREATE ROLE visitor LOGIN; CREATE ROLE joiner; CREATE ROLE team; CREATE ROLE reports LOGIN; GRANT SELECT ON t TO team, app, reports;
 ALTER ROLE app SET search_path = "$user", "a,b"; ALTER DATABASE THIS SET work_mem = '5MB'`, `
 CREATE ROLE staff; CREATE ROLE member LOGIN IN ROLE team, staff CONNECTION LIMIT 5; ALTER ROLE member SET work_mem = '2MB'; GRANT keeper, pg_monitor TO app;
 ALTER ROLE app IN DATABASE THIS SET search_path = a, "B,c"; ALTER ROLE ALL SET lock_timeout = '7s'; ALTER DATABASE THIS SET app.tenant = 'it''s';
 REVOKE TEMPORARY ON DATABASE THIS FROM PUBLIC; ALTER DATABASE THIS OWNER TO keeper;
-CREATE ROLE elsewhere LOGIN; ALTER ROLE stranger SET work_mem = '3MB'; ALTER ROLE app IN DATABASE postgres SET work_mem = '3MB'`, `
+ALTER ROLE visitor SET work_mem = '1MB'; CREATE ROLE azure_etl IN ROLE team; CREATE ROLE elsewhere LOGIN; ALTER ROLE stranger SET work_mem = '3MB'; ALTER ROLE app IN DATABASE postgres SET work_mem = '3MB'`, `
 ALTER ROLE app NOLOGIN BYPASSRLS; ALTER ROLE reports SUPERUSER VALID UNTIL '2001-01-01'; GRANT pg_write_all_data TO reports;
-ALTER DATABASE THIS SET work_mem = '6MB'; ALTER DATABASE THIS SET default_transaction_isolation = serializable; CREATE ROLE only_here LOGIN`)
+ALTER DATABASE THIS SET work_mem = '6MB'; ALTER DATABASE THIS SET default_transaction_isolation = serializable; CREATE ROLE only_here LOGIN; GRANT team TO joiner`)
 	acctest.Equal(t, describe(schema.Compare(want.read("stranger"), have.read("stranger"), schema.Options{}).Differences), []string{
-		"role app: BYPASSRLS, LOGIN", "role member: missing", "role reports: administrative attributes, expiry of the password", "role staff: missing", "database: owner, grants",
+		"role app: BYPASSRLS, LOGIN", "role azure_etl: missing", "role member: missing", "role reports: administrative attributes, expiry of the password", "role staff: missing", "database: owner, grants",
 		"membership app in keeper: missing", "membership app in pg_monitor: missing", "setting app.tenant: missing", "setting default_transaction_isolation: surplus",
-		"setting lock_timeout of all roles: missing", "membership reports in pg_write_all_data: surplus", "setting search_path of role app in this database: missing",
-		"setting work_mem: value",
+		"membership joiner in team: surplus", "setting lock_timeout of all roles: missing", "membership reports in pg_write_all_data: surplus", "setting search_path of role app in this database: missing",
+		"setting work_mem: value", "setting work_mem of role visitor: missing",
 	})
 	mend(want, have)
 	const settings = `SELECT setrole::regrole || ' ' || setting FROM pg_db_role_setting, unnest(setconfig) setting WHERE setting !~ '3MB' ORDER BY 1`
@@ -124,6 +124,17 @@ INSERT INTO t VALUES ('s', 1, 3, 'kept')`)
 
 	_, unmendable := script(compare(open("CREATE TABLE p (id int) PARTITION BY LIST (id)"), open("CREATE TABLE p (id int)")))
 	acctest.Equal(t, unmendable, []string{"table public.p: definition"})
+}
+
+func TestRepairsOfColumnsThatHoldRows(t *testing.T) {
+	t.Parallel()
+	const rows = "CREATE TABLE t (id text PRIMARY KEY); CREATE TABLE u (t text REFERENCES t); INSERT INTO t VALUES ('00000000-0000-0000-0000-000000000001')"
+	want, have := sideOf(t, pgtest.NewDB(t, rows, `CREATE TYPE state AS ENUM ('a', 'b'); ALTER TABLE t ADD s state DEFAULT 'a';
+ALTER TABLE u DROP CONSTRAINT u_t_fkey; ALTER TABLE t ALTER id TYPE uuid USING id::uuid; ALTER TABLE u ALTER t TYPE uuid USING t::uuid, ADD FOREIGN KEY (t) REFERENCES t`)),
+		sideOf(t, pgtest.NewDB(t, rows))
+	needsClients(t, want.Server)
+	mend(want, have)
+	acctest.Equal(t, have.Strings("SELECT t::text FROM t"), want.Strings("SELECT t::text FROM t"))
 }
 
 func TestAFailedIndexBuildIsNoIndex(t *testing.T) {

@@ -86,6 +86,8 @@ var (
 	storesRows   = regexp.MustCompile(`(?m)^CREATE (UNLOGGED )?(TABLE|MATERIALIZED VIEW) `)
 	// A restore may number the names of NOT NULL constraints in another order.
 	numberedNotNull = regexp.MustCompile(` CONSTRAINT "\w+_not_null\d+"`)
+	// It also stores the DEFAULT NULL that it writes for a child without its parent's default.
+	nullDefault = regexp.MustCompile(`DEFAULT NULL::[a-z ]+`)
 )
 
 // entries gives the entries of the dump, sorted. So are the lines of an ACL, whose order is only that of the GRANTs.
@@ -93,7 +95,8 @@ func (s side) entries() []string {
 	s.t.Helper()
 	var entries []string
 	var method string
-	for _, entry := range dumpHeading.Split(numberedNotNull.ReplaceAllString(s.dump(), ""), -1) {
+	dump := nullDefault.ReplaceAllString(numberedNotNull.ReplaceAllString(s.dump(), ""), "DEFAULT NULL")
+	for _, entry := range dumpHeading.Split(dump, -1) {
 		lines := slices.DeleteFunc(strings.Split(entry, "\n"), func(line string) bool {
 			return line == "" || strings.HasPrefix(line, "--") || strings.HasPrefix(line, "SET default_table")
 		})

@@ -42,6 +42,10 @@ func (p printers) compareTerms(a, b []term) likeness {
 	result := same
 	for len(a) > 0 || len(b) > 0 {
 		switch {
+		case p.acrossVersions && differsInAS(a, b):
+			a = a[1:]
+		case p.acrossVersions && differsInAS(b, a):
+			b = b[1:]
 		case p.acrossVersions && startsWithAlias(a) && !startsWithAlias(b):
 			a, result = a[2:], max(result, undecided)
 		case p.acrossVersions && startsWithAlias(b) && !startsWithAlias(a):
@@ -67,6 +71,11 @@ func namesFewerResults(a, b []term) bool {
 		return false
 	}
 	return slices.EqualFunc(a[1].inner, b[1].inner[:len(a[1].inner)], func(x, y term) bool { return x.text == y.text })
+}
+
+// differsInAS reports whether both start with the same alias, and only a has AS before it. PostgreSQL 19 prints that for the table of a DELETE.
+func differsInAS(a, b []term) bool {
+	return startsWithAlias(a) && len(b) > 0 && b[0].kind == sqlscan.QuotedName && b[0].text == a[1].text
 }
 
 func startsWithAlias(terms []term) bool {

@@ -106,7 +106,8 @@ func (m *mender) mend(d ir.SchemaDifference) bool {
 	case len(d.Changed) == 0 && len(d.Undecided) > 0:
 		return false
 	case p.have == nil:
-		return !(p.want.ID.Kind == ir.SettingKind && p.want.Has(ir.PropSecrets)) && m.create(p)
+		isSecret := p.want.ID.Kind == ir.SettingKind && p.want.Has(ir.PropSecrets)
+		return !isSecret && m.create(p)
 	case p.want == nil:
 		return m.attempt(func() bool { return m.drop(p) }) || m.dropLast(p)
 	}
@@ -221,6 +222,9 @@ func (m *mender) displace(p, cause *pair) bool {
 		m.inTheWay[p] = true
 	}
 	switch kind := object.ID.Kind; {
+	case how == retyped && isForeignKey(object) && p.want != nil:
+		// Its two ends get their new type one after the other, and may not fit in between.
+		return m.rebuild(p)
 	case how == retyped && (kind == ir.SequenceKind || kind == ir.NamedConstraintKind && !object.IsCheck()):
 		// The server adapts these by itself.
 		return true

@@ -19,7 +19,7 @@ func newStepWriter(m *mender) stepWriter {
 		if p.object().ID.Kind != ir.DefaultPrivilegesKind {
 			continue
 		}
-		roles := append(w.byDefault[p.want.Definition], ir.Everyone, ir.ObjectOwner)
+		roles := slices.Concat(w.byDefault[p.want.Definition], []ir.Name{ir.Everyone, ir.ObjectOwner})
 		for _, grant := range slices.Concat(p.want.Grants, p.have.Grants) {
 			roles = append(roles, grant.Grantee)
 		}
@@ -114,6 +114,10 @@ func (w stepWriter) fromNothing(p *pair) ir.SchemaStep {
 		fresh.Grants = nil
 	}
 	step.Grant, step.Revoke = w.compareGrants(want, fresh)
+	// The owner has just lost all privileges, and the model's server does not know this one.
+	if len(step.Strip) > 0 && defaultPrivilegeClasses[want.ID.Kind] == "TABLES" && w.want.Major < maintainSince && w.have.Major >= maintainSince {
+		step.Grant = append(step.Grant, ir.Grant{Grantee: ir.ObjectOwner, Grantor: ir.ObjectOwner, Privilege: "MAINTAIN"})
+	}
 	if defaults := want.PartsOf(ir.DefaultKind); len(defaults) > 0 && w.treatments[p] == created && !step.InNewTable && !slices.ContainsFunc(defaults[0].Needs, w.isPendingFor(want)) {
 		step.Default = defaults[0].Properties[ir.PropDefault]
 	}
@@ -124,9 +128,9 @@ func isIdentity(object *ir.SchemaObject) bool {
 	return object.ID.Kind == ir.SequenceKind && object.Definition != ""
 }
 
-// isPendingFor gives a test of whether an object, other than the column itself, may not be there yet.
+// isPendingFor gives a test of whether an object, other than the column and its type, may not be there yet.
 func (w stepWriter) isPendingFor(column *ir.SchemaObject) func(*ir.SchemaObject) bool {
 	return func(object *ir.SchemaObject) bool {
-		return object != column && w.treatments[w.pairOf[object]] >= created
+		return object != column && !slices.Contains(column.Needs, object) && w.treatments[w.pairOf[object]] >= created
 	}
 }

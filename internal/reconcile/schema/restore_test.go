@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -86,14 +87,21 @@ func load(s side) {
 	s.t.Logf("%d objects; %d statements failed", len(s.read().Objects), strings.Count(output, "ERROR:"))
 }
 
-// forOlderServers takes out of a dump what only a newer server reads, as a user would.
-var forOlderServers = regexp.MustCompile(`,?MAINTAIN| NO INDENT| CONSTRAINT "(?:[^"]|"")*" (NOT NULL)| UNLOGGED (SEQUENCE)`)
+// newerSyntax matches what only the servers from each major on read. A user would take it out of a dump for an older one.
+var newerSyntax = map[int]*regexp.Regexp{
+	15: regexp.MustCompile(` UNLOGGED( SEQUENCE)`),
+	16: regexp.MustCompile(` NO INDENT`),
+	17: regexp.MustCompile(`,?MAINTAIN`),
+	18: regexp.MustCompile(` CONSTRAINT "(?:[^"]|"")*"( NOT NULL)`),
+}
 
 func restore(from, to side) {
 	from.t.Helper()
 	dump := from.dump()
-	if to.Server.UncheckedMajor() < from.Server.UncheckedMajor() {
-		dump = forOlderServers.ReplaceAllString(dump, " $1$2")
+	for since, syntax := range newerSyntax {
+		if to.Server.UncheckedMajor() < since {
+			dump = syntax.ReplaceAllString(dump, "$1")
+		}
 	}
 	if *schemaFile == "" {
 		to.paste(dump)
@@ -106,7 +114,7 @@ func restore(from, to side) {
 func requireAlike(t *testing.T, a, b side) {
 	t.Helper()
 	first, second := a.read("stranger"), b.read("stranger")
-	if differences := append(schema.Compare(first, second, schema.Options{}).Differences, schema.Compare(second, first, schema.Options{}).Differences...); len(differences) > 0 {
+	if differences := slices.Concat(schema.Compare(first, second, schema.Options{}).Differences, schema.Compare(second, first, schema.Options{}).Differences); len(differences) > 0 {
 		t.Fatal(explain(differences))
 	}
 }
@@ -127,6 +135,11 @@ REVOKE TRUNCATE ON shop.orders FROM "Odd ""one"", =/"; GRANT CREATE ON SCHEMA pu
 		"table shop.orders: grants",
 	})
 	mend(original, restored)
+
+	// Under default privileges, a repair takes all privileges from a new table before it grants the model's.
+	restored.Exec("DROP MATERIALIZED VIEW kept_fresh")
+	mend(original, restored)
+	restored.Exec("SET LOCAL ROLE keeper; REFRESH MATERIALIZED VIEW kept_fresh")
 }
 
 func TestRepairsBuildAndRemoveEveryKind(t *testing.T) {

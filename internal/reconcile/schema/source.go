@@ -41,11 +41,10 @@ type property struct {
 // naming is how an object's ID comes from its spelling.
 type naming int
 
+// The zero value takes the spelling alone.
 const (
-	// bySpelling takes the spelling alone.
-	bySpelling naming = iota
 	// underParent puts it after the parent's name.
-	underParent
+	underParent naming = iota + 1
 	// asParent takes the name of the parent, which has only one such part.
 	asParent
 	// withDefinition puts the definition after the spelling.

@@ -44,7 +44,10 @@ func relationSources(major ir.Major) []source {
 		columnSource(major),
 		{
 			// A default names no column, so it is printed without its table, and without a lock.
-			kind: constant(ir.DefaultKind), from: "pg_attrdef o", where: "(SELECT attgenerated FROM pg_attribute WHERE attrelid = o.adrelid AND attnum = o.adnum) = ''",
+			// pg_dump writes DEFAULT NULL where a child lacks its parent's default, and for some types the server stores that.
+			kind: constant(ir.DefaultKind), from: "pg_attrdef o", where: `(SELECT attgenerated = '' AND CASE WHEN attinhcount = 0 OR attgenerated <> '' THEN true
+  ELSE NOT starts_with(pg_get_expr(o.adbin, 0), 'NULL::') OR (SELECT typtype FROM pg_type WHERE oid = atttypid) = 'd' END
+  FROM pg_attribute WHERE attrelid = o.adrelid AND attnum = o.adnum)`,
 			parent: addressIn("pg_class", "o.adrelid", "o.adnum"), naming: asParent, properties: []property{{ir.PropDefault, "pg_get_expr(o.adbin, 0)"}},
 		},
 		sequenceSource(relation(ir.SequenceKind, "'S'", "", unlogged)),
@@ -54,6 +57,8 @@ func relationSources(major ir.Major) []source {
 // columnSource also reads the columns of views and composite types, which may have a comment, a default or grants.
 func columnSource(major ir.Major) source {
 	const ofTable = "c.relkind IN ('r', 'p', 'f')"
+	// PostgreSQL 19 gives each column an option pg_attver of its own accord.
+	const usersOptions = "CASE WHEN o.attoptions IS NOT NULL THEN (SELECT array_agg(option) FROM unnest(o.attoptions) option WHERE NOT starts_with(option, 'pg_attver=')) END"
 	columns := source{
 		kind: constant(ir.ColumnKind), naming: underParent,
 		from: `pg_class c, LATERAL (SELECT * FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped OFFSET 0) o,
@@ -71,7 +76,7 @@ func columnSource(major ir.Major) source {
 			{ir.PropStorage, when("o.attstorage <> t.typstorage AND c.relkind NOT IN ('v', 'c')", storageName("o.attstorage"))},
 			{ir.PropCompression, "CASE o.attcompression WHEN 'p' THEN 'pglz' WHEN 'l' THEN 'lz4' END"},
 			{ir.PropStatisticsTarget, statisticsTarget("o.attstattarget")},
-			{ir.PropOptions, sortedList("o.attoptions")},
+			{ir.PropOptions, sortedList(usersOptions)},
 			{ir.PropForeignOptions, sortedList("o.attfdwoptions")},
 			{ir.FactBareType, "format_type(o.atttypid, -1)"},
 			{ir.FactTypeStorage, storageName("t.typstorage")},

@@ -20,7 +20,11 @@ import (
 func (s *snapshot) checkFencesAndStreams(ctx context.Context, steps []diff.SideStep) ([]check.Finding, error) {
 	findings := slices.Concat(s.checker().PresentProblems(), s.checker().Rights(steps), s.checker().NoEventTrigger(), s.checker().WayBackGoes())
 	if !s.Follower().Fence.Record.ReadOnly {
-		findings = append(findings, s.checker().Clients()...)
+		ofClients, err := s.checkClients(ctx)
+		if err != nil {
+			return nil, err
+		}
+		findings = append(findings, ofClients...)
 	}
 	if s.Leader() != s.Subscriber || s.desired.Reverse == nil || s.LeavesFollowerOut(s.desired) {
 		return findings, nil
@@ -85,8 +89,12 @@ func (s *snapshot) checkSwitch(ctx context.Context, waivers check.Waivers) ([]ch
 	if err != nil {
 		return nil, err
 	}
+	ofClients, err := s.checkClients(ctx)
+	if err != nil {
+		return nil, err
+	}
 	checker, steps := s.checker(), diff.SwitchTo(s.Pair, s.desired)
-	findings := slices.Concat(checker.Rewound(), checker.Stream(), checker.OtherSubscriptions(inflows), checker.OtherFences(), checker.Clients(), checker.SplitPrimary(rest), ofTriggers,
+	findings := slices.Concat(checker.Rewound(), checker.Stream(), checker.OtherSubscriptions(inflows), checker.OtherFences(), ofClients, checker.SplitPrimary(rest), ofTriggers,
 		ofSequences, checker.Rights(steps.All()), ofStreams, checker.StrayRows(rest), checker.LeftBehind(rest))
 	return s.checkSchemas(ctx, findings, waivers)
 }

@@ -132,7 +132,8 @@ func keepsReceiving(ctx context.Context, at stream.Database, survivor *ir.End) (
 		if err != nil {
 			return false, err
 		}
-		if now.Position != last.Position && look >= looksAtBacklog {
+		// A worker that has just started has no position.
+		if now.Worker == last.Worker && last.Position != "" && now.Position != last.Position && look >= looksAtBacklog {
 			receives = true
 		}
 		last = now

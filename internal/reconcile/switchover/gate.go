@@ -40,6 +40,8 @@ func (r *runner) setGate(ctx context.Context, step diff.SetGate) error {
 func (r *runner) writeGate(ctx context.Context, at stream.Database, write gateWrite) error {
 	on, revision := write.Record.Side, rand.Text()
 	expected := r.expect(on, revision)
+	began := time.Now()
+	defer func() { r.noteCommit(write.SetGate, time.Since(began)) }()
 	return at.WriteTx(ctx, func(tx *pg.Tx) error {
 		var found ir.FenceRecord
 		var now ir.Instant
@@ -90,6 +92,16 @@ func (r *runner) noteWrite(record ir.FenceRecord) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.written[record.Side] = record
+}
+
+// noteCommit moves the end of a read-only default from the start of its transaction to the commit, which is when new sessions see it.
+func (r *runner) noteCommit(step diff.SetGate, took time.Duration) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if record := r.written[step.Record.Side]; step.EndsReadOnly && record.ReadOnlyEnded != 0 {
+		record.ReadOnlyEnded = record.ReadOnlyEnded.Add(took)
+		r.written[step.Record.Side] = record
+	}
 }
 
 func (r *runner) record(on ir.Side) ir.FenceRecord {

@@ -19,6 +19,8 @@ type Live struct {
 	Primary ir.Side
 	// FailedOver is set while a failover has left the other side out.
 	FailedOver bool
+	// Undecided is set where the only side that was read is closed for good, so that Primary is a guess.
+	Undecided bool
 	// BothSidesRead is unset where one side could not be asked, and the rest is then not known.
 	BothSidesRead bool
 	// LastPause is zero unless the servers remember one.
@@ -33,7 +35,8 @@ type Live struct {
 
 func (s *snapshot) live() *Live {
 	if s.unreachable != nil {
-		return &Live{Primary: s.primary(), FailedOver: cmp.Or(s.Subscriber, s.Publisher).Fence.Record.FailedOver != 0}
+		record := cmp.Or(s.Subscriber, s.Publisher).Fence.Record
+		return &Live{Primary: s.primary(), FailedOver: record.FailedOver != 0, Undecided: record.ClosedForGood()}
 	}
 	leader, desired := s.Leader(), *s.desired
 	// An imported state lacks reverse_conninfo if the role may not read it. The reverse stream is then still no drift.

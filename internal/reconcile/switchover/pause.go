@@ -20,7 +20,8 @@ import (
 
 var (
 	// errUndecided is a pause that has left both sides fenced, as far as this run knows.
-	errUndecided = errors.New("it may be that neither side takes writes. No acknowledged write is lost. Apply again at once, which finishes or undoes the switch")
+	errUndecided = errors.New("it may be that neither side takes writes. No acknowledged write is lost. Apply again at once, which finishes or undoes the switch. " +
+		"If a server stays down, set primary to the other one and waive primary-unreachable")
 	errPauseOver = errors.New("the server had ended the pause by its own clock")
 )
 
@@ -197,7 +198,14 @@ func (r *runner) reopen(ctx context.Context, stage pauseStage) error {
 	defer at.Cluster.Close()
 	open := diff.SetGate{Fence: r.desired.Stem(), Record: leader.Fence.Record, Database: leader.Facts.Server.Database}
 	open.EndsReadOnly = r.desired.MoveClients && stage != bounded
-	return retryUntilDeadline(ctx, func() error { return r.writeGate(ctx, at, gateWrite{SetGate: open}) })
+	if err := retryUntilDeadline(ctx, func() error { return r.writeGate(ctx, at, gateWrite{SetGate: open}) }); err != nil || !open.EndsReadOnly {
+		return err
+	}
+	// The leader is open whether or not the sessions that began meanwhile can be ended.
+	if err := at.Query(ctx, catalog.EndSessions(r.record(leader.Side).ReadOnlyEnded)); err != nil {
+		tflog.Warn(ctx, "Sessions that began in the pause may stay read-only", map[string]any{"error": err.Error()})
+	}
+	return nil
 }
 
 // retryUntilDeadline repeats an attempt while a server does not answer, until ctx ends.

@@ -141,6 +141,10 @@ func (s *snapshot) predictSwitch(ctx context.Context, switches bool, waivers che
 	if s.Follower().Gate() == ir.GatePaused || !switches && s.FailedOver() {
 		return nil, nil
 	}
+	// Under fail_on, any finding would stop the apply that opens the leader again. That apply checks the switch afterwards.
+	if s.Leader().Fence.Record.ClosedForGood() {
+		return nil, nil
+	}
 	findings, err := s.afterPlannedRefresh().checkSwitch(ctx, waivers)
 	if err != nil {
 		return nil, err

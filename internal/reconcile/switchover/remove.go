@@ -26,8 +26,14 @@ func (r Removal) Subject() check.Subject {
 	return subject
 }
 
-// propose gives the steps of the removal, and its findings. Without the publisher, it fails unless the subscriber is the primary.
+// propose gives the steps of the removal, and its findings. With one side lost, it fails unless the other is the primary.
 func (r Removal) propose(s *snapshot) ([]diff.SideStep, []check.Finding, error) {
+	if s.Subscriber == nil {
+		if s.Publisher.Gate() != ir.GateOpen {
+			return nil, nil, reconcile.WithAdvice(onSide(ir.SubscriberSide, s.unreachable), "The subscriber is the primary. If it is gone for good, fail over to the publisher first.")
+		}
+		return diff.RemoveFromPublisher(s.Publisher, r.Prior.Stem()), []check.Finding{switchovercheck.LostSubscriber(s.unreachable)}, nil
+	}
 	if s.unreachable != nil {
 		if s.Subscriber.Gate() != ir.GateOpen {
 			return nil, nil, reconcile.WithAdvice(onSide(ir.PublisherSide, s.unreachable),
@@ -52,7 +58,7 @@ func PlanRemoval(ctx context.Context, c *reconcile.Client, removal Removal) (rec
 	if c.Offline() {
 		return reconcile.Plan{Incomplete: true}, nil
 	}
-	s, err := readSnapshot(ctx, c, removal.Prior)
+	s, err := readEitherSide(ctx, c, removal.Prior)
 	if err != nil || !s.exists() {
 		return reconcile.Plan{}, reconcile.UnlessNoDatabase(err)
 	}
@@ -62,7 +68,7 @@ func PlanRemoval(ctx context.Context, c *reconcile.Client, removal Removal) (rec
 
 // Remove drops a switchover.
 func Remove(ctx context.Context, c *reconcile.Client, removal Removal) error {
-	s, err := readSnapshot(ctx, c, removal.Prior)
+	s, err := readEitherSide(ctx, c, removal.Prior)
 	if err != nil || !s.exists() {
 		return reconcile.UnlessNoDatabase(err)
 	}

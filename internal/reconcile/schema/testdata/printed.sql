@@ -64,3 +64,9 @@ CREATE VIEW of_catalog AS SELECT attname, attndims, attstattarget FROM pg_attrib
 -- A restore numbers the names of these NOT NULL constraints in another order.
 CREATE TABLE z (id int NOT NULL);
 CREATE TABLE copy_of_z (LIKE z);
+-- A restore gives this partition a DEFAULT NULL.
+CREATE TABLE defaulted (id int, state varchar(10) DEFAULT 'new', cost numeric(8, 2) DEFAULT 0) PARTITION BY RANGE (id);
+CREATE TABLE undefaulted (LIKE defaulted);
+ALTER TABLE defaulted ATTACH PARTITION undefaulted DEFAULT;
+CREATE MATERIALIZED VIEW kept_fresh AS SELECT 1 AS one;
+ALTER MATERIALIZED VIEW kept_fresh OWNER TO keeper;
