@@ -218,7 +218,7 @@ func TestFailoverFromASwitchThatWasNotDecided(t *testing.T) {
 
 	f.ProviderAt(f.DB.Endpoint(), f.providerArguments()...)
 	f.DB.Server.Crash()
-	f.Apply().Fails("on the subscriber")
+	f.Apply().Fails("connection refused")
 	state := f.State(acctest.SwitchoverAddress)
 	acctest.Equal(t, []any{state["primary"], state["writable"]}, []any{onPublisher, "none"})
 	f.Switchover(`waive = ["primary-unreachable"]`).Want(onPublisher).Apply().OK()
