@@ -133,7 +133,7 @@ func readNameInEncoding(name, encoding string, into map[string]string) Statement
 // explainLogin adds a hint to a refused login of a role whose name is not ASCII, and so may be stored in another encoding.
 // Trying the name in other encodings could send the password for a different role.
 func explainLogin(err error) error {
-	failure, failed := errors.AsType[*pgconn.ConnectError](err) //nolint:forbidigo // An error's type opens no connection.
+	failure, failed := errors.AsType[*pgconn.ConnectError](err)
 	if !failed || isASCII(failure.Config.User) || !isPermanentLoginError(err) || errors.Is(err, ErrNoDatabase) {
 		return err
 	}

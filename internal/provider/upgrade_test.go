@@ -28,7 +28,8 @@ var statesOfVersion1 = []struct{ name, resource, state, filled string }{
 	{"identity", "postgresql_replica_identity", `{"table": "t", "mode": "full"}`, `{}`},
 	{"policy", "postgresql_replica_identity_policy", `{"name": "rule", "on_ddl": true}`, `{}`},
 	{"slot", "postgresql_replication_slot", `{"name": "s", "plugin": "pgoutput"}`, `{}`},
-	{"switchover", "postgresql_switchover", `{"subscription": "s", "primary": "subscriber"}`, `{}`},
+	{"switchover", "postgresql_switchover", `{"subscription": "s", "primary": "subscriber", "max_pause": "2s", "reverse_conninfo": "host=new", "reverse_password_wo_version": 3}`,
+		`{"compare_rows": "quick", "move_clients": false}`},
 }
 
 func noError(t *testing.T, err error) {

@@ -1,6 +1,8 @@
 package switchover
 
 import (
+	"cmp"
+
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/provider/base"
 )
@@ -23,7 +25,7 @@ func (m *model) Digest() base.Digest {
 	return base.DigestOf(digestInput{
 		Subscription:        string(definition.Subscription),
 		Publisher:           definition.Publisher,
-		Primary:             string(definition.Primary),
+		Primary:             string(cmp.Or(definition.Primary, ir.PublisherSide)),
 		MaxPauseNanoseconds: definition.MaxPause.Nanoseconds(),
 		Reverse:             definition.Reverse.Public(),
 		ComparesAllRows:     definition.CompareRows == ir.CompareAll,
