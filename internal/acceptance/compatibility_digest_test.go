@@ -89,6 +89,6 @@ func TestCompatibilityOfTheSubscribersDigests(t *testing.T) {
 
 	requireSameDigests(p.Fixture, 2)
 
-	p.Settled()
-	p.HasPrimary(onSubscriber)
+	p.Apply().Quiet().Plans(switchoverUpdate)
+	p.HasPrimary(onSubscriber).Settled()
 }

@@ -178,8 +178,9 @@ func TestFenceIsRemovedWithoutHoldingUpReads(t *testing.T) {
 	acctest.Equal(t, p.Publisher.Strings(triggerStates), []string{"t A"})
 
 	p.WithPublisher(acctest.PasswordsWaived)
+	p.Publisher.Exec("ALTER DATABASE " + p.Publisher.Name + " SET log_statement = 'all'")
 	apply := p.StartApply()
-	p.Publisher.WaitFor("SELECT count(*) > 0 FROM pg_stat_activity WHERE application_name ~ 'terraform' AND query ~ 'JOIN pg_locks ON relation'", "t")
+	pgtest.Eventually(t, "the apply to look for the lock's holder", func() bool { return acctest.Holds(p.Publisher.Server.Log(), "JOIN pg_locks ON relation") })
 	reader.Close()
 	p.Outcome(apply.Wait()).OK()
 	acctest.Equal(t, p.Publisher.Strings(acctest.Installed), nil)

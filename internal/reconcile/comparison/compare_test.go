@@ -221,7 +221,9 @@ func TestBothSidesHashAtOnceAndMemoryStaysFlat(t *testing.T) {
 			peak = max(peak, liveBytes())
 		}
 	}
-	acctest.Equal(t, w.compare()[0].Tally, comparison.Tally{PublisherRows: rows, SubscriberRows: rows, Different: rows})
+	found := w.compare()[0]
+	acctest.Equal(t, []int64{found.PublisherRows, found.SubscriberRows, found.Different}, []int64{rows, rows, rows})
+	acctest.Equal(t, found.Missing+found.Extra+found.Undecided, 0)
 	if peak == 0 || peak > atStart+mostBytes {
 		t.Errorf("the heap went from %d to %d bytes", atStart, peak)
 	}
