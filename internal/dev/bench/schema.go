@@ -24,7 +24,7 @@ CREATE INDEX ON t%[1]d (parent); GRANT SELECT ON t%[1]d TO PUBLIC`
 // printSchema times what a plan does to compare two schemas: it reads both at once, and then compares them.
 func (b bench) printSchema() error {
 	const targetPerThousand = time.Second
-	servers, stop, err := startDurableServers()
+	servers, stop, err := startServers(pgtest.Options{Settings: map[string]string{"autovacuum": "off"}})
 	if err != nil {
 		return err
 	}

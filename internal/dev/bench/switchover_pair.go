@@ -29,9 +29,12 @@ var primaries = [2]string{"publisher", "subscriber"}
 // startDurableServers starts servers that write to disk and restart workers as a default installation does. Autovacuum is
 // off, so that a catalog has statistics only if it is analyzed.
 func startDurableServers() (servers [2]*pgtest.Server, stop func(), err error) {
-	options := pgtest.Options{Settings: map[string]string{
+	return startServers(pgtest.Options{Settings: map[string]string{
 		"fsync": "on", "synchronous_commit": "on", "wal_retrieve_retry_interval": "5s", "wal_receiver_status_interval": "10s", "autovacuum": "off",
-	}}
+	}})
+}
+
+func startServers(options pgtest.Options) (servers [2]*pgtest.Server, stop func(), err error) {
 	if servers[0], err = pgtest.Start(options); err != nil {
 		return servers, nil, err
 	}
