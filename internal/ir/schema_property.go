@@ -49,6 +49,9 @@ const (
 	PropStorage        Property = "storage"
 	PropCompression    Property = "compression"
 
+	// PropOwnDefinition differs where only one side's inheritance child defines an inherited column itself too.
+	PropOwnDefinition Property = "own definition beside the inherited one"
+
 	PropNotValid Property = "validity"
 	// PropTriggersOff marks a key that is not checked, since DISABLE TRIGGER ALL has turned its own triggers off.
 	PropTriggersOff   Property = "disabled triggers"

@@ -185,5 +185,9 @@ func isTolerableChange(property ir.Property, want, have *ir.SchemaObject) bool {
 	if want.ID.Kind == ir.ExtensionKind {
 		return property == ir.PropVersion || property == ir.PropComment
 	}
+	// It only decides whether the column stays when its parent drops it.
+	if property == ir.PropOwnDefinition {
+		return true
+	}
 	return property == ir.PropPassword || property == ir.PropPowers && (isSuperuser(want) || !isSuperuser(have) || have.Has(ir.FactBootstrap))
 }

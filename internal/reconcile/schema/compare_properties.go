@@ -48,6 +48,9 @@ func (c *Comparison) comparedProperties(want, have *ir.SchemaObject) []ir.Proper
 	if want.Definition != have.Definition {
 		properties = append(properties, ir.PropDefinition)
 	}
+	if want.Origin == ir.Inherited && have.Origin == ir.Inherited && want.Has(ir.FactLocal) != have.Has(ir.FactLocal) {
+		properties = append(properties, ir.PropOwnDefinition)
+	}
 	if want.Owner != have.Owner {
 		properties = append(properties, ir.PropOwner)
 	}

@@ -137,6 +137,16 @@ ALTER TABLE u DROP CONSTRAINT u_t_fkey; ALTER TABLE t ALTER id TYPE uuid USING i
 	acctest.Equal(t, have.Strings("SELECT t::text FROM t"), want.Strings("SELECT t::text FROM t"))
 }
 
+func TestRepairsOfIndexesWhoseNamesAreHeld(t *testing.T) {
+	t.Parallel()
+	const tables = `CREATE TABLE t (id int PRIMARY KEY); CREATE INDEX by_id ON t (id); CREATE VIEW v AS TABLE t;
+CREATE TABLE p (id int) PARTITION BY LIST (id); CREATE TABLE p1 PARTITION OF p DEFAULT; CREATE INDEX ON p (id)`
+	want, have := sideOf(t, pgtest.NewDB(t, tables)), sideOf(t, pgtest.NewDB(t, tables, "ALTER TABLE t RENAME TO u; ALTER INDEX p1_id_idx SET (fillfactor = 60)"))
+	needsClients(t, want.Server)
+	mend(want, have)
+	acctest.Equal(t, unlike(want.entries(), have.entries()), nil)
+}
+
 func TestAFailedIndexBuildIsNoIndex(t *testing.T) {
 	t.Parallel()
 	const table = "CREATE TABLE t (n int)"

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -93,6 +94,8 @@ func TestRandomChangesAreReportedExactlyWhenDumpsDiffer(t *testing.T) {
 			sides[1].paste(sql)
 			mended := sight(sides[1])
 			left := requireAgreement(t, seen[0], mended).Differences
+			// No statement makes a child's own column an inherited one again.
+			left = slices.DeleteFunc(left, func(d ir.SchemaDifference) bool { return slices.Equal(d.Changed, []ir.Property{ir.PropOwnDefinition}) })
 			if len(unmendable) > 0 || len(left) > 0 {
 				t.Fatalf("without SQL: %q\nleft:\n%s", unmendable, explain(left))
 			}

@@ -172,9 +172,23 @@ func (m *mender) drop(p *pair) bool { return !m.raise(p, dropped) || m.clear(p) 
 func (m *mender) dropLast(p *pair) bool {
 	m.raise(p, droppedLast)
 	for _, part := range p.have.Parts {
-		m.dropLast(m.pairOf[part])
+		// An index's name is unique in its schema, and a table that was renamed has kept the names that its successor needs.
+		other := m.pairOf[part]
+		remove := m.drop
+		if other.want != nil {
+			remove = m.rebuild
+		}
+		if hasIndex(part) && m.attempt(func() bool { return remove(other) }) {
+			m.inTheWay[other] = true
+		} else {
+			m.dropLast(other)
+		}
 	}
 	return true
+}
+
+func hasIndex(object *ir.SchemaObject) bool {
+	return object.ID.Kind == ir.IndexKind || object.ID.Kind == ir.NamedConstraintKind && len(object.PartsOf(ir.IndexKind)) > 0
 }
 
 func (m *mender) rebuild(p *pair) bool {
@@ -184,6 +198,12 @@ func (m *mender) rebuild(p *pair) bool {
 	}
 	if !m.raise(p, rebuilt) {
 		return true
+	}
+	// The index of a partition can be dropped only with that of its table.
+	for _, needed := range p.have.Needs {
+		if above := m.pairOf[needed]; hasIndex(p.have) && needed.ID.Kind == p.have.ID.Kind && above.want != nil && !m.rebuild(above) {
+			return false
+		}
 	}
 	m.supply(p)
 	m.createAround(p)

@@ -59,7 +59,7 @@ func treatmentForProperty(property ir.Property, want, have *ir.SchemaObject) tre
 			return untouched
 		}
 		return altered
-	case ir.PropEncoding, ir.PropPassword:
+	case ir.PropEncoding, ir.PropPassword, ir.PropOwnDefinition:
 		return untouched
 	case ir.PropPowers:
 		// No remedy makes a role an administrator.
