@@ -10,7 +10,8 @@ var (
 		`(?:key|pass|pw|auth)s?(?:$|[^a-z])`)
 	secretText = LazyRegexp(`(?is)://[^/\s:@]*:[^/\s]*@|\b(?:bearer|basic) [\w+/.=-]{12}|PRIVATE KEY-----|\beyJ[\w-]{10,}\.[\w-]{10}|` +
 		`(?:password|passwd|pwd)=[^\s$]|\b(?:host|hostaddr|dbname)\s*=[^;]*\bpassword\s*=|\bpassword E?'|` +
-		`\.[\w.]*(?:secret|token|key|password)\w*" TO E?'|(?:secret|token|api_?key|password)\w*(?:\s+constant)?(?:\s+(?:text|varchar|character varying|bytea|uuid)(?:\(\d+\))?)?\s*(?::?=|default)\s*E?'+[^'\s]{6}|[?&](?:\w*token|\w*key|secret|sig)=\w|` +
+		`\.[\w.]*(?:secret|token|key|password)\w*" TO E?'|(?:secret|token|api_?key|password)\w* (?:constant )?(?:text )?:= ?E?'|` +
+		`(?:secret|token|api_?key|password)\w*(?:\s+constant)?(?:\s+(?:text|varchar|character varying|bytea|uuid)(?:\(\d+\))?)?\s*(?::?=|default)\s*E?'+[^'\s]{6}|[?&](?:\w*token|\w*key|secret|sig)=\w|` +
 		`(?:secret|token|api[-_]?key|password|authorization)(?:"\s*:\s*"|'+(?:::"?text"?)?\s*,\s*'+)[\w+/.=-]{8}|` +
 		`(?:pgp_sym_[a-z_]+|hmac|[de][en]crypt(?:_iv)?)"?\((?:[^;'(),]|\([^;()]*\))*,\s*E?'|` +
 		`(?:[sr]k_live_|gh[pos]_|xox[abp]-)[\w-]{12}|(?-i:AKIA[A-Z0-9]{16})|hooks\.slack\.com/services/`)

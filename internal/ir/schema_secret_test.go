@@ -16,6 +16,8 @@ func TestHoldsSecret(t *testing.T) {
 		`E'RETURN hmac(lower(a), ''sesame'', ''sha256'');'`:              true,
 		`DECLARE api_key varchar(40) := 'open-sesame';`:                  true,
 		`E'DECLARE\n  v_secret text = ''open-sesame'';'`:                 true,
+		`password text := 'abc';`:                                        true,
+		`secret := 'open sesame';`:                                       true,
 		`token CONSTANT text DEFAULT 'open-sesame'`:                      true,
 		`WHERE token = '' OR token_kind = 'a'`:                           false,
 		`pgp_sym_encrypt(card, current_setting('app.key'))`:              false,
