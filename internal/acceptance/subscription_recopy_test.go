@@ -16,10 +16,19 @@ import (
 const (
 	tableEmptied     = "table-emptied"
 	recopyImpossible = "recopy-impossible"
-	// copiesOfTables changes whenever a table is copied.
-	copiesOfTables = "SELECT srrelid::regclass, srsublsn FROM pg_subscription_rel ORDER BY srrelid"
-	tablesAside    = "SELECT relname FROM pg_class WHERE relname LIKE 'pgrepl%' OR relpersistence = 'u'"
+	tablesAside      = "SELECT relname FROM pg_class WHERE relname LIKE 'pgrepl%' OR relpersistence = 'u'"
 )
+
+// copiesOfTables gives what changes whenever a table is copied. It waits until each table is ready, since the server moves
+// the position once more on the way there, when the publisher next writes.
+func copiesOfTables(l *acctest.Link) []string {
+	l.T.Helper()
+	pgtest.Eventually(l.T, "every table to be ready", func() bool {
+		l.Publisher.Exec("SELECT pg_logical_emit_message(true, 'test', '')")
+		return l.DB.Value("SELECT bool_and(srsubstate = 'r') FROM pg_subscription_rel") == "t"
+	})
+	return l.DB.Strings("SELECT srrelid::regclass, srsublsn FROM pg_subscription_rel ORDER BY srsubid, srrelid")
+}
 
 // asOrdinaryOwner gives the subscriber's tables to a role that is no superuser, and has Terraform log in as that.
 func asOrdinaryOwner(l *acctest.Link) pgtest.Endpoint {
@@ -269,7 +278,7 @@ func TestRecopyIsRefusedBeforeAnythingIsLost(t *testing.T) {
 	other := l.Publisher.Server.NewDB(t, acctest.LinkTables, "INSERT INTO t VALUES (50, 'other'); CREATE PUBLICATION p FOR TABLE t")
 	l.DB.SubscribeTo(other, "p")
 	l.DB.Exec("ALTER TABLE t ENABLE ALWAYS TRIGGER " + l.DB.Value("SELECT quote_ident(tgname) FROM pg_trigger WHERE tgrelid = 't'::regclass AND tgtype & 8 <> 0"))
-	before := l.DB.Strings(copiesOfTables)
+	before := copiesOfTables(l)
 
 	l.Set(`recopy = { t = "1", "public.t" = "2" }`, `skip_lsn = "16B3748"`).Validate().Fails("the same table").Fails("not a position in the WAL")
 	l.Set(`recopy = { t = "1", u = "1", branch = "1", missing = "1" }`, "skip_lsn", "enabled = false").Apply().
@@ -285,7 +294,7 @@ func TestRecopyIsRefusedBeforeAnythingIsLost(t *testing.T) {
 	login := l.Replicator()
 	l.Publisher.Exec("GRANT SELECT ON root TO " + login.User + "; ALTER TABLE root ENABLE ROW LEVEL SECURITY")
 	l.Via(login).WithPublisher().Set(`recopy = { root = "1" }`, "enabled").Apply().Refuses("row-security-hides-rows", "public.root")
-	acctest.Equal(t, l.DB.Strings(copiesOfTables), before)
+	acctest.Equal(t, copiesOfTables(l), before)
 	acctest.Equal(t, l.DB.Value("SELECT (SELECT count(*) FROM t), (SELECT s FROM u)"), "3|own")
 	acctest.Equal(t, l.Catalog("bool_and(subenabled)"), "t")
 }
