@@ -155,7 +155,7 @@ CREATE TRIGGER note AFTER INSERT ON t FOR EACH ROW EXECUTE FUNCTION note(); ALTE
 	p.DB.Exec("ALTER TABLE u DROP n; DROP FUNCTION note CASCADE")
 	p.Apply().Quiet()
 
-	runInOneSession(p.DB, sqlgen.AllowRepairs, "ALTER TABLE u ADD n bigserial")
+	runInOneSession(p.DB, sqlgen.AllowWrites, "ALTER TABLE u ADD n bigserial")
 	p.Plan().Warns(notReady, "public.u fills its column n from a sequence")
 }
 

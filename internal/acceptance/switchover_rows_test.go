@@ -102,7 +102,7 @@ ALTER TABLE visits REPLICA IDENTITY FULL; ALTER TABLE visits_old REPLICA IDENTIT
 	acctest.Equal(t, p.DB.Value("SELECT (SELECT min(id) FROM visits), (SELECT max(id) FROM days)"), "0|90")
 
 	// The way to copy a table again works on a publisher that is read-only by default too.
-	runInOneSession(p.Publisher, sqlgen.AllowRepairs, "CREATE TABLE days_ahead PARTITION OF days FOR VALUES FROM (91) TO (99)")
+	runInOneSession(p.Publisher, sqlgen.AllowWrites, "CREATE TABLE days_ahead PARTITION OF days FOR VALUES FROM (91) TO (99)")
 	p.DB.Exec("INSERT INTO u VALUES (1)")
 	p.Publisher.WaitFor("SELECT id FROM u", "1")
 	runInOneSession(p.Publisher, sqlgen.BeginPastFence, "DELETE FROM u; COMMIT")

@@ -8,6 +8,7 @@ import (
 	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
+	"terraform-provider-postgresql/internal/sqlgen"
 )
 
 const schemaDiffers = "switchover-schema-differs"
@@ -97,6 +98,18 @@ func TestSwitchoverMendsTheSchemaOfAReadOnlySide(t *testing.T) {
 	sql := acctest.OfferedCode(p.Plan().Warns(schemaDiffers).Findings(schemaDiffers)[0])[0]
 	runInOneSession(p.DB, sql)
 	p.Plan().Lacks(schemaDiffers)
+
+	// The subscription's own remedies work there too.
+	p.Publisher.Exec("ALTER TABLE t ADD tier text DEFAULT 'free'; INSERT INTO t VALUES (9)")
+	const mismatch = "subscriber-schema-mismatch"
+	runInOneSession(p.DB, acctest.OfferedCode(p.Plan("-target=" + acctest.LinkAddress).Warns(mismatch).Findings(mismatch)[0])[0])
+	p.DB.WaitFor("SELECT id, tier FROM t ORDER BY id", "1|free", "9|free")
+
+	p.Publisher.Exec("CREATE TABLE seeded (id int PRIMARY KEY); INSERT INTO seeded VALUES (1)")
+	runInOneSession(p.DB, sqlgen.BeginPastFence, "CREATE TABLE seeded (id int PRIMARY KEY); INSERT INTO seeded VALUES (2); COMMIT")
+	runInOneSession(p.DB, acctest.OfferedCode(p.Apply().Refuses(copyIntoFilled).Findings(copyIntoFilled)[0])[0])
+	p.Apply().Quiet()
+	acctest.Equal(t, p.DB.Strings("SELECT id FROM seeded"), []string{"1"})
 }
 
 func TestSwitchoverTakesPlannedIdentitiesAsSet(t *testing.T) {

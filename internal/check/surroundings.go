@@ -7,12 +7,16 @@ import (
 	"strings"
 
 	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlgen"
 )
 
 // Surroundings is what makes a remedy fit one resource of one configuration. The checks know none of it.
 type Surroundings struct {
 	// Servers holds the two ends of the resource's stream, as far as they are known, and PriorServers the state's.
 	Servers, PriorServers map[ir.Side]ir.ConnInfo
+	// ReadOnly marks the end of the stream that move_clients keeps read-only, and OwnIsReadOnly says so of the resource's own database.
+	ReadOnly      map[ir.Side]bool
+	OwnIsReadOnly bool
 	// Reversible marks a resource whose stream may run from "the subscriber" to "the publisher".
 	Reversible bool
 	// Recopy is the resource's own recopy argument, by the keys as it spells them. PriorRecopy is the state's.
@@ -44,6 +48,9 @@ func (s Surroundings) Complete(message string) string {
 		switch {
 		case !isCode:
 		case startsAsSQL().MatchString(code):
+			if s.isForReadOnlySide(paragraphs[i-1]) && sqlgen.NeedsAllowWrites(code) {
+				paragraphs[i] = codeIndent + sqlgen.AllowWrites + "\n" + paragraphs[i]
+			}
 			paragraphs[i-1] = s.nameServer(paragraphs[i-1])
 		case strings.HasPrefix(code, recopyMap):
 			paragraphs[i] = codeIndent + s.wholeRecopy(slices.Concat(s.recopyKeys(code), named))
@@ -66,19 +73,34 @@ var (
 	addressPlaceholder = ir.LazyRegexp(`^terraform (?:untaint |apply -replace=)(ADDRESS)$|^(?:terraform import |publications = \[)(\w+\.NAME)\b`)
 )
 
-// nameServer puts the address after the last server that a sentence names, which is the one that its SQL is for.
-func (s Surroundings) nameServer(sentence string) string {
+// lastSide gives the last server that a sentence names, which is the one that its SQL is for, and where that name ends.
+// The side is empty if it names none.
+func lastSide(sentence string) (side ir.Side, end int) {
 	mentions := sideMention().FindAllStringSubmatchIndex(sentence, -1)
 	if len(mentions) == 0 || strings.HasPrefix(sentence, " ") {
-		return sentence
+		return "", 0
 	}
 	last := mentions[len(mentions)-1]
-	start, end := last[2], last[3]
-	address := s.address(ir.Side(sentence[start:end]))
+	return ir.Side(sentence[last[2]:last[3]]), last[3]
+}
+
+// nameServer puts the address after the server that a sentence's SQL is for.
+func (s Surroundings) nameServer(sentence string) string {
+	side, end := lastSide(sentence)
+	address := s.address(side)
 	if address == "" {
 		return sentence
 	}
 	return sentence[:end] + " (" + address + ")" + sentence[end:]
+}
+
+// isForReadOnlySide takes a resource without a stream, such as a publication, to be on the publisher.
+func (s Surroundings) isForReadOnlySide(sentence string) bool {
+	side, _ := lastSide(sentence)
+	if side == "" || s.Servers == nil && side == ir.PublisherSide {
+		return s.OwnIsReadOnly
+	}
+	return s.ReadOnly[side]
 }
 
 // address is empty for an end that the change moves, since a remedy may then be for the server that it leaves.

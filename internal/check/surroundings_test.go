@@ -45,6 +45,17 @@ func TestSurroundingsCompleteRemedies(t *testing.T) {
 			want: "Refused.\n\nWhichever way the rows flow, the publisher is host old, port 5432, database app, and the subscriber is host new, port 6432, database shop.\n\n" +
 				"On the publisher (host old, port 5432, database app), run:\n\n    ANALYZE;",
 		},
+		"a read-only side": {
+			Surroundings: Surroundings{Servers: map[ir.Side]ir.ConnInfo{}, ReadOnly: map[ir.Side]bool{ir.PublisherSide: true}},
+			message:      "On the subscriber, run:\n\n    ANALYZE;\n\nOn the publisher, run:\n\n    ANALYZE;\n\nOr on the publisher:\n\n    BEGIN READ WRITE;",
+			want: "On the subscriber, run:\n\n    ANALYZE;\n\nOn the publisher, run:\n\n    SET default_transaction_read_only TO off;\n    ANALYZE;\n\n" +
+				"Or on the publisher:\n\n    BEGIN READ WRITE;",
+		},
+		"a publication in a read-only database": {
+			Surroundings: Surroundings{OwnIsReadOnly: true},
+			message:      "Run:\n\n    ANALYZE;\n\nThen, on the subscriber:\n\n    ANALYZE;",
+			want:         "Run:\n\n    SET default_transaction_read_only TO off;\n    ANALYZE;\n\nThen, on the subscriber:\n\n    ANALYZE;",
+		},
 		"the default provider": {block: Block{File: "main.tf"}, message: identity + rest, want: identity + rest},
 		"an alias": {
 			block:   Block{File: "main.tf", Provider: "postgresql.eu"},

@@ -63,12 +63,24 @@ type SchemaStep struct {
 	InNewTable bool
 	// Default is the default that a new column gives to the rows that are there already.
 	Default string
+	// Unfilled holds the materialized views that a new one reads and that have never been refreshed, in the order to do that in.
+	Unfilled []*SchemaObject
 }
 
 // LabelChange renames an enum's label, or adds one if Former is nil. Before is nil for a new label that goes last.
 type LabelChange struct {
 	Label          string
 	Former, Before *string
+}
+
+// AltersLabels reports whether adding and renaming labels makes one enum like the other. A rename changes every row that holds
+// the label, so it counts only if one of the two catalogs shows it.
+func AltersLabels(want, have *SchemaObject) bool {
+	changes := LabelChanges(want.List(PropLabels), have.List(PropLabels))
+	isGuess := func(change LabelChange) bool {
+		return change.Former != nil && !slices.Contains(want.List(FactRenamedLabels), change.Label) && !slices.Contains(have.List(FactRenamedLabels), *change.Former)
+	}
+	return changes != nil && !slices.ContainsFunc(changes, isGuess)
 }
 
 // LabelChanges gives the changes that make the held labels the wanted ones, or nil if adding or renaming labels cannot.

@@ -98,6 +98,13 @@ const (
 	FactInheritedNotNull Property = "inherited NOT NULL"
 	FactPartitionKey     Property = "partition key"
 	FactPopulated        Property = "populated"
+	// FactEarlierValue is the constant that a column holds in the rows from before it was added. It is NoEarlierValue for a
+	// column that got its default later, and has no value where the catalog does not tell.
+	FactEarlierValue Property = "earlier value"
+	// FactRenamedLabels lists the labels of an enum that came with the type, and have been renamed since.
+	FactRenamedLabels Property = "renamed labels"
+	// FactBeforeBounds is the condition under which a sequence's last_value has yet to reach the bounds of this one.
+	FactBeforeBounds Property = "before the bounds"
 	// FactNoToast marks a relation without a TOAST table, which is what holds the options that start with toast.
 	FactNoToast Property = "no TOAST table"
 	// FactBootstrap marks the superuser that initdb has made.
@@ -110,11 +117,14 @@ const (
 	FactOfCreator Property = "of the creator"
 )
 
+// NoEarlierValue is the FactEarlierValue of a column whose earlier rows hold NULL.
+const NoEarlierValue = "NULL"
+
 // IsFact reports whether the property is one that is never compared.
 func (p Property) IsFact() bool {
 	switch p {
 	case FactBareType, FactTypeStorage, FactLocal, FactInheritedNotNull, FactPartitionKey, FactPopulated, FactNoToast, FactBootstrap,
-		FactHiddenOptions, FactNoConnect, FactOfCreator:
+		FactHiddenOptions, FactNoConnect, FactOfCreator, FactEarlierValue, FactRenamedLabels, FactBeforeBounds:
 		return true
 	default:
 		return false

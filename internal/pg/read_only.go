@@ -25,9 +25,18 @@ func (t *Tx) askWhyReadOnly(ctx context.Context) error {
 	}
 	ask := Query("SELECT "+ReadOnlyByFence, func(row struct{ ByFence bool }) error {
 		t.prepared.readOnlyAsked, t.prepared.readOnlyByFence = true, row.ByFence
+		if row.ByFence {
+			t.cluster.readOnlyDatabases.Store(t.database, struct{}{})
+		}
 		return nil
 	})
 	return t.send(ctx, batch{messages: []message{{useBuiltInPath, ask}}})
+}
+
+// WasReadOnlyByFence reports whether ReadOnlyByFence has been true for a connection to the database. It does not connect.
+func (c *Cluster) WasReadOnlyByFence(database string) bool {
+	_, was := c.readOnlyDatabases.Load(database)
+	return was
 }
 
 // accessMode ends the statement that begins a transaction which may write.

@@ -18,3 +18,17 @@ func (c *Client) StreamEnds(database ir.Name, entry string, conninfo ir.ConnInfo
 	}
 	return ends
 }
+
+// ReadOnlyEnds gives those of the two databases that the run has found read-only by a switchover's fence.
+func (c *Client) ReadOnlyEnds(database ir.Name, entry string, conninfo ir.ConnInfo) map[ir.Side]bool {
+	publisher := c.Publishers.ByName[entry]
+	return map[ir.Side]bool{
+		ir.SubscriberSide: c.WasReadOnlyByFence(database),
+		ir.PublisherSide:  publisher != nil && publisher.WasReadOnlyByFence(cmp.Or(publisher.Database(), string(conninfo.Database()), string(database))),
+	}
+}
+
+// WasReadOnlyByFence reports whether the run has found a database of the provider's own server read-only by a switchover's fence.
+func (c *Client) WasReadOnlyByFence(database ir.Name) bool {
+	return !c.Offline() && c.Cluster.WasReadOnlyByFence(string(database))
+}

@@ -37,7 +37,7 @@ func TruncateDestinations(tables []*ir.Destination) string {
 	if !anyFenced(tables) {
 		return truncate
 	}
-	return strings.Join([]string{"BEGIN;", PassFence + ";", truncate, "COMMIT;"}, "\n")
+	return strings.Join([]string{BeginPastFence, truncate, "COMMIT;"}, "\n")
 }
 
 func anyFenced(tables []*ir.Destination) bool {
@@ -46,10 +46,11 @@ func anyFenced(tables []*ir.Destination) bool {
 
 // DeleteFromDestinations empties tables without acting on the foreign keys that refer to them, as replication would.
 func DeleteFromDestinations(tables []*ir.Destination) string {
-	lines := []string{"BEGIN;", Script([]diff.Step{diff.ActAsReplica{}})}
+	begin := "BEGIN;"
 	if anyFenced(tables) {
-		lines = append(lines, PassFence+";")
+		begin = BeginPastFence
 	}
+	lines := []string{begin, Script([]diff.Step{diff.ActAsReplica{}})}
 	for _, table := range tables {
 		lines = append(lines, "DELETE FROM "+ownRows(table.Name, table.Partitioned)+";")
 	}

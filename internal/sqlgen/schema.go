@@ -47,9 +47,6 @@ func dependsOnRows(step ir.SchemaStep) bool {
 	return step.Action == ir.CreateObject && (step.Want.ID.Kind == ir.AttachmentKind || step.Want.ID.Kind == ir.ColumnKind && !step.InNewTable)
 }
 
-// AllowRepairs lets a session change a database that move_clients keeps read-only.
-const AllowRepairs = "SET default_transaction_read_only TO off;"
-
 // RefreshView fills a materialized view.
 func RefreshView(view *ir.SchemaObject) string {
 	return "REFRESH MATERIALIZED VIEW " + view.Spelling + ";"
@@ -111,7 +108,9 @@ func (s schemaStep) statements() []string {
 	}
 	statements = append(statements, s.grants()...)
 	if s.Action == ir.CreateObject && s.Want.Has(ir.FactPopulated) {
-		statements = append(statements, "REFRESH "+s.named(s.Want))
+		for _, view := range append(slices.Clone(s.Unfilled), s.Want) {
+			statements = append(statements, "REFRESH "+s.named(view))
+		}
 	}
 	return slices.Compact(statements)
 }
@@ -237,7 +236,11 @@ func unlessHoldsData(table, condition string, object *ir.SchemaObject, drop stri
 
 // unlessAnyRow wraps a statement so that it fails with the message if a row meets the condition.
 func unlessAnyRow(table, condition, message, statement string) string {
-	body := fmt.Sprintf("BEGIN SET LOCAL row_security = off; IF EXISTS (SELECT FROM %s WHERE %s) THEN RAISE USING MESSAGE = %s; END IF; %s; END", table, condition, Literal(message), statement)
+	return doBlock(fmt.Sprintf("SET LOCAL row_security = off; IF EXISTS (SELECT FROM %s WHERE %s) THEN RAISE USING MESSAGE = %s; END IF; %s;", table, condition, Literal(message), statement))
+}
+
+func doBlock(statements string) string {
+	body := "BEGIN " + statements + " END"
 	if strings.Contains(body, "$") {
 		return "DO " + Literal(body)
 	}
@@ -260,6 +263,10 @@ func (s schemaStep) convertsThroughText() bool {
 // unlessValuesChange wraps a conversion so that it fails where the new type would round a value or cut it short.
 func (s schemaStep) unlessValuesChange(table, column, conversion string) string {
 	wanted, held := s.Want.Properties[ir.PropType], s.Former.Properties[ir.PropType]
+	// These take a whole value or fail, and then spell it their own way.
+	if slices.Contains([]string{`"jsonb"`, `"uuid"`}, strings.TrimSuffix(wanted, "[]")) {
+		return conversion
+	}
 	changes := fmt.Sprintf("((%[1]s::%[2]s)::%[3]s)::text <> %[1]s::text", column, wanted, held)
 	if s.convertsThroughText() {
 		// The old type may have been set aside under another name, so there is no way back.

@@ -2,6 +2,7 @@ package sqlgen
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -34,6 +35,8 @@ func (s schemaStep) set(property ir.Property) []string {
 		return s.addColumns()
 	case ir.PropLabels:
 		return s.setLabels()
+	case ir.PropSequenceOptions:
+		return []string{s.setSequenceOptions()}
 	case ir.PropOptions:
 		return s.setOptions()
 	case ir.PropForeignOptions, ir.PropSecrets:
@@ -116,7 +119,7 @@ func (s schemaStep) clause(property ir.Property) string {
 		return "SET COMPRESSION " + cmp.Or(value, "default")
 	case ir.PropDefault:
 		return either("SET DEFAULT "+value, "DROP DEFAULT")
-	case ir.PropSequenceOptions, ir.PropHandlers:
+	case ir.PropHandlers:
 		return value
 	case ir.PropOwnedBy:
 		return "OWNED BY " + cmp.Or(value, "NONE")
@@ -180,6 +183,16 @@ func (s schemaStep) setEach(property ir.Property, write func(name, value string)
 		statements = append(statements, write(name, value))
 	}
 	return statements
+}
+
+// setSequenceOptions starts a sequence anew if it has yet to reach its new bounds, which the server would refuse. One that has
+// passed them is left to fail, since rows may hold its values.
+func (s schemaStep) setSequenceOptions() string {
+	alter, beforeBounds := s.alter()+" "+s.Want.Properties[ir.PropSequenceOptions], s.Want.Properties[ir.FactBeforeBounds]
+	if beforeBounds == s.Have.Properties[ir.FactBeforeBounds] {
+		return alter
+	}
+	return doBlock(fmt.Sprintf("IF (SELECT %s FROM %s) THEN %s RESTART; ELSE %[3]s; END IF;", beforeBounds, s.Want.Spelling, alter))
 }
 
 func (s schemaStep) setOptions() []string {

@@ -43,10 +43,20 @@ func (s schemaStep) create() []string {
 		if s.InNewTable {
 			return nil
 		}
-		return []string{spaced("ALTER", s.named(object.Parent), "ADD COLUMN", columnDefinition(object), prefixed("DEFAULT ", s.Default))}
+		return s.addColumn()
 	default:
 		return []string{s.createStatement()}
 	}
+}
+
+// addColumn leaves the column's lasting default to a later step.
+func (s schemaStep) addColumn() []string {
+	column, alter := s.Want, "ALTER "+s.named(s.Want.Parent)
+	statements := []string{spaced(alter, "ADD COLUMN", columnDefinition(column), prefixed("DEFAULT ", s.Default))}
+	if s.Default != "" && len(column.PartsOf(ir.DefaultKind)) == 0 {
+		statements = append(statements, alter+" ALTER COLUMN "+column.Spelling+" DROP DEFAULT")
+	}
+	return statements
 }
 
 func (s schemaStep) createStatement() string {

@@ -32,9 +32,6 @@ func RefreshPublication(subscription ir.Name) string {
 	return "ALTER SUBSCRIPTION " + Ident(subscription) + " REFRESH PUBLICATION;"
 }
 
-// BeginPastFence begins a transaction that may write to the fenced side, even where move_clients keeps that read-only.
-const BeginPastFence = "BEGIN READ WRITE;\n" + PassFence + ";"
-
 // EmptyPastFence writes a transaction that empties fenced tables, and none of their inheritance children.
 func EmptyPastFence(tables []*ir.Table) string {
 	emptied := join(tables, func(table *ir.Table) string {

@@ -23,3 +23,14 @@ func ScanPrinted(text string) Tokens {
 	}
 	return tokens
 }
+
+// PrintedBody gives the body in a definition from pg_get_functiondef, or "" for a function that has none in dollar quotes.
+func PrintedBody(definition string) string {
+	tokens := ScanPrinted(definition)
+	last := tokens.At(len(tokens) - 1)
+	tag := dollarTagPattern.FindString(last.Text)
+	if last.Kind != Literal || tag == "" {
+		return ""
+	}
+	return last.Text[len(tag) : len(last.Text)-len(tag)]
+}

@@ -110,7 +110,12 @@ func Storage(end *ir.End, name ir.TableName) []*ir.Table {
 
 // HoldsRows tells on which sides a table that is not streamed may hold rows.
 func (s Checker) HoldsRows(name ir.TableName, rest Unreplicated) (onLeader, onFollower bool) {
-	return rest.Leader.Filled[name], slices.ContainsFunc(Storage(s.Follower(), name), func(table *ir.Table) bool { return rest.Follower.Filled[table.Name] })
+	return rest.Leader.Filled[name], IsFilled(s.Follower(), name, rest.Follower.Filled)
+}
+
+// IsFilled reports whether any table of the Storage is among the filled ones.
+func IsFilled(end *ir.End, name ir.TableName, filled map[ir.TableName]bool) bool {
+	return slices.ContainsFunc(Storage(end, name), func(table *ir.Table) bool { return filled[table.Name] })
 }
 
 func (s Checker) unstreamed(table *ir.Table, rest Unreplicated) check.Finding {

@@ -138,7 +138,7 @@ func FilledOnPublisher(tables []ir.TableName) []check.Finding {
 	for i, table := range tables {
 		findings[i] = ofTable(check.Finding{
 			Code: check.CopyIntoFilledTable, Verdict: check.RefusesApply, Problem: "joins the reverse stream, and holds rows on the publisher",
-			Remedy: []check.Fix{{Text: "The subscriber is the primary, so first load into it any of those rows that it should have. Then empty the table on the publisher, in a transaction that begins with:", Code: sqlgen.PassFence + ";"}},
+			Remedy: []check.Fix{{Text: "The subscriber is the primary, so first load into it any of those rows that it should have. Then empty the table on the publisher, in a transaction that begins with:", Code: sqlgen.BeginPastFence}},
 		}, table)
 	}
 	return findings

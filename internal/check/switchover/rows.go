@@ -96,9 +96,9 @@ func (s Checker) rejoinReverseStream(table ir.TableName, emptyAll string) []chec
 		Text: "If the subscriber's rows are the right ones, have them replace the publisher's. Treat alike each table whose foreign key refers to one of these. First run on the subscriber:",
 		Code: sqlgen.Unpublish(name, table),
 	}
-	refresh := s.onFollower(check.Fix{Text: "Then run on the publisher:", Code: sqlgen.RefreshPublication(name)})
+	refresh := check.Fix{Text: "Then run on the publisher:", Code: sqlgen.RefreshPublication(name)}
 	empty := check.Fix{Text: "Last, empty the tables on the publisher. The next apply copies them, and then switches:", Code: emptyAll}
-	return slices.Concat([]check.Fix{unpublish}, refresh, []check.Fix{empty})
+	return []check.Fix{unpublish, refresh, empty}
 }
 
 // NotCompared is for a table of the stream whose rows could not be compared. That refuses only a switch that is to compare every row.

@@ -44,19 +44,11 @@ func (s Checker) SchemaRepairs(repairs []ir.SchemaRepair) []check.Finding {
 			findings = append(findings, finding)
 		}
 		if statements := sqlgen.SchemaRepair(repair); len(statements) > 0 {
-			findings[first].Remedy = append(s.onFollower(s.runRepair(repair, statements)), findings[first].Remedy...)
+			findings[first].Remedy = slices.Insert(findings[first].Remedy, 0, s.runRepair(repair, statements))
 		}
 	}
 	slices.SortStableFunc(findings, func(a, b check.Finding) int { return int(check.VerdictOf(b).Effect - check.VerdictOf(a).Effect) })
 	return findings
-}
-
-// onFollower puts before a fix's SQL what a read-only follower needs. A report gives that once.
-func (s Checker) onFollower(fix check.Fix) []check.Fix {
-	if fix.Code == "" || !s.Follower().Fence.Record.ReadOnly {
-		return []check.Fix{fix}
-	}
-	return []check.Fix{{Text: fix.Text, Code: sqlgen.AllowRepairs}, fix}
 }
 
 func (s Checker) runRepair(repair ir.SchemaRepair, statements []string) check.Fix {
@@ -84,11 +76,12 @@ func (s Checker) adviceFor(d ir.SchemaDifference, hasSteps bool) []check.Fix {
 	case d.Have == nil && object.Has(ir.FactHiddenOptions):
 		return advise("The provider's role may not see the options of %s. Give it those that it has on the %s.", title(object), leader)
 	case d.Have == nil && hasSteps && object.ID.Kind == ir.ColumnKind:
-		return advise("A new column gives the rows that are there its present default. Where the %s has other values in it, copy the table again.", leader)
+		return advise("A new column gives the rows that are there what the %s has stored for its own earlier rows, or else its present default. Where it has other values in that column, copy the table again.", leader)
 	case d.Have == nil && hasSteps && object.IsPartition():
 		return advise("Attaching a partition fails while a default partition holds rows of it. Take those out past the fence, and copy the table again afterwards.")
-	case changed(ir.PropLabels) && slices.ContainsFunc(ir.LabelChanges(d.Want.List(ir.PropLabels), d.Have.List(ir.PropLabels)), isRename):
-		return advise("RENAME VALUE changes every row that holds the label. Run it only if the %s has renamed that label too.", leader)
+	case changed(ir.PropLabels) && hasSteps && !ir.AltersLabels(d.Want, d.Have):
+		return advise("Making an enum anew fails while a row holds a label that the %s lacks. If it has renamed that label, use ALTER TYPE ... RENAME VALUE instead. "+
+			"Otherwise change those rows past the fence first, as it has.", leader)
 	case changed(ir.PropTriggersOff) && hasSteps:
 		return advise("A key whose triggers are disabled is not checked. The SQL makes it anew, which checks the rows that are there.")
 	case object.ID.Kind == ir.RoleKind && (d.Have == nil && object.Has(ir.PropLogin) || changed(ir.PropPassword)):
@@ -105,47 +98,22 @@ func (s Checker) adviceFor(d ir.SchemaDifference, hasSteps bool) []check.Fix {
 	return nil
 }
 
-func isRename(change ir.LabelChange) bool { return change.Former != nil }
-
 // UnpopulatedViews refuses a switch to a side where reading a materialized view fails. Its findings take the place of
 // those among the others that only say that the view is left behind.
 func (s Checker) UnpopulatedViews(views []*ir.SchemaObject, others []check.Finding) []check.Finding {
 	var findings []check.Finding
 	named := map[ir.TableName]bool{}
-	for _, view := range inRefreshOrder(views) {
+	for _, view := range ir.InRefreshOrder(views) {
 		name, _ := tableOf(view)
 		named[name] = true
 		finding := check.AboutTable(check.SwitchoverLeavesBehind, check.AtPrimary, name,
 			fmt.Sprintf("is a materialized view that has never been refreshed on the %s, where reading it fails", s.Follower().Side),
-			s.onFollower(check.Fix{Text: fmt.Sprintf("Run on the %s:", s.Follower().Side), Code: sqlgen.RefreshView(view)})...)
+			check.Fix{Text: fmt.Sprintf("Run on the %s:", s.Follower().Side), Code: sqlgen.RefreshView(view)})
 		findings = append(findings, finding.AtLeast(check.RefuseApply))
 	}
 	return append(findings, slices.DeleteFunc(slices.Clone(others), func(f check.Finding) bool {
 		return f.Code == check.SwitchoverLeavesBehind && len(f.Tables) > 0 && named[f.Tables[0]]
 	})...)
-}
-
-// inRefreshOrder puts each view after those that it reads, directly or through other views.
-func inRefreshOrder(views []*ir.SchemaObject) []*ir.SchemaObject {
-	var ordered []*ir.SchemaObject
-	visited := map[*ir.SchemaObject]bool{}
-	var visit func(*ir.SchemaObject)
-	visit = func(object *ir.SchemaObject) {
-		if visited[object] {
-			return
-		}
-		visited[object] = true
-		for _, needed := range object.Needs {
-			visit(needed)
-		}
-		if object.ID.Kind == ir.MaterializedViewKind && slices.Contains(views, object) {
-			ordered = append(ordered, object)
-		}
-	}
-	for _, view := range views {
-		visit(view)
-	}
-	return ordered
 }
 
 // SchemaLocked is the warning of a plan that could not read one side's schema.

@@ -62,5 +62,5 @@ func (s Checker) strayRowsOf(table *ir.Table) check.Finding {
 	if len(table.InheritsFrom) > 1 && table.Parent.IsZero() {
 		remedy = check.Fix{Text: fmt.Sprintf("If the %s has dropped such a child, take it out of its parents on the %s with ALTER TABLE ... NO INHERIT.", leader, follower)}
 	}
-	return s.RowsOf(table.Name, fmt.Sprintf("holds rows of %s on the %s, and the %s does not have it", parent, follower, leader), s.onFollower(remedy)...)
+	return s.RowsOf(table.Name, fmt.Sprintf("holds rows of %s on the %s, and the %s does not have it", parent, follower, leader), remedy)
 }

@@ -36,6 +36,8 @@ type mender struct {
 	inTheWay map[*pair]bool
 	// dependents is the reverse of Needs, in both databases.
 	dependents map[*ir.SchemaObject][]*ir.SchemaObject
+	// calls is that of the wanted database.
+	calls callGraph
 }
 
 type formerTreatment struct {
@@ -49,7 +51,10 @@ func (c *Comparison) Repairs(chosen []ir.SchemaDifference) []ir.SchemaRepair {
 	if len(chosen) == 0 {
 		return nil
 	}
-	m := &mender{Comparison: c, treatments: map[*pair]treatment{}, kept: map[*pair]bool{}, inTheWay: map[*pair]bool{}, dependents: map[*ir.SchemaObject][]*ir.SchemaObject{}}
+	m := &mender{
+		Comparison: c, treatments: map[*pair]treatment{}, kept: map[*pair]bool{}, inTheWay: map[*pair]bool{},
+		dependents: map[*ir.SchemaObject][]*ir.SchemaObject{}, calls: newCallGraph(c.want),
+	}
 	for _, object := range slices.Concat(c.want.Objects, c.have.Objects) {
 		for _, needed := range object.Needs {
 			m.dependents[needed] = append(m.dependents[needed], object)

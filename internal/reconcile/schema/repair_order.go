@@ -111,6 +111,7 @@ func (m *mender) predecessors(object *ir.SchemaObject) []*ir.SchemaObject {
 			earlier = append(earlier, needed.PartsOf(ir.ColumnKind)...)
 		}
 	}
+	earlier = append(earlier, m.usedToMake(object)...)
 	switch object.ID.Kind {
 	case ir.TableKind, ir.ForeignTableKind:
 		if m.treatments[m.pairOf[object]] < created {
@@ -118,6 +119,7 @@ func (m *mender) predecessors(object *ir.SchemaObject) []*ir.SchemaObject {
 		}
 		for _, column := range object.PartsOf(ir.ColumnKind) {
 			earlier = append(earlier, slices.DeleteFunc(slices.Clone(column.Needs), func(needed *ir.SchemaObject) bool { return needed.Whole() == object })...)
+			earlier = append(earlier, m.usedToMake(column)...)
 		}
 	case ir.ColumnKind:
 		earlier = append(earlier, m.previousColumn(object)...)
@@ -135,6 +137,18 @@ func (m *mender) predecessors(object *ir.SchemaObject) []*ir.SchemaObject {
 	default:
 	}
 	return earlier
+}
+
+// usedToMake gives what the server runs or reads when it makes a wanted object, with the columns of each relation.
+func (m *mender) usedToMake(object *ir.SchemaObject) []*ir.SchemaObject {
+	if p := m.pairOf[object]; p == nil || p.want != object {
+		return nil
+	}
+	var used []*ir.SchemaObject
+	for _, other := range m.calls.usedToMake(object) {
+		used = append(append(used, other), other.PartsOf(ir.ColumnKind)...)
+	}
+	return used
 }
 
 // servedType gives the base type that a function reads or writes the values of, or nil.

@@ -118,10 +118,52 @@ func (w stepWriter) fromNothing(p *pair) ir.SchemaStep {
 	if len(step.Strip) > 0 && defaultPrivilegeClasses[want.ID.Kind] == "TABLES" && w.want.Major < maintainSince && w.have.Major >= maintainSince {
 		step.Grant = append(step.Grant, ir.Grant{Grantee: ir.ObjectOwner, Grantor: ir.ObjectOwner, Privilege: "MAINTAIN"})
 	}
-	if defaults := want.PartsOf(ir.DefaultKind); len(defaults) > 0 && w.treatments[p] == created && !step.InNewTable && !slices.ContainsFunc(defaults[0].Needs, w.isPendingFor(want)) {
-		step.Default = defaults[0].Properties[ir.PropDefault]
+	if want.ID.Kind == ir.ColumnKind && w.treatments[p] == created && !step.InNewTable {
+		step.Default = w.valueOfPresentRows(want)
+	}
+	if want.Has(ir.FactPopulated) {
+		read := slices.Concat(want.Needs, w.calls.usedToMake(want))
+		step.Unfilled = ir.InRefreshOrder(slices.DeleteFunc(read, func(object *ir.SchemaObject) bool { return !w.isUnfilled(object) }))
 	}
 	return step
+}
+
+// valueOfPresentRows gives what a new column is to hold in the rows that are there, or "" for NULL. That is what the model has
+// stored for its own earlier rows, which a partitioned table has only in its partitions. Failing that, it is the present default.
+func (w stepWriter) valueOfPresentRows(column *ir.SchemaObject) string {
+	holdNull := true
+	for _, heir := range reach([]*ir.SchemaObject{column}, w.heirs) {
+		switch value := heir.Properties[ir.FactEarlierValue]; {
+		case value != "" && value != ir.NoEarlierValue:
+			return value
+		case value == "" && heir.Parent.Definition == "":
+			holdNull = false
+		}
+	}
+	defaults := column.PartsOf(ir.DefaultKind)
+	if holdNull || len(defaults) == 0 || slices.ContainsFunc(defaults[0].Needs, w.isPendingFor(column)) {
+		return ""
+	}
+	return defaults[0].Properties[ir.PropDefault]
+}
+
+// heirs gives the columns that inherit this one.
+func (w stepWriter) heirs(column *ir.SchemaObject) []*ir.SchemaObject {
+	return slices.DeleteFunc(slices.Clone(w.dependents[column]), func(other *ir.SchemaObject) bool {
+		return other.ID.Kind != ir.ColumnKind || other.Origin != ir.Inherited || other.Spelling != column.Spelling
+	})
+}
+
+// isUnfilled reports whether a wanted object is a materialized view that cannot be read once its own step has run.
+func (w stepWriter) isUnfilled(object *ir.SchemaObject) bool {
+	p := w.pairOf[object]
+	if object.ID.Kind != ir.MaterializedViewKind || p == nil {
+		return false
+	}
+	if p.have == nil || w.treatments[p] >= created {
+		return !object.Has(ir.FactPopulated)
+	}
+	return !p.have.Has(ir.FactPopulated)
 }
 
 func isIdentity(object *ir.SchemaObject) bool {

@@ -35,7 +35,7 @@ func treatmentForProperty(property ir.Property, want, have *ir.SchemaObject) tre
 		wanted, held := want.List(property), have.List(property)
 		return alteredIf(kind != ir.MaterializedViewKind && len(held) < len(wanted) && slices.EqualFunc(wanted[:len(held)], held, sameColumn))
 	case ir.PropLabels:
-		return alteredIf(ir.LabelChanges(want.List(property), have.List(property)) != nil)
+		return alteredIf(ir.AltersLabels(want, have))
 	case ir.PropNotValid:
 		return alteredIf(kind == ir.NamedConstraintKind && have.Has(property))
 	case ir.PropGeneration:

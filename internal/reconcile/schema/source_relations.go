@@ -59,6 +59,9 @@ func columnSource(major ir.Major) source {
 	const ofTable = "c.relkind IN ('r', 'p', 'f')"
 	// PostgreSQL 19 gives each column an option pg_attver of its own accord.
 	const usersOptions = "CASE WHEN o.attoptions IS NOT NULL THEN (SELECT array_agg(option) FROM unnest(o.attoptions) option WHERE NOT starts_with(option, 'pg_attver=')) END"
+	// A rewrite erases the stored value, and gives the table another file.
+	earlierValue := "CASE WHEN o.atthasmissing THEN quote_literal(array_to_string(o.attmissingval, '')) " +
+		"WHEN o.atthasdef AND NOT o.attnotnull AND c.relfilenode = c.oid THEN " + constant(ir.NoEarlierValue) + " END"
 	columns := source{
 		kind: constant(ir.ColumnKind), naming: underParent,
 		from: `pg_class c, LATERAL (SELECT * FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped OFFSET 0) o,
@@ -81,6 +84,7 @@ func columnSource(major ir.Major) source {
 			{ir.FactBareType, "format_type(o.atttypid, -1)"},
 			{ir.FactTypeStorage, storageName("t.typstorage")},
 			{ir.FactLocal, flag("o.attislocal")},
+			{ir.FactEarlierValue, earlierValue},
 		},
 	}
 	if major.Has(ir.NamedNotNull) {
@@ -106,6 +110,7 @@ func sequenceSource(sequences source) source {
 	sequences.properties = append(sequences.properties,
 		property{ir.PropSequenceOptions, words(when("served.deptype IS DISTINCT FROM 'i'", "'AS ' || format_type(s.seqtypid, NULL)"), "'INCREMENT BY'", "s.seqincrement",
 			"'MINVALUE'", "s.seqmin", "'MAXVALUE'", "s.seqmax", "'START WITH'", "s.seqstart", "'CACHE'", "s.seqcache", "CASE WHEN s.seqcycle THEN 'CYCLE' ELSE 'NO CYCLE' END")},
+		property{ir.FactBeforeBounds, "CASE WHEN s.seqincrement > 0 THEN 'last_value < ' || s.seqmin ELSE 'last_value > ' || s.seqmax END"},
 		property{ir.PropOwnedBy, when("served.deptype = 'a'", "served.owner || '.' || served.name")},
 		property{ir.PropIdentity, when("served.deptype = 'i'", "CASE served.attidentity WHEN 'a' THEN 'ALWAYS' ELSE 'BY DEFAULT' END")})
 	return sequences

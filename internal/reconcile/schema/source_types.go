@@ -48,6 +48,7 @@ func typeSources() []source {
 			" WHEN 'd' THEN 'AS ' || " + typeAndCollation("o.typbasetype", "o.typtypmod", "o.typcollation") + " END",
 		properties: []property{
 			{ir.PropLabels, list("SELECT enumlabel FROM pg_enum WHERE enumtypid = o.oid ORDER BY enumsortorder")},
+			{ir.FactRenamedLabels, list(renamedLabels)},
 			{ir.PropColumns, columnList("o.typrelid")},
 			{ir.PropDefault, "pg_get_expr(o.typdefaultbin, 0)"},
 			{ir.PropNotNull, flag("o.typnotnull")},
@@ -101,3 +102,8 @@ func foreignSources() []source {
 		properties: []property{{ir.PropForeignOptions, sortedList("o.umoptions")}, {ir.FactHiddenOptions, flag("NOT (" + seesOptions + ")")}},
 	}}
 }
+
+// renamedLabels is the query for the labels that came with the type o, and were written again later. CREATE TYPE gives its labels
+// the even OIDs after its own, and no later statement writes the dependency of its array type.
+const renamedLabels = `SELECT enumlabel FROM pg_enum e WHERE enumtypid = o.oid AND e.oid::int8 - o.oid::int8 BETWEEN 1 AND 2 * enumsortorder
+  AND e.xmin <> (SELECT xmin FROM pg_depend WHERE classid = o.tableoid AND objid = o.typarray AND deptype = 'i')`

@@ -93,9 +93,7 @@ func (s *snapshot) findEmptied(ctx context.Context, results []*comparison.Result
 			return nil, onSide(end.Side, err)
 		}
 	}
-	holdsRows := func(end *ir.End, name ir.TableName) bool {
-		return slices.ContainsFunc(switchovercheck.Storage(end, name), func(table *ir.Table) bool { return filled[end][table.Name] })
-	}
+	holdsRows := func(end *ir.End, name ir.TableName) bool { return switchovercheck.IsFilled(end, name, filled[end]) }
 	emptied := map[ir.TableName]bool{}
 	for _, r := range results {
 		emptied[r.Table] = r.Status() == comparison.NotCompared && holdsRows(s.Leader(), r.Table) && !holdsRows(s.Follower(), r.Table)
