@@ -115,6 +115,53 @@ func TestFailoverToThePublisher(t *testing.T) {
 	p.SwitchTo(onSubscriber)
 }
 
+// The state of an import lacks what only the configuration gives.
+func TestFailoverAfterAnImport(t *testing.T) {
+	pgtest.Long(t)
+	acctest.VersionIndependent(t)
+	t.Parallel()
+	for name, password := range map[string]func(p *acctest.Pair){
+		"with the password in conninfo": func(*acctest.Pair) {},
+		"with password_wo":              func(p *acctest.Pair) { p.Via(p.Publisher.Endpoint()) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := acctest.NewPair(t, failoverTables)
+			password(p)
+			p.SwitchTo(onPublisher).SwitchTo(onSubscriber)
+			for _, address := range []string{acctest.LinkAddress, acctest.SwitchoverAddress} {
+				p.Run("state", "rm", address).OK()
+				p.Run("import", address, p.Name).OK()
+			}
+			p.DB.Server.Crash()
+			p.Switchover(`waive = ["primary-unreachable"]`).Want(onPublisher).Apply().OK()
+			p.Publisher.Exec(placeOrders)
+			p.Plan().Empty()
+		})
+	}
+}
+
+func TestFailoverBesideArgumentsThatComeAndGo(t *testing.T) {
+	pgtest.Long(t)
+	acctest.VersionIndependent(t)
+	t.Parallel()
+	p := acctest.NewPair(t, failoverTables)
+	p.Set(`recopy = { u = "1" }`)
+	p.SwitchTo(onPublisher).SwitchTo(onSubscriber)
+	lost, survivor := losePrimary(p, onSubscriber)
+	p.Switchover(`waive = ["primary-unreachable"]`).Want(onPublisher)
+	p.Set(`skip_lsn = "0/1"`).Apply().Fails("The new skip_lsn needs that server")
+	acctest.Fenced(t, survivor, placeOrders)
+
+	p.Set("skip_lsn", "recopy", `timeouts = { update = "9m" }`, `waive = ["primary-unreachable"]`).Apply().OK()
+	survivor.Exec(placeOrders)
+	p.Plan().Empty()
+	p.Set("timeouts", "waive")
+	p.Switchover("waive").Apply().OK()
+	fencesOnReturn(p, lost, survivor)
+	p.Plan().Empty()
+}
+
 func TestFailoverInSQL(t *testing.T) {
 	pgtest.Long(t)
 	t.Parallel()
@@ -224,9 +271,13 @@ func TestFailoverFromASwitchThatWasNotDecided(t *testing.T) {
 	f.Switchover(`waive = ["primary-unreachable"]`).Want(onPublisher).Apply().OK()
 	f.Publisher.Exec("DELETE FROM t")
 
+	f.Switchover("waive").Apply().OK()
 	f.Run("state", "rm", acctest.LinkAddress).OK()
-	f.Switchover("waive").Remove("switchover.tf").Config("")
-	f.ProviderAt(f.DB.Endpoint(), "publishers = { source = "+acctest.PublisherHCL(f.Publisher.Endpoint())+" }", `waive = ["primary-unreachable"]`)
+	f.Remove("switchover.tf").Config("")
+	publishers := "publishers = { source = " + acctest.PublisherHCL(f.Publisher.Endpoint()) + " }"
+	f.ProviderAt(f.DB.Endpoint(), publishers).Apply().Refuses(primaryUnreachable, "cannot reach its former primary")
+	acctest.Equal(t, len(f.Publisher.Strings(acctest.Installed)) > 0, true)
+	f.ProviderAt(f.DB.Endpoint(), publishers, `waive = ["primary-unreachable"]`)
 	f.Apply().OK()
 	acctest.Equal(t, f.Publisher.Strings(acctest.Installed), nil)
 }

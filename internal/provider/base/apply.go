@@ -38,6 +38,11 @@ func (l *lifecycle[M, N]) Update(ctx context.Context, req resource.UpdateRequest
 	diags := &resp.Diagnostics
 	change := Change[M]{Config: decodeModel[M](ctx, diags, req.Config), Planned: decodeModel[M](ctx, diags, req.Plan), Prior: decodeModel[M](ctx, diags, req.State)}
 	handover := loadHandover[N](ctx, diags, req.Private)
+	if handover.OnlyState {
+		resp.State.Raw = req.Plan.Raw
+		handover.saveInState(ctx, diags, resp.Private)
+		return
+	}
 	ctx, cancel := withTimeout(ctx, diags, change.Planned.Shared().Timeouts.Update)
 	defer cancel()
 	change.unedited = func() bool {

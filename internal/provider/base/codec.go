@@ -70,6 +70,14 @@ func fieldAt[M Model](model M, index []int) attr.Value {
 	return field
 }
 
+func attributeOf[M Model](model M, name string) attr.Value {
+	return fieldAt(model, fieldsOf[M]()[name])
+}
+
+func setAttribute[M Model](model M, name string, value attr.Value) {
+	reflect.ValueOf(model).Elem().FieldByIndex(fieldsOf[M]()[name]).Set(reflect.ValueOf(value))
+}
+
 var modelFields sync.Map
 
 // fieldsOf finds a model's fields by their tfsdk tags.

@@ -18,6 +18,8 @@ type Handover[N Notes[N]] struct {
 	Unread bool `json:"unread,omitempty"`
 	// BeforeDrift holds digests of the last few definitions that refreshes have replaced since the last apply.
 	BeforeDrift []Digest `json:"before_drift,omitempty"`
+	// OnlyState marks a plan that was made without the server, whose update only stores its arguments. It is never in the state.
+	OnlyState bool `json:"only_state,omitempty"`
 	// Removal is in every plan and never in the state.
 	Removal *PlannedRemoval `json:"removal,omitempty"`
 }

@@ -2,6 +2,8 @@ package base
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -23,7 +25,8 @@ func (l *lifecycle[M, N]) readUnlessLost(ctx context.Context, call *Call[N], sta
 	return exists, err
 }
 
-// planUnlessLost plans no change for an unedited resource whose server the run goes on without. Any other plan needs its server.
+// planUnlessLost plans no change to an object whose server the run goes on without, if its definition is unedited. Any other
+// plan needs its server.
 func (p *planner[M, N]) planUnlessLost(ctx context.Context, call *Call[N]) (reconcile.Plan, error) {
 	if p.kind.OutlivesServer || !p.hasOld || p.dropsIt {
 		return p.feature.Plan(ctx, call, p.change)
@@ -46,5 +49,27 @@ func (p *planner[M, N]) planUnlessLost(ctx context.Context, call *Call[N]) (reco
 		return reconcile.Plan{}, err
 	}
 	p.change.Planned = cloneModel(p.old)
+	for _, name := range p.argumentsAddedOrRemoved() {
+		configured := attributeOf(p.change.Config, name)
+		if slices.Contains(p.kind.Triggers, name) && !configured.IsNull() {
+			return reconcile.Plan{}, reconcile.WithAdvice(err, fmt.Sprintf("The new %s needs that server. Take it out until the server is back.", name))
+		}
+		setAttribute(p.change.Planned, name, configured)
+	}
+	p.change.Planned.Shared().Timeouts = p.change.Config.Shared().Timeouts
+	p.handover.OnlyState = true
 	return reconcile.Plan{Reports: p.session.Reports(p.subject(p.object), []check.Finding{check.ServerLost(err)}, p.waivers)}, nil
+}
+
+// argumentsAddedOrRemoved names the arguments whose prior value Terraform does not take in a plan, as after an import.
+func (p *planner[M, N]) argumentsAddedOrRemoved() []string {
+	var names []string
+	for name, attribute := range p.feature.Attributes() {
+		isSet, wasSet := !attributeOf(p.change.Config, name).IsNull(), !attributeOf(p.old, name).IsNull()
+		if isSet && !wasSet && !attribute.IsWriteOnly() || wasSet && !isSet && !attribute.IsComputed() {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
