@@ -12,7 +12,7 @@ import (
 func newReleasedLink(t *testing.T, release tfcli.Release) *acctest.Link {
 	t.Helper()
 	acctest.NeedsCLI(t, 11)
-	l := acctest.NewLink(t)
+	l := acctest.NewLinkFromOwnServer(t)
 	l.UseBuild(release.Build)
 	return l
 }

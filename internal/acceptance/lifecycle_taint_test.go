@@ -12,7 +12,7 @@ const copyIntoFilled = "subscription-copy-into-filled-table"
 // failedCreate leaves a tainted subscription that has copied t, and cannot copy u until its constraint goes.
 func failedCreate(t *testing.T) (l *acctest.Link, oid string) {
 	t.Helper()
-	l = acctest.NewLink(t).Set(`publications = ["p", "q"]`, "wait_for_sync = true", `timeouts = { create = "5s" }`)
+	l = acctest.NewLinkFromOwnServer(t).Set(`publications = ["p", "q"]`, "wait_for_sync = true", `timeouts = { create = "5s" }`)
 	l.DB.Exec("ALTER TABLE u ADD CONSTRAINT never CHECK (false)")
 	l.Apply().Refuses("subscription-not-running", "public.u", "terraform untaint")
 	l.Set("timeouts")

@@ -75,7 +75,7 @@ func TestSlotThatHoldsWALWithoutLimitIsReported(t *testing.T) {
 
 func TestSlotsDataSource(t *testing.T) {
 	t.Parallel()
-	l := acctest.LinkBetween(t, pgtest.NewServer(t, pgtest.Options{}), pgtest.SharedSubscriber(t)).SubscribeByHand()
+	l := acctest.NewLinkFromOwnServer(t).SubscribeByHand()
 	idle := l.MakeSlot()
 	l.Publisher.Exec("SELECT pg_create_physical_replication_slot('physical')")
 	l.Publisher.WaitFor(acctest.LinkSlots+" ORDER BY 1", idle, l.Name)

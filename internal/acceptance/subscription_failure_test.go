@@ -176,7 +176,7 @@ func hangUpAt(t *testing.T, e pgtest.Endpoint) {
 func TestSubscriptionOutlivesItsPublisher(t *testing.T) {
 	t.Parallel()
 	acctest.VersionIndependent(t)
-	l := acctest.LinkBetween(t, pgtest.NewServer(t, pgtest.Options{}), pgtest.SharedSubscriber(t)).Start("check_publisher = true")
+	l := acctest.NewLinkFromOwnServer(t).Start("check_publisher = true")
 	l.Publisher.Server.Crash()
 	hangUpAt(t, l.Publisher.Endpoint())
 	l.Destroy().Fails("keep_slot = true")

@@ -46,7 +46,7 @@ func forBothRoles(t *testing.T, test func(t *testing.T, l *acctest.Link, login f
 	t.Parallel()
 	t.Run("superuser", func(t *testing.T) {
 		t.Parallel()
-		l := acctest.NewLink(t)
+		l := acctest.NewLinkFromOwnServer(t)
 		test(t, l, l.DB.Endpoint, true)
 	})
 	t.Run("owner", func(t *testing.T) {
@@ -252,7 +252,7 @@ func TestRecopyThatIsCutOffIsFinishedByTheNextApply(t *testing.T) {
 		// A failure is remembered, even once the entry is gone.
 		if superuser {
 			l.DB.Exec("ALTER TABLE t ADD CONSTRAINT refuses CHECK (id <> 100) NOT VALID")
-			l.Set(`recopy = { t = "last" }`, `timeouts = { update = "3s" }`).Apply().Refuses(linkNotRunning, "The wait for the new copy failed")
+			l.Set(`recopy = { t = "last" }`, `timeouts = { update = "8s" }`).Apply().Refuses(linkNotRunning, "The wait for the new copy failed")
 			l.DB.Exec("ALTER TABLE t DROP CONSTRAINT refuses")
 		} else {
 			relay = pgtest.NewRelay(t, role, 0)

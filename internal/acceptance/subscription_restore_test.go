@@ -50,7 +50,7 @@ func TestPublisherBehindItsSubscriberRefusesAnEnableAndAllowsADestroy(t *testing
 	t.Parallel()
 	acctest.VersionIndependent(t)
 	pgtest.Long(t)
-	l := acctest.LinkBetween(t, pgtest.NewServer(t, pgtest.Options{}), pgtest.SharedSubscriber(t)).WithPublisher().Start()
+	l := acctest.NewLinkFromOwnServer(t).WithPublisher().Start()
 	loseRows(l, l.Publisher.Server, func() {})
 
 	const ahead = "its publisher's WAL ends at"
@@ -117,7 +117,7 @@ func TestFailoverToAStandbyThatWasBehind(t *testing.T) {
 	t.Parallel()
 	acctest.VersionIndependent(t)
 	pgtest.Long(t)
-	l := acctest.LinkBetween(t, pgtest.NewServer(t, pgtest.Options{}), pgtest.SharedSubscriber(t)).WithPublisher().Start()
+	l := acctest.NewLinkFromOwnServer(t).WithPublisher().Start()
 	snapshot, err := l.Publisher.Server.Snapshot()
 	acctest.Must(t, err)
 	l.Publisher.Exec(manyRows)

@@ -55,7 +55,7 @@ func TestFailoverSlotThatAStandbyWouldLackIsReported(t *testing.T) {
 	t.Parallel()
 	acctest.NeedsPostgreSQL(t, 17)
 	const code = "failover-not-ready"
-	l := acctest.LinkBetween(t, pgtest.NewServer(t, pgtest.Options{}), pgtest.SharedSubscriber(t))
+	l := acctest.NewLinkFromOwnServer(t)
 	l.PublisherAt(l.Publisher.NewRole("")).Start("failover = true")
 	standby := l.Publisher.Standby()
 	l.Publisher.WaitFor("SELECT count(*) FROM pg_stat_replication WHERE application_name = 'walreceiver'", "1")

@@ -35,7 +35,7 @@ func bothSides(l *acctest.Link, resources string) *acctest.Link {
 
 func TestSubscriptionThatIsBehindTakesOnANewPublicationWithoutLosingARow(t *testing.T) {
 	t.Parallel()
-	l := acctest.LinkBetween(t, pgtest.NewServer(t, pgtest.Options{}), pgtest.SharedSubscriber(t)).WithPublisher("show_sql = true")
+	l := acctest.NewLinkFromOwnServer(t).WithPublisher("show_sql = true")
 	l.Set("wait_for_sync = true").Apply().OK()
 	release := l.HoldBack("t")
 	insertRows(l, 500)
@@ -101,7 +101,7 @@ func TestSubscriptionAndItsPublicationArePlannedTogetherInSilence(t *testing.T) 
 func TestSubscriptionIsNotSwitchedWhileThatCannotBeProvedSafe(t *testing.T) {
 	t.Parallel()
 	acctest.VersionIndependent(t)
-	l := acctest.LinkBetween(t, pgtest.NewServer(t, pgtest.Options{}), pgtest.SharedSubscriber(t))
+	l := acctest.NewLinkFromOwnServer(t)
 	observer := l.Publisher.NewRole("")
 	l.PublisherAt(observer).Start()
 	writer := l.Publisher.Conn()

@@ -252,7 +252,7 @@ func (f *faulty) writable() []string {
 }
 
 // crashAfterSwitch crashes a server before the new primary has had a write, which would make it save its slot.
-func (f *faulty) crashAfterSwitch(crashes string) {
+func (f *faulty) crashAfterSwitch(crashes string, delay time.Duration) {
 	target := otherSide(f.primary)
 	f.writesOn(f.primary)
 	// The last writes must reach the new primary after it has made the slot.
@@ -263,6 +263,7 @@ func (f *faulty) crashAfterSwitch(crashes string) {
 	f.Want(target).Apply().Quiet()
 	f.primary = target
 	db, _ := f.Sides(crashes)
+	time.Sleep(delay)
 	f.crash(db)
 	f.HasPrimary(target)
 	f.holdsAcknowledged()
@@ -311,15 +312,22 @@ func TestSwitchoverSurvivesFaults(t *testing.T) {
 	}
 }
 
+// The servers move a slot's positions and log their running transactions at intervals of 10 to 30 seconds, so the long run
+// spreads its crashes over a minute.
 func TestSwitchoverSurvivesACrashJustAfter(t *testing.T) {
 	t.Parallel()
 	pgtest.Long(t)
-	f := newFaulty(t, *switchoverOrdinary)
-	crashes := []string{onSubscriber, onPublisher}
+	crashes, delays := []string{onSubscriber, onPublisher}, []time.Duration{0}
 	if *switchoverLong {
-		crashes = append(crashes, onPublisher, onSubscriber)
+		crashes, delays = append(crashes, onPublisher, onSubscriber), append(delays, 5*time.Second, 20*time.Second, time.Minute)
 	}
-	for _, side := range crashes {
-		f.crashAfterSwitch(side)
+	for _, delay := range delays {
+		t.Run("after "+delay.String(), func(t *testing.T) {
+			t.Parallel()
+			f := newFaulty(t, *switchoverOrdinary)
+			for _, side := range crashes {
+				f.crashAfterSwitch(side, delay)
+			}
+		})
 	}
 }

@@ -2,6 +2,7 @@ package acceptance
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
@@ -32,6 +33,7 @@ func TestSwitchoverGivesUpAtMaxPause(t *testing.T) {
 	stillPrimary(f.Apply(), "on the subscriber")
 
 	// A migration that runs while the switch gets ready is judged too.
+	f.Switchover(`max_pause = "2m"`)
 	f.terraform[onSubscriber].Intercept([]string{preparing}, pgtest.Delivered, func() { straggler.Exec("CREATE VIEW late AS SELECT 1") })
 	f.Apply().Refuses(schemaDiffers, "view public.late is missing", "the publisher is still the primary")
 	straggler.Exec("DROP VIEW late")
@@ -45,7 +47,7 @@ func TestSwitchoverGivesUpAtMaxPause(t *testing.T) {
 	other := acctest.FixtureOn(t, f.DB).Provider(acctest.PasswordsWaived, "publishers = { source = "+acctest.PublisherHCL(f.Publisher.Endpoint())+" }")
 	other.Config(fmt.Sprintf("resource \"postgresql_switchover\" \"x\" {\nsubscription = %q\npublisher = \"source\"\n}", f.Name))
 	f.terraform[onSubscriber].Intercept([]string{settingSeqs}, pgtest.Delivered, func() { _, _ = other.TF.Apply() }) // Its effect is judged below.
-	f.Switchover(`max_pause = "2m"`).Apply().Fails()
+	f.Apply().Fails()
 	f.HasPrimary(onPublisher)
 
 	f.SwitchTo(onSubscriber).Matches("u")
@@ -82,12 +84,14 @@ func TestSwitchoverDoesNotCloseAfterItsDeadline(t *testing.T) {
 	t.Parallel()
 	f := newFaulty(t, false)
 	started, delivered := make(chan *tfcli.Process, 1), make(chan struct{})
-	f.terraform[onPublisher].Intercept(momentNamed("close for good").texts, pgtest.Unanswered, func() {
+	fired := f.terraform[onPublisher].Intercept(momentNamed("close for good").texts, pgtest.Unanswered, func() {
 		defer close(delivered)
 		(<-started).Kill()
 		_ = f.application.AwaitWriteOn(0) // The writes are judged below.
 	})
-	started <- f.Switchover(`max_pause = "3s"`).Want(onSubscriber).StartApply()
+	process := f.Switchover(`max_pause = "6s"`).Want(onSubscriber).StartApply()
+	started <- process
+	f.Outcome(process.Wait()).Require(fired(), "the switch to get as far as closing for good")
 	<-delivered
 	f.awaitProviderGone()
 	acctest.Equal(t, f.writable(), []string{onPublisher})
@@ -105,9 +109,9 @@ func TestSwitchoverPauseTakesFewRoundTrips(t *testing.T) {
 	count := func() int {
 		return relays[onPublisher].TakeTraffic().RoundTrips + relays[onSubscriber].TakeTraffic().RoundTrips
 	}
-	// A worker that is slow to get the processor makes the provider look again, so the best of a few counts.
+	// A worker that is slow to get the processor makes the provider look again, so the best of several counts.
 	fewest := 1000
-	for _, target := range []string{onSubscriber, onPublisher, onSubscriber} {
+	for _, target := range slices.Repeat([]string{onSubscriber, onPublisher}, 8) {
 		counted := make(chan int, 1)
 		relays[otherSide(target)].Intercept([]string{pausing, pgtest.Commit}, pgtest.Delivered, func() { count() })
 		relays[target].Intercept([]string{opening, pgtest.Commit}, pgtest.Delivered, func() { counted <- 1 + count() })

@@ -47,7 +47,7 @@ DROP SEQUENCE counted_id_seq CASCADE`)
 
 	p.Publisher.Exec("DROP TABLE unsubscribed")
 	p.DB.Exec("ALTER TABLE keyless REPLICA IDENTITY FULL; ALTER TABLE u DROP extra; ALTER SEQUENCE narrow AS bigint; CREATE SEQUENCE counted_id_seq")
-	p.Switchover(`waive = ["switchover-leaves-behind", "switchover-schema-differs"]`)
+	p.Switchover(`waive = ["switchover-leaves-behind", "switchover-schema-differs"]`, `max_pause = "2s"`)
 	p.Apply().Fails("prepared transaction 'half done' is not decided", "the publisher is still the primary")
 	acctest.Equal(t, strings.Contains(p.Publisher.Value("SELECT string_agg(prosrc, '') FROM pg_proc WHERE proname ^@ 'switchover'"), "paused"), false)
 	open.Exec("COMMIT")

@@ -40,6 +40,13 @@ func NewLink(t *testing.T) *Link {
 	return LinkBetween(t, pgtest.Shared(t), pgtest.SharedSubscriber(t))
 }
 
+// NewLinkFromOwnServer is NewLink for a test that changes the publisher's server, or gives an apply little time. A new slot on
+// the shared one waits for other tests' transactions.
+func NewLinkFromOwnServer(t *testing.T) *Link {
+	t.Helper()
+	return LinkBetween(t, pgtest.NewServer(t, pgtest.Options{}), pgtest.SharedSubscriber(t))
+}
+
 // LinkBetween makes a Link between two servers. Other plugins are installed beside ours.
 func LinkBetween(t *testing.T, from, to *pgtest.Server, others ...tfcli.Plugin) *Link {
 	t.Helper()

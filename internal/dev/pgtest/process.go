@@ -215,6 +215,9 @@ func (d *daemon) stop() {
 	<-d.exited
 }
 
+// givenPorts holds the ports that this process has handed out. One that looks free may be that of a server which is to start again.
+var givenPorts sync.Map
+
 // onFreePort calls start with a port that was free a moment ago, and again if another process took it first.
 //
 // The ports lie below those that the kernel gives to outgoing connections, so that a stopped server gets its own back.
@@ -222,6 +225,10 @@ func onFreePort(start func(port int) error) error {
 	var err error
 	for range 100 {
 		port := 15000 + rand.IntN(17000)
+		if _, given := givenPorts.LoadOrStore(port, struct{}{}); given {
+			err = fmt.Errorf("port %d has been handed out already", port)
+			continue
+		}
 		var listener net.Listener
 		listener, err = net.Listen("tcp", net.JoinHostPort(loopback, strconv.Itoa(port)))
 		if err != nil {
