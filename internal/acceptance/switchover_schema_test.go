@@ -95,7 +95,10 @@ func TestSwitchoverMendsTheSchemaOfAReadOnlySide(t *testing.T) {
 	p := acctest.NewPair(t)
 	p.Switchover("move_clients = true").Apply().OK()
 	p.Publisher.Exec("CREATE INDEX by_s ON t (s); CREATE VIEW v AS SELECT 1")
+	// The administrator's session is read-only even where the provider's is not.
+	runInOneSession(p.DB, sqlgen.AllowWrites, "ALTER ROLE CURRENT_USER SET default_transaction_read_only = off")
 	sql := acctest.OfferedCode(p.Plan().Warns(schemaDiffers).Findings(schemaDiffers)[0])[0]
+	p.DB.Exec("ALTER ROLE CURRENT_USER RESET ALL")
 	runInOneSession(p.DB, sql)
 	p.Plan().Lacks(schemaDiffers)
 

@@ -2,7 +2,6 @@ package ir
 
 import (
 	"encoding/json"
-	"slices"
 	"strings"
 )
 
@@ -175,29 +174,6 @@ func (o *SchemaObject) IsBaseType() bool {
 // IsCheck reports whether the object is a CHECK constraint.
 func (o *SchemaObject) IsCheck() bool {
 	return o.ID.Kind == NamedConstraintKind && strings.HasPrefix(o.Definition, "CHECK")
-}
-
-// InRefreshOrder puts each materialized view after those that it reads, directly or through other views.
-func InRefreshOrder(views []*SchemaObject) []*SchemaObject {
-	var ordered []*SchemaObject
-	visited := map[*SchemaObject]bool{}
-	var visit func(*SchemaObject)
-	visit = func(object *SchemaObject) {
-		if visited[object] {
-			return
-		}
-		visited[object] = true
-		for _, needed := range object.Needs {
-			visit(needed)
-		}
-		if object.ID.Kind == MaterializedViewKind && slices.Contains(views, object) {
-			ordered = append(ordered, object)
-		}
-	}
-	for _, view := range views {
-		visit(view)
-	}
-	return ordered
 }
 
 // Grant is one privilege of one role. A privilege that the role may pass on is two grants, one of which has Option.

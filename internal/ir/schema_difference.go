@@ -74,11 +74,11 @@ type LabelChange struct {
 }
 
 // AltersLabels reports whether adding and renaming labels makes one enum like the other. A rename changes every row that holds
-// the label, so it counts only if one of the two catalogs shows it.
+// the label, so it counts only if the wanted catalog shows it.
 func AltersLabels(want, have *SchemaObject) bool {
 	changes := LabelChanges(want.List(PropLabels), have.List(PropLabels))
 	isGuess := func(change LabelChange) bool {
-		return change.Former != nil && !slices.Contains(want.List(FactRenamedLabels), change.Label) && !slices.Contains(have.List(FactRenamedLabels), *change.Former)
+		return change.Former != nil && !slices.Contains(want.List(FactRenamedLabels), change.Label)
 	}
 	return changes != nil && !slices.ContainsFunc(changes, isGuess)
 }

@@ -49,7 +49,7 @@ type Cluster struct {
 
 	// loginNames holds the stored bytes of each database name that is not stored in UTF-8.
 	loginNames sync.Map
-	// readOnlyDatabases has a key for each database that a connection has found read-only by a switchover's fence.
+	// readOnlyDatabases has a key for each database that the run has found read-only by a switchover's fence.
 	readOnlyDatabases sync.Map
 
 	mu    sync.Mutex

@@ -26,14 +26,19 @@ func (t *Tx) askWhyReadOnly(ctx context.Context) error {
 	ask := Query("SELECT "+ReadOnlyByFence, func(row struct{ ByFence bool }) error {
 		t.prepared.readOnlyAsked, t.prepared.readOnlyByFence = true, row.ByFence
 		if row.ByFence {
-			t.cluster.readOnlyDatabases.Store(t.database, struct{}{})
+			t.cluster.NoteReadOnlyByFence(t.database)
 		}
 		return nil
 	})
 	return t.send(ctx, batch{messages: []message{{useBuiltInPath, ask}}})
 }
 
-// WasReadOnlyByFence reports whether ReadOnlyByFence has been true for a connection to the database. It does not connect.
+// NoteReadOnlyByFence is also for a caller that has read the fence, since the provider's role may have a setting of its own.
+func (c *Cluster) NoteReadOnlyByFence(database string) {
+	c.readOnlyDatabases.Store(database, struct{}{})
+}
+
+// WasReadOnlyByFence reports whether the database has been noted so. It does not connect.
 func (c *Cluster) WasReadOnlyByFence(database string) bool {
 	_, was := c.readOnlyDatabases.Load(database)
 	return was

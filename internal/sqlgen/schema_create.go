@@ -49,11 +49,12 @@ func (s schemaStep) create() []string {
 	}
 }
 
-// addColumn leaves the column's lasting default to a later step.
+// addColumn leaves the lasting default, of the table and of each partition, to a later step.
 func (s schemaStep) addColumn() []string {
 	column, alter := s.Want, "ALTER "+s.named(s.Want.Parent)
 	statements := []string{spaced(alter, "ADD COLUMN", columnDefinition(column), prefixed("DEFAULT ", s.Default))}
-	if s.Default != "" && len(column.PartsOf(ir.DefaultKind)) == 0 {
+	isPartitioned := column.Parent.ID.Kind == ir.TableKind && column.Parent.Definition != ""
+	if s.Default != "" && (isPartitioned || len(column.PartsOf(ir.DefaultKind)) == 0) {
 		statements = append(statements, alter+" ALTER COLUMN "+column.Spelling+" DROP DEFAULT")
 	}
 	return statements

@@ -76,7 +76,8 @@ func (s Checker) adviceFor(d ir.SchemaDifference, hasSteps bool) []check.Fix {
 	case d.Have == nil && object.Has(ir.FactHiddenOptions):
 		return advise("The provider's role may not see the options of %s. Give it those that it has on the %s.", title(object), leader)
 	case d.Have == nil && hasSteps && object.ID.Kind == ir.ColumnKind:
-		return advise("A new column gives the rows that are there what the %s has stored for its own earlier rows, or else its present default. Where it has other values in that column, copy the table again.", leader)
+		return advise("A new column gives the rows that are there what the %s has stored for its own earlier rows, or else its present default. Where it has other values in that column, copy the table again. "+
+			"For a serial or an identity column, empty the table past the fence first.", leader)
 	case d.Have == nil && hasSteps && object.IsPartition():
 		return advise("Attaching a partition fails while a default partition holds rows of it. Take those out past the fence, and copy the table again afterwards.")
 	case changed(ir.PropLabels) && hasSteps && !ir.AltersLabels(d.Want, d.Have):
@@ -103,7 +104,7 @@ func (s Checker) adviceFor(d ir.SchemaDifference, hasSteps bool) []check.Fix {
 func (s Checker) UnpopulatedViews(views []*ir.SchemaObject, others []check.Finding) []check.Finding {
 	var findings []check.Finding
 	named := map[ir.TableName]bool{}
-	for _, view := range ir.InRefreshOrder(views) {
+	for _, view := range inRefreshOrder(views) {
 		name, _ := tableOf(view)
 		named[name] = true
 		finding := check.AboutTable(check.SwitchoverLeavesBehind, check.AtPrimary, name,
@@ -114,6 +115,29 @@ func (s Checker) UnpopulatedViews(views []*ir.SchemaObject, others []check.Findi
 	return append(findings, slices.DeleteFunc(slices.Clone(others), func(f check.Finding) bool {
 		return f.Code == check.SwitchoverLeavesBehind && len(f.Tables) > 0 && named[f.Tables[0]]
 	})...)
+}
+
+// inRefreshOrder puts each view after those that it reads, directly or through other views.
+func inRefreshOrder(views []*ir.SchemaObject) []*ir.SchemaObject {
+	var ordered []*ir.SchemaObject
+	visited := map[*ir.SchemaObject]bool{}
+	var visit func(*ir.SchemaObject)
+	visit = func(object *ir.SchemaObject) {
+		if visited[object] {
+			return
+		}
+		visited[object] = true
+		for _, needed := range object.Needs {
+			visit(needed)
+		}
+		if object.ID.Kind == ir.MaterializedViewKind && slices.Contains(views, object) {
+			ordered = append(ordered, object)
+		}
+	}
+	for _, view := range views {
+		visit(view)
+	}
+	return ordered
 }
 
 // SchemaLocked is the warning of a plan that could not read one side's schema.

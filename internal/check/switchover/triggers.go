@@ -26,10 +26,10 @@ func (s Checker) ReplicaTriggers(triggers []ir.ReplicaTrigger) []check.Finding {
 			mode = "ENABLE ALWAYS"
 		}
 		problem := fmt.Sprintf("has the %s trigger %s on the %s, which the stream from the new primary would fire, so that rows may be doubled or changed", mode, trigger.Name, leader.Side)
-		findings = append(findings, check.AboutTable(check.SwitchoverNotReady, check.AtPrimary, trigger.Table, problem, check.Fix{
-			Text: fmt.Sprintf("Waive this if the trigger changes no replicated table. Otherwise keep it to the application's writes, on the %s if that has it too, and on the %s:", s.Follower().Side, leader.Side),
-			Code: sqlgen.KeepTriggerFromWorkers(trigger),
-		}))
+		sql := sqlgen.KeepTriggerFromWorkers(trigger)
+		findings = append(findings, check.AboutTable(check.SwitchoverNotReady, check.AtPrimary, trigger.Table, problem,
+			check.Fix{Text: fmt.Sprintf("Waive this if the trigger changes no replicated table. Otherwise keep it to the application's writes, on the %s:", leader.Side), Code: sql},
+			check.Fix{Text: fmt.Sprintf("Do the same on the %s, if that has the trigger too:", s.Follower().Side), Code: sql}))
 	}
 	return refusing(findings...)
 }

@@ -7,40 +7,58 @@ import (
 	"terraform-provider-postgresql/internal/sqlscan"
 )
 
-// callGraph knows what the server runs and reads when it makes an object. The catalog does not record what a function's body names.
+// callGraph guesses what the server runs and reads when it makes an object. The catalog does not record what a function's body
+// needs, so each name in a body is taken for any object that has it.
 type callGraph struct {
-	// byName holds what a body can name, by its name without the schema, since a search_path may lead to any.
-	byName map[ir.Name][]*ir.SchemaObject
+	// byName holds each object that a body can name twice: with its schema, and without.
+	byName map[qualifiedName][]*ir.SchemaObject
 	// namedBy holds what the body of each function that has been read names.
 	namedBy map[*ir.SchemaObject][]*ir.SchemaObject
 }
 
+type qualifiedName struct{ schema, name ir.Name }
+
+func nameOf(object *ir.SchemaObject) qualifiedName {
+	tokens := sqlscan.ScanPrinted(object.Spelling)
+	return qualifiedName{tokens.At(0).Name(), tokens.At(2).Name()}
+}
+
 func newCallGraph(schema *ir.Schema) callGraph {
-	graph := callGraph{byName: map[ir.Name][]*ir.SchemaObject{}, namedBy: map[*ir.SchemaObject][]*ir.SchemaObject{}}
+	graph := callGraph{byName: map[qualifiedName][]*ir.SchemaObject{}, namedBy: map[*ir.SchemaObject][]*ir.SchemaObject{}}
 	for _, object := range schema.Objects {
-		if namedInBodyAs[object.ID.Kind] != "" {
-			name := sqlscan.ScanPrinted(object.Spelling).At(2).Name()
-			graph.byName[name] = append(graph.byName[name], object)
+		switch object.ID.Kind {
+		case ir.FunctionKind, ir.AggregateKind, ir.TypeKind, ir.DomainKind, ir.TableKind, ir.ViewKind, ir.MaterializedViewKind, ir.SequenceKind:
+			full := nameOf(object)
+			for _, key := range []qualifiedName{full, {name: full.name}} {
+				graph.byName[key] = append(graph.byName[key], object)
+			}
+		default:
 		}
 	}
 	return graph
 }
 
-var namedInBodyAs = map[ir.SchemaKind]ir.ObjectKind{
-	ir.FunctionKind: ir.FunctionObject, ir.AggregateKind: ir.FunctionObject, ir.TypeKind: ir.TypeObject, ir.DomainKind: ir.TypeObject,
-	ir.TableKind: ir.RelationObject, ir.ViewKind: ir.RelationObject, ir.MaterializedViewKind: ir.RelationObject, ir.SequenceKind: ir.RelationObject,
-}
-
-// usedToMake gives what the expressions of an object reach through functions and views. It leaves out the object's own relation.
+// usedToMake gives what the expressions of an object reach through functions and views, each after what it uses in turn. It
+// leaves out the object's own relation.
 func (g callGraph) usedToMake(object *ir.SchemaObject) []*ir.SchemaObject {
-	switch object.ID.Kind {
-	case ir.TableKind, ir.ColumnKind, ir.IndexKind, ir.NamedConstraintKind, ir.MaterializedViewKind:
-		return slices.DeleteFunc(reach(object.Needs, g.uses), func(used *ir.SchemaObject) bool {
-			return used.Whole() == object.Whole() || slices.Contains(object.Needs, used)
-		})
-	default:
+	kind := object.ID.Kind
+	if kind != ir.TableKind && kind != ir.IndexKind && kind != ir.NamedConstraintKind && kind != ir.MaterializedViewKind && !object.Has(ir.PropGeneration) {
 		return nil
 	}
+	var used []*ir.SchemaObject
+	visited := map[*ir.SchemaObject]bool{}
+	var visit func([]*ir.SchemaObject)
+	visit = func(others []*ir.SchemaObject) {
+		for _, other := range others {
+			if !visited[other] && other.Whole() != object.Whole() {
+				visited[other] = true
+				visit(g.uses(other))
+				used = append(used, other)
+			}
+		}
+	}
+	visit(object.Needs)
+	return used
 }
 
 func (g callGraph) uses(object *ir.SchemaObject) []*ir.SchemaObject {
@@ -57,17 +75,22 @@ func (g callGraph) uses(object *ir.SchemaObject) []*ir.SchemaObject {
 	}
 }
 
+// namedInBody looks for a name without a schema in the function's own first, since a database may have a like schema for each tenant.
 func (g callGraph) namedInBody(function *ir.SchemaObject) []*ir.SchemaObject {
 	named, known := g.namedBy[function]
 	if known {
 		return named
 	}
-	for _, name := range sqlscan.BodyNames(sqlscan.PrintedBody(function.Properties[ir.PropSource])) {
-		for _, candidate := range g.byName[name.Name] {
-			inSchema := name.Schema == "" || name.Schema == sqlscan.ScanPrinted(candidate.Spelling).At(0).Name()
-			if inSchema && namedInBodyAs[candidate.ID.Kind] == name.Kind {
-				named = append(named, candidate)
-			}
+	own, body := nameOf(function).schema, sqlscan.ScanPrinted(sqlscan.PrintedBody(function.Properties[ir.PropSource]))
+	for i, token := range body {
+		inOwnSchema := g.byName[qualifiedName{own, token.Name()}]
+		switch {
+		case body.At(i - 1).Is("."):
+			named = append(named, g.byName[qualifiedName{body.At(i - 2).Name(), token.Name()}]...)
+		case len(inOwnSchema) > 0:
+			named = append(named, inOwnSchema...)
+		default:
+			named = append(named, g.byName[qualifiedName{name: token.Name()}]...)
 		}
 	}
 	g.namedBy[function] = named

@@ -58,31 +58,51 @@ func (m *mender) groupSteps(differences []ir.SchemaDifference) []ir.SchemaRepair
 // inOrder sorts the treated objects of one database so that each follows those that it needs, and unites it with them.
 func (m *mender) inOrder(treated []*pair, groups pairSets, side func(*pair) *ir.SchemaObject) []*pair {
 	var ordered []*pair
-	visited := map[*pair]bool{}
+	// waiting holds the visited objects that are not yet among the ordered ones.
+	visited, waiting := map[*pair]bool{}, map[*pair]bool{}
+	stillNeeds := func(p *pair) []*pair {
+		if visited[p] || side(p) == nil {
+			return nil
+		}
+		return m.treatedAmong(m.predecessors(side(p)))
+	}
 	var visit func(*pair)
 	visit = func(p *pair) {
 		if visited[p] || side(p) == nil {
 			return
 		}
-		visited[p] = true
-		for _, earlier := range m.predecessors(side(p)) {
-			other := m.pairOf[earlier]
-			if other == nil || m.treatments[other] == untouched {
-				continue
-			}
-			// Nothing waits for a change to a schema.
-			if earlier.ID.Kind == ir.NamespaceKind && m.treatments[other] == altered {
-				continue
-			}
+		needed := stillNeeds(p)
+		visited[p], waiting[p] = true, true
+		for _, other := range needed {
 			groups.unite(other, p)
 			visit(other)
 		}
+		for _, other := range m.treatedAmong(m.likelyPredecessors(side(p))) {
+			groups.unite(other, p)
+			// A guess must not put an object before one that the catalog says it needs.
+			if !slices.ContainsFunc(reach([]*pair{other}, stillNeeds), func(earlier *pair) bool { return waiting[earlier] }) {
+				visit(other)
+			}
+		}
+		delete(waiting, p)
 		ordered = append(ordered, p)
 	}
 	for _, p := range treated {
 		visit(p)
 	}
 	return ordered
+}
+
+// treatedAmong gives those of the objects whose steps another may have to wait for. Nothing waits for a change to a schema.
+func (m *mender) treatedAmong(objects []*ir.SchemaObject) []*pair {
+	var treated []*pair
+	for _, object := range objects {
+		p := m.pairOf[object]
+		if how := m.treatments[p]; how != untouched && (object.ID.Kind != ir.NamespaceKind || how != altered) {
+			treated = append(treated, p)
+		}
+	}
+	return treated
 }
 
 // predecessors gives the objects that must be right before this one is made.
@@ -111,7 +131,6 @@ func (m *mender) predecessors(object *ir.SchemaObject) []*ir.SchemaObject {
 			earlier = append(earlier, needed.PartsOf(ir.ColumnKind)...)
 		}
 	}
-	earlier = append(earlier, m.usedToMake(object)...)
 	switch object.ID.Kind {
 	case ir.TableKind, ir.ForeignTableKind:
 		if m.treatments[m.pairOf[object]] < created {
@@ -119,7 +138,6 @@ func (m *mender) predecessors(object *ir.SchemaObject) []*ir.SchemaObject {
 		}
 		for _, column := range object.PartsOf(ir.ColumnKind) {
 			earlier = append(earlier, slices.DeleteFunc(slices.Clone(column.Needs), func(needed *ir.SchemaObject) bool { return needed.Whole() == object })...)
-			earlier = append(earlier, m.usedToMake(column)...)
 		}
 	case ir.ColumnKind:
 		earlier = append(earlier, m.previousColumn(object)...)
@@ -139,16 +157,26 @@ func (m *mender) predecessors(object *ir.SchemaObject) []*ir.SchemaObject {
 	return earlier
 }
 
-// usedToMake gives what the server runs or reads when it makes a wanted object, with the columns of each relation.
-func (m *mender) usedToMake(object *ir.SchemaObject) []*ir.SchemaObject {
-	if p := m.pairOf[object]; p == nil || p.want != object {
+// likelyPredecessors gives what the server may run or read when it makes a wanted object, with the columns of each relation.
+func (m *mender) likelyPredecessors(object *ir.SchemaObject) []*ir.SchemaObject {
+	p := m.pairOf[object]
+	if p.want != object {
 		return nil
 	}
-	var used []*ir.SchemaObject
-	for _, other := range m.calls.usedToMake(object) {
-		used = append(append(used, other), other.PartsOf(ir.ColumnKind)...)
+	made := []*ir.SchemaObject{object}
+	if object.ID.Kind == ir.TableKind && m.treatments[p] >= created {
+		made = append(made, object.PartsOf(ir.ColumnKind)...)
 	}
-	return used
+	var earlier []*ir.SchemaObject
+	for _, part := range made {
+		for _, used := range m.calls.usedToMake(part) {
+			if !slices.Contains(part.Needs, used) {
+				earlier = append(earlier, used)
+				earlier = append(earlier, used.PartsOf(ir.ColumnKind)...)
+			}
+		}
+	}
+	return earlier
 }
 
 // servedType gives the base type that a function reads or writes the values of, or nil.

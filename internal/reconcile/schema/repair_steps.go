@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"slices"
 
 	"terraform-provider-postgresql/internal/ir"
@@ -122,35 +123,36 @@ func (w stepWriter) fromNothing(p *pair) ir.SchemaStep {
 		step.Default = w.valueOfPresentRows(want)
 	}
 	if want.Has(ir.FactPopulated) {
-		read := slices.Concat(want.Needs, w.calls.usedToMake(want))
-		step.Unfilled = ir.InRefreshOrder(slices.DeleteFunc(read, func(object *ir.SchemaObject) bool { return !w.isUnfilled(object) }))
+		step.Unfilled = slices.DeleteFunc(w.calls.usedToMake(want), func(object *ir.SchemaObject) bool { return !w.isUnfilled(object) })
 	}
 	return step
 }
 
-// valueOfPresentRows gives what a new column is to hold in the rows that are there, or "" for NULL. That is what the model has
-// stored for its own earlier rows, which a partitioned table has only in its partitions. Failing that, it is the present default.
+// valueOfPresentRows gives what a new column is to hold in the rows that are there, or "" to leave that to its type. That is what
+// the model has stored for its own earlier rows, which a partitioned table has only in its partitions. Failing that, it is the
+// present default.
 func (w stepWriter) valueOfPresentRows(column *ir.SchemaObject) string {
-	holdNull := true
-	for _, heir := range reach([]*ir.SchemaObject{column}, w.heirs) {
-		switch value := heir.Properties[ir.FactEarlierValue]; {
-		case value != "" && value != ir.NoEarlierValue:
-			return value
-		case value == "" && heir.Parent.Definition == "":
-			holdNull = false
+	var earlier string
+	for _, holder := range reach([]*ir.SchemaObject{column}, w.inPresentPartitions) {
+		if earlier == "" || earlier == ir.NoEarlierValue {
+			earlier = cmp.Or(holder.Properties[ir.FactEarlierValue], earlier)
 		}
 	}
 	defaults := column.PartsOf(ir.DefaultKind)
-	if holdNull || len(defaults) == 0 || slices.ContainsFunc(defaults[0].Needs, w.isPendingFor(column)) {
-		return ""
+	if earlier != "" || len(defaults) == 0 || slices.ContainsFunc(defaults[0].Needs, w.isPendingFor(column)) {
+		return earlier
 	}
 	return defaults[0].Properties[ir.PropDefault]
 }
 
-// heirs gives the columns that inherit this one.
-func (w stepWriter) heirs(column *ir.SchemaObject) []*ir.SchemaObject {
+// inPresentPartitions gives a wanted column as those partitions of its table have it which are attached on both sides.
+func (w stepWriter) inPresentPartitions(column *ir.SchemaObject) []*ir.SchemaObject {
 	return slices.DeleteFunc(slices.Clone(w.dependents[column]), func(other *ir.SchemaObject) bool {
-		return other.ID.Kind != ir.ColumnKind || other.Origin != ir.Inherited || other.Spelling != column.Spelling
+		if other.ID.Kind != ir.ColumnKind || other.Spelling != column.Spelling {
+			return true
+		}
+		table := w.pairOf[other.Parent]
+		return table == nil || table.have == nil || !table.have.IsPartition()
 	})
 }
 

@@ -119,6 +119,32 @@ CREATE FUNCTION a_outer(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT publi
 			`CREATE TABLE t (id text, j json, js json[]); INSERT INTO t VALUES ('A0EEBC999C0B4EF8BB6D6BB9BD380A11', '{"b":1,"a":2}', ARRAY['[1,2]'::json])`,
 			[]string{"ALTER TABLE t ALTER id TYPE uuid USING id::uuid, ALTER j TYPE jsonb, ALTER js TYPE jsonb[]"},
 		},
+		"a column that a child had first": {
+			plain + "; CREATE TABLE child () INHERITS (t); INSERT INTO child VALUES (3); ALTER TABLE child ADD n int DEFAULT 5", []string{"ALTER TABLE t ADD n int"},
+		},
+		"a new partition's own value": {
+			strings.Replace(partitioned, "t2 PARTITION OF t DEFAULT", "t2 PARTITION OF t FOR VALUES IN (2)", 1),
+			[]string{"ALTER TABLE t ADD s text; CREATE TABLE t3 (id int); ALTER TABLE t3 ADD s text DEFAULT 'old'; ALTER TABLE t ATTACH PARTITION t3 FOR VALUES IN (3)"},
+		},
+		"a rewritten partition":      {partitioned, []string{"VACUUM FULL t2", "ALTER TABLE t ADD n int; ALTER TABLE ONLY t ALTER n SET DEFAULT 7; ALTER TABLE t11 ALTER n SET DEFAULT 8"}},
+		"a default of only the root": {partitioned, []string{"ALTER TABLE t ADD n int DEFAULT 1; ALTER TABLE t ALTER n DROP DEFAULT; ALTER TABLE ONLY t ALTER n SET DEFAULT 2"}},
+		"the default of a domain": {
+			plain, []string{"CREATE DOMAIN d AS int; ALTER TABLE t ADD a d; ALTER DOMAIN d SET DEFAULT 4; ALTER TABLE t ADD b d DEFAULT NULL, ADD c d; ALTER DOMAIN d SET DEFAULT 5"},
+		},
+		"a list of relations and a declared type": {plain, []string{`CREATE VIEW z AS SELECT 1; CREATE TYPE z_type AS ENUM ('a');
+CREATE FUNCTION f() RETURNS bigint LANGUAGE plpgsql AS 'DECLARE v public.z_type; BEGIN RETURN (SELECT count(*) FROM public.t, public.z); END';
+CREATE MATERIALIZED VIEW a AS SELECT f()`}},
+		"a body that names what needs its caller": {plain, []string{`CREATE FUNCTION score(n int, cached bool) RETURNS int LANGUAGE plpgsql AS
+  'BEGIN IF cached THEN RETURN (SELECT s FROM public.top WHERE id = n); END IF; RETURN n; END';
+CREATE MATERIALIZED VIEW scores AS SELECT id, score(id, false) s FROM t; CREATE VIEW top AS TABLE scores`}},
+		"an overload that needs the table": {plain, []string{`CREATE FUNCTION label(int) RETURNS text IMMUTABLE LANGUAGE sql AS 'SELECT $1::text';
+CREATE FUNCTION a_slug(int) RETURNS text IMMUTABLE LANGUAGE sql AS 'SELECT public.label($1)';
+CREATE TABLE items (id int, slug text GENERATED ALWAYS AS (a_slug(id)) STORED); CREATE FUNCTION label(items) RETURNS text LANGUAGE sql AS 'SELECT $1.slug'`}},
+		"an unrefreshed view behind a function": {
+			plain + `; CREATE MATERIALIZED VIEW z AS TABLE t WITH NO DATA; CREATE FUNCTION f() RETURNS bigint LANGUAGE plpgsql AS 'BEGIN RETURN (SELECT count(*) FROM public.z); END';
+CREATE MATERIALIZED VIEW y AS SELECT f() WITH NO DATA`,
+			[]string{"REFRESH MATERIALIZED VIEW z; REFRESH MATERIALIZED VIEW y; CREATE MATERIALIZED VIEW a AS TABLE y"},
+		},
 		"a renamed label": {labelled, []string{"ALTER TYPE mood RENAME VALUE 'sad' TO 'blue'"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -139,7 +165,9 @@ func TestRepairsRenameNoLabelOnAGuess(t *testing.T) {
 		{fmt.Sprintf(replace, "'glad', 'wild'")},
 		{fmt.Sprintf(replace, "'glad'"), "ALTER TYPE mood ADD VALUE 'wild'"},
 	} {
-		want, have := migrated(t, "CREATE TYPE mood AS ENUM ('glad', 'sad'); CREATE TABLE t (m mood); INSERT INTO t VALUES ('sad')", migration...)
+		want, have := migrated(t, "CREATE TYPE mood AS ENUM ('glad', 'blue'); CREATE TABLE t (m mood); INSERT INTO t VALUES ('blue')", migration...)
+		// This rename is long past, and proves no other.
+		have.Exec("ALTER TYPE mood RENAME VALUE 'blue' TO 'sad'")
 		sql, _ := script(compare(want, have))
 		if output, _ := have.run("psql", sql, "--no-psqlrc"); !strings.Contains(output, "invalid input value for enum") {
 			t.Errorf("want an error from:\n%s\ngot %s", sql, output)
@@ -158,4 +186,15 @@ CREATE TABLE t (id int GENERATED ALWAYS AS IDENTITY)`, `ALTER SEQUENCE behind MI
 ALTER SEQUENCE turned INCREMENT -1 MINVALUE -9 MAXVALUE -1 START -1 RESTART; ALTER TABLE t ALTER id SET MINVALUE 70 SET START 70 RESTART`)
 	mend(want, have)
 	acctest.Equal(t, have.Value("SELECT nextval('behind'), nextval('within'), nextval('turned'), nextval('t_id_seq')"), "100|501|-1|70")
+}
+
+func TestRepairsOfLikeSchemasStayApart(t *testing.T) {
+	t.Parallel()
+	const tenant = `CREATE FUNCTION %[1]s.z(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT $1';
+CREATE FUNCTION %[1]s.a(int) RETURNS int IMMUTABLE LANGUAGE plpgsql SET search_path = %[1]s AS 'BEGIN RETURN z($1); END'; CREATE INDEX ON %[1]s.t (%[1]s.a(id))`
+	want, have := migrated(t, "CREATE SCHEMA one; CREATE SCHEMA two; CREATE TABLE one.t AS SELECT 1 id; CREATE TABLE two.t AS TABLE one.t",
+		fmt.Sprintf(tenant, "one"), fmt.Sprintf(tenant, "two"))
+	comparison := compare(want, have)
+	acctest.Equal(t, len(comparison.Repairs(comparison.Differences)), 2)
+	mend(want, have)
 }

@@ -61,11 +61,11 @@ func columnSource(major ir.Major) source {
 	const usersOptions = "CASE WHEN o.attoptions IS NOT NULL THEN (SELECT array_agg(option) FROM unnest(o.attoptions) option WHERE NOT starts_with(option, 'pg_attver=')) END"
 	// A rewrite erases the stored value, and gives the table another file.
 	earlierValue := "CASE WHEN o.atthasmissing THEN quote_literal(array_to_string(o.attmissingval, '')) " +
-		"WHEN o.atthasdef AND NOT o.attnotnull AND c.relfilenode = c.oid THEN " + constant(ir.NoEarlierValue) + " END"
+		"WHEN (o.atthasdef OR t.has_default) AND o.attgenerated = '' AND NOT o.attnotnull AND c.relfilenode = c.oid THEN " + constant(ir.NoEarlierValue) + " END"
 	columns := source{
 		kind: constant(ir.ColumnKind), naming: underParent,
 		from: `pg_class c, LATERAL (SELECT * FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped OFFSET 0) o,
-  LATERAL (SELECT typstorage FROM pg_type WHERE oid = o.atttypid OFFSET 0) t`,
+  LATERAL (SELECT typstorage, typdefaultbin IS NOT NULL has_default FROM pg_type WHERE oid = o.atttypid OFFSET 0) t`,
 		where: "c.relkind IN ('r', 'p', 'f', 'v', 'm', 'c') AND " + inUserSchema("c.relnamespace"), orderBy: "c.oid, o.attnum",
 		at:       addressIn("pg_class", "c.oid", "o.attnum"),
 		parent:   "CASE c.relkind WHEN 'c' THEN 'pg_type' ELSE 'pg_class' END::regclass::oid, CASE c.relkind WHEN 'c' THEN c.reltype ELSE c.oid END, 0",

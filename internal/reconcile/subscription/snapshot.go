@@ -62,6 +62,11 @@ func readSnapshot(ctx context.Context, subscriber stream.Database, name ir.Name)
 		s.live, err = catalog.ReadSubscription(ctx, tx, name, alongside...)
 		return err
 	})
+	for _, record := range s.fences {
+		if record.ReadOnly {
+			subscriber.Cluster.NoteReadOnlyByFence(string(subscriber.Name))
+		}
+	}
 	return s, err
 }
 

@@ -109,6 +109,9 @@ func (s *snapshot) readEnd(ctx context.Context, which ir.Side, incoming, slot ir
 		}
 		return readRights(ctx, tx, end)
 	})
+	if at := s.databases[which]; end.Fence.Record.ReadOnly {
+		at.Cluster.NoteReadOnlyByFence(string(at.Name))
+	}
 	// The names of slots are unique in the whole server, so this one may belong to another database's stream.
 	maps.DeleteFunc(slots, func(_ ir.Name, found *ir.SlotStatus) bool { return found.Database != end.Facts.Server.Database })
 	end.Slot, end.Staged = slots[slot], slots[s.desired.StagedName()]
