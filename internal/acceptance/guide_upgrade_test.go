@@ -129,7 +129,13 @@ func (s upgradeServers) replicateAndFence(m upgradeMove) {
 // switchTo runs the guide's command for a switch.
 func (s upgradeServers) switchTo(m upgradeMove, primary string) acctest.Result {
 	s.t.Helper()
-	return m.Apply(strings.Fields(s.quoted("terraform apply -var primary=" + primary))[2:]...).OK()
+	return m.Apply(s.flagsOf("terraform apply -var primary=" + primary)...).OK()
+}
+
+// flagsOf gives the flags of one of the guide's commands.
+func (s upgradeServers) flagsOf(command string) []string {
+	s.t.Helper()
+	return strings.Fields(s.quoted(command))[2:]
 }
 
 func TestGuideUpgrade(t *testing.T) {
@@ -166,6 +172,11 @@ func TestGuideUpgrade(t *testing.T) {
 		second.to.Exec("UPDATE leads SET name = 'b'")
 		second.from.WaitFor("SELECT name FROM leads", "b")
 	})
+	for _, lost := range []string{onPublisher, onSubscriber} {
+		t.Run("without the "+lost, func(t *testing.T) {
+			failOverByUpgradeGuide(newUpgradeServers(t, example, "PGREPL_PG_BIN", "PGREPL_PG_BIN"), lost)
+		})
+	}
 	t.Run("with pg_partman", func(t *testing.T) {
 		followUpgradeGuideWithPartman(newUpgradeServers(t, example, "PGREPL_PARTMAN_BIN", "PGREPL_PARTMAN_BIN"))
 	})
@@ -216,6 +227,36 @@ func followUpgradeGuide(s upgradeServers, m upgradeMove) {
 		UNION ALL SELECT subname FROM pg_subscription JOIN pg_database d ON d.oid = subdbid WHERE datname = 'shop'`
 	acctest.Equal(t, from.Strings(streams), []string{"cdc"})
 	acctest.Equal(t, to.Strings(streams), []string{"debezium", "cdc"})
+}
+
+// failOverByUpgradeGuide loses the primary and has it come back. If that is the old server, it then loses it for good.
+func failOverByUpgradeGuide(s upgradeServers, lost string) {
+	const write = "INSERT INTO sales.orders (customer_id, total) VALUES (1, 1)"
+	m := s.prepareShop()
+	s.replicateAndFence(m)
+	primary, survivor := m.from, m.to
+	if lost == onSubscriber {
+		s.switchTo(m, onSubscriber)
+		primary, survivor = m.to, m.from
+	}
+	primary.Server.Crash()
+	m.Write("lost_override.tf", s.example.File("lost_override.tf"))
+	m.Apply(s.flagsOf("terraform apply -target=postgresql_switchover.upgrade -var primary=" + otherSide(lost))...).OK()
+	survivor.Exec(write)
+
+	acctest.Must(s.t, primary.Server.Restart())
+	m.Remove("lost_override.tf").Apply().OK().Warns(changesMissed)
+	acctest.Fenced(s.t, primary, write)
+	if lost == onSubscriber {
+		return
+	}
+
+	primary.Server.Crash()
+	m.Write("lost_override.tf", s.example.File("lost_override.tf"))
+	m.Destroy(s.flagsOf("terraform destroy -refresh=false -target=postgresql_switchover.upgrade")...).OK()
+	m.Destroy(s.flagsOf("terraform destroy -refresh=false -target=postgresql_subscription.upgrade -target=postgresql_replica_identity_policy.new")...).OK()
+	survivor.Exec(write)
+	acctest.Equal(s.t, append(survivor.Strings(acctest.Installed), survivor.Strings("SELECT subname FROM pg_subscription")...), nil)
 }
 
 func dropAndRestoreEventTriggers(s upgradeServers, m upgradeMove) {

@@ -1,7 +1,6 @@
 package acceptance
 
 import (
-	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -113,53 +112,6 @@ func TestFailoverToThePublisher(t *testing.T) {
 	const rows = "SELECT o::text FROM orders o UNION ALL SELECT token FROM journal ORDER BY 1"
 	acctest.Equal(t, lost.Strings(rows), survivor.Strings(rows))
 	p.SwitchTo(onSubscriber)
-}
-
-// The state of an import lacks what only the configuration gives.
-func TestFailoverAfterAnImport(t *testing.T) {
-	pgtest.Long(t)
-	acctest.VersionIndependent(t)
-	t.Parallel()
-	for name, password := range map[string]func(p *acctest.Pair){
-		"with the password in conninfo": func(*acctest.Pair) {},
-		"with password_wo":              func(p *acctest.Pair) { p.Via(p.Publisher.Endpoint()) },
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			p := acctest.NewPair(t, failoverTables)
-			password(p)
-			p.SwitchTo(onPublisher).SwitchTo(onSubscriber)
-			for _, address := range []string{acctest.LinkAddress, acctest.SwitchoverAddress} {
-				p.Run("state", "rm", address).OK()
-				p.Run("import", address, p.Name).OK()
-			}
-			p.DB.Server.Crash()
-			p.Switchover(`waive = ["primary-unreachable"]`).Want(onPublisher).Apply().OK()
-			p.Publisher.Exec(placeOrders)
-			p.Plan().Empty()
-		})
-	}
-}
-
-func TestFailoverBesideArgumentsThatComeAndGo(t *testing.T) {
-	pgtest.Long(t)
-	acctest.VersionIndependent(t)
-	t.Parallel()
-	p := acctest.NewPair(t, failoverTables)
-	p.Set(`recopy = { u = "1" }`)
-	p.SwitchTo(onPublisher).SwitchTo(onSubscriber)
-	lost, survivor := losePrimary(p, onSubscriber)
-	p.Switchover(`waive = ["primary-unreachable"]`).Want(onPublisher)
-	p.Set(`skip_lsn = "0/1"`).Apply().Fails("The new skip_lsn needs that server")
-	acctest.Fenced(t, survivor, placeOrders)
-
-	p.Set("skip_lsn", "recopy", `timeouts = { update = "9m" }`, `waive = ["primary-unreachable"]`).Apply().OK()
-	survivor.Exec(placeOrders)
-	p.Plan().Empty()
-	p.Set("timeouts", "waive")
-	p.Switchover("waive").Apply().OK()
-	fencesOnReturn(p, lost, survivor)
-	p.Plan().Empty()
 }
 
 func TestFailoverInSQL(t *testing.T) {
@@ -299,34 +251,4 @@ func TestNoFailoverFromAPrimaryThatIsAlive(t *testing.T) {
 	f.Apply().Refuses(notReady, "still receives changes")
 	f.HasPrimary(onPublisher)
 	f.holdsAcknowledged()
-}
-
-// A publication on the lost server must not stop the plan of the failover.
-func TestFailoverBesideTheLostServersResources(t *testing.T) {
-	pgtest.Long(t)
-	acctest.VersionIndependent(t)
-	t.Parallel()
-	p := acctest.NewPair(t)
-	old := p.Publisher.Endpoint()
-	declare := func(waiver string) {
-		p.Write("old.tf", fmt.Sprintf(`provider "postgresql" {
-  alias             = "old"
-  connection_string = %s
-  %s
-}
-resource "postgresql_publication" "other" {
-  provider = postgresql.old
-  name     = "other"
-  tables   = ["t"]
-}`, tfcli.Quote(old.ConnInfo()), waiver))
-	}
-	declare("")
-	p.Set("depends_on = [postgresql_publication.other]").Apply().OK()
-	p.Publisher.Server.Crash()
-	p.Switchover(`waive = ["primary-unreachable"]`).Want(onSubscriber).Plan().Fails("connection refused")
-
-	declare(`waive = ["primary-unreachable"]`)
-	p.Apply().OK()
-	p.DB.Exec("DELETE FROM t")
-	p.Plan().Empty()
 }

@@ -8,7 +8,8 @@ import (
 func Held(attribute check.Attribute, problem string) check.Finding {
 	return check.Finding{
 		Code: check.HeldBySwitchover, Attribute: attribute, Problem: problem,
-		Remedy: check.Advise(`Take the change out, or first switch back with primary = "publisher".`),
+		Remedy: check.Advise(`Take the change out, or first switch back with primary = "publisher". ` +
+			"After a failover, apply at once without the change: the switchover's turn comes later, and only that fences this server."),
 	}
 }
 

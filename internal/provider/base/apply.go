@@ -63,7 +63,9 @@ func (l *lifecycle[M, N]) apply(ctx context.Context, verb string, change Change[
 	call := l.newCall(resp.diags, l.kind.Key.objectOf(change.Planned), handover)
 	unfit, err := l.findUnfit(ctx, call.Object.Database, change.Config)
 	resp.diags.Append(unfit...)
-	l.operation(verb, call).Report(resp.diags, err)
+	if !l.kind.OutlivesServer || !l.session.GoesOnWithout(ctx, call.Object.Database, err) {
+		l.operation(verb, call).Report(resp.diags, err)
+	}
 	if resp.diags.HasError() {
 		return
 	}

@@ -84,7 +84,14 @@ func (l *lifecycle[M, N]) findUnfit(ctx context.Context, database ir.Name, confi
 // fitsDatabase checks the configuration against the database's encoding, and reports whether the plan can go on. If the
 // configuration has not changed it only warns, since this may be the plan that precedes a destroy.
 func (p *planner[M, N]) fitsDatabase(ctx context.Context, call *Call[N]) bool {
+	// A run that goes on without the server stores no text there.
+	if p.isUpdate() && p.session.LostServer(p.object.Database) != nil {
+		return true
+	}
 	unfit, err := p.findUnfit(ctx, p.object.Database, p.change.Config)
+	if p.isUpdate() && p.session.GoesOnWithout(ctx, p.object.Database, err) {
+		return true
+	}
 	p.operation("plan", call).Report(p.diags, err)
 	if len(unfit) == 0 {
 		return err == nil

@@ -26,8 +26,6 @@ type Type struct {
 	IsSetting bool
 	// OutlivesServer marks a resource that has a second server, and decides by itself what to do when the provider's is lost.
 	OutlivesServer bool
-	// Triggers names the arguments without a default that act on the server when they are set, and that no refresh reads back.
-	Triggers []string
 	// VersionCode is the finding for an argument that is too new for the server.
 	VersionCode check.Code
 }

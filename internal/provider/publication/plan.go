@@ -81,6 +81,13 @@ func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Cha
 	return plan.Plan, nil
 }
 
+// PlanWithoutServer leaves the filters as they are if only the server could tell them from the state's.
+func (feature) PlanWithoutServer(call *base.Call[notes], change base.Change[*model]) (actions []string) {
+	request, wanted, was := parseChange(call, change)
+	change.Planned.keepSpelling(change.Prior, wanted, was, func(table ir.TableName) bool { return request.Records[table].MayMean(wanted.Tables[table].Filter) })
+	return nil
+}
+
 // allowForUnknowns lets a plan go on without the name or the exceptions.
 func allowForUnknowns(request *publication.Change, wanted parsedModel) {
 	if request.Prior != nil {

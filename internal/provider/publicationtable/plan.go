@@ -54,6 +54,15 @@ func (feature) Plan(ctx context.Context, call *base.Call[notes], change base.Cha
 	return plan.Plan, nil
 }
 
+// PlanWithoutServer leaves a filter as it is if only the server could tell it from the state's.
+func (feature) PlanWithoutServer(call *base.Call[notes], change base.Change[*model]) (actions []string) {
+	request := parseChange(call, change)
+	if request.Desired.Filter != "" && request.Record.MayMean(request.Desired.Filter) {
+		change.Planned.Filter = change.Prior.Filter
+	}
+	return nil
+}
+
 func (feature) PlanRemoval(ctx context.Context, call *base.Call[notes], removal base.Removal[*model]) (reconcile.Plan, error) {
 	plan, err := publication.PlanMember(ctx, call.Client, parseRemoval(call, removal))
 	pointAtOwnArguments(plan.Reports)

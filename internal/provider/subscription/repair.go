@@ -67,6 +67,19 @@ func parseRepair(change base.Change[*model], earlier history) subscription.Repai
 	return repair
 }
 
+// PlanWithoutServer names a repair that is asked for. After an import, the arguments are only recorded.
+func (feature) PlanWithoutServer(call *base.Call[notes], change base.Change[*model]) (actions []string) {
+	repair := parseRepair(change, call.Notes.History)
+	if len(repair.Recopy) > 0 && !repair.Imported {
+		actions = append(actions, "recopy")
+	}
+	// Storing a skip_lsn would have the next apply take it for done.
+	if repair.Skip != 0 {
+		actions = append(actions, "skip_lsn")
+	}
+	return actions
+}
+
 // checkStart is only for a create, since start_lsn means nothing later.
 func checkStart(p *base.Parser, config, planned *model) {
 	if config.StartLSN.IsNull() || config.StartLSN.IsUnknown() {

@@ -18,7 +18,6 @@ var resourceType = &base.Type{
 	Key:         base.NameKey("The subscription's name."),
 	Subject:     func(name string) check.Subject { return subscription.Subject(ir.Name(name)) },
 	Renames:     true,
-	Triggers:    []string{"recopy", "skip_lsn"},
 	VersionCode: check.SubscriptionNeedsVersion,
 }
 

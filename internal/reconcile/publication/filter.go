@@ -18,6 +18,11 @@ type FilterRecord struct {
 	Stored  ir.Expression
 }
 
+// MayMean reports whether a filter is spelled as the record's, or may be one that the server prints so, as after an import.
+func (r FilterRecord) MayMean(filter ir.Expression) bool {
+	return r.Written != "" && (sqlscan.Alike(filter, r.Written) || r.Written == r.Stored)
+}
+
 // FilterRecords holds a publication's records by table.
 type FilterRecords map[ir.TableName]FilterRecord
 
