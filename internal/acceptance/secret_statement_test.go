@@ -138,7 +138,7 @@ func TestSecretIsHiddenByTheLoginOrByTheRole(t *testing.T) {
 	acctest.NeedsCLI(t, 11)
 	acctest.NeedsPostgreSQL(t, 16)
 	subscriber := recordingServer(t)
-	l := acctest.LinkBetween(t, pgtest.Shared(t), subscriber)
+	l := acctest.LinkBetween(t, pgtest.SharedPublisher(t), subscriber)
 	owner := asOrdinaryOwner(l)
 	l.DB.Exec("REVOKE USAGE ON LANGUAGE plpgsql FROM PUBLIC")
 	l.Via(secretLogin(t, l.Publisher, "SUPERUSER")).Provider("role = " + tfcli.Quote(owner.User))
@@ -212,7 +212,7 @@ func TestSecretOfAnOrdinaryRoleStaysOutOfTheRecordsOfAStandIn(t *testing.T) {
 		settings["shared_preload_libraries"] = "pg_stat_statements"
 	}
 	subscriber := pgtest.NewServer(t, pgtest.Options{Settings: settings})
-	l := acctest.LinkBetween(t, pgtest.Shared(t), subscriber)
+	l := acctest.LinkBetween(t, pgtest.SharedPublisher(t), subscriber)
 	owner, login := asOrdinaryOwner(l), secretLogin(t, l.Publisher, "REPLICATION")
 	l.Publisher.Exec("GRANT SELECT ON t, u TO " + login.User)
 	l.Via(login).Start().DB.Exec("INSERT INTO u VALUES (1, 'first'); ALTER DATABASE " + l.DB.Name + " SET log_statement = mod")
@@ -241,7 +241,7 @@ func TestSecretOfAnOrdinaryRoleOutlastsWhatWouldFailItsStatement(t *testing.T) {
 	acctest.NeedsCLI(t, 11)
 	acctest.NeedsPostgreSQL(t, 16)
 	subscriber := pgtest.NewServer(t, pgtest.Options{})
-	l := acctest.LinkBetween(t, pgtest.Shared(t), subscriber)
+	l := acctest.LinkBetween(t, pgtest.SharedPublisher(t), subscriber)
 	owner, login := asOrdinaryOwner(l), secretLogin(t, l.Publisher, "")
 	l.Publisher.Exec("GRANT SELECT ON t, u TO " + login.User)
 	l.ProviderAt(owner, `lock_timeout = "10ms"`, "publishers = { source = "+acctest.PublisherHCL(l.Publisher.Endpoint())+" }")

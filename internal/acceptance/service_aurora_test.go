@@ -36,7 +36,7 @@ func destroyWhileBehind(l *acctest.Link) {
 func TestBetweenAuroraClusters(t *testing.T) {
 	t.Parallel()
 	pgtest.AlsoOn(t, 14)
-	l := acctest.LinkBetween(t, pgtest.Shared(t), pgtest.NewServer(t, pgtest.Options{Settings: map[string]string{"wal_level": "replica"}}))
+	l := acctest.LinkBetween(t, pgtest.SharedPublisher(t), pgtest.NewServer(t, pgtest.Options{Settings: map[string]string{"wal_level": "replica"}}))
 	// The server calls a built-in function by its OID, whatever its body is replaced with.
 	for i, function := range walFunctions {
 		l.DB.Exec(fmt.Sprintf(`ALTER FUNCTION %s RENAME TO replaced_%d; CREATE FUNCTION pg_catalog.%[1]s RETURNS pg_lsn LANGUAGE plpgsql AS

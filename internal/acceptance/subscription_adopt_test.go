@@ -19,7 +19,7 @@ func TestAdoptSubscriptionsAndSlots(t *testing.T) {
 			t.Parallel()
 			incumbent, err := tfcli.Incumbent()
 			acctest.Must(t, err)
-			l := acctest.LinkBetween(t, pgtest.Shared(t), pgtest.SharedSubscriber(t), incumbent)
+			l := acctest.LinkBetween(t, pgtest.SharedPublisher(t), pgtest.SharedSubscriber(t), incumbent)
 			config := fmt.Sprintf(`
 				resource "postgresql_subscription" "own_old" {
 				  name         = %[1]q

@@ -17,7 +17,7 @@ const refreshNeeded = "subscriber-refresh-needed"
 // promptLink has a subscriber of its own, whose launcher is busy with no other test's workers.
 func promptLink(t *testing.T) *acctest.Link {
 	t.Helper()
-	return acctest.LinkBetween(t, pgtest.Shared(t), pgtest.NewServer(t, pgtest.Options{}))
+	return acctest.LinkBetween(t, pgtest.NewServer(t, pgtest.Options{}), pgtest.NewServer(t, pgtest.Options{}))
 }
 
 func TestCopyThatCannotStartFailsTheApply(t *testing.T) {
@@ -41,7 +41,7 @@ func TestFailedCreateKeepsTheRowsThatItHasBrought(t *testing.T) {
 	pgtest.Long(t)
 	// This is the server's default, under which a worker fails only once in the first seconds.
 	subscriber := pgtest.NewServer(t, pgtest.Options{Settings: map[string]string{"wal_retrieve_retry_interval": "5s"}})
-	l := acctest.LinkBetween(t, pgtest.Shared(t), subscriber)
+	l := acctest.LinkBetween(t, pgtest.NewServer(t, pgtest.Options{}), subscriber)
 	l.Publisher.Exec("ALTER TABLE u ADD extra int")
 	l.Set(`publications = ["p", "q"]`).Apply().Refuses(linkNotRunning, "public.u", "terraform untaint")
 	l.DB.Exec("ALTER TABLE u ADD extra int")

@@ -120,7 +120,7 @@ func TestNewOptionsOfSubscriptions(t *testing.T) {
 		return
 	}
 	// retain_dead_tuples holds back vacuum on its whole server.
-	l = acctest.LinkBetween(t, pgtest.Shared(t), pgtest.NewServer(t, pgtest.Options{Settings: map[string]string{"max_replication_slots": "1"}}))
+	l = acctest.LinkBetween(t, pgtest.SharedPublisher(t), pgtest.NewServer(t, pgtest.Options{Settings: map[string]string{"max_replication_slots": "1"}}))
 	const options = "subretaindeadtuples, submaxretention, subwalrcvtimeout, subenabled"
 	l.DB.Exec("SELECT pg_create_physical_replication_slot('taken')")
 	l.Set("retain_dead_tuples = true", `max_retention_duration = "5m"`, "wal_receiver_timeout = 30000").Apply().Refuses("replication-limit", "the slot of retain_dead_tuples")

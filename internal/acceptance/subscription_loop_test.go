@@ -90,7 +90,7 @@ func TestLoopIsSeenWhateverHappensBetweenTheReadings(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			l := acctest.LinkBetween(t, pgtest.Shared(t), pgtest.NewServer(t, pgtest.Options{}))
+			l := acctest.LinkBetween(t, pgtest.SharedPublisher(t), pgtest.NewServer(t, pgtest.Options{}))
 			back := sendBack(l)
 			awaitPosition(l.Publisher, back)
 			relay := pgtest.NewRelay(t, l.DB.Endpoint(), 0)
@@ -108,7 +108,7 @@ func TestChainOfServersIsNoLoop(t *testing.T) {
 	t.Parallel()
 	acctest.VersionIndependent(t)
 	first := pgtest.NewServer(t, pgtest.Options{}).NewDB(t, acctest.LinkTables)
-	l := acctest.LinkBetween(t, pgtest.Shared(t), pgtest.NewServer(t, pgtest.Options{}))
+	l := acctest.LinkBetween(t, pgtest.SharedPublisher(t), pgtest.NewServer(t, pgtest.Options{}))
 	last := first.Server.NewDB(t, acctest.LinkTables)
 	// The WAL of two new servers would otherwise be at about the same position. The first is near the end of its first segment.
 	for range 3 {

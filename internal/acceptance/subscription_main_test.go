@@ -32,7 +32,7 @@ func TestSubscriptionWithinOneServer(t *testing.T) {
 func TestSubscriptionIsQuietWhileItsWorkerRestarts(t *testing.T) {
 	t.Parallel()
 	slow := pgtest.NewServer(t, pgtest.Options{Settings: map[string]string{"wal_retrieve_retry_interval": "5s"}})
-	l := acctest.LinkBetween(t, pgtest.Shared(t), slow)
+	l := acctest.LinkBetween(t, pgtest.SharedPublisher(t), slow)
 	l.Apply().Quiet()
 	l.Settled().Set("binary = true").Apply().Quiet()
 	l.Settled().Streams("t")

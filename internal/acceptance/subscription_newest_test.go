@@ -26,7 +26,7 @@ func TestSubscriptionBetween19AndOlder(t *testing.T) {
 			up.Start("retain_dead_tuples", "wait_for_sync = true").Set(`publications = ["p", "q"]`).Apply().Quiet()
 			up.Streams("t", "u").Settled()
 
-			down := acctest.LinkBetween(t, pgtest.Shared(t), old).WithPublisher()
+			down := acctest.LinkBetween(t, pgtest.SharedPublisher(t), old).WithPublisher()
 			down.Publisher.Exec("CREATE SEQUENCE a; DROP PUBLICATION p; CREATE PUBLICATION p FOR ALL TABLES EXCEPT (TABLE u), ALL SEQUENCES")
 			down.Set("wait_for_sync = true").Apply().OK().Warns(notCopied, "passes over them")
 			down.Streams("t").Set(`waive = ["sequences-not-copied"]`).Apply().Quiet()

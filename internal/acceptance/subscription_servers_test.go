@@ -43,7 +43,7 @@ func TestSubscriptionWithoutRoomForItsCopyIsReported(t *testing.T) {
 		l.Streams("t").Start().Settled()
 	})
 	t.Run("on the subscriber", func(t *testing.T) {
-		l := acctest.LinkBetween(t, pgtest.Shared(t), cramped)
+		l := acctest.LinkBetween(t, pgtest.SharedPublisher(t), cramped)
 		refused := l.Apply().Refuses(code, "max_logical_replication_workers is 1 on the subscriber", "max_worker_processes is 2")
 		l.LeavesNothing()
 		followAdvice(t, l.DB, refused, code)
@@ -78,7 +78,7 @@ func TestFailoverSlotThatAStandbyWouldLackIsReported(t *testing.T) {
 func TestSubscriptionOnAStandbyIsNotTakenForBroken(t *testing.T) {
 	t.Parallel()
 	acctest.VersionIndependent(t)
-	l := acctest.LinkBetween(t, pgtest.Shared(t), pgtest.NewServer(t, pgtest.Options{})).Start()
+	l := acctest.LinkBetween(t, pgtest.SharedPublisher(t), pgtest.NewServer(t, pgtest.Options{})).Start()
 	l.ProviderAt(l.DB.Standby().Endpoint()).Plan().Empty().Lacks(linkNotRunning).Warns("server-read-only", "is on a standby")
 }
 

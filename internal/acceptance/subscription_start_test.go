@@ -121,7 +121,7 @@ func TestSlowCopyAndShortTimeoutsAreReported(t *testing.T) {
 	t.Parallel()
 	pgtest.AlsoOn(t, 14)
 	pgtest.Long(t)
-	l := acctest.LinkBetween(t, pgtest.Shared(t), pgtest.NewServer(t, pgtest.Options{Settings: map[string]string{"max_logical_replication_workers": "2"}}))
+	l := acctest.LinkBetween(t, pgtest.SharedPublisher(t), pgtest.NewServer(t, pgtest.Options{Settings: map[string]string{"max_logical_replication_workers": "2"}}))
 	for i := range 5 {
 		l.DB.Exec(fmt.Sprintf("CREATE TABLE t%d (id int PRIMARY KEY)", i))
 		l.Publisher.Exec(fmt.Sprintf("CREATE TABLE t%d (id int PRIMARY KEY); ALTER PUBLICATION p ADD TABLE t%[1]d", i))

@@ -29,6 +29,6 @@ func TestSubscriptionAcrossMajors(t *testing.T) {
 	t.Run("back to 14", func(t *testing.T) {
 		t.Parallel()
 		to := pgtest.NewServer(t, pgtest.Options{BinDir: programs})
-		acctest.LinkBetween(t, pgtest.Shared(t), to).Start("check_publisher = true").Settled()
+		acctest.LinkBetween(t, pgtest.SharedPublisher(t), to).Start("check_publisher = true").Settled()
 	})
 }

@@ -20,7 +20,7 @@ func TestWithheldFromAFirstCopyOn14(t *testing.T) {
 	old := pgtest.NewServer(t, pgtest.Options{BinDir: programs})
 	const code, rowsOfU = "first-copy-ignores-restriction", "SELECT * FROM u ORDER BY id"
 	newLink := func(t *testing.T) *acctest.Link {
-		l := acctest.LinkBetween(t, pgtest.Shared(t), old)
+		l := acctest.LinkBetween(t, pgtest.SharedPublisher(t), old)
 		l.Publisher.Exec(`CREATE PUBLICATION listed FOR TABLE u (id); CREATE PUBLICATION filtered FOR TABLE u WHERE (false);
 			CREATE PUBLICATION every_column FOR TABLE t (id, s)`)
 		return l

@@ -37,7 +37,7 @@ type Link struct {
 // NewLink makes a Link between the shared servers.
 func NewLink(t *testing.T) *Link {
 	t.Helper()
-	return LinkBetween(t, pgtest.Shared(t), pgtest.SharedSubscriber(t))
+	return LinkBetween(t, pgtest.SharedPublisher(t), pgtest.SharedSubscriber(t))
 }
 
 // NewLinkFromOwnServer is NewLink for a test that changes the publisher's server, or gives an apply little time. A new slot on

@@ -29,7 +29,7 @@ func must(t TB, err error) {
 
 func startDefault() (*Server, error) { return Start(Options{}) }
 
-var sharedServer, sharedSubscriber = sync.OnceValues(startDefault), sync.OnceValues(startDefault)
+var sharedServer, sharedPublisher, sharedSubscriber = sync.OnceValues(startDefault), sync.OnceValues(startDefault), sync.OnceValues(startDefault)
 
 // Shared is the server that all tests of this process use. A test that crashes it, changes its settings or keeps a
 // write transaction open for long (which holds up every new slot) takes its own from NewServer.
@@ -38,7 +38,14 @@ func Shared(t TB) *Server {
 	return share(t, sharedServer)
 }
 
-// SharedSubscriber is a second shared server, since CREATE SUBSCRIPTION hangs within one cluster.
+// SharedPublisher is for the publishers of subscriptions that Terraform manages. A new slot waits for every open write
+// transaction on its server, and the tests of locks keep those open on Shared for seconds.
+func SharedPublisher(t TB) *Server {
+	t.Helper()
+	return share(t, sharedPublisher)
+}
+
+// SharedSubscriber is another shared server, since CREATE SUBSCRIPTION hangs within one cluster.
 func SharedSubscriber(t TB) *Server {
 	t.Helper()
 	return share(t, sharedSubscriber)
