@@ -166,6 +166,9 @@ func (o *SchemaObject) Whole() *SchemaObject {
 // IsPartition reports whether the object is a table that is attached to a partitioned one.
 func (o *SchemaObject) IsPartition() bool { return len(o.PartsOf(AttachmentKind)) > 0 }
 
+// IsPartitioned reports whether the object is a table that has a partition key.
+func (o *SchemaObject) IsPartitioned() bool { return o.ID.Kind == TableKind && o.Definition != "" }
+
 // IsBaseType reports whether the object is a type that is made of functions.
 func (o *SchemaObject) IsBaseType() bool {
 	return o.ID.Kind == TypeKind && strings.HasPrefix(o.Definition, "(")

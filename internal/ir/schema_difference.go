@@ -61,6 +61,8 @@ type SchemaStep struct {
 	Revoke, Grant []Grant
 	// InNewTable marks a part of a table that the same repair creates.
 	InNewTable bool
+	// PrecedesAttach marks a column or a check that a table must have before the same repair attaches it as a partition.
+	PrecedesAttach bool
 	// Default is the default that a new column gives to the rows that are there already.
 	Default string
 	// Unfilled holds the materialized views that a new one reads and that have never been refreshed, in the order to do that in.

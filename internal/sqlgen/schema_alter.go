@@ -102,6 +102,9 @@ func (s schemaStep) clause(property ir.Property) string {
 	case ir.PropTablespace:
 		return "SET TABLESPACE " + cmp.Or(value, "pg_default")
 	case ir.PropAccessMethod:
+		if want.IsPartitioned() {
+			return "SET ACCESS METHOD " + cmp.Or(value, "DEFAULT")
+		}
 		return "SET ACCESS METHOD " + cmp.Or(value, "heap")
 	case ir.PropUnlogged:
 		return either("SET UNLOGGED", "SET LOGGED")
@@ -287,10 +290,10 @@ func (s schemaStep) setNotNull(property ir.Property) []string {
 		return []string{column + " DROP NOT NULL"}
 	case property == ir.PropNotNullName:
 		return []string{table + " RENAME CONSTRAINT " + s.Have.Properties[property] + " TO " + name}
-	case want.Has(ir.FactInheritedNotNull) && s.Have.Origin == ir.Inherited:
+	case want.Has(ir.FactInheritedNotNull) && s.Have.Origin == ir.Inherited && !s.PrecedesAttach:
 		// It comes with the parent's, and would outlast that if it were set here too.
 		return nil
-	case s.notNullName(want) == "" || want.Has(ir.FactInheritedNotNull):
+	case s.notNullName(want) == "" || want.Has(ir.FactInheritedNotNull) && !s.PrecedesAttach:
 		return []string{column + " SET NOT NULL"}
 	}
 	add := spaced(table, "ADD", s.notNullName(want), "NOT NULL", want.Spelling, want.Properties[ir.PropNotNullMode])

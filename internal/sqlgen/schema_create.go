@@ -28,9 +28,7 @@ func (s schemaStep) isInCreate(property ir.Property) bool {
 
 func (s schemaStep) create() []string {
 	object := s.Want
-	// A new partition is attached after it is created, and must have its parent's checks by then.
-	precedesAttach := object.IsCheck() && s.InNewTable && object.Parent.IsPartition()
-	if object.Origin == ir.Implied || object.Origin == ir.Inherited && !precedesAttach {
+	if object.Origin == ir.Implied || object.Origin == ir.Inherited && !s.PrecedesAttach {
 		return nil
 	}
 	switch object.ID.Kind {
@@ -53,8 +51,7 @@ func (s schemaStep) create() []string {
 func (s schemaStep) addColumn() []string {
 	column, alter := s.Want, "ALTER "+s.named(s.Want.Parent)
 	statements := []string{spaced(alter, "ADD COLUMN", columnDefinition(column), prefixed("DEFAULT ", s.Default))}
-	isPartitioned := column.Parent.ID.Kind == ir.TableKind && column.Parent.Definition != ""
-	if s.Default != "" && (isPartitioned || len(column.PartsOf(ir.DefaultKind)) == 0) {
+	if s.Default != "" && (column.Parent.IsPartitioned() || len(column.PartsOf(ir.DefaultKind)) == 0) {
 		statements = append(statements, alter+" ALTER COLUMN "+column.Spelling+" DROP DEFAULT")
 	}
 	return statements

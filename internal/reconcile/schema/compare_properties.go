@@ -16,6 +16,8 @@ const (
 	ownedPublicSince    ir.Major = 15
 	standardLocaleSince ir.Major = 16
 	maintainSince       ir.Major = 17
+	// partitionedMethodsSince let a partitioned table have an access method.
+	partitionedMethodsSince ir.Major = 17
 )
 
 func (c *Comparison) oldest() ir.Major { return min(c.want.Major, c.have.Major) }
@@ -97,6 +99,8 @@ func (c *Comparison) compareProperty(property ir.Property, want, have *ir.Schema
 		return c.compareNotNull(property, want, have)
 	case ir.PropUnlogged:
 		return sameIf(kind == ir.SequenceKind && c.oldest() < unloggedSequencesSince)
+	case ir.PropAccessMethod:
+		return sameIf(c.oldest() < partitionedMethodsSince && want.IsPartitioned() && a+b == `"heap"`)
 	case ir.PropNoSet:
 		return sameIf(!c.oldest().Has(ir.SetOption))
 	case ir.PropReplicaIdentity:

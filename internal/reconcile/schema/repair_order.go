@@ -21,6 +21,11 @@ func (m *mender) groupSteps(differences []ir.SchemaDifference) []ir.SchemaRepair
 			named[p.object().ID.Name] = p
 		}
 	}
+	for _, p := range treated {
+		for _, surplus := range m.treatedAmong(m.heldByNewParents(p)) {
+			groups.unite(surplus, p)
+		}
+	}
 	building := m.inOrder(treated, groups, func(p *pair) *ir.SchemaObject { return p.want })
 	dropping := m.inOrder(treated, groups, func(p *pair) *ir.SchemaObject { return p.have })
 	slices.Reverse(dropping)
@@ -53,6 +58,30 @@ func (m *mender) groupSteps(differences []ir.SchemaDifference) []ir.SchemaRepair
 		ordered[i] = *repair
 	}
 	return ordered
+}
+
+// heldByNewParents gives the columns and checks that only the mended database has, of the tables that a partition or a child is
+// to join. They must go first, since the server requires them of it.
+func (m *mender) heldByNewParents(p *pair) []*ir.SchemaObject {
+	table := p.want
+	switch {
+	case table == nil:
+		return nil
+	case table.ID.Kind == ir.AttachmentKind:
+		table = table.Parent
+	case !table.Has(ir.PropInherits):
+		return nil
+	}
+	var surplus []*ir.SchemaObject
+	for _, needed := range table.Needs {
+		if parent := m.pairOf[needed]; parent != nil && parent.have != nil && needed.ID.Kind == ir.TableKind {
+			surplus = append(surplus, parent.have.Parts...)
+		}
+	}
+	return slices.DeleteFunc(surplus, func(part *ir.SchemaObject) bool {
+		held := m.pairOf[part]
+		return held == nil || held.want != nil || part.ID.Kind != ir.ColumnKind && !part.IsCheck()
+	})
 }
 
 // inOrder sorts the treated objects of one database so that each follows those that it needs, and unites it with them.
@@ -134,13 +163,15 @@ func (m *mender) predecessors(object *ir.SchemaObject) []*ir.SchemaObject {
 	switch object.ID.Kind {
 	case ir.TableKind, ir.ForeignTableKind:
 		if m.treatments[m.pairOf[object]] < created {
-			return earlier
+			return slices.DeleteFunc(earlier, func(part *ir.SchemaObject) bool { return slices.Contains(m.childrenThatLack(part), object) })
 		}
 		for _, column := range object.PartsOf(ir.ColumnKind) {
 			earlier = append(earlier, slices.DeleteFunc(slices.Clone(column.Needs), func(needed *ir.SchemaObject) bool { return needed.Whole() == object })...)
 		}
 	case ir.ColumnKind:
-		earlier = append(earlier, m.previousColumn(object)...)
+		earlier = slices.Concat(earlier, m.previousColumn(object), m.childrenThatLack(object))
+	case ir.NamedConstraintKind:
+		earlier = append(earlier, m.childrenThatLack(object)...)
 	case ir.AttachmentKind:
 		// A partition that has the parent's indexes and constraints gets no second ones under other names.
 		for _, table := range append([]*ir.SchemaObject{object.Parent}, object.Parent.Needs...) {
@@ -177,6 +208,20 @@ func (m *mender) likelyPredecessors(object *ir.SchemaObject) []*ir.SchemaObject 
 		}
 	}
 	return earlier
+}
+
+// childrenThatLack gives the present tables that are to inherit a column or a check, and do not have it. The server lets such a
+// table become a child only before its parent has that part.
+func (m *mender) childrenThatLack(part *ir.SchemaObject) []*ir.SchemaObject {
+	var children []*ir.SchemaObject
+	for _, heir := range m.dependents[part] {
+		p := m.pairOf[heir]
+		inherits := heir.Origin == ir.Inherited && heir.ID.Kind == part.ID.Kind && heir.Parent.Has(ir.PropInherits)
+		if inherits && p != nil && p.have == nil && m.hasTable(heir) {
+			children = append(children, heir.Parent)
+		}
+	}
+	return children
 }
 
 // servedType gives the base type that a function reads or writes the values of, or nil.

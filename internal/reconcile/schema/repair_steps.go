@@ -102,6 +102,7 @@ func (w stepWriter) fromNothing(p *pair) ir.SchemaStep {
 	want, fresh := p.want, blank(p.want)
 	step := ir.SchemaStep{Action: ir.CreateObject, Want: want, Have: fresh}
 	step.InNewTable = want.Parent != nil && w.treatments[w.pairOf[want.Whole()]] >= created
+	step.PrecedesAttach = (want.IsCheck() || want.ID.Kind == ir.ColumnKind && !step.InNewTable) && w.isAttachedAnew(want.Parent)
 	for _, property := range w.comparedProperties(want, fresh) {
 		isOwnComment := property == ir.PropComment && want.ID.Kind != ir.ExtensionKind
 		if isOwnComment || w.compareProperty(property, want, fresh) != same {
@@ -166,6 +167,10 @@ func (w stepWriter) isUnfilled(object *ir.SchemaObject) bool {
 		return !object.Has(ir.FactPopulated)
 	}
 	return !p.have.Has(ir.FactPopulated)
+}
+
+func (w stepWriter) isAttachedAnew(table *ir.SchemaObject) bool {
+	return table != nil && slices.ContainsFunc(table.PartsOf(ir.AttachmentKind), func(bound *ir.SchemaObject) bool { return w.treatments[w.pairOf[bound]] >= created })
 }
 
 func isIdentity(object *ir.SchemaObject) bool {

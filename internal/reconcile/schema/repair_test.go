@@ -145,6 +145,19 @@ CREATE TABLE items (id int, slug text GENERATED ALWAYS AS (a_slug(id)) STORED); 
 CREATE MATERIALIZED VIEW y AS SELECT f() WITH NO DATA`,
 			[]string{"REFRESH MATERIALIZED VIEW z; REFRESH MATERIALIZED VIEW y; CREATE MATERIALIZED VIEW a AS TABLE y"},
 		},
+		// The new partition and the child come first by name.
+		"a partition of a table that has lost a column": {
+			"CREATE TABLE t (id int CONSTRAINT known CHECK (id > 0), gone int) PARTITION BY LIST (id)",
+			[]string{"ALTER TABLE t DROP gone, DROP CONSTRAINT known; CREATE TABLE a PARTITION OF t DEFAULT"},
+		},
+		"a child of a table that has lost a column": {"CREATE TABLE t (id int, gone int); CREATE TABLE a (id int)", []string{"ALTER TABLE t DROP gone; ALTER TABLE a INHERIT t"}},
+		"a child of a table that has gained a column": {
+			plain + "; CREATE TABLE u (id int); INSERT INTO u VALUES (3)", []string{"ALTER TABLE u INHERIT t; ALTER TABLE t ADD n int NOT NULL DEFAULT 5, ADD CHECK (id > 0)"},
+		},
+		"a partition of a table that has gained a column": {
+			"CREATE TABLE t (id int) PARTITION BY LIST (id); CREATE TABLE u (id int); INSERT INTO u VALUES (3)",
+			[]string{"ALTER TABLE t ATTACH PARTITION u DEFAULT; ALTER TABLE t ADD n int NOT NULL DEFAULT 5, ADD CHECK (id > 0)"},
+		},
 		"a renamed label": {labelled, []string{"ALTER TYPE mood RENAME VALUE 'sad' TO 'blue'"}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -26,7 +26,8 @@ func relationSources(major ir.Major) []source {
 	const query = "rtrim(pg_get_viewdef(o.oid), ';')"
 	options := property{ir.PropOptions, sortedList("o.reloptions || (SELECT ARRAY(SELECT 'toast.' || unnest(t.reloptions)) FROM pg_class t WHERE t.oid = o.reltoastrelid AND t.reloptions IS NOT NULL)")}
 	noToast := property{ir.FactNoToast, flag("o.reltoastrelid = 0")}
-	method := property{ir.PropAccessMethod, "(SELECT quote_ident(amname) FROM pg_am WHERE oid = o.relam AND amname <> 'heap')"}
+	// A partitioned table has no access method unless it is given one, for its later partitions.
+	method := property{ir.PropAccessMethod, "(SELECT quote_ident(amname) FROM pg_am WHERE oid = o.relam AND (amname <> 'heap' OR o.relkind = 'p'))"}
 	place := property{ir.PropTablespace, tablespace}
 	unlogged := property{ir.PropUnlogged, flag("o.relpersistence = 'u' AND o.relkind <> 'p'")}
 	inherits := property{ir.PropInherits, when("NOT o.relispartition", list("SELECT inhparent::regclass::text FROM pg_inherits WHERE inhrelid = o.oid ORDER BY inhseqno"))}

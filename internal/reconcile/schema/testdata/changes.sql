@@ -98,4 +98,4 @@ GRANT SELECT ({ctid|xmin}) ON {animals|pg_catalog.pg_am} TO app
 ALTER TABLE customers RENAME CONSTRAINT customers_email_not_null TO reachable{|; COMMENT ON CONSTRAINT reachable ON customers IS 'a'}
 ALTER TABLE {shop.orders|events|animals} ADD CONSTRAINT present NOT NULL {quantity|note|legs} {|NOT VALID|NO INHERIT}
 ALTER TABLE {customers ADD halved int GENERATED ALWAYS AS (id / 2) VIRTUAL|customers ALTER doubled SET EXPRESSION AS (id * 4)|shop.orders ALTER CONSTRAINT orders_customer_fkey NOT ENFORCED|animals ADD CHECK (legs < 9) NOT ENFORCED}
-{ALTER TABLE customers ADD UNIQUE NULLS NOT DISTINCT (age)|ALTER VIEW buyers SET (security_invoker)|ALTER TABLE remarks SET ACCESS METHOD pile|ALTER TABLE events SET ACCESS METHOD pile|ALTER SEQUENCE tickets SET UNLOGGED}
+{ALTER TABLE customers ADD UNIQUE NULLS NOT DISTINCT (age)|ALTER VIEW buyers SET (security_invoker)|ALTER TABLE remarks SET ACCESS METHOD pile|ALTER TABLE events SET ACCESS METHOD pile|ALTER TABLE events SET ACCESS METHOD heap|ALTER SEQUENCE tickets SET UNLOGGED}
