@@ -137,12 +137,17 @@ func TestLockTableThatOthersHaveFilled(t *testing.T) {
 	t.Parallel()
 	pgtest.AlsoOn(t, 19)
 	f := acctest.FixtureOn(t, newSmallServer(t).NewDB(t, acctest.CreateTables(300, "()")))
-	f.DB.Conn().Exec(`DO $$ DECLARE n int := 0; BEGIN
+	// How many locks this gets varies with the free shared memory of the server.
+	holder := f.DB.Conn()
+	holder.Exec(`DO $$ DECLARE n int := 0; BEGIN
 		BEGIN LOOP n := n + 1; PERFORM pg_advisory_lock(n); END LOOP; EXCEPTION WHEN out_of_memory THEN END;
 		FOR i IN 1..100 LOOP PERFORM pg_advisory_unlock(i); END LOOP; END $$`)
-	f.Config(listedTables("p", 0, 300)).Apply().Refuses("lock-table-full", "can spare 0")
+	f.Config(listedTables("p", 0, 300)).Apply().Refuses("lock-table-full", "takes about 300 locks")
 	f.Provider(`waive = ["lock-table-full"]`).Apply().Fails("53200", "Raise max_locks_per_transaction")
 	acctest.Equal(t, f.DB.Value("SELECT count(*) FROM pg_publication"), "0")
+
+	holder.Exec("SELECT pg_advisory_unlock_all()")
+	f.Provider().Apply().OK()
 }
 
 func TestPlanOfASubscriptionWaitsForNoTable(t *testing.T) {
