@@ -33,6 +33,14 @@ func losePrimary(p *acctest.Pair, primary string) (lost, survivor *pgtest.DB) {
 	return lost, survivor
 }
 
+// failOverToThePublisher crashes the subscriber, and requires that an apply opens the publisher.
+func failOverToThePublisher(p *acctest.Pair) {
+	p.T.Helper()
+	p.DB.Server.Crash()
+	p.Switchover(`waive = ["primary-unreachable"]`).Want(onPublisher).Apply().OK()
+	p.Publisher.Exec(placeOrders)
+}
+
 // fencesOnReturn requires that the next apply fences the side that was lost, and says what it alone holds.
 func fencesOnReturn(p *acctest.Pair, lost, survivor *pgtest.DB) {
 	t := p.T
@@ -190,9 +198,7 @@ func TestFailoverThenANewSubscriber(t *testing.T) {
 	acctest.VersionIndependent(t)
 	t.Parallel()
 	p := acctest.NewPair(t, failoverTables).SwitchTo(onPublisher).SwitchTo(onSubscriber)
-	p.DB.Server.Crash()
-	p.Switchover(`waive = ["primary-unreachable"]`).Want(onPublisher).Apply().OK()
-	p.Publisher.Exec(placeOrders)
+	failOverToThePublisher(p)
 
 	rebuilt, err := pgtest.NewServer(t, pgtest.Options{}).CreateDatabase(p.DB.Name, acctest.LinkTables, failoverTables)
 	acctest.Must(t, err)

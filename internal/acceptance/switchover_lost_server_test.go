@@ -28,9 +28,7 @@ func TestFailoverAfterAnImport(t *testing.T) {
 				p.Run("state", "rm", address).OK()
 				p.Run("import", address, p.Name).OK()
 			}
-			p.DB.Server.Crash()
-			p.Switchover(`waive = ["primary-unreachable"]`).Want(onPublisher).Apply().OK()
-			p.Publisher.Exec(placeOrders)
+			failOverToThePublisher(p)
 			p.Plan().Empty()
 		})
 	}
@@ -96,9 +94,7 @@ func TestFailoverOfASubscriptionWhoseNameIsNotASCII(t *testing.T) {
 	p := acctest.NewPair(t, failoverTables)
 	p.Set(`name = "zürich"`, "slot_name = "+tfcli.Quote(p.Name))
 	p.SwitchTo(onPublisher).SwitchTo(onSubscriber)
-	p.DB.Server.Crash()
-	p.Switchover(`waive = ["primary-unreachable"]`).Want(onPublisher).Apply().OK()
-	p.Publisher.Exec(placeOrders)
+	failOverToThePublisher(p)
 }
 
 // ofEveryKind makes each kind of resource that a primary may have, under a provider that goes on without its server.

@@ -14,9 +14,8 @@ import (
 type Surroundings struct {
 	// Servers holds the two ends of the resource's stream, as far as they are known, and PriorServers the state's.
 	Servers, PriorServers map[ir.Side]ir.ConnInfo
-	// ReadOnly marks the end of the stream that move_clients keeps read-only, and OwnIsReadOnly says so of the resource's own database.
-	ReadOnly      map[ir.Side]bool
-	OwnIsReadOnly bool
+	// ReadOnly marks the side that move_clients keeps read-only. A resource without a stream, such as a publication, is on the publisher.
+	ReadOnly map[ir.Side]bool
 	// Reversible marks a resource whose stream may run from "the subscriber" to "the publisher".
 	Reversible bool
 	// Recopy is the resource's own recopy argument, by the keys as it spells them. PriorRecopy is the state's.
@@ -94,13 +93,14 @@ func (s Surroundings) nameServer(sentence string) string {
 	return sentence[:end] + " (" + address + ")" + sentence[end:]
 }
 
-// isForReadOnlySide takes a resource without a stream, such as a publication, to be on the publisher.
+// isForReadOnlySide takes a sentence that names no server to be about the resource's own.
 func (s Surroundings) isForReadOnlySide(sentence string) bool {
-	side, _ := lastSide(sentence)
-	if side == "" || s.Servers == nil && side == ir.PublisherSide {
-		return s.OwnIsReadOnly
+	own := ir.SubscriberSide
+	if s.Servers == nil {
+		own = ir.PublisherSide
 	}
-	return s.ReadOnly[side]
+	side, _ := lastSide(sentence)
+	return s.ReadOnly[cmp.Or(side, own)]
 }
 
 // address is empty for an end that the change moves, since a remedy may then be for the server that it leaves.

@@ -52,7 +52,7 @@ func TestSurroundingsCompleteRemedies(t *testing.T) {
 				"Or on the publisher:\n\n    BEGIN READ WRITE;",
 		},
 		"a publication in a read-only database": {
-			Surroundings: Surroundings{OwnIsReadOnly: true},
+			Surroundings: Surroundings{ReadOnly: map[ir.Side]bool{ir.PublisherSide: true}},
 			message:      "Run:\n\n    ANALYZE;\n\nThen, on the subscriber:\n\n    ANALYZE;",
 			want:         "Run:\n\n    SET default_transaction_read_only TO off;\n    ANALYZE;\n\nThen, on the subscriber:\n\n    ANALYZE;",
 		},

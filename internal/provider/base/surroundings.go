@@ -59,7 +59,7 @@ func (l *lifecycle[M, N]) completeRemovalRemedies(diags *diag.Diagnostics, prior
 func (l *lifecycle[M, N]) surroundings(model M, configuration func() []tfconfig.Resource) check.Surroundings {
 	object := l.kind.Key.objectOf(model)
 	surroundings := check.Surroundings{Locate: sync.OnceValue(func() check.Block { return l.kind.locate(configuration(), object) })}
-	surroundings.OwnIsReadOnly = l.session.WasReadOnlyByFence(object.Database)
+	surroundings.ReadOnly = map[ir.Side]bool{ir.PublisherSide: l.session.WasReadOnlyByFence(object.Database)}
 	if streaming, ok := any(model).(Streaming); ok {
 		stream := streaming.Stream()
 		surroundings.ReadOnly = l.session.ReadOnlyEnds(object.Database, stream.Entry, stream.ConnInfo)

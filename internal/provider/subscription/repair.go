@@ -67,7 +67,7 @@ func parseRepair(change base.Change[*model], earlier history) subscription.Repai
 	return repair
 }
 
-// PlanWithoutServer names a repair that is asked for. After an import, the arguments are only recorded.
+// PlanWithoutServer names a repair that is asked for. After an import, the entries of recopy are only recorded.
 func (feature) PlanWithoutServer(call *base.Call[notes], change base.Change[*model]) (actions []string) {
 	repair := parseRepair(change, call.Notes.History)
 	if len(repair.Recopy) > 0 && !repair.Imported {
