@@ -38,12 +38,25 @@ type dataModel struct {
 	Position       types.String          `tfsdk:"received_lsn"`
 	Silence        types.Int64           `tfsdk:"seconds_since_last_message"`
 	Lag            types.Int64           `tfsdk:"lag_bytes"`
+	Progress       []progressModel       `tfsdk:"progress"`
 	Findings       []findingModel        `tfsdk:"findings"`
 }
 
 type tableModel struct {
 	Name  string        `tfsdk:"name"`
 	State ir.TableState `tfsdk:"state"`
+}
+
+type progressModel struct {
+	Kind       ir.WorkKind  `tfsdk:"kind"`
+	Table      string       `tfsdk:"table"`
+	Index      types.String `tfsdk:"index"`
+	Phase      types.String `tfsdk:"phase"`
+	BytesDone  *int64       `tfsdk:"bytes_done"`
+	BytesTotal *int64       `tfsdk:"bytes_total"`
+	RowsDone   *int64       `tfsdk:"rows_done"`
+	RowsTotal  *int64       `tfsdk:"rows_total"`
+	ShareDone  *float64     `tfsdk:"share_done"`
 }
 
 type findingModel struct {
@@ -62,7 +75,7 @@ func (*dataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *d
 		Attributes: map[string]schema.Attribute{
 			"name":      schema.StringAttribute{Required: true, MarkdownDescription: "The exact name."},
 			"database":  base.DataDatabase(),
-			"publisher": schema.StringAttribute{Optional: true, MarkdownDescription: "A key of the provider's `publishers`, for `lag_bytes` and the checks of the link."},
+			"publisher": schema.StringAttribute{Optional: true, MarkdownDescription: "A key of the provider's `publishers`, for `lag_bytes`, the totals of copies and the checks of the link."},
 			"waive":     base.DataWaive(),
 
 			"enabled":      base.DataBool("Whether it is enabled."),
@@ -86,6 +99,17 @@ func (*dataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *d
 			"received_lsn":               base.DataString("The publisher's position that it has reached, or null without a worker."),
 			"seconds_since_last_message": base.DataNumber("How long ago its worker last heard from the publisher, or null without one."),
 			"lag_bytes":                  base.DataNumber("The publisher's WAL that it has not confirmed. Null unless `publisher` is set, has the slot and gives the end of its WAL."),
+			"progress": base.DataObjects("The first copies, and then the index builds, that are running on its tables. See [Progress](#progress).", map[string]schema.Attribute{
+				"kind":        base.DataString("`copy` or `index`."),
+				"table":       base.DataString("`schema.table`. For an index it may be a partition of a subscribed table."),
+				"index":       base.DataString("The index's name, or null."),
+				"phase":       base.DataString("A build's phase in the server's words, such as `building index: scanning table`. Null for a copy."),
+				"bytes_done":  base.DataNumber("What a copy has received, or what a build has scanned in this phase."),
+				"bytes_total": base.DataNumber("What a build has to scan in this phase. Null for a copy."),
+				"rows_done":   base.DataNumber("The rows that a copy has written, or that a build has put in the index."),
+				"rows_total":  base.DataNumber("The publisher's estimate for a copy, or the rows that a build has to put in the index."),
+				"share_done":  schema.Float64Attribute{Computed: true, MarkdownDescription: "The part of the copy, or of the build's phase, that is done, from 0 to 1. Null where it is not known."},
+			}),
 			"findings": base.DataObjects("What a plan of the subscription would report.", map[string]schema.Attribute{
 				"code":    base.DataString("The finding's code."),
 				"summary": base.DataString("One line."),
@@ -143,6 +167,13 @@ func (m *dataModel) fill(d subscription.Description) {
 			state = ir.TableReady
 		}
 		m.Sequences = append(m.Sequences, tableModel{sequence.String(), state})
+	}
+	m.Progress = []progressModel{}
+	for _, work := range d.Work {
+		m.Progress = append(m.Progress, progressModel{
+			Kind: work.Kind, Table: work.Table.String(), Index: base.TextOrNull(work.Index), Phase: base.TextOrNull(work.Phase),
+			BytesDone: work.BytesDone, BytesTotal: work.BytesTotal, RowsDone: work.RowsDone, RowsTotal: work.RowsTotal, ShareDone: work.ShareDone(),
+		})
 	}
 	for _, report := range d.Reports {
 		m.Findings = append(m.Findings, findingModel{string(report.Code), report.Summary, report.Detail()})

@@ -12,6 +12,8 @@ import (
 	"terraform-provider-postgresql/internal/reconcile"
 )
 
+const logEvery = 2 * time.Second
+
 // Progress holds what a long operation is doing, such as "waiting for slot s", and logs that every few seconds.
 type Progress struct {
 	activity atomic.Pointer[string]
@@ -20,7 +22,6 @@ type Progress struct {
 
 // StartProgress begins to log the activity, which concerns the named subscription or fence. The caller must call Stop.
 func StartProgress(ctx context.Context, subject ir.Name, activity string) *Progress {
-	const logEvery = 2 * time.Second
 	ctx, stop := context.WithCancel(ctx)
 	start, progress := time.Now(), &Progress{stop: stop}
 	progress.Set(activity)

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"terraform-provider-postgresql/internal/check"
 	linkcheck "terraform-provider-postgresql/internal/check/link"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -52,16 +51,15 @@ func (d Database) ReadHealth(ctx context.Context, subscription ir.Name, first ir
 
 // AwaitCopies waits until every table is copied and changes stream. It gives a BehindError if time runs out, or if the
 // copy keeps failing. lacksWorkers says that the server's limits allow no worker, which the server counts as no failure.
-func (d Database) AwaitCopies(ctx context.Context, subscription ir.Name, first ir.Status, lacksWorkers bool) error {
+func (d Database) AwaitCopies(ctx context.Context, subscription ir.Name, first ir.Status, lacksWorkers bool, totals *CopyTotals) error {
 	const failuresToGiveUp = 3
 	synced := func(h linkcheck.Health) bool { return h.Applying() && len(h.Now.Uncopied()) == 0 }
 	progress := StartProgress(ctx, subscription, "waiting for changes to stream")
 	defer progress.Stop()
+	reporter := copyReporter{subscriber: d, subscription: subscription, totals: totals, progress: progress, readAt: time.Now()}
 	lastAdvanced := time.Now()
 	health, err := d.Watch(ctx, subscription, first, func(h linkcheck.Health) bool {
-		if left := h.Now.Uncopied(); len(left) > 0 {
-			progress.Set("waiting for the first copy of " + check.SomeTables(left))
-		}
+		reporter.report(ctx, h.Now.Uncopied())
 		// A publisher is silent while it decodes its way up to the slot's position, so any lasting worker counts.
 		if h.Running() && h.Copying() {
 			lastAdvanced = time.Now()

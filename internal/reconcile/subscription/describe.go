@@ -21,7 +21,9 @@ type Description struct {
 	// Synced is set if every table that is known to be published is subscribed and copied.
 	Synced bool
 	// Slot is nil unless the publisher was asked and has it.
-	Slot    *ir.SlotStatus
+	Slot *ir.SlotStatus
+	// Work holds the first copies and the index builds that are running.
+	Work    []ir.TableWork
 	Reports []check.Report
 }
 
@@ -58,7 +60,9 @@ func Describe(ctx context.Context, c *reconcile.Client, database, name ir.Name, 
 	if e.link.Publisher != nil {
 		description.Slot = e.link.Publisher.Slot
 	}
-	return description, nil
+	totals := e.publisherOf(e.seen.live).CopyTotals(e.link.Publisher)
+	description.Work, err = e.subscriber.ReadTableWork(ctx, name, totals)
+	return description, err
 }
 
 // examination is the link of a subscription as it is, with the findings on it.

@@ -86,7 +86,7 @@ func (r *runner) awaitSync(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = r.subscriber.AwaitCopies(ctx, name, first, len(checkCapacity(r.req, r.seen, r.link)) > 0)
+	err = r.subscriber.AwaitCopies(ctx, name, first, len(checkCapacity(r.req, r.seen, r.link)) > 0, r.publisher().CopyTotals(r.link.Publisher))
 	if err == nil {
 		// A sync worker commits asynchronously that it is done, and then drops its slot. If a crash undid that commit, the table
 		// would be stuck for good. A role that may not flush the WAL leaves that to the WAL writer, a moment later.
