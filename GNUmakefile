@@ -76,6 +76,7 @@ test-race: ## Run the tests with the race detector, in the provider's own proces
 
 test-walks: ## Take the long random walks on PostgreSQL 14 to 19, and play every kind of move
 	scripts/walk
+	scripts/walk --schema
 	scripts/with postgresql=18 $(TERRAFORM) -- $(GO_TEST) -timeout=120m -run '^TestEveryKind$$' ./internal/acceptance/walk -walk.kinds
 
 test-switchover: ## Compare schemas across all versions, and switch over many times under writers and with every fault at every step

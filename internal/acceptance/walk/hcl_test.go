@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
@@ -32,13 +33,15 @@ func (w *world) providersHCL() string {
 	waive := "waive = " + tfcli.List(w.edits.waivers...)
 	subscriberArguments := []string{waive}
 	if w.model.mode == withPublisher || w.edits.namesPublisher {
-		e := w.publisher.Endpoint()
-		subscriberArguments = append(subscriberArguments, fmt.Sprintf(
-			`publishers = { source = { host = %q, port = %d, database = %q, username = %q, password = %q, sslmode = "disable" } }`,
-			e.Host, e.Port, e.Database, e.User, e.Password))
+		subscriberArguments = append(subscriberArguments, publishersHCL(w.publisher.Endpoint()))
 	}
 	return tfcli.ProviderBlock("postgresql", w.publisher.Endpoint(), `alias = "publisher"`, waive) +
 		tfcli.ProviderBlock("postgresql", w.subscriber.Endpoint(), subscriberArguments...)
+}
+
+func publishersHCL(e pgtest.Endpoint) string {
+	return fmt.Sprintf(`publishers = { source = { host = %q, port = %d, database = %q, username = %q, password = %q, sslmode = "disable" } }`,
+		e.Host, e.Port, e.Database, e.User, e.Password)
 }
 
 func (w *world) resourcesHCL(m *model) string {

@@ -25,39 +25,39 @@ func (w *world) settle() (stopped string) {
 
 // catchUp goes by the apply worker's own position. It takes messages in order, so on receiving one from after the
 // last write, it has applied all before.
-func (w *world) catchUp() (stopped string) {
+func (s *servers) catchUp() (stopped string) {
 	const mark = "SELECT pg_logical_emit_message(true, 'walk', '')"
 	const enabled = "SELECT FROM pg_subscription WHERE subenabled"
 	const worker = "SELECT max(pid), max(received_lsn) >= $1::pg_lsn FROM pg_stat_subscription WHERE relid IS NULL"
 	const copying = "SELECT FROM pg_subscription_rel WHERE srsubstate <> 'r'"
-	lastWrite := w.onPublisher.Value(mark)
-	logged := len(w.subscriber.Server.Log())
+	lastWrite := s.onPublisher.Value(mark)
+	logged := len(s.subscriber.Server.Log())
 	workers := map[string]bool{}
 	err := pgtest.Wait(func() error {
 		time.Sleep(10 * time.Millisecond)
-		if len(w.onSubscriber.Strings(enabled)) == 0 {
+		if len(s.onSubscriber.Strings(enabled)) == 0 {
 			stopped = "no subscription is enabled"
 			return nil
 		}
-		pid, received, _ := strings.Cut(w.onSubscriber.Value(worker, lastWrite), "|")
-		if received == "t" && len(w.onSubscriber.Strings(copying)) == 0 {
+		pid, received, _ := strings.Cut(s.onSubscriber.Value(worker, lastWrite), "|")
+		if received == "t" && len(s.onSubscriber.Strings(copying)) == 0 {
 			return nil
 		}
 		// While only a copy fails, the apply worker stays, and the other tables' changes are still to come.
 		// Over a slow link a failing worker is replaced at once, so that no look may find it gone.
 		workers[pid] = true
 		if received == "t" || pid == "NULL" || len(workers) > repeatedErrors {
-			if stopped = repeatedError(w.subscriber.Server.Log()[logged:]); stopped != "" {
+			if stopped = repeatedError(s.subscriber.Server.Log()[logged:]); stopped != "" {
 				return nil
 			}
 		}
 		// A copied table turns ready only when the stream moves on.
-		w.onPublisher.Exec(mark)
+		s.onPublisher.Exec(mark)
 		return fmt.Errorf("the subscription neither reaches %s nor fails", lastWrite)
 	})
 	if err != nil {
 		// The walk goes on, so that the step's verdict shows what led to this.
-		w.reportHang("%v; the subscriber has logged:\n%.2000s", err, w.subscriber.Server.Log()[logged:])
+		s.reportHang("%v; the subscriber has logged:\n%.2000s", err, s.subscriber.Server.Log()[logged:])
 		return "it hangs"
 	}
 	return stopped

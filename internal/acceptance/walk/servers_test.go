@@ -19,6 +19,16 @@ const (
 	theSubscriber side = "subscriber"
 )
 
+// servers are one walk's own, so that every error in the subscriber's log is about its subscription.
+type servers struct {
+	t                     *testing.T
+	publisher, subscriber *pgtest.DB
+	// onPublisher and onSubscriber are superusers' sessions. locker holds the lock that makes the subscriber lag.
+	onPublisher, onSubscriber, locker *pgtest.Conn
+	// reportHang fails the test, unless the provider is known to be wrong.
+	reportHang func(format string, args ...any)
+}
+
 func (w *world) database(of side) *pgtest.DB {
 	if of == thePublisher {
 		return w.publisher

@@ -11,6 +11,8 @@
 //
 // The verdict on rows comes from the two servers and from the test's own model. Nothing of the provider is used but its
 // codes and the text of its messages.
+//
+// The files named schema_*_test.go hold a second kind of walk, through random migrations under sync_schema.
 package walk
 
 import (

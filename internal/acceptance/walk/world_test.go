@@ -23,14 +23,10 @@ const (
 )
 
 // world is two servers, the application that writes to one of them, and the module that manages both.
-// The servers are its own, so that every error in the subscriber's log is about its subscription.
 type world struct {
-	t                     *testing.T
-	publisher, subscriber *pgtest.DB
-	// onPublisher and onSubscriber are superusers' sessions. locker holds the lock that makes the subscriber lag.
-	onPublisher, onSubscriber, locker *pgtest.Conn
-	writer                            *writer
-	terraform                         *tfcli.Workspace
+	servers
+	writer    *writer
+	terraform *tfcli.Workspace
 
 	// links holds a relay to the publisher for each delay.
 	links map[time.Duration]*pgtest.Relay
@@ -46,24 +42,25 @@ type world struct {
 	lagFor  time.Duration
 	figures *figures
 	history []string
-	// reportHang fails the test, unless the provider is known to be wrong.
-	reportHang func(format string, args ...any)
 }
 
 func newWorld(t *testing.T, plugin tfcli.Plugin, mode mode, figures *figures) *world {
-	w := &world{t: t, figures: figures, writer: startWriter(t), reportHang: t.Errorf}
+	w := &world{servers: servers{t: t, reportHang: t.Errorf}, figures: figures, writer: startWriter(t)}
 	w.startServers()
 	w.model = &model{
 		mode: mode, publisherMajor: w.publisher.Server.UncheckedMajor(), subscriberMajor: w.subscriber.Server.UncheckedMajor(),
 		newerMajor: majorIn(t, *newerBin),
 	}
-
-	var err error
-	w.terraform, err = tfcli.New(plugin)
-	acctest.Must(t, err)
-	t.Cleanup(w.terraform.Close)
-	w.terraform.Env = append(w.terraform.Env, tfcli.QuickStart...)
+	w.terraform = newWorkspace(t, plugin)
 	return w
+}
+
+func newWorkspace(t *testing.T, plugin tfcli.Plugin) *tfcli.Workspace {
+	workspace, err := tfcli.New(plugin)
+	acctest.Must(t, err)
+	t.Cleanup(workspace.Close)
+	workspace.Env = append(workspace.Env, tfcli.QuickStart...)
+	return workspace
 }
 
 const columnsSQL = "id int NOT NULL, code int NOT NULL, note text, amount int"

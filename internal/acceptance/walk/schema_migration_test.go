@@ -1,0 +1,90 @@
+package walk
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+)
+
+// proof says whether the catalog and the stream show all that a kind of migration did to the rows.
+type proof bool
+
+const (
+	// provable forbids a recopy of a table to which nothing else was done in the step.
+	provable    proof = true
+	mayNeedCopy proof = false
+)
+
+// migrationKind is one thing that an application's release may do to the publisher.
+type migrationKind struct {
+	name   string
+	weight int
+	proof  proof
+	// run gives the names that the migrated tables have afterwards. If the table does not suit it, it does nothing and gives nil.
+	run func(w *schemaWorld, t liveTable) []string
+}
+
+// migration is one that has run.
+type migration struct {
+	kind migrationKind
+	// tables holds the rootOID of each table that it has migrated.
+	tables []string
+}
+
+// drawMigration runs a random migration on a random table that suits it.
+func (w *schemaWorld) drawMigration() migration {
+	chosen := regexp.MustCompile(*schemaOnly)
+	var lots []migrationKind
+	for _, kind := range slices.Concat(tableMigrations, partitionMigrations, columnMigrations, constraintMigrations) {
+		if chosen.MatchString(kind.name) {
+			lots = append(lots, slices.Repeat([]migrationKind{kind}, kind.weight)...)
+		}
+	}
+	if len(lots) == 0 {
+		w.t.Fatalf("no kind of migration matches %q", *schemaOnly)
+	}
+	tables := w.tables()
+	for range 1000 {
+		kind := pick(w.random, lots...)
+		for _, i := range w.random.Perm(len(tables)) {
+			if names := kind.run(w, tables[i]); names != nil {
+				return w.migrationOf(kind, names)
+			}
+		}
+	}
+	w.t.Skipf("no table is left that suits %q", *schemaOnly)
+	return migration{}
+}
+
+func (w *schemaWorld) migrationOf(kind migrationKind, names []string) migration {
+	w.note("that was: %s", kind.name)
+	m := migration{kind: kind}
+	for _, name := range names {
+		m.tables = append(m.tables, w.rootOID(name))
+	}
+	return m
+}
+
+// migrate runs SQL on the publisher, as one transaction.
+func (w *schemaWorld) migrate(format string, args ...any) {
+	sql := fmt.Sprintf(format, args...)
+	w.history = append(w.history, sql+";")
+	w.onPublisher.Exec(sql)
+}
+
+// alter runs one ALTER TABLE, and gives what a migrationKind's run does.
+func (w *schemaWorld) alter(t liveTable, format string, args ...any) []string {
+	w.migrate("ALTER TABLE %s %s", t.Name, fmt.Sprintf(format, args...))
+	return []string{t.Name}
+}
+
+// newName gives an unused identifier, which at times needs its quotes.
+func (w *schemaWorld) newName(stem string) string {
+	w.names++
+	if w.oneIn(6) {
+		return fmt.Sprintf(`"%s No %d"`, stem, w.names)
+	}
+	return fmt.Sprintf("%s_%d", stem, w.names)
+}
+
+func (w *schemaWorld) oneIn(chances int) bool { return w.random.IntN(chances) == 0 }
