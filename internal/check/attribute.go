@@ -13,6 +13,9 @@ const (
 	AtTable    Attribute = "table"
 )
 
+// AtSyncSchema is the argument by which a subscriber's tables follow the publisher's.
+const AtSyncSchema Attribute = "sync_schema"
+
 // The arguments of a publication, of one of its tables, and of the rules that choose tables.
 const (
 	AtAllTables      Attribute = "all_tables"

@@ -88,6 +88,13 @@ const (
 	SequenceBehind     Code = "sequence-behind"
 )
 
+// The findings about a schema that follows the publisher's.
+const (
+	MigrationNeedsRecopy Code = "migration-needs-recopy"
+	SchemaNotCopied      Code = "schema-cannot-be-copied"
+	CodeGainsRights      Code = "copied-code-gains-rights"
+)
+
 // The findings about rules, and about tables that share a publication.
 const (
 	PatternMatchesNothing Code = "pattern-matches-nothing"
@@ -205,6 +212,10 @@ var rules = map[Code]rule{
 	FailoverNotReady:     {Warns, "asks for failover, which the standbys are not set up for", "After a promotion the slot is missing, or its consumer is ahead of the new primary:"},
 	PublisherMismatch:    {Warns, "does not read the server that its publisher argument names", "The checks and waits would judge another server than the one that sends the rows:"},
 	NotDrained:           {RefusesApplyUnwaivable, "cannot be drained", "With drain, it stops only once every change committed on the publisher has arrived:"},
+
+	MigrationNeedsRecopy: {RefusesApply, "cannot follow a migration without a new copy", "No stream carries what a migration does to the rows that are there, and sync_schema does not guess it:"},
+	SchemaNotCopied:      {RefusesApply, "needs something that the subscriber cannot have", "sync_schema cannot create these as the publisher has them:"},
+	CodeGainsRights:      {RefusesApply, "would copy code that gains rights on the subscriber", "Whoever may change this code on the publisher could then act as another role on the subscriber:"},
 
 	TableEmptied:       {Warns, "will empty tables and copy them again", "Readers find them empty until the copy is done, and rows and values that only the subscriber has are lost:"},
 	RecopyLosesRows:    {RefusesApply, "would lose rows that a new copy does not bring back", "Emptying a table removes all of its rows, wherever they came from, and is replicated like any write:"},

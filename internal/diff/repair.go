@@ -31,6 +31,13 @@ type (
 		isStep
 		Table *ir.LocalTable
 	}
+	// ReshapeTable gives an emptied table a part of the publisher's shape. sqlgen has written its statement.
+	ReshapeTable struct {
+		isStep
+		Table     ir.TableName
+		Statement string
+		OwnerCode ir.OwnerCode
+	}
 	// DropCopyOrigin drops the origin that an unfinished copy of the table has left, if any.
 	DropCopyOrigin struct {
 		isStep
@@ -91,13 +98,13 @@ func stop(subscription ir.Name, tables []uint32) []Step {
 	return []Step{SetEnabled{Subscription: subscription}, AwaitWorkers{Subscription: subscription, Tables: tables, Apply: true}}
 }
 
-// Recopy returns the steps that empty subscribed tables and start their copy.
-func Recopy(subscription ir.Name, recopy ir.Recopy) []Step {
+// Recopy returns the steps that empty subscribed tables and start their copy. reshape runs in the transaction that empties them.
+func Recopy(subscription ir.Name, recopy ir.Recopy, reshape ...Step) []Step {
 	oids, enable := recopy.Tables.OIDs(), SetEnabled{Subscription: subscription, Enabled: true}
 	// A disable does not end a copy that is under way, so the other tables keep streaming until that copy is over.
 	steps := []Step{AwaitWorkers{Subscription: subscription, Tables: oids}}
 	steps = append(steps, stop(subscription, oids)...)
-	steps = append(steps, empty(recopy)...)
+	steps = slices.Concat(steps, empty(recopy), reshape)
 	if recopy.ByCatalog {
 		for _, table := range recopy.Tables {
 			steps = append(steps, DropCopyOrigin{Subscription: subscription, Table: table}, MarkUncopied{Subscription: subscription, Table: table})

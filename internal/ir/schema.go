@@ -89,6 +89,12 @@ type SchemaID struct {
 	Name string
 }
 
+// ObjectAddress is how one database's catalog refers to an object, whatever its name. Sub is a column's number, and otherwise zero.
+type ObjectAddress struct {
+	Catalog, OID uint32
+	Sub          int32
+}
+
 // ObjectOrigin says how an object came to exist.
 type ObjectOrigin string
 
@@ -105,8 +111,9 @@ const (
 
 // SchemaObject is one object of a Schema. All its SQL is in the server's spelling, with each name qualified and quoted.
 type SchemaObject struct {
-	ID     SchemaID
-	Origin ObjectOrigin
+	ID      SchemaID
+	Address ObjectAddress
+	Origin  ObjectOrigin
 	// Spelling is the name as SQL writes it. A column, constraint, trigger, rule or policy has it without its table.
 	Spelling string
 	// Definition is what the object's CREATE says after the name, as far as no ALTER can change it.
@@ -178,6 +185,14 @@ func (o *SchemaObject) IsBaseType() bool {
 func (o *SchemaObject) IsCheck() bool {
 	return o.ID.Kind == NamedConstraintKind && strings.HasPrefix(o.Definition, "CHECK")
 }
+
+// IsForeignKey reports whether the object is a foreign key.
+func (o *SchemaObject) IsForeignKey() bool {
+	return o.ID.Kind == NamedConstraintKind && strings.HasPrefix(o.Definition, "FOREIGN KEY")
+}
+
+// IsIdentity reports whether the object is the sequence of an identity column.
+func (o *SchemaObject) IsIdentity() bool { return o.ID.Kind == SequenceKind && o.Definition != "" }
 
 // Grant is one privilege of one role. A privilege that the role may pass on is two grants, one of which has Option.
 type Grant struct {

@@ -91,9 +91,14 @@ func (t *Tx) confineOwnerCode(ctx context.Context, b *batch, s Statement) ([]Sta
 	if err != nil {
 		return nil, err
 	}
+	return s.confinedTo(owner), nil
+}
+
+// confinedTo returns the statements that run s with the rights of the owner and no others.
+func (s Statement) confinedTo(owner string) []Statement {
 	// A security-restricted operation may not leave a deferred trigger pending, so all constraints are made immediate.
 	sql := strings.Join([]string{findTrustedPath(currentRole, "'{}'"), setTrustedPath(true), "SET CONSTRAINTS ALL IMMEDIATE", s.SQL}, ";\n")
-	return s.carriedOutBy(owner, slices.Concat(createOwnerFunctions, asOwner(owner, sql), []string{"DROP FUNCTION " + ownerFunctions})), nil
+	return s.carriedOutBy(owner, slices.Concat(createOwnerFunctions, asOwner(owner, sql), []string{"DROP FUNCTION " + ownerFunctions}))
 }
 
 func ownersOf(tables []ir.TableName, byTable map[ir.TableName]CodeOwners) CodeOwners {

@@ -55,7 +55,7 @@ func (t *Tx) asMessages(transactions [][]Statement) ([]message, error) {
 			case s.readsTables() && s.Refused == nil:
 				m = append(m, s.before...)
 				m = append(m, s)
-			case s.OwnerCode != ir.NoOwnerCode || s.holdsSecret():
+			case s.OwnerCode != ir.NoOwnerCode || s.RunAs != "" || s.holdsSecret():
 				return nil, errNeedsOwnTrip
 			case s.needsTrustedPath():
 				m = append(m, useTrustedPath(nil)...)

@@ -41,6 +41,10 @@ func (t *Tx) Run(ctx context.Context, statements ...Statement) error {
 		if mayBeLogged {
 			unsent = append(unsent, t.extendLockTimeout(true))
 		}
+		if s.RunAs != "" {
+			unsent = append(unsent, s.confinedTo(s.RunAs)...)
+			continue
+		}
 		if s.OwnerCode == ir.NoOwnerCode || s.readsTables() {
 			unsent = append(unsent, s)
 			continue
@@ -91,7 +95,7 @@ func (t *Tx) beginFor(ctx context.Context, b *batch, statements []Statement) err
 // runAlone sends a statement that the server refuses inside a transaction block. The settings and their undoing
 // travel with it, so that a pooler keeps them on one server connection.
 func (t *Tx) runAlone(ctx context.Context, statement Statement) error {
-	if statement.OwnerCode != ir.NoOwnerCode {
+	if statement.OwnerCode != ir.NoOwnerCode || statement.RunAs != "" {
 		return errNeedsOwnTrip
 	}
 	// The server would run the statement even after a failed SET ROLE, so the role is tried first.
@@ -106,6 +110,9 @@ func (t *Tx) runAlone(ctx context.Context, statement Statement) error {
 	}}
 	if statement.holdsSecret() {
 		set = append(set, t.extendLockTimeout(false))
+	}
+	if statement.WaitsWithoutLimit {
+		set[0].Args[0] = Int(0)
 	}
 	reset := message{{SQL: "RESET lock_timeout"}, {SQL: "RESET role"}, {SQL: "RESET search_path"}}
 	if t.prepared.readOnlyByFence {

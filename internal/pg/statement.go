@@ -32,6 +32,11 @@ type Statement struct {
 	OwnerCode ir.OwnerCode
 	Uses      []ir.TableName
 	OwnerLock string
+	// RunAs, if it is set, is the quoted name of the role with whose rights alone the statement runs. It is for DDL that runs the
+	// code of an object which is no table.
+	RunAs string
+	// WaitsWithoutLimit lifts lock_timeout for a statement outside a transaction block, whose lock holds up no query.
+	WaitsWithoutLimit bool
 	// Retyped is the column, if any, whose foreign keys the statement checks again.
 	Retyped ir.Name
 	// Estimate is a cheaper form of a probe that returns one boolean. It reads no user's table, and may wrongly return

@@ -31,6 +31,9 @@ func repairStatement(step diff.Step) Statement {
 			SQL: "DELETE FROM " + table, Tables: names,
 			OwnerCode: ir.DeleteCode, Uses: names, OwnerLock: "LOCK TABLE " + table + " IN SHARE UPDATE EXCLUSIVE MODE",
 		}
+	case diff.ReshapeTable:
+		names := []ir.TableName{s.Table}
+		return Statement{SQL: s.Statement, Tables: names, Exclusive: true, OwnerCode: s.OwnerCode, Uses: names}
 	case diff.DropCopyOrigin:
 		return Statement{SQL: fmt.Sprintf("SELECT pg_catalog.pg_replication_origin_drop(roname) FROM pg_catalog.pg_replication_origin WHERE roname = %s || '_%d'",
 			originName(s.Subscription), s.Table.OID)}

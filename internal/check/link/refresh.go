@@ -8,14 +8,15 @@ import (
 )
 
 // RefreshDue reports whether a refresh would succeed and change the subscribed tables or sequences, and which tables it would
-// add. No refresh is due while a publication is missing, since it would unsubscribe that publication's tables.
-func RefreshDue(c check.Checker, link ir.Link, status ir.Status) (due bool, added []ir.TableName) {
+// add. No refresh is due while a publication is missing, since it would unsubscribe that publication's tables. isCreated says
+// which of the subscriber's missing relations the change makes first.
+func RefreshDue(c check.Checker, link ir.Link, status ir.Status, isCreated func(ir.TableName) bool) (due bool, added []ir.TableName) {
 	added, removed := TableChanges(link.Publisher, status)
 	sequences := ir.SortedTables(link.SentSequences())
-	lacking := slices.ContainsFunc(added, func(name ir.TableName) bool { return c.Tables().Get(name) == nil })
+	lacking := slices.ContainsFunc(added, func(name ir.TableName) bool { return c.Tables().Get(name) == nil && !isCreated(name) })
 	lacksSequence := slices.ContainsFunc(sequences, func(name ir.TableName) bool {
 		_, exists := c.Sequences()[name]
-		return !exists
+		return !exists && !isCreated(name)
 	})
 	possible := !lacking && !lacksSequence && len(link.Subscription.Publications.Without(link.Publisher.Publications)) == 0
 	differs := len(added)+len(removed) > 0 || !slices.Equal(sequences, ir.SortedTables(status.Sequences))

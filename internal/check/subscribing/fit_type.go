@@ -179,6 +179,27 @@ func sameOnTheWire(from, to ir.ValueType) bool {
 	return from.Array == to.Array && form(from) == form(to)
 }
 
+// TypeFit says how a column of one type takes the values of another.
+type TypeFit int
+
+// The degrees of fit.
+const (
+	TakesAll TypeFit = iota
+	RefusesSome
+	ChangesSome
+)
+
+// FitOfType judges the text of a value of from, as it is read by to.
+func FitOfType(from, to ir.ValueType) TypeFit {
+	switch outcome := loss(from, to); {
+	case outcome == "":
+		return TakesAll
+	case isSilent(outcome):
+		return ChangesSome
+	}
+	return RefusesSome
+}
+
 // isSilent reports whether an outcome of loss changes a value without an error.
 func isSilent(outcome string) bool { return strings.Contains(outcome, "silently") }
 

@@ -46,6 +46,7 @@ type model struct {
 	CopyData        types.Bool   `tfsdk:"copy_data"`
 	RefreshTriggers types.Map    `tfsdk:"refresh_triggers"`
 	WaitForSync     types.Bool   `tfsdk:"wait_for_sync"`
+	SyncSchema      types.String `tfsdk:"sync_schema"`
 	CheckPublisher  types.Bool   `tfsdk:"check_publisher"`
 	Publisher       types.String `tfsdk:"publisher"`
 	Drain           types.Bool   `tfsdk:"drain"`
@@ -109,6 +110,10 @@ func (m *model) parse(p *base.Parser) subscription.Change {
 		Access: subscription.PublisherAccess{
 			Entry: base.ParseString(p, path.Root("publisher"), m.Publisher, parsePublisher), ByConnInfo: p.Flag("check_publisher", m.CheckPublisher),
 		},
+	}
+	change.SyncSchema = base.ParseString(p, path.Root("sync_schema"), m.SyncSchema, ir.ParseSyncMode)
+	if change.SyncSchema != "" && m.Publisher.IsNull() && !m.CheckPublisher.IsUnknown() && !change.Access.ByConnInfo {
+		p.Fail(path.Root("sync_schema"), errors.New("sync_schema reads the publisher's catalog; set publisher or check_publisher too"))
 	}
 	if change.Drain && m.Publisher.IsNull() {
 		p.Fail(path.Root("drain"), errors.New("drain asks the publisher whether every change has arrived; give the provider an entry in publishers, and name it in publisher"))
@@ -216,9 +221,6 @@ func (m *model) resolve(live *subscription.Live) {
 	}
 	if m.TableCount.IsUnknown() {
 		m.TableCount = types.Int64Value(int64(len(live.Tables)))
-	}
-	if m.Pending.IsUnknown() {
-		m.Pending = pendingList(nil)
 	}
 	m.options().ResolveUnknown(live.Options)
 }

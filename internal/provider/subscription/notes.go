@@ -2,6 +2,7 @@ package subscription
 
 import (
 	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/reconcile/follow"
 	"terraform-provider-postgresql/internal/reconcile/subscription"
 )
 
@@ -19,6 +20,7 @@ type notes struct {
 	// Overlapped holds the tables in which the publications are known to overlap, so that a pause needs no waiver for them.
 	Overlapped []ir.TableName `json:"overlapped,omitempty"`
 	Ledger     ir.Ledger      `json:"ledger,omitzero"`
+	Schema     *follow.Notes  `json:"schema,omitempty"`
 	// MadeSlot is the slot that the create has made.
 	MadeSlot ir.Name `json:"made_slot,omitempty"`
 	// Heir is the create of a replacement, if that copies nothing.
@@ -34,8 +36,15 @@ type notes struct {
 func (n notes) ForState() notes {
 	return notes{
 		History: n.History, Tables: n.Tables, Recreated: n.Recreated, Overlapped: n.Overlapped, Ledger: n.Ledger, MadeSlot: n.MadeSlot,
-		FoundEmpty: n.FoundEmpty, StoppedAt: n.StoppedAt, ReadUnder: n.ReadUnder, StrictCopy: n.StrictCopy,
+		FoundEmpty: n.FoundEmpty, StoppedAt: n.StoppedAt, ReadUnder: n.ReadUnder, StrictCopy: n.StrictCopy, Schema: n.Schema,
 	}
+}
+
+func (n notes) schema() follow.Notes {
+	if n.Schema == nil {
+		return follow.Notes{}
+	}
+	return *n.Schema
 }
 
 func (n notes) past() subscription.Past {
@@ -74,6 +83,10 @@ func (n *notes) noteApply(request subscription.Change, result subscription.Resul
 	}
 	n.setPast(result.Past)
 	n.StrictCopy, n.Overlapped = result.StrictCopy, result.Overlapped
+	n.Schema = nil
+	if len(result.SchemaNotes.Tables) > 0 {
+		n.Schema = &result.SchemaNotes
+	}
 	if result.Applied {
 		n.Ledger = result.Ledger
 	}

@@ -18,15 +18,18 @@ func pendingList(entries []string) types.List {
 	return types.ListValueMust(types.StringType, elements)
 }
 
-// worksOffPending reports whether the refresh has found tables to take on or give up, and the subscription is to run.
+// worksOffPending reports whether the refresh has found tables to take on or give up, and the subscription is to run. What
+// sync_schema lists may have to wait for a copy, so only the plan can tell of that.
 func worksOffPending(change base.Change[*model]) bool {
-	return len(change.Prior.Pending.Elements()) > 0 && change.Planned.Enabled.ValueBool()
+	return len(change.Prior.Pending.Elements()) > 0 && change.Planned.Enabled.ValueBool() && change.Prior.SyncSchema.IsNull()
 }
 
 // pendingOfRefresh is the planned value for a change that may refresh. It is known only if the state names the tables, and
 // so does not depend on the servers.
 func pendingOfRefresh(change base.Change[*model]) types.List {
-	if worksOffPending(change) && change.Planned.Publications.Equal(change.Prior.Publications) {
+	planned, prior := change.Planned, change.Prior
+	leavesNothing := planned.SyncSchema.IsNull() || planned.WaitForSync.ValueBool()
+	if len(prior.Pending.Elements()) > 0 && planned.Enabled.ValueBool() && leavesNothing && planned.Publications.Equal(prior.Publications) {
 		return pendingList(nil)
 	}
 	return types.ListUnknown(types.StringType)

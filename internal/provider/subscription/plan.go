@@ -122,7 +122,7 @@ func completeUpdate(change base.Change[*model], request subscription.Change, pla
 	// The publisher may gain a table between the plan and the apply, which then refreshes too.
 	mayRefresh := plan.Incomplete || request.Access.Configured() || !planned.RefreshTriggers.Equal(prior.RefreshTriggers)
 	switch {
-	case worksOffPending(change) || plan.Refreshes || plan.Recopies || waits || !nothingToApply && mayRefresh:
+	case worksOffPending(change) || plan.Refreshes || plan.ChangesSchema || plan.Recopies || waits || !nothingToApply && mayRefresh:
 		planned.TableCount, planned.Pending = types.Int64Unknown(), pendingOfRefresh(change)
 	case nothingToApply:
 		*planned = *prior

@@ -54,7 +54,9 @@ func (feature) Read(ctx context.Context, call *base.Call[notes], state *model) (
 	if err != nil {
 		return true, err
 	}
-	state.Pending = pendingList(subscription.ReadPending(ctx, call.Client, call.Object.Database, live.Name, access, stored))
+	state.Pending = pendingList(subscription.ReadPending(ctx, call.Client, call.Object.Database, live.Name, subscription.Stored{
+		Access: access, ConnInfo: stored, CopyData: state.CopyData.ValueBool(), SyncSchema: state.parse(base.StateParser()).SyncSchema, SchemaNotes: call.Notes.schema(),
+	}))
 	call.Notes.Ledger, err = subscription.Audit(ctx, call.Client, call.Object.Database, live.Name, call.Notes.Ledger)
 	return true, err
 }
@@ -74,7 +76,7 @@ func parseChange(call *base.Call[notes], change base.Change[*model]) subscriptio
 	earlier := call.Notes.History
 	request.Prior, request.Unfinished, request.Recreated = prior.subscription(), earlier.Unfinished, ir.SortedTables(call.Notes.Recreated)
 	request.Paused, request.Overlapped = earlier.Paused, call.Notes.Overlapped
-	request.Ledger = call.Notes.Ledger
+	request.Ledger, request.SchemaNotes = call.Notes.Ledger, call.Notes.schema()
 	request.Past, request.StrictCopy = call.Notes.past(), call.Notes.StrictCopy
 	request.MadeSlot = disposableSlot(change, call.Notes.MadeSlot)
 	if earlier.Held {
@@ -123,6 +125,9 @@ func stateAfter(change base.Change[*model], result subscription.Result) *model {
 	}
 	if result.Skipped {
 		state.SkipLSN = change.Planned.SkipLSN
+	}
+	if state.Pending.IsUnknown() {
+		state.Pending = pendingList(result.Pending)
 	}
 	state.resolve(result.Live)
 	if !result.Applied && result.Live != nil {

@@ -60,6 +60,9 @@ func (feature) Attributes() map[string]schema.Attribute {
 		"refresh_triggers": base.OptionalMap("Any change here runs `REFRESH PUBLICATION`, which picks up tables that the publications have gained, and brings the values of sequences up to date.", types.StringType),
 		"wait_for_sync": base.OptionalBool("Return from an apply that creates, enables or refreshes the subscription only once every table is copied, "+
 			"or fail with the cause within `timeouts`. Defaults to `false`.", false),
+		"sync_schema": schema.StringAttribute{Optional: true, MarkdownDescription: "Has each apply create the subscriber's tables and [follow the publisher's migrations](../guides/schema-changes.md). " +
+			"`minimal` gives the subscriber what it needs to take the rows, and `tables` gives it each table whole, with its other indexes built after the copy. " +
+			"It needs `publisher` or `check_publisher`. Unset, the subscriber's schema is left alone."},
 		"publisher": schema.StringAttribute{Optional: true, MarkdownDescription: "A key of the provider's `publishers`. Terraform then also connects there, " +
 			"to check the link from end to end, to plan a refresh when one is due, and to wait until a change of `publications` or `slot_name` is safe."},
 		"check_publisher": base.OptionalBool("Do what `publisher` does, but connect by `conninfo`, from where Terraform runs. Defaults to `false`.", false),
@@ -75,7 +78,8 @@ func (feature) Attributes() map[string]schema.Attribute {
 		"start_lsn": schema.StringAttribute{Optional: true, MarkdownDescription: "The publisher's position from which a new subscription starts, as for a clone or a restored snapshot. " +
 			"It needs `create_slot = false`, `copy_data = false`, and `publisher` or `check_publisher`. It has no effect later."},
 		"table_count": schema.Int64Attribute{Computed: true, MarkdownDescription: "How many tables are subscribed, without sequences. It shows as known after apply when the apply may refresh the subscription."},
-		"pending": schema.ListAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "The tables that the next apply takes on or gives up " +
-			"because the publications have changed, as in `take on public.orders`. It needs `publisher` or `check_publisher`, and is empty after an apply."},
+		"pending": schema.ListAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "What the next apply does because the publisher has changed, with an entry for each object, " +
+			"as in `take on public.orders` or `add column public.orders.note`. It needs `publisher` or `check_publisher`. " +
+			"After an apply it holds only what `sync_schema` has left for after a copy."},
 	}
 }

@@ -159,7 +159,7 @@ func bareName(routine *ir.SchemaObject) string {
 func isInert(object *ir.SchemaObject) bool {
 	switch object.ID.Kind {
 	case ir.TableKind, ir.ForeignTableKind:
-		hasForeignKey := slices.ContainsFunc(object.Parts, isForeignKey)
+		hasForeignKey := slices.ContainsFunc(object.Parts, (*ir.SchemaObject).IsForeignKey)
 		return !object.IsPartition() && !object.Has(ir.PropInherits) && !hasForeignKey
 	case ir.IndexKind:
 		return !object.Has(ir.PropUnique)
@@ -172,10 +172,6 @@ func isInert(object *ir.SchemaObject) bool {
 	default:
 		return false
 	}
-}
-
-func isForeignKey(object *ir.SchemaObject) bool {
-	return object.ID.Kind == ir.NamedConstraintKind && strings.HasPrefix(object.Definition, "FOREIGN KEY")
 }
 
 // isTolerableChange holds for what the other server may well do without, or cannot be given: a password where a role logs in

@@ -13,7 +13,7 @@ func (c *Comparison) pairObjects() {
 	byID, identitiesByColumn := make(map[ir.SchemaID]*ir.SchemaObject, len(held)), map[string][]*ir.SchemaObject{}
 	for _, have := range held {
 		byID[have.ID] = have
-		if isIdentity(have) {
+		if have.IsIdentity() {
 			identitiesByColumn[have.Definition] = []*ir.SchemaObject{have}
 		}
 	}
@@ -74,7 +74,7 @@ func blank(object *ir.SchemaObject) *ir.SchemaObject {
 func (c *Comparison) renamed(want *ir.SchemaObject, identitiesByColumn map[string][]*ir.SchemaObject) *ir.SchemaObject {
 	var candidates []*ir.SchemaObject
 	switch kind := want.ID.Kind; {
-	case isIdentity(want):
+	case want.IsIdentity():
 		candidates = identitiesByColumn[want.Definition]
 	case kind == ir.IndexKind || kind == ir.IndexAttachmentKind || kind == ir.NamedConstraintKind && want.Origin == ir.Declared:
 		if parent := c.pairOf[want.Parent].have; parent != nil {
@@ -128,7 +128,7 @@ func (c *Comparison) leavesOut(object *ir.SchemaObject, of *ir.Schema) bool {
 
 // liftsTimeoutForCopy reports whether a setting is one that a remedy gives a stream's role on one side.
 func (c *Comparison) liftsTimeoutForCopy(setting *ir.SchemaObject) bool {
-	isTimeout := slices.Contains([]string{ir.StatementTimeout, ir.TransactionTimeout, ir.IdleTimeout}, plainName(setting.Spelling))
+	isTimeout := slices.Contains([]string{ir.StatementTimeout, ir.TransactionTimeout, ir.IdleTimeout}, PlainName(setting.Spelling))
 	return isTimeout && setting.Definition == inDatabase && setting.Parent != nil && c.roles.tools.Has(setting.Parent.Roles[0]) &&
 		slices.Equal(setting.List(ir.PropValue), []string{"0"})
 }

@@ -151,7 +151,7 @@ func isEarlierVersion(a, b string) bool {
 	return a != "" && slices.CompareFunc(versionPart().FindAllString(a, -1), versionPart().FindAllString(b, -1), byValue) < 0
 }
 
-func sameColumn(a, b string) bool { return plainName(a) == plainName(b) }
+func sameColumn(a, b string) bool { return PlainName(a) == PlainName(b) }
 
 func isStandardComment(a, b string) bool {
 	return a == "standard public schema" || b == "standard public schema"

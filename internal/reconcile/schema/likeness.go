@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/sqlscan"
 )
 
@@ -26,6 +27,11 @@ func sameIf(equal bool) likeness {
 
 // printers stands for the two servers that have printed two definitions.
 type printers struct{ acrossVersions bool }
+
+// PrintAlike reports whether two texts, one from each database, may stand for the same definition.
+func PrintAlike(one, other *ir.Schema, a, b string) bool {
+	return printers{acrossVersions: one.Release != other.Release}.compare(a, b) != different
+}
 
 func (p printers) compare(a, b string) likeness {
 	if a == b {

@@ -101,7 +101,7 @@ func (p *termParser) typeName() string {
 		case token.Kind == sqlscan.Word && token.Text == strings.ToLower(token.Text):
 			name.WriteString(" " + token.Text)
 		case token.Kind == sqlscan.QuotedName && (name.Len() == 0 || p.peek(-1).Is(".")):
-			name.WriteString(" " + plainName(token.Text))
+			name.WriteString(" " + PlainName(token.Text))
 		case token.Is("(") && token.Start == p.peek(-1).End:
 			for end := p.tokens.Closing(p.at); p.at < end; {
 				name.WriteString(p.take().Text)
@@ -188,7 +188,7 @@ func isMadeUpName(column term, alias sqlscan.Token) bool {
 	if len(column.casts) == 0 || alias.Kind != sqlscan.QuotedName {
 		return false
 	}
-	name, typeName := plainName(alias.Text), strings.TrimSuffix(column.casts[len(column.casts)-1], "[]")
+	name, typeName := PlainName(alias.Text), strings.TrimSuffix(column.casts[len(column.casts)-1], "[]")
 	return slices.Contains(internalTypeNames, name) || typeName == name || strings.HasSuffix(typeName, ". "+name)
 }
 

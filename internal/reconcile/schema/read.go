@@ -24,7 +24,9 @@ const shares = 16
 //
 // The server takes a brief ACCESS SHARE lock on a table in order to print an expression on it. So Read fails with a lock
 // timeout while a table with an index, a CHECK or a view is locked exclusively.
-func Read(ctx context.Context, tx *pg.Tx) (*ir.Schema, error) {
+//
+// The queries of alongside see the same snapshot.
+func Read(ctx context.Context, tx *pg.Tx, alongside ...pg.Statement) (*ir.Schema, error) {
 	r := newReading(ir.Major(tx.Major()))
 	statements := []pg.Statement{{SQL: printSettings}, r.readSession(), r.readSupplied(), r.readDependencies(), r.readRemarks(), {SQL: "SAVEPOINT printing"}}
 	for _, source := range sources(r.schema.Major) {
@@ -36,7 +38,7 @@ func Read(ctx context.Context, tx *pg.Tx) (*ir.Schema, error) {
 			statements = append(statements, pg.Query(source.query(), r.addRow(source), pg.Int(shares), pg.Int(share)), pg.Statement{SQL: "ROLLBACK TO printing"})
 		}
 	}
-	if err := tx.Run(ctx, statements...); err != nil {
+	if err := tx.Run(ctx, append(statements, alongside...)...); err != nil {
 		return nil, err
 	}
 	r.link()
@@ -103,7 +105,7 @@ SELECT oid::regprocedure::text FROM pg_proc WHERE pronamespace = 'pg_catalog'::r
 UNION ALL SELECT oid::regclass::text FROM pg_class WHERE oid < `+pg.FirstUserOID+`
 UNION ALL SELECT CASE classid WHEN 'pg_proc'::regclass THEN objid::regprocedure::text ELSE objid::regclass::text END FROM pg_depend
   WHERE refclassid = 'pg_extension'::regclass AND deptype = 'e' AND classid IN ('pg_proc'::regclass, 'pg_class'::regclass)`, func(found struct{ Spelling string }) error {
-		r.schema.Supplied[plainName(found.Spelling)] = true
+		r.schema.Supplied[PlainName(found.Spelling)] = true
 		return nil
 	})
 }
@@ -161,7 +163,7 @@ func (r *reading) addRow(from source) func(objectRow) error {
 		}
 		object := &ir.SchemaObject{
 			ID: ir.SchemaID{Kind: row.Kind, Name: from.identify(row, parent)}, Origin: row.Origin, Spelling: row.Spelling, Definition: row.Definition,
-			Properties: map[ir.Property]string{}, Owner: row.Owner, Roles: row.Roles, Parent: parent,
+			Properties: map[ir.Property]string{}, Owner: row.Owner, Roles: row.Roles, Parent: parent, Address: ir.ObjectAddress(at),
 		}
 		for i, value := range row.Values {
 			setProperty(object, from.properties[i].name, value)
@@ -201,8 +203,8 @@ func setProperty(object *ir.SchemaObject, property ir.Property, value string) {
 	}
 }
 
-// plainName takes the quotes off those names in the server's spelling that read the same without them.
-func plainName(spelling string) string {
+// PlainName takes the quotes off those names in the server's spelling that read the same without them.
+func PlainName(spelling string) string {
 	var plain strings.Builder
 	for {
 		open := strings.IndexByte(spelling, '"')

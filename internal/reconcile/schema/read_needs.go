@@ -39,7 +39,7 @@ func (r *reading) link() {
 			linkHeir(object, byID)
 		}
 		if object.ID.Kind == ir.MembershipKind {
-			need(object, byID[ir.SchemaID{Kind: ir.RoleKind, Name: plainName(object.Spelling)}])
+			need(object, byID[ir.SchemaID{Kind: ir.RoleKind, Name: PlainName(object.Spelling)}])
 		}
 		if object.ID.Kind == ir.IndexAttachmentKind || object.ID.Kind == ir.TriggerKind && object.Origin == ir.Inherited {
 			need(object, byID[ir.SchemaID{Kind: ir.AttachmentKind, Name: object.Whole().ID.Name}])
@@ -74,6 +74,6 @@ func need(object, needed *ir.SchemaObject) {
 // linkHeir makes an inherited part need the part of the same name in each parent table. The catalog does not record that.
 func linkHeir(heir *ir.SchemaObject, byID map[ir.SchemaID]*ir.SchemaObject) {
 	for _, parent := range heir.Parent.Needs {
-		need(heir, byID[ir.SchemaID{Kind: heir.ID.Kind, Name: parent.ID.Name + "." + plainName(heir.Spelling)}])
+		need(heir, byID[ir.SchemaID{Kind: heir.ID.Kind, Name: parent.ID.Name + "." + PlainName(heir.Spelling)}])
 	}
 }

@@ -247,7 +247,7 @@ func (m *mender) displace(p, cause *pair) bool {
 		m.inTheWay[p] = true
 	}
 	switch kind := object.ID.Kind; {
-	case how == retyped && isForeignKey(object) && p.want != nil:
+	case how == retyped && object.IsForeignKey() && p.want != nil:
 		// Its two ends get their new type one after the other, and may not fit in between.
 		return m.rebuild(p)
 	case how == retyped && (kind == ir.SequenceKind || kind == ir.NamedConstraintKind && !object.IsCheck()):

@@ -38,6 +38,11 @@ func newCallGraph(schema *ir.Schema) callGraph {
 	return graph
 }
 
+// NamedInBodies gives a function that guesses which of the database's objects the body of one of its functions names.
+func NamedInBodies(schema *ir.Schema) func(function *ir.SchemaObject) []*ir.SchemaObject {
+	return newCallGraph(schema).namedInBody
+}
+
 // usedToMake gives what the expressions of an object reach through functions and views, each after what it uses in turn. It
 // leaves out the object's own relation.
 func (g callGraph) usedToMake(object *ir.SchemaObject) []*ir.SchemaObject {

@@ -147,7 +147,7 @@ func (m *mender) predecessors(object *ir.SchemaObject) []*ir.SchemaObject {
 	for _, needed := range object.Needs {
 		switch {
 		case needed == object.Parent:
-		case needed.ID.Kind == ir.IndexKind && isForeignKey(object):
+		case needed.ID.Kind == ir.IndexKind && object.IsForeignKey():
 			// The key of a partitioned table is valid only once each partition's index is attached.
 			earlier = append(earlier, reach([]*ir.SchemaObject{needed}, m.keyParts)...)
 		case needed.ID.Kind == ir.OperatorFamilyKind && object.ID.Kind != ir.OperatorClassKind:
@@ -251,7 +251,7 @@ func (m *mender) previousColumn(column *ir.SchemaObject) []*ir.SchemaObject {
 func (m *mender) keyParts(object *ir.SchemaObject) []*ir.SchemaObject {
 	return slices.DeleteFunc(slices.Clone(m.dependents[object]), func(dependent *ir.SchemaObject) bool {
 		kind := dependent.ID.Kind
-		return isForeignKey(dependent) || kind != ir.NamedConstraintKind && kind != ir.IndexKind && kind != ir.IndexAttachmentKind
+		return dependent.IsForeignKey() || kind != ir.NamedConstraintKind && kind != ir.IndexKind && kind != ir.IndexAttachmentKind
 	})
 }
 

@@ -109,7 +109,7 @@ func (w stepWriter) fromNothing(p *pair) ir.SchemaStep {
 			step.Set = append(step.Set, property)
 		}
 	}
-	if want.Owner != "" && !isServiceRole(want.Owner) && want.Origin == ir.Declared && want.ID.Kind != ir.ColumnKind && !isIdentity(want) {
+	if want.Owner != "" && !isServiceRole(want.Owner) && want.Origin == ir.Declared && want.ID.Kind != ir.ColumnKind && !want.IsIdentity() {
 		step.Set = append([]ir.Property{ir.PropOwner}, step.Set...)
 	}
 	if step.Strip = w.byDefault[defaultPrivilegeClasses[want.ID.Kind]]; len(step.Strip) > 0 {
@@ -171,10 +171,6 @@ func (w stepWriter) isUnfilled(object *ir.SchemaObject) bool {
 
 func (w stepWriter) isAttachedAnew(table *ir.SchemaObject) bool {
 	return table != nil && slices.ContainsFunc(table.PartsOf(ir.AttachmentKind), func(bound *ir.SchemaObject) bool { return w.treatments[w.pairOf[bound]] >= created })
-}
-
-func isIdentity(object *ir.SchemaObject) bool {
-	return object.ID.Kind == ir.SequenceKind && object.Definition != ""
 }
 
 // isPendingFor gives a test of whether an object, other than the column and its type, may not be there yet.

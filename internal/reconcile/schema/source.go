@@ -56,15 +56,15 @@ func (s source) identify(row objectRow, parent *ir.SchemaObject) string {
 	case row.Kind == ir.SettingKind:
 		return settingName(row, parent)
 	case row.Kind == ir.MembershipKind:
-		return parent.ID.Name + " in " + plainName(row.Spelling)
+		return parent.ID.Name + " in " + PlainName(row.Spelling)
 	case s.naming == underParent:
-		return parent.ID.Name + "." + plainName(row.Spelling)
+		return parent.ID.Name + "." + PlainName(row.Spelling)
 	case s.naming == asParent && parent != nil:
 		return parent.ID.Name
 	case s.naming == withDefinition:
-		return plainName(row.Spelling + " ON " + row.Definition)
+		return PlainName(row.Spelling + " ON " + row.Definition)
 	}
-	return plainName(row.Spelling)
+	return PlainName(row.Spelling)
 }
 
 type objectRow struct {

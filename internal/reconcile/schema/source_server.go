@@ -95,7 +95,7 @@ var listItem = ir.LazyRegexp(`(?:"[^"]*")+|[^,\s]+`)
 
 // splitSetting gives a setting that holds a list of names one item for each, since SET takes them one by one.
 func splitSetting(setting *ir.SchemaObject) {
-	switch plainName(setting.Spelling) {
+	switch PlainName(setting.Spelling) {
 	case "search_path", "temp_tablespaces", "session_preload_libraries", "local_preload_libraries":
 	default:
 		return

@@ -120,7 +120,7 @@ func isStatement(step diff.Step) bool {
 		diff.Refresh, diff.RefreshSequences, diff.SetEnabled, diff.SetSlot, diff.SetOption, diff.SetOwner, diff.SetComment,
 		diff.SetSlotAside, diff.TakeSlotBack, diff.RestoreTables,
 
-		diff.ActAsReplica, diff.PassFence, diff.RefuseRowSecurity, diff.TruncateTables, diff.DeleteRows, diff.DropCopyOrigin, diff.MarkUncopied,
+		diff.ActAsReplica, diff.PassFence, diff.RefuseRowSecurity, diff.TruncateTables, diff.DeleteRows, diff.ReshapeTable, diff.DropCopyOrigin, diff.MarkUncopied,
 		diff.RenameTable, diff.CreatePlaceholder, diff.LabelPlaceholder, diff.DropPlaceholder, diff.SetSkip, diff.AdvanceOrigin,
 
 		diff.CreateSlot, diff.DropSlot, diff.AdvanceSlot, diff.SetSlotOption,

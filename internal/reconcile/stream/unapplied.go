@@ -40,6 +40,10 @@ func (p Publisher) HoldsChanges(ctx context.Context, subscriber Database, subscr
 // that still uses the slot and is about to fail or stop.
 func (p Publisher) decodeSlot(ctx context.Context, query func(ir.Major) pg.Statement) error {
 	const timeLimit = 5 * time.Second
+	return p.decodeSlotWithin(ctx, timeLimit, query)
+}
+
+func (p Publisher) decodeSlotWithin(ctx context.Context, timeLimit time.Duration, query func(ir.Major) pg.Statement) error {
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
 	return reconcile.RetryWhile(ctx, ir.MinWorkerAge, reconcile.IsSlotActive, func() error {

@@ -10,6 +10,7 @@ import (
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/reconcile/follow"
 )
 
 // Result is how far a change got, and so comes with an error too.
@@ -32,6 +33,9 @@ type Result struct {
 	// Past and StrictCopy are for the next change too.
 	Past       Past
 	StrictCopy bool
+	// SchemaNotes is for the next change as well. Pending words what sync_schema has left for that.
+	SchemaNotes follow.Notes
+	Pending     []string
 	// Skipped is set once the transaction of skip_lsn has been skipped, which must not be tried again.
 	Skipped bool
 	// Emptied and Recopying are for the next change's Repair.
@@ -40,9 +44,9 @@ type Result struct {
 }
 
 // Apply creates or changes a subscription.
-func Apply(ctx context.Context, c *reconcile.Client, change Change) (Result, error) {
-	result := Result{Exists: change.Prior != nil, Overlapped: change.Overlapped, Emptied: change.Repair.Emptied, Recopying: change.Repair.Recopying}
-	result.Past, result.StrictCopy = change.Past, change.StrictCopy
+func Apply(ctx context.Context, c *reconcile.Client, change Change) (result Result, err error) {
+	result = Result{Exists: change.Prior != nil, Overlapped: change.Overlapped, Emptied: change.Repair.Emptied, Recopying: change.Repair.Recopying}
+	result.Past, result.StrictCopy, result.SchemaNotes = change.Past, change.StrictCopy, change.SchemaNotes
 	req, err := newRequest(c, change, forApply)
 	if err != nil {
 		return result, err
@@ -54,6 +58,10 @@ func Apply(ctx context.Context, c *reconcile.Client, change Change) (Result, err
 
 	subject := Subject(change.Desired.Name)
 	result.RefreshesFirst = refreshesToStart(req, r.seen)
+	defer func() { result.SchemaNotes, result.Pending = r.schemaResult() }()
+	if r, err = r.prepareSchema(ctx); err != nil {
+		return result, err
+	}
 	err = r.run(ctx)
 	if err == nil {
 		result.Live, err = r.readBack(ctx)
@@ -81,7 +89,7 @@ func Apply(ctx context.Context, c *reconcile.Client, change Change) (Result, err
 		return result, nil
 	}
 
-	warnings, err := r.awaitEffects(ctx)
+	warnings, err := r.awaitWithSchema(ctx)
 	result.Warnings = append(result.Warnings, c.Reports(subject, warnings, change.Waivers)...)
 	result.Exists, result.Recopying = r.done.exists, result.Recopying && err != nil
 	return result, err
@@ -161,5 +169,5 @@ func prepare(ctx context.Context, r reader) (*runner, error) {
 		return nil, err
 	}
 	done := outcome{exists: seen.live != nil, emptied: req.Repair.Emptied, warnings: previewed}
-	return &runner{reader: r, seen: seen, decision: d, streamed: streamed, done: done}, nil
+	return &runner{reader: r, seen: seen, decision: d, streamed: streamed, mendsStream: seen.schema.mendsStream(), done: done}, nil
 }

@@ -12,6 +12,7 @@ import (
 	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/reconcile"
+	"terraform-provider-postgresql/internal/reconcile/follow"
 	"terraform-provider-postgresql/internal/reconcile/stream"
 )
 
@@ -28,6 +29,9 @@ type Change struct {
 	CreateSlot, CopyData, Refresh bool
 	WaitForSync, Drain            bool
 	Access                        PublisherAccess
+	// SyncSchema is empty if the subscriber's schema is left alone. SchemaNotes is the Result.SchemaNotes of the last apply.
+	SyncSchema  ir.SyncMode
+	SchemaNotes follow.Notes
 	// Unfinished marks a subscription whose last apply failed before it was seen to be in sync.
 	Unfinished bool
 	// Paused marks a subscription that an apply has disabled, and that has not been seen enabled since.

@@ -119,7 +119,7 @@ func decideOrdinary(req request, seen observation) decision {
 		checkSteps(req, seen, a),
 		checkGaps(req, seen, a),
 	)
-	return decision{action: a, findings: findings, overlapped: overlapped}
+	return decision{action: a, findings: checkSchema(req, seen, a, findings), overlapped: overlapped}
 }
 
 // decideAction gives the steps of an ordinary change.
@@ -148,7 +148,7 @@ func decideAction(req request, seen observation, link link) action {
 
 	return action{
 		target: target, link: link, recopy: recopy, skip: skip, sourceChange: sourceChange,
-		steps:  steps{restoreNames: restore, skip: skipSteps, definition: definition, recopy: recopy.steps(req.Desired.Name)},
+		steps:  steps{restoreNames: restore, skip: skipSteps, definition: definition, recopy: recopy.steps(req.Desired.Name, seen.schema)},
 		drains: req.Drain && seen.live != nil && seen.live.Enabled && !req.Desired.Enabled,
 	}
 }

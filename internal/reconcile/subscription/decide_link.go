@@ -31,7 +31,7 @@ func decideLink(req request, seen observation) link {
 	if ends.Publisher == nil {
 		return link{Link: ends, refresh: asked}
 	}
-	due, unsubscribed := linkcheck.RefreshDue(checker(req, seen), ends, seen.status)
+	due, unsubscribed := linkcheck.RefreshDue(checker(req, seen), ends, seen.status, seen.schema.creates)
 	refresh := asked || due
 	if seen.live == nil || refresh && req.Desired.Enabled && req.purpose != forDescription {
 		ends.Added = unsubscribed

@@ -81,7 +81,7 @@ func oneLook(status ir.Status) linkcheck.Health { return linkcheck.Health{Before
 func apparentHealthOf(req request, seen observation, a action) apparentHealth {
 	live, status := seen.live, seen.status
 	switch {
-	case live == nil || seen.capacity.Standby || seen.held() || len(a.steps.skip) > 0:
+	case live == nil || seen.capacity.Standby || seen.held() || len(a.steps.skip) > 0 || seen.schema.mendsStream():
 		return needsNoWatch
 	case subscribing.StoppedItself(live, status) && !req.Paused && (req.Desired.Enabled || req.purpose == forDescription):
 		return stoppedByError

@@ -65,7 +65,7 @@ func chooseRecopy(req request, seen observation, link link) recopyChoice {
 	choice := subscribing.RecopyChoice{Subscription: name, Known: seen.recopyTables, Published: published}
 	// An unfinished table that has since been dropped or unpublished is not refused, since no entry could be corrected.
 	resumed, _ := choice.Choose(unfinishedRecopies(req, seen))
-	tables, refusals := choice.Choose(slices.Concat(askedRecopies(req), resumed.Names()))
+	tables, refusals := choice.Choose(slices.DeleteFunc(slices.Concat(askedRecopies(req), resumed.Names()), seen.schema.creates))
 	if len(tables) == 0 {
 		return recopyChoice{refusals: refusals}
 	}
@@ -114,11 +114,14 @@ func notSubscribed(seen observation, tables []ir.TableName) []ir.TableName {
 	})
 }
 
-func (r recopyChoice) steps(subscription ir.Name) []diff.Step {
+func (r recopyChoice) steps(subscription ir.Name, schema schemaReading) []diff.Step {
 	if len(r.Tables) == 0 {
 		return nil
 	}
-	return diff.Recopy(subscription, r.Recopy)
+	if schema.plan == nil {
+		return diff.Recopy(subscription, r.Recopy)
+	}
+	return diff.Recopy(subscription, r.Recopy, schema.plan.Reshaping()...)
 }
 
 // newlyEmptied names the tables that no earlier apply has emptied.

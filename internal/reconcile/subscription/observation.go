@@ -57,6 +57,7 @@ type observation struct {
 	publisher    publisherReading
 	// workerHealth is a second look at an apply worker that the publisher's slot does not seem to feed.
 	workerHealth *linkcheck.Health
+	schema       schemaReading
 	// returns holds the publisher's subscriptions that may read this database.
 	returns []linkcheck.ReturnStream
 	// slotRefusal is the publisher's message if the slot holds a write from before one of the publications existed.

@@ -18,6 +18,8 @@ type Planned struct {
 	Refreshes bool
 	// Recopies is set when the apply has tables to rename back or copy again, or such a copy to wait for.
 	Recopies bool
+	// ChangesSchema is set when sync_schema has something to do now.
+	ChangesSchema bool
 	// Connected is set when the server is seen to hold the desired connection already, password included.
 	Connected bool
 	// Added holds the tables that the change subscribes, if the publisher has shown them all.
@@ -70,7 +72,8 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 	unwaived := slices.DeleteFunc(restoreGaps(req, seen, d.action), r.isWaived)
 	stream.PlannedRestoreGaps(c).Put(change.Database, change.Desired.Name, unwaived)
 	stream.PlannedRefreshes(c).Put(change.Database, change.Desired.Name, stream.PlannedRefresh{Refreshes: plan.Refreshes && s.live != nil, Added: plan.Added})
-	plan.SQL += tableChangesComment(seen, d.action)
+	plan.SQL = withSchemaScripts(req, seen, d.action, plan.SQL+tableChangesComment(seen, d.action))
+	plan.ChangesSchema = changesSchema(req, seen, d.action)
 	plan.Incomplete = change.Partial
 	if nameTaken(req, seen) {
 		plan.Taken = &reconcile.NameTakenError{}

@@ -35,11 +35,12 @@ type reader struct {
 	req request
 	// standIns are subscriptions that are created and rolled back. Only an apply tries any.
 	standIns *stream.StandIns
+	schema   *schemaWork
 }
 
 func newReader(c *reconcile.Client, req request) reader {
 	servers := newServers(c, req.Database, req.Access)
-	return reader{servers: servers, req: req, standIns: &stream.StandIns{On: servers.subscriber}}
+	return reader{servers: servers, req: req, standIns: &stream.StandIns{On: servers.subscriber}, schema: &schemaWork{}}
 }
 
 // refuse returns an error if a finding that is not waived stops the apply.
@@ -107,6 +108,9 @@ func (r reader) readLink(ctx context.Context, seen *observation) (_ link, err er
 		}
 	}
 
+	if seen.schema, err = r.readSchema(ctx, *seen); err != nil {
+		return link{}, err
+	}
 	link := decideLink(req, *seen)
 	if link.Publisher != nil && req.Desired.Enabled {
 		enabled := slices.DeleteFunc(slices.Clone(link.Publisher.Subscriptions), func(inflow ir.IncomingSubscription) bool { return !inflow.Enabled })

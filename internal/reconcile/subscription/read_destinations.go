@@ -84,6 +84,7 @@ func (r reader) readDestinations(ctx context.Context, seen observation, link lin
 	if err != nil {
 		return d, err
 	}
+	d.tables = withCreatedTables(d.tables, in.uncopied, seen.schema)
 	for _, table := range d.tables {
 		table.Accepted = waives(r.client, r.req.Waivers, check.CopyIntoFilledTable, table)
 		d.doublingAccepted[table.Name] = waives(r.client, r.req.Waivers, check.SubscribedTwice, table)

@@ -21,12 +21,16 @@ type runner struct {
 	decision
 	// streamed holds the tables that an update begins to bring changes to, beside another subscription of the database.
 	streamed []ir.TableName
-	done     outcome
+	// mendsStream is set if sync_schema had anything to do before the rows.
+	mendsStream bool
+	done        outcome
 }
 
 // outcome is what a runner has done so far. It holds after a failure too.
 type outcome struct {
 	exists, skipped bool
+	// caughtUp is set once the slot has confirmed every table's copy and all changes until then.
+	caughtUp bool
 	// slotRead is set once the slot that the subscription had is proved to have been read.
 	slotRead bool
 	// formerWorker is the pid of the apply worker that ran when the subscription came to ask for more, or zero.
@@ -65,7 +69,10 @@ func (r *runner) run(ctx context.Context) error {
 		return err
 	}
 	r.dropFormerSlot(ctx)
-	return r.runRecopy(ctx)
+	if err := r.runRecopy(ctx); err != nil || r.schema.follower == nil {
+		return err
+	}
+	return r.schema.follower.Changed(ctx, r.link.Subscription)
 }
 
 // keepPasswordOutOfLog fails in place of a statement with a password that the findings expect to fail, which the server

@@ -37,7 +37,7 @@ func (r *runner) awaitCopyCanStart(ctx context.Context) error {
 
 // checkApplyWorker judges only a subscription that no other step of the change may mend.
 func (r *runner) checkApplyWorker(ctx context.Context) ([]check.Finding, error) {
-	if !r.seen.live.Enabled || r.req.Reconnect || mayMendWorker(r.action) {
+	if !r.seen.live.Enabled || r.req.Reconnect || mayMendWorker(r.action) || r.mendsStream {
 		return nil, nil
 	}
 	if oneLook(r.seen.status).Applying() {

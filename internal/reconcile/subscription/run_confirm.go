@@ -93,7 +93,8 @@ func (r *runner) awaitSync(ctx context.Context) error {
 		_, _ = r.subscriber.EmitMark(ctx)
 	}
 	if err == nil && r.req.Access.Entry != "" && r.link.Publisher != nil {
-		err = r.publisher().CatchUp(ctx, r.subscriber, r.link.Subscription, stream.CatchUp{Proof: stream.SlotConfirmed, EveryTable: true})
+		err = r.publisher().CatchUp(ctx, r.subscriber, r.link.Subscription, stream.CatchUp{Proof: stream.SlotConfirmed, EveryTable: true, Hurry: r.schema.follower != nil})
+		r.done.caughtUp = err == nil
 	}
 	behind, isBehind := errors.AsType[*stream.BehindError](err)
 	if !isBehind {

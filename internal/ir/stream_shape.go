@@ -1,0 +1,23 @@
+package ir
+
+// StreamShape is a table as one stretch of a slot's changes describes it. The catalog may have none of these names any more.
+type StreamShape struct {
+	OID  uint32
+	Name TableName
+	// Columns is in the order of the columns' numbers, which the stream does not give. Key holds those that identify a row.
+	Columns []Name
+	Key     Names
+	// First and Last are where the first and the last transaction with such a change end.
+	First, Last LSN
+	// Writer is the first of those transactions.
+	Writer uint32
+}
+
+// Backlog is what an idle slot holds that the subscriber has not applied.
+type Backlog struct {
+	Shapes []StreamShape
+	// Next holds the start of the first transaction's changes, as they are sent.
+	Next []byte
+	// Whole is set if the reading has reached the end of the WAL.
+	Whole bool
+}

@@ -1,0 +1,391 @@
+package follow
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlgen"
+)
+
+// This file decides what gives the subscriber the types, functions and other objects that its tables need.
+
+// counterpart gives the subscriber's like of an object that stands by itself, or nil. It may still have an earlier name.
+func (p *planner) counterpart(want *ir.SchemaObject) *ir.SchemaObject {
+	if have := p.subscriber.byID[want.ID]; have != nil {
+		return have
+	}
+	switch want.ID.Kind {
+	case ir.TypeKind, ir.DomainKind:
+		// Something of another kind may be there in its place.
+		other := map[ir.SchemaKind]ir.SchemaKind{ir.TypeKind: ir.DomainKind, ir.DomainKind: ir.TypeKind}[want.ID.Kind]
+		if have := p.subscriber.byID[ir.SchemaID{Kind: other, Name: want.ID.Name}]; have != nil {
+			return have
+		}
+	case ir.SequenceKind, ir.CollationKind:
+	default:
+		return nil
+	}
+	if have := p.bySource[want.Address.OID]; have != nil && have.ID.Kind == want.ID.Kind && p.publisher.byID[have.ID] == nil {
+		return have
+	}
+	return nil
+}
+
+// needsOf gives what must exist before the subscriber's like of an object can be made and used.
+func (p *planner) needsOf(want *ir.SchemaObject) []*ir.SchemaObject {
+	needs := slices.Clone(want.Needs)
+	switch want.ID.Kind {
+	case ir.FunctionKind:
+		needs = append(needs, slices.DeleteFunc(slices.Clone(p.namedInBody(want)), isRelationWithRows)...)
+	case ir.TypeKind:
+		for _, attribute := range want.PartsOf(ir.ColumnKind) {
+			needs = append(needs, attribute.Needs...)
+		}
+		// Creating the input function of a base type leaves a placeholder for the type, which its other functions need.
+		slices.SortStableFunc(needs, func(a, b *ir.SchemaObject) int {
+			return cmp.Compare(strings.Count(b.Spelling, `("cstring"`), strings.Count(a.Spelling, `("cstring"`))
+		})
+	case ir.DomainKind:
+		if !p.copiesTablesWhole() {
+			return slices.DeleteFunc(needs, func(needed *ir.SchemaObject) bool {
+				return needed.ID.Kind == ir.FunctionKind || needed.ID.Kind == ir.SequenceKind
+			})
+		}
+		for _, constraint := range rulesOf(want) {
+			needs = append(needs, constraint.Needs...)
+		}
+	case ir.SequenceKind:
+		needs = slices.DeleteFunc(needs, func(needed *ir.SchemaObject) bool { return needed.ID.Kind != ir.NamespaceKind })
+		if namespace := p.publisher.namespace(qualifiedName(want).Schema); namespace != nil {
+			needs = append(needs, namespace)
+		}
+	case ir.TableKind:
+		t := p.tableOf[want]
+		needs = slices.DeleteFunc(needs, func(needed *ir.SchemaObject) bool {
+			isOfKeyOrStorage := needed.ID.Kind != ir.NamespaceKind && t != nil && t.isFlat || needed.ID.Kind == ir.AccessMethodKind && !p.copiesTablesWhole()
+			return isOfKeyOrStorage || slices.Contains(parentsOf(want), needed)
+		})
+	case ir.ColumnKind:
+		needs = slices.DeleteFunc(needs, func(needed *ir.SchemaObject) bool {
+			isOfExpression := needed.ID.Kind == ir.FunctionKind || needed.ID.Kind == ir.OperatorKind
+			return needed.ID.Kind == ir.ColumnKind || isOfExpression && p.isSentGenerated(want)
+		})
+	default:
+	}
+	return slices.DeleteFunc(needs, func(needed *ir.SchemaObject) bool { return needed == want || needed == want.Parent })
+}
+
+func isRelationWithRows(object *ir.SchemaObject) bool {
+	return slices.Contains([]ir.SchemaKind{ir.TableKind, ir.ForeignTableKind, ir.ViewKind, ir.MaterializedViewKind}, object.ID.Kind)
+}
+
+func (p *planner) isSentGenerated(want *ir.SchemaObject) bool {
+	t := p.tableOf[want.Parent]
+	return want.Has(ir.PropGeneration) && t != nil && t.byName[ownName(want)] != nil && t.byName[ownName(want)].isSent
+}
+
+func (p *planner) supplyNeeds(want *ir.SchemaObject, when stage) {
+	for _, needed := range p.needsOf(want) {
+		p.supply(needed, when)
+	}
+}
+
+// followUsed is supplyNeeds for an object that the subscriber has already, and so creates nothing that is not needed anew.
+func (p *planner) followUsed(want *ir.SchemaObject) {
+	for _, needed := range p.needsOf(want) {
+		if needed.Parent == nil && !isRelationWithRows(needed) && p.counterpart(needed) != nil {
+			p.supply(needed, shaping)
+		}
+	}
+}
+
+// supply creates an object that has no obstacle, after all that it needs, or has the subscriber's like of it follow.
+func (p *planner) supply(want *ir.SchemaObject, when stage) {
+	if t := p.tableOf[want.Whole()]; t != nil {
+		p.createTable(t)
+		return
+	}
+	if want = want.Whole(); p.supplied[want] || isRelationWithRows(want) {
+		return
+	}
+	p.supplied[want] = true
+	if have := p.counterpart(want); have != nil {
+		p.followObject(want, have)
+		return
+	}
+	switch want.ID.Kind {
+	case ir.NamespaceKind:
+		p.newSchemas[ownName(want)] = true
+		when = foundations
+	case ir.ExtensionKind, ir.CollationKind:
+		when = foundations
+	default:
+	}
+	p.supplyNeeds(want, when)
+	p.written[want] = true
+	p.add(step{entry: "create " + describe(want), stage: when, statements: p.create(want)})
+	if want.ID.Kind == ir.OperatorClassKind {
+		p.supplyFamilyMembers(want, when)
+	}
+	if want.ID.Kind == ir.DomainKind {
+		p.followDomain(want, nil)
+	}
+}
+
+// create gives an object its owner before anything that would run its code.
+func (p *planner) create(want *ir.SchemaObject) []statement {
+	object := want
+	var set []ir.Property
+	switch want.ID.Kind {
+	case ir.FunctionKind:
+		p.plan.newFunctions[want.Address.OID] = true
+		return p.defineFunction(want, nil)
+	case ir.SequenceKind:
+		// The sequence of an identity column is published by itself here.
+		object = without(want)
+		object.Definition = ""
+	case ir.SearchConfigKind:
+		set = []ir.Property{ir.PropMappings}
+	default:
+	}
+	statements := plain(p.write(ir.SchemaStep{Action: ir.CreateObject, Want: object, Have: blank(object), Set: set})...)
+	statements = append(statements, plain(p.giveOwner(object)...)...)
+	if want.ID.Kind != ir.DomainKind || !p.copiesTablesWhole() {
+		return statements
+	}
+	// The server cannot add a constraint once a column has an array of the domain.
+	definition := p.setProperties(want, nil)
+	for _, constraint := range rulesOf(want) {
+		if !constraint.Has(ir.PropNotValid) {
+			definition = append(definition, p.write(ir.SchemaStep{Action: ir.CreateObject, Want: constraint, Have: blank(constraint)})...)
+		}
+	}
+	return append(statements, p.onDomain(want, nil, definition...)...)
+}
+
+// defineFunction also takes from PUBLIC the right to run a function, if the publisher has. have is nil for a new one.
+func (p *planner) defineFunction(want, have *ir.SchemaObject) []statement {
+	statements := []string{"SET LOCAL check_function_bodies = off", want.Properties[ir.PropSource]}
+	if have == nil {
+		statements = append(statements, p.giveOwner(want)...)
+	}
+	return plain(append(statements, p.restrictFunction(want, have)...)...)
+}
+
+func isOpenToAll(function *ir.SchemaObject) bool {
+	return slices.ContainsFunc(function.Grants, func(grant ir.Grant) bool { return grant.Grantee == ir.Everyone })
+}
+
+func (p *planner) restrictFunction(want, have *ir.SchemaObject) []string {
+	if isOpenToAll(want) || have != nil && !isOpenToAll(have) {
+		return nil
+	}
+	restrict := ir.SchemaStep{Action: ir.AlterObject, Want: want, Have: want, Strip: []ir.Name{ir.Everyone}}
+	for _, grant := range want.Grants {
+		if _, exists := p.subscriber.roles[grant.Grantee]; exists && !grant.Option {
+			restrict.Grant = append(restrict.Grant, ir.Grant{Grantee: grant.Grantee, Privilege: grant.Privilege})
+		}
+	}
+	return p.write(restrict)
+}
+
+func (p *planner) supplyFamilyMembers(class *ir.SchemaObject, when stage) {
+	for _, family := range class.Needs {
+		for _, member := range family.PartsOf(ir.FamilyMemberKind) {
+			if p.written[family] && !p.supplied[member] {
+				p.supplied[member] = true
+				p.supplyNeeds(member, when)
+				p.add(step{entry: "create " + describe(family), stage: when, statements: plain(p.write(ir.SchemaStep{Action: ir.CreateObject, Want: member, Have: blank(member)})...)})
+			}
+		}
+	}
+}
+
+// followObject brings an object that both sides have up to the publisher's.
+func (p *planner) followObject(want, have *ir.SchemaObject) {
+	if have.ID.Kind != want.ID.Kind {
+		return
+	}
+	if have.ID != want.ID {
+		from, to := qualifiedName(have), qualifiedName(want)
+		p.supply(p.publisher.namespace(to.Schema), shaping)
+		p.newNames[have.Spelling] = want.Spelling
+		p.add(step{entry: fmt.Sprintf("rename %s to %s", describe(have), want.ID.Name), stage: renames, statements: plain(sqlgen.Rename(want.ID.Kind, from, to)...)})
+	}
+	p.followUsed(want)
+	switch {
+	case want.Definition == "AS ENUM" && have.Definition == want.Definition:
+		p.followLabels(want, have)
+	case want.Definition == "AS" && have.Definition == want.Definition:
+		p.followAttributes(want, have)
+	case want.ID.Kind == ir.DomainKind:
+		p.followDomain(want, have)
+	case want.ID.Kind == ir.FunctionKind:
+		p.followFunction(want, have)
+	case want.ID.Kind == ir.SequenceKind && p.copiesTablesWhole():
+		p.add(step{entry: "change " + describe(want), stage: completing, manner: alone, statements: plain(p.setProperties(want, have)...)})
+	default:
+		p.noteCopy(want, have)
+	}
+}
+
+// followLabels follows a rename by the label's OID. Without a note, it takes the proof of the publisher's catalog.
+func (p *planner) followLabels(want, have *ir.SchemaObject) {
+	p.noteCopy(want, have)
+	wanted, held := want.List(ir.PropLabels), have.List(ir.PropLabels)
+	present := slices.Clone(held)
+	formerText := map[string]string{}
+	if ir.AltersLabels(want, have) {
+		for _, change := range ir.LabelChanges(wanted, held) {
+			if change.Former != nil {
+				formerText[change.Label] = *change.Former
+			}
+		}
+	}
+	all := p.publisher.labels[want.Address.OID]
+	isNoted := slices.ContainsFunc(all, func(l label) bool { return p.notes.Labels[l.OID] != "" })
+	for i, l := range slices.Backward(all) {
+		former, isKnown := p.notes.Labels[l.OID]
+		if !isNoted {
+			former, isKnown = formerText[l.Text]
+		}
+		p.labelNotes[l.OID] = l.Text
+		isRenamed := isKnown && former != l.Text && slices.Contains(held, former)
+		switch {
+		case isRenamed && (slices.Contains(held, l.Text) || slices.Contains(wanted, former)):
+			p.doubtfulEnums[want] = true
+			p.addLabel(want, all[i:], &present)
+		case isRenamed:
+			p.labelNotes[l.OID] = former
+			p.renameLabel(want, former, l.Text)
+		default:
+			hasOthers := !isNoted && slices.ContainsFunc(held, func(text string) bool { return !slices.Contains(wanted, text) })
+			p.doubtfulEnums[want] = p.doubtfulEnums[want] || hasOthers && !slices.Contains(held, l.Text)
+			p.addLabel(want, all[i:], &present)
+		}
+	}
+}
+
+// addLabel adds the first of the labels, unless it is present, before the next one that is.
+func (p *planner) addLabel(enum *ir.SchemaObject, rest []label, present *[]string) {
+	text := rest[0].Text
+	if slices.Contains(*present, text) {
+		return
+	}
+	var before *string
+	for _, next := range rest[1:] {
+		if local := p.labelNotes[next.OID]; slices.Contains(*present, local) {
+			before = &local
+			break
+		}
+	}
+	*present = append(*present, text)
+	p.markUsers(enum)
+	p.add(step{entry: fmt.Sprintf("add label %s to %s", text, describe(enum)), stage: labels, manner: alone, statements: plain(sqlgen.AddLabel(enum, text, before))})
+}
+
+// renameLabel waits until the stream stands at a transaction that has the new text, since earlier ones have the old.
+func (p *planner) renameLabel(enum *ir.SchemaObject, from, to string) {
+	p.markUsers(enum)
+	rename := step{entry: fmt.Sprintf("rename label %s of %s to %s", from, describe(enum), to), stage: labels, manner: alone, statements: plain(sqlgen.ReplaceLabel(enum, from, to))}
+	if p.backlog != nil && p.knowsApplied && len(p.backlog.Next) > 0 && !bytes.Contains(p.backlog.Next, []byte(to)) && bytes.Contains(p.backlog.Next, []byte(from)) {
+		rename.stage = waiting
+		p.add(rename)
+		return
+	}
+	if p.backlog != nil && bytes.Contains(p.backlog.Next, []byte(to)) {
+		rename.isLikely = true
+	}
+	p.lastResorts = append(p.lastResorts, rename)
+}
+
+// markUsers counts the tables that use a type among those that the plan mends.
+func (p *planner) markUsers(object *ir.SchemaObject) {
+	for _, dependent := range p.publisher.dependents[object] {
+		if t := p.tableOf[dependent.Whole()]; t != nil {
+			t.markMended(p.plan.Mended)
+		} else if whole := dependent.Whole(); whole != object && (whole.ID.Kind == ir.TypeKind || whole.ID.Kind == ir.DomainKind) {
+			p.markUsers(whole)
+		}
+	}
+}
+
+// followAttributes adds the attributes that a composite type has gained. A value's text has one field for each, so the stream
+// shows when.
+func (p *planner) followAttributes(want, have *ir.SchemaObject) {
+	p.noteCopy(want, have)
+	if len(want.List(ir.PropColumns)) > len(have.List(ir.PropColumns)) && p.obstacleToNeeds(want) == nil {
+		p.supplyNeeds(want, shaping)
+		p.markUsers(want)
+		statements := p.write(ir.SchemaStep{Action: ir.AlterObject, Want: want, Have: have, Set: []ir.Property{ir.PropColumns}})
+		p.lastResorts = append(p.lastResorts, step{entry: "add attributes to " + describe(want), stage: shaping, manner: alone, statements: plain(statements...)})
+	}
+}
+
+// followFunction replaces a copy once the stream has come to the change, which may have made a CHECK looser or stricter.
+func (p *planner) followFunction(want, have *ir.SchemaObject) {
+	isAlike := p.areAlike(nil, want.Properties[ir.PropSource], have.Properties[ir.PropSource])
+	switch {
+	case isAlike:
+		p.noteCopy(want, have)
+		if p.isCopy(have) {
+			p.add(step{entry: "restrict " + describe(want), stage: loosening, statements: plain(p.restrictFunction(want, have)...)})
+		}
+	case p.isCopy(have) && p.copiesTablesWhole() && p.obstacleToNeeds(want) == nil:
+		p.supplyNeeds(want, shaping)
+		p.written[want], p.plan.newFunctions[want.Address.OID] = true, true
+		p.lastResorts = append(p.lastResorts, step{entry: "replace " + describe(want), stage: shaping, manner: alone, statements: p.defineFunction(want, have)})
+	}
+}
+
+// followDomain drops the constraints that the publisher's has lost, and adds the new ones after the stream has caught up. have
+// is nil for a domain that the plan creates.
+func (p *planner) followDomain(want, have *ir.SchemaObject) {
+	onDomain := func(when stage, entry string, statements ...string) {
+		if when == loosening {
+			p.markUsers(want)
+		}
+		p.add(step{entry: entry, stage: when, manner: alone, statements: p.onDomain(want, have, statements...)})
+	}
+	kept := map[*ir.SchemaObject]bool{}
+	for _, wanted := range rulesOf(want) {
+		held := find(rulesOf(have), func(held *ir.SchemaObject) bool { return p.areAlike(nil, wanted.Definition, held.Definition) })
+		namesake := find(rulesOf(have), func(held *ir.SchemaObject) bool { return held.Spelling == wanted.Spelling && !p.isCopy(held) })
+		switch {
+		case held != nil:
+			kept[held] = true
+			p.noteCopy(wanted, held)
+		case namesake != nil || !p.copiesTablesWhole() || have == nil && !wanted.Has(ir.PropNotValid) || p.obstacleToNeeds(wanted) != nil:
+		default:
+			p.supplyNeeds(wanted, shaping)
+			p.written[want] = true
+			onDomain(constraints, "add "+describe(wanted), p.write(ir.SchemaStep{Action: ir.CreateObject, Want: wanted, Have: blank(wanted)})...)
+		}
+	}
+	if have == nil {
+		return
+	}
+	for _, held := range rulesOf(have) {
+		if !kept[held] && p.isCopy(held) {
+			renamed := *held
+			renamed.Parent = want
+			onDomain(loosening, "drop "+describe(held), p.write(ir.SchemaStep{Action: ir.DropObject, Have: &renamed})...)
+		}
+	}
+	switch {
+	case have.Has(ir.PropNotNull) && !want.Has(ir.PropNotNull):
+		onDomain(loosening, "allow NULL in "+describe(want), p.write(ir.SchemaStep{Action: ir.AlterObject, Want: want, Have: have, Set: []ir.Property{ir.PropNotNull}})...)
+	case !p.copiesTablesWhole():
+		p.noteCopy(want, have)
+	case p.obstacleToNeeds(want) == nil:
+		if statements := p.setProperties(want, have); len(statements) > 0 {
+			p.supplyNeeds(want, shaping)
+			p.written[want] = true
+			onDomain(constraints, "change "+describe(want), statements...)
+		}
+	}
+}

@@ -1,0 +1,188 @@
+package follow
+
+import (
+	"slices"
+	"strings"
+
+	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/diff"
+	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/sqlgen"
+)
+
+// stage says when a step runs. The stages run in this order, and the steps of one in the order of their decision.
+type stage int
+
+// The stages before the refresh.
+const (
+	// foundations are schemas, extensions and collations. Only trying shows whether the server has a locale, so they come first.
+	foundations stage = iota
+	renames
+	labels
+	// loosening takes away what would refuse a change that the publisher allows.
+	loosening
+	shaping
+	keys
+	// partitions attaches new ones to a table that was there.
+	partitions
+	// waiting holds what is not due until the stream has got further.
+	waiting
+	// reshaping runs in the transaction that empties tables for a recopy.
+	reshaping
+)
+
+// The stages after the copy and the wait for the stream.
+const (
+	standInsOut stage = iota + reshaping + 1
+	completing
+	indexes
+	constraints
+	foreignKeys
+	analyzing
+)
+
+// manner is how a step's statements are run.
+type manner int
+
+const (
+	// locksTable runs in one transaction, which briefly locks the step's table, if it has one, against everyone.
+	locksTable manner = iota
+	// alone is locksTable in a transaction that no other step shares.
+	alone
+	// scans reads the whole table, under a lock that holds up no query.
+	scans
+	// builds creates an index on a table that nothing uses yet.
+	builds
+	// concurrently runs outside any transaction block.
+	concurrently
+)
+
+// step is one transaction on the subscriber.
+type step struct {
+	// entry words it for pending. Steps that belong together have the same.
+	entry  string
+	stage  stage
+	manner manner
+	// table is the table that it locks, if any. isNew is set if the same apply has created that.
+	table ir.TableName
+	isNew bool
+	// alsoLocks is the table that a new foreign key refers to, and drops the index or constraint that the step drops.
+	alsoLocks  ir.TableName
+	drops      *ir.SchemaObject
+	statements []statement
+	// undo takes away what the step, or the one before it, leaves behind when it fails.
+	undo string
+	// until is, for a waiting step, where the last transaction ends that must be applied first.
+	until ir.LSN
+	// renamesTable marks a step that must come before any refresh. partitionOf is set for one that attaches a partition of a table
+	// which is sent through its root.
+	renamesTable bool
+	partitionOf  ir.TableName
+	// isLikely marks a last resort for which the transaction speaks at which the stream has stopped.
+	isLikely bool
+}
+
+type statement struct {
+	sql string
+	// code and runAs are as in a pg.Statement.
+	code  ir.OwnerCode
+	runAs ir.Name
+}
+
+func plain(sql ...string) []statement {
+	statements := make([]statement, len(sql))
+	for i, text := range sql {
+		statements[i] = statement{sql: text}
+	}
+	return statements
+}
+
+// shown gives the statement for logs and plans.
+func (s step) shown(statement statement) string {
+	if ir.HoldsSecret(statement.sql) {
+		return "-- The statement to " + ir.OneLine(s.entry) + " is not shown, since it seems to hold a secret"
+	}
+	return sqlgen.OneLine(statement.sql)
+}
+
+// Plan is what it takes for a subscriber's schema to follow its publisher's.
+type Plan struct {
+	Findings []check.Finding
+	// Created holds the published tables and sequences that it creates, and Renamed the tables that it renames, by their new names.
+	Created map[ir.TableName]bool
+	Renamed map[ir.TableName]ir.TableName
+	// Mended holds the tables that it changes so that they take their rows, or for which it has a finding.
+	Mended map[ir.TableName]bool
+
+	steps  []step
+	doubts []doubt
+	// remarks holds the entries of pending that are no steps.
+	remarks []string
+	// newTables holds all the tables that it creates.
+	newTables map[ir.TableName]bool
+	// newFunctions holds the OIDs, on the publisher, of the functions that it creates or replaces.
+	newFunctions map[uint32]bool
+	// isMigrated is set if the publisher's tables are not as they were noted.
+	isMigrated bool
+	// notes is for a stream that has not been seen to catch up, and finalNotes for one that has.
+	notes, finalNotes Notes
+	// recopiedNotes holds those of the tables of a recopy, for once that has emptied them.
+	recopiedNotes map[uint32]recopiedNote
+}
+
+// between gives the steps of the stages from first to last.
+func (p *Plan) between(first, last stage) []step {
+	return slices.DeleteFunc(slices.Clone(p.steps), func(s step) bool { return s.stage < first || s.stage > last })
+}
+
+func (p *Plan) due() []step   { return p.between(foundations, partitions) }
+func (p *Plan) waits() []step { return p.between(waiting, waiting) }
+func (p *Plan) later() []step { return p.between(standInsOut, analyzing) }
+
+// MendsStream reports whether the plan has anything to do, or to refuse, before the rows arrive.
+func (p *Plan) MendsStream() bool { return len(p.between(foundations, reshaping))+len(p.remarks) > 0 }
+
+// HasLaterSteps reports whether anything is left for after the copy.
+func (p *Plan) HasLaterSteps() bool { return len(p.later()) > 0 }
+
+// Pending has an entry for each object, with those of the refresh in their place.
+func (p *Plan) Pending(ofRefresh []string) []string {
+	entries, listed := slices.Clone(p.remarks), map[string]bool{}
+	add := func(steps []step) {
+		for _, s := range steps {
+			if !listed[s.entry] {
+				entries, listed[s.entry] = append(entries, s.entry), true
+			}
+		}
+	}
+	add(p.between(foundations, reshaping))
+	entries = append(entries, ofRefresh...)
+	add(p.later())
+	return entries
+}
+
+// Scripts gives the statements before the refresh, and those after the copy.
+func (p *Plan) Scripts() (before, after string) {
+	return script(p.between(foundations, waiting)), script(p.later())
+}
+
+func script(steps []step) string {
+	var lines []string
+	for _, s := range steps {
+		for _, statement := range s.statements {
+			lines = append(lines, s.shown(statement)+";")
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Reshaping gives the steps by which the tables of a recopy get their new shape.
+func (p *Plan) Reshaping() []diff.Step {
+	var steps []diff.Step
+	for _, s := range p.between(reshaping, reshaping) {
+		for _, statement := range s.statements {
+			steps = append(steps, diff.ReshapeTable{Table: s.table, Statement: statement.sql, OwnerCode: statement.code})
+		}
+	}
+	return steps
+}
