@@ -22,6 +22,8 @@ type work struct {
 	// subscribes gives the database a publisher, on another server, that has the same schema and publishes all of it as p.
 	// Its connection string is local.publisher, and the provider reaches it as source.
 	subscribes bool
+	// startsEmpty leaves the schema to the publisher alone.
+	startsEmpty bool
 }
 
 func (w work) isPlan() bool { return w.before == w.config }
@@ -74,6 +76,7 @@ func scalings() []scaling {
 		{"scale-policy", "Keyless tables under one policy with `on_ddl`", 1000, policyOnDDL},
 		{"scale-publishable", "Tables of `postgresql_publishable_tables`, a tenth with a column list", 1000, publishableTables},
 		{"scale-link", "Tables of a subscription with `publisher`", 100, subscribedTables},
+		{"scale-sync-schema", "Tables that `sync_schema` creates", 500, syncedTables},
 	}
 }
 
@@ -162,6 +165,31 @@ func subscribedTables(size int) work {
 }
 `
 	return work{schema: createTables(tableNames(size)), config: config, proof: "SELECT count(*) FROM pg_subscription_rel", want: size, subscribes: true}
+}
+
+// syncedTables copies no rows, so that the time is that of the schema and not that of the server's workers.
+func syncedTables(size int) work {
+	statements := make([]string, size)
+	for i := range statements {
+		statements[i] = fmt.Sprintf(applicationTable, i)
+	}
+	return work{
+		schema: inBatches(statements), config: syncingSubscription("copy_data = false"), subscribes: true, startsEmpty: true,
+		proof: "SELECT count(*) FROM pg_indexes WHERE schemaname = 'public'", want: 2 * size,
+	}
+}
+
+// syncingSubscription writes a subscription with sync_schema and one further argument.
+func syncingSubscription(argument string) string {
+	return `resource "postgresql_subscription" "s" {
+  name          = "s"
+  conninfo      = local.publisher
+  publications  = ["p"]
+  publisher     = "source"
+  sync_schema   = "tables"
+  wait_for_sync = true
+  waive         = ["subscription-password-in-state"]
+  ` + argument + "\n}\n"
 }
 
 func publication(name, body string) string {

@@ -18,6 +18,8 @@ type ownTable struct {
 
 func ownTables() []ownTable {
 	return []ownTable{
+		{"copy-binary", "A first copy of 1,000,000 rows with `sync_schema`, and with `binary`", bench.printFirstCopy},
+		{"copy-pgcopydb", "That copy against pgcopydb, on PostgreSQL 15", bench.printFirstCopyAgainstPgcopydb},
 		{"policy", "One policy against an identity resource for each table", bench.printPolicy},
 		{"trigger", "What `on_ddl` adds to each DDL statement", bench.printTrigger},
 		{"rows", "Comparing a subscription's rows, against an ordered md5 of each side", bench.printRows},

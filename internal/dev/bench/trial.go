@@ -35,7 +35,11 @@ type sample struct {
 }
 
 func (b bench) prepare(w work, plugin tfcli.Plugin) (*trial, error) {
-	db, err := b.server.CreateDatabase(pgtest.UniqueName("bench"), w.schema...)
+	schema := w.schema
+	if w.startsEmpty {
+		schema = nil
+	}
+	db, err := b.server.CreateDatabase(pgtest.UniqueName("bench"), schema...)
 	if err != nil {
 		return nil, err
 	}
