@@ -13,11 +13,17 @@ type StreamShape struct {
 	Writer uint32
 }
 
+// StreamValue is a value in a change, with the OIDs of its table and its type.
+type StreamValue struct {
+	Table, Type uint32
+	Text        string
+}
+
 // Backlog is what an idle slot holds that the subscriber has not applied.
 type Backlog struct {
 	Shapes []StreamShape
-	// Next holds the start of the first transaction's changes, as they are sent.
-	Next []byte
+	// NextValues holds the distinct short values of user-defined types in the first changes of the first transaction.
+	NextValues []StreamValue
 	// Whole is set if the reading has reached the end of the WAL.
 	Whole bool
 }

@@ -25,6 +25,8 @@ type Request struct {
 	Notes  Notes
 	// Finishes is set if the apply that creates the subscription also waits for its copy.
 	Finishes bool
+	// IsWaived reports whether the user accepts a finding.
+	IsWaived func(check.Finding) bool
 }
 
 // streamState is how a subscription's stream stood when it was looked at.
@@ -56,8 +58,9 @@ type observation struct {
 	// answers holds what the rows have said to the doubts of an earlier decision.
 	answers map[string]answer
 	// made holds the tables that this apply has created, and unused is set while nothing can be using those.
-	made   map[ir.TableName]bool
-	unused bool
+	made     map[ir.TableName]bool
+	unused   bool
+	isWaived func(check.Finding) bool
 }
 
 // planner makes one decision.

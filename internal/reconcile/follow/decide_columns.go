@@ -272,7 +272,9 @@ func (p *planner) addColumn(c *column, when stage) {
 		return
 	}
 	filler, isKnown := p.earlierValue(c)
-	if !isKnown {
+	// Whoever waives the copy gets NULL in the earlier rows.
+	isRefused := func(source *table) bool { return !p.isWaived(subscribing.NeedsRecopy(source.name, "")) }
+	if !isKnown && slices.ContainsFunc(t.keptSources(), isRefused) {
 		return
 	}
 	p.supplyNeeds(c.want, shaping)

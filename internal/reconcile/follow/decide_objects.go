@@ -1,7 +1,6 @@
 package follow
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -231,76 +230,6 @@ func (p *planner) followObject(want, have *ir.SchemaObject) {
 	default:
 		p.noteCopy(want, have)
 	}
-}
-
-// followLabels follows a rename by the label's OID. Without a note, it takes the proof of the publisher's catalog.
-func (p *planner) followLabels(want, have *ir.SchemaObject) {
-	p.noteCopy(want, have)
-	wanted, held := want.List(ir.PropLabels), have.List(ir.PropLabels)
-	present := slices.Clone(held)
-	formerText := map[string]string{}
-	if ir.AltersLabels(want, have) {
-		for _, change := range ir.LabelChanges(wanted, held) {
-			if change.Former != nil {
-				formerText[change.Label] = *change.Former
-			}
-		}
-	}
-	all := p.publisher.labels[want.Address.OID]
-	isNoted := slices.ContainsFunc(all, func(l label) bool { return p.notes.Labels[l.OID] != "" })
-	for i, l := range slices.Backward(all) {
-		former, isKnown := p.notes.Labels[l.OID]
-		if !isNoted {
-			former, isKnown = formerText[l.Text]
-		}
-		p.labelNotes[l.OID] = l.Text
-		isRenamed := isKnown && former != l.Text && slices.Contains(held, former)
-		switch {
-		case isRenamed && (slices.Contains(held, l.Text) || slices.Contains(wanted, former)):
-			p.doubtfulEnums[want] = true
-			p.addLabel(want, all[i:], &present)
-		case isRenamed:
-			p.labelNotes[l.OID] = former
-			p.renameLabel(want, former, l.Text)
-		default:
-			hasOthers := !isNoted && slices.ContainsFunc(held, func(text string) bool { return !slices.Contains(wanted, text) })
-			p.doubtfulEnums[want] = p.doubtfulEnums[want] || hasOthers && !slices.Contains(held, l.Text)
-			p.addLabel(want, all[i:], &present)
-		}
-	}
-}
-
-// addLabel adds the first of the labels, unless it is present, before the next one that is.
-func (p *planner) addLabel(enum *ir.SchemaObject, rest []label, present *[]string) {
-	text := rest[0].Text
-	if slices.Contains(*present, text) {
-		return
-	}
-	var before *string
-	for _, next := range rest[1:] {
-		if local := p.labelNotes[next.OID]; slices.Contains(*present, local) {
-			before = &local
-			break
-		}
-	}
-	*present = append(*present, text)
-	p.markUsers(enum)
-	p.add(step{entry: fmt.Sprintf("add label %s to %s", text, describe(enum)), stage: labels, manner: alone, statements: plain(sqlgen.AddLabel(enum, text, before))})
-}
-
-// renameLabel waits until the stream stands at a transaction that has the new text, since earlier ones have the old.
-func (p *planner) renameLabel(enum *ir.SchemaObject, from, to string) {
-	p.markUsers(enum)
-	rename := step{entry: fmt.Sprintf("rename label %s of %s to %s", from, describe(enum), to), stage: labels, manner: alone, statements: plain(sqlgen.ReplaceLabel(enum, from, to))}
-	if p.backlog != nil && p.knowsApplied && len(p.backlog.Next) > 0 && !bytes.Contains(p.backlog.Next, []byte(to)) && bytes.Contains(p.backlog.Next, []byte(from)) {
-		rename.stage = waiting
-		p.add(rename)
-		return
-	}
-	if p.backlog != nil && bytes.Contains(p.backlog.Next, []byte(to)) {
-		rename.isLikely = true
-	}
-	p.lastResorts = append(p.lastResorts, rename)
 }
 
 // markUsers counts the tables that use a type among those that the plan mends.

@@ -332,7 +332,6 @@ func (p *planner) followRule(t *table, want, have *ir.SchemaObject) {
 			rename = []string{sqlgen.RenameConstraint(t.name, name, to.Name)}
 		}
 		p.addOn(t, completing, fmt.Sprintf("rename %s to %s", describe(have), to.Name), plain(rename...)...)
-		p.alike[addressKey(have)] = copyNote{Source: want.Address.OID, Digest: digestOf(have), IsNamesake: true}
 		name = to.Name
 	}
 	if have.Has(ir.PropNotValid) && !want.Has(ir.PropNotValid) && have.Origin != ir.Inherited {

@@ -421,6 +421,14 @@ func (p *planner) pairColumns(t *table) {
 			}
 		}
 	}
+	// The columns of a table that the publisher has replaced have no number in the new one.
+	if replaced := p.predecessorOf(t); t.note == nil && replaced != 0 {
+		for number, note := range p.notes.Tables[replaced].Columns {
+			if have := p.subscriber.byAddress[ir.ObjectAddress{Catalog: classCatalog, OID: t.have.Address.OID, Sub: note.Local}]; have != nil && note.Local != 0 {
+				former[have] = leftover{have: have, number: -number, note: note}
+			}
+		}
+	}
 	for _, c := range t.columns {
 		if namesake := t.held[c.name]; c.have == nil && namesake != nil && !paired[namesake] && !isStandIn(namesake) {
 			_, wasAnother := former[namesake]

@@ -146,7 +146,7 @@ func (p *planner) placesOf(t *table) []place {
 			l.column = t.byName[ownName(want)]
 		}
 		isNew := t.note == nil || i >= t.note.ColumnsEver
-		if t.note != nil {
+		if !isNew {
 			if note, noted := t.note.Columns[number]; noted && !note.Unsent {
 				l.note = &note
 			}

@@ -120,6 +120,9 @@ func (p *planner) earlierValuesIn(c *column) (values []string, problem string) {
 	if isRewritten && len(values) == 0 && p.comparesWholeRows(source) {
 		return nil, "and has no key; the publisher's table has been rewritten, which erases the value of its earlier rows from the catalog"
 	}
+	if isRewritten && p.mayBeRetypedOnItsWay(c) {
+		return nil, "whose values may have been changed by a rewrite of the publisher's table, after writes that are still on their way"
+	}
 	found := p.ask(source, doubt{column: c.name, upTo: p.lastWriterWithout(c, isRewritten)})
 	switch {
 	case found.failure != "":
@@ -130,6 +133,15 @@ func (p *planner) earlierValuesIn(c *column) (values []string, problem string) {
 		return []string{found.value}, ""
 	}
 	return values, ""
+}
+
+// mayBeRetypedOnItsWay reports whether the stream may bring values of a column from before the last change to that column.
+func (p *planner) mayBeRetypedOnItsWay(c *column) bool {
+	at := slices.IndexFunc(c.table.shapes, func(shape tracedShape) bool { return shape.nameOf[c] != "" })
+	if at < 0 {
+		return p.stream != onItsWay && !p.seesAllThatIsPending()
+	}
+	return isLater(c.version, c.table.shapes[at].Writer)
 }
 
 // hasUnnotedColumn reports whether the subscriber has a column that may be one of the publisher's under an earlier name.

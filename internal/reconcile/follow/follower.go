@@ -46,7 +46,7 @@ func Look(ctx context.Context, ends Ends, req Request, live *ir.Subscription, st
 	f := &Follower{Ends: ends, live: live, isForPlan: isForPlan}
 	f.seen = observation{
 		mode: req.Mode, link: req.Link, notes: req.Notes, status: status, recopy: map[ir.TableName]bool{}, answers: map[string]answer{},
-		made: map[ir.TableName]bool{}, unused: live == nil && req.Finishes,
+		made: map[ir.TableName]bool{}, isWaived: req.IsWaived, unused: live == nil && req.Finishes,
 	}
 	for _, table := range req.Recopy {
 		f.seen.recopy[table] = true
@@ -57,17 +57,33 @@ func Look(ctx context.Context, ends Ends, req Request, live *ir.Subscription, st
 	if err := reading.Wait(); err != nil {
 		return nil, err
 	}
-	switch {
-	case live == nil:
+	if live == nil {
 		f.seen.stream = caughtUp
-	case status.Position == "":
-		f.seen.stream = stopped
-		f.readBacklog(ctx)
+	} else if err := f.lookAtStream(ctx); err != nil {
+		return nil, err
 	}
 	if isForPlan || live == nil {
 		return f, f.decide(ctx)
 	}
 	return f, f.settle(ctx)
+}
+
+// lookAtStream takes a second look at a worker that has only just started after others have failed.
+func (f *Follower) lookAtStream(ctx context.Context) error {
+	status := f.seen.status
+	hasStopped := status.Position == ""
+	if !hasStopped && status.ApplyErrors != 0 && slices.Contains(status.RecentWorkers, status.Worker) {
+		health, err := f.Subscriber.ReadHealth(ctx, f.live.Name, status)
+		if err != nil {
+			return err
+		}
+		hasStopped = health.Now.Worker != status.Worker
+	}
+	if hasStopped {
+		f.seen.stream = stopped
+		f.readBacklog(ctx)
+	}
+	return nil
 }
 
 // Plan gives the latest decision.

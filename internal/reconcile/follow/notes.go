@@ -57,7 +57,7 @@ type copyNote struct {
 	Source uint32 `json:"source"`
 	// Digest shows whether someone has changed the subscriber's since.
 	Digest uint32 `json:"digest"`
-	// IsNamesake is set if the two had the same name.
+	// IsNamesake is set if the two have had the same name.
 	IsNamesake bool `json:"namesake,omitempty"`
 }
 
@@ -99,15 +99,16 @@ func (p *planner) isCopy(have *ir.SchemaObject) bool { return p.sourceOf(have) !
 
 // noteCopy records that two objects are alike.
 func (p *planner) noteCopy(want, have *ir.SchemaObject) {
-	p.alike[addressKey(have)] = copyNote{Source: want.Address.OID, Digest: digestOf(have), IsNamesake: ownName(want) == ownName(have)}
+	wasNamesake := p.isCopy(have) && p.notes.Copies[addressKey(have)].IsNamesake
+	p.alike[addressKey(have)] = copyNote{Source: want.Address.OID, Digest: digestOf(have), IsNamesake: wasNamesake || ownName(want) == ownName(have)}
 }
 
 // nextNotes gives the notes after the decision. Those of a table that keeps its rows move on only once the stream has caught
 // up, since they are what tells its earlier changes from its later ones.
 func (p *planner) nextNotes(caughtUp bool) Notes {
-	next := Notes{System: p.link.Publisher.Moment.System, Tables: map[uint32]tableNote{}, Labels: p.labelNotes, Copies: p.alike}
+	next := Notes{System: p.link.Publisher.Moment.System, Tables: map[uint32]tableNote{}, Labels: p.labelNotes, Copies: maps.Clone(p.alike)}
 	for _, object := range p.subscriber.Objects {
-		if key := addressKey(object); p.isCopy(object) && next.Copies[key].Source == 0 {
+		if key := addressKey(object); p.isCopy(object) && (!caughtUp || next.Copies[key].Source == 0) {
 			next.Copies[key] = p.notes.Copies[key]
 		}
 	}

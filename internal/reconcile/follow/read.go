@@ -45,8 +45,8 @@ type history struct {
 }
 
 type label struct {
-	OID  uint32
-	Text string
+	OID, Version uint32
+	Text         string
 }
 
 // expression is what the server has parsed of a default, a CHECK, an index, a partition key or a function.
@@ -144,8 +144,8 @@ func (c *catalogOf) queries(major ir.Major) []pg.Statement {
 		Since    ir.Major
 	}
 	type labelRow struct {
-		Enum, OID uint32
-		Text      string
+		Enum, OID, Version uint32
+		Text               string
 	}
 	type indexRow struct {
 		OID        uint32
@@ -164,8 +164,8 @@ func (c *catalogOf) queries(major ir.Major) []pg.Statement {
 			c.expressions[row.ObjectAddress] = expression{Powerful: row.Powerful, Calls: row.Calls, Since: row.Since}
 			return nil
 		}),
-		pg.Query("SELECT enumtypid, oid, enumlabel FROM pg_enum ORDER BY enumsortorder", func(row labelRow) error {
-			c.labels[row.Enum] = append(c.labels[row.Enum], label{OID: row.OID, Text: row.Text})
+		pg.Query("SELECT enumtypid, oid, xmin::text::oid, enumlabel FROM pg_enum ORDER BY enumsortorder", func(row labelRow) error {
+			c.labels[row.Enum] = append(c.labels[row.Enum], label{OID: row.OID, Version: row.Version, Text: row.Text})
 			return nil
 		}),
 		pg.Query(constraintIndexesQuery, func(row indexRow) error {

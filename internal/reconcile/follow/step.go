@@ -161,6 +161,9 @@ func (p *Plan) Pending(ofRefresh []string) []string {
 	return entries
 }
 
+// Left has an entry for each object that an apply has left for after a copy.
+func (p *Plan) Left() []string { return (&Plan{steps: p.later()}).Pending(nil) }
+
 // Scripts gives the statements before the refresh, and those after the copy.
 func (p *Plan) Scripts() (before, after string) {
 	return script(p.between(foundations, waiting)), script(p.later())

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"terraform-provider-postgresql/internal/catalog"
@@ -40,8 +41,8 @@ func (d Database) AwaitRest(ctx context.Context, subscription ir.Name, mark ir.L
 		if status.Worker != 0 {
 			progress.Set("waiting for the subscription to catch up: " + describeWorker(status, mark))
 		}
-		// A worker that never hears from its publisher does not fail either.
-		if status.Position != "" {
+		// A publisher is silent while it decodes its way up to the slot's position, so any lasting worker counts.
+		if status.Worker != 0 && !slices.Contains(status.RecentWorkers, status.Worker) {
 			lastRunning = time.Now()
 		}
 		// The worker that was there at first may have failed before the caller's change. PostgreSQL 14 counts no failures.

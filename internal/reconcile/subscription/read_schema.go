@@ -27,7 +27,7 @@ func (r reader) readSchema(ctx context.Context, seen observation) (schemaReading
 	if r.schema.follower == nil {
 		request := follow.Request{
 			Mode: r.req.SyncSchema, Link: link.Link, Recopy: slices.Concat(askedRecopies(r.req), unfinishedRecopies(r.req, seen)), Notes: r.req.SchemaNotes,
-			Finishes: r.req.WaitForSync,
+			Finishes: r.req.WaitForSync, IsWaived: r.isWaived,
 		}
 		ends := follow.Ends{Subscriber: r.subscriber, Publisher: r.publisherOf(link.Subscription)}
 		follower, err := follow.Look(ctx, ends, request, seen.live, seen.status, r.req.purpose != forApply)

@@ -80,7 +80,7 @@ func (r *runner) explainSchemaFailure(ctx context.Context, err error) error {
 // schemaResult gives the notes for the next change, and what is left for it.
 func (r *runner) schemaResult() (follow.Notes, []string) {
 	if follower := r.schema.follower; follower != nil {
-		return follower.Notes(), follower.Plan().Pending(nil)
+		return follower.Notes(), follower.Plan().Left()
 	}
 	if r.req.SyncSchema == "" {
 		return follow.Notes{}, nil
