@@ -2,92 +2,12 @@ package walk
 
 import (
 	"regexp"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
-	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
 	"terraform-provider-postgresql/internal/dev/tfcli"
 )
-
-const migrationNeedsRecopy check.Code = "migration-needs-recopy"
-
-// recopyCodes holds the findings whose recopy the walk follows.
-var recopyCodes = []check.Code{migrationNeedsRecopy, check.ChangesMissed, check.SubscriptionNotRunning}
-
-// recopies holds, for the rootOID of each table that was copied again, the finding that first asked for it.
-type recopies map[string]check.Code
-
-// applyUntilGreen pastes each recopy that is offered, until an apply gets through and offers none.
-func (w *schemaWorld) applyUntilGreen(s *schemaStep) recopies {
-	copies := recopies{}
-	for range mostRounds {
-		result := w.apply(s)
-		code, argument := offeredRecopy(result)
-		if argument == "" && result.ExitCode == 0 {
-			return copies
-		}
-		if argument == "" {
-			w.fail(badRemedy, "the apply fails and offers no recopy")
-		}
-		// The apply that makes a copy may still warn of the gap that it mends.
-		tables := w.tablesNewIn(argument)
-		if result.ExitCode == 0 && !slices.ContainsFunc(tables, func(oid string) bool { return copies[oid] == "" }) {
-			return copies
-		}
-		for _, oid := range where(tables, func(oid string) bool { return copies[oid] == "" }) {
-			copies[oid] = code
-		}
-		w.note("%s offers %s", code, argument)
-		w.figures.add("remedies followed: "+string(code), 1)
-		w.settings.recopy = argument
-	}
-	w.fail(badRemedy, "after %d rounds of remedies, another is offered", mostRounds)
-	return nil
-}
-
-// applyDisabled leaves any recopy to the next apply, since a disabled subscription copies nothing.
-func (w *schemaWorld) applyDisabled(s *schemaStep) {
-	w.settings.disabled = true
-	result := w.apply(s)
-	w.settings.disabled = false
-	if _, argument := offeredRecopy(result); result.ExitCode != 0 && argument == "" {
-		w.fail(badRemedy, "the apply of a disabled subscription fails and offers no recopy")
-	}
-}
-
-// offeredRecopy gives the first error's recopy or, after a green apply, the first warning's.
-func offeredRecopy(result *tfcli.Result) (code check.Code, argument string) {
-	for _, d := range result.Diagnostics {
-		if isError(d) != (result.ExitCode != 0) || !slices.Contains(recopyCodes, codeOf(d)) {
-			continue
-		}
-		for _, a := range adviceIn(d) {
-			if strings.HasPrefix(a.code, "recopy = ") {
-				return codeOf(d), a.code
-			}
-		}
-	}
-	return "", ""
-}
-
-var quotedEntry = regexp.MustCompile(`("(?:[^"\\]|\\.)*") = "[^"]*"`)
-
-// tablesNewIn gives the rootOID of each table whose entry the configuration does not have yet.
-func (w *schemaWorld) tablesNewIn(argument string) (oids []string) {
-	for _, entry := range quotedEntry.FindAllStringSubmatch(argument, -1) {
-		if strings.Contains(w.settings.recopy, entry[0]) {
-			continue
-		}
-		name, err := strconv.Unquote(entry[1])
-		acctest.Must(w.t, err)
-		oids = append(oids, w.rootOID(name))
-	}
-	return oids
-}
 
 // apply runs one apply to its end, under writes. One that is killed is followed by another.
 func (w *schemaWorld) apply(s *schemaStep) *tfcli.Result {
@@ -99,10 +19,11 @@ func (w *schemaWorld) apply(s *schemaStep) *tfcli.Result {
 	defer stopWriting()
 	for {
 		before := w.subscriberSchema()
+		started := time.Now()
 		result, killed := w.applyOrKill(s.killAtDDL)
 		w.runs = append(w.runs, result)
 		if !killed {
-			w.note("apply: exit code %d", result.ExitCode)
+			w.note("apply: exit code %d after %.1f s", result.ExitCode, time.Since(started).Seconds())
 			w.judgeRefusal(result, before)
 			return result
 		}

@@ -28,7 +28,7 @@ var columnMigrations = []migrationKind{
 		added := w.addAndWrite(t)
 		return w.alter(t, "RENAME %s TO %s", added.Name, w.newName("renamed"))
 	}},
-	{"add, write and drop a column", 2, provable, func(w *schemaWorld, t liveTable) []string {
+	{"add, write and drop a column", 2, provableWithKey, func(w *schemaWorld, t liveTable) []string {
 		added := w.addAndWrite(t)
 		return w.alter(t, "DROP %s", added.Name)
 	}},
@@ -36,7 +36,7 @@ var columnMigrations = []migrationKind{
 		renamed := pick(w.random, append(t.otherColumns(), t.id())...)
 		return w.alter(t, "RENAME %s TO %s", renamed.Name, w.newName("renamed"))
 	}},
-	{"drop a column", 4, provable, onColumn(func(w *schemaWorld, t liveTable, c liveColumn) []string {
+	{"drop a column", 4, provableWithKey, onColumn(func(w *schemaWorld, t liveTable, c liveColumn) []string {
 		return w.alter(t, "DROP %s", c.Name)
 	})},
 	{"drop a column and add one of its name", 1, mayNeedCopy, onColumn(func(w *schemaWorld, t liveTable, c liveColumn) []string {

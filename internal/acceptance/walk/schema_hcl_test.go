@@ -17,6 +17,8 @@ type schemaSettings struct {
 	disabled             bool
 	// recopy is the whole argument, as a message has last printed it.
 	recopy string
+	// gapsMended stands in the publication's comment.
+	gapsMended int
 }
 
 // settingsOfWalk gives each combination once in 16 walks, and both values of each setting in the first four.
@@ -40,6 +42,7 @@ func (w *schemaWorld) configure() {
 		`name = "everything"`,
 		"all_tables = true",
 		fmt.Sprintf("publish_via_partition_root = %t", w.settings.viaRoot),
+		fmt.Sprintf(`comment = "%d gaps mended"`, w.settings.gapsMended),
 	})
 	login := w.publisher.Endpoint()
 	login.User = replicator

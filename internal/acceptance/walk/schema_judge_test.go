@@ -90,6 +90,10 @@ func (w *schemaWorld) judgeRefusal(result *tfcli.Result, before []string) {
 	if len(failures) == 0 || codeOf(failures[0]) == check.SubscriptionNotRunning {
 		return
 	}
+	if strings.Contains(failures[0].Detail, "The steps until then have been made") {
+		w.figures.add("refusals that say that earlier steps were made", 1)
+		return
+	}
 	after := w.subscriberSchema()
 	lost, gained := lacking(after, before), lacking(before, after)
 	if len(lost)+len(gained) > 0 {
@@ -130,7 +134,7 @@ func (w *schemaWorld) judgeCopies(s *schemaStep, copies recopies) {
 		causes := where(s.migrations, func(m migration) bool { return slices.Contains(m.tables, oid) })
 		if len(causes) == 0 {
 			w.object(needlessRefusal, "%s had a table copied that the step did not migrate", copies[oid])
-		} else if len(causes) == 1 && causes[0].kind.proof == provable {
+		} else if len(causes) == 1 && causes[0].isProvable {
 			w.object(needlessRefusal, "%s had a table copied for nothing but: %s", copies[oid], causes[0].kind.name)
 		}
 	}

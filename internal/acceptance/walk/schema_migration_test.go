@@ -7,12 +7,14 @@ import (
 )
 
 // proof says whether the catalog and the stream show all that a kind of migration did to the rows.
-type proof bool
+type proof int
 
 const (
 	// provable forbids a recopy of a table to which nothing else was done in the step.
-	provable    proof = true
-	mayNeedCopy proof = false
+	provable proof = iota
+	// provableWithKey is for dropped columns. The subscriber keeps their values, by which a keyless table's rows are no longer found.
+	provableWithKey
+	mayNeedCopy
 )
 
 // migrationKind is one thing that an application's release may do to the publisher.
@@ -28,7 +30,8 @@ type migrationKind struct {
 type migration struct {
 	kind migrationKind
 	// tables holds the rootOID of each table that it has migrated.
-	tables []string
+	tables     []string
+	isProvable bool
 }
 
 // drawMigration runs a random migration on a random table that suits it.
@@ -48,7 +51,7 @@ func (w *schemaWorld) drawMigration() migration {
 		kind := pick(w.random, lots...)
 		for _, i := range w.random.Perm(len(tables)) {
 			if names := kind.run(w, tables[i]); names != nil {
-				return w.migrationOf(kind, names)
+				return w.migrationOf(kind, tables[i], names)
 			}
 		}
 	}
@@ -56,9 +59,9 @@ func (w *schemaWorld) drawMigration() migration {
 	return migration{}
 }
 
-func (w *schemaWorld) migrationOf(kind migrationKind, names []string) migration {
+func (w *schemaWorld) migrationOf(kind migrationKind, drawn liveTable, names []string) migration {
 	w.note("that was: %s", kind.name)
-	m := migration{kind: kind}
+	m := migration{kind: kind, isProvable: kind.proof == provable || kind.proof == provableWithKey && len(drawn.Key) > 0}
 	for _, name := range names {
 		m.tables = append(m.tables, w.rootOID(name))
 	}

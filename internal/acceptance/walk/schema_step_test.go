@@ -39,7 +39,7 @@ func (w *schemaWorld) takeStep() {
 	if w.oneIn(5) {
 		s.killAtDDL = 1 + w.random.IntN(6)
 	}
-	w.runs, w.loggedBefore = nil, len(w.subscriber.Server.Log())
+	w.runs, w.notedBefore, w.loggedBefore = nil, len(w.history), len(w.subscriber.Server.Log())
 	w.note("STEP %s", s.lag)
 	w.figures.add("steps", 1)
 	w.figures.add("steps "+string(s.lag), 1)

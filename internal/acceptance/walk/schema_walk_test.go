@@ -60,9 +60,10 @@ type schemaWorld struct {
 	namesAtApplies map[string]bool
 	// history is the publisher's SQL, with all else as comments.
 	history []string
-	// runs holds the present step's runs of terraform, and loggedBefore the length of the subscriber's log at its start.
-	runs         []*tfcli.Result
-	loggedBefore int
+	// runs holds the present step's runs of terraform.
+	runs []*tfcli.Result
+	// These are the lengths that history and the subscriber's log had when the step began.
+	notedBefore, loggedBefore int
 }
 
 func newSchemaWorld(t *testing.T, plugin tfcli.Plugin, number int, figures *figures) *schemaWorld {
@@ -121,9 +122,10 @@ func (w *schemaWorld) fail(kind fault, format string, args ...any) {
 	w.t.FailNow()
 }
 
-// evidence gives the step's diagnostics, and the DDL and the errors that the subscriber has logged in it.
+// evidence gives the step's history and diagnostics, and the DDL and the errors that the subscriber has logged in it.
 func (w *schemaWorld) evidence() string {
 	var text strings.Builder
+	fmt.Fprintln(&text, strings.Join(w.history[w.notedBefore:], "\n"))
 	for _, result := range w.runs {
 		fmt.Fprintf(&text, "terraform %s: exit code %d, changes %v\n", result.Args[0], result.ExitCode, result.Changes)
 		for _, diagnostic := range result.Diagnostics {
