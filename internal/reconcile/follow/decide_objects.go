@@ -1,10 +1,7 @@
 package follow
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
-	"strings"
 
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/sqlgen"
@@ -32,59 +29,6 @@ func (p *planner) counterpart(want *ir.SchemaObject) *ir.SchemaObject {
 		return have
 	}
 	return nil
-}
-
-// needsOf gives what must exist before the subscriber's like of an object can be made and used.
-func (p *planner) needsOf(want *ir.SchemaObject) []*ir.SchemaObject {
-	needs := slices.Clone(want.Needs)
-	switch want.ID.Kind {
-	case ir.FunctionKind:
-		needs = append(needs, slices.DeleteFunc(slices.Clone(p.namedInBody(want)), isRelationWithRows)...)
-	case ir.TypeKind:
-		for _, attribute := range want.PartsOf(ir.ColumnKind) {
-			needs = append(needs, attribute.Needs...)
-		}
-		// Creating the input function of a base type leaves a placeholder for the type, which its other functions need.
-		slices.SortStableFunc(needs, func(a, b *ir.SchemaObject) int {
-			return cmp.Compare(strings.Count(b.Spelling, `("cstring"`), strings.Count(a.Spelling, `("cstring"`))
-		})
-	case ir.DomainKind:
-		if !p.copiesTablesWhole() {
-			return slices.DeleteFunc(needs, func(needed *ir.SchemaObject) bool {
-				return needed.ID.Kind == ir.FunctionKind || needed.ID.Kind == ir.SequenceKind
-			})
-		}
-		for _, constraint := range rulesOf(want) {
-			needs = append(needs, constraint.Needs...)
-		}
-	case ir.SequenceKind:
-		needs = slices.DeleteFunc(needs, func(needed *ir.SchemaObject) bool { return needed.ID.Kind != ir.NamespaceKind })
-		if namespace := p.publisher.namespace(qualifiedName(want).Schema); namespace != nil {
-			needs = append(needs, namespace)
-		}
-	case ir.TableKind:
-		t := p.tableOf[want]
-		needs = slices.DeleteFunc(needs, func(needed *ir.SchemaObject) bool {
-			isOfKeyOrStorage := needed.ID.Kind != ir.NamespaceKind && t != nil && t.isFlat || needed.ID.Kind == ir.AccessMethodKind && !p.copiesTablesWhole()
-			return isOfKeyOrStorage || slices.Contains(parentsOf(want), needed)
-		})
-	case ir.ColumnKind:
-		needs = slices.DeleteFunc(needs, func(needed *ir.SchemaObject) bool {
-			isOfExpression := needed.ID.Kind == ir.FunctionKind || needed.ID.Kind == ir.OperatorKind
-			return needed.ID.Kind == ir.ColumnKind || isOfExpression && p.isSentGenerated(want)
-		})
-	default:
-	}
-	return slices.DeleteFunc(needs, func(needed *ir.SchemaObject) bool { return needed == want || needed == want.Parent })
-}
-
-func isRelationWithRows(object *ir.SchemaObject) bool {
-	return slices.Contains([]ir.SchemaKind{ir.TableKind, ir.ForeignTableKind, ir.ViewKind, ir.MaterializedViewKind}, object.ID.Kind)
-}
-
-func (p *planner) isSentGenerated(want *ir.SchemaObject) bool {
-	t := p.tableOf[want.Parent]
-	return want.Has(ir.PropGeneration) && t != nil && t.byName[ownName(want)] != nil && t.byName[ownName(want)].isSent
 }
 
 func (p *planner) supplyNeeds(want *ir.SchemaObject, when stage) {
@@ -166,32 +110,6 @@ func (p *planner) create(want *ir.SchemaObject) []statement {
 	return append(statements, p.onDomain(want, nil, definition...)...)
 }
 
-// defineFunction also takes from PUBLIC the right to run a function, if the publisher has. have is nil for a new one.
-func (p *planner) defineFunction(want, have *ir.SchemaObject) []statement {
-	statements := []string{"SET LOCAL check_function_bodies = off", want.Properties[ir.PropSource]}
-	if have == nil {
-		statements = append(statements, p.giveOwner(want)...)
-	}
-	return plain(append(statements, p.restrictFunction(want, have)...)...)
-}
-
-func isOpenToAll(function *ir.SchemaObject) bool {
-	return slices.ContainsFunc(function.Grants, func(grant ir.Grant) bool { return grant.Grantee == ir.Everyone })
-}
-
-func (p *planner) restrictFunction(want, have *ir.SchemaObject) []string {
-	if isOpenToAll(want) || have != nil && !isOpenToAll(have) {
-		return nil
-	}
-	restrict := ir.SchemaStep{Action: ir.AlterObject, Want: want, Have: want, Strip: []ir.Name{ir.Everyone}}
-	for _, grant := range want.Grants {
-		if _, exists := p.subscriber.roles[grant.Grantee]; exists && !grant.Option {
-			restrict.Grant = append(restrict.Grant, ir.Grant{Grantee: grant.Grantee, Privilege: grant.Privilege})
-		}
-	}
-	return p.write(restrict)
-}
-
 func (p *planner) supplyFamilyMembers(class *ir.SchemaObject, when stage) {
 	for _, family := range class.Needs {
 		for _, member := range family.PartsOf(ir.FamilyMemberKind) {
@@ -252,69 +170,5 @@ func (p *planner) followAttributes(want, have *ir.SchemaObject) {
 		p.markUsers(want)
 		statements := p.write(ir.SchemaStep{Action: ir.AlterObject, Want: want, Have: have, Set: []ir.Property{ir.PropColumns}})
 		p.lastResorts = append(p.lastResorts, step{entry: "add attributes to " + describe(want), stage: shaping, manner: alone, statements: plain(statements...)})
-	}
-}
-
-// followFunction replaces a copy once the stream has come to the change, which may have made a CHECK looser or stricter.
-func (p *planner) followFunction(want, have *ir.SchemaObject) {
-	isAlike := p.areAlike(nil, want.Properties[ir.PropSource], have.Properties[ir.PropSource])
-	switch {
-	case isAlike:
-		p.noteCopy(want, have)
-		if p.isCopy(have) {
-			p.add(step{entry: "restrict " + describe(want), stage: loosening, statements: plain(p.restrictFunction(want, have)...)})
-		}
-	case p.isCopy(have) && p.copiesTablesWhole() && p.obstacleToNeeds(want) == nil:
-		p.supplyNeeds(want, shaping)
-		p.written[want], p.plan.newFunctions[want.Address.OID] = true, true
-		p.lastResorts = append(p.lastResorts, step{entry: "replace " + describe(want), stage: shaping, manner: alone, statements: p.defineFunction(want, have)})
-	}
-}
-
-// followDomain drops the constraints that the publisher's has lost, and adds the new ones after the stream has caught up. have
-// is nil for a domain that the plan creates.
-func (p *planner) followDomain(want, have *ir.SchemaObject) {
-	onDomain := func(when stage, entry string, statements ...string) {
-		if when == loosening {
-			p.markUsers(want)
-		}
-		p.add(step{entry: entry, stage: when, manner: alone, statements: p.onDomain(want, have, statements...)})
-	}
-	kept := map[*ir.SchemaObject]bool{}
-	for _, wanted := range rulesOf(want) {
-		held := find(rulesOf(have), func(held *ir.SchemaObject) bool { return p.areAlike(nil, wanted.Definition, held.Definition) })
-		namesake := find(rulesOf(have), func(held *ir.SchemaObject) bool { return held.Spelling == wanted.Spelling && !p.isCopy(held) })
-		switch {
-		case held != nil:
-			kept[held] = true
-			p.noteCopy(wanted, held)
-		case namesake != nil || !p.copiesTablesWhole() || have == nil && !wanted.Has(ir.PropNotValid) || p.obstacleToNeeds(wanted) != nil:
-		default:
-			p.supplyNeeds(wanted, shaping)
-			p.written[want] = true
-			onDomain(constraints, "add "+describe(wanted), p.write(ir.SchemaStep{Action: ir.CreateObject, Want: wanted, Have: blank(wanted)})...)
-		}
-	}
-	if have == nil {
-		return
-	}
-	for _, held := range rulesOf(have) {
-		if !kept[held] && p.isCopy(held) {
-			renamed := *held
-			renamed.Parent = want
-			onDomain(loosening, "drop "+describe(held), p.write(ir.SchemaStep{Action: ir.DropObject, Have: &renamed})...)
-		}
-	}
-	switch {
-	case have.Has(ir.PropNotNull) && !want.Has(ir.PropNotNull):
-		onDomain(loosening, "allow NULL in "+describe(want), p.write(ir.SchemaStep{Action: ir.AlterObject, Want: want, Have: have, Set: []ir.Property{ir.PropNotNull}})...)
-	case !p.copiesTablesWhole():
-		p.noteCopy(want, have)
-	case p.obstacleToNeeds(want) == nil:
-		if statements := p.setProperties(want, have); len(statements) > 0 {
-			p.supplyNeeds(want, shaping)
-			p.written[want] = true
-			onDomain(constraints, "change "+describe(want), statements...)
-		}
 	}
 }
