@@ -39,7 +39,7 @@ func TestMainPathDemo(t *testing.T) {
 	case err != nil:
 		t.Errorf("%v\n%s", err, &out)
 	default:
-		for _, want := range []string{"South Farm | eu | NULL", `- "tax_id"`, "The apply was refused", "/pricing | 3", `comparison = "equal"`, "is not the primary", "/pricing | 5", "7 destroyed"} {
+		for _, want := range []string{"South Farm | eu\n", `~ row_filters`, "The apply was refused", "/pricing | 3", "| 3 | direct", `comparison = "equal"`, "is not the primary", "/pricing | 5", "7 destroyed"} {
 			if !strings.Contains(out.String(), want) {
 				t.Errorf("the output lacks %q:\n%s", want, &out)
 			}

@@ -8,16 +8,17 @@ import (
 
 // The parts of Terraform's output that are shown.
 var (
-	progress   = regexp.MustCompile(`(?m)^(\S+: (Creation|Modifications|Destruction) complete|(Apply|Destroy) complete!).*`)
-	columnDiff = regexp.MustCompile(`(?ms)^  # postgresql_publication\.eu will be updated in-place$.*"tax_id".*^Plan: 0 to add, 1 to change, 0 to destroy\.$`)
-	noChanges  = regexp.MustCompile(`(?m)^No changes\..*`)
-	refusal    = regexp.MustCompile(`(?ms)^Error: [^\n]*\(unidentified-published-table\)$.*`)
+	progress      = regexp.MustCompile(`(?m)^(\S+: (Creation|Modifications|Destruction) complete|(Apply|Destroy) complete!).*`)
+	filterDiff    = regexp.MustCompile(`(?ms)^  # postgresql_publication\.eu will be updated in-place$.*?'us'.*?^    }$`)
+	pendingColumn = regexp.MustCompile(`(?ms)^ +[~+] pending +=.*?source.*?^ +\]`)
+	noChanges     = regexp.MustCompile(`(?m)^No changes\..*`)
+	refusal       = regexp.MustCompile(`(?ms)^Error: [^\n]*\(unidentified-published-table\)$.*`)
 )
 
 const (
 	apply     = "apply -auto-approve"
 	plan      = "plan -detailed-exitcode"
-	customers = "SELECT id, name, region, tax_id FROM sales.customers ORDER BY id"
+	customers = "SELECT * FROM sales.customers ORDER BY id"
 	pageViews = "SELECT url, views FROM sales.page_views"
 	listed    = "postgresql_replica_identity.customers.table"
 	keyless   = "[" + listed + `, "sales.page_views"]`
@@ -43,7 +44,7 @@ func (s *stage) play(ctx context.Context) error {
 		}
 	}
 	s.close()
-	fmt.Fprintln(s.out, "\nThe servers are stopped and removed. The configuration is in examples/replication.")
+	fmt.Fprintln(s.out, "\nThe servers are stopped and removed. The configuration began as examples/replication.")
 	return nil
 }
 
@@ -70,19 +71,22 @@ func (s *stage) scenes(ctx context.Context) []scene {
 			start(publisher, "publisher"),
 			start(subscriber, "subscriber"),
 			s.openWorkspace,
+			exec(publisher, applicationTables),
 			exec(publisher, "INSERT INTO sales.customers VALUES (1, 'North Mill', 'eu', 'DE-111'), (2, 'West Dock', 'us', 'US-222')"),
 			exec(publisher, "INSERT INTO sales.page_views VALUES ('/pricing', 1)"),
 		}},
-		{"One apply replicates European customers, without their tax_id.", []func() error{
+		{"One apply creates the table on the empty subscriber, and replicates European customers without their tax_id.", []func() error{
+			edit("versions.tf", "  connection_string = var.subscriber", "  connection_string = var.subscriber\n  publishers        = { shop = { connection_string = var.publisher } }"),
+			edit("main.tf", "  wait_for_sync = true", "  wait_for_sync = true\n"+syncSchema),
 			terraform(apply, 0, progress),
 			exec(publisher, "INSERT INTO sales.customers VALUES (3, 'East Yard', 'us', 'US-333'), (4, 'South Farm', 'eu', 'FR-444')"),
-			query(subscriber, customers, "1|North Mill|eu|NULL", "4|South Farm|eu|NULL"),
+			query(subscriber, customers, "1|North Mill|eu", "4|South Farm|eu"),
 		}},
-		{"Someone publishes tax_id by hand. The plan catches it, and an apply repairs it.", []func() error{
-			exec(publisher, "ALTER PUBLICATION eu_sales SET TABLE sales.customers (id, name, region, tax_id) WHERE (region = 'eu')"),
-			terraform(plan, 2, columnDiff),
+		{"Someone publishes American customers by hand. The plan catches it, and an apply repairs it.", []func() error{
+			exec(publisher, "ALTER PUBLICATION eu_sales SET TABLE sales.customers (id, name, region) WHERE (region IN ('eu', 'us'))"),
+			terraform(plan, 2, filterDiff),
 			terraform(apply, 0, progress),
-			query(publisher, "SELECT tablename, attnames FROM pg_publication_tables", "customers|{id,name,region}"),
+			query(publisher, "SELECT tablename, rowfilter FROM pg_publication_tables", "customers|(region = 'eu'::text)"),
 		}},
 		{"Publishing a table with no key would make its UPDATEs fail, so the apply is refused.", []func() error{
 			edit("main.tf", "["+listed+"]", keyless),
@@ -97,6 +101,15 @@ func (s *stage) scenes(ctx context.Context) []scene {
 			query(subscriber, pageViews, "/pricing|3"),
 			terraform(plan, 0, noChanges),
 		}},
+		{"A migration on the publisher stops the stream. The plan lists what is missing, and one apply follows it.", []func() error{
+			exec(publisher, "ALTER TABLE sales.page_views ADD COLUMN source text NOT NULL DEFAULT 'direct'"),
+			exec(publisher, "INSERT INTO sales.page_views VALUES ('/docs', 1, 'search')"),
+			terraform(plan, 2, pendingColumn),
+			terraform(apply, 0, progress),
+			query(subscriber, "SELECT * FROM sales.page_views ORDER BY url", "/docs|1|search", "/pricing|3|direct"),
+			exec(publisher, "DELETE FROM sales.page_views WHERE url = '/docs'"),
+			query(subscriber, pageViews, "/pricing|3"),
+		}},
 		{"To move the application, send every customer and copy that table again.", []func() error{
 			edit("main.tf", restrictions, ""),
 			edit("main.tf", "  wait_for_sync = true", "  wait_for_sync = true\n"+`  recopy        = { "sales.customers" = "with every row" }`),
@@ -104,7 +117,6 @@ func (s *stage) scenes(ctx context.Context) []scene {
 			query(subscriber, customers, "1|North Mill|eu|DE-111", "2|West Dock|us|US-222", "3|East Yard|us|US-333", "4|South Farm|eu|FR-444"),
 		}},
 		{"A comparison finds a row that differs, and then that none does.", []func() error{
-			edit("versions.tf", "  connection_string = var.subscriber", "  connection_string = var.subscriber\n  publishers        = { shop = { connection_string = var.publisher } }"),
 			add("compare.tf", comparison),
 			exec(subscriber, "UPDATE sales.page_views SET views = 99"),
 			terraform(apply, 0, regexp.MustCompile(`(?m)^comparison = "sales.page_views: 1 missing, 1 extra.*`)),
@@ -127,6 +139,15 @@ func (s *stage) scenes(ctx context.Context) []scene {
 		}},
 	}
 }
+
+// applicationTables holds only the example's tables that the demo publishes, since a switchover needs the whole schema on both sides.
+const applicationTables = `CREATE SCHEMA sales;
+CREATE TABLE sales.customers (id integer PRIMARY KEY, name text NOT NULL, region text NOT NULL, tax_id text);
+CREATE UNIQUE INDEX customers_id_region ON sales.customers (id, region);
+CREATE TABLE sales.page_views (url text NOT NULL, views integer NOT NULL)`
+
+const syncSchema = `  publisher     = "shop"
+  sync_schema   = "tables"`
 
 const pageViewsIdentity = `resource "postgresql_replica_identity" "sales_page_views" {
   provider = postgresql.publisher

@@ -41,10 +41,6 @@ func readExample(name string) (string, error) {
 }
 
 func (s *stage) startSide(prompt string) (side, error) {
-	schema, err := readExample("schema.sql")
-	if err != nil {
-		return side{}, err
-	}
 	server, err := pgtest.Start(pgtest.Options{})
 	if err != nil {
 		return side{}, err
@@ -53,8 +49,8 @@ func (s *stage) startSide(prompt string) (side, error) {
 	if major := ir.Major(server.Major()); !major.Has(ir.RowFilters) {
 		return side{}, fmt.Errorf("row filters need PostgreSQL %d, and this is %d; unset PGREPL_PG_BIN and run `make demo`", ir.RowFilters.Since, major)
 	}
-	database, err := server.CreateDatabase("shop", schema)
-	s.show(fmt.Sprintf("%s: PostgreSQL %d on port %d, with the tables of examples/schema.sql", prompt, server.Major(), server.Port))
+	database, err := server.CreateDatabase("shop")
+	s.show(fmt.Sprintf("%s: PostgreSQL %d on port %d, with an empty database", prompt, server.Major(), server.Port))
 	return side{database, prompt}, err
 }
 
