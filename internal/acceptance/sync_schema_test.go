@@ -65,7 +65,7 @@ func (f follower) hasPublishedRows() follower {
 	for _, query := range f.Publisher.Strings(`
 SELECT format('SELECT ROW(%s)::text COLLATE "C" FROM %s ORDER BY 1', string_agg(quote_ident(attname), ', ' ORDER BY attnum), attrelid::regclass)
 FROM pg_publication_tables JOIN pg_attribute ON attrelid = format('%I.%I', schemaname, tablename)::regclass
-WHERE attnum > 0 AND NOT attisdropped AND attgenerated = '' GROUP BY attrelid`) {
+WHERE pubname = 'p' AND attnum > 0 AND NOT attisdropped AND attgenerated = '' GROUP BY attrelid`) {
 		acctest.Equal(f.T, f.DB.Strings(query), f.Publisher.Strings(query))
 	}
 	return f
