@@ -36,15 +36,15 @@ type migration struct {
 
 // drawMigration runs a random migration on a random table that suits it.
 func (w *schemaWorld) drawMigration() migration {
-	chosen := regexp.MustCompile(*schemaOnly)
+	skipped := regexp.MustCompile(*schemaSkip)
 	var lots []migrationKind
 	for _, kind := range slices.Concat(tableMigrations, partitionMigrations, columnMigrations, constraintMigrations) {
-		if chosen.MatchString(kind.name) {
+		if !skipped.MatchString(kind.name) {
 			lots = append(lots, slices.Repeat([]migrationKind{kind}, kind.weight)...)
 		}
 	}
 	if len(lots) == 0 {
-		w.t.Fatalf("no kind of migration matches %q", *schemaOnly)
+		w.t.Fatalf("%q leaves no kind of migration", *schemaSkip)
 	}
 	tables := w.tables()
 	for range 1000 {
@@ -55,7 +55,7 @@ func (w *schemaWorld) drawMigration() migration {
 			}
 		}
 	}
-	w.t.Skipf("no table is left that suits %q", *schemaOnly)
+	w.t.Fatalf("no table suits the migrations that %q leaves", *schemaSkip)
 	return migration{}
 }
 

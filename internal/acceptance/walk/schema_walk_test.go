@@ -16,7 +16,7 @@ import (
 var (
 	schemaWalks = flag.Int("schema.walks", 4, "walks through migrations, each from an empty subscriber")
 	schemaSteps = flag.Int("schema.steps", 4, "steps in each walk through migrations")
-	schemaOnly  = flag.String("schema.only", "", "a regular expression for the kinds of migration to draw")
+	schemaSkip  = flag.String("schema.skip", "^$", "a regular expression for kinds of migration to leave out")
 )
 
 // TestSchemaWalk migrates a publisher at random, and leaves the subscriber's schema to sync_schema. After each step
@@ -112,8 +112,8 @@ func (w *schemaWorld) logHistory() {
 func (w *schemaWorld) object(kind fault, format string, args ...any) {
 	w.figures.add("faults: "+string(kind), 1)
 	w.note("%s", kind)
-	w.t.Errorf("OBJECTION: %s: %s\nreplay: -run '^TestSchemaWalk$/^%d$' -walk.seed=%d -schema.walks=%d -schema.steps=%d -schema.only=%q -walk.publisher=%s -walk.subscriber=%s\n%s",
-		kind, fmt.Sprintf(format, args...), w.number, *seed, w.number+1, *schemaSteps, *schemaOnly, binOrDefault(*publisherBin), binOrDefault(*subscriberBin), w.evidence())
+	w.t.Errorf("OBJECTION: %s: %s\nreplay: -run '^TestSchemaWalk$/^%d$' -walk.seed=%d -schema.walks=%d -schema.steps=%d -schema.skip=%q -walk.publisher=%s -walk.subscriber=%s\n%s",
+		kind, fmt.Sprintf(format, args...), w.number, *seed, w.number+1, *schemaSteps, *schemaSkip, binOrDefault(*publisherBin), binOrDefault(*subscriberBin), w.evidence())
 }
 
 // fail ends the walk, since its later steps would only repeat the fault.
