@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -99,10 +100,21 @@ func (s upgradeServers) makeMover(shop upgradeMove) {
 	s.run(admin, s.quoted("ALTER SCHEMA public OWNER TO pg_database_owner"))
 }
 
+// shopIndexes has three kinds of index that wait for the copy, and then each kind that must come with the schema.
+const shopIndexes = `
+CREATE INDEX orders_by_customer ON sales.orders (customer_id); ALTER TABLE sales.orders CLUSTER ON orders_by_customer;
+CREATE FUNCTION sales.initial(text) RETURNS text IMMUTABLE RETURN left($1, 1); CREATE INDEX "By initial" ON sales.customers (sales.initial(name));
+CREATE INDEX payments_by_amount ON sales.payments (amount); ALTER INDEX sales.payments_2025_amount_idx RENAME TO old_amounts;
+CREATE INDEX payments_by_day ON sales.payments (paid_on); COMMENT ON INDEX sales.payments_2025_paid_on_idx IS 'for the audit';
+CREATE INDEX orders_by_total ON sales.orders (total); COMMENT ON INDEX sales.orders_by_total IS 'for the report';
+CREATE UNLOGGED TABLE sales.cache (url text); CREATE INDEX cache_by_url ON sales.cache (url);
+CREATE MATERIALIZED VIEW sales.totals AS SELECT total FROM sales.orders WITH NO DATA; CREATE INDEX totals_by_total ON sales.totals (total);
+CREATE INDEX views_by_url ON sales.page_views (url)`
+
 // prepareShop makes the examples' database, and follows step 1.
 func (s upgradeServers) prepareShop() upgradeMove {
 	s.t.Helper()
-	shop := s.database("shop", acctest.CheckoutFile(s.t, "examples", "schema.sql"), acctest.ShopRowsSQL, pgtest.ApplicationTables,
+	shop := s.database("shop", acctest.CheckoutFile(s.t, "examples", "schema.sql"), acctest.ShopRowsSQL, pgtest.ApplicationTables, shopIndexes,
 		"CREATE SEQUENCE s; ALTER SEQUENCE s RESTART WITH 500", "ALTER DATABASE shop SET timezone = 'Europe/Oslo'",
 		"GRANT USAGE ON SCHEMA sales TO readers; GRANT SELECT ON sales.customers TO readers",
 		"ALTER TABLE sales.customers ENABLE ROW LEVEL SECURITY; CREATE POLICY eu ON sales.customers TO readers USING (region = 'eu')")
@@ -114,6 +126,10 @@ func (s upgradeServers) prepareShop() upgradeMove {
 	s.run(s.newAdmin, fmt.Sprintf("ALTER ROLE mover PASSWORD %[1]s; ALTER ROLE app PASSWORD %[1]s", pgtest.Literal(pgtest.Password)))
 	s.run(s.newAdmin, s.quoted("GRANT pg_create_subscription TO mover"))
 	s.example.Script(shop.Fixture, "copy-schema.sh")
+	// Every rehearsal would warn of the unlogged table.
+	for _, db := range []*pgtest.DB{shop.from, shop.to} {
+		db.Exec("DROP INDEX sales.cache_by_url; DROP TABLE sales.cache")
+	}
 	acctest.Equal(s.t, shop.to.Strings("SELECT rolname FROM pg_roles WHERE rolsuper"), []string{pgtest.Superuser})
 	return shop
 }
@@ -122,6 +138,28 @@ func (s upgradeServers) prepareShop() upgradeMove {
 func (s upgradeServers) replicateAndFence(m upgradeMove) {
 	s.t.Helper()
 	m.Config(s.example.File("main.tf")).Apply().Quiet()
+	s.fence(m)
+}
+
+// replicateShopSlowly follows step 2, and holds up the copy of one table to see which indexes are missing meanwhile.
+func (s upgradeServers) replicateShopSlowly(m upgradeMove) {
+	s.t.Helper()
+	const indexes = "SELECT indexname FROM pg_indexes WHERE schemaname = 'sales' ORDER BY 1"
+	holder := m.to.Conn()
+	holder.Exec("BEGIN; LOCK sales.orders IN SHARE MODE")
+	apply := m.Config(s.example.File("main.tf")).StartApply()
+	m.to.WaitFor("SELECT relid::regclass FROM pg_stat_subscription JOIN pg_locks USING (pid) WHERE relid = relation AND NOT granted", "sales.orders")
+	present := m.to.Strings(indexes)
+	missing := slices.DeleteFunc(m.from.Strings(indexes), func(name string) bool { return slices.Contains(present, name) })
+	acctest.Equal(s.t, missing, []string{"By initial", "old_amounts", "orders_by_customer", "payments_2026_amount_idx", "payments_by_amount"})
+	holder.Close()
+	m.Outcome(apply.Wait()).Quiet()
+	acctest.Equal(s.t, m.to.Strings(indexes), m.from.Strings(indexes))
+}
+
+// fence follows step 3. The quiet plan shows that the two schemas are the same.
+func (s upgradeServers) fence(m upgradeMove) {
+	s.t.Helper()
 	m.Write("switchover.tf", s.example.File("switchover.tf")).Write("compare.tf", s.example.File("compare.tf")).Apply().OK()
 	m.Plan().Quiet().Empty()
 }
@@ -172,6 +210,9 @@ func TestGuideUpgrade(t *testing.T) {
 		second.to.Exec("UPDATE leads SET name = 'b'")
 		second.from.WaitFor("SELECT name FROM leads", "b")
 	})
+	t.Run("with a read-only new server", func(t *testing.T) {
+		migrateUnderMoveClients(newUpgradeServers(t, example, "PGREPL_PG_BIN", "PGREPL_PG_BIN"))
+	})
 	for _, lost := range []string{onPublisher, onSubscriber} {
 		t.Run("without the "+lost, func(t *testing.T) {
 			failOverByUpgradeGuide(newUpgradeServers(t, example, "PGREPL_PG_BIN", "PGREPL_PG_BIN"), lost)
@@ -186,15 +227,14 @@ func TestGuideUpgrade(t *testing.T) {
 func followUpgradeGuide(s upgradeServers, m upgradeMove) {
 	t, from, to := s.t, m.from, m.to
 	w := follow(t, from, to)
-	s.replicateAndFence(m)
+	s.replicateShopSlowly(m)
+	s.fence(m)
 	acctest.Fenced(t, to, "DELETE FROM sales.orders")
 	asApp, err := withUser("app", to.Endpoint()).TryStrings("SELECT name, current_setting('timezone'), current_setting('statement_timeout') FROM sales.customers")
 	acctest.Must(t, err)
 	acctest.Equal(t, asApp, []string{"a|Europe/Oslo|1min"})
 
-	for _, db := range []*pgtest.DB{to, from} {
-		s.run(withUser("mover", db.Endpoint()), s.example.File("migration.sql"))
-	}
+	s.run(withUser("mover", from.Endpoint()), s.example.File("migration.sql"))
 	from.Exec("INSERT INTO sales.refunds VALUES (1); UPDATE sales.orders SET note = 'refunded' WHERE id = 1; UPDATE sales.page_views SET views = 2")
 	m.Apply().OK()
 	m.Apply().OK()
@@ -204,6 +244,9 @@ func followUpgradeGuide(s upgradeServers, m upgradeMove) {
 	w.writesOn(onSubscriber)
 	m.Plan("-var", "compare=true").Quiet().Empty()
 	acctest.Equal(t, to.Value("INSERT INTO sales.orders (customer_id, total) VALUES (1, 1) RETURNING id, nextval('s')"), "2|500")
+	for _, db := range []*pgtest.DB{from, to} {
+		s.run(withUser("mover", db.Endpoint()), "ALTER TABLE sales.page_views ADD source text DEFAULT 'web'")
+	}
 	to.Exec("UPDATE sales.page_views SET views = views + 1")
 	if s.old.UncheckedMajor() < 16 {
 		dropAndRestoreEventTriggers(s, m)
@@ -227,6 +270,33 @@ func followUpgradeGuide(s upgradeServers, m upgradeMove) {
 		UNION ALL SELECT subname FROM pg_subscription JOIN pg_database d ON d.oid = subdbid WHERE datname = 'shop'`
 	acctest.Equal(t, from.Strings(streams), []string{"cdc"})
 	acctest.Equal(t, to.Strings(streams), []string{"debezium", "cdc"})
+}
+
+// migrateUnderMoveClients follows step 4 with a keyless table and an index, with a grant that only the rehearsal brings, and with
+// a column that takes a new copy.
+func migrateUnderMoveClients(s upgradeServers) {
+	m := s.prepareShop()
+	for _, db := range []*pgtest.DB{m.from, m.to} {
+		db.Exec("GRANT pg_signal_backend, pg_read_all_stats TO mover")
+	}
+	m.Config(s.example.File("main.tf")).Apply().Quiet()
+	m.Write("switchover.tf", strings.Replace(s.example.File("switchover.tf"), "max_pause", "move_clients = true\nmax_pause", 1)).Apply().OK()
+
+	const grant = "GRANT SELECT ON sales.notes TO readers"
+	s.run(withUser("mover", m.from.Endpoint()), s.example.File("migration.sql")+
+		"CREATE INDEX ON sales.orders (seen); CREATE TABLE sales.notes (id serial, line text); INSERT INTO sales.notes (line) VALUES ('a');"+grant)
+	m.from.Exec("UPDATE sales.orders SET note = 'refunded'")
+	m.Apply().OK()
+	m.Apply().OK()
+	m.Plan().OK().Empty().Warns("switchover-schema-differs", "sales.notes", "readers")
+	m.to.Exec("BEGIN READ WRITE;" + grant + "; COMMIT")
+	m.Plan().Quiet().Empty()
+
+	m.from.Exec("INSERT INTO sales.orders (customer_id, total) VALUES (2, 2); ALTER TABLE sales.orders ADD token uuid DEFAULT gen_random_uuid()")
+	m.Apply().Refuses("migration-needs-recopy", "sales.orders")
+	m.Config(strings.Replace(s.example.File("main.tf"), "wait_for_sync", `recopy = { "sales.orders" = "1" }`+"\nwait_for_sync", 1)).Apply().OK()
+	s.switchTo(m, onSubscriber).Quiet()
+	acctest.Equal(s.t, m.to.Value("INSERT INTO sales.notes (line) VALUES ('b') RETURNING id"), "2")
 }
 
 // failOverByUpgradeGuide loses the primary and has it come back. If that is the old server, it then loses it for good.
@@ -298,7 +368,7 @@ func switchWithAConnector(s upgradeServers, m upgradeMove) {
 // followUpgradeGuideWithPartman has each side make its own partitions. The server that has pg_partman may be older than
 // the guide's new one, so its roles are made by hand.
 func followUpgradeGuideWithPartman(s upgradeServers) {
-	m := s.database("shop", "CREATE TABLE visits (id int NOT NULL, page text) PARTITION BY RANGE (id)")
+	m := s.database("shop", "CREATE TABLE visits (id int NOT NULL, page text) PARTITION BY RANGE (id); CREATE INDEX ON visits (id); CREATE INDEX ON visits (page)")
 	m.from.Exec(`CREATE SCHEMA partman AUTHORIZATION app_owner; CREATE EXTENSION pg_partman SCHEMA partman; GRANT ALL ON ALL TABLES IN SCHEMA partman TO app_owner`)
 	// Version 5 calls native partitioning range.
 	m.from.Exec(`SET ROLE app_owner; SELECT partman.create_parent(p_parent_table => 'public.visits', p_control => 'id', p_interval => '10', p_premake => 2,
@@ -325,11 +395,11 @@ func followUpgradeGuideWithPartman(s upgradeServers) {
 		acctest.Equal(s.t, follower.Strings("SELECT id FROM visits_default"), nil)
 	}
 	grow(m.from, m.to, 25)
-	m.from.Exec("CREATE TABLE visits_late PARTITION OF visits FOR VALUES FROM (900) TO (910)")
-	m.Apply("-var", "primary=subscriber").Refuses("switchover-schema-differs", "visits_late")
-	m.from.Exec("DROP TABLE visits_late")
 	s.switchTo(m, onSubscriber).Quiet()
 	grow(m.to, m.from, 45)
+	m.to.Exec("CREATE TABLE visits_later PARTITION OF visits FOR VALUES FROM (900) TO (910); ALTER TABLE visits_later REPLICA IDENTITY FULL")
+	m.Apply("-var", "primary=publisher").Refuses("switchover-schema-differs", "visits_later")
+	m.to.Exec("DROP TABLE visits_later")
 	m.Plan("-var", "compare=true").Quiet().Empty()
 	m.to.Exec("DROP TABLE visits_p20")
 	m.Apply("-var", "primary=publisher").Fails("public.visits")

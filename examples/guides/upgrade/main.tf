@@ -58,9 +58,11 @@ resource "postgresql_subscription" "upgrade" {
   password_wo         = var.replication_password
   password_wo_version = 1
   publisher           = "old"
+  sync_schema         = "tables"
   wait_for_sync       = true
 
   timeouts {
     create = "12h"
+    update = "12h"
   }
 }
