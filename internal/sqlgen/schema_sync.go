@@ -179,6 +179,9 @@ func Detach(parent, partition ir.TableName) string {
 	return alterTable(parent) + " DETACH PARTITION " + Table(partition)
 }
 
+// Empty removes the rows of a table and of its partitions.
+func Empty(table ir.TableName) string { return "TRUNCATE " + Table(table) }
+
 // LockAgainstDDL keeps the definitions of a table and its partitions from changing. With exclusive, it keeps everyone from them.
 func LockAgainstDDL(table ir.TableName, exclusive bool) string {
 	if exclusive {

@@ -24,6 +24,12 @@ func NotCopied(table ir.TableName, object, why, remedy string, isSubscribed bool
 	return check.AboutTable(check.SchemaNotCopied, check.AtSyncSchema, table, fmt.Sprintf("needs the %s, %s", object, why), fixes...)
 }
 
+// NameIsTaken is for a partitioned table whose name the subscriber has given to the table that it replaces.
+func NameIsTaken(table ir.TableName, rename string) check.Finding {
+	return check.AboutTable(check.SchemaNotCopied, check.AtSyncSchema, table, "is partitioned on the publisher now, and the subscriber's table of that name would get none of its rows",
+		check.Fix{Text: "Make way for it. On the subscriber, run:", Code: rename})
+}
+
 // ObjectRefused is for a schema, an extension or a collation that the subscriber's server has refused to create.
 func ObjectRefused(action, refusal string) check.Finding {
 	return check.Finding{

@@ -112,6 +112,8 @@ func (p *planner) decide() *Plan {
 	p.chooseTables()
 	p.traceStream()
 	for _, t := range p.tables {
+		p.detach(t)
+		p.refuseReplacedParent(t)
 		p.createTable(t)
 	}
 	for _, t := range p.tables {
@@ -127,6 +129,9 @@ func (p *planner) decide() *Plan {
 	}
 	for _, t := range p.tables {
 		p.attachToPresentTable(t)
+		for _, partition := range t.looseChildren {
+			p.attachThroughRoot(partition, t)
+		}
 		p.loosenRules(t)
 		p.loosenColumns(t)
 	}
@@ -137,6 +142,7 @@ func (p *planner) decide() *Plan {
 	// An index of a partitioned table takes over those of its partitions, so theirs come first.
 	for _, t := range slices.Backward(p.tables) {
 		p.completeRules(t)
+		p.attachLater(t)
 		p.analyze(t)
 	}
 	p.checkRights()

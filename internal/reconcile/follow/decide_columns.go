@@ -39,7 +39,7 @@ func (c *column) wasUnsent() bool {
 }
 
 func (p *planner) followColumns(t *table) {
-	if t.have == nil {
+	if t.have == nil || t.awaitsDetach {
 		return
 	}
 	if t.source != nil && t.fate == keepsRows && (t.note == nil || t.note.ColumnsEver != len(p.publisher.histories[t.want.Address.OID].Columns)) {
@@ -72,7 +72,7 @@ func (p *planner) followColumns(t *table) {
 // clearForNewShape takes from a table that is emptied what the publisher's has lost.
 func (p *planner) clearForNewShape(t *table) {
 	for _, below := range p.subscriber.below(t.have) {
-		if below.IsPartition() && p.isFormerPartition(t, below) {
+		if below.IsPartition() && p.isFormerPartition(t, below) && p.tableOf[p.publisher.table(p.sourceOf(below))] == nil {
 			p.addOn(t, reshaping, "detach "+describe(below), p.onTable(t, false, sqlgen.Detach(t.local, qualifiedName(below)))...)
 		}
 	}

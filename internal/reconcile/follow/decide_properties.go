@@ -105,7 +105,7 @@ func (p *planner) lacksNotNull(c *column) bool {
 		above := parent.byName[c.name]
 		return above != nil && above.want.Has(ir.PropNotNull) && !strings.Contains(above.want.Properties[ir.PropNotNullMode], "NO INHERIT")
 	})
-	if !c.want.Has(ir.PropNotNull) || comesWithParent || p.willBeNotNull(c) || t.familyFate() == keepsRows && !t.sends(ir.Update|ir.Delete) {
+	if !c.want.Has(ir.PropNotNull) || comesWithParent || p.willBeNotNull(c) || t.familyFate() == keepsRows && !t.sends(ir.Update|ir.Delete) || p.keepsFormerPartition(t) {
 		return false
 	}
 	if mode := c.want.Properties[ir.PropNotNullMode]; mode != "" && !p.subscriber.Major.Has(ir.NamedNotNull) {

@@ -61,6 +61,8 @@ func (p *planner) leavesOut(t *table, want *ir.SchemaObject) bool {
 	switch {
 	case want.ID.Kind == ir.IndexKind && want.Has(ir.PropNotValid):
 		return true
+	case restricts(want) && t.rules[want] == nil && p.keepsFormerPartition(t):
+		return true
 	case want.IsForeignKey():
 		referenced := p.referencedBy(want)
 		isFiltered := func(source *table) bool { return len(source.source.Filters) > 0 }

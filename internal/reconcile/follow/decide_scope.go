@@ -42,8 +42,12 @@ type table struct {
 	settled map[*ir.SchemaObject]bool
 	// entries holds the entry of pending for each rule that the plan creates.
 	entries map[*ir.SchemaObject]string
-	// hasCode is the answer of hasAnyCode, once there is one.
-	hasCode *bool
+	// looseChildren holds the partitions of a table that is sent through its root, which the subscriber has apart from it.
+	looseChildren []*table
+	// awaitsDetach is set while the subscriber's table has its columns from a parent that the publisher's has left.
+	awaitsDetach bool
+	// hasCode and keepsFormer are the answers of hasAnyCode and keepsFormerPartition, once there are any.
+	hasCode, keepsFormer *bool
 }
 
 // fate is what becomes of the rows of a table that is sent.
@@ -170,6 +174,10 @@ func (p *planner) includePartitions(t *table) {
 		partition := &table{name: qualifiedName(want), local: qualifiedName(want), want: want, withheld: t.withheld, settled: map[*ir.SchemaObject]bool{}}
 		p.pairTable(partition)
 		if partition.have == nil && p.hasOwnPartitionFor(t, want) {
+			continue
+		}
+		if p.isLoose(partition) {
+			t.looseChildren = append(t.looseChildren, partition)
 			continue
 		}
 		p.tableOf[want], p.tables = partition, append(p.tables, partition)

@@ -249,7 +249,7 @@ func (p *planner) followTableName(t *table) {
 		if next.name != from {
 			p.supplySchema(next.name.Schema)
 			rename := p.stepOn(t, renames, fmt.Sprintf("rename table %s to %s", from, next.name), plain(sqlgen.Rename(ir.TableKind, from, next.name)...)...)
-			rename.renamesTable = true
+			rename.renames = t.name
 			if p.addInTurn(rename, i, until, t.source == nil || len(spans) > 0) {
 				t.local, p.takenNames[next.name] = next.name, true
 			}

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"slices"
 
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/check/subscribing"
 	"terraform-provider-postgresql/internal/diff"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/reconcile"
@@ -26,16 +26,29 @@ var ErrStalled = errors.New("the subscriber's tables have what its changes need,
 // Prepare runs the steps that come before the subscription's own change. What stops the stream after those may be for that
 // change to mend, so it fails only for a table that must get its name before a refresh.
 func (f *Follower) Prepare(ctx context.Context, refuse Refuse) error {
-	mayEnable := f.live != nil && (f.live.Enabled || f.awaitsRename())
+	mayEnable := f.live != nil && (f.live.Enabled || f.waitingRename() != nil)
 	err := f.advance(ctx, refuse, mayEnable)
-	if errors.Is(err, ErrStalled) && !f.awaitsRename() {
+	if !errors.Is(err, ErrStalled) {
+		return err
+	}
+	switch s := f.waitingRename(); {
+	case s == nil:
 		return nil
+	case len(f.seen.recopy) > 0:
+		problem := fmt.Sprintf("needs the stream to get on before sync_schema can %s, and the stream needs the recopy first", s.entry)
+		return &StepError{Finding: subscribing.NeedsRecopy(s.renames, problem)}
 	}
 	return err
 }
 
-func (f *Follower) awaitsRename() bool {
-	return slices.ContainsFunc(f.plan.waits(), func(s step) bool { return s.renamesTable })
+// waitingRename gives a step that waits to rename a table, or nil.
+func (f *Follower) waitingRename() *step {
+	for _, s := range f.plan.waits() {
+		if !s.renames.IsZero() {
+			return &s
+		}
+	}
+	return nil
 }
 
 // Changed tells the follower that the subscription's own change has been made, with any recopy.

@@ -17,6 +17,7 @@ type stage int
 const (
 	// foundations are schemas, extensions and collations. Only trying shows whether the server has a locale, so they come first.
 	foundations stage = iota
+	detaching
 	renames
 	labels
 	// loosening takes away what would refuse a change that the publisher allows.
@@ -38,6 +39,7 @@ const (
 	indexes
 	constraints
 	foreignKeys
+	attaching
 	analyzing
 )
 
@@ -74,10 +76,10 @@ type step struct {
 	undo string
 	// until is, for a waiting step, where the last transaction ends that must be applied first.
 	until ir.LSN
-	// renamesTable marks a step that must come before any refresh. partitionOf is set for one that attaches a partition of a table
-	// which is sent through its root.
-	renamesTable bool
-	partitionOf  ir.TableName
+	// renames is set for a step that leads a table to this name, which must come before any refresh.
+	renames ir.TableName
+	// partitionOf is set for a step that attaches a partition of a table which is sent through its root.
+	partitionOf ir.TableName
 	// isLikely marks a last resort for which the transaction speaks at which the stream has stopped.
 	isLikely bool
 }

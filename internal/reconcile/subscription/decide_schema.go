@@ -34,6 +34,11 @@ func checkSchema(req request, seen observation, a action, findings []check.Findi
 		return findings
 	}
 	findings = slices.DeleteFunc(findings, func(finding check.Finding) bool {
+		if finding.Code == check.CopyIntoFilledTable {
+			return slices.ContainsFunc(plan.Findings, func(own check.Finding) bool {
+				return own.Code == check.MigrationNeedsRecopy && slices.Equal(own.Tables, finding.Tables)
+			})
+		}
 		isOfShape := finding.Code == check.SubscriberSchemaMismatch || finding.OfSequence
 		return isOfShape && !finding.OfEarlierRows && len(finding.Tables) > 0 && plan.Mended[finding.Tables[0]]
 	})

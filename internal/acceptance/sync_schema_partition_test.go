@@ -1,0 +1,64 @@
+package acceptance
+
+import (
+	"testing"
+
+	"terraform-provider-postgresql/internal/dev/acctest"
+	"terraform-provider-postgresql/internal/dev/pgtest"
+)
+
+const rowsOfEvents = "SELECT ev::text FROM ev ORDER BY id"
+
+func TestTableThatBecomesAPartitionIsAttached(t *testing.T) {
+	pgtest.AlsoOn(t, 14)
+	t.Parallel()
+	for name, publication := range map[string]string{"under its own name": "", "through its root": throughRoots} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newFollower(t, "tables", followedShop, "CREATE TABLE ev2 (LIKE ev INCLUDING ALL); INSERT INTO ev2 VALUES (11, 'c')", publication).follows()
+			f.migrate("INSERT INTO ev2 VALUES (12, 'd')", "ALTER TABLE ev ATTACH PARTITION ev2 FOR VALUES FROM (10) TO (20)", "INSERT INTO ev VALUES (13, 'e')")
+			if publication == throughRoots {
+				f.needsRecopy("ev")
+			} else {
+				f.follows()
+			}
+			acctest.Equal(t, f.DB.Strings(rowsOfEvents), f.Publisher.Strings(rowsOfEvents))
+			acctest.Equal(t, f.DB.Strings(definitions), f.Publisher.Strings(definitions))
+		})
+	}
+}
+
+func TestRowsOfADroppedPartitionHoldUpNoLaterMigration(t *testing.T) {
+	t.Parallel()
+	for name, publication := range map[string]string{"under its own name": "", "through its root": throughRoots} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newFollower(t, "tables", followedShop, publication).follows()
+			f.migrate("DROP TABLE ev1", "ALTER TABLE ev ADD a int", "UPDATE ev SET a = 1, s = 'z'", "ALTER TABLE ev ALTER a SET NOT NULL, ADD CHECK (s = 'z')", "CREATE INDEX ON ev (a)")
+			f.Set(`waive = ["changes-missed:ev"]`).Apply().Quiet()
+			f.Settled()
+			acctest.Equal(t, f.DB.Strings(rowsOfEvents), []string{"(-1,z,1)", "(1,a,)"})
+		})
+	}
+}
+
+func TestTableThatIsReplacedByAPartitionedOneMustMakeWay(t *testing.T) {
+	t.Parallel()
+	f := newFollower(t, "tables", followedShop).follows()
+	f.migrate(`ALTER TABLE log RENAME TO log0; CREATE TABLE log (LIKE log0) PARTITION BY RANGE (at); ALTER TABLE log ATTACH PARTITION log0 FOR VALUES FROM (0) TO (10);
+CREATE TABLE log1 PARTITION OF log FOR VALUES FROM (10) TO (20)`, "INSERT INTO log VALUES (3, 'c'), (11, 'd')")
+	refused := f.Apply().Refuses("schema-cannot-be-copied", "public.log is partitioned")
+	f.DB.Exec(acctest.OfferedCode(refused.Findings("schema-cannot-be-copied")[0])[0])
+	f.follows()
+	acctest.Equal(t, f.DB.Strings("SELECT at FROM log ORDER BY 1"), []string{"1", "2", "3", "11"})
+}
+
+func TestRenameThatWaitsBehindARecopyIsCopiedToo(t *testing.T) {
+	pgtest.Long(t)
+	t.Parallel()
+	f := newFollower(t, "tables", followedShop).follows()
+	f.migrate("ALTER TABLE log ADD r uuid DEFAULT gen_random_uuid()", "INSERT INTO log VALUES (3, 'c')", "INSERT INTO u (t) VALUES (2)", "ALTER TABLE u RENAME TO w", "INSERT INTO w (t) VALUES (1)")
+	f.Set(`recopy = { log = "1" }`).Apply().Refuses("migration-needs-recopy", "public.w")
+	f.Set(`recopy = { log = "1", w = "1" }`).Apply().OK()
+	f.isLevel()
+}
