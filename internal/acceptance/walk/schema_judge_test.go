@@ -3,6 +3,7 @@ package walk
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -84,13 +85,15 @@ func (w *schemaWorld) awaitStream() {
 	}
 }
 
+var admitsEarlierSteps = regexp.MustCompile(`The steps (until then|before it) have been made`)
+
 // judgeRefusal demands that a refused apply has left the subscriber's schema alone. A failed wait is no refusal.
 func (w *schemaWorld) judgeRefusal(result *tfcli.Result, before []string) {
 	failures := where(result.Diagnostics, isError)
 	if len(failures) == 0 || codeOf(failures[0]) == check.SubscriptionNotRunning {
 		return
 	}
-	if strings.Contains(failures[0].Detail, "The steps until then have been made") {
+	if admitsEarlierSteps.MatchString(failures[0].Detail) {
 		w.figures.add("refusals that say that earlier steps were made", 1)
 		return
 	}
