@@ -7,6 +7,7 @@ import (
 
 	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
+	"terraform-provider-postgresql/internal/dev/schematest"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/pg"
 	"terraform-provider-postgresql/internal/reconcile/schema"
@@ -16,7 +17,7 @@ import (
 func twoSides(t *testing.T, onBoth, onWant, onHave string) (want, have side) {
 	var sides []side
 	for _, own := range []string{onWant, onHave} {
-		db := newServer(t, "").NewDB(t)
+		db := schematest.NewServer(t, "").NewDB(t)
 		db.Exec(strings.ReplaceAll(onBoth+"; "+own, "THIS", db.Name))
 		sides = append(sides, sideOf(t, db))
 	}
@@ -117,7 +118,7 @@ func TestVersionsOfAnExtension(t *testing.T) {
 	comparison := compare(newer, older)
 	acctest.Equal(t, describe(comparison.Differences), []string{"extension pg_stat_statements: version, tolerable"})
 	sql, _ := script(comparison)
-	older.paste(sql)
+	older.client.Paste(sql)
 	mend(newer, older)
 }
 

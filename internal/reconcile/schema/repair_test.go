@@ -7,6 +7,7 @@ import (
 
 	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
+	"terraform-provider-postgresql/internal/dev/schematest"
 )
 
 func TestRepairsLoseNoData(t *testing.T) {
@@ -20,7 +21,7 @@ func TestRepairsLoseNoData(t *testing.T) {
 	have := open(`CREATE TYPE size AS ENUM ('l', 'm', 's'); CREATE TABLE t (b size, id int PRIMARY KEY, c int, a text); CREATE VIEW v AS SELECT a, b FROM t;
 INSERT INTO t VALUES ('s', 1, 3, 'kept')`)
 	mend(want, have)
-	acctest.Equal(t, unlike(want.entries(), have.entries()), nil)
+	acctest.Equal(t, schematest.Unlike(want.client.Entries(), have.client.Entries()), nil)
 	acctest.Equal(t, have.Strings("SELECT t::text FROM t"), []string{"(1,kept,s,3)"})
 
 	for _, change := range []string{"ALTER TABLE t RENAME c TO d", "ALTER TABLE t RENAME TO u", "DROP VIEW v; ALTER TABLE t ALTER a TYPE varchar(2)"} {
@@ -28,7 +29,7 @@ INSERT INTO t VALUES ('s', 1, 3, 'kept')`)
 		restore(want, changed)
 		changed.Exec(change)
 		sql, _ := script(compare(changed, have))
-		if output, _ := have.run("psql", sql, "--no-psqlrc"); !strings.Contains(output, "holds data") && !strings.Contains(output, "too long") {
+		if output := strings.Join(have.client.PasteLeniently(sql), "\n"); !strings.Contains(output, "holds data") && !strings.Contains(output, "too long") {
 			t.Errorf("after %s, want an error from:\n%s\ngot %s", change, sql, output)
 		}
 		acctest.Equal(t, have.Strings("SELECT concat_ws(' ', id, a, b, c) FROM t"), []string{"1 kept s 3"})
@@ -73,7 +74,7 @@ CREATE TABLE p (id int) PARTITION BY LIST (id); CREATE TABLE p1 PARTITION OF p D
 	want, have := sideOf(t, pgtest.NewDB(t, tables)), sideOf(t, pgtest.NewDB(t, tables, "ALTER TABLE t RENAME TO u; ALTER INDEX p1_id_idx SET (fillfactor = 60)"))
 	needsClients(t, want.Server)
 	mend(want, have)
-	acctest.Equal(t, unlike(want.entries(), have.entries()), nil)
+	acctest.Equal(t, schematest.Unlike(want.client.Entries(), have.client.Entries()), nil)
 }
 
 // migrated makes two databases alike, and then runs the migration's transactions on the first.
@@ -164,7 +165,7 @@ CREATE MATERIALIZED VIEW y AS SELECT f() WITH NO DATA`,
 			t.Parallel()
 			want, have := migrated(t, test.onBoth, test.migration...)
 			mend(want, have)
-			acctest.Equal(t, unlike(want.entries(), have.entries()), nil)
+			acctest.Equal(t, schematest.Unlike(want.client.Entries(), have.client.Entries()), nil)
 			const rows = "SELECT t::text FROM t ORDER BY id"
 			acctest.Equal(t, have.Strings(rows), want.Strings(rows))
 		})
@@ -182,7 +183,7 @@ func TestRepairsRenameNoLabelOnAGuess(t *testing.T) {
 		// This rename is long past, and proves no other.
 		have.Exec("ALTER TYPE mood RENAME VALUE 'blue' TO 'sad'")
 		sql, _ := script(compare(want, have))
-		if output, _ := have.run("psql", sql, "--no-psqlrc"); !strings.Contains(output, "invalid input value for enum") {
+		if output := strings.Join(have.client.PasteLeniently(sql), "\n"); !strings.Contains(output, "invalid input value for enum") {
 			t.Errorf("want an error from:\n%s\ngot %s", sql, output)
 		}
 		acctest.Equal(t, have.Strings("SELECT m::text FROM t"), []string{"sad"})

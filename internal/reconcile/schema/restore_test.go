@@ -4,13 +4,13 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
+	"terraform-provider-postgresql/internal/dev/schematest"
 	"terraform-provider-postgresql/internal/reconcile/schema"
 )
 
@@ -22,7 +22,7 @@ var (
 func TestRestoreIsQuiet(t *testing.T) {
 	pgtest.AlsoOn(t, 14, 19)
 	t.Parallel()
-	servers := []*pgtest.Server{newServer(t, "")}
+	servers := []*pgtest.Server{schematest.NewServer(t, "")}
 	bins := []string{os.Getenv("PGREPL_PG14_BIN"), os.Getenv("PGREPL_PG18_BIN")}
 	if *serverBins != "" {
 		bins = strings.Split(*serverBins, ",")
@@ -32,7 +32,7 @@ func TestRestoreIsQuiet(t *testing.T) {
 		if bin == "" {
 			continue
 		}
-		if server := newServer(t, bin); !majors[server.UncheckedMajor()] {
+		if server := schematest.NewServer(t, bin); !majors[server.UncheckedMajor()] {
 			servers, majors[server.UncheckedMajor()] = append(servers, server), true
 		}
 	}
@@ -47,7 +47,7 @@ func TestRestoreIsQuiet(t *testing.T) {
 	open := func(t *testing.T, server *pgtest.Server) side {
 		s := sideOf(t, server.NewDB(t))
 		if !server.HasClients() {
-			s.clients = clients
+			s.client.Programs = clients
 		}
 		return s
 	}
@@ -77,36 +77,23 @@ func TestRestoreIsQuiet(t *testing.T) {
 func load(s side) {
 	s.t.Helper()
 	if *schemaFile == "" {
-		s.Exec(everyKind)
-		s.Exec(printedForms)
+		s.Exec(schematest.EveryKind)
+		s.Exec(schematest.PrintedForms)
 		return
 	}
 	sql, err := os.ReadFile(*schemaFile)
 	acctest.Must(s.t, err)
-	output, _ := s.run("psql", string(sql), "--no-psqlrc", "--quiet")
-	s.t.Logf("%d objects; %d statements failed", len(s.read().Objects), strings.Count(output, "ERROR:"))
-}
-
-// newerSyntax matches what only the servers from each major on read. A user would take it out of a dump for an older one.
-var newerSyntax = map[int]*regexp.Regexp{
-	15: regexp.MustCompile(` UNLOGGED( SEQUENCE)`),
-	16: regexp.MustCompile(` NO INDENT`),
-	17: regexp.MustCompile(`,?MAINTAIN`),
-	18: regexp.MustCompile(` CONSTRAINT "(?:[^"]|"")*"( NOT NULL)`),
+	failures := s.client.PasteLeniently(string(sql))
+	s.t.Logf("%d objects; %d statements failed", len(s.read().Objects), len(failures))
 }
 
 func restore(from, to side) {
 	from.t.Helper()
-	dump := from.dump()
-	for since, syntax := range newerSyntax {
-		if to.Server.UncheckedMajor() < since {
-			dump = syntax.ReplaceAllString(dump, "$1")
-		}
-	}
+	dump := from.client.DumpFor(to.Server)
 	if *schemaFile == "" {
-		to.paste(dump)
-	} else if output, _ := to.run("psql", dump, "--no-psqlrc", "--quiet"); strings.Contains(output, "ERROR:") {
-		to.t.Logf("the restore is not faithful: %.1500s", output)
+		to.client.Paste(dump)
+	} else if failures := to.client.PasteLeniently(dump); len(failures) > 0 {
+		to.t.Logf("the restore is not faithful: %.1500s", strings.Join(failures, "\n"))
 	}
 }
 
@@ -145,7 +132,7 @@ REVOKE TRUNCATE ON shop.orders FROM "Odd ""one"", =/"; GRANT CREATE ON SCHEMA pu
 func TestRepairsBuildAndRemoveEveryKind(t *testing.T) {
 	pgtest.AlsoOn(t, 14)
 	t.Parallel()
-	server := newServer(t, "")
+	server := schematest.NewServer(t, "")
 	needsClients(t, server)
 	model, other, empty := sideOf(t, server.NewDB(t)), sideOf(t, server.NewDB(t)), sideOf(t, server.NewDB(t))
 	load(model)
@@ -154,7 +141,7 @@ func TestRepairsBuildAndRemoveEveryKind(t *testing.T) {
 	// A server prints some definitions otherwise once it has read them back, so the oracle is a restore of the model.
 	restored := sideOf(t, server.NewDB(t))
 	restore(model, restored)
-	acctest.Equal(t, unlike(restored.entries(), other.entries()), nil)
+	acctest.Equal(t, schematest.Unlike(restored.client.Entries(), other.client.Entries()), nil)
 	mend(empty, other)
-	acctest.Equal(t, unlike(empty.entries(), other.entries()), nil)
+	acctest.Equal(t, schematest.Unlike(empty.client.Entries(), other.client.Entries()), nil)
 }
