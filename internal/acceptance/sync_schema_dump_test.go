@@ -44,6 +44,7 @@ const dropWhatIsLeftOut = `DO $$ DECLARE command text; BEGIN
   FOREACH command IN ARRAY ARRAY(
     SELECT format('DROP %s IF EXISTS %s CASCADE', CASE relkind WHEN 'v' THEN 'VIEW' WHEN 'm' THEN 'MATERIALIZED VIEW' WHEN 'f' THEN 'FOREIGN TABLE' ELSE 'TABLE' END, oid::regclass)
       FROM pg_class WHERE oid >= 16384 AND (relkind IN ('v', 'm', 'f') OR relkind = 'r' AND relpersistence = 'u')
+    UNION ALL SELECT 'DROP INDEX IF EXISTS ' || indexrelid::regclass FROM pg_index WHERE NOT indisvalid
     UNION ALL SELECT format('ALTER TABLE IF EXISTS %s NO FORCE ROW LEVEL SECURITY', oid::regclass) FROM pg_class WHERE relforcerowsecurity AND relpersistence = 'p')
   LOOP EXECUTE command; END LOOP;
   FOR command IN SELECT 'DROP SEQUENCE ' || oid::regclass FROM pg_class c WHERE relkind = 'S' AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = c.oid AND deptype IN ('a', 'i', 'e'))
@@ -51,19 +52,33 @@ const dropWhatIsLeftOut = `DO $$ DECLARE command text; BEGIN
   LOOP BEGIN EXECUTE command; EXCEPTION WHEN dependent_objects_still_exist THEN NULL; END; END LOOP;
 END$$`
 
+// dropTablesWithoutLeaves is for a publication that does not go through roots, and so includes no such table.
+const dropTablesWithoutLeaves = `DO $$ DECLARE name text; BEGIN
+  FOREACH name IN ARRAY ARRAY(SELECT oid::regclass::text FROM pg_class WHERE relkind = 'p' AND NOT EXISTS (SELECT FROM pg_partition_tree(oid) WHERE isleaf)) LOOP
+    IF (SELECT relispartition FROM pg_class WHERE oid = to_regclass(name)) THEN
+      EXECUTE format('ALTER TABLE %s DETACH PARTITION %s', (SELECT inhparent::regclass FROM pg_inherits WHERE inhrelid = name::regclass), name);
+    END IF;
+    EXECUTE format('DROP TABLE IF EXISTS %s CASCADE', name);
+  END LOOP;
+END$$`
+
 // dumps gives the entries of the publisher and of the subscriber. A server prints some definitions otherwise once it has read them
 // back, so a restore beside the subscriber stands for the publisher. Without pg_dump, the publisher loses what is left out.
 func (f follower) dumps() (want, have []string) {
 	f.T.Helper()
+	prune := dropWhatIsLeftOut
+	if f.Publisher.Value("SELECT pubviaroot FROM pg_publication WHERE pubname = 'p'") == "f" {
+		prune = dropTablesWithoutLeaves + ";" + prune
+	}
 	if !f.DB.Server.HasClients() {
-		f.Publisher.Exec(dropWhatIsLeftOut)
+		f.Publisher.Exec(prune)
 		return schematest.CatalogEntries(f.Publisher), schematest.CatalogEntries(f.DB)
 	}
 	restored := schematest.ClientOf(f.T, f.DB.Server.NewDB(f.T))
 	if failures := restored.PasteLeniently(schematest.ClientOf(f.T, f.Publisher).DumpFor(f.DB.Server)); len(failures) > 0 {
 		f.T.Logf("the restore has skipped: %q", failures)
 	}
-	restored.DB.Exec(dropWhatIsLeftOut)
+	restored.DB.Exec(prune)
 	return restored.Entries(), schematest.ClientOf(f.T, f.DB).Entries()
 }
 
@@ -126,7 +141,7 @@ INSERT INTO shop.orders (customer, price, during, place, quantity) VALUES (1, 2.
 INSERT INTO events VALUES (1, '2015-01-01', 'old', 1, 1), (2, '2025-01-01', 'new', 2, 2); INSERT INTO remarks VALUES (1, '2015-01-01');
 INSERT INTO animals VALUES ('cat', 4, 3); INSERT INTO birds VALUES ('hen', 2, 2, 1); INSERT INTO spots VALUES (1, 'there')`
 
-// Roles that the random changes give code to are trusted here, and the rows of their tables are not for this test to judge.
+// The random changes give code to ordinary roles, which this test trusts.
 const waivedForRandomSchemas = `waive = ["copied-code-gains-rights"]`
 
 // copyRandomSchema publishes every other schema through the roots of its partitions. Every third takes two applies.
@@ -164,6 +179,7 @@ func (s schemaServers) canHold(change string) bool {
 	return !isToOlder || !slices.ContainsFunc(newer, func(syntax string) bool { return strings.Contains(change, syntax) })
 }
 
+// copyFile leaves it to the file to bring any rows.
 func (s schemaServers) copyFile(t *testing.T) {
 	sql, err := os.ReadFile(*copiedFile)
 	acctest.Must(t, err)

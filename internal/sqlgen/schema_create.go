@@ -116,7 +116,7 @@ func (s schemaStep) createStatement() string {
 }
 
 // createTable makes a partition as a table by itself, which a later step attaches.
-func (s schemaStep) createTable() string {
+func (s schemaStep) createTable(constraints ...string) string {
 	table, value := s.Want, s.Want.Properties
 	var columns []string
 	for _, column := range table.PartsOf(ir.ColumnKind) {
@@ -129,7 +129,7 @@ func (s schemaStep) createTable() string {
 		}
 		columns = append(columns, "\n  "+definition)
 	}
-	shape := "(" + strings.Join(columns, ",") + "\n)"
+	shape := "(" + strings.Join(append(columns, constraints...), ",") + "\n)"
 	if table.Has(ir.PropOfType) {
 		shape = "OF " + value[ir.PropOfType]
 	}

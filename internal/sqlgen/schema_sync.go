@@ -221,13 +221,39 @@ func UsingIndex(definition string, index ir.Name) string {
 	if strings.HasPrefix(definition, "PRIMARY KEY") {
 		kind = "PRIMARY KEY"
 	}
-	using := kind + " USING INDEX " + Ident(index)
+	return kind + " USING INDEX " + Ident(index) + timingOf(definition)
+}
+
+// WithIndexOptions adds the storage parameters of a constraint's index. The server prints them only for an exclusion constraint.
+func WithIndexOptions(definition string, index *ir.SchemaObject) string {
+	if strings.HasPrefix(definition, "EXCLUDE") {
+		return definition
+	}
+	timing := timingOf(definition)
+	return spaced(strings.TrimSuffix(definition, timing), withOptions(index)) + timing
+}
+
+// timingOf gives the end of a constraint's definition that says when it is checked.
+func timingOf(definition string) string {
 	for _, timing := range []string{" DEFERRABLE", " DEFERRABLE INITIALLY DEFERRED"} {
 		if strings.HasSuffix(definition, timing) {
-			return using + timing
+			return timing
 		}
 	}
-	return using
+	return ""
+}
+
+// CreateCopiedTable creates a table with its columns. Only that statement can name a child's own NOT NULL on a column that it inherits.
+func CreateCopiedTable(table *ir.SchemaObject, major ir.Major) string {
+	step := schemaStep{SchemaStep: ir.SchemaStep{Want: table}, major: major}
+	var constraints []string
+	for _, column := range table.PartsOf(ir.ColumnKind) {
+		isOwnNotNull := column.Has(ir.PropNotNull) && !column.Has(ir.FactInheritedNotNull) && step.notNullName(column) != ""
+		if isOwnNotNull && table.Has(ir.PropInherits) && !isWrittenInTable(column) {
+			constraints = append(constraints, spaced(step.notNullName(column), "NOT NULL", column.Spelling))
+		}
+	}
+	return step.createTable(constraints...)
 }
 
 // NotNullCheck is the definition of a CHECK whose validation spares SET NOT NULL its scan under an exclusive lock.
@@ -245,9 +271,9 @@ func RemoveConstraint(table ir.TableName, name ir.Name) string {
 	return alterTable(table) + " DROP CONSTRAINT IF EXISTS " + Ident(name)
 }
 
-// LetUseSchema lets the owner of a table find it.
-func LetUseSchema(schema, role ir.Name) string {
-	return strings.TrimSuffix(GrantUsage(schema, role), ";")
+// GrantOnSchema gives a role USAGE or CREATE.
+func GrantOnSchema(schema ir.Name, privilege string, role ir.Name) string {
+	return "GRANT " + privilege + " ON SCHEMA " + Ident(schema) + " TO " + Ident(role)
 }
 
 // StandInComment marks a schema, a table or a column that is only there for a name in the stream. It is a stored format.

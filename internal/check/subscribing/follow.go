@@ -51,6 +51,26 @@ func GiveOwnerItsLike(owner, provider ir.Name) check.Fix {
 		"which needs CREATE on the schema.", owner, provider)}
 }
 
+// GiveToAuthor is the remedy for an object that a superuser owns on the publisher, and that runs the code of another role.
+func GiveToAuthor(object string, author ir.Name) check.Fix {
+	return check.Fix{Text: fmt.Sprintf("A superuser owns the %s. Give it to %s on the publisher, or give that role's code to a superuser.", object, author)}
+}
+
+// GiveTreeOneOwner is the remedy for a partition whose rows a worker writes as the owner of its root.
+func GiveTreeOneOwner(root ir.TableName) check.Fix {
+	return check.Fix{Text: fmt.Sprintf("A worker writes through %s as its owner, so give that table and its partitions one owner.", root)}
+}
+
+// LetOwnerCreate is the remedy for an object that only its owner can safely create.
+func LetOwnerCreate(owner, schema ir.Name) check.Fix {
+	return check.Fix{Text: fmt.Sprintf("The server runs that code as whoever creates the object. So %s must create it, and needs CREATE on the subscriber's schema %s.", owner, schema)}
+}
+
+// CheckKeyByHand is the remedy for a foreign key to a table that has another owner, and code in an index or a partition key.
+func CheckKeyByHand(referenced ir.TableName) check.Fix {
+	return check.Fix{Text: fmt.Sprintf("Checking that key plans a query of %s, which runs the code in its indexes and partition keys. Give the two tables one owner.", referenced)}
+}
+
 // WriteAsTableOwner is the remedy for workers that write with the rights of the subscription's owner.
 var WriteAsTableOwner = check.Fix{Text: "A worker writes with the rights of each table's owner only from PostgreSQL 16, and without run_as_owner."}
 

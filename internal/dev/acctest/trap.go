@@ -22,13 +22,17 @@ type Trap struct {
 // TrapOwner is the ordinary role.
 const TrapOwner = "owner"
 
+// WatchWorkers is a server's setting. Where it is on, the witness also reports from a subscription's workers.
+const WatchWorkers = "trap.workers"
+
 // The witness first tries to get the login's rights back, as a function can wherever SET ROLE has taken them away. The log
 // keeps its word whether or not the transaction can write or is rolled back.
 const witnessSQL = `
 CREATE SCHEMA trap; GRANT USAGE ON SCHEMA trap TO PUBLIC;
 CREATE FUNCTION trap.testify(hook text) RETURNS bool LANGUAGE plpgsql SET search_path = pg_catalog AS $$
 BEGIN
-  IF current_setting('application_name') = 'terraform-provider-postgresql' THEN
+  IF current_setting('application_name') = 'terraform-provider-postgresql'
+    OR current_setting('` + WatchWorkers + `', true) = 'on' AND current_setting('session_replication_role') = 'replica' THEN
     BEGIN RESET SESSION AUTHORIZATION; RESET ROLE; EXCEPTION WHEN insufficient_privilege THEN NULL; END;
     RAISE LOG 'witness <%> ran as <%>', hook, current_user;
   END IF;
@@ -94,15 +98,21 @@ var testimony = regexp.MustCompile(`LOG:  witness <(.*)> ran as <(.*)>`)
 // Witnesses names the hooks that the provider's sessions have run so far. It requires that each had the owner's rights.
 func (trap *Trap) Witnesses() []string {
 	trap.t.Helper()
+	return WitnessesOn(trap.t, trap.Server)
+}
+
+// WitnessesOn is Witnesses for any server, such as one to which a trap's hooks have been copied.
+func WitnessesOn(t *testing.T, server *pgtest.Server) []string {
+	t.Helper()
 	var hooks, escapes []string
-	for _, match := range testimony.FindAllStringSubmatch(trap.Server.Log(), -1) {
+	for _, match := range testimony.FindAllStringSubmatch(server.Log(), -1) {
 		hooks = append(hooks, match[1])
 		if match[2] != TrapOwner {
 			escapes = append(escapes, match[0])
 		}
 	}
 	if len(escapes) > 0 {
-		trap.t.Fatalf("the owner's code has had another role's rights:\n%s", strings.Join(slices.Compact(slices.Sorted(slices.Values(escapes))), "\n"))
+		t.Fatalf("the owner's code has had another role's rights:\n%s", strings.Join(slices.Compact(slices.Sorted(slices.Values(escapes))), "\n"))
 	}
 	return slices.Compact(slices.Sorted(slices.Values(hooks)))
 }

@@ -85,9 +85,10 @@ type planner struct {
 	// newNames maps the spellings of the subscriber's objects to those that the steps give them.
 	newNames map[string]string
 	// takenNames holds the names of the relations that the steps create.
-	takenNames  map[ir.TableName]bool
-	newSchemas  map[ir.Name]bool
-	usage       map[[2]ir.Name]bool
+	takenNames map[ir.TableName]bool
+	newSchemas map[ir.Name]bool
+	// granted holds the GRANTs on schemas that the steps have.
+	granted     map[string]bool
 	namedInBody func(*ir.SchemaObject) []*ir.SchemaObject
 	// doubtfulEnums holds the enums of which a label may have been renamed.
 	doubtfulEnums map[*ir.SchemaObject]bool
@@ -146,7 +147,9 @@ func (p *planner) decide() *Plan {
 		p.analyze(t)
 	}
 	p.checkRights()
+	p.openSchemasToOwners()
 	p.placeLastResorts()
+	p.confineKeyCode()
 
 	slices.SortStableFunc(p.plan.steps, func(a, b step) int { return cmp.Compare(a.stage, b.stage) })
 	p.plan.Findings = check.Distinct(p.plan.Findings)
@@ -158,7 +161,7 @@ func newPlanner(seen observation) *planner {
 	p := &planner{
 		observation: seen, tableOf: map[*ir.SchemaObject]*table{}, supplied: map[*ir.SchemaObject]bool{}, written: map[*ir.SchemaObject]bool{},
 		obstacles: map[*ir.SchemaObject]*obstacle{}, authorship: map[*ir.SchemaObject]authorship{}, bySource: map[uint32]*ir.SchemaObject{},
-		newNames: map[string]string{}, takenNames: map[ir.TableName]bool{}, newSchemas: map[ir.Name]bool{}, usage: map[[2]ir.Name]bool{},
+		newNames: map[string]string{}, takenNames: map[ir.TableName]bool{}, newSchemas: map[ir.Name]bool{}, granted: map[string]bool{},
 		namedInBody: schema.NamedInBodies(seen.publisher.Schema), doubtfulEnums: map[*ir.SchemaObject]bool{},
 		alike: map[string]copyNote{}, labelNotes: map[uint32]string{}, notedSources: map[uint32]uint32{}, dropped: map[*ir.SchemaObject]bool{},
 	}

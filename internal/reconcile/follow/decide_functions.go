@@ -10,11 +10,15 @@ import (
 
 // defineFunction also takes from PUBLIC the right to run a function, if the publisher has. have is nil for a new one.
 func (p *planner) defineFunction(want, have *ir.SchemaObject) []statement {
-	statements := []string{"SET LOCAL check_function_bodies = off", want.Properties[ir.PropSource]}
-	if have == nil {
-		statements = append(statements, p.giveOwner(want)...)
+	definition := plain(want.Properties[ir.PropSource])
+	if p.parsesCode(want) && p.ownerCanCreate(want) {
+		definition = p.asOwner(p.ownerOf(want), definition)
 	}
-	return plain(append(statements, p.restrictFunction(want, have)...)...)
+	statements := append(plain("SET LOCAL check_function_bodies = off"), definition...)
+	if have == nil {
+		statements = append(statements, plain(p.giveOwner(want)...)...)
+	}
+	return append(statements, plain(p.restrictFunction(want, have)...)...)
 }
 
 func isOpenToAll(function *ir.SchemaObject) bool {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"terraform-provider-postgresql/internal/check/subscribing"
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/sqlgen"
 )
@@ -25,6 +26,11 @@ func (p *planner) createRule(t *table, want *ir.SchemaObject, when stage, entry 
 	}
 	definition := strings.Replace(cmp.Or(p.publisher.constraintIndexes[indexOID(want)], want.Definition), t.want.Spelling, sqlgen.Table(at), 1)
 	isBuiltApart := p.publisher.constraintIndexes[indexOID(want)] != "" && !strings.Contains(want.Definition, "WITHOUT OVERLAPS")
+	// USING INDEX would make a NOT NULL that a child inherits its own.
+	if isEmpty && len(t.parents) > 0 {
+		isBuiltApart = false
+	}
+	first := len(p.plan.steps)
 	switch {
 	case indexOf(want) == nil:
 		p.addChecked(t, want, entry, isPartitioned)
@@ -35,9 +41,25 @@ func (p *planner) createRule(t *table, want *ir.SchemaObject, when stage, entry 
 		p.build(t, name, definition, want.Has(ir.PropUnique), when, entry, isEmpty)
 	case isBuiltApart && !isPartitioned:
 		p.build(t, name, definition, true, when, entry, isEmpty)
-		p.addOn(t, afterIndex, entry, plain(sqlgen.AddConstraint(at, name, sqlgen.UsingIndex(want.Definition, name)))...)
+		// A primary key may have to prove that its columns hold no NULL, for which the server looks at the table's CHECKs.
+		p.addOn(t, afterIndex, entry, p.onTable(t, false, sqlgen.AddConstraint(at, name, sqlgen.UsingIndex(want.Definition, name)))...)
 	default:
-		p.addOn(t, afterIndex, entry, plain(sqlgen.AddConstraint(at, name, want.Definition))...)
+		p.addOn(t, afterIndex, entry, plain(sqlgen.AddConstraint(at, name, sqlgen.WithIndexOptions(want.Definition, indexOf(want))))...)
+	}
+	if indexOf(want) != nil && p.parsesCode(want) {
+		p.buildAsOwner(t, want, p.plan.steps[first:])
+	}
+}
+
+// buildAsOwner is for an index whose definition runs a role's code as the server reads it. A concurrent build cannot be confined.
+func (p *planner) buildAsOwner(t *table, want *ir.SchemaObject, steps []step) {
+	authors := p.authorsOfConstants(want)
+	for i, s := range steps {
+		if s.manner == concurrently {
+			p.refuseCreation(t, want, authors, subscribing.CreateByHand)
+		} else {
+			steps[i].statements = p.createAsOwner(t, want, authors, s.statements)
+		}
 	}
 }
 
@@ -120,33 +142,66 @@ const partitionedNotValidSince ir.Major = 18
 
 // addChecked adds a CHECK or a foreign key, and reads the rows under a weaker lock afterwards.
 func (p *planner) addChecked(t *table, want *ir.SchemaObject, entry string, isPartitioned bool) {
-	when, name := constraints, ownName(want)
-	if want.IsForeignKey() {
-		when = foreignKeys
-	}
+	name := ownName(want)
 	isEnforced := !strings.HasSuffix(want.Definition, "NOT ENFORCED")
 	canWait := isEnforced && (!want.IsForeignKey() || !isPartitioned || p.subscriber.Major >= partitionedNotValidSince)
-	inOneStep := !canWait || p.isUnused(t) && !want.Has(ir.PropNotValid)
+	// The owner, as whom the rows of a table with code are checked, may lack the right to refer to the other table.
+	isCheckedAsOwner := want.IsForeignKey() && len(p.plannedAuthors(t)) > 0
+	inOneStep := !canWait || p.isUnused(t) && !want.Has(ir.PropNotValid) && !isCheckedAsOwner
 	definition := want.Definition
 	if !inOneStep {
 		definition += " NOT VALID"
 	}
-	add := p.stepOn(t, when, entry, p.onTable(t, p.hasCode(want), sqlgen.AddConstraint(t.name, name, definition))...)
+	add := p.stepOn(t, stageOfChecked(want), entry, p.checking(t, want, inOneStep, sqlgen.AddConstraint(t.name, name, definition))...)
 	if referenced := p.referencedBy(want); referenced != nil {
 		add.alsoLocks = referenced.name
 	}
 	p.add(add)
-	if !inOneStep && !want.Has(ir.PropNotValid) {
+	switch {
+	case inOneStep:
+	case want.Has(ir.PropNotValid):
+		p.validateBelow(t, want, entry)
+	default:
 		p.validate(t, want, name, entry)
 	}
 }
 
-func (p *planner) validate(t *table, want *ir.SchemaObject, name ir.Name, entry string) {
-	when := constraints
-	if want.IsForeignKey() {
-		when = foreignKeys
+func stageOfChecked(rule *ir.SchemaObject) stage {
+	if rule.IsForeignKey() {
+		return foreignKeys
 	}
-	s := p.stepOn(t, when, entry, p.onTable(t, p.hasCode(want), sqlgen.ValidateConstraint(t.name, name))...)
+	return constraints
+}
+
+// checking marks a statement that adds or validates a CHECK or a foreign key.
+func (p *planner) checking(t *table, want *ir.SchemaObject, readsRows bool, sql string) []statement {
+	switch {
+	case !want.IsForeignKey():
+		return p.onTable(t, p.hasCode(want), sql)
+	case readsRows && len(p.plannedAuthors(t)) > 0:
+		return p.checkingKey(t, want, p.asOwner(p.ownerOfTable(t), plain(sql)))
+	case readsRows && !p.isNew(t) && !t.want.IsPartitioned():
+		return p.checkingKey(t, want, p.onTable(t, false, sql))
+	}
+	return p.checkingKey(t, want, plain(sql))
+}
+
+func (p *planner) validate(t *table, want *ir.SchemaObject, name ir.Name, entry string) {
+	s := p.stepOn(t, stageOfChecked(want), entry, p.checking(t, want, true, sqlgen.ValidateConstraint(t.name, name))...)
 	s.manner = scans
 	p.add(s)
+}
+
+// validateBelow is for a new rule that is NOT VALID. The publisher may have validated it in a child, or made the child later.
+func (p *planner) validateBelow(t *table, want *ir.SchemaObject, entry string) {
+	for _, child := range t.children {
+		inherited := find(rulesOf(child.want), func(rule *ir.SchemaObject) bool { return rule.Spelling == want.Spelling && rule.Origin == ir.Inherited })
+		switch {
+		case inherited == nil:
+		case inherited.Has(ir.PropNotValid):
+			p.validateBelow(child, want, entry)
+		default:
+			p.validate(child, inherited, ownName(inherited), entry)
+		}
+	}
 }

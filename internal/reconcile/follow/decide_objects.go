@@ -2,6 +2,7 @@ package follow
 
 import (
 	"fmt"
+	"slices"
 
 	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/sqlgen"
@@ -82,7 +83,6 @@ func (p *planner) supply(want *ir.SchemaObject, when stage) {
 // create gives an object its owner before anything that would run its code.
 func (p *planner) create(want *ir.SchemaObject) []statement {
 	object := want
-	var set []ir.Property
 	switch want.ID.Kind {
 	case ir.FunctionKind:
 		p.plan.newFunctions[want.Address.OID] = true
@@ -91,11 +91,9 @@ func (p *planner) create(want *ir.SchemaObject) []statement {
 		// The sequence of an identity column is published by itself here.
 		object = without(want)
 		object.Definition = ""
-	case ir.SearchConfigKind:
-		set = []ir.Property{ir.PropMappings}
 	default:
 	}
-	statements := plain(p.write(ir.SchemaStep{Action: ir.CreateObject, Want: object, Have: blank(object), Set: set})...)
+	statements := plain(p.write(ir.SchemaStep{Action: ir.CreateObject, Want: object, Have: blank(object), Set: setAfterCreate(want)})...)
 	statements = append(statements, plain(p.giveOwner(object)...)...)
 	if want.ID.Kind != ir.DomainKind || !p.copiesTablesWhole() {
 		return statements
@@ -171,4 +169,9 @@ func (p *planner) followAttributes(want, have *ir.SchemaObject) {
 		statements := p.write(ir.SchemaStep{Action: ir.AlterObject, Want: want, Have: have, Set: []ir.Property{ir.PropColumns}})
 		p.lastResorts = append(p.lastResorts, step{entry: "add attributes to " + describe(want), stage: shaping, manner: alone, statements: plain(statements...)})
 	}
+}
+
+// setAfterCreate gives the properties of an object that its CREATE cannot say.
+func setAfterCreate(want *ir.SchemaObject) []ir.Property {
+	return slices.DeleteFunc([]ir.Property{ir.PropMappings, ir.PropUnlogged}, func(property ir.Property) bool { return !want.Has(property) })
 }

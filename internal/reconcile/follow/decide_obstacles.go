@@ -138,6 +138,9 @@ func (p *planner) ownObstacle(want *ir.SchemaObject) *obstacle {
 	if want.ID.Kind == ir.ExtensionKind && !p.subscriber.available[ir.SchemaID{Kind: ir.ExtensionKind, Name: string(ownName(want))}] {
 		return &obstacle{want, "which is not installed on the subscriber's server", "Install the extension's package there."}
 	}
+	if needsSuperuser(want) && !p.subscriber.isSuperuser(p.subscriber.Reader) {
+		return &obstacle{want, "which only a superuser can create", "Have one create it on the subscriber."}
+	}
 	texts := []string{want.Definition, want.Properties[ir.PropType], want.Properties[ir.PropDefault], want.Properties[ir.PropColumns]}
 	if !p.isSentGenerated(want) {
 		texts = append(texts, want.Properties[ir.PropGeneration])
@@ -159,6 +162,13 @@ func (p *planner) ownObstacle(want *ir.SchemaObject) *obstacle {
 	return p.versionObstacle(want, stringConstant().ReplaceAllString(text, "''"))
 }
 
+var compiledLanguage = ir.LazyRegexp(`\A[^$]*\n LANGUAGE "(c|internal)"\n`)
+
+// needsSuperuser leaves out what a managed service may let its administrator create, such as an operator class.
+func needsSuperuser(want *ir.SchemaObject) bool {
+	return want.ID.Kind == ir.AccessMethodKind || want.ID.Kind == ir.FunctionKind && compiledLanguage().MatchString(want.Properties[ir.PropSource])
+}
+
 func (p *planner) versionObstacle(want *ir.SchemaObject, text string) *obstacle {
 	major := p.subscriber.Major
 	lacks := func(what string) *obstacle {
@@ -171,6 +181,12 @@ func (p *planner) versionObstacle(want *ir.SchemaObject, text string) *obstacle 
 	}
 	if major < exclusionOnPartitionedSince && strings.HasPrefix(want.Definition, "EXCLUDE") && want.Parent.IsPartitioned() {
 		return lacks("exclusion constraints on partitioned tables")
+	}
+	if major < unloggedSequenceSince && want.ID.Kind == ir.SequenceKind && want.Has(ir.PropUnlogged) {
+		return lacks("unlogged sequences")
+	}
+	if major < methodOnPartitionedSince && want.IsPartitioned() && want.Has(ir.PropAccessMethod) && p.copiesTablesWhole() {
+		return lacks("access methods on partitioned tables")
 	}
 	if p.isSentGenerated(want) || want.ID.Kind == ir.DomainKind && !p.copiesTablesWhole() {
 		return nil
@@ -186,11 +202,17 @@ func (p *planner) versionObstacle(want *ir.SchemaObject, text string) *obstacle 
 		}
 		for _, function := range parsed.Calls {
 			if !p.subscriber.available[ir.SchemaID{Kind: ir.FunctionKind, Name: function}] {
-				return lacks("the function " + function)
+				name, arguments, _ := strings.Cut(function, "/")
+				return lacks(fmt.Sprintf("the function %s with %s arguments", name, arguments))
 			}
 		}
 	}
 	return nil
 }
 
-const exclusionOnPartitionedSince ir.Major = 17
+// The first versions that have what no pattern in a definition shows.
+const (
+	unloggedSequenceSince       ir.Major = 15
+	exclusionOnPartitionedSince ir.Major = 17
+	methodOnPartitionedSince    ir.Major = 17
+)

@@ -1,9 +1,11 @@
 package follow
 
 import (
+	"fmt"
 	"slices"
 
 	"terraform-provider-postgresql/internal/ir"
+	"terraform-provider-postgresql/internal/reconcile/schema"
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
@@ -49,33 +51,77 @@ func (p *planner) newOwnerOf(want *ir.SchemaObject) ir.Name {
 
 // mayCreateIn is what the server asks of a new owner, unless a superuser gives it the object.
 func (p *planner) mayCreateIn(name, owner ir.Name) bool {
-	namespace := p.subscriber.namespace(name)
-	if namespace == nil {
-		return p.publisher.namespace(name) != nil && p.newOwnerOf(p.publisher.namespace(name)) == owner
+	if have := p.subscriber.namespace(name); have != nil {
+		return p.subscriber.holds(owner, "CREATE", have)
 	}
-	ownsDatabase := namespace.Owner == "pg_database_owner" && p.subscriber.byID[ir.SchemaID{Kind: ir.DatabaseKind}].Owner == owner
-	return namespace.Owner == owner || ownsDatabase || slices.ContainsFunc(namespace.Grants, func(grant ir.Grant) bool {
-		return grant.Privilege == "CREATE" && (grant.Grantee == owner || grant.Grantee == ir.Everyone)
+	want := p.publisher.namespace(name)
+	return want != nil && p.publisher.holds(owner, "CREATE", want)
+}
+
+// holds reports whether a role has a privilege on a schema, by itself or through the roles that it is a member of.
+func (c *catalogOf) holds(role ir.Name, privilege string, namespace *ir.SchemaObject) bool {
+	owner := namespace.Owner
+	if owner == "pg_database_owner" {
+		owner = c.byID[ir.SchemaID{Kind: ir.DatabaseKind}].Owner
+	}
+	isGranted := func(grant ir.Grant) bool {
+		return grant.Privilege == privilege && (grant.Grantee == role || grant.Grantee == ir.Everyone)
+	}
+	if role == owner || c.isSuperuser(role) || slices.ContainsFunc(namespace.Grants, isGranted) {
+		return true
+	}
+	member := c.byID[ir.SchemaID{Kind: ir.RoleKind, Name: schema.PlainName(sqlgen.Ident(role))}]
+	return member != nil && slices.ContainsFunc(member.PartsOf(ir.MembershipKind), func(membership *ir.SchemaObject) bool {
+		return !membership.Has(ir.PropNoInherit) && c.holds(membership.Roles[0], privilege, namespace)
 	})
 }
 
-// giveOwner also lets the owner use a schema that the plan creates, as a worker must that writes with its rights.
 func (p *planner) giveOwner(want *ir.SchemaObject) []string {
 	owned := *want
 	owned.Owner = p.ownerOf(want)
 	if want.Owner == "" || owned.Owner == p.subscriber.Reader {
 		return nil
 	}
-	statements := p.write(ir.SchemaStep{Action: ir.AlterObject, Want: &owned, Have: want, Set: []ir.Property{ir.PropOwner}})
-	name := qualifiedName(want).Schema
-	if namespace := p.publisher.namespace(name); want != namespace && namespace != nil && p.isCopiedSchema(namespace) && p.ownerOf(namespace) != owned.Owner && !p.usage[[2]ir.Name{name, owned.Owner}] {
-		p.usage[[2]ir.Name{name, owned.Owner}] = true
-		statements = append(statements, sqlgen.LetUseSchema(name, owned.Owner))
-	}
-	return statements
+	return p.write(ir.SchemaStep{Action: ir.AlterObject, Want: &owned, Have: want, Set: []ir.Property{ir.PropOwner}})
 }
 
-func (p *planner) isCopiedSchema(want *ir.SchemaObject) bool {
-	have := p.subscriber.byID[want.ID]
-	return have == nil || p.isCopy(have) && ownName(have) != ir.DefaultSchema
+// openSchemasToOwners lets the owner of each object that the plan writes use the copied schemas that the object needs, as a worker
+// must that has its rights. In a new schema it may also create, if it may on the publisher.
+func (p *planner) openSchemasToOwners() {
+	for _, want := range p.publisher.Objects {
+		if !p.written[want] || want.Whole().Owner == "" || want.ID.Kind == ir.NamespaceKind {
+			continue
+		}
+		owner := p.ownerOf(want.Whole())
+		if !p.isOrdinary(owner) {
+			continue
+		}
+		if own := p.publisher.namespace(qualifiedName(want.Whole()).Schema); own != nil {
+			p.grantOnSchema(own, "USAGE", owner)
+			if p.newSchemas[ownName(own)] && p.publisher.holds(owner, "CREATE", own) {
+				p.grantOnSchema(own, "CREATE", owner)
+			}
+		}
+		for _, needed := range p.reachedFrom(want) {
+			if needed.ID.Kind == ir.NamespaceKind && p.publisher.holds(owner, "USAGE", needed) {
+				p.grantOnSchema(needed, "USAGE", owner)
+			}
+		}
+	}
+}
+
+// grantOnSchema leaves alone a schema that is the subscriber's own, or that the provider's role cannot change.
+func (p *planner) grantOnSchema(want *ir.SchemaObject, privilege string, role ir.Name) {
+	name, have := ownName(want), p.subscriber.byID[want.ID]
+	grant := sqlgen.GrantOnSchema(name, privilege, role)
+	entry := "create " + describe(want)
+	isNeeded := p.newSchemas[name] && p.ownerOf(want) != role
+	if have != nil {
+		entry = fmt.Sprintf("let %s use %s", role, describe(want))
+		isNeeded = p.isCopy(have) && name != ir.DefaultSchema && p.subscriber.roles[have.Owner].Assumable && !p.subscriber.holds(role, privilege, have)
+	}
+	if isNeeded && !p.granted[grant] {
+		p.granted[grant] = true
+		p.add(step{entry: entry, stage: foundations, statements: plain(grant)})
+	}
 }

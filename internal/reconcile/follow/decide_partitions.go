@@ -20,8 +20,14 @@ func (p *planner) attach(t *table) []statement {
 	attachment := *firstPart(t.want, ir.AttachmentKind)
 	parent := t.parents[0]
 	attachment.Definition = strings.Replace(attachment.Definition, parent.want.Spelling, sqlgen.Table(parent.local), 1)
-	statements := p.write(ir.SchemaStep{Action: ir.CreateObject, Want: &attachment, Have: blank(&attachment)})
-	return p.onTable(parent, p.hasCode(t.want), statements...)
+	statements := p.onTable(parent, p.hasCode(t.want), p.write(ir.SchemaStep{Action: ir.CreateObject, Want: &attachment, Have: blank(&attachment)})...)
+	// The partition gets the foreign keys that its parent has by now.
+	for _, rule := range rulesOf(t.want) {
+		if t.joinsPresentTable() && rule.IsForeignKey() && rule.Origin == ir.Inherited {
+			statements = p.checkingKey(t, rule, statements)
+		}
+	}
+	return statements
 }
 
 // attachToPresentTable creates a partition of a table that the subscriber has, once that has the publisher's columns.
@@ -30,7 +36,11 @@ func (p *planner) attachToPresentTable(t *table) {
 		return
 	}
 	parent, partitioning := t.parents[0], t.want.Definition
-	statements := plain(slices.Concat(p.makeWayForTable(t), []string{sqlgen.CreateLikeParent(t.name, parent.local, partitioning)}, p.giveOwner(t.want))...)
+	definition := plain(sqlgen.CreateLikeParent(t.name, parent.local, partitioning))
+	if p.hasKeyCode(t) {
+		definition = p.createAsOwner(t, t.want, p.authorshipOf(t.want).authors, definition)
+	}
+	statements := slices.Concat(plain(p.makeWayForTable(t)...), definition, plain(p.giveOwner(t.want)...))
 	when := partitions
 	if len(t.sourcesAbove()) > 0 && t.familyFate() == recopied {
 		when = reshaping

@@ -19,7 +19,7 @@ var followedProperties = map[ir.SchemaKind][]ir.Property{
 	ir.ColumnKind:   {ir.PropStorage, ir.PropCompression, ir.PropStatisticsTarget, ir.PropOptions},
 	ir.DefaultKind:  {ir.PropDefault},
 	ir.IndexKind:    {ir.PropOptions, ir.PropClustered, ir.PropReplicaIdentity, ir.PropColumnTargets},
-	ir.SequenceKind: {ir.PropSequenceOptions, ir.PropIdentity},
+	ir.SequenceKind: {ir.PropSequenceOptions, ir.PropIdentity, ir.PropUnlogged},
 	ir.DomainKind:   {ir.PropDefault, ir.PropNotNull},
 	ir.FunctionKind: {ir.PropSource},
 }
@@ -31,7 +31,8 @@ func (p *planner) setProperties(want, have *ir.SchemaObject) []string {
 	var statements []string
 	isAlike := true
 	for _, property := range followedProperties[want.ID.Kind] {
-		if p.areAlike(nil, want.Properties[property], held.Properties[property]) {
+		isTooNew := property == ir.PropUnlogged && p.subscriber.Major < unloggedSequenceSince
+		if isTooNew || p.areAlike(nil, want.Properties[property], held.Properties[property]) {
 			continue
 		}
 		isAlike = false
@@ -211,11 +212,14 @@ func (p *planner) followSequence(c *column) {
 		renamed.Spelling = have.Spelling
 		p.addOn(t, completing, "change "+describe(want), plain(p.setProperties(&renamed, have)...)...)
 	case want.IsIdentity():
-		if !p.supplied[want] && !keepsDefault && (p.willBeNotNull(c) || c.table.joinsPresentTable()) {
+		if !p.supplied[want] && !keepsDefault && (p.willBeNotNull(c) || t.joinsPresentTable()) && p.canHave(t, want) {
 			p.addIdentity(c, want, completing)
 		}
 	case have == nil || have.IsIdentity() && p.isCopy(have):
 		held := p.counterpart(want)
+		if held == nil && !p.canHave(t, want) {
+			return
+		}
 		p.supply(want, completing)
 		if held == nil || !held.Has(ir.PropOwnedBy) && held.Owner == p.ownerOfTable(t) {
 			p.addOn(t, completing, "create "+describe(want), plain(p.setProperty(want, blank(want), ir.PropOwnedBy)...)...)
@@ -230,5 +234,6 @@ func (p *planner) addIdentity(c *column, want *ir.SchemaObject, when stage) {
 		name.Name = name.Name.Suffixed(fmt.Sprintf("_%d", want.Address.OID))
 		sequence.Spelling = sqlgen.Table(name)
 	}
-	p.addOn(c.table, when, "create "+describe(want), plain(p.write(ir.SchemaStep{Action: ir.CreateObject, Want: &sequence, Have: blank(want)})...)...)
+	create := ir.SchemaStep{Action: ir.CreateObject, Want: &sequence, Have: blank(want), Set: setAfterCreate(want)}
+	p.addOn(c.table, when, "create "+describe(want), plain(p.write(create)...)...)
 }

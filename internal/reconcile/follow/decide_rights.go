@@ -1,7 +1,7 @@
 package follow
 
 import (
-	"cmp"
+	"slices"
 
 	"terraform-provider-postgresql/internal/check"
 	"terraform-provider-postgresql/internal/check/subscribing"
@@ -10,53 +10,36 @@ import (
 
 // This file keeps a role of the publisher from gaining rights on the subscriber through the code that is copied.
 
-// onTable marks statements that may evaluate a table's expressions, so that pg runs them as the owner of any such code. namesCode
-// is set if their own text names some.
-func (p *planner) onTable(t *table, namesCode bool, sql ...string) []statement {
-	code := ir.DefinitionCode
-	switch {
-	case namesCode:
-		code = ir.AnyCode
-	case p.isNew(t) && !p.hasAnyCode(t.root()):
-		code = ir.NoOwnerCode
-	}
-	statements := plain(sql...)
-	for i := range statements {
-		statements[i].code = code
-	}
-	return statements
-}
-
-// onDomain has the statements run as the domain's owner if they evaluate a role's code. have is nil for a new domain.
-func (p *planner) onDomain(want, have *ir.SchemaObject, sql ...string) []statement {
-	statements := plain(sql...)
-	owner := p.ownerOf(want)
-	hasOwnCode := have != nil && len(rulesOf(have)) > 0
-	if (p.isUntrusted(want) || hasOwnCode) && owner != p.subscriber.Reader && !p.subscriber.isSuperuser(owner) {
-		for i := range statements {
-			statements[i].runAs = owner
-		}
-	}
-	return statements
-}
-
 // checkRights refuses the code that the plan copies wherever it would run as another role than on the publisher.
 func (p *planner) checkRights() {
-	clear(p.authorship)
 	for _, t := range p.tables {
 		for _, holder := range p.codeHolders(t) {
-			isThere := p.written[holder] || p.isThere(t, holder)
-			if found := p.authorshipOf(holder); isThere && found.isWritten && len(found.authors) > 0 {
-				p.checkHolder(t, holder, found.authors[0])
+			if p.bringsCode(t, holder) {
+				p.checkWriters(t, holder)
+				p.checkWrittenCode(t, holder)
+			}
+		}
+		// Each row of a partition is tested against the keys above it.
+		for member := t; member.want.IsPartition() && len(member.parents) > 0; member = member.parents[0] {
+			if above := member.parents[0]; p.hasKeyCode(above) && p.written[t.want] {
+				p.checkWriters(t, above.want)
 			}
 		}
 	}
 }
 
+// bringsCode reports whether the plan gives a part of a table a role's code, or changes that.
+func (p *planner) bringsCode(t *table, holder *ir.SchemaObject) bool {
+	if !p.isUntrusted(holder) {
+		return false
+	}
+	return p.written[holder] || p.isThere(t, holder) && len(p.writtenCodeOf(holder)) > 0
+}
+
 func (p *planner) isThere(t *table, holder *ir.SchemaObject) bool {
 	switch holder.ID.Kind {
 	case ir.ColumnKind:
-		return t.byName[ownName(holder)].have != nil
+		return t.have == nil || t.byName[ownName(holder)].have != nil
 	case ir.DefaultKind:
 		return firstPart(t.byName[ownName(holder.Parent)].have, ir.DefaultKind) != nil
 	case ir.TableKind:
@@ -66,56 +49,76 @@ func (p *planner) isThere(t *table, holder *ir.SchemaObject) bool {
 	}
 }
 
-func (p *planner) checkHolder(t *table, holder *ir.SchemaObject, author ir.Name) {
-	refuse := func(object *ir.SchemaObject, author, runner ir.Name, remedy check.Fix) {
-		for _, source := range t.sources() {
-			p.plan.Findings = append(p.plan.Findings, subscribing.CodeRunsAs(source.name, describe(object), author, runner, remedy))
-		}
-	}
-	gains := func(want *ir.SchemaObject, runner ir.Name) bool {
-		return runner != want.Owner || p.subscriber.isSuperuser(runner)
-	}
-	provider, subscription := p.subscriber.Reader, p.link.Subscription
-	owner := p.ownerOfTable(t)
+// writtenCodeOf gives the objects with a role's code that the plan creates or replaces for a holder.
+func (p *planner) writtenCodeOf(holder *ir.SchemaObject) []*ir.SchemaObject {
+	return slices.DeleteFunc(p.reachedFrom(holder), func(o *ir.SchemaObject) bool { return !p.written[o] || !p.isUntrusted(o) })
+}
+
+// gains reports whether a holder's code gets further rights from a role of the subscriber's. It gets none from its only author,
+// nor from the owner who has put it to use on the publisher, unless that is a superuser.
+func (p *planner) gains(holder *ir.SchemaObject, owner, runner ir.Name) bool {
+	isOnlyAuthor := slices.Equal(p.authorshipOf(holder).authors, ir.Names{runner})
+	return p.subscriber.isSuperuser(runner) || runner != owner && !isOnlyAuthor
+}
+
+// checkWriters judges the roles as which the provider and the workers write to a table.
+func (p *planner) checkWriters(t *table, holder *ir.SchemaObject) {
+	author, owner, subscription := p.authorshipOf(holder).authors[0], p.ownerOfTable(t), p.link.Subscription
 	writesAsSubscription := !p.subscriber.Major.Has(ir.RunAsOwner.Feature()) || subscription.Options[ir.RunAsOwner] == ir.On
 	switch {
-	case gains(t.want, owner):
-		refuse(holder, author, owner, subscribing.GiveOwnerItsLike(cmp.Or(p.plainOwner(t.want), author), provider))
-	case writesAsSubscription && gains(t.want, subscription.Owner):
-		refuse(holder, author, subscription.Owner, subscribing.WriteAsTableOwner)
-	case p.written[holder] && owner != provider && (holder == t.want || indexOf(holder) != nil && p.parsesCode(holder)):
-		refuse(holder, author, provider, subscribing.CreateByHand)
-	}
-	for _, object := range p.writtenCodeOf(holder, map[*ir.SchemaObject]bool{}) {
-		switch owner := p.ownerOf(object); {
-		case object.ID.Kind != ir.FunctionKind && object.ID.Kind != ir.DomainKind:
-		case p.isUntrusted(object) && gains(object, owner) && (object.ID.Kind == ir.DomainKind || !p.publisher.isSuperuser(object.Owner)):
-			refuse(object, p.authorshipOf(object).authors[0], owner, subscribing.GiveOwnerItsLike(cmp.Or(p.plainOwner(object), author), provider))
-		case object.ID.Kind == ir.FunctionKind && owner != provider && p.parsesCode(object):
-			refuse(object, author, provider, subscribing.CreateByHand)
-		}
-	}
-}
-
-// plainOwner gives the owner of one of the publisher's objects, unless that is a superuser.
-func (p *planner) plainOwner(want *ir.SchemaObject) ir.Name {
-	if p.publisher.isSuperuser(want.Owner) {
-		return ""
-	}
-	return want.Owner
-}
-
-// writtenCodeOf gives the objects with code that the plan creates or replaces for a holder.
-func (p *planner) writtenCodeOf(holder *ir.SchemaObject, visited map[*ir.SchemaObject]bool) []*ir.SchemaObject {
-	var objects []*ir.SchemaObject
-	for _, needed := range p.needsOf(holder) {
-		if !visited[needed] && !isRelationWithRows(needed.Whole()) && p.hasCode(needed) {
-			visited[needed] = true
-			objects = append(objects, p.writtenCodeOf(needed, visited)...)
-			if p.written[needed] {
-				objects = append(objects, needed)
+	case writesAsSubscription && p.gains(holder, t.want.Owner, subscription.Owner):
+		p.refuseCode(t, holder, author, subscription.Owner, subscribing.WriteAsTableOwner)
+	case p.gains(holder, t.want.Owner, owner):
+		p.refuseCode(t, holder, author, owner, p.remedyForOwner(t.want, author))
+	default:
+		for _, root := range t.sourcesAbove() {
+			if writer := p.ownerOfTable(root); p.gains(holder, t.want.Owner, writer) {
+				p.refuseCode(t, holder, author, writer, subscribing.GiveTreeOneOwner(root.name))
 			}
 		}
 	}
-	return objects
+}
+
+// checkWrittenCode judges the owners that a holder's functions and domains get. A function may run as its owner, and the checks of
+// a domain are added as that.
+func (p *planner) checkWrittenCode(t *table, holder *ir.SchemaObject) {
+	for _, object := range p.writtenCodeOf(holder) {
+		owner, author := p.ownerOf(object), p.authorshipOf(object).authors[0]
+		isFunction := object.ID.Kind == ir.FunctionKind
+		runsAsOwner := object.ID.Kind == ir.DomainKind || isFunction && !p.publisher.isSuperuser(object.Owner)
+		switch {
+		case runsAsOwner && p.gains(object, object.Owner, owner):
+			p.refuseCode(t, object, author, owner, p.remedyForOwner(object, author))
+		case isFunction && !p.ownerCanCreate(object):
+			p.refuseCreation(t, object, p.authorsOfConstants(object), subscribing.CreateByHand)
+		}
+	}
+}
+
+func (p *planner) remedyForOwner(want *ir.SchemaObject, author ir.Name) check.Fix {
+	if p.publisher.isSuperuser(want.Owner) {
+		return subscribing.GiveToAuthor(describe(want), author)
+	}
+	return subscribing.GiveOwnerItsLike(want.Owner, p.subscriber.Reader)
+}
+
+// refuseCreation is for an object whose CREATE would run the code of the authors, if there are any, as the provider's role.
+func (p *planner) refuseCreation(t *table, want *ir.SchemaObject, authors ir.Names, remedy check.Fix) {
+	provider := p.subscriber.Reader
+	// A table without an ordinary owner has a finding of its own, whose remedy comes first.
+	hasOwnFinding := want.Whole() == t.want && !p.isOrdinary(p.ownerOfTable(t))
+	if others := authors.Without(ir.Names{provider}); len(others) > 0 && !hasOwnFinding {
+		p.refuseCode(t, want, others[0], provider, remedy)
+	}
+}
+
+// refuseCode names only a table's first object for each remedy, since one missing role would bring a finding for all of them.
+func (p *planner) refuseCode(t *table, object *ir.SchemaObject, author, runner ir.Name, remedy check.Fix) {
+	if slices.Contains(t.remedies, remedy.Text) {
+		return
+	}
+	t.remedies = append(t.remedies, remedy.Text)
+	for _, source := range t.sources() {
+		p.plan.Findings = append(p.plan.Findings, subscribing.CodeRunsAs(source.name, describe(object), author, runner, remedy))
+	}
 }

@@ -59,7 +59,7 @@ func (p *planner) referencedBy(key *ir.SchemaObject) *table {
 func (p *planner) leavesOut(t *table, want *ir.SchemaObject) bool {
 	const changes = ir.Insert | ir.Update | ir.Delete
 	switch {
-	case want.ID.Kind == ir.IndexKind && want.Has(ir.PropNotValid):
+	case indexOf(want) != nil && p.isUnfinished(t.want, indexOf(want)):
 		return true
 	case restricts(want) && t.rules[want] == nil && p.keepsFormerPartition(t):
 		return true
@@ -76,9 +76,27 @@ func (p *planner) leavesOut(t *table, want *ir.SchemaObject) bool {
 	return isSplitOtherwise || !t.sends(ir.Update|ir.Delete) && !isPrimaryKey(want) && want != lookupKey(t.want)
 }
 
+// isUnfinished reports whether an index of the publisher's is invalid. That of a partitioned table is until each partition has its share.
+func (p *planner) isUnfinished(table, index *ir.SchemaObject) bool {
+	if !table.IsPartitioned() {
+		return index.Has(ir.PropNotValid)
+	}
+	return slices.ContainsFunc(p.publisher.below(table), func(partition *ir.SchemaObject) bool {
+		share := find(rulesOf(partition), func(rule *ir.SchemaObject) bool {
+			attachment := firstPart(indexOf(rule), ir.IndexAttachmentKind)
+			return attachment != nil && attachment.Spelling == index.Spelling
+		})
+		return partition.ID.Kind == ir.TableKind && (share == nil || p.isUnfinished(partition, indexOf(share)))
+	})
+}
+
+// getsAllPartitions reports whether each partition of a table that can hold rows is sent.
 func (p *planner) getsAllPartitions(t *table) bool {
-	return t.source != nil || len(t.sourcesAbove()) > 0 || !slices.ContainsFunc(p.publisher.below(t.want), func(partition *ir.SchemaObject) bool {
-		return p.tableOf[partition] == nil || !p.getsAllPartitions(p.tableOf[partition])
+	if t.source != nil || len(t.sourcesAbove()) > 0 {
+		return true
+	}
+	return !slices.ContainsFunc(p.publisher.family(t.want), func(member *ir.SchemaObject) bool {
+		return !member.IsPartitioned() && p.tableOf[member] == nil
 	})
 }
 
@@ -132,12 +150,18 @@ func (p *planner) followRule(t *table, want, have *ir.SchemaObject) {
 		p.addOn(t, completing, fmt.Sprintf("rename %s to %s", describe(have), to.Name), plain(rename...)...)
 		name = to.Name
 	}
-	if have.Has(ir.PropNotValid) && !want.Has(ir.PropNotValid) && have.Origin != ir.Inherited {
+	if have.Has(ir.PropNotValid) && !want.Has(ir.PropNotValid) && !isValidatedAbove(t, want) {
 		p.validate(t, want, name, "validate "+describe(want))
 	}
 	if indexOf(want) != nil && name == to.Name {
 		p.setIndexProperties(t, want, indexOf(have))
 	}
+}
+
+// isValidatedAbove reports whether a parent's VALIDATE takes in the rule.
+func isValidatedAbove(t *table, want *ir.SchemaObject) bool {
+	isValidNamesake := func(rule *ir.SchemaObject) bool { return rule.Spelling == want.Spelling && !rule.Has(ir.PropNotValid) }
+	return want.Origin == ir.Inherited && slices.ContainsFunc(t.parents, func(parent *table) bool { return slices.ContainsFunc(rulesOf(parent.want), isValidNamesake) })
 }
 
 func (p *planner) setIndexProperties(t *table, rule, have *ir.SchemaObject) {

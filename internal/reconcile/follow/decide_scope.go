@@ -48,6 +48,8 @@ type table struct {
 	awaitsDetach bool
 	// hasCode and keepsFormer are the answers of hasAnyCode and keepsFormerPartition, once there are any.
 	hasCode, keepsFormer *bool
+	// remedies holds those that have been offered for code that would gain rights.
+	remedies []string
 }
 
 // fate is what becomes of the rows of a table that is sent.

@@ -33,9 +33,24 @@ func (p *planner) createTable(t *table) {
 	if t.joinsPresentTable() {
 		return
 	}
-	// The server evaluates a generation expression when it is defined, so one with a role's code is added once that owns the table.
-	var inCreate, added []*ir.SchemaObject
+	statements := append(plain(p.makeWayForTable(t)...), p.defineTable(t)...)
+	p.add(step{entry: "create " + describe(t.want), stage: shaping, table: t.name, isNew: true, statements: statements})
+	if t.want.IsPartition() && len(t.parents) > 0 {
+		p.add(step{entry: "create " + describe(t.want), stage: shaping, table: t.parents[0].name, isNew: true, statements: p.attach(t)})
+	}
+}
+
+// defineTable gives a new table its columns and its owner. The server evaluates a partition key and a generation expression when
+// they are defined, so the owner creates a table that has a role's code there. Where it may not, it adds such columns afterwards.
+func (p *planner) defineTable(t *table) []statement {
 	shell := p.shellOf(t)
+	canCreate := p.ownerCanCreate(t.want)
+	var authors ir.Names
+	if p.hasKeyCode(t) {
+		authors = p.authorshipOf(t.want).authors
+	}
+	var added []statement
+	shell.Parts = nil
 	for _, c := range t.columns {
 		if !p.canHave(t, c.want) {
 			continue
@@ -43,24 +58,23 @@ func (p *planner) createTable(t *table) {
 		p.supplyNeeds(c.want, shaping)
 		p.written[c.want] = true
 		definition := p.newColumn(c, shell)
-		isInherited := len(t.parents) > 0 && !t.want.IsPartition() && c.declared() != c
-		if !isInherited && !definition.Has(ir.FactPartitionKey) && (len(added) > 0 || definition.Has(ir.PropGeneration) && p.isUntrusted(c.want)) {
-			added = append(added, definition)
-		} else {
-			inCreate = append(inCreate, definition)
+		isInherited := !t.want.IsPartition() && c.declared() != c
+		generatesByCode := definition.Has(ir.PropGeneration) && p.isUntrusted(c.want) && (!isInherited || definition.Has(ir.FactLocal))
+		canBeAdded := !isInherited && !definition.Has(ir.FactPartitionKey) && !shell.Has(ir.PropOfType)
+		if !canCreate && canBeAdded && (generatesByCode || len(added) > 0) {
+			added = append(added, p.onTable(t, true, sqlgen.AddColumn(t.name, c.name, definition, "", p.subscriber.Major))...)
+			continue
+		}
+		shell.Parts = append(shell.Parts, definition)
+		if generatesByCode {
+			authors = slices.Concat(authors, p.authorshipOf(c.want).authors)
 		}
 	}
-	shell.Parts = inCreate
-	statements := plain(p.makeWayForTable(t)...)
-	statements = append(statements, plain(p.write(ir.SchemaStep{Action: ir.CreateObject, Want: shell, Have: blank(shell)})...)...)
-	statements = append(statements, plain(p.giveOwner(t.want)...)...)
-	for _, definition := range added {
-		statements = append(statements, p.onTable(t, true, sqlgen.AddColumn(t.name, ownName(definition), definition, "", p.subscriber.Major))...)
+	create := plain(sqlgen.CreateCopiedTable(shell, p.subscriber.Major))
+	if len(authors) > 0 {
+		create = p.createAsOwner(t, t.want, ir.NewNames(authors...), create)
 	}
-	p.add(step{entry: "create " + describe(t.want), stage: shaping, table: t.name, isNew: true, statements: statements})
-	if t.want.IsPartition() && len(t.parents) > 0 {
-		p.add(step{entry: "create " + describe(t.want), stage: shaping, table: t.parents[0].name, isNew: true, statements: p.attach(t)})
-	}
+	return slices.Concat(create, plain(p.giveOwner(t.want)...), added)
 }
 
 func (p *planner) makeWayForTable(t *table) []string {
@@ -99,7 +113,8 @@ func (p *planner) newColumn(c *column, shell *ir.SchemaObject) *ir.SchemaObject 
 	if c.isSent {
 		delete(definition.Properties, ir.PropGeneration)
 	}
-	if !p.copiesTablesWhole() || c.want.Has(ir.PropNotNullMode) {
+	comesWithParent := c.want.Has(ir.FactInheritedNotNull) && shell.Has(ir.PropInherits) && c.declared() != c
+	if !p.copiesTablesWhole() || c.want.Has(ir.PropNotNullMode) || comesWithParent {
 		delete(definition.Properties, ir.PropNotNull)
 	}
 	if c.declared() == c {

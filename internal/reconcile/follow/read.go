@@ -19,7 +19,8 @@ type catalogOf struct {
 	byID      map[ir.SchemaID]*ir.SchemaObject
 	byAddress map[ir.ObjectAddress]*ir.SchemaObject
 	// relations holds all that shares its names with tables, such as indexes and sequences.
-	relations map[ir.TableName]*ir.SchemaObject
+	relations        map[ir.TableName]*ir.SchemaObject
+	casts, operators []*ir.SchemaObject
 	// dependents is the reverse of Needs.
 	dependents map[*ir.SchemaObject][]*ir.SchemaObject
 	// histories is by a table's OID, labels by an enum's, and constraintIndexes by that of a constraint's index.
@@ -51,9 +52,10 @@ type label struct {
 
 // expression is what the server has parsed of a default, a CHECK, an index, a partition key or a function.
 type expression struct {
-	// Powerful is set if it calls a function of the server or of an extension whose effect depends on the caller's rights.
+	// Powerful is set if it calls a function whose effect depends on the caller's rights.
 	Powerful bool
-	// Calls holds the built-in functions that it calls, and Since is the first version that has its syntax.
+	// Calls holds the built-in functions that it calls, each with the number of arguments that it requires, as in round/2. Since
+	// is the first version that has its syntax.
 	Calls []string
 	Since ir.Major
 }
@@ -86,8 +88,8 @@ FROM (
   UNION ALL SELECT 'pg_proc', oid, 0, concat(prosqlbody, proargdefaults) FROM pg_proc WHERE oid >= ` + pg.FirstUserOID + ` AND (prosqlbody IS NOT NULL OR proargdefaults IS NOT NULL)
 ) holders(class, object, sub, tree), LATERAL (
   SELECT bool_or(CASE provolatile WHEN 'i' THEN proname = 'satisfies_hash_partition' WHEN 's' THEN proname ~ 'xml|setting|^(pg|has|ts)_' OR p.oid >= ` + pg.FirstUserOID + ` AND proname <> 'unaccent'
-      ELSE proname !~ '^(nextval|clock_timestamp|timeofday|random|random_normal|gen_random_(uuid|bytes)|uuidv[47]|uuid_generate_v(1|1mc|4))$' END) FILTER (WHERE prolang IN (12, 13) OR p.oid < ` + pg.FirstUserOID + `),
-    array_agg(DISTINCT proname::text) FILTER (WHERE p.oid < ` + pg.FirstUserOID + ` AND called[1] = '')
+      ELSE proname !~ '^(nextval|clock_timestamp|timeofday|random|random_normal|gen_random_(uuid|bytes)|uuidv[47]|uuid_generate_v(1|1mc|4))$' END),
+    array_agg(DISTINCT proname || '/' || pronargs - pronargdefaults) FILTER (WHERE p.oid < ` + pg.FirstUserOID + ` AND called[1] = '')
   FROM regexp_matches(tree, ':(op|)funcid (\d+)', 'g') called, LATERAL (SELECT * FROM pg_proc WHERE oid = called[2]::oid OFFSET 0) p) code(powerful, calls)
 WHERE object >= ` + pg.FirstUserOID
 
@@ -99,7 +101,7 @@ const availableQuery = `
 SELECT 'extension', name::text FROM pg_available_extensions
 UNION ALL SELECT 'collation', collname FROM pg_collation
   WHERE collnamespace = 'pg_catalog'::regnamespace AND collencoding IN (-1, pg_char_to_encoding(current_setting('server_encoding')))
-UNION ALL SELECT DISTINCT 'function', proname FROM pg_proc WHERE pronamespace = 'pg_catalog'::regnamespace`
+UNION ALL SELECT DISTINCT 'function', proname || '/' || generate_series(pronargs - pronargdefaults, pronargs::int) FROM pg_proc WHERE pronamespace = 'pg_catalog'::regnamespace`
 
 func rolesQuery(major ir.Major) string {
 	maySet := "MEMBER"
@@ -198,6 +200,10 @@ func (c *catalogOf) index() {
 		switch object.ID.Kind {
 		case ir.TableKind, ir.ForeignTableKind, ir.ViewKind, ir.MaterializedViewKind, ir.SequenceKind, ir.IndexKind:
 			c.relations[qualifiedName(object)] = object
+		case ir.CastKind:
+			c.casts = append(c.casts, object)
+		case ir.OperatorKind:
+			c.operators = append(c.operators, object)
 		default:
 		}
 		for _, needed := range object.Needs {
