@@ -88,7 +88,8 @@ CREATE TABLE row_type (n in_constant PRIMARY KEY);
 CREATE TABLE constants (id int PRIMARY KEY CHECK (trap.definer() AND trap.with_constant()), ns in_constant[] DEFAULT '{1}' CHECK (ns <> '{9}'), b boxed DEFAULT '(1)',
   s spanned_multirange DEFAULT '{[1,2)}', r row_type DEFAULT '(1)', d defaulted, t int REFERENCES t, EXCLUDE (id WITH =) WHERE (ns <> '{8}'));
 CREATE INDEX ON constants (id) WHERE ns <> '{7}';
-CREATE TABLE elder (id int PRIMARY KEY, g bool GENERATED ALWAYS AS (trap.witness('inherited generation')) STORED);
+CREATE DOMAIN growing AS int;
+CREATE TABLE elder (id int PRIMARY KEY, n growing DEFAULT 1, g bool GENERATED ALWAYS AS (trap.witness('inherited generation')) STORED);
 CREATE TABLE younger (g bool GENERATED ALWAYS AS (trap.witness('inherited generation')) STORED, PRIMARY KEY (id)) INHERITS (elder);
 CREATE TABLE bounded (g bool GENERATED ALWAYS AS (trap.witness('generated before a key')) STORED, id counted PRIMARY KEY, u int REFERENCES u) PARTITION BY LIST (id);
 CREATE TABLE bounded_1 PARTITION OF bounded FOR VALUES IN (1);
@@ -97,7 +98,7 @@ INSERT INTO constants (id, t) VALUES (1, 1); INSERT INTO younger (id) VALUES (1)
 
 // hookedMigration gives each kind of hook to tables that hold rows.
 var hookedMigration = []string{
-	`CREATE DOMAIN checked AS int CHECK (trap.witness('new domain')); ALTER DOMAIN counted ADD CHECK (trap.witness('new check of a domain'));
+	`CREATE DOMAIN checked AS int CHECK (trap.witness('new domain')); ALTER DOMAIN growing ADD CHECK (trap.witness('new check of a domain'));
 ALTER TABLE referrer ADD c checked DEFAULT 1, ADD cs checked[] DEFAULT '{1}', ADD g bool GENERATED ALWAYS AS (trap.witness('new generated column')) STORED,
   ADD CHECK (id > 0 AND trap.witness('new check')), ADD t int REFERENCES t, ALTER u SET NOT NULL`,
 	`CREATE INDEX ON referrer ((trap.witness('new index') AND id > 0)); ALTER TABLE t ALTER s SET NOT NULL, ADD UNIQUE (s);

@@ -22,7 +22,7 @@ CREATE INDEX own_name ON odd.shuffled (note);
 CREATE INDEX own_twin ON odd.shuffled (up);
 ALTER TABLE odd.parted ATTACH PARTITION odd.shuffled FOR VALUES IN ('a');
 CREATE TABLE tools.elsewhere PARTITION OF odd.parted FOR VALUES IN ('b') WITH (fillfactor = 70);
-CREATE TABLE odd.leafless PARTITION OF odd.parted FOR VALUES IN ('c') PARTITION BY HASH (id);
+CREATE TABLE odd.leafless PARTITION OF odd.parted FOR VALUES IN ('c') PARTITION BY HASH (region);
 CREATE INDEX ON odd.parted (note);
 CREATE INDEX unfinished ON ONLY odd.parted (up, n);
 ALTER TABLE odd.parted ADD FOREIGN KEY (up, region) REFERENCES odd.parted;
