@@ -81,6 +81,7 @@ test-walks: ## Take the long random walks on PostgreSQL 14 to 19, and play every
 
 test-switchover: ## Compare schemas across all versions, and switch over many times under writers and with every fault at every step
 	scripts/schema-proof
+	scripts/sync-schema-proof
 	scripts/switchover-proof
 
 test-release: ## Verify a release for all six platforms; test-tools builds only this machine's

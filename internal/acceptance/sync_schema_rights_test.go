@@ -236,14 +236,14 @@ func TestMinimalSchemaCopiesNoCode(t *testing.T) {
 	acctest.Equal(t, acctest.WitnessesOn(t, f.DB.Server), nil)
 }
 
-// The provider's role may only read the publisher. On the subscriber it is a member of the owner, and may create subscriptions.
+// The provider's role is a member of the owner on both sides. It may replicate from the publisher, and subscribe on the subscriber.
 func TestSyncSchemaNeedsNoSuperuser(t *testing.T) {
 	pgtest.Long(t)
 	pgtest.AlsoOn(t, 16)
 	acctest.NeedsPostgreSQL(t, 16)
 	t.Parallel()
 	f := newTrappedFollower(t, hookedTables, hookedRows, moreHookedTables, "CREATE EXTENSION citext; ALTER TABLE u ADD email citext; ALTER TABLE t DISABLE ROW LEVEL SECURITY")
-	reader := f.Publisher.NewRole("REPLICATION IN ROLE pg_read_all_data")
+	reader := f.Publisher.NewRole("REPLICATION IN ROLE " + acctest.TrapOwner)
 	f.DB.Exec(fmt.Sprintf("CREATE ROLE %[1]s; GRANT CREATE ON SCHEMA public TO %[1]s", acctest.TrapOwner))
 	provider := f.DB.NewRole("IN ROLE pg_create_subscription, " + acctest.TrapOwner)
 	f.DB.Exec("GRANT CREATE ON DATABASE " + f.DB.Name + " TO " + provider.User)
@@ -253,6 +253,6 @@ func TestSyncSchemaNeedsNoSuperuser(t *testing.T) {
 	f.trap.AsOwner(hookedMigration...)
 	f.keepsToOwnersRights("new domain", "new check", "new index")
 
-	f.migrate("CREATE FUNCTION compiled(int, int) RETURNS int IMMUTABLE LANGUAGE internal AS 'int4pl'; CREATE INDEX ON referrer (compiled(id, 1))")
-	f.refusesUnchanged(cannotBeCopied, "function public.compiled(integer,integer), for its index public.referrer_compiled_idx, which only a superuser can create")
+	f.migrate("CREATE FUNCTION compiled(int, int) RETURNS int IMMUTABLE LANGUAGE internal AS 'int4pl'; CREATE TABLE last (id int PRIMARY KEY); CREATE INDEX ON last (compiled(id, 1))")
+	f.refusesUnchanged(cannotBeCopied, "function public.compiled(integer,integer), for its index public.last_compiled_idx, which only a superuser can create")
 }

@@ -73,12 +73,30 @@ var newerSyntax = map[int]*regexp.Regexp{
 func (c Client) DumpFor(server *pgtest.Server) string {
 	c.T.Helper()
 	dump := c.dump()
+	if server.UncheckedMajor() < 18 {
+		dump = createTable.ReplaceAllStringFunc(dump, withNotNullAfterwards)
+	}
 	for since, syntax := range newerSyntax {
 		if server.UncheckedMajor() < since {
 			dump = syntax.ReplaceAllString(dump, "$1")
 		}
 	}
 	return dump
+}
+
+var (
+	createTable  = regexp.MustCompile(`(?s)CREATE TABLE (".*?") \(\n.*?;\n`)
+	notNullApart = regexp.MustCompile(`\n    (?:CONSTRAINT \S+ )?NOT NULL ("\w+"),?`)
+)
+
+// withNotNullAfterwards moves each NOT NULL that PostgreSQL 18 writes apart from its column into a statement of its own.
+func withNotNullAfterwards(create string) string {
+	table := createTable.FindStringSubmatch(create)[1]
+	sql := strings.Replace(notNullApart.ReplaceAllString(create, ""), ",\n)", "\n)", 1)
+	for _, match := range notNullApart.FindAllStringSubmatch(create, -1) {
+		sql += "ALTER TABLE " + table + " ALTER " + match[1] + " SET NOT NULL;\n"
+	}
+	return sql
 }
 
 var (

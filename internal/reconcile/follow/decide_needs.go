@@ -16,6 +16,12 @@ import (
 func (p *planner) needsOf(want *ir.SchemaObject) []*ir.SchemaObject {
 	needs := slices.Concat(want.Needs, p.castsIn(want))
 	switch want.ID.Kind {
+	case ir.NamedConstraintKind:
+		// The catalog also has a foreign key need each partition that it refers to, which the server sees to by itself.
+		needs = slices.DeleteFunc(needs, func(needed *ir.SchemaObject) bool {
+			other := needed.Whole()
+			return want.IsForeignKey() && other != want.Parent && other.IsPartition() && !refersTo(want, other)
+		})
 	case ir.OperatorKind:
 		needs = append(needs, p.linkedOperators(want)...)
 	case ir.FunctionKind:

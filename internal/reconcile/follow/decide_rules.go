@@ -49,10 +49,17 @@ func (p *planner) isSameRule(t *table, want, have *ir.SchemaObject) bool {
 
 // referencedBy gives the table that a foreign key refers to, or nil if the subscriber does not get it.
 func (p *planner) referencedBy(key *ir.SchemaObject) *table {
-	if index := find(key.Needs, func(needed *ir.SchemaObject) bool { return needed.ID.Kind == ir.IndexKind }); index != nil {
-		return p.tableOf[index.Whole()]
+	index := find(key.Needs, func(needed *ir.SchemaObject) bool {
+		return needed.ID.Kind == ir.IndexKind && refersTo(key, needed.Whole())
+	})
+	if index == nil {
+		return nil
 	}
-	return nil
+	return p.tableOf[index.Whole()]
+}
+
+func refersTo(key, table *ir.SchemaObject) bool {
+	return strings.Contains(key.Definition, " REFERENCES "+table.Spelling+"(")
 }
 
 // leavesOut reports whether the rows that the subscriber gets need not keep a rule, or the rule is of no use there.

@@ -113,7 +113,9 @@ func (p *planner) newColumn(c *column, shell *ir.SchemaObject) *ir.SchemaObject 
 	if c.isSent {
 		delete(definition.Properties, ir.PropGeneration)
 	}
-	comesWithParent := c.want.Has(ir.FactInheritedNotNull) && shell.Has(ir.PropInherits) && c.declared() != c
+	// Only a NOT NULL with a name can be a child's own as well as its parent's.
+	isOwnNotNull := c.want.Has(ir.PropNotNullName) && !c.want.Has(ir.FactInheritedNotNull)
+	comesWithParent := shell.Has(ir.PropInherits) && c.declared() != c && c.declared().want.Has(ir.PropNotNull) && !isOwnNotNull
 	if !p.copiesTablesWhole() || c.want.Has(ir.PropNotNullMode) || comesWithParent {
 		delete(definition.Properties, ir.PropNotNull)
 	}
