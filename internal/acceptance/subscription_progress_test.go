@@ -126,3 +126,20 @@ func TestProgressOfIndexBuildsIsGivenAsData(t *testing.T) {
 	l.DB.Exec("REVOKE SELECT ON pg_stat_progress_copy, pg_stat_progress_create_index FROM PUBLIC")
 	acctest.Equal(t, readProgress(l, l.DB.NewRole(""), "null"), []progressEntry{})
 }
+
+func TestProgressOfAnIndexBuildOfSyncSchemaIsLogged(t *testing.T) {
+	t.Parallel()
+	pgtest.AlsoOn(t, 14)
+	l := acctest.LinkBetween(t, pgtest.NewServer(t, pgtest.Options{}), pgtest.NewServer(t, pgtest.Options{}))
+	l.Publisher.Exec(progressGate + `; CREATE TABLE big (id int PRIMARY KEY); INSERT INTO big SELECT generate_series(1, 10000);
+		CREATE INDEX gated ON big (gate(id)); CREATE PUBLICATION big FOR TABLE big`)
+	// The build takes the pool's only connection.
+	l.WithPublisher("max_connections = 1").Set(`publications = ["big"]`, `sync_schema = "tables"`, "wait_for_sync = true")
+	holder := holdAtGate(l.DB)
+	apply := l.Env("TF_LOG_PROVIDER=INFO", "TF_LOG_PATH=log").StartApply()
+	awaitLogged(l, "Still building index gated of public.big (building index: scanning table): ", " KiB of 360.0 KiB (")
+
+	holder.Close()
+	l.Outcome(apply.Wait()).OK()
+	acctest.Equal(t, l.DB.Value("SELECT indisvalid FROM pg_index WHERE indexrelid = 'gated'::regclass"), "t")
+}

@@ -39,7 +39,7 @@ func (b bench) printFirstCopy() error {
 	return b.printCopyWays(firstCopyOptions(""), ways)
 }
 
-// printFirstCopyAgainstPgcopydb uses PostgreSQL 15, the newest major that Debian 12's pgcopydb supports.
+// printFirstCopyAgainstPgcopydb uses PostgreSQL 15, the major that Debian 12 builds its pgcopydb for.
 func (b bench) printFirstCopyAgainstPgcopydb() error {
 	program, err := findTool("pgcopydb")
 	if err != nil {
