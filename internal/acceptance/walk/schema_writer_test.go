@@ -96,9 +96,16 @@ func (w *schemaWorld) writeTo(name string) {
 	w.onPublisher.Exec(w.writesSQL([]liveTable{w.table(name)}, rowsPerWrite))
 }
 
+// writeToAll also updates each table's oldest row, which the subscriber must still find after all migrations since.
 func (w *schemaWorld) writeToAll() {
 	w.note("writes")
-	w.onPublisher.Exec(w.writesSQL(w.tables(), rowsPerWrite))
+	tables := w.tables()
+	var sql strings.Builder
+	sql.WriteString(w.writesSQL(tables, rowsPerWrite))
+	for _, t := range tables {
+		fmt.Fprintf(&sql, "UPDATE %s SET amount = amount + 1000000 WHERE code = (SELECT max(code) FROM %[1]s WHERE code < 0);", t.Name)
+	}
+	w.onPublisher.Exec(sql.String())
 }
 
 // insertTwins inserts two rows that agree in the columns, and so break a unique index on them.
