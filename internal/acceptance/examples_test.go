@@ -43,6 +43,7 @@ var exampleTests = map[string]func(*testing.T, *acctest.Example){
 	"guides/cdc":             guideCDC,
 	"guides/ci":              guideCI,
 	"guides/connecting":      guideConnecting,
+	"guides/schema-changes":  guideSchemaChanges,
 	"guides/rows":            guideRows,
 	"guides/consumers":       guideConsumers,
 	"guides/findings":        guideFindings,

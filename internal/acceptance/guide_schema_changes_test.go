@@ -9,8 +9,6 @@ import (
 	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
-func init() { exampleTests["guides/schema-changes"] = guideSchemaChanges }
-
 // guideSchemaChanges starts from an empty subscriber, and requires that the guide shows the plan which its migration gives.
 func guideSchemaChanges(t *testing.T, e *acctest.Example) {
 	publisher := e.OwnShop(pgtest.Options{}, acctest.ShopRowsSQL, "CREATE PUBLICATION sales FOR TABLES IN SCHEMA sales").DB

@@ -395,6 +395,11 @@ func followUpgradeGuideWithPartman(s upgradeServers) {
 		acctest.Equal(s.t, follower.Strings("SELECT id FROM visits_default"), nil)
 	}
 	grow(m.from, m.to, 25)
+	// sync_schema gets past the fence to look for this one's rows in the default partition.
+	m.from.Exec("SET ROLE app_owner; CREATE TABLE visits_late PARTITION OF visits FOR VALUES FROM (-10) TO (0); INSERT INTO visits VALUES (-1)")
+	m.Apply().OK()
+	m.Apply().OK()
+	acctest.Equal(s.t, m.to.Strings(rows), m.from.Strings(rows))
 	s.switchTo(m, onSubscriber).Quiet()
 	grow(m.to, m.from, 45)
 	m.to.Exec("CREATE TABLE visits_later PARTITION OF visits FOR VALUES FROM (900) TO (910); ALTER TABLE visits_later REPLICA IDENTITY FULL")

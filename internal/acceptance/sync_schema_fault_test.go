@@ -157,3 +157,30 @@ func TestSchemaPlanTakesTheSameRoundTripsAtAnySize(t *testing.T) {
 	}
 	acctest.Equal(t, count(60), count(1))
 }
+
+func TestRewriteAloneCastsNoDoubt(t *testing.T) {
+	t.Parallel()
+	f := newFollower(t, "tables", followedShop).follows()
+	f.migrate("ALTER TABLE t ADD a int DEFAULT 1").follows().StopByHand()
+	f.migrate("UPDATE t SET a = id", "VACUUM FULL t").follows()
+	// An apply without changes stores what its refresh has seen.
+	f.migrate("VACUUM FULL t").follows().StopByHand()
+	f.migrate("ALTER TABLE t ADD b int", "UPDATE t SET b = id", "ALTER TABLE t ALTER b SET NOT NULL").follows()
+}
+
+func TestPausedSubscriptionFollowsOnceItIsEnabled(t *testing.T) {
+	t.Parallel()
+	f := newFollower(t, "tables", followedShop).follows()
+	f.Set("enabled = false", "wait_for_sync").Apply().OK()
+	f.migrate("ALTER TABLE t ADD a int DEFAULT 1", "INSERT INTO t (id) VALUES (3)")
+	acctest.Equal(t, len(f.Apply().OK().Findings("subscriber-schema-mismatch")), 0)
+	f.Set("enabled", "wait_for_sync = true")
+	f.follows()
+}
+
+func TestTableThatLosesItsKeyNeedsACopyIfItKeepsADroppedColumn(t *testing.T) {
+	t.Parallel()
+	f := newFollower(t, "minimal", followedShop).follows()
+	f.migrate("ALTER TABLE u DROP t").follows()
+	f.migrate("ALTER TABLE u DROP CONSTRAINT u_pkey, REPLICA IDENTITY FULL", "UPDATE u SET id = 7").needsRecopy("u")
+}

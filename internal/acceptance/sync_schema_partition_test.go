@@ -62,3 +62,13 @@ func TestRenameThatWaitsBehindARecopyIsCopiedToo(t *testing.T) {
 	f.Set(`recopy = { log = "1", w = "1" }`).Apply().OK()
 	f.isLevel()
 }
+
+func TestRowsOfAPartitionThatHasComeAndGoneNeedACopyOfItsRoot(t *testing.T) {
+	pgtest.Long(t)
+	t.Parallel()
+	f := newFollower(t, "minimal", followedShop, "DROP TABLE ev0", throughRoots).follows()
+	f.migrate("CREATE TABLE v (id int PRIMARY KEY); CREATE TABLE ev2 PARTITION OF ev FOR VALUES FROM (10) TO (20)", "INSERT INTO v VALUES (1); INSERT INTO ev VALUES (11, 'c')", "DROP TABLE ev2")
+	refused := f.Apply().Refuses("subscription-not-running", `recopy = { "public.ev" = "1"`)
+	f.Set(acctest.OfferedCode(refused.Findings("subscription-not-running")[0])[0]).Apply().OK()
+	f.isLevel()
+}

@@ -17,6 +17,7 @@ func (c SlotChanges) ReadBacklog(major ir.Major, most int, into *ir.Backlog) pg.
 	type row struct {
 		Data        []byte
 		First, Last string
+		LastLookup  string
 		Writer      uint32
 		Cut         bool
 	}
@@ -31,15 +32,15 @@ mentions AS (
   FROM messages, generate_series(CASE kind WHEN 'T' THEN 7 ELSE 2 END, CASE kind WHEN 'T' THEN length(data) ELSE 2 END, 4) start
   WHERE kind = 'R' OR kind IN ('I', 'U', 'D', 'T') AND ends > $3::pg_lsn),
 shapes AS (
-  SELECT described, min(ends) AS first, max(ends) AS last, min(n) AS first_change FROM (
+  SELECT described, min(ends) AS first, max(ends) AS last, max(ends) FILTER (WHERE kind IN ('U', 'D')) AS last_lookup, min(n) AS first_change FROM (
     SELECT *, max(n) FILTER (WHERE kind = 'R') OVER (PARTITION BY relation ORDER BY n) AS described FROM mentions) changes
   WHERE kind <> 'R' GROUP BY described)
-SELECT data, first, last, writer, (SELECT count(*) >= `+strconv.Itoa(most)+` FROM messages) FROM (
-  SELECT first_change - 0.5, relation.data, first::text, last::text, change.xid::text::oid
+SELECT data, first, last, last_lookup, writer, (SELECT count(*) >= `+strconv.Itoa(most)+` FROM messages) FROM (
+  SELECT first_change - 0.5, relation.data, first::text, last::text, coalesce(last_lookup::text, ''), change.xid::text::oid
   FROM shapes JOIN messages relation ON relation.n = described JOIN messages change ON change.n = first_change
-  UNION ALL (SELECT n, data, '', '', 0 FROM messages
+  UNION ALL (SELECT n, data, '', '', '', 0 FROM messages
     WHERE kind IN ('I', 'U', 'D') AND ends = (SELECT min(first) FROM shapes) AND length(data) <= 65536 ORDER BY n LIMIT 1000)
-  UNION ALL SELECT 0, NULL, '', '', 0) found(place, data, first, last, writer) ORDER BY place`, func(r row) error {
+  UNION ALL SELECT 0, NULL, '', '', '', 0) found(place, data, first, last, last_lookup, writer) ORDER BY place`, func(r row) error {
 		into.Whole = !r.Cut
 		if r.Data == nil {
 			return nil
@@ -47,7 +48,7 @@ SELECT data, first, last, writer, (SELECT count(*) >= `+strconv.Itoa(most)+` FRO
 		message, err := pglogrepl.Parse(r.Data)
 		if relation, isRelation := message.(*pglogrepl.RelationMessage); isRelation {
 			shape := streamShape(relation)
-			shape.First, shape.Last, shape.Writer = ir.ParseLSN(r.First), ir.ParseLSN(r.Last), r.Writer
+			shape.First, shape.Last, shape.LastLookup, shape.Writer = ir.ParseLSN(r.First), ir.ParseLSN(r.Last), ir.ParseLSN(r.LastLookup), r.Writer
 			into.Shapes, relations[relation.RelationID] = append(into.Shapes, shape), relation
 		}
 		for _, value := range userValues(message, relations) {

@@ -9,6 +9,8 @@ type StreamShape struct {
 	Key     Names
 	// First and Last are where the first and the last transaction with such a change end.
 	First, Last LSN
+	// LastLookup is the same for the last with an UPDATE or a DELETE, and is zero if there is none.
+	LastLookup LSN
 	// Writer is the first of those transactions.
 	Writer uint32
 }

@@ -47,6 +47,13 @@ func (n notes) schema() follow.Notes {
 	return *n.Schema
 }
 
+func (n *notes) setSchema(schema follow.Notes) {
+	n.Schema = nil
+	if len(schema.Tables) > 0 {
+		n.Schema = &schema
+	}
+}
+
 func (n notes) past() subscription.Past {
 	return subscription.Past{Tables: n.Tables, FoundEmpty: n.FoundEmpty, StoppedAt: n.StoppedAt, ReadUnder: n.ReadUnder}
 }
@@ -83,10 +90,7 @@ func (n *notes) noteApply(request subscription.Change, result subscription.Resul
 	}
 	n.setPast(result.Past)
 	n.StrictCopy, n.Overlapped = result.StrictCopy, result.Overlapped
-	n.Schema = nil
-	if len(result.SchemaNotes.Tables) > 0 {
-		n.Schema = &result.SchemaNotes
-	}
+	n.setSchema(result.SchemaNotes)
 	if result.Applied {
 		n.Ledger = result.Ledger
 	}

@@ -54,9 +54,11 @@ func (feature) Read(ctx context.Context, call *base.Call[notes], state *model) (
 	if err != nil {
 		return true, err
 	}
-	state.Pending = pendingList(subscription.ReadPending(ctx, call.Client, call.Object.Database, live.Name, subscription.Stored{
+	known := &subscription.Stored{
 		Access: access, ConnInfo: stored, CopyData: state.CopyData.ValueBool(), SyncSchema: state.parse(base.StateParser()).SyncSchema, SchemaNotes: call.Notes.schema(),
-	}))
+	}
+	state.Pending = pendingList(subscription.ReadPending(ctx, call.Client, call.Object.Database, live.Name, known))
+	call.Notes.setSchema(known.SchemaNotes)
 	call.Notes.Ledger, err = subscription.Audit(ctx, call.Client, call.Object.Database, live.Name, call.Notes.Ledger)
 	return true, err
 }

@@ -154,6 +154,7 @@ func (p *planner) decide() *Plan {
 	slices.SortStableFunc(p.plan.steps, func(a, b step) int { return cmp.Compare(a.stage, b.stage) })
 	p.plan.Findings = check.Distinct(p.plan.Findings)
 	p.plan.notes, p.plan.finalNotes = p.nextNotes(false), p.nextNotes(true)
+	p.plan.RestingNotes = p.restingNotes()
 	return &p.plan
 }
 

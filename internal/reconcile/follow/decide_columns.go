@@ -26,13 +26,6 @@ func (p *planner) needsRecopy(t *table, problem string) {
 	}
 }
 
-// comparesWholeRows reports whether an UPDATE or a DELETE finds its row by all the subscriber's columns.
-func (p *planner) comparesWholeRows(t *table) bool {
-	return t.findsRows() && slices.ContainsFunc(p.subscriber.family(t.have), func(member *ir.SchemaObject) bool {
-		return !member.IsPartitioned() && lookupKey(member) == nil
-	})
-}
-
 // wasUnsent reports whether the column was there when its table was noted, and was not sent.
 func (c *column) wasUnsent() bool {
 	return c.table.note != nil && c.note == nil && int(c.want.Address.Sub) <= c.table.note.ColumnsEver
@@ -50,9 +43,7 @@ func (p *planner) followColumns(t *table) {
 		when = reshaping
 		p.clearForNewShape(t)
 	}
-	if len(t.leftovers) > 0 && t.familyFate() == keepsRows && p.comparesWholeRows(t) && !t.leftovers[0].note.Unsent {
-		p.needsRecopy(t, fmt.Sprintf("has no key, and the column %s, which is no longer sent; an UPDATE or DELETE finds no row that has a value in it", ownName(t.leftovers[0].have)))
-	}
+	p.refuseLeftoversWithoutKey(t)
 	declared := slices.DeleteFunc(slices.Clone(t.columns), func(c *column) bool { return c.declared() != c })
 	// A new column may take the name of one that is renamed.
 	for _, c := range declared {
@@ -277,15 +268,23 @@ func (p *planner) addColumn(c *column, when stage) {
 	if !isKnown && slices.ContainsFunc(t.keptSources(), isRefused) {
 		return
 	}
+	var turn columnTurn
+	if filler != "" && filler != ir.NoEarlierValue {
+		turn = p.turnWithoutKey(c, names[0])
+	}
+	if turn.problem != "" {
+		p.needsRecopy(t, turn.problem)
+		return
+	}
 	p.supplyNeeds(c.want, shaping)
 	p.written[c.want] = true
 	statements = append(statements, sqlgen.AddColumn(t.local, first, c.definition(), filler, p.subscriber.Major))
 	add := p.stepOn(t, when, fmt.Sprintf("add column %s.%s", t.name, c.name), p.onTable(t, p.hasCode(c.want), statements...)...)
 	c.hasFiller = filler != ""
 	// Columns are added in their order, and an expression names the others as the publisher does now.
-	if holder != nil || t.addsLater || !c.isSent && t.root().hasWaitingColumns {
+	if t.addsLater = t.addsLater || turn.mustWait || holder != nil; t.addsLater || !c.isSent && t.root().hasWaitingColumns {
 		add.stage = waiting
-		t.root().hasWaitingColumns, t.addsLater = true, holder != nil || t.addsLater
+		t.root().hasWaitingColumns = true
 	} else {
 		c.localName, c.addedAs = first, first
 	}

@@ -62,7 +62,7 @@ func (p *planner) followKey(t *table) {
 	isOwnKey := held != nil && !p.dropped[held] && !p.isCopy(held) && t.rules[want] != held
 	if want != nil && !isOwnKey {
 		if key := find(rulesOf(t.have), isPrimaryKey); key != nil && isPrimaryKey(want) && t.rules[want] == nil && p.isCopy(key) {
-			p.dropRule(t, key, when)
+			p.dropPrimaryKey(t, key, when)
 		}
 		p.supplyKey(t, want, when)
 	}
@@ -71,11 +71,26 @@ func (p *planner) followKey(t *table) {
 		t.settled[t.want] = true
 		p.addOn(t, when, "create "+describe(t.want), plain(p.setProperty(t.want, blank(t.want), ir.PropReplicaIdentity)...)...)
 	}
-	if isReached, until := t.keyIsReached(); !isReached && when == keys {
+	if isReached, until := t.keyHolder().keyIsReached(); !isReached && when == keys {
 		p.holdBack(first, until)
 	} else if t.familyFate() == keepsRows && !p.seesAllThatIsPending() && p.stream != stuck {
 		p.holdBack(first, 0)
 	}
+}
+
+// keyHolder gives the topmost of the subscriber's tables whose primary key the table has a share of.
+func (t *table) keyHolder() *table {
+	if key := find(rulesOf(t.have), isPrimaryKey); key != nil && isAttached(key) && len(t.parents) > 0 {
+		return t.parents[0].keyHolder()
+	}
+	return t
+}
+
+// dropPrimaryKey drops a partition's share of a key with the whole, since the server allows no other way.
+func (p *planner) dropPrimaryKey(t *table, key *ir.SchemaObject, when stage) {
+	holder := t.keyHolder()
+	p.dropRule(holder, find(rulesOf(holder.have), isPrimaryKey), when)
+	t.settled[key], p.dropped[key] = true, true
 }
 
 // holdBack makes the steps of the keys stage from first on wait.

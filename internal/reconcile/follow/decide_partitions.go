@@ -111,5 +111,5 @@ func (p *planner) takeRowsFromDefault(t *table, fallback *ir.SchemaObject) []sta
 		return nil
 	}
 	move := statement{sql: sqlgen.MoveRows(qualifiedName(fallback), t.name, columns, condition), code: ir.DefinitionCode}
-	return []statement{move}
+	return []statement{{sql: sqlgen.PassFence}, move}
 }

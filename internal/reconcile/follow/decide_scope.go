@@ -35,7 +35,7 @@ type table struct {
 	shapes []tracedShape
 	// hasWaitingColumns is set on a root while a column has yet to get its last name.
 	hasWaitingColumns bool
-	// addsLater is set once a new column has to wait for its name, and isRefused once the table has been found to need a recopy.
+	// addsLater is set once a new column has to wait, and isRefused once the table has been found to need a recopy.
 	addsLater, isRefused bool
 	// rules maps the publisher's indexes and constraints to the subscriber's. settled holds those of either side that have their steps.
 	rules   map[*ir.SchemaObject]*ir.SchemaObject
@@ -70,6 +70,7 @@ type column struct {
 	want, have *ir.SchemaObject
 	isSent     bool
 	version    uint32
+	witnesses  []uint32
 	// note is nil unless the column was noted, and was not withheld then.
 	note *columnNote
 	// holdsOtherValues is set if have has its name from another column of the publisher's, or has not been getting its values.
@@ -390,7 +391,7 @@ func (p *planner) chooseColumns(t *table) {
 	t.held, t.byName = columnsOf(t.have), map[ir.Name]*column{}
 	versions := p.publisher.histories[t.want.Address.OID].Columns
 	for _, want := range t.want.PartsOf(ir.ColumnKind) {
-		c := &column{table: t, name: ownName(want), want: want, version: versions[want.Address.Sub-1]}
+		c := &column{table: t, name: ownName(want), want: want, version: versions[want.Address.Sub-1], witnesses: p.witnessesOf(want)}
 		c.isSent = !t.withheld.Has(c.name) && (!want.Has(ir.PropGeneration) || p.sendsGenerated(t, c.name))
 		readsWithheld := slices.ContainsFunc(want.Needs, func(o *ir.SchemaObject) bool { return o.ID.Kind == ir.ColumnKind && t.withheld.Has(ownName(o)) })
 		if c.isSent || p.copiesTablesWhole() && want.Has(ir.PropGeneration) && !t.withheld.Has(c.name) && !readsWithheld {

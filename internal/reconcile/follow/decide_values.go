@@ -190,7 +190,7 @@ func (p *planner) doubtValues(c *column, converts, wasRounded bool) {
 			p.doubtInSource(own, converts, true, "has not always been sent")
 		case own.holdsOtherValues:
 			p.doubtInSource(own, converts, false, "was dropped and added again")
-		case isNoted && (own.note == nil || own.note.Version != own.version) && p.wasRewritten(own.table), !isNoted && isRetyped && p.written[c.want] && p.wasRewritten(own.table):
+		case isNoted && own.mayBeRetyped() && p.wasRewritten(own.table), !isNoted && isRetyped && p.written[c.want] && p.wasRewritten(own.table):
 			p.doubtInSource(own, converts, false, "may have got other values when the publisher's table was rewritten")
 		}
 	}
@@ -213,7 +213,7 @@ func (p *planner) doubtInSource(c *column, converts, inAllRows bool, why string)
 		d.held[0] = sqlgen.Converted(ownName(c.have), c.want)
 	}
 	for _, other := range source.columns {
-		isUnchanged := other.note == nil && source.note == nil || other.note != nil && other.note.Version == other.version
+		isUnchanged := other.note == nil && source.note == nil || !other.mayBeRetyped()
 		if other != c && other.isSent && other.have != nil && isUnchanged && other.isPlainAndAlike() {
 			d.wanted, d.held = append(d.wanted, other.want.Spelling), append(d.held, other.have.Spelling)
 		}

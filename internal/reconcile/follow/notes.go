@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"maps"
+	"slices"
 	"strings"
 
 	"terraform-provider-postgresql/internal/ir"
@@ -46,6 +47,8 @@ type columnNote struct {
 	Name    ir.Name `json:"name"`
 	Type    string  `json:"type,omitempty"`
 	Version uint32  `json:"version,omitempty"`
+	// Witness is the OID of a default, an index or a constraint on the publisher's, which any ALTER TYPE makes anew.
+	Witness uint32 `json:"witness,omitempty"`
 	// Local is the number of the subscriber's column. It is zero where only Name tells which that is.
 	Local int32 `json:"local,omitempty"`
 	// Unsent is set for a column that was withheld or dropped.
@@ -164,7 +167,43 @@ func (c *column) presentNote() columnNote {
 	if c.have != nil {
 		note.Local = c.have.Address.Sub
 	}
+	if len(c.witnesses) > 0 {
+		note.Witness = slices.Min(c.witnesses)
+	}
 	return note
+}
+
+// witnessesOf gives the OIDs that can be a column's columnNote.Witness.
+func (p *planner) witnessesOf(want *ir.SchemaObject) []uint32 {
+	var oids []uint32
+	for _, object := range slices.Concat(want.Parts, p.publisher.dependents[want]) {
+		isOwnDefault := object.ID.Kind == ir.DefaultKind && object.Parent == want
+		if isOwnDefault || object.ID.Kind == ir.IndexKind || object.ID.Kind == ir.NamedConstraintKind {
+			oids = append(oids, object.Address.OID)
+		}
+	}
+	return oids
+}
+
+// mayBeRetyped is false if the column is proved to have had no ALTER TYPE since it was noted.
+func (c *column) mayBeRetyped() bool {
+	return c.note == nil || c.note.Version != c.version && !slices.Contains(c.witnesses, c.note.Witness)
+}
+
+// restingNotes gives the notes with the present files of each table that has gained no column and retyped none, so that a
+// TRUNCATE or a VACUUM FULL of today casts no doubt on a later migration.
+func (p *planner) restingNotes() Notes {
+	notes := p.observation.notes
+	notes.Tables = maps.Clone(notes.Tables)
+	for _, t := range p.tables {
+		oid := t.want.Address.OID
+		if t.note != nil && t.note.ColumnsEver == len(p.publisher.histories[oid].Columns) && !slices.ContainsFunc(t.columns, (*column).mayBeRetyped) {
+			note := *t.note
+			note.Files = p.filesOf(t)
+			notes.Tables[oid] = note
+		}
+	}
+	return notes
 }
 
 // firstNote is for a table that keeps its rows and has no note, while any of its earlier changes may still be on their way.

@@ -115,6 +115,8 @@ type Plan struct {
 	Renamed map[ir.TableName]ir.TableName
 	// Mended holds the tables that it changes so that they take their rows, or for which it has a finding.
 	Mended map[ir.TableName]bool
+	// RestingNotes is for a run that makes none of its steps.
+	RestingNotes Notes
 
 	steps  []step
 	doubts []doubt

@@ -30,7 +30,10 @@ func checkSchema(req request, seen observation, a action, findings []check.Findi
 		return append(findings, check.WithVerdict(check.RefusesApplyIf(refreshes), []check.Finding{unreachable(req, seen.schema.err)})...)
 	}
 	plan := seen.schema.plan
-	if plan == nil {
+	if req.SyncSchema != "" && !req.Desired.Enabled && seen.live != nil {
+		// The apply that enables the subscription mends its tables, or says why it cannot.
+		return slices.DeleteFunc(findings, isOfShape)
+	} else if plan == nil {
 		return findings
 	}
 	findings = slices.DeleteFunc(findings, func(finding check.Finding) bool {
@@ -39,10 +42,14 @@ func checkSchema(req request, seen observation, a action, findings []check.Findi
 				return own.Code == check.MigrationNeedsRecopy && slices.Equal(own.Tables, finding.Tables)
 			})
 		}
-		isOfShape := finding.Code == check.SubscriberSchemaMismatch || finding.OfSequence
-		return isOfShape && !finding.OfEarlierRows && len(finding.Tables) > 0 && plan.Mended[finding.Tables[0]]
+		return isOfShape(finding) && plan.Mended[finding.Tables[0]]
 	})
 	return append(findings, plan.Findings...)
+}
+
+// isOfShape reports whether DDL on the finding's first table can cure it.
+func isOfShape(finding check.Finding) bool {
+	return (finding.Code == check.SubscriberSchemaMismatch || finding.OfSequence) && !finding.OfEarlierRows && len(finding.Tables) > 0
 }
 
 // withCreatedTables adds the tables that sync_schema creates, which are empty.

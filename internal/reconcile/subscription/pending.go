@@ -34,8 +34,8 @@ type Stored struct {
 }
 
 // ReadPending follows Read, and words what sync_schema and a refresh that is due would do. It gives nothing where that cannot be told, which
-// is for the plan to report. The plan that follows uses the publisher's answer too.
-func ReadPending(ctx context.Context, c *reconcile.Client, database, name ir.Name, stored Stored) []string {
+// is for the plan to report. The plan that follows uses the publisher's answer too. It renews stored.SchemaNotes.
+func ReadPending(ctx context.Context, c *reconcile.Client, database, name ir.Name, stored *Stored) []string {
 	access := stored.Access
 	s := reconcile.TakeReading[snapshot](c, database, name)
 	defer reconcile.SaveReading(c, database, name, s)
@@ -73,6 +73,7 @@ func ReadPending(ctx context.Context, c *reconcile.Client, database, name ir.Nam
 	}
 	if seen.schema.plan != nil {
 		s.earlierAnswer.schema, s.earlierAnswer.schemaMode, s.earlierAnswer.copyData = seen.schema, stored.SyncSchema, stored.CopyData
+		stored.SchemaNotes = seen.schema.plan.RestingNotes
 	}
 	var pending []string
 	if decideLink(req, seen).refresh {

@@ -188,7 +188,7 @@ func (r reader) readForChecks(ctx context.Context, seen *observation, a action) 
 		}
 	}
 	if needsDuplicates(req, *seen, a) {
-		seen.duplicates = readNextDuplicates(ctx, r.subscriber, publisher, seen.live)
+		seen.duplicates = readNextDuplicates(ctx, r.subscriber, publisher, seen.live, seen.status)
 	}
 	if seen.live != nil && a.sourceChange.GoesBack() {
 		seen.origin, _ = r.subscriber.ReadOrigin(ctx, seen.live.Name) // Without the origin, the finding only warns.

@@ -61,7 +61,7 @@ func (r reader) readFailure(ctx context.Context, seen observation, link link, fi
 	slot.inUse, slot.refusal = reconcile.IsSlotActive(err), missingPublicationMessage(err)
 	// Unless it is known what has been applied, a key that is there may have come from that very transaction.
 	if slot.origin != "" {
-		slot.duplicates = readDuplicates(ctx, r.subscriber, slot.next)
+		slot.duplicates = readDuplicates(ctx, r.subscriber, slot.next, health.Now)
 	}
 	if truncated := slot.next.Truncated; len(truncated) > 0 {
 		_ = r.subscriber.Query(ctx, catalog.ReadOutsideReferences(truncated, &slot.references))
@@ -86,7 +86,7 @@ func rolledBack(before, after map[ir.TableName]catalog.TableStatistics) []ir.Tab
 }
 
 // readNextDuplicates is readDuplicates for the slot's next transaction. It gives nil where that cannot be read.
-func readNextDuplicates(ctx context.Context, subscriber stream.Database, publisher stream.Publisher, live *ir.Subscription) map[ir.TableName]ir.Name {
+func readNextDuplicates(ctx context.Context, subscriber stream.Database, publisher stream.Publisher, live *ir.Subscription, status ir.Status) map[ir.TableName]ir.Name {
 	origin, err := subscriber.ReadOrigin(ctx, live.Name)
 	if err != nil || origin == "" {
 		return nil
@@ -95,12 +95,12 @@ func readNextDuplicates(ctx context.Context, subscriber stream.Database, publish
 	if err != nil {
 		return nil
 	}
-	return readDuplicates(ctx, subscriber, next)
+	return readDuplicates(ctx, subscriber, next, status)
 }
 
 // readDuplicates finds the tables that already hold a key which the transaction inserts, each with the key's index. A
 // failure only leaves the answer incomplete.
-func readDuplicates(ctx context.Context, subscriber stream.Database, next ir.Transaction) map[ir.TableName]ir.Name {
+func readDuplicates(ctx context.Context, subscriber stream.Database, next ir.Transaction, status ir.Status) map[ir.TableName]ir.Name {
 	duplicates := map[ir.TableName]ir.Name{}
 	if len(next.Inserts) == 0 {
 		return duplicates
@@ -114,7 +114,8 @@ func readDuplicates(ctx context.Context, subscriber stream.Database, next ir.Tra
 		var statements []pg.Statement
 		for name, rows := range next.Inserts {
 			table := shapes[name]
-			if table == nil {
+			// A worker passes over what a table's first copy has brought.
+			if table == nil || ir.ParseLSN(next.Commit) < status.CopyEnds[name] {
 				continue
 			}
 			for _, index := range table.Indexes {
