@@ -189,7 +189,8 @@ func (s schemaServers) copyFile(t *testing.T) {
 		client.Programs = schematest.NewServer(t, os.Getenv("PGREPL_PG18_BIN"))
 	}
 	t.Logf("%d statements of the file have failed", len(client.PasteLeniently(string(sql))))
-	t.Logf("%s tables", f.Publisher.Value("SELECT count(*) FROM pg_publication_tables"))
+	t.Logf("it has %s tables, %s of them with rows", f.Publisher.Value("SELECT count(*) FROM pg_publication_tables"),
+		f.Publisher.Value("SELECT count(*) FROM pg_class WHERE oid >= 16384 AND relkind = 'r' AND pg_relation_size(oid) > 0"))
 	f.copiesSchema()
 }
 

@@ -7,12 +7,14 @@ import (
 	"terraform-provider-postgresql/internal/dev/pgtest"
 )
 
-// catalogEntries covers tables and what they can need. It shares nothing with the provider's reader.
+// catalogEntries covers tables and what they can need. It shares nothing with the provider's reader. Like a restore, it passes over
+// a replica identity whose index is gone, and over a TOAST table that only a dropped column needed.
 const catalogEntries = `
 WITH tables AS (SELECT * FROM pg_class WHERE oid >= 16384 AND relkind IN ('r', 'p') AND relpersistence <> 't'),
 own AS (SELECT objid FROM pg_depend WHERE deptype = 'e')
-SELECT 'TABLE: ' || concat_ws(' ', t.oid::regclass, relowner::regrole, relpersistence, relreplident, NULLIF(reloftype, 0)::regtype, (SELECT amname FROM pg_am WHERE oid = relam),
-    ARRAY(SELECT unnest(reloptions) ORDER BY 1), (SELECT reloptions FROM pg_class WHERE oid = t.reltoastrelid), pg_get_partkeydef(t.oid), pg_get_expr(relpartbound, t.oid),
+SELECT 'TABLE: ' || concat_ws(' ', t.oid::regclass, relowner::regrole, relpersistence, NULLIF(NULLIF(relreplident, 'i'), 'd'), NULLIF(reloftype, 0)::regtype, (SELECT amname FROM pg_am WHERE oid = relam),
+    ARRAY(SELECT unnest(reloptions) ORDER BY 1), pg_get_partkeydef(t.oid), pg_get_expr(relpartbound, t.oid),
+    (SELECT reloptions FROM pg_class WHERE oid = t.reltoastrelid AND EXISTS (SELECT FROM pg_attribute WHERE attrelid = t.oid AND NOT attisdropped AND attlen = -1 AND atttypmod = -1)),
     ARRAY(SELECT inhparent::regclass FROM pg_inherits WHERE inhrelid = t.oid ORDER BY inhseqno))
   FROM tables t
 UNION ALL SELECT 'TABLE: ' || concat_ws(' ', t.oid::regclass, CASE WHEN relispartition OR NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = t.oid)
