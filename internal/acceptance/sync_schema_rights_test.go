@@ -201,13 +201,30 @@ CREATE TABLE shared.kinds (id int PRIMARY KEY); INSERT INTO shared.kinds VALUES 
 CREATE INDEX ON t ((trap.witness('index expression') AND id > 0));
 CREATE TABLE work.parted (id int CHECK (trap.witness('check')) REFERENCES shared.kinds) PARTITION BY LIST (id); CREATE TABLE work.part PARTITION OF work.parted (PRIMARY KEY (id)) DEFAULT;
 CREATE TABLE work.keyed (id int) PARTITION BY LIST ((trap.witness('partition key') AND id > 0)); CREATE TABLE work.key PARTITION OF work.keyed (PRIMARY KEY (id)) DEFAULT;
-CREATE TABLE keyless (id int); ALTER TABLE keyless REPLICA IDENTITY FULL; CREATE INDEX ON keyless ((trap.witness('index of a keyless table') AND id > 0));
-INSERT INTO t (id) VALUES (1); INSERT INTO work.parted VALUES (1); INSERT INTO keyless VALUES (1)`)
+INSERT INTO t (id) VALUES (1); INSERT INTO work.parted VALUES (1)`)
 	f.keepsToOwnersRights("generated column", "index expression", "check").hasPublishersTables()
-	f.trap.AsOwner("UPDATE keyless SET id = 2; UPDATE t SET s = 'later'")
+	f.trap.AsOwner("UPDATE t SET s = 'later'")
 	// A superuser's partition goes to the owner of its root.
 	f.migrate("CREATE TABLE work.second PARTITION OF work.parted (PRIMARY KEY (id)) FOR VALUES IN (2)")
-	f.keepsToOwnersRights("index of a keyless table")
+	f.keepsToOwnersRights()
+}
+
+// A worker looks at each index of a table without a key, for one by which to find its rows.
+func TestIndexOfAKeylessTableGainsNoRights(t *testing.T) {
+	pgtest.Long(t)
+	pgtest.AlsoOn(t, 17)
+	acctest.NeedsPostgreSQL(t, 16)
+	t.Parallel()
+	f := newTrappedFollower(t, `CREATE TABLE t (id int PRIMARY KEY); ALTER TABLE t REPLICA IDENTITY FULL; INSERT INTO t VALUES (1);
+CREATE INDEX computed ON t ((trap.witness('index') AND id > 0))`)
+	f.DB.Exec("CREATE ROLE " + acctest.TrapOwner)
+	f.keepsToOwnersRights("index").trap.AsOwner("ALTER TABLE t DROP CONSTRAINT t_pkey")
+	if !f.DB.Server.AtLeast(18) {
+		f.refusesCode("index public.computed", "Give the table a primary key")
+		return
+	}
+	f.keepsToOwnersRights().trap.AsOwner("UPDATE t SET id = 2")
+	f.keepsToOwnersRights()
 }
 
 // These tables belong to a role that the subscriber lacks, and have no code that could tell whose rights it runs with.

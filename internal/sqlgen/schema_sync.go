@@ -95,6 +95,11 @@ func DropIdentity(table ir.TableName, column ir.Name) string {
 	return alterField(table, column) + " DROP IDENTITY IF EXISTS"
 }
 
+// HandOverSequence gives a sequence the value of another, and drops that.
+func HandOverSequence(from, to ir.TableName) []string {
+	return []string{doBlock("PERFORM pg_catalog.setval(" + Literal(Table(to)) + ", last_value, is_called) FROM " + Table(from) + ";"), "DROP SEQUENCE " + Table(from)}
+}
+
 // StopGenerating makes a plain column of a stored generated one, with the values that it has.
 func StopGenerating(table ir.TableName, column ir.Name) string {
 	return alterField(table, column) + " DROP EXPRESSION"

@@ -74,6 +74,9 @@ func CheckKeyByHand(referenced ir.TableName) check.Fix {
 // WriteAsTableOwner is the remedy for workers that write with the rights of the subscription's owner.
 var WriteAsTableOwner = check.Fix{Text: "A worker writes with the rights of each table's owner only from PostgreSQL 16, and without run_as_owner."}
 
+// GiveTableAKey is the remedy for a worker that evaluates indexes as the subscription's owner.
+var GiveTableAKey = check.Fix{Text: "Before PostgreSQL 18, a worker evaluates the indexes of a table without a key as the subscription's owner. Give the table a primary key, or drop that index."}
+
 // CreateByHand is the remedy for code that the server runs as whoever creates the object.
 var CreateByHand = check.Fix{Text: "The server runs that code as whoever creates the object, so create it on the subscriber as its owner."}
 

@@ -17,6 +17,7 @@ func (p *planner) defineFunction(want, have *ir.SchemaObject) []statement {
 	statements := append(plain("SET LOCAL check_function_bodies = off"), definition...)
 	if have == nil {
 		statements = append(statements, plain(p.giveOwner(want)...)...)
+		statements = append(statements, plain(p.setProperty(want, blank(want), ir.PropDependsOn)...)...)
 	}
 	return append(statements, plain(p.restrictFunction(want, have)...)...)
 }

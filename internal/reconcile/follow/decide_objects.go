@@ -88,9 +88,9 @@ func (p *planner) create(want *ir.SchemaObject) []statement {
 		p.plan.newFunctions[want.Address.OID] = true
 		return p.defineFunction(want, nil)
 	case ir.SequenceKind:
-		// The sequence of an identity column is published by itself here.
-		object = without(want)
-		object.Definition = ""
+		if want.IsIdentity() {
+			object = standingAlone(want)
+		}
 	default:
 	}
 	statements := plain(p.write(ir.SchemaStep{Action: ir.CreateObject, Want: object, Have: blank(object), Set: setAfterCreate(want)})...)

@@ -11,7 +11,7 @@ import (
 	"terraform-provider-postgresql/internal/sqlgen"
 )
 
-// This file decides about defaults, NOT NULL, sequences and settings, which follow after the stream has caught up.
+// This file decides about defaults, NOT NULL and settings, which follow after the stream has caught up.
 
 // followedProperties holds the properties that "tables" copies and that an ALTER can set.
 var followedProperties = map[ir.SchemaKind][]ir.Property{
@@ -189,51 +189,4 @@ func (p *planner) followDefault(c *column) {
 	} else {
 		p.addOn(t, completing, entry, plain(statements...)...)
 	}
-}
-
-func (p *planner) hasIdentity(have *ir.SchemaObject) bool {
-	sequence := p.subscriber.sequenceOf(have)
-	return sequence != nil && sequence.IsIdentity()
-}
-
-// followSequence gives a column its identity, or the sequence that it owns.
-func (p *planner) followSequence(c *column) {
-	t := c.table
-	want, have := p.publisher.sequenceOf(c.want), p.subscriber.sequenceOf(c.have)
-	own := firstPart(c.have, ir.DefaultKind)
-	keepsDefault := own != nil && !p.isCopy(own) && !sqlgen.IsFiller(own.Properties[ir.PropDefault])
-	switch {
-	case want == nil:
-		if p.hasIdentity(c.have) && p.isCopy(have) && firstPart(c.want, ir.DefaultKind) == nil {
-			p.addOn(t, completing, fmt.Sprintf("drop the identity of column %s.%s", t.name, c.name), plain(sqlgen.DropIdentity(t.name, c.name))...)
-		}
-	case want.IsIdentity() && p.hasIdentity(c.have):
-		renamed := *want
-		renamed.Spelling = have.Spelling
-		p.addOn(t, completing, "change "+describe(want), plain(p.setProperties(&renamed, have)...)...)
-	case want.IsIdentity():
-		if !p.supplied[want] && !keepsDefault && (p.willBeNotNull(c) || t.joinsPresentTable()) && p.canHave(t, want) {
-			p.addIdentity(c, want, completing)
-		}
-	case have == nil || have.IsIdentity() && p.isCopy(have):
-		held := p.counterpart(want)
-		if held == nil && !p.canHave(t, want) {
-			return
-		}
-		p.supply(want, completing)
-		if held == nil || !held.Has(ir.PropOwnedBy) && held.Owner == p.ownerOfTable(t) {
-			p.addOn(t, completing, "create "+describe(want), plain(p.setProperty(want, blank(want), ir.PropOwnedBy)...)...)
-		}
-	}
-}
-
-func (p *planner) addIdentity(c *column, want *ir.SchemaObject, when stage) {
-	p.supplied[want] = true
-	sequence := *want
-	if name := qualifiedName(want); p.subscriber.relations[name] != nil {
-		name.Name = name.Name.Suffixed(fmt.Sprintf("_%d", want.Address.OID))
-		sequence.Spelling = sqlgen.Table(name)
-	}
-	create := ir.SchemaStep{Action: ir.CreateObject, Want: &sequence, Have: blank(want), Set: setAfterCreate(want)}
-	p.addOn(c.table, when, "create "+describe(want), plain(p.write(create)...)...)
 }

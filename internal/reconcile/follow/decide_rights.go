@@ -19,6 +19,7 @@ func (p *planner) checkRights() {
 				p.checkWrittenCode(t, holder)
 			}
 		}
+		p.checkKeylessTable(t)
 		// Each row of a partition is tested against the keys above it.
 		for member := t; member.want.IsPartition() && len(member.parents) > 0; member = member.parents[0] {
 			if above := member.parents[0]; p.hasKeyCode(above) && p.written[t.want] {
@@ -75,6 +76,29 @@ func (p *planner) checkWriters(t *table, holder *ir.SchemaObject) {
 			if writer := p.ownerOfTable(root); p.gains(holder, t.want.Owner, writer) {
 				p.refuseCode(t, holder, author, writer, subscribing.GiveTreeOneOwner(root.name))
 			}
+		}
+	}
+}
+
+// safeIndexChoiceSince is the first version whose worker chooses an index for a table without a key, and evaluates none.
+const safeIndexChoiceSince ir.Major = 18
+
+// checkKeylessTable is for the older workers, which run the constant calls in each index of such a table before they take on its
+// owner's rights. They do so once the publisher's identity is FULL, which its owner can set at any time.
+func (p *planner) checkKeylessTable(t *table) {
+	if p.subscriber.Major >= safeIndexChoiceSince || t.source == nil || t.want.IsPartitioned() {
+		return
+	}
+	held, wanted := lookupKey(t.have), lookupKey(t.want)
+	losesKey := held != nil && p.isFormerRule(t, held)
+	if held != nil && !losesKey || wanted != nil && (p.written[wanted] || t.rules[wanted] != nil || t.joinsPresentTable()) {
+		return
+	}
+	runner := p.link.Subscription.Owner
+	for _, rule := range rulesOf(t.want) {
+		isNewHazard := p.bringsCode(t, rule) || p.isUntrusted(rule) && (losesKey && p.isThere(t, rule) || t.joinsPresentTable())
+		if p.publisher.hasIndexExpression(rule) && isNewHazard && p.gains(rule, t.want.Owner, runner) {
+			p.refuseCode(t, rule, p.authorshipOf(rule).authors[0], runner, subscribing.GiveTableAKey)
 		}
 	}
 }

@@ -187,5 +187,9 @@ func (p *planner) setIndexProperties(t *table, rule, have *ir.SchemaObject) {
 	if have == nil {
 		entry = t.entries[rule]
 	}
-	p.addOn(t, constraints, entry, plain(p.setProperties(want, have)...)...)
+	statements := p.setProperties(want, have)
+	if have == nil {
+		statements = append(statements, p.setProperty(want, blank(want), ir.PropDependsOn)...)
+	}
+	p.addOn(t, constraints, entry, plain(statements...)...)
 }

@@ -138,28 +138,3 @@ func (p *planner) supplyExtensionOf(source *ir.Source) {
 		}
 	}
 }
-
-// createPublishedSequences is for PostgreSQL 19, which refuses a refresh while the subscriber lacks one.
-func (p *planner) createPublishedSequences() {
-	for _, name := range ir.SortedTables(p.link.SentSequences()) {
-		want := p.publisher.relations[name]
-		if want == nil || p.counterpart(want) != nil {
-			continue
-		}
-		p.plan.Created[name], p.plan.Mended[name] = true, true
-		if c := p.servedColumn(want); want.IsIdentity() && c != nil && c.table.have == nil && p.copiesTablesWhole() && !c.table.joinsPresentTable() {
-			p.addIdentity(c, want, shaping)
-			continue
-		}
-		p.supply(want, shaping)
-	}
-}
-
-// servedColumn gives the column that owns a sequence, or nil.
-func (p *planner) servedColumn(sequence *ir.SchemaObject) *column {
-	want := find(sequence.Needs, func(needed *ir.SchemaObject) bool { return needed.ID.Kind == ir.ColumnKind })
-	if want == nil || p.tableOf[want.Parent] == nil {
-		return nil
-	}
-	return p.tableOf[want.Parent].byName[ownName(want)]
-}

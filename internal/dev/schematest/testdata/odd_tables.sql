@@ -76,5 +76,7 @@ CREATE TABLE odd.rich (
 );
 CREATE FUNCTION odd.label(odd.rich) RETURNS text IMMUTABLE LANGUAGE sql RETURN ($1).body;
 CREATE INDEX ON odd.rich (odd.label(rich));
+ALTER FUNCTION odd.label DEPENDS ON EXTENSION cube;
+ALTER INDEX odd.own_twin DEPENDS ON EXTENSION cube;
 CREATE INDEX ON odd.rich USING gin (words) WITH (fastupdate = off);
 INSERT INTO odd.rich (s, level, body, spans) VALUES ('{1}', '1', 'some words', '{[1,2)}');
