@@ -281,6 +281,11 @@ func GrantOnSchema(schema ir.Name, privilege string, role ir.Name) string {
 	return "GRANT " + privilege + " ON SCHEMA " + Ident(schema) + " TO " + Ident(role)
 }
 
+// LetWrite gives a role what a worker needs on a table.
+func LetWrite(table ir.TableName, role ir.Name) string {
+	return "GRANT SELECT, INSERT, UPDATE, DELETE ON " + Table(table) + " TO " + Ident(role)
+}
+
 // StandInComment marks a schema, a table or a column that is only there for a name in the stream. It is a stored format.
 const StandInComment = "Stands in for a name that only the replication stream has. Terraform drops it once the stream has passed."
 

@@ -22,7 +22,7 @@ UNION ALL SELECT 'TABLE: ' || concat_ws(' ', t.oid::regclass, CASE WHEN relispar
     attname, format_type(atttypid, atttypmod), attcollation::regcollation, attnotnull, attislocal, attidentity, attgenerated, attstorage, attcompression, attstattarget,
     ARRAY(SELECT option FROM unnest(attoptions) option WHERE option !~ '^pg_attver='), (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = t.oid AND adnum = attnum))
   FROM tables t JOIN pg_attribute ON attrelid = t.oid AND attnum > 0 AND NOT attisdropped
-UNION ALL SELECT 'CONSTRAINT: ' || concat_ws(' ', conrelid::regclass, CASE WHEN conislocal THEN conname END, pg_get_constraintdef(k.oid))
+UNION ALL SELECT 'CONSTRAINT: ' || concat_ws(' ', conrelid::regclass, CASE WHEN conislocal AND NOT (relispartition AND contype = 'n') THEN conname END, pg_get_constraintdef(k.oid))
   FROM pg_constraint k JOIN tables t ON t.oid = conrelid WHERE contype <> 't'
 UNION ALL SELECT 'INDEX: ' || concat_ws(' ', pg_get_indexdef(indexrelid), indisvalid, indisclustered, indisreplident, (SELECT inhparent::regclass FROM pg_inherits WHERE inhrelid = indexrelid),
     ARRAY(SELECT attstattarget FROM pg_attribute WHERE attrelid = indexrelid ORDER BY attnum))

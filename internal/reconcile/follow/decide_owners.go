@@ -125,3 +125,15 @@ func (p *planner) grantOnSchema(want *ir.SchemaObject, privilege string, role ir
 		p.add(step{entry: entry, stage: foundations, statements: plain(grant)})
 	}
 }
+
+// openToRootsOwner lets a worker write to a new partition, as it does with the rights of the root's owner. That role can do the
+// same through the root.
+func (p *planner) openToRootsOwner(t *table) []string {
+	var grants []string
+	for _, root := range t.sourcesAbove() {
+		if writer := p.ownerOfTable(root); writer != p.ownerOfTable(t) && !p.subscriber.isSuperuser(writer) {
+			grants = append(grants, sqlgen.LetWrite(t.name, writer))
+		}
+	}
+	return grants
+}

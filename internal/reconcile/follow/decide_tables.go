@@ -74,7 +74,7 @@ func (p *planner) defineTable(t *table) []statement {
 	if len(authors) > 0 {
 		create = p.createAsOwner(t, t.want, ir.NewNames(authors...), create)
 	}
-	return slices.Concat(create, plain(p.giveOwner(t.want)...), added)
+	return slices.Concat(create, plain(p.giveOwner(t.want)...), added, plain(p.openToRootsOwner(t)...))
 }
 
 func (p *planner) makeWayForTable(t *table) []string {

@@ -31,6 +31,7 @@ ALTER TABLE tools.elsewhere REPLICA IDENTITY USING INDEX elsewhere_pkey;
 INSERT INTO odd.parted (region, note) VALUES ('a', 'x'), ('b', 'y');
 CREATE TABLE odd.by_expression (name text, code text COLLATE "C") PARTITION BY RANGE (lower(name) COLLATE "C" text_pattern_ops, code);
 CREATE TABLE odd.any_expression PARTITION OF odd.by_expression DEFAULT;
+ALTER TABLE odd.by_expression OWNER TO keeper;
 
 CREATE TYPE odd.pair AS (a int, b text);
 CREATE TABLE odd.typed OF odd.pair (a PRIMARY KEY, b NOT NULL DEFAULT 'b');
