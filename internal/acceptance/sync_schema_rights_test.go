@@ -90,7 +90,7 @@ CREATE TABLE constants (id int PRIMARY KEY CHECK (trap.definer() AND trap.with_c
 CREATE INDEX ON constants (id) WHERE ns <> '{7}';
 CREATE DOMAIN growing AS int;
 CREATE TABLE elder (id int PRIMARY KEY, n growing DEFAULT 1, g bool GENERATED ALWAYS AS (trap.witness('inherited generation')) STORED);
-CREATE TABLE younger (g bool GENERATED ALWAYS AS (trap.witness('inherited generation')) STORED, PRIMARY KEY (id)) INHERITS (elder);
+CREATE TABLE younger (g bool, PRIMARY KEY (id)) INHERITS (elder);
 CREATE TABLE bounded (g bool GENERATED ALWAYS AS (trap.witness('generated before a key')) STORED, id counted PRIMARY KEY, u int REFERENCES u) PARTITION BY LIST (id);
 CREATE TABLE bounded_1 PARTITION OF bounded FOR VALUES IN (1);
 ALTER TABLE parted ADD FOREIGN KEY (id) REFERENCES t; CREATE INDEX ON parted (s); ALTER TABLE parted ALTER s SET DEFAULT 'none', ADD CHECK (id > 0);
@@ -200,9 +200,11 @@ CREATE TABLE shared.kinds (id int PRIMARY KEY); INSERT INTO shared.kinds VALUES 
 	f.trap.AsOwner(`CREATE TABLE t (id int PRIMARY KEY CHECK (shared.positive(id)) REFERENCES shared.kinds, g bool GENERATED ALWAYS AS (trap.witness('generated column')) STORED, s text);
 CREATE INDEX ON t ((trap.witness('index expression') AND id > 0));
 CREATE TABLE work.parted (id int CHECK (trap.witness('check')) REFERENCES shared.kinds) PARTITION BY LIST (id); CREATE TABLE work.part PARTITION OF work.parted (PRIMARY KEY (id)) DEFAULT;
+CREATE TABLE work.elder (id int PRIMARY KEY, g bool GENERATED ALWAYS AS (true) STORED);
+CREATE TABLE work.younger (g bool GENERATED ALWAYS AS (trap.witness('own generation of a child')) STORED, PRIMARY KEY (id)) INHERITS (work.elder);
 CREATE TABLE work.keyed (id int) PARTITION BY LIST ((trap.witness('partition key') AND id > 0)); CREATE TABLE work.key PARTITION OF work.keyed (PRIMARY KEY (id)) DEFAULT;
 INSERT INTO t (id) VALUES (1); INSERT INTO work.parted VALUES (1)`)
-	f.keepsToOwnersRights("generated column", "index expression", "check").hasPublishersTables()
+	f.keepsToOwnersRights("generated column", "index expression", "check", "own generation of a child").hasPublishersTables()
 	f.trap.AsOwner("UPDATE t SET s = 'later'")
 	// A superuser's partition goes to the owner of its root.
 	f.migrate("CREATE TABLE work.second PARTITION OF work.parted (PRIMARY KEY (id)) FOR VALUES IN (2)")

@@ -110,7 +110,9 @@ func (p *planner) shellOf(t *table) *ir.SchemaObject {
 func (p *planner) newColumn(c *column, shell *ir.SchemaObject) *ir.SchemaObject {
 	definition := without(c.want)
 	definition.Parent = shell
-	if c.isSent {
+	// Before PostgreSQL 16, a child may not repeat the expression that it inherits.
+	inheritsGeneration := shell.Has(ir.PropInherits) && c.declared() != c && c.declared().want.Properties[ir.PropGeneration] == c.want.Properties[ir.PropGeneration]
+	if c.isSent || inheritsGeneration {
 		delete(definition.Properties, ir.PropGeneration)
 	}
 	// Only a NOT NULL with a name can be a child's own as well as its parent's.

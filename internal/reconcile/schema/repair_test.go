@@ -43,7 +43,7 @@ INSERT INTO t VALUES ('s', 1, 3, 'kept')`)
 			narrow, wide := open(table+"("+fmt.Sprintf(order, wanted)+")"), open(table+"(n "+held+", id int); INSERT INTO t DEFAULT VALUES")
 			before := wide.Strings("SELECT n::text FROM t")
 			sql, _ := script(compare(narrow, wide))
-			if output, _ := wide.run("psql", sql, "--no-psqlrc"); !strings.Contains(output, "its new type would change") {
+			if output := strings.Join(wide.client.PasteLeniently(sql), "\n"); !strings.Contains(output, "its new type would change") {
 				t.Errorf("want an error from:\n%s\ngot %s", sql, output)
 			}
 			acctest.Equal(t, wide.Strings("SELECT n::text FROM t"), before)
