@@ -8,6 +8,7 @@ import (
 
 	"terraform-provider-postgresql/internal/dev/acctest"
 	"terraform-provider-postgresql/internal/dev/pgtest"
+	"terraform-provider-postgresql/internal/dev/tfcli"
 )
 
 // stagedMigration needs several rounds, a stand-in of each kind, and steps after the stream has caught up.
@@ -183,4 +184,36 @@ func TestTableThatLosesItsKeyNeedsACopyIfItKeepsADroppedColumn(t *testing.T) {
 	f := newFollower(t, "minimal", followedShop).follows()
 	f.migrate("ALTER TABLE u DROP t").follows()
 	f.migrate("ALTER TABLE u DROP CONSTRAINT u_pkey, REPLICA IDENTITY FULL", "UPDATE u SET id = 7").needsRecopy("u")
+}
+
+// The plan has the column in pending, and the publication's repair leaves the subscription nothing to do.
+func TestColumnListThatTheSameRunRestoresGivesNoColumn(t *testing.T) {
+	acctest.NeedsPostgreSQL(t, 15)
+	t.Parallel()
+	f := newFollower(t, "tables", followedShop, "CREATE PUBLICATION other")
+	f.Write("source.tf", tfcli.ProviderBlock("postgresql", f.Publisher.Endpoint(), `alias = "source"`)+
+		acctest.PublicationHCL("p", "provider = postgresql.source", `tables = ["public.t"]`, `column_lists = { "public.t" = ["id", "s"] }`))
+	f.Set("publications = [postgresql_publication.p.name]").Apply().OK()
+	f.migrate("ALTER PUBLICATION p SET TABLE t (id, s, n)").Apply().OK()
+	acctest.Equal(t, f.DB.Value("SELECT count(*) FROM pg_attribute WHERE attrelid = 't'::regclass AND attnum > 0"), "2")
+	f.Settled()
+}
+
+func TestReusedLabelIsNoticedInsideOtherTypes(t *testing.T) {
+	pgtest.Long(t)
+	t.Parallel()
+	f := newFollower(t, "minimal", `CREATE TYPE k AS ENUM ('a'); CREATE DOMAIN d AS k; CREATE TYPE pair AS (n int, k k); CREATE TABLE t (id int PRIMARY KEY, x d);
+CREATE TABLE u (id int PRIMARY KEY, x pair[]); INSERT INTO t VALUES (1, 'a'); INSERT INTO u VALUES (1, ARRAY[(1, 'a')::pair])`).follows()
+	f.migrate("ALTER TYPE k RENAME VALUE 'a' TO 'legacy'", "ALTER TYPE k ADD VALUE 'a'").needsRecopy("t", "u")
+}
+
+// The rows agree while the UPDATE is still on its way.
+func TestRowsAreComparedAgainOnceEarlierChangesHaveArrived(t *testing.T) {
+	pgtest.Long(t)
+	t.Parallel()
+	f := newFollower(t, "minimal", followedShop).follows()
+	f.migrate("ALTER TABLE u ADD z int", "UPDATE u SET z = 1", "UPDATE t SET n = n * 10", "ALTER TABLE t ALTER n TYPE int USING n / 10")
+	f.Apply().Refuses("migration-needs-recopy", "public.t")
+	f.Set(`recopy = { t = "1" }`).Apply().OK()
+	f.isLevel()
 }

@@ -72,3 +72,16 @@ func TestRowsOfAPartitionThatHasComeAndGoneNeedACopyOfItsRoot(t *testing.T) {
 	f.Set(acctest.OfferedCode(refused.Findings("subscription-not-running")[0])[0]).Apply().OK()
 	f.isLevel()
 }
+
+func TestKeyOfAPartitionedTableIsWidened(t *testing.T) {
+	t.Parallel()
+	const events = "CREATE TABLE ev (id int, k int, PRIMARY KEY (id, k)) PARTITION BY LIST (k); CREATE TABLE ev1 PARTITION OF ev FOR VALUES IN (1); INSERT INTO ev VALUES (1, 1)"
+	for _, mode := range []string{"minimal", "tables"} {
+		t.Run(mode, func(t *testing.T) {
+			t.Parallel()
+			f := newFollower(t, mode, events).follows()
+			f.migrate("CREATE TABLE ev2 PARTITION OF ev FOR VALUES IN (2)").follows()
+			f.migrate("ALTER TABLE ev ALTER id TYPE bigint", "INSERT INTO ev VALUES (9000000000, 2)").follows()
+		})
+	}
+}

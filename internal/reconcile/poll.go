@@ -28,6 +28,22 @@ func PollOften(ctx context.Context, read func() (done bool, err error)) error {
 	return pollFrom(ctx, 2*time.Millisecond, read)
 }
 
+// PollClosely is Poll for a wait of any length whose end is to be seen soon. It spends at most a tenth of the time reading,
+// unless Poll would spend more.
+func PollClosely(ctx context.Context, read func() (done bool, err error)) error {
+	const shortest = 25 * time.Millisecond
+	for {
+		start := time.Now()
+		done, err := read()
+		if done || err != nil {
+			return err
+		}
+		if err := pg.Sleep(ctx, min(max(shortest, 10*time.Since(start)), pollEvery)); err != nil {
+			return err
+		}
+	}
+}
+
 func pollFrom(ctx context.Context, interval time.Duration, read func() (done bool, err error)) error {
 	for ; ; interval = min(interval*5/4, pollEvery) {
 		done, err := read()

@@ -18,10 +18,11 @@ func pendingList(entries []string) types.List {
 	return types.ListValueMust(types.StringType, elements)
 }
 
-// worksOffPending reports whether the refresh has found tables to take on or give up, and the subscription is to run. What
-// sync_schema lists may have to wait for a copy, so only the plan can tell of that.
+// worksOffPending reports whether the refresh has found tables to take on or give up, and the subscription is to run. Without
+// wait_for_sync, what sync_schema lists may have to wait for a copy, so only the plan can tell of that.
 func worksOffPending(change base.Change[*model]) bool {
-	return len(change.Prior.Pending.Elements()) > 0 && change.Planned.Enabled.ValueBool() && change.Prior.SyncSchema.IsNull()
+	isDue := change.Prior.SyncSchema.IsNull() || change.Planned.WaitForSync.ValueBool()
+	return len(change.Prior.Pending.Elements()) > 0 && change.Planned.Enabled.ValueBool() && isDue
 }
 
 // pendingOfRefresh is the planned value for a change that may refresh. It is known only if the state names the tables, and

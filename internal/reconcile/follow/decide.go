@@ -114,6 +114,7 @@ func (p *planner) decide() *Plan {
 	p.traceStream()
 	for _, t := range p.tables {
 		p.detach(t)
+		p.refuseReattached(t)
 		p.refuseReplacedParent(t)
 		p.createTable(t)
 	}

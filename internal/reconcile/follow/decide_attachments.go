@@ -53,6 +53,33 @@ func (p *planner) detach(t *table) {
 	}
 }
 
+// attachmentsOf gives the versions of the attachments of the partitions that are sent through a table, by their OIDs.
+func (p *planner) attachmentsOf(t *table) map[uint32]uint32 {
+	if t.source == nil || !t.want.IsPartitioned() {
+		return nil
+	}
+	versions := map[uint32]uint32{}
+	for _, member := range t.source.Family() {
+		if member.OID != t.source.OID {
+			versions[member.OID] = p.publisher.histories[member.OID].Attachment
+		}
+	}
+	return versions
+}
+
+// refuseReattached is for a partition whose changes were not sent through its root for a while, as when a default one is split.
+func (p *planner) refuseReattached(t *table) {
+	if t.note == nil || t.fate != keepsRows {
+		return
+	}
+	present := p.attachmentsOf(t)
+	for _, oid := range slices.Sorted(maps.Keys(present)) {
+		if noted := t.note.Attachments[oid]; noted != 0 && noted != present[oid] && p.publisher.table(oid) != nil {
+			p.needsRecopy(t, fmt.Sprintf("has the partition %s, which was detached and attached again; its changes meanwhile have not been applied", qualifiedName(p.publisher.table(oid))))
+		}
+	}
+}
+
 // senderAbove gives the source through which one of the subscriber's partitions gets its rows, or nil.
 func (p *planner) senderAbove(have *ir.SchemaObject) *table {
 	for have.IsPartition() && len(parentsOf(have)) > 0 {

@@ -189,7 +189,8 @@ func (p *planner) followType(c *column, when stage) {
 			p.retype(c, when, wanted, held)
 			p.doubtValues(c, wanted.BuiltIn && held.BuiltIn, fit == subscribing.ChangesSome)
 		}
-	case fit == subscribing.TakesAll && held.BuiltIn:
+	// A string type takes the values of any other, but neither its operators nor its renamed labels.
+	case fit == subscribing.TakesAll && held.BuiltIn && wanted.Textual == held.Textual && wanted.Array == held.Array && !wanted.Enum:
 		p.doubtValues(c, false, false)
 	default:
 		p.needsRecopy(t, fmt.Sprintf("has the column %s as %s, which the publisher has as %s", c.name, schema.PlainName(c.have.Properties[ir.PropType]), schema.PlainName(wantedType)))

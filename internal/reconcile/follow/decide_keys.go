@@ -103,6 +103,19 @@ func (p *planner) holdBack(first int, until ir.LSN) {
 	}
 }
 
+// setNotNullOfKey gives an empty partition its NOT NULL through the root. From PostgreSQL 18, one of its own under another name
+// than the root's makes each later ALTER TYPE fail.
+func (p *planner) setNotNullOfKey(c *column, when stage, entry string) {
+	declared := c.declared()
+	if !c.table.want.IsPartition() || !declared.want.Has(ir.PropNotNull) || declared.table.familyFate() == keepsRows {
+		declared = c
+	}
+	if !p.willBeNotNull(declared) {
+		p.setNotNull(declared, when, entry)
+	}
+	c.getsNotNull = true
+}
+
 func (p *planner) supplyKey(t *table, want *ir.SchemaObject, when stage) {
 	have := t.rules[want]
 	isIdentity := indexOf(want).Has(ir.PropReplicaIdentity)
@@ -116,7 +129,7 @@ func (p *planner) supplyKey(t *table, want *ir.SchemaObject, when stage) {
 	if want == lookupKey(t.want) {
 		for _, needed := range want.Needs {
 			if c := t.byName[ownName(needed)]; needed.ID.Kind == ir.ColumnKind && c.want.Has(ir.PropNotNull) && !p.willBeNotNull(c) {
-				p.setNotNull(c, when, entry)
+				p.setNotNullOfKey(c, when, entry)
 			}
 		}
 	}

@@ -52,8 +52,6 @@ func (p *planner) checkScratchColumns(t *table, shape tracedShape) {
 		isHeldByLeftover := slices.ContainsFunc(t.leftovers, func(left leftover) bool { return ownName(left.have) == name })
 		switch {
 		case isHeldByLeftover:
-		case t.byName[name] != nil && t.byName[name].have != nil && t.byName[name].holdsOtherValues:
-			// The rows decide about that column.
 		case t.byName[name] != nil:
 			p.needsRecopy(t, fmt.Sprintf("has changes on their way for a column %s that was dropped, and today's column of that name is another", name))
 		case p.comparesWholeRows(t):

@@ -27,11 +27,15 @@ type doubt struct {
 	needsWitness bool
 	// isRewritten is set if a rewrite may have given a later row a large value that no UPDATE has sent.
 	isRewritten bool
+	// isEarly is set while a change from before upTo may yet arrive, after which the rows must be asked again.
+	isEarly bool
 	// leaves holds the OIDs of the publisher's tables that store the rows.
 	leaves []uint32
 }
 
-func (d doubt) key() string { return fmt.Sprint(d.table, "\x00", d.column, "\x00", d.local.IsZero()) }
+func (d doubt) key() string {
+	return fmt.Sprint(d.table, "\x00", d.column, "\x00", d.local.IsZero(), d.isEarly)
+}
 
 // answer is what the rows say to a doubt.
 type answer struct {
@@ -141,7 +145,7 @@ func (p *planner) mayBeRetypedOnItsWay(c *column) bool {
 	if at < 0 {
 		return p.stream != onItsWay && !p.seesAllThatIsPending()
 	}
-	return isLater(c.version, c.table.shapes[at].Writer)
+	return !isLater(c.table.shapes[at].Writer, c.version)
 }
 
 // hasUnnotedColumn reports whether the subscriber has a column that may be one of the publisher's under an earlier name.
@@ -178,7 +182,7 @@ func (p *planner) doubtValues(c *column, converts, wasRounded bool) {
 	if !c.isSent || c.table.familyFate() != keepsRows {
 		return
 	}
-	usesDoubtfulEnum := slices.ContainsFunc(c.want.Needs, func(needed *ir.SchemaObject) bool { return p.doubtfulEnums[needed] })
+	usesDoubtfulEnum := len(p.doubtfulEnums) > 0 && p.holdsDoubtfulEnum(c.want)
 	for _, own := range c.inKeptSources() {
 		isNoted, isRetyped := own.table.note != nil, c.want.Properties[ir.PropType] != p.respell(nil, c.have.Properties[ir.PropType])
 		switch {
@@ -194,6 +198,17 @@ func (p *planner) doubtValues(c *column, converts, wasRounded bool) {
 			p.doubtInSource(own, converts, false, "may have got other values when the publisher's table was rewritten")
 		}
 	}
+}
+
+// holdsDoubtfulEnum looks through the domains, ranges and composite types of a column.
+func (p *planner) holdsDoubtfulEnum(holder *ir.SchemaObject) bool {
+	return slices.ContainsFunc(holder.Needs, func(needed *ir.SchemaObject) bool {
+		if needed == holder.Parent || needed.ID.Kind != ir.TypeKind && needed.ID.Kind != ir.DomainKind {
+			return false
+		}
+		isAttribute := func(part *ir.SchemaObject) bool { return part.ID.Kind == ir.ColumnKind && p.holdsDoubtfulEnum(part) }
+		return p.doubtfulEnums[needed] || p.holdsDoubtfulEnum(needed) || slices.ContainsFunc(needed.Parts, isAttribute)
+	})
 }
 
 func (p *planner) doubtSameValues(c *column, converts, inAllRows bool, why string) {
@@ -222,6 +237,7 @@ func (p *planner) doubtInSource(c *column, converts, inAllRows bool, why string)
 	findsRows := p.comparesWholeRows(source) || source.source.IdentityKey().Has(c.name)
 	if !inAllRows {
 		d.upTo = p.lastMigration(source)
+		d.isEarly = !p.seesAllThatIsPending() || slices.ContainsFunc(source.shapes, func(shape tracedShape) bool { return !isLater(shape.Writer, d.upTo) })
 	}
 	if len(source.source.Filters) > 0 {
 		p.needsRecopy(source, fmt.Sprintf("has the column %s, which %s, and a row filter, so that its rows cannot be compared", c.name, why))

@@ -124,6 +124,8 @@ func (f *Follower) readBacklog(ctx context.Context) {
 	f.seen.knowsApplied = origin != "" || f.seen.link.Subscriber.Superuser
 	applied := max(ir.ParseLSN(origin), f.passed)
 	if backlog, err := f.Publisher.ReadBacklog(ctx, f.live, applied, most, limit); err == nil {
+		// A later shape may come from a migration that the catalog's reading has not seen, which is for the next apply.
+		backlog.Shapes = slices.DeleteFunc(backlog.Shapes, func(shape ir.StreamShape) bool { return shape.First > f.seen.publisher.position })
 		f.seen.backlog = &backlog
 	}
 }

@@ -29,6 +29,8 @@ type tableNote struct {
 	Name  ir.TableName `json:"name"`
 	// Files holds the file of the publisher's table and of each of its partitions, by their OIDs.
 	Files map[uint32]uint32 `json:"files,omitempty"`
+	// Attachments holds the version of each of those partitions' attachment.
+	Attachments map[uint32]uint32 `json:"attachments,omitempty"`
 	// Columns is by the publisher's numbers, and ColumnsEver is the greatest of those.
 	Columns     map[int32]columnNote `json:"columns,omitempty"`
 	ColumnsEver int                  `json:"columns_ever,omitempty"`
@@ -147,7 +149,7 @@ func (p *planner) predecessorOf(t *table) uint32 {
 
 func (p *planner) presentNote(t *table) tableNote {
 	past := p.publisher.histories[t.want.Address.OID]
-	note := tableNote{Name: t.name, Files: p.filesOf(t), Columns: map[int32]columnNote{}, ColumnsEver: len(past.Columns), Unanalyzed: t.isUnanalyzed()}
+	note := tableNote{Name: t.name, Files: p.filesOf(t), Attachments: p.attachmentsOf(t), Columns: map[int32]columnNote{}, ColumnsEver: len(past.Columns), Unanalyzed: t.isUnanalyzed()}
 	if t.have != nil {
 		note.Local = t.have.Address.OID
 	}

@@ -29,6 +29,8 @@ type catalogOf struct {
 	constraintIndexes map[uint32]string
 	expressions       map[ir.ObjectAddress]expression
 	roles             map[ir.Name]role
+	// position is at or after the end of each transaction that the reading has seen.
+	position ir.LSN
 	// available holds the extensions that can be created, and the collations that come with the server.
 	available map[ir.SchemaID]bool
 	// shapes is read only on the subscriber.
@@ -41,6 +43,8 @@ type history struct {
 	File, Version uint32
 	// Columns holds the version of each column, dropped ones included, in the order of their numbers.
 	Columns []uint32
+	// Attachment is the version of a partition's row of pg_inherits.
+	Attachment uint32
 	// Extension is the OID of the extension that has created the table, or zero.
 	Extension uint32
 }
@@ -68,9 +72,12 @@ type role struct {
 
 func (c *catalogOf) isSuperuser(name ir.Name) bool { return c.roles[name].Superuser }
 
+const positionQuery = `SELECT COALESCE(CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_insert_lsn() END, '0/0')::text`
+
 const historiesQuery = `
 SELECT c.oid, c.relfilenode, c.xmin::text::oid,
   ARRAY(SELECT a.xmin::text::oid FROM pg_attribute a WHERE attrelid = c.oid AND attnum > 0 ORDER BY attnum),
+  COALESCE((SELECT i.xmin::text::oid FROM pg_inherits i WHERE inhrelid = c.oid AND c.relispartition), 0),
   COALESCE((SELECT refobjid FROM pg_depend WHERE classid = c.tableoid AND objid = c.oid AND deptype = 'e'), 0)
 FROM pg_class c WHERE c.relkind IN ('r', 'p') AND c.oid >= ` + pg.FirstUserOID
 
@@ -135,9 +142,9 @@ func readCatalog(ctx context.Context, database stream.Database, shaped []ir.Tabl
 
 func (c *catalogOf) queries(major ir.Major) []pg.Statement {
 	type historyRow struct {
-		OID, File, Version uint32
-		Columns            []uint32
-		Extension          uint32
+		OID, File, Version    uint32
+		Columns               []uint32
+		Attachment, Extension uint32
 	}
 	type expressionRow struct {
 		ir.ObjectAddress
@@ -158,8 +165,12 @@ func (c *catalogOf) queries(major ir.Major) []pg.Statement {
 		Superuser, Assumable bool
 	}
 	return []pg.Statement{
+		pg.Query(positionQuery, func(row struct{ Position string }) error {
+			c.position = ir.ParseLSN(row.Position)
+			return nil
+		}),
 		pg.Query(historiesQuery, func(row historyRow) error {
-			c.histories[row.OID] = history{File: row.File, Version: row.Version, Columns: row.Columns, Extension: row.Extension}
+			c.histories[row.OID] = history{File: row.File, Version: row.Version, Columns: row.Columns, Attachment: row.Attachment, Extension: row.Extension}
 			return nil
 		}),
 		pg.Query(expressionsQuery, func(row expressionRow) error {

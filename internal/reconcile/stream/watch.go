@@ -20,9 +20,15 @@ func WorkerStartTimeout(status ir.Status) time.Duration {
 // Watch reads a subscription's status at intervals, after a first reading that the caller has made, until enough says
 // so. It gives the last two readings.
 func (d Database) Watch(ctx context.Context, subscription ir.Name, first ir.Status, enough func(linkcheck.Health) bool) (linkcheck.Health, error) {
+	return d.watchBy(ctx, reconcile.Poll, subscription, first, enough)
+}
+
+type poller func(ctx context.Context, read func() (done bool, err error)) error
+
+func (d Database) watchBy(ctx context.Context, poll poller, subscription ir.Name, first ir.Status, enough func(linkcheck.Health) bool) (linkcheck.Health, error) {
 	health := linkcheck.Health{Now: first}
 	isFirstCall := true
-	err := reconcile.Poll(ctx, func() (bool, error) {
+	err := poll(ctx, func() (bool, error) {
 		// Two readings show something only with an interval between them.
 		if isFirstCall {
 			isFirstCall = false
@@ -49,16 +55,29 @@ func (d Database) ReadHealth(ctx context.Context, subscription ir.Name, first ir
 	return d.Watch(ctx, subscription, first, func(linkcheck.Health) bool { return true })
 }
 
+// CopyWait says how to wait for first copies.
+type CopyWait struct {
+	Totals *CopyTotals
+	// LacksWorkers says that the server's limits allow no worker, which the server counts as no failure.
+	LacksWorkers bool
+	// Hurry is for a caller that has work to do afterwards, and that proves by itself that the worker gets on.
+	Hurry bool
+}
+
 // AwaitCopies waits until every table is copied and changes stream. It gives a BehindError if time runs out, or if the
-// copy keeps failing. lacksWorkers says that the server's limits allow no worker, which the server counts as no failure.
-func (d Database) AwaitCopies(ctx context.Context, subscription ir.Name, first ir.Status, lacksWorkers bool, totals *CopyTotals) error {
+// copy keeps failing.
+func (d Database) AwaitCopies(ctx context.Context, subscription ir.Name, first ir.Status, how CopyWait) error {
 	const failuresToGiveUp = 3
 	synced := func(h linkcheck.Health) bool { return h.Applying() && len(h.Now.Uncopied()) == 0 }
 	progress := StartProgress(ctx, subscription, "waiting for changes to stream")
 	defer progress.Stop()
-	reporter := copyReporter{subscriber: d, subscription: subscription, totals: totals, progress: progress, readAt: time.Now()}
+	reporter := copyReporter{subscriber: d, subscription: subscription, totals: how.Totals, progress: progress, readAt: time.Now()}
 	lastAdvanced := time.Now()
-	health, err := d.Watch(ctx, subscription, first, func(h linkcheck.Health) bool {
+	poll := reconcile.Poll
+	if how.Hurry {
+		poll = reconcile.PollClosely
+	}
+	health, err := d.watchBy(ctx, poll, subscription, first, func(h linkcheck.Health) bool {
 		reporter.report(ctx, h.Now.Uncopied())
 		// A publisher is silent while it decodes its way up to the slot's position, so any lasting worker counts.
 		if h.Running() && h.Copying() {
@@ -66,7 +85,7 @@ func (d Database) AwaitCopies(ctx context.Context, subscription ir.Name, first i
 		}
 		failures := h.Now.ApplyErrors - first.ApplyErrors + h.Now.SyncErrors - first.SyncErrors
 		// Without failures, a copy may only be waiting for a free worker. PostgreSQL 14 does not count failures.
-		failing := failures >= failuresToGiveUp || h.Now.SyncErrors < 0 || !h.Running() || lacksWorkers
+		failing := failures >= failuresToGiveUp || h.Now.SyncErrors < 0 || !h.Running() || how.LacksWorkers
 		return synced(h) || h.Now.Disabled || failing && time.Since(lastAdvanced) > 2*WorkerStartTimeout(first)
 	})
 	switch {

@@ -86,13 +86,16 @@ func (r *runner) awaitSync(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = r.subscriber.AwaitCopies(ctx, name, first, len(checkCapacity(r.req, r.seen, r.link)) > 0, r.publisher().CopyTotals(r.link.Publisher))
+	hasEntry := r.req.Access.Entry != "" && r.link.Publisher != nil
+	err = r.subscriber.AwaitCopies(ctx, name, first, stream.CopyWait{
+		Totals: r.publisher().CopyTotals(r.link.Publisher), LacksWorkers: len(checkCapacity(r.req, r.seen, r.link)) > 0, Hurry: hasEntry && r.schema.follower != nil,
+	})
 	if err == nil {
 		// A sync worker commits asynchronously that it is done, and then drops its slot. If a crash undid that commit, the table
 		// would be stuck for good. A role that may not flush the WAL leaves that to the WAL writer, a moment later.
 		_, _ = r.subscriber.EmitMark(ctx)
 	}
-	if err == nil && r.req.Access.Entry != "" && r.link.Publisher != nil {
+	if err == nil && hasEntry {
 		err = r.publisher().CatchUp(ctx, r.subscriber, r.link.Subscription, stream.CatchUp{Proof: stream.SlotConfirmed, EveryTable: true, Hurry: r.schema.follower != nil})
 		r.done.caughtUp = err == nil
 	}
