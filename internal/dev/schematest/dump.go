@@ -77,7 +77,7 @@ func (c Client) DumpFor(server *pgtest.Server) string {
 		dump = createTable.ReplaceAllStringFunc(dump, withNotNullAfterwards)
 	}
 	for since, syntax := range newerSyntax {
-		if server.UncheckedMajor() < since {
+		if server.UncheckedMajor() < since && since <= c.DB.Server.UncheckedMajor() {
 			dump = syntax.ReplaceAllString(dump, "$1")
 		}
 	}
