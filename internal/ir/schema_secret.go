@@ -21,7 +21,17 @@ var (
 func NamesSecret(name string) bool { return secretName().MatchString(name) }
 
 // HoldsSecret reports whether a value or a definition seems to spell out a password, a token or a key.
-func HoldsSecret(text string) bool { return secretText().MatchString(text) }
+func HoldsSecret(text string) bool {
+	lower := strings.ToLower(text)
+	hasClue := slices.ContainsFunc(secretClues, func(clue string) bool { return strings.Contains(lower, clue) })
+	return hasClue && secretText().MatchString(text)
+}
+
+// Every match of secretText holds one of secretClues, which are far quicker to look for.
+var secretClues = []string{
+	"://", "bearer ", "basic ", "private key", "eyj", "passw", "pwd=", "secret", "token", `" to `, "apikey", "api_key", "api-key", "key=", "sig=",
+	"authorization", "pgp_sym_", "hmac", "crypt", "k_live_", "ghp_", "gho_", "ghs_", "xox", "akia", "hooks.slack",
+}
 
 // LackingSecrets names the secret options of want that have lacks, or has with another value. have may be nil.
 func LackingSecrets(want, have *SchemaObject) []string {
