@@ -118,7 +118,7 @@ type SchemaObject struct {
 	Spelling string
 	// Definition is what the object's CREATE says after the name, as far as no ALTER can change it.
 	Definition string
-	// Properties holds the rest, without the values that a plain CREATE gives.
+	// Properties holds the rest, without the values that a plain CREATE gives. Objects share equal maps, so clone one to change it.
 	Properties map[Property]string
 	Owner      Name
 	// Grants holds the privileges, and InitialGrants those that the object had before any GRANT or REVOKE.

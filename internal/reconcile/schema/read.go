@@ -76,12 +76,13 @@ type reading struct {
 	comments     map[address]string
 	labels       map[address][]string
 	grants       map[accessList][]ir.Grant
+	pool         pool
 }
 
 func newReading(major ir.Major) *reading {
 	return &reading{
 		schema: &ir.Schema{Major: major, Supplied: map[string]bool{}}, objects: map[address]*ir.SchemaObject{}, within: map[address]address{}, ofExtension: map[address]bool{},
-		comments: map[address]string{}, labels: map[address][]string{}, grants: map[accessList][]ir.Grant{},
+		comments: map[address]string{}, labels: map[address][]string{}, grants: map[accessList][]ir.Grant{}, pool: newPool(),
 	}
 }
 
@@ -181,6 +182,7 @@ func (r *reading) addRow(from source) func(objectRow) error {
 			splitSetting(object)
 		}
 		hideSecrets(object)
+		r.pool.share(object)
 		if parent != nil {
 			parent.Parts, object.Needs = append(parent.Parts, object), []*ir.SchemaObject{parent}
 		}

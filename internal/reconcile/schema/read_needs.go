@@ -11,7 +11,7 @@ func (r *reading) link() {
 	for _, d := range r.dependencies {
 		object := r.resolve(d.from)
 		if extension := r.objects[d.on]; d.declared && object != nil && extension != nil {
-			object.Properties[ir.PropDependsOn] = ir.ListValue(slices.Sorted(slices.Values(append(object.List(ir.PropDependsOn), extension.Spelling))))
+			setOwnProperty(object, ir.PropDependsOn, ir.ListValue(slices.Sorted(slices.Values(append(object.List(ir.PropDependsOn), extension.Spelling)))))
 		}
 		// Only its constraint can drop the index of a constraint.
 		if object != nil && object.ID.Kind == ir.IndexKind && object.Origin == ir.Implied {
@@ -25,7 +25,7 @@ func (r *reading) link() {
 		switch object := r.objects[detail]; {
 		case object == nil:
 		case object.ID.Kind == ir.ColumnKind:
-			object.Properties[ir.FactPartitionKey] = "true"
+			setOwnProperty(object, ir.FactPartitionKey, "true")
 		case object.ID.Kind == ir.SequenceKind:
 			need(object, r.resolve(whole))
 		}
