@@ -156,7 +156,8 @@ func (p *planner) decide() *Plan {
 	p.plan.Findings = check.Distinct(p.plan.Findings)
 	p.plan.notes, p.plan.finalNotes = p.nextNotes(false), p.nextNotes(true)
 	p.plan.RestingNotes = p.restingNotes()
-	return &p.plan
+	// A pointer into the planner would keep it and both catalogs alive.
+	return new(p.plan)
 }
 
 func newPlanner(seen observation) *planner {
@@ -219,7 +220,7 @@ func (p *planner) write(s ir.SchemaStep) []string { return sqlgen.SchemaStep(s, 
 
 // placeLastResorts has those steps wait while any other may get the stream further, or nothing shows that it has come to them.
 func (p *planner) placeLastResorts() {
-	othersAreDue := len(p.plan.due()) > 0
+	othersAreDue := p.plan.hasSteps(foundations, partitions)
 	someAreLikely := slices.ContainsFunc(p.lastResorts, func(s step) bool { return s.isLikely })
 	for _, s := range p.lastResorts {
 		if p.stream != caughtUp && (othersAreDue || p.stream != stuck || someAreLikely && !s.isLikely) {
@@ -229,9 +230,10 @@ func (p *planner) placeLastResorts() {
 	}
 }
 
+var withPartitions = strings.NewReplacer("ON ONLY ", "ON ")
+
 // areAlike compares a definition of the publisher's with one of the subscriber's, as that will read after the renames.
 func (p *planner) areAlike(t *table, wanted, held string) bool {
-	withPartitions := strings.NewReplacer("ON ONLY ", "ON ")
 	return wanted == held || schema.PrintAlike(p.publisher.Schema, p.subscriber.Schema, withPartitions.Replace(wanted), withPartitions.Replace(p.respell(t, held)))
 }
 

@@ -21,7 +21,10 @@ func (p *planner) authorshipOf(want *ir.SchemaObject) authorship {
 	found, isKnown := p.authorship[want]
 	if !isKnown {
 		found = p.authorshipOfAll(append(p.reachedFrom(want), want))
-		p.authorship[want] = found
+		// Most objects have no code, and reach little.
+		if found.hasCode {
+			p.authorship[want] = found
+		}
 	}
 	return found
 }

@@ -130,16 +130,24 @@ func (f *Follower) readBacklog(ctx context.Context) {
 	}
 }
 
-// decide asks the rows whatever the decision doubts, and then decides with their answers.
+// decide asks the rows whatever the decision doubts, and then decides with their answers. It uses up the reading of the
+// subscriber, which is large, and out of date after any step.
 func (f *Follower) decide(ctx context.Context) error {
-	f.plan = decide(f.seen)
+	defer func() { f.seen.subscriber = nil }()
+	f.replacePlan()
 	if len(f.plan.doubts) > 0 {
 		if err := f.answerDoubts(ctx, f.plan.doubts); err != nil {
 			return err
 		}
-		f.plan = decide(f.seen)
+		f.replacePlan()
 	}
 	return f.checkFunctions(ctx)
+}
+
+// replacePlan lets the former plan be collected while the next one is made.
+func (f *Follower) replacePlan() {
+	f.plan = nil
+	f.plan = decide(f.seen)
 }
 
 // settle lets the stream get as far as it can before anything is decided about the rows. It has then applied all that came

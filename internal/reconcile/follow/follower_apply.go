@@ -196,7 +196,7 @@ func (f *Follower) Finish(ctx context.Context, refuse Refuse) (err error) {
 	if err := f.readSubscriber(ctx); err != nil {
 		return cmp.Or(failure, err)
 	}
-	f.plan = decide(f.seen)
+	f.replacePlan()
 	f.seen.notes = f.plan.finalNotes
 	return failure
 }

@@ -134,9 +134,15 @@ type Plan struct {
 	recopiedNotes map[uint32]recopiedNote
 }
 
-// between gives the steps of the stages from first to last.
+// between gives the steps of the stages from first to last. It is for a finished plan, whose steps are in their order.
 func (p *Plan) between(first, last stage) []step {
-	return slices.DeleteFunc(slices.Clone(p.steps), func(s step) bool { return s.stage < first || s.stage > last })
+	from := leading(p.steps, func(s step) bool { return s.stage < first })
+	to := leading(p.steps, func(s step) bool { return s.stage <= last })
+	return p.steps[from:to:to]
+}
+
+func (p *Plan) hasSteps(first, last stage) bool {
+	return slices.ContainsFunc(p.steps, func(s step) bool { return s.stage >= first && s.stage <= last })
 }
 
 func (p *Plan) due() []step   { return p.between(foundations, partitions) }

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"terraform-provider-postgresql/internal/check"
+	"terraform-provider-postgresql/internal/ir"
 	"terraform-provider-postgresql/internal/reconcile"
 	"terraform-provider-postgresql/internal/reconcile/follow"
 	"terraform-provider-postgresql/internal/reconcile/stream"
@@ -23,12 +24,19 @@ func (r *runner) prepareSchema(ctx context.Context) (*runner, error) {
 	if !follower.HasChanged {
 		return r, nil
 	}
+	r.dropReadings()
 	next, err := prepare(ctx, r.reader)
 	if err != nil {
 		return r, reconcile.RefusedAfter(err, "sync_schema has changed the subscriber's tables, and the rest of the change was refused.")
 	}
 	next.mendsStream = r.mendsStream
 	return next, nil
+}
+
+// dropReadings frees what grows with the tables, before more of that is read. The runner can then only explain a failure.
+func (r *runner) dropReadings() {
+	r.seen = observation{snapshot: r.seen.snapshot}
+	r.decision = decision{action: action{target: r.target, link: link{Link: ir.Link{Subscription: r.link.Subscription}}}}
 }
 
 // awaitWithSchema is awaitEffects with the remaining steps of sync_schema around it.
@@ -51,6 +59,7 @@ func (r *runner) awaitWithSchema(ctx context.Context) ([]check.Finding, error) {
 		err = r.publisher().CatchUp(ctx, r.subscriber, r.link.Subscription, stream.CatchUp{Proof: stream.SlotConfirmed, EveryTable: true, Hurry: true})
 	}
 	if err == nil {
+		r.dropReadings()
 		err = follower.Finish(ctx, r.refuse)
 	}
 	return warnings, r.explainSchemaFailure(ctx, err)
