@@ -171,7 +171,7 @@ var rules = map[Code]rule{
 	PublicationDropped:        {Warns, "will be dropped", "Whatever reads it stops (PostgreSQL 14 to 17) or silently loses rows (from 18), and creating it again does not bring those rows back:"},
 	PublicationReplaced:       {Warns, "will be dropped and created again", "A write between the two stops its consumers for good (PostgreSQL 14 to 17) or is silently lost (from 18):"},
 	PublicationInUse:          {FailsPlan, "is in use", "A write while no publication has this name stops its consumers for good (PostgreSQL 14 to 17) or is silently lost (from 18):"},
-	SubscriberRefreshNeeded:   {Warns, "gains tables that its subscribers must be told about", "A subscriber gets nothing from these until it is refreshed, and if it lacks one, the first write to it stops the whole subscription:"},
+	SubscriberRefreshNeeded:   {Warns, "gains tables that its subscribers must be told about", "A subscriber gets nothing from these until it is refreshed, and if it lacks one, the first write to it stops the whole subscription. With sync_schema, the subscription's next apply sees to both:"},
 
 	PatternMatchesNothing: {Warns, "has a pattern that matches nothing", "It may be mistyped, and then does not choose or hold back what it is meant to:"},
 	ForbiddenColumn:       {FailsPlan, "would send a column that never_publish forbids", "It would leave the database with each first copy and each write, and nothing takes it back:"},

@@ -16,7 +16,7 @@ import (
 const (
 	checkConninfo = "Check conninfo and the password: the subscriber's server connects with them, not Terraform. " +
 		"The role needs REPLICATION, and a line in the publisher's pg_hba.conf."
-	createTablesFirst = "DDL is not replicated. Create every published table and sequence on the subscriber first, for instance from pg_dump --schema-only."
+	createTablesFirst = "DDL is not replicated. Set sync_schema, or create every published table and sequence on the subscriber first, for instance from pg_dump --schema-only."
 	useOrDropSlot     = "To use the slot that is on the publisher, set create_slot = false. Otherwise drop it there, or choose another slot_name."
 )
 
