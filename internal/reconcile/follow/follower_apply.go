@@ -191,12 +191,20 @@ func (f *Follower) Finish(ctx context.Context, refuse Refuse) (err error) {
 		f.seen.notes.Tables[oid] = note
 	}
 	// Only what has been noted as a copy is dropped again when the publisher's is.
-	ctx, cancel := reconcile.ForCleanup(ctx)
-	defer cancel()
-	if err := f.readSubscriber(ctx); err != nil {
+	if err := f.readSubscriberAtLast(ctx); err != nil {
 		return cmp.Or(failure, err)
 	}
 	f.replacePlan()
 	f.seen.notes = f.plan.finalNotes
 	return failure
+}
+
+// readSubscriberAtLast also reads once ctx has ended. Only then is its time short, since a large catalog may need more.
+func (f *Follower) readSubscriberAtLast(ctx context.Context) error {
+	if err := f.readSubscriber(ctx); err == nil || ctx.Err() == nil {
+		return err
+	}
+	ctx, cancel := reconcile.ForCleanup(ctx)
+	defer cancel()
+	return f.readSubscriber(ctx)
 }
