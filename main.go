@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
 	"slices"
 	"strings"
 	"syscall"
@@ -22,6 +24,9 @@ func main() {
 	attach := flag.Bool("debug", false, "wait for Terraform to attach, for use under a debugger")
 	flag.Parse()
 	silenceUnwantedLogs()
+	if os.Getenv("GOGC") == "" {
+		paceCollector()
+	}
 
 	served := provider.New(version.Current)
 	go stopOnSignal(served)
@@ -72,3 +77,17 @@ func silenceUnwantedLogs() {
 // runs whenever the heap has doubled. These bytes count towards that but are never touched, so they are not resident.
 // Unlike a memory limit, this does not make the collector thrash once a large database fills the heap.
 var ballast = make([]byte, 32<<20)
+
+// paceCollector lets a small heap double between collections, as is usual, and a large one grow by less. The room stays in
+// proportion to the heap, so the collector's work stays linear. It runs again after each collection.
+func paceCollector() {
+	const largeHeap, usualPercent, largePercent = 64 << 20, 100, 30
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	if live[0].Value.Uint64() > uint64(len(ballast))+largeHeap {
+		debug.SetGCPercent(largePercent)
+	} else {
+		debug.SetGCPercent(usualPercent)
+	}
+	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{})
+}
