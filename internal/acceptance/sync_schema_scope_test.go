@@ -114,3 +114,12 @@ ALTER TABLE t ALTER plain ADD GENERATED ALWAYS AS IDENTITY`).follows().DB.WaitFo
 	f.follows().DB.WaitFor(values, f.Publisher.Strings(values)...)
 	acctest.Equal(t, f.DB.Strings(definitions), f.Publisher.Strings(definitions))
 }
+
+func TestIndexThatCannotBeCopiedFailsAnApplyWithNothingElseToDo(t *testing.T) {
+	pgtest.Long(t)
+	acctest.VersionIndependent(t)
+	acctest.NeedsPostgreSQL(t, 18)
+	t.Parallel()
+	f := newSchemaServers(t, usualVersion, version14).follower(t, "CREATE TABLE t (id int PRIMARY KEY, n int)").follows()
+	f.migrate(newerThan14["index public.null_index"]).refusesUnchanged(cannotBeCopied, "public.null_index")
+}

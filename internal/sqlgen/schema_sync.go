@@ -344,9 +344,9 @@ func withOrWithoutPartitions(table ir.TableName, withPartitions bool) string {
 // UPDATE does not send a large value that it leaves alone.
 func WrittenUpTo(transaction uint32, mayBeLarge []ir.Name) string {
 	const largestInline = 23
-	condition := fmt.Sprintf("age(xmin) NOT BETWEEN -1000000000 AND age('%d'::xid) - 1", transaction)
+	conditions := []string{fmt.Sprintf("age(xmin) NOT BETWEEN -1000000000 AND age('%d'::xid) - 1", transaction)}
 	for _, column := range mayBeLarge {
-		condition += fmt.Sprintf(" OR pg_column_size(%s) > %d", Ident(column), largestInline)
+		conditions = append(conditions, fmt.Sprintf("pg_column_size(%s) > %d", Ident(column), largestInline))
 	}
-	return condition
+	return strings.Join(conditions, " OR ")
 }

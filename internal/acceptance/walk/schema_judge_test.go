@@ -104,11 +104,17 @@ func (w *schemaWorld) judgeRefusal(result *tfcli.Result, before []string) {
 	}
 }
 
-// judgeLeftovers takes for a stand-in any name that the publisher has never had during an apply.
-func (w *schemaWorld) judgeLeftovers() {
+// leftovers takes for a stand-in any name that the publisher has never had during an apply.
+func (w *schemaWorld) leftovers() []string {
 	standIns := where(w.onSubscriber.Strings(namesQuery), func(name string) bool { return !w.namesAtApplies[name] })
-	invalid := w.onSubscriber.Strings("SELECT 'index ' || indexrelid::regclass FROM pg_index WHERE NOT indisvalid")
-	if left := slices.Concat(standIns, invalid); len(left) > 0 {
+	return append(standIns, w.onSubscriber.Strings("SELECT 'index ' || indexrelid::regclass FROM pg_index WHERE NOT indisvalid")...)
+}
+
+func (w *schemaWorld) judgeLeftovers() {
+	if len(w.leftovers()) > 0 {
+		w.applyStepsAfterCopy()
+	}
+	if left := w.leftovers(); len(left) > 0 {
 		w.fail(leftover, "the subscriber has %q", left)
 	}
 }
@@ -143,13 +149,15 @@ func (w *schemaWorld) judgeCopies(s *schemaStep, copies recopies) {
 	}
 }
 
-// judgeNextPlan first allows the apply that a subscription without wait_for_sync needs for the steps after a copy.
-func (w *schemaWorld) judgeNextPlan() {
-	if !w.settings.waitForSync {
-		if result := w.apply(&schemaStep{}); result.ExitCode != 0 {
-			w.fail(needlessRefusal, "the apply after a green one fails")
-		}
+// applyStepsAfterCopy makes the further apply that a subscription without wait_for_sync needs.
+func (w *schemaWorld) applyStepsAfterCopy() {
+	if !w.settings.waitForSync && w.apply(&schemaStep{}).ExitCode != 0 {
+		w.fail(needlessRefusal, "the apply after a green one fails")
 	}
+}
+
+func (w *schemaWorld) judgeNextPlan() {
+	w.applyStepsAfterCopy()
 	result, err := w.terraform.Plan()
 	acctest.Must(w.t, err)
 	w.runs = append(w.runs, result)

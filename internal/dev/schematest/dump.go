@@ -92,11 +92,11 @@ var (
 // withNotNullAfterwards moves each NOT NULL that PostgreSQL 18 writes apart from its column into a statement of its own.
 func withNotNullAfterwards(create string) string {
 	table := createTable.FindStringSubmatch(create)[1]
-	sql := strings.Replace(notNullApart.ReplaceAllString(create, ""), ",\n)", "\n)", 1)
+	statements := []string{strings.Replace(notNullApart.ReplaceAllString(create, ""), ",\n)", "\n)", 1)}
 	for _, match := range notNullApart.FindAllStringSubmatch(create, -1) {
-		sql += "ALTER TABLE " + table + " ALTER " + match[1] + " SET NOT NULL;\n"
+		statements = append(statements, "ALTER TABLE "+table+" ALTER "+match[1]+" SET NOT NULL;\n")
 	}
-	return sql
+	return strings.Join(statements, "")
 }
 
 var (

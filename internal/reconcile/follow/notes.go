@@ -195,7 +195,7 @@ func (c *column) mayBeRetyped() bool {
 // restingNotes gives the notes with the present files of each table that has gained no column and retyped none, so that a
 // TRUNCATE or a VACUUM FULL of today casts no doubt on a later migration.
 func (p *planner) restingNotes() Notes {
-	notes := p.observation.notes
+	notes := p.notes
 	notes.Tables = maps.Clone(notes.Tables)
 	for _, t := range p.tables {
 		oid := t.want.Address.OID

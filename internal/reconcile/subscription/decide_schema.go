@@ -71,7 +71,8 @@ func finishesSchema(req request, seen observation, a action) bool {
 	return req.WaitForSync || awaitsRecopy(req, a) || !copies
 }
 
-// changesSchema reports whether an apply has anything to do for sync_schema now.
-func changesSchema(req request, seen observation, a action) bool {
-	return seen.schema.mendsStream() || finishesSchema(req, seen, a) && seen.schema.plan.HasLaterSteps()
+// changesSchema reports whether an apply has anything to do or to refuse for sync_schema now.
+func changesSchema(req request, seen observation, a action, isWaived func(check.Finding) bool) bool {
+	isRefused := seen.schema.plan != nil && len(slices.DeleteFunc(slices.Clone(seen.schema.plan.Findings), isWaived)) > 0
+	return isRefused || seen.schema.mendsStream() || finishesSchema(req, seen, a) && seen.schema.plan.HasLaterSteps()
 }

@@ -73,7 +73,7 @@ func Plan(ctx context.Context, c *reconcile.Client, change Change) (Planned, err
 	stream.PlannedRestoreGaps(c).Put(change.Database, change.Desired.Name, unwaived)
 	stream.PlannedRefreshes(c).Put(change.Database, change.Desired.Name, stream.PlannedRefresh{Refreshes: plan.Refreshes && s.live != nil, Added: plan.Added})
 	plan.SQL = withSchemaScripts(req, seen, d.action, plan.SQL+tableChangesComment(seen, d.action))
-	plan.ChangesSchema = changesSchema(req, seen, d.action)
+	plan.ChangesSchema = changesSchema(req, seen, d.action, r.isWaived)
 	plan.Incomplete = change.Partial
 	if nameTaken(req, seen) {
 		plan.Taken = &reconcile.NameTakenError{}
