@@ -81,7 +81,7 @@ var ballast = make([]byte, 32<<20)
 // paceCollector lets a small heap double between collections, as is usual, and a large one grow by less. The room stays in
 // proportion to the heap, so the collector's work stays linear. It runs again after each collection.
 func paceCollector() {
-	const largeHeap, usualPercent, largePercent = 64 << 20, 100, 30
+	const largeHeap, usualPercent, largePercent = 64 << 20, 100, 25
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	if live[0].Value.Uint64() > uint64(len(ballast))+largeHeap {

@@ -220,7 +220,7 @@ func (p *planner) write(s ir.SchemaStep) []string { return sqlgen.SchemaStep(s, 
 
 // placeLastResorts has those steps wait while any other may get the stream further, or nothing shows that it has come to them.
 func (p *planner) placeLastResorts() {
-	othersAreDue := p.plan.hasSteps(foundations, partitions)
+	othersAreDue := p.plan.HasDueSteps()
 	someAreLikely := slices.ContainsFunc(p.lastResorts, func(s step) bool { return s.isLikely })
 	for _, s := range p.lastResorts {
 		if p.stream != caughtUp && (othersAreDue || p.stream != stuck || someAreLikely && !s.isLikely) {

@@ -3,6 +3,7 @@ package follow
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -88,17 +89,18 @@ func (f *Follower) Advance(ctx context.Context, refuse Refuse) error {
 
 // advance runs what is due and lets the stream go on, in turn. mayEnable is for a subscription that an error has disabled.
 func (f *Follower) advance(ctx context.Context, refuse Refuse, mayEnable bool) error {
-	var former string
+	var former [sha256.Size]byte
 	for {
 		due := f.plan.due()
+		digest := sha256.Sum256([]byte(script(due)))
 		switch {
-		case len(due) > 0 && script(due) == former:
-			return fmt.Errorf("the subscriber accepted these statements but holds something else; an event trigger may be the cause:\n\n%s", check.Indent(former))
+		case len(due) > 0 && digest == former:
+			return fmt.Errorf("the subscriber accepted these statements but holds something else; an event trigger may be the cause:\n\n%s", check.Indent(script(due)))
 		case len(due) > 0:
 			if err := f.run(ctx, due); err != nil {
 				return err
 			}
-			f.seen.notes, former = f.plan.notes, script(due)
+			f.seen.notes, former = f.plan.notes, digest
 			maps.Copy(f.seen.made, f.plan.newTables)
 		case f.IsCaughtUp():
 			f.seen.notes = f.plan.finalNotes

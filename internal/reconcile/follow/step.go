@@ -141,16 +141,17 @@ func (p *Plan) between(first, last stage) []step {
 	return p.steps[from:to:to]
 }
 
-func (p *Plan) hasSteps(first, last stage) bool {
-	return slices.ContainsFunc(p.steps, func(s step) bool { return s.stage >= first && s.stage <= last })
-}
-
 func (p *Plan) due() []step   { return p.between(foundations, partitions) }
 func (p *Plan) waits() []step { return p.between(waiting, waiting) }
 func (p *Plan) later() []step { return p.between(standInsOut, analyzing) }
 
 // MendsStream reports whether the plan has anything to do, or to refuse, before the rows arrive.
 func (p *Plan) MendsStream() bool { return len(p.between(foundations, reshaping))+len(p.remarks) > 0 }
+
+// HasDueSteps reports whether anything is to be done at once.
+func (p *Plan) HasDueSteps() bool {
+	return slices.ContainsFunc(p.steps, func(s step) bool { return s.stage <= partitions })
+}
 
 // HasLaterSteps reports whether anything is left for after the copy.
 func (p *Plan) HasLaterSteps() bool { return len(p.later()) > 0 }

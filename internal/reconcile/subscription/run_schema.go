@@ -18,6 +18,10 @@ func (r *runner) prepareSchema(ctx context.Context) (*runner, error) {
 	if follower == nil {
 		return r, nil
 	}
+	// After any step, another runner takes over.
+	if follower.Plan().HasDueSteps() {
+		r.dropReadings()
+	}
 	if err := follower.Prepare(ctx, r.refuse); err != nil {
 		return r, r.explainSchemaFailure(ctx, err)
 	}
