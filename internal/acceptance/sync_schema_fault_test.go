@@ -83,11 +83,11 @@ IF current_setting('application_name') = 'terraform-provider-postgresql' THEN PE
 	holder.Exec("SELECT pg_advisory_lock(1)")
 	f.migrate("CREATE INDEX by_slow ON t (slow(n))")
 	apply := f.StartApply()
-	f.DB.WaitFor(acctest.ProviderWaits+" AND query LIKE 'CREATE INDEX CONCURRENTLY%'", "1")
+	f.DB.WaitFor(acctest.ProviderWaits+" AND wait_event = 'advisory' AND query LIKE 'CREATE INDEX CONCURRENTLY%'", "1")
 	f.migrate("INSERT INTO t (id) VALUES (3)")
 	f.DB.WaitFor("SELECT count(*) FROM t", "3")
 
-	f.DB.Exec("SELECT pg_cancel_backend(pid) " + acctest.ProviderBackends + " AND wait_event_type = 'Lock'")
+	f.DB.Exec("SELECT pg_cancel_backend(pid) " + acctest.ProviderBackends + " AND wait_event = 'advisory'")
 	f.Outcome(apply.Wait()).Fails("could not create index public.by_slow")
 	acctest.Equal(t, f.DB.Value("SELECT count(*) FROM pg_class WHERE relname = 'by_slow'"), "0")
 	holder.Exec("SELECT pg_advisory_unlock(1)")
@@ -140,8 +140,10 @@ func TestWaivedCopyLeavesNullInTheEarlierRows(t *testing.T) {
 	t.Parallel()
 	f := newFollower(t, "minimal", followedShop)
 	f.Apply().Quiet()
-	f.migrate("ALTER TABLE t ADD r serial", "INSERT INTO t (id) VALUES (3)").Plan().Warns("migration-needs-recopy", "public.t lacks the column r")
-	f.Set(`waive = ["migration-needs-recopy:t"]`).Apply().Quiet()
+	f.migrate("ALTER TABLE t ADD r serial", "INSERT INTO t (id) VALUES (3)").Apply().Refuses("migration-needs-recopy", "public.t lacks the column r")
+	f.Set(`waive = ["migration-needs-recopy:t"]`)
+	f.WithPublisher("show_sql = true").Plan().Says(`ADD COLUMN "r"`)
+	f.WithPublisher().Apply().Quiet()
 	acctest.Equal(t, f.DB.Strings("SELECT id FROM t WHERE r IS NULL ORDER BY 1"), []string{"1", "2"})
 	f.Set("waive").Apply().Quiet()
 }
@@ -216,4 +218,22 @@ func TestRowsAreComparedAgainOnceEarlierChangesHaveArrived(t *testing.T) {
 	f.Apply().Refuses("migration-needs-recopy", "public.t")
 	f.Set(`recopy = { t = "1" }`).Apply().OK()
 	f.isLevel()
+}
+
+func TestSubscribersOwnIndexKeepsItsNameFromANewConstraint(t *testing.T) {
+	t.Parallel()
+	f := newFollower(t, "tables", followedShop).follows()
+	f.DB.Exec("CREATE INDEX taken ON t (m)")
+	f.migrate("ALTER TABLE t ADD CONSTRAINT taken UNIQUE (n)").follows()
+	acctest.Equal(t, f.DB.Value("SELECT pg_get_indexdef('taken'::regclass)"), "CREATE INDEX taken ON public.t USING btree (m)")
+	acctest.Equal(t, f.DB.Value("SELECT count(*) FROM pg_constraint WHERE pg_get_constraintdef(oid) = 'UNIQUE (n)'"), "1")
+}
+
+func TestRecopyShowsNoSecretOfADefinition(t *testing.T) {
+	t.Parallel()
+	f := newFollower(t, "tables", followedShop).follows()
+	f.migrate("ALTER TABLE t ADD link text GENERATED ALWAYS AS ('password=hunter2 dbname=' || code) STORED").Set(`recopy = { t = "1" }`)
+	f.WithPublisher("show_sql = true").Plan().Says("seems to hold a secret").Omits("hunter2")
+	f.WithPublisher().Apply().OK()
+	acctest.Equal(t, f.DB.Value("SELECT link FROM t WHERE id = 1"), "password=hunter2 dbname=x")
 }

@@ -186,6 +186,20 @@ func TestCodeOfAPartitionIsNotRunAsItsRootsOwner(t *testing.T) {
 	f.keepsToOwnersRights("check")
 }
 
+func TestPartitionKeyGainsNoRightsInARecopy(t *testing.T) {
+	pgtest.Long(t)
+	acctest.NeedsPostgreSQL(t, 16)
+	t.Parallel()
+	f := newTrappedFollower(t, "CREATE TABLE root (id int) PARTITION BY LIST (id); CREATE TABLE one PARTITION OF root FOR VALUES IN (1); INSERT INTO root VALUES (1)")
+	f.DB.Exec("CREATE ROLE " + acctest.TrapOwner + "; GRANT CREATE ON SCHEMA public TO " + acctest.TrapOwner)
+	f.trap.Exec("ALTER PUBLICATION p SET (publish_via_partition_root, publish = insert)")
+	f.keepsToOwnersRights()
+	f.trap.AsOwner(`CREATE TABLE two PARTITION OF root FOR VALUES IN (2) PARTITION BY LIST ((trap.witness('partition key') AND id > 0));
+CREATE TABLE rest PARTITION OF two DEFAULT; INSERT INTO root VALUES (2)`)
+	f.Set(`recopy = { root = "1" }`)
+	f.keepsToOwnersRights("partition key")
+}
+
 // The owner needs no right on the subscriber for these, though they reach into what belongs to a superuser.
 func TestOwnersCodeNeedsNoGrantsByHand(t *testing.T) {
 	pgtest.Long(t)

@@ -36,6 +36,9 @@ type (
 		isStep
 		Table     ir.TableName
 		Statement string
+		// Redacted is set if the statement seems to hold a secret, and RunAs if it must run as that role.
+		Redacted  string
+		RunAs     ir.Name
 		OwnerCode ir.OwnerCode
 	}
 	// DropCopyOrigin drops the origin that an unfinished copy of the table has left, if any.

@@ -18,6 +18,9 @@ func DDL(steps []diff.Step) []pg.Statement {
 			SQL: s.SQL, Redacted: s.Redacted, Secrets: s.Secrets, DDL: true, Exclusive: s.Exclusive, OnlyWaits: s.OnlyWaits,
 			OwnerCode: s.OwnerCode, Uses: s.Uses, OwnerLock: s.OwnerLock, Retyped: s.Retyped,
 		}
+		if s.RunAs != "" {
+			statement.RunAs = sqlgen.Ident(s.RunAs)
+		}
 		for _, table := range s.Tables {
 			statement.Tables = append(statement.Tables, sqlgen.Table(table))
 		}

@@ -33,7 +33,7 @@ func repairStatement(step diff.Step) Statement {
 		}
 	case diff.ReshapeTable:
 		names := []ir.TableName{s.Table}
-		return Statement{SQL: s.Statement, Tables: names, Exclusive: true, OwnerCode: s.OwnerCode, Uses: names}
+		return Statement{SQL: s.Statement, Redacted: s.Redacted, RunAs: s.RunAs, Tables: names, Exclusive: true, OwnerCode: s.OwnerCode, Uses: names}
 	case diff.DropCopyOrigin:
 		return Statement{SQL: fmt.Sprintf("SELECT pg_catalog.pg_replication_origin_drop(roname) FROM pg_catalog.pg_replication_origin WHERE roname = %s || '_%d'",
 			originName(s.Subscription), s.Table.OID)}

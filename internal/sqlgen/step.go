@@ -28,6 +28,8 @@ type Statement struct {
 	OwnerCode ir.OwnerCode
 	Uses      []ir.TableName
 	OwnerLock string
+	// RunAs is the role as which it runs, unless that is the provider's.
+	RunAs ir.Name
 	// Retyped is the column whose type it changes.
 	Retyped ir.Name
 	// PlainIndex is an index that must have no expression or predicate, since the server evaluates those before it refuses them.

@@ -70,10 +70,18 @@ func (p *planner) nameFor(t *table, want *ir.SchemaObject) ir.Name {
 	}
 	name := ownName(want)
 	holder := p.subscriber.relations[ir.TableName{Schema: t.local.Schema, Name: name}]
-	if indexOf(want) == nil || holder == nil || holder.Whole() == t.have && (holder.Parent == t.have && !p.isPaired(t, holder) || p.dropped[ruleOf(holder)]) {
+	if indexOf(want) == nil || holder == nil || holder.Whole() == t.have && (p.makesWay(t, holder, want) || p.dropped[ruleOf(holder)]) {
 		return name
 	}
 	return name.Suffixed(fmt.Sprintf("_%d", want.Address.OID))
+}
+
+// makesWay reports whether the index that has a new rule's name is one that build may drop or use, and not the subscriber's own.
+func (p *planner) makesWay(t *table, holder, want *ir.SchemaObject) bool {
+	if holder.Parent != t.have || p.isPaired(t, holder) {
+		return false
+	}
+	return holder.Has(ir.PropNotValid) || p.isCopy(holder) || holder.Has(ir.PropUnique) && p.areAlike(t, p.publisher.constraintIndexes[indexOID(want)], holder.Definition)
 }
 
 func (p *planner) isPaired(t *table, have *ir.SchemaObject) bool {
@@ -147,14 +155,16 @@ func (p *planner) addChecked(t *table, want *ir.SchemaObject, entry string, isPa
 	canWait := isEnforced && (!want.IsForeignKey() || !isPartitioned || p.subscriber.Major >= partitionedNotValidSince)
 	// The owner, as whom the rows of a table with code are checked, may lack the right to refer to the other table.
 	isCheckedAsOwner := want.IsForeignKey() && len(p.plannedAuthors(t)) > 0
-	inOneStep := !canWait || p.isUnused(t) && !want.Has(ir.PropNotValid) && !isCheckedAsOwner
+	referenced := p.referencedBy(want)
+	isUnused := p.isUnused(t) && (referenced == nil || p.isUnused(referenced))
+	inOneStep := !canWait || isUnused && !want.Has(ir.PropNotValid) && !isCheckedAsOwner
 	definition := want.Definition
 	if !inOneStep {
 		definition += " NOT VALID"
 	}
 	add := p.stepOn(t, stageOfChecked(want), entry, p.checking(t, want, inOneStep, sqlgen.AddConstraint(t.name, name, definition))...)
-	if referenced := p.referencedBy(want); referenced != nil {
-		add.alsoLocks = referenced.name
+	if referenced != nil {
+		add.alsoLocks, add.isNew = referenced.name, add.isNew && p.isNew(referenced)
 	}
 	p.add(add)
 	switch {

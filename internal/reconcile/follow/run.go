@@ -153,6 +153,10 @@ func (f *Follower) runConcurrently(ctx context.Context, s step) error {
 		if err == nil {
 			continue
 		}
+		// The index of that name is then someone else's.
+		if pg.State(err) == pgerrcode.DuplicateTable {
+			return err
+		}
 		ctx, cancel := reconcile.ForCleanup(ctx)
 		defer cancel()
 		if send(ctx, statement{sql: s.undo}) != nil {

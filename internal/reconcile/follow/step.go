@@ -65,7 +65,7 @@ type step struct {
 	entry  string
 	stage  stage
 	manner manner
-	// table is the table that it locks, if any. isNew is set if the same apply has created that.
+	// table is the table that it locks, if any. isNew is set if the same apply has created that, and alsoLocks.
 	table ir.TableName
 	isNew bool
 	// alsoLocks is the table that a new foreign key refers to, and drops the index or constraint that the step drops.
@@ -195,7 +195,11 @@ func (p *Plan) Reshaping() []diff.Step {
 	var steps []diff.Step
 	for _, s := range p.between(reshaping, reshaping) {
 		for _, statement := range s.statements {
-			steps = append(steps, diff.ReshapeTable{Table: s.table, Statement: statement.sql, OwnerCode: statement.code})
+			reshape := diff.ReshapeTable{Table: s.table, Statement: statement.sql, RunAs: statement.runAs, OwnerCode: statement.code}
+			if ir.HoldsSecret(statement.sql) {
+				reshape.Redacted = s.shown(statement)
+			}
+			steps = append(steps, reshape)
 		}
 	}
 	return steps

@@ -49,7 +49,9 @@ func (t *CopyTotals) ask(ctx context.Context, tables []ir.TableName) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	estimates := map[ir.TableName]int64{}
-	_ = t.publisher.ReadTx(ctx, func(tx *pg.Tx) error { return tx.Run(ctx, catalog.ReadRowEstimates(tables, estimates)) })
+	if t.publisher.ReadTx(ctx, func(tx *pg.Tx) error { return tx.Run(ctx, catalog.ReadRowEstimates(tables, estimates)) }) != nil {
+		return
+	}
 	for _, table := range tables {
 		t.rows[table] = nil
 		if rows, known := estimates[table]; known {

@@ -21,7 +21,7 @@ func (r reader) readSchema(ctx context.Context, seen observation) (schemaReading
 	if !syncsSchema(r.req, seen) || link.Publisher == nil {
 		return schemaReading{}, nil
 	}
-	if _, atHand := answerAtHand(r.req, seen); atHand && seen.earlierAnswer.schemaMode == r.req.SyncSchema && !wantsRecopy(r.req, seen) && seen.earlierAnswer.copyData == r.req.CopyData {
+	if hasSchemaAtHand(r.req, seen) {
 		return seen.earlierAnswer.schema, nil
 	}
 	if r.schema.follower == nil {
@@ -39,6 +39,15 @@ func (r reader) readSchema(ctx context.Context, seen observation) (schemaReading
 		r.schema.follower = follower
 	}
 	return schemaReading{plan: r.schema.follower.Plan()}, nil
+}
+
+// hasSchemaAtHand reports whether the refresh's decision holds for the change. A refresh knows none of the resource's waivers.
+func hasSchemaAtHand(req request, seen observation) bool {
+	if _, atHand := answerAtHand(req, seen); !atHand || wantsRecopy(req, seen) {
+		return false
+	}
+	earlier := seen.earlierAnswer
+	return earlier.schemaMode == req.SyncSchema && earlier.copyData == req.CopyData && (len(req.Waivers) == 0 || len(earlier.schema.plan.Findings) == 0)
 }
 
 // schemaWork holds the follower of one plan or apply, once there is one.
