@@ -56,11 +56,11 @@ CREATE TABLE log1 PARTITION OF log FOR VALUES FROM (10) TO (20)`, "INSERT INTO l
 func TestRenameThatWaitsBehindARecopyIsCopiedToo(t *testing.T) {
 	pgtest.Long(t)
 	t.Parallel()
-	f := newFollower(t, "tables", followedShop).follows()
-	f.migrate("ALTER TABLE log ADD r uuid DEFAULT gen_random_uuid()", "INSERT INTO log VALUES (3, 'c')", "INSERT INTO u (t) VALUES (2)", "ALTER TABLE u RENAME TO w", "INSERT INTO w (t) VALUES (1)")
+	f := newFollower(t, "tables", followedShop, throughRoots).follows()
+	f.migrate("ALTER TABLE log ADD r uuid DEFAULT gen_random_uuid()", "INSERT INTO log VALUES (3, 'c')", "INSERT INTO ev VALUES (2)", "ALTER TABLE ev RENAME TO w", "INSERT INTO w VALUES (3)")
 	f.Set(`recopy = { log = "1" }`).Apply().Refuses("migration-needs-recopy", "public.w")
 	f.Set(`recopy = { log = "1", w = "1" }`).Apply().OK()
-	f.isLevel()
+	acctest.Equal(t, f.isLevel().DB.Strings(definitions), f.Publisher.Strings(definitions))
 }
 
 func TestRowsOfAPartitionThatHasComeAndGoneNeedACopyOfItsRoot(t *testing.T) {

@@ -31,6 +31,10 @@ func (w *schemaWorld) apply(s *schemaStep) *tfcli.Result {
 		w.figures.add("applies killed", 1)
 		s.killAtDDL = 0
 		w.awaitKilledSessions()
+		// No note says that such a column is the provider's, under a name that the publisher's has had on its way.
+		for _, name := range w.onSubscriber.Strings("SELECT 'column ' || attname" + userColumns + " AND col_description(c.oid, attnum) IS NULL") {
+			w.namesAtApplies[name] = true
+		}
 	}
 }
 

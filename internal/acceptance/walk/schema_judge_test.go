@@ -85,7 +85,7 @@ func (w *schemaWorld) awaitStream() {
 	}
 }
 
-var admitsEarlierSteps = regexp.MustCompile(`The steps (until then|before it) have been made`)
+var admitsEarlierSteps = regexp.MustCompile(`The steps (until then|(of sync_schema )?before it) have been made`)
 
 // judgeRefusal demands that a refused apply has left the subscriber's schema alone. A failed wait is no refusal.
 func (w *schemaWorld) judgeRefusal(result *tfcli.Result, before []string) {

@@ -1,6 +1,9 @@
 package walk
 
 import (
+	"maps"
+	"strings"
+	"sync"
 	"time"
 
 	"terraform-provider-postgresql/internal/dev/acctest"
@@ -54,9 +57,14 @@ func (w *schemaWorld) takeStep() {
 			w.writeToAll()
 		}
 	}
-	awaitEndOfLag := w.endLag(s)
+	awaitEndOfLag := sync.OnceFunc(w.endLag(s))
 	defer awaitEndOfLag()
 	copies := w.applyUntilGreen(s)
+	// A scratch table leaves no trace in the catalog, and the slot of a worker that has not come to it yet cannot be read.
+	if awaitEndOfLag(); s.lag == heldIntoApply && len(w.runs[len(w.runs)-1].Changes) == 0 && strings.HasSuffix(w.catchUp(), "does not exist") {
+		w.figures.add("steps whose scratch table showed only after an empty apply", 1)
+		maps.Copy(copies, w.applyUntilGreen(s))
+	}
 
 	w.judgeRows()
 	w.judgeLeftovers()

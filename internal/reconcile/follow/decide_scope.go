@@ -258,7 +258,7 @@ func (p *planner) canFollowRename(t *table, former *ir.SchemaObject, note tableN
 	local := qualifiedName(former)
 	_, isSubscribed := p.status.Copied[local]
 	isSame := local == note.Name || isSubscribed
-	return isSame && (isSubscribed || t.source == nil) && p.link.Publisher.Sources[local] == nil && p.publisher.relations[local] == nil && !p.recopy[t.name]
+	return isSame && (isSubscribed || t.source == nil) && p.link.Publisher.Sources[local] == nil && p.publisher.relations[local] == nil
 }
 
 // linkTables also puts each table after its parents.

@@ -250,7 +250,7 @@ func (p *planner) followTableName(t *table) {
 			p.supplySchema(next.name.Schema)
 			rename := p.stepOn(t, renames, fmt.Sprintf("rename table %s to %s", from, next.name), plain(sqlgen.Rename(ir.TableKind, from, next.name)...)...)
 			rename.renames = t.name
-			if p.addInTurn(rename, i, until, t.source == nil || len(spans) > 0) {
+			if p.addInTurn(rename, i, until, t.source == nil || t.fate == recopied || len(spans) > 0) {
 				t.local, p.takenNames[next.name] = next.name, true
 			}
 		}
