@@ -34,7 +34,9 @@ func TestRowsOfADroppedPartitionHoldUpNoLaterMigration(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			f := newFollower(t, "tables", followedShop, publication).follows()
-			f.migrate("DROP TABLE ev1", "ALTER TABLE ev ADD a int", "UPDATE ev SET a = 1, s = 'z'", "ALTER TABLE ev ALTER a SET NOT NULL, ADD CHECK (s = 'z')", "CREATE INDEX ON ev (a)")
+			f.migrate("DROP TABLE ev1", "ALTER TABLE ev ADD a int", "UPDATE ev SET a = 1, s = 'z'", "ALTER TABLE ev ALTER a SET NOT NULL, ADD CHECK (s = 'z'), ADD UNIQUE (a, id)", "CREATE INDEX ON ev (a)")
+			f.migrate("UPDATE ev SET a = 2", "ALTER TABLE ev DROP CONSTRAINT ev_pkey, ADD PRIMARY KEY (s, id)", "CREATE TABLE ev2 PARTITION OF ev FOR VALUES FROM (10) TO (20)")
+			f.migrate("INSERT INTO ev VALUES (11, 'z', 1)", "DELETE FROM ev WHERE id = 11", "UPDATE ev SET a = 1")
 			f.Set(`waive = ["changes-missed:ev"]`).Apply().Quiet()
 			f.Settled()
 			acctest.Equal(t, f.DB.Strings(rowsOfEvents), []string{"(-1,z,1)", "(1,a,)"})

@@ -68,7 +68,7 @@ func (p *planner) leavesOut(t *table, want *ir.SchemaObject) bool {
 	switch {
 	case indexOf(want) != nil && p.isUnfinished(t.want, indexOf(want)):
 		return true
-	case restricts(want) && t.rules[want] == nil && p.keepsFormerPartition(t):
+	case restricts(want) && want != lookupKey(t.want) && t.rules[want] == nil && p.keepsFormerPartition(t):
 		return true
 	case want.IsForeignKey():
 		referenced := p.referencedBy(want)
