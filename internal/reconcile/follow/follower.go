@@ -51,7 +51,12 @@ func Look(ctx context.Context, ends Ends, req Request, live *ir.Subscription, st
 	for _, table := range req.Recopy {
 		f.seen.recopy[table] = true
 	}
+	// A reading takes more memory while it runs than its result does.
+	const mostTablesAtOnce = 1000
 	var reading errgroup.Group
+	if len(req.Link.Publisher.Sources) > mostTablesAtOnce {
+		reading.SetLimit(1)
+	}
 	reading.Go(func() error { return f.readSubscriber(ctx) })
 	reading.Go(func() error { return f.readPublisher(ctx) })
 	if err := reading.Wait(); err != nil {
