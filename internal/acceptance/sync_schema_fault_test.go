@@ -237,3 +237,21 @@ func TestRecopyShowsNoSecretOfADefinition(t *testing.T) {
 	f.WithPublisher().Apply().OK()
 	acctest.Equal(t, f.DB.Value("SELECT link FROM t WHERE id = 1"), "password=hunter2 dbname=x")
 }
+
+func TestRefreshNotesWhatAKilledApplyHasCreated(t *testing.T) {
+	t.Parallel()
+	f := newFollower(t, "minimal", followedShop).follows()
+	state := f.Read("terraform.tfstate")
+	f.migrate("CREATE TABLE v (id int PRIMARY KEY, n int NOT NULL); INSERT INTO v VALUES (1, 1)").follows().Write("terraform.tfstate", state)
+	f.follows().migrate("ALTER TABLE v DROP CONSTRAINT v_pkey, ADD PRIMARY KEY (n)", "INSERT INTO v VALUES (1, 2)", "ALTER TABLE v RENAME id TO k", "DELETE FROM v WHERE n = 1").follows()
+}
+
+func TestMigrationThatNeedsNoStepIsNotedByAnApply(t *testing.T) {
+	t.Parallel()
+	f := newFollower(t, "minimal", followedShop).follows()
+	f.DB.Exec("ALTER TABLE t ADD a int DEFAULT 1")
+	f.migrate("ALTER TABLE t ADD a int DEFAULT 1", "ALTER TABLE u ADD gone int", "ALTER TABLE u DROP gone")
+	acctest.Equal(t, f.pending(), []string{"see the stream past a migration of public.t", "see the stream past a migration of public.u"})
+	f.follows().StopByHand()
+	f.migrate("UPDATE t SET a = id", "VACUUM FULL t").follows()
+}

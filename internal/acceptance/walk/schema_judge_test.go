@@ -125,6 +125,9 @@ func (w *schemaWorld) judgeNothingDropped(columnsBefore []string) {
 	}
 }
 
+// renamesOfTables need a copy when their earlier changes are held up behind another table's.
+var renamesOfTables = []string{"rename a table", "move a table to a new schema"}
+
 // judgeCopies counts a copy against each migration of its table in the step, and objects to one that nothing called for.
 func (w *schemaWorld) judgeCopies(s *schemaStep, copies recopies) {
 	for _, m := range s.migrations {
@@ -143,7 +146,7 @@ func (w *schemaWorld) judgeCopies(s *schemaStep, copies recopies) {
 		causes := where(s.migrations, func(m migration) bool { return slices.Contains(m.tables, oid) })
 		if len(causes) == 0 {
 			w.object(needlessRefusal, "%s had a table copied that the step did not migrate", copies[oid])
-		} else if len(causes) == 1 && causes[0].isProvable {
+		} else if len(causes) == 1 && causes[0].isProvable && (len(copies) == 1 || !slices.Contains(renamesOfTables, causes[0].kind.name)) {
 			w.object(needlessRefusal, "%s had a table copied for nothing but: %s", copies[oid], causes[0].kind.name)
 		}
 	}

@@ -140,6 +140,7 @@ func (p *planner) decide() *Plan {
 	p.loosenFormerTables()
 	for _, t := range p.tables {
 		p.completeColumns(t)
+		p.askForNewNote(t)
 	}
 	// An index of a partitioned table takes over those of its partitions, so theirs come first.
 	for _, t := range slices.Backward(p.tables) {

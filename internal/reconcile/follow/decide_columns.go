@@ -37,7 +37,6 @@ func (p *planner) followColumns(t *table) {
 	}
 	if t.source != nil && t.fate == keepsRows && (t.note == nil || t.note.ColumnsEver != len(p.publisher.histories[t.want.Address.OID].Columns)) {
 		p.plan.isMigrated = true
-		p.awaitScratchColumns(t)
 	}
 	when := shaping
 	if t.familyFate() == recopied {

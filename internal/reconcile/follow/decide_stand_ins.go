@@ -60,17 +60,6 @@ func (p *planner) checkScratchColumns(t *table, shape tracedShape) {
 	}
 }
 
-// awaitScratchColumns has an apply see a lagging stream past a column that has come and gone, since its slot cannot be read yet.
-func (p *planner) awaitScratchColumns(t *table) {
-	if t.note == nil || p.stream != onItsWay {
-		return
-	}
-	isScratch := func(l place) bool { return l.isDropped && l.note == nil }
-	if t.note.ColumnsEver > 0 && slices.ContainsFunc(p.placesOf(t), isScratch) {
-		p.plan.remarks = append(p.plan.remarks, "see the stream past a dropped column of "+t.name.String())
-	}
-}
-
 // addStandIns takes nil for a table that is not the publisher's any more. added holds the columns that have their steps, by root.
 func (p *planner) addStandIns(name ir.TableName, t *table, columns ir.Names, added map[ir.TableName][]ir.Name) {
 	have, root, when := p.subscriber.relations[name], name, shaping

@@ -193,19 +193,34 @@ func (c *column) mayBeRetyped() bool {
 }
 
 // restingNotes gives the notes with the present files of each table that has gained no column and retyped none, so that a
-// TRUNCATE or a VACUUM FULL of today casts no doubt on a later migration.
+// TRUNCATE or a VACUUM FULL of today casts no doubt on a later migration. Where the rows need no step, it also has the tables
+// and copies that a killed apply has not come to note.
 func (p *planner) restingNotes() Notes {
 	notes := p.notes
+	if !p.plan.MendsStream() && len(p.plan.Findings) == 0 {
+		notes = p.plan.notes
+	}
 	notes.Tables = maps.Clone(notes.Tables)
 	for _, t := range p.tables {
 		oid := t.want.Address.OID
 		if t.note != nil && t.note.ColumnsEver == len(p.publisher.histories[oid].Columns) && !slices.ContainsFunc(t.columns, (*column).mayBeRetyped) {
-			note := *t.note
+			note := notes.Tables[oid]
 			note.Files = p.filesOf(t)
 			notes.Tables[oid] = note
 		}
 	}
 	return notes
+}
+
+// askForNewNote makes work for an apply where the publisher has added a column and no step is needed, as after a kill. That apply
+// sees the stream past the migration, whose column may be gone again, and then notes the table.
+func (p *planner) askForNewNote(t *table) {
+	if t.source == nil || t.note == nil || t.note.ColumnsEver == 0 || p.stream != onItsWay || p.plan.Mended[t.name] {
+		return
+	}
+	if t.note.ColumnsEver != len(p.publisher.histories[t.want.Address.OID].Columns) {
+		p.plan.remarks = append(p.plan.remarks, "see the stream past a migration of "+t.name.String())
+	}
 }
 
 // firstNote is for a table that keeps its rows and has no note, while any of its earlier changes may still be on their way.
