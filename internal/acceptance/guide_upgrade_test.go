@@ -396,7 +396,7 @@ func followUpgradeGuideWithPartman(s upgradeServers) {
 	}
 	grow(m.from, m.to, 25)
 	// sync_schema gets past the fence to look for this one's rows in the default partition.
-	m.from.Exec("SET ROLE app_owner; CREATE TABLE visits_late PARTITION OF visits FOR VALUES FROM (-10) TO (0); INSERT INTO visits VALUES (-1)")
+	m.from.Exec(`SET ROLE app_owner; CREATE TABLE "visits_p-10" PARTITION OF visits FOR VALUES FROM (-10) TO (0); INSERT INTO visits VALUES (-1)`)
 	m.Apply().OK()
 	m.Apply().OK()
 	acctest.Equal(s.t, m.to.Strings(rows), m.from.Strings(rows))
