@@ -247,7 +247,7 @@ func TestOneApplyFollowsAMigration(t *testing.T) {
 	for name, m := range followedMigrations {
 		for _, isBehind := range []bool{false, true} {
 			t.Run(fmt.Sprintf("%s, behind=%t", name, isBehind), func(t *testing.T) {
-				if isBehind {
+				if isBehind || len(m.recopy) > 0 {
 					pgtest.Long(t)
 				}
 				t.Parallel()
